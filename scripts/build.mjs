@@ -1,0 +1,54 @@
+// Bundles the program, with its libraries and their licence notices, into dist/.
+import { chmodSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const outdir = join(root, "node_modules", `.walledbox-build-${process.pid}`);
+
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: ["src/main.ts"],
+  outdir,
+  bundle: true,
+  // Each role and command is a chunk of its own, loaded only when it is called.
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  mainFields: ["module", "main"],
+  metafile: true,
+  banner: {
+    js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
+  },
+  logLevel: "warning",
+});
+
+/** @param {string} folder */
+function notice(folder) {
+  const { name, version, license } = JSON.parse(readFileSync(join(root, folder, "package.json"), "utf8"));
+  const file = readdirSync(join(root, folder)).find((entry) => /^licen[cs]e/i.test(entry));
+  return `${name} ${version} (${license})\n\n${file ? readFileSync(join(root, folder, file), "utf8") : ""}`;
+}
+
+const bundled = new Set(
+  Object.keys(metafile.inputs).flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+);
+writeFileSync(
+  join(outdir, "THIRD-PARTY-NOTICES.txt"),
+  [...bundled]
+    .sort()
+    .map(notice)
+    .join(`\n${"-".repeat(72)}\n\n`),
+);
+// dist/ is also copied into containers, where nothing else says that it holds ES modules.
+const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+writeFileSync(join(outdir, "package.json"), `${JSON.stringify({ type: "module", version })}\n`);
+chmodSync(join(outdir, "main.js"), 0o755);
+
+// Swapped in whole, so that an interrupted build leaves no half of a program.
+const dist = join(root, "dist");
+if (existsSync(dist)) renameSync(dist, `${outdir}-old`);
+renameSync(outdir, dist);
+rmSync(`${outdir}-old`, { recursive: true, force: true });

@@ -1,0 +1,31 @@
+/** Splits a stream into lines. A line longer than `maxBytes` is dropped whole, so that memory stays bounded. */
+export async function* linesOf(chunks: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<string> {
+  let parts: Buffer[] = [];
+  let size = 0;
+  const add = (part: Buffer) => {
+    size += part.length;
+    if (size <= maxBytes) parts.push(part);
+    else parts = [];
+  };
+  for await (const chunk of chunks) {
+    let start = 0;
+    for (let end = chunk.indexOf(10); end !== -1; end = chunk.indexOf(10, start)) {
+      add(chunk.subarray(start, end));
+      if (size <= maxBytes) yield Buffer.concat(parts).toString();
+      parts = [];
+      size = 0;
+      start = end + 1;
+    }
+    add(chunk.subarray(start));
+  }
+  if (size > 0 && size <= maxBytes) yield Buffer.concat(parts).toString();
+}
+
+/** The value of a JSON line, or undefined if it is not JSON. */
+export function jsonOf(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,35 @@
+// Controls, and the invisible characters that reorder or break a line.
+const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+function spelledOut(character: string): string {
+  const code = character.charCodeAt(0);
+  return code < 0x100 ? `\\x${code.toString(16).padStart(2, "0")}` : `\\u${code.toString(16)}`;
+}
+
+/** Text that is safe to print as part of one terminal line. */
+export function plainLine(text: string): string {
+  return text.replace(UNSAFE, spelledOut);
+}
+
+/** Text that is safe to print in a terminal, with its line breaks and tabs kept. */
+export function plainText(text: string): string {
+  return text
+    .replaceAll("\r\n", "\n")
+    .replace(UNSAFE, (character) => (character === "\n" || character === "\t" ? character : spelledOut(character)));
+}
+
+/** JSON that is safe to print: `JSON.stringify` leaves C1 controls and reordering marks as they are. */
+export function plainJson(value: unknown, indent?: number): string {
+  return JSON.stringify(value, null, indent).replace(UNSAFE, (character) =>
+    character === "\n" ? character : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function shortened(text: string, maxLength: number): string {
+  return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
+}
+
+/** One word for a POSIX shell, for commands that a message asks the owner to run. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+}

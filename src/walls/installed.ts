@@ -1,0 +1,26 @@
+import * as z from "zod";
+import { FORMAT } from "../messages/format.ts";
+import { capsSchema } from "./limits.ts";
+import { wallsSchema } from "./schema.ts";
+
+/** What `start` and `install` put on the engine for a box. The gate, door and warden read nothing else. */
+export const installedSchema = z.object({
+  format: z.literal(FORMAT),
+  name: z.string(),
+  walls: wallsSchema,
+  caps: capsSchema,
+  /** The model that sessions ask for. */
+  model: z.string(),
+  /** The owner's machine, which a gate in a VM cannot see for itself: each address with its prefix length. */
+  ownerNetworks: z.array(z.string()),
+  /** The contents of `extra_ca_files`. */
+  extraCa: z.string(),
+  image: z.string(),
+  /** Folders in the programs volume. */
+  programs: z.object({ walledbox: z.string(), node: z.string(), agent: z.string() }),
+  /** The engine's network mode for the gate. */
+  gateNetwork: z.string(),
+  credentialsVolume: z.string(),
+});
+
+export type Installed = z.output<typeof installedSchema>;

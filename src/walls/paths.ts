@@ -1,0 +1,43 @@
+// Where things are inside the containers. A volume has the same path in every container that mounts it.
+// All sit under one mount point at the top of the file system, which root in the box cannot rename.
+
+export const PATHS = {
+  /** The installed walls and links to the programs. Read-only everywhere. */
+  setup: "/walledbox",
+  installed: "/walledbox/installed.json",
+  extraCa: "/walledbox/extra-ca.pem",
+  bin: "/walledbox/bin",
+  /** walledbox, its Node and Claude Code, one folder per version, shared by all boxes. Read-only. */
+  programs: "/walledbox/programs",
+  /** Claude Code's managed settings. Read-only. */
+  managed: "/etc/claude-code",
+  /** Written by the gate; read-only in the box and the warden. */
+  log: "/walledbox/log",
+  /** One socket volume for each pair that talks. The gate listens in all three. */
+  boxSockets: "/walledbox/box-gate",
+  doorSockets: "/walledbox/door-gate",
+  wardenSockets: "/walledbox/warden-gate",
+  /** Gates only, shared by all boxes. */
+  credentials: "/walledbox/credentials",
+  /** The gate's own lasting state for one box. */
+  ledger: "/walledbox/ledger",
+  /** The warden's journal and transcripts. */
+  journal: "/walledbox/journal",
+  mirror: "/walledbox/mirror",
+  snapshots: "/walledbox/snapshots",
+  permit: "/walledbox/permit",
+  engineSocket: "/walledbox/engine.sock",
+  workspace: "/workspace",
+} as const;
+
+/** The gate's user and group id. The image gives it the folders above that it writes. */
+export const GATE_ID = 10001;
+
+/** The box's own address, on an interface that leads nowhere. */
+export const BOX_ADDRESS = "10.213.0.2";
+/** What the box dials for DNS and for the gate's own names. Nothing has this address; the door redirects it. */
+export const GATE_ADDRESS = "10.213.0.1";
+/** The gate answers this name itself, on port 80. */
+export const GATE_HOST = "gate.walledbox.internal";
+/** The gate adds the model's credential to requests for this name, on port 80. */
+export const MODEL_HOST = "model.walledbox.internal";

@@ -1,0 +1,20 @@
+import * as z from "zod";
+
+/** The address to use in a box for a git remote: over the web, with no credential. Undefined for a local path. */
+export function webRemote(remote: string): string | undefined {
+  const scpLike = /^(?:[^@/:\s]+@)?([^@/:\s]{2,}):(?!\/\/)\/?(.+)$/.exec(remote);
+  const text = scpLike ? `ssh://${scpLike[1]}/${scpLike[2]}` : remote;
+  if (!URL.canParse(text)) return undefined;
+  const url = new URL(text);
+  if (url.protocol === "http:" || url.protocol === "https:") return `${url.origin}${url.pathname}`;
+  const hasWebTwin = ["ssh:", "git:", "git+ssh:"].includes(url.protocol) && url.hostname !== "";
+  return hasWebTwin ? `https://${url.hostname.toLowerCase()}${url.pathname}` : undefined;
+}
+
+export const repositorySchema = z.strictObject({
+  url: z
+    .string()
+    .refine((text) => text === "" || webRemote(text) === text, "must be a web address with no credential in it")
+    .default("")
+    .describe("The project's one repository. Empty if it has no remote."),
+});

@@ -1,0 +1,22 @@
+import * as z from "zod";
+import { FORMAT } from "../messages/format.ts";
+import { limitsSchema } from "./limits.ts";
+import { modelSchema } from "./model.ts";
+import { networkSchema } from "./network.ts";
+import { repositorySchema } from "./repository.ts";
+
+export const formatSchema = z.literal(FORMAT).default(FORMAT).describe("The version of this file's format.");
+
+/**
+ * walls.toml. Its comments are written from the descriptions here. No field is transformed, so parsed walls
+ * parse again to themselves.
+ */
+export const wallsSchema = z.strictObject({
+  format: formatSchema,
+  repository: repositorySchema.prefault({}),
+  limits: limitsSchema.prefault({}),
+  network: networkSchema.prefault({}),
+  model: modelSchema.prefault({}),
+});
+
+export type Walls = z.output<typeof wallsSchema>;
