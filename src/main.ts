@@ -3,9 +3,17 @@
 
 type Role = () => Promise<{ main(args: string[]): Promise<void> }>;
 
-const roles = new Map<string, Role>([]);
+const roles = new Map<string, Role>([
+  ["warden", () => import("./warden/main.ts")],
+  ["gate", () => import("./gate/main.ts")],
+  ["gate-login", () => import("./gate/login/main.ts")],
+  ["door", () => import("./door/main.ts")],
+  ["inside", () => import("./inside/main.ts")],
+  ["stage", () => import("./stage/main.ts")],
+]);
 
 const [first = "", ...rest] = process.argv.slice(2);
-const role = roles.get(first);
+// The door rewires whatever network it runs in, so a role runs only where its container asks for it by name.
+const role = process.env.WALLEDBOX_ROLE === first ? roles.get(first) : undefined;
 if (role) await (await role()).main(rest);
 else await (await import("./cli/main.ts")).main(process.argv.slice(2));
