@@ -1,0 +1,101 @@
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { jsonOf } from "../messages/lines.ts";
+import { assistantTurns, type Conversation, conversationSchema, firstUserText, isWebSearch } from "./conversation.ts";
+import { scriptedMessage, searchMessage, sideMessage } from "./message.ts";
+import { chooseStep, type Script, type Step, scriptSchema } from "./script.ts";
+import { sendError, sendJson, sendMessage } from "./send.ts";
+
+/** The real API's limit. */
+const MAX_BODY_BYTES = 32 * 1024 * 1024;
+const MAX_RECORDED_REQUESTS = 500;
+const MAX_RECORDED_CHARACTERS = 32 * 1024 * 1024;
+
+const MODELS = ["claude-opus-4-5", "claude-sonnet-4-5", "claude-haiku-4-5"];
+
+export type ModelRequest = { method: string; url: string; headers: IncomingHttpHeaders; body: string };
+
+export type ScriptedModel = {
+  handle(request: IncomingMessage, response: ServerResponse): void;
+  /** Adds a script. Of those that match a task, the last added is played. */
+  play(script: Script): void;
+  /** The latest requests, oldest first. */
+  requests(): ModelRequest[];
+};
+
+function isLoggedIn(headers: IncomingHttpHeaders): boolean {
+  const keys = [headers["x-api-key"], /^Bearer (.+)/i.exec(headers.authorization ?? "")?.[1]].flat();
+  return keys.some(Boolean) && !keys.some((key) => /revoked|placeholder/i.test(key ?? ""));
+}
+
+async function readBody(request: IncomingMessage): Promise<string | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request) {
+    size += chunk.length;
+    if (size <= MAX_BODY_BYTES) chunks.push(chunk);
+  }
+  return size <= MAX_BODY_BYTES ? Buffer.concat(chunks).toString() : undefined;
+}
+
+function modelList(): object {
+  const data = MODELS.map((id) => ({ type: "model", id, display_name: id, created_at: "2025-01-01T00:00:00Z" }));
+  return { data, has_more: false, first_id: MODELS[0], last_id: MODELS.at(-1) };
+}
+
+/** A Messages API that plays scripts. It takes any key but one with "revoked" or "placeholder" in it. */
+export function createScriptedModel(options: { scripts: Script[] }): ScriptedModel {
+  const scripts = options.scripts.map((script) => scriptSchema.parse(script));
+  const played = new Map<Step, number>();
+  const recorded: ModelRequest[] = [];
+  let recordedCharacters = 0;
+
+  function record({ method = "", url = "", headers }: IncomingMessage, body: string): void {
+    recorded.push({ method, url, headers, body });
+    recordedCharacters += body.length;
+    while (recorded.length > MAX_RECORDED_REQUESTS || recordedCharacters > MAX_RECORDED_CHARACTERS) {
+      recordedCharacters -= recorded.shift()?.body.length ?? 0;
+    }
+  }
+
+  async function converse(conversation: Conversation, response: ServerResponse): Promise<void> {
+    const { model, stream } = conversation;
+    const task = firstUserText(conversation);
+    if (isWebSearch(conversation)) return sendMessage(response, searchMessage(model, task), { stream });
+    if (conversation.tools.length === 0) return sendMessage(response, sideMessage(model, task), { stream });
+
+    const script = scripts.findLast(({ match = "" }) => task.includes(match));
+    if (!script) {
+      return sendError(response, { status: 400, type: "invalid_request_error", message: "No script fits this task." });
+    }
+    const step = chooseStep(script.steps, assistantTurns(conversation), (fault) => played.get(fault) ?? 0);
+    played.set(step, (played.get(step) ?? 0) + 1);
+    if ("hang" in step) return;
+    if (step.delayMs) await sleep(step.delayMs, undefined, { ref: false });
+    if ("error" in step) return sendError(response, step.error);
+    return sendMessage(response, scriptedMessage(model, step), { ...step, stream, encoding: script.encoding });
+  }
+
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const refuse = (status: number, type: string, message: string) => sendError(response, { status, type, message });
+    const body = await readBody(request);
+    record(request, body ?? "");
+    const route = `${request.method} ${request.url?.split("?")[0]}`;
+    if (!["GET /v1/models", "POST /v1/messages", "POST /v1/messages/count_tokens"].includes(route)) {
+      return refuse(404, "not_found_error", "Not found");
+    }
+    if (!isLoggedIn(request.headers)) return refuse(401, "authentication_error", "invalid x-api-key");
+    if (body === undefined) return refuse(413, "request_too_large", "Request exceeds the maximum size");
+    if (route === "GET /v1/models") return sendJson(response, 200, modelList());
+    const conversation = conversationSchema.safeParse(jsonOf(body));
+    if (!conversation.success) return refuse(400, "invalid_request_error", "The body is not a Messages request.");
+    if (route.endsWith("/count_tokens")) return sendJson(response, 200, { input_tokens: Math.ceil(body.length / 4) });
+    return converse(conversation.data, response);
+  }
+
+  return {
+    handle: (request, response) => void answer(request, response).catch(() => response.destroy()),
+    play: (script) => void scripts.push(scriptSchema.parse(script)),
+    requests: () => [...recorded],
+  };
+}
