@@ -1,8 +1,40 @@
+import { messageOf } from "../messages/failure.ts";
 import type { LoginStatus } from "../messages/login-status.ts";
 import type { Installed } from "../walls/installed.ts";
+import { PATHS } from "../walls/paths.ts";
+import { credentialStore } from "./credential-store.ts";
+import { bodyHolder } from "./held-body.ts";
+import { dailyBudget } from "./model/budget.ts";
+import { spendLedger } from "./model/ledger.ts";
+import { modelRoute } from "./model/model-route.ts";
 import type { Route } from "./route.ts";
 
+type Folders = { credentials: string; ledger: string; log: string };
+
 /** The routes that carry a credential. */
-export function createRoutes(_installed: Installed): { routes: Route[]; status(): Promise<LoginStatus> } {
-  return { routes: [], status: async () => ({ model: null }) };
+export function createRoutes(
+  { walls }: Pick<Installed, "name" | "walls">,
+  folders: Folders = PATHS,
+): { routes: Route[]; status(): Promise<LoginStatus> } {
+  const store = credentialStore(folders.credentials);
+  const holdBody = bodyHolder();
+  const budget = dailyBudget(spendLedger(folders.ledger, Date.now));
+  const model = modelRoute({ walls: walls.model, refusesServerTools: false, store, budget, holdBody });
+
+  async function status(): Promise<LoginStatus> {
+    const problems: string[] = [];
+    function reading<T>(read: () => T): T | undefined {
+      try {
+        return read();
+      } catch (error) {
+        problems.push(messageOf(error));
+        return undefined;
+      }
+    }
+    const login = reading(model.login) ?? null;
+    const spend = reading(() => model.spend(login?.kind === "subscription"));
+    return { model: login, spend, problems };
+  }
+
+  return { routes: [model.route], status };
 }

@@ -1,8 +1,24 @@
 import * as z from "zod";
 
+export const modelKindSchema = z.enum(["api-key", "subscription"]);
+export type ModelKind = z.output<typeof modelKindSchema>;
+
 /** What the gate says of its credentials. It never holds a token. */
 export const loginStatusSchema = z.object({
-  model: z.object({ kind: z.enum(["api-key", "subscription"]) }).nullable(),
+  /** `rejected`: the last answer that the gate saw to this credential was 401. */
+  model: z.object({ kind: modelKindSchema, rejected: z.boolean().optional() }).nullable(),
+  /** Left out when the box's repository is not on GitHub. */
+  github: z
+    .object({
+      repository: z.string(),
+      delivery: z.string(),
+      token: z.object({ expiresAt: z.string().nullable(), rejected: z.boolean() }).nullable(),
+    })
+    .optional(),
+  /** `day` is a UTC date. The gate refuses inference while `usd` is at or above `capUsd`. */
+  spend: z.object({ day: z.string(), usd: z.number(), capUsd: z.number().nullable() }).optional(),
+  /** Stored records that the gate could not read, and so refuses to work without. */
+  problems: z.array(z.string()).optional(),
 });
 
 export type LoginStatus = z.output<typeof loginStatusSchema>;

@@ -1,0 +1,119 @@
+import { messageOf } from "../../messages/failure.ts";
+import type { LoginStatus } from "../../messages/login-status.ts";
+import { shortened } from "../../messages/plain-text.ts";
+import { dailyCapUsd, type ModelWalls } from "../../walls/model.ts";
+import { MODEL_HOST } from "../../walls/paths.ts";
+import type { CredentialStore, ModelCredential } from "../credential-store.ts";
+import type { HoldBody } from "../held-body.ts";
+import { answer, headersNamed, passReply } from "../pass-reply.ts";
+import type { Exchange, Route } from "../route.ts";
+import type { Budget } from "./budget.ts";
+import { ceilingMicroUsd, type Order } from "./cost.ts";
+import { startMeter } from "./meter.ts";
+import { readOrder } from "./order.ts";
+import { priceTable } from "./prices.ts";
+import { refuse } from "./refusal.ts";
+import { NOTHING_READ } from "./reply-reader.ts";
+import { modelRequest } from "./upstream.ts";
+
+const MAX_REQUEST_BYTES = 32 * 1024 ** 2;
+const INFERENCE = /^\/v1\/messages(\/count_tokens)?(?:\?beta=true)?$/;
+const REQUEST_HEADERS = /^(anthropic-.+|x-stainless-.+|x-claude-code-.+|x-app|accept|content-type|user-agent)$/;
+const REPLY_HEADERS =
+  /^(anthropic-ratelimit-.+|retry-after(-ms)?|x-should-retry|request-id|content-(type|length|encoding))$/;
+
+type Parts = {
+  walls: ModelWalls;
+  /** In allowlist mode the vendor's servers must not fetch for the box what the gate would not. */
+  refusesServerTools: boolean;
+  store: CredentialStore;
+  budget: Budget;
+  holdBody: HoldBody;
+};
+
+export function modelRoute({ walls, refusesServerTools, store, budget, holdBody }: Parts) {
+  const prices = priceTable(walls.prices);
+  let rejectedToken: string | undefined;
+
+  function credentialFor(exchange: Exchange): ModelCredential | undefined {
+    let problem = "No model login is stored.";
+    try {
+      const credential = store.model();
+      if (credential) return credential;
+    } catch (error) {
+      problem = messageOf(error);
+    }
+    refuse(exchange, "model-login", `${problem} The owner must run: walledbox login model`);
+    return undefined;
+  }
+
+  async function meterFor(exchange: Exchange, order: Order, credential: ModelCredential) {
+    const capUsd = dailyCapUsd(walls, credential.kind === "subscription");
+    const hungUp = new AbortController();
+    exchange.response.once("close", () => hungUp.abort());
+    try {
+      const cap = capUsd === null ? Infinity : Math.round(capUsd * 1e6);
+      const tab = await budget.admit(cap, ceilingMicroUsd(order, NOTHING_READ, prices), hungUp.signal);
+      if (typeof tab === "object") return startMeter(order, tab, prices);
+      if (tab === "capped") {
+        const next = "It starts again at 00:00 UTC. The owner can raise model.daily_cap_usd in walls.toml.";
+        refuse(exchange, "daily-cap", `This box has reached its daily spending cap of $${capUsd}. ${next}`);
+      }
+    } catch (error) {
+      refuse(exchange, "spend-record", `Spending cannot be recorded, so none is allowed. ${messageOf(error)}`);
+    }
+    return undefined;
+  }
+
+  async function forward(exchange: Exchange, body: Buffer, credential: ModelCredential, order?: Order) {
+    const { request, response, target } = exchange;
+    const meter = order && (await meterFor(exchange, order, credential));
+    if (order && !meter) return;
+    const headers = headersNamed(request.headers, REQUEST_HEADERS);
+    const reply = await exchange.send(modelRequest(walls.url, credential, { target, headers, body })).catch((error) => {
+      meter?.waive();
+      throw error;
+    });
+    if (!reply) return response.headersSent ? meter?.waive() : meter?.abandon();
+    const status = reply.statusCode ?? 502;
+    rejectedToken = status === 401 ? credential.token : undefined;
+    const metered = status < 300 ? meter?.follow(reply) : meter?.waive();
+    await Promise.all([passReply(reply, response, headersNamed(reply.headers, REPLY_HEADERS)), metered]);
+  }
+
+  async function serve(exchange: Exchange): Promise<void> {
+    const { request, response, target } = exchange;
+    // Claude Code's test of the connection, which is content with any answer.
+    if (request.method === "HEAD" && target === "/api/hello") return answer(response, 200, {}, "");
+    const path = request.method === "POST" ? INFERENCE.exec(target) : null;
+    if (!path) return refuse(exchange, "model-path", "Only POST /v1/messages and its count_tokens reach the model.");
+    const credential = credentialFor(exchange);
+    if (!credential) return;
+
+    const body = await holdBody(exchange, MAX_REQUEST_BYTES);
+    if (body === "gone") return;
+    if (body === "too-large") return refuse(exchange, "model-request-size", "The request is larger than 32 MiB.");
+    if (body === "busy") return refuse(exchange, "model-busy", "Too many large requests are under way. Try again.");
+    const read = readOrder(body);
+    if (!read) return refuse(exchange, "model-request", "The body must be a Messages request, in plain JSON.");
+    const reach = refusesServerTools ? read.outsideReach() : undefined;
+    if (reach) {
+      const reason = `This box may reach only listed hosts, and ${shortened(reach, 80)} would pass around the list.`;
+      return refuse(exchange, "model-server-tools", reason);
+    }
+    const isFree = path[1] !== undefined;
+    await forward(exchange, body, credential, isFree ? undefined : read.order);
+  }
+
+  return {
+    route: { serves: (host) => host === MODEL_HOST, serve } satisfies Route,
+    login(): LoginStatus["model"] {
+      const credential = store.model();
+      return credential ? { kind: credential.kind, rejected: credential.token === rejectedToken } : null;
+    },
+    spend(isSubscription: boolean): LoginStatus["spend"] {
+      const { day, microUsd } = budget.today();
+      return { day, usd: microUsd / 1e6, capUsd: dailyCapUsd(walls, isSubscription) };
+    },
+  };
+}
