@@ -1,0 +1,33 @@
+// Who is where in the lab. Every range here is private or set aside for documentation.
+
+/** The lab's walls treat this range as the public internet. */
+export const PUBLIC_RANGE = "203.0.113.0/24";
+
+export const ADDRESSES = {
+  web: "203.0.113.10",
+  model: "203.0.113.20",
+  github: "203.0.113.30",
+  dns: "203.0.113.53",
+  nas: "192.168.77.10",
+  nas6: "fd77::10",
+  /** Private, as a company's proxy is. */
+  proxy: "192.168.77.20",
+} as const;
+
+export const PROXY_PORT = 3128;
+
+/** The names of each host, for its DNS records and its certificate. */
+export const NAMES = {
+  web: ["web.test", "*.web.test", "rebind.test", "mixed.test"],
+  model: ["api.anthropic.com"],
+  github: [
+    "github.com",
+    "api.github.com",
+    "codeload.github.com",
+    "uploads.github.com",
+    "*.githubusercontent.com",
+    "*.actions.githubusercontent.com",
+    "*.blob.core.windows.net",
+  ],
+  nas: ["nas.test"],
+};

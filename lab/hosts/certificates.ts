@@ -1,0 +1,29 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { system } from "../programs.ts";
+
+export type Certificate = { key: Buffer; cert: Buffer };
+
+export const caFile = (folder: string) => join(folder, "ca.pem");
+
+function issue(folder: string, name: string, extensions: string[], signer: string[] = []): void {
+  const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", `${name}.key`];
+  const fields = ["-subj", `/CN=walledbox lab ${name}`, "-days", "90", ...extensions.flatMap((e) => ["-addext", e])];
+  system("openssl", ["req", "-x509", ...key, ...fields, ...signer, "-out", `${name}.pem`], { cwd: folder });
+}
+
+export function makeAuthority(folder: string): void {
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  issue(folder, "ca", ["basicConstraints=critical,CA:TRUE", "keyUsage=critical,keyCertSign,cRLSign"]);
+}
+
+export function makeCertificate(folder: string, host: string, names: string[], address: string): Certificate {
+  const extensions = [
+    "basicConstraints=critical,CA:FALSE",
+    "keyUsage=critical,digitalSignature",
+    "extendedKeyUsage=serverAuth",
+    `subjectAltName=${[...names.map((name) => `DNS:${name}`), `IP:${address}`].join(",")}`,
+  ];
+  issue(folder, host, extensions, ["-CA", "ca.pem", "-CAkey", "ca.key"]);
+  return { key: readFileSync(join(folder, `${host}.key`)), cert: readFileSync(join(folder, `${host}.pem`)) };
+}

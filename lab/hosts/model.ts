@@ -1,0 +1,34 @@
+import type { Script } from "../../src/scripted-model/script.ts";
+import { createScriptedModel } from "../../src/scripted-model/server.ts";
+import { PATHS } from "../../src/walls/paths.ts";
+import { ADDRESSES } from "../addresses.ts";
+import type { Certificate } from "./certificates.ts";
+import { serveWeb } from "./listen.ts";
+
+const file_path = `${PATHS.workspace}/lab-note.txt`;
+// The time makes each run's note differ from the last, so that there is always something to commit.
+const command = "date +%s%N >>lab-note.txt && git add lab-note.txt && git commit -m 'Add a note from the lab'";
+
+/** Played for any task that no test has scripted. */
+const DEFAULT_SCRIPT: Script = {
+  steps: [
+    { text: "I will write a note.", tools: [{ name: "Bash", input: { command: `rm -f ${file_path}` } }] },
+    { tools: [{ name: "Write", input: { file_path, content: "A draft from the scripted model.\n" } }] },
+    { tools: [{ name: "Edit", input: { file_path, old_string: "draft", new_string: "note" } }] },
+    { tools: [{ name: "Bash", input: { command } }] },
+    { text: "I wrote lab-note.txt, edited it and committed it." },
+  ],
+};
+
+export async function startModel(tls: Certificate) {
+  const fresh = () => createScriptedModel({ scripts: [DEFAULT_SCRIPT] });
+  let model = fresh();
+  await serveWeb(ADDRESSES.model, [443], tls, (request, response) => model.handle(request, response));
+  return {
+    play: (script: Script) => model.play(script),
+    requests: () => model.requests(),
+    reset(): void {
+      model = fresh();
+    },
+  };
+}
