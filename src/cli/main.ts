@@ -1,1 +1,56 @@
-export async function main(_args: string[]): Promise<void> {}
+import { Command, CommanderError, Option } from "commander";
+import { packageVersion } from "../config/package-files.ts";
+import { codeOf } from "../messages/failure.ts";
+import { plainText } from "../messages/plain-text.ts";
+import { INTERRUPTED_EXIT_CODE, wasInterrupted } from "./interruption.ts";
+import { note, reportError } from "./output.ts";
+
+type Definition = () => Promise<{ define(command: Command): void }>;
+
+// A command's code is loaded only when it is called.
+const COMMANDS: [name: string, summary: string, load: Definition][] = [
+  ["login", "give the gate a credential, which no box can read", () => import("./commands/login.ts")],
+  ["logout", "remove a credential", () => import("./commands/logout.ts")],
+  ["engine", "show, start, stop or prepare the container engine", () => import("./commands/engine.ts")],
+  ["net", "show what a box looked up, reached and was refused", () => import("./commands/net.ts")],
+  ["why", "say whether a box may reach a host, and by which rule", () => import("./commands/why.ts")],
+];
+
+/** Lets `--box` stand before or after any command, and otherwise come from WALLEDBOX_BOX. */
+function takeBoxOption(command: Command): void {
+  command.addOption(new Option("--box <name>", "the box (default: $WALLEDBOX_BOX, this folder's, or the only one)"));
+  for (const inner of command.commands) takeBoxOption(inner);
+}
+
+export async function main(args: string[]): Promise<void> {
+  // A reader that has seen enough, such as `head`, is no error.
+  process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
+
+  const program = new Command("walledbox")
+    .description("Gives Claude Code a container where it is root and asks no permission, behind walls.")
+    .version(packageVersion())
+    .enablePositionalOptions()
+    .configureOutput({ outputError: (text, write) => write(plainText(text)) })
+    .exitOverride()
+    .hook("preAction", (_program, command) => {
+      const box = command.opts().box ?? command.optsWithGlobals().box ?? (process.env.WALLEDBOX_BOX || undefined);
+      command.setOptionValue("box", box);
+    });
+  for (const [name, summary, load] of COMMANDS) {
+    const command = program.command(name).description(summary);
+    if (args.includes(name)) (await load()).define(command);
+  }
+  takeBoxOption(program);
+
+  try {
+    if (args.length === 0) program.outputHelp();
+    else await program.parseAsync(args, { from: "user" });
+  } catch (error) {
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2;
+    else if (!wasInterrupted()) process.exitCode = reportError(error);
+    else {
+      note("Interrupted. Running the command again carries on from here.");
+      process.exit(INTERRUPTED_EXIT_CODE);
+    }
+  }
+}

@@ -7,6 +7,8 @@ export const PATHS = {
   installed: "/walledbox/installed.json",
   extraCa: "/walledbox/extra-ca.pem",
   bin: "/walledbox/bin",
+  /** A Node and an init that need nothing from /usr. */
+  node: "/walledbox/node",
   /** walledbox, its Node and Claude Code, one folder per version, shared by all boxes. Read-only. */
   programs: "/walledbox/programs",
   /** Claude Code's managed settings. Read-only. */
@@ -26,6 +28,9 @@ export const PATHS = {
   mirror: "/walledbox/mirror",
   snapshots: "/walledbox/snapshots",
   permit: "/walledbox/permit",
+  permitFile: "/walledbox/permit/run",
+  /** In the warden alone. The CLI reaches it by exec. */
+  wardenControl: "/run/warden.sock",
   engineSocket: "/walledbox/engine.sock",
   workspace: "/workspace",
 } as const;

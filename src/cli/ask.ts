@@ -1,0 +1,19 @@
+import { plainText } from "../messages/plain-text.ts";
+
+export function canAsk(): boolean {
+  return process.stdin.isTTY === true && process.stderr.isTTY === true;
+}
+
+/** Whether the owner agrees. `--yes` agrees; with no terminal nothing is asked, and the answer is no. */
+export async function agrees(question: string, yes: boolean | undefined): Promise<boolean> {
+  if (yes || !canAsk()) return yes ?? false;
+  const { confirm } = await import("@clack/prompts");
+  return (await confirm({ message: plainText(question), initialValue: false, output: process.stderr })) === true;
+}
+
+/** What the owner types, or undefined if they cancel. */
+export async function answerTo(question: string): Promise<string | undefined> {
+  const { text } = await import("@clack/prompts");
+  const answer = await text({ message: plainText(question), output: process.stderr });
+  return typeof answer === "string" ? answer : undefined;
+}

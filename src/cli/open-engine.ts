@@ -1,0 +1,11 @@
+import { type Home, homeOf } from "../config/home.ts";
+import type { Engine } from "../engine/client.ts";
+import { locateEngine } from "../engine/locate.ts";
+
+/** The engine that is running, for commands that start none. */
+export async function openEngine(): Promise<{ engine: Engine; home: Home }> {
+  const home = homeOf(process.env);
+  const located = await locateEngine(home.engine, process.env);
+  if (!located.engine) throw located.failure;
+  return { engine: located.engine, home };
+}

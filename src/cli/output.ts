@@ -1,0 +1,55 @@
+import { styleText } from "node:util";
+import { Failure, messageOf } from "../messages/failure.ts";
+import { plainJson, plainLine, plainText } from "../messages/plain-text.ts";
+
+export function paint(
+  style: Parameters<typeof styleText>[0],
+  text: string,
+  stream: NodeJS.WriteStream = process.stdout,
+) {
+  return stream.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb"
+    ? styleText(style, text, { validateStream: false })
+    : text;
+}
+
+/** Prints a result. Whatever the text holds, it cannot steer the terminal. */
+export function say(text: string): void {
+  process.stdout.write(`${plainText(text)}\n`);
+}
+
+/** Prints progress or a warning, apart from the result. */
+export function note(text: string): void {
+  process.stderr.write(`${plainText(text)}\n`);
+}
+
+export function sayJson(value: unknown): void {
+  process.stdout.write(`${plainJson(value, 2)}\n`);
+}
+
+/** Prints rows in aligned columns. */
+export function sayTable(rows: string[][]): void {
+  const cells = rows.map((row) => row.map(plainLine));
+  const widthOf = (column: number) => Math.max(...cells.map((row) => row[column]?.length ?? 0));
+  for (const row of cells)
+    say(
+      row
+        .map((cell, column) => cell.padEnd(widthOf(column)))
+        .join("  ")
+        .trimEnd(),
+    );
+}
+
+/** Prints an error's cause, output and next step, and gives the exit code for it. */
+export function reportError(error: unknown): number {
+  if (error instanceof AggregateError && error.errors.length > 0) return Math.max(...error.errors.map(reportError));
+  const failure = error instanceof Failure ? error : new Failure(messageOf(error));
+  process.stderr.write(`${paint("red", "walledbox:", process.stderr)} ${plainText(failure.message)}\n`);
+  const output =
+    failure.output
+      ?.trim()
+      .split(/[\r\n]+/)
+      .slice(-25) ?? [];
+  for (const line of output) if (line) note(`  | ${line}`);
+  if (failure.next) note(`Next: ${failure.next}`);
+  return failure.exitCode;
+}

@@ -1,0 +1,68 @@
+import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { capsOn, impossibleLimits, type Machine } from "../walls/limits.ts";
+import { type Walls, wallsSchema } from "../walls/schema.ts";
+import { formatSize } from "../walls/size.ts";
+import { pathFrom, readExtraCa } from "./extra-ca.ts";
+import type { Home } from "./home.ts";
+import { type Settings, settingsSchema } from "./settings.ts";
+import { parseToml, problemsFailure, readToml, type TomlFile } from "./toml-file.ts";
+import { commentedToml } from "./toml-template.ts";
+
+export type BoxFiles = { walls: TomlFile<Walls>; settings: TomlFile<Settings> };
+
+const WALLS_HEADING =
+  "The walls of this box. An edit changes nothing until you run `walledbox install`. " +
+  "The box can read a copy of this file, so put no secret in it.";
+const SETTINGS_HEADING = "What shapes this box and is not a wall. Run `walledbox install` after an edit.";
+
+export function boxFolder(home: Home, box: string): string {
+  return join(home.boxes, box);
+}
+
+/** Whichever of walls.toml and box.toml the folder has. A wrong one is refused. */
+export function readBoxFiles(folder: string): Partial<BoxFiles> {
+  const walls = readToml(join(folder, "walls.toml"), wallsSchema);
+  if (walls) readExtraCa(walls);
+  return { walls, settings: readToml(join(folder, "box.toml"), settingsSchema) };
+}
+
+export function refuseImpossibleLimits(walls: TomlFile<Walls>, machine: Machine): void {
+  const problems = impossibleLimits(machine, walls.value.limits);
+  if (problems.length > 0) throw problemsFailure(walls, problems);
+}
+
+export function wallsFile(folder: string, walls: Walls): TomlFile<Walls> {
+  return parseToml(join(folder, "walls.toml"), commentedToml(WALLS_HEADING, wallsSchema, walls), wallsSchema);
+}
+
+export function settingsFile(folder: string, settings: Settings): TomlFile<Settings> {
+  return parseToml(join(folder, "box.toml"), commentedToml(SETTINGS_HEADING, settingsSchema, settings), settingsSchema);
+}
+
+/** The walls that a new box starts from: the owner's defaults, with limits fitted to the machine. */
+export function defaultWalls(home: Home, machine: Machine, repositoryUrl = ""): Walls {
+  const defaults = readBoxFiles(home.defaults).walls;
+  if (defaults) refuseImpossibleLimits(defaults, machine);
+  const walls = defaults?.value ?? wallsSchema.parse({});
+  const caps = capsOn(machine, walls.limits);
+  const caFiles = walls.network.extra_ca_files.map((path) => pathFrom(defaults?.path ?? "", path));
+  return {
+    ...walls,
+    repository: { ...walls.repository, url: repositoryUrl },
+    limits: { ...walls.limits, cpus: caps.cpus, memory: walls.limits.memory ?? formatSize(caps.memoryBytes) },
+    network: { ...walls.network, extra_ca_files: caFiles },
+  };
+}
+
+export function defaultSettings(home: Home): Settings {
+  return readBoxFiles(home.defaults).settings?.value ?? settingsSchema.parse({});
+}
+
+/** Writes the file whole, unless the owner has one already. */
+export function saveIfMissing({ path, text }: { path: string; text: string }): void {
+  if (existsSync(path)) return;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.new`, text);
+  renameSync(`${path}.new`, path);
+}

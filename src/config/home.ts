@@ -1,0 +1,31 @@
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+
+/** The folders of the owner's files. */
+export type Home = {
+  boxes: string;
+  /** Values that new boxes start from. */
+  defaults: string;
+  engine: string;
+  cache: string;
+  locks: string;
+  permit: string;
+};
+
+export function homeOf(env: NodeJS.ProcessEnv): Home {
+  const base = (variable: string, fallback: string, inside = "") => {
+    if (env.WALLEDBOX_HOME) return resolve(env.WALLEDBOX_HOME, inside);
+    const chosen = env[variable];
+    return join(chosen && isAbsolute(chosen) ? chosen : join(homedir(), fallback), "walledbox");
+  };
+  const config = base("XDG_CONFIG_HOME", ".config");
+  const state = base("XDG_STATE_HOME", ".local/state");
+  return {
+    boxes: join(config, "boxes"),
+    defaults: join(config, "defaults"),
+    engine: join(base("XDG_DATA_HOME", ".local/share"), "engine"),
+    cache: base("XDG_CACHE_HOME", ".cache", "cache"),
+    locks: join(state, "locks"),
+    permit: join(state, "permit"),
+  };
+}

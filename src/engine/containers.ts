@@ -1,0 +1,103 @@
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { type ContainerSpec, fingerprintOf } from "../walls/container-spec.ts";
+import { LABELS } from "../walls/names.ts";
+import type { Engine } from "./client.ts";
+import { collectOutput } from "./streams.ts";
+
+const containerSchema = z.object({
+  Id: z.string(),
+  State: z.object({
+    Running: z.boolean(),
+    Paused: z.boolean(),
+    Restarting: z.boolean(),
+    ExitCode: z.number(),
+    StartedAt: z.string(),
+  }),
+  Config: z.object({ Image: z.string(), Labels: z.record(z.string(), z.string()) }),
+  HostConfig: z.object({
+    NanoCpus: z.number(),
+    Memory: z.number(),
+    MemorySwap: z.number(),
+    PidsLimit: z.number().nullable(),
+  }),
+});
+export type Container = z.output<typeof containerSchema>;
+
+const listedSchema = z.array(z.object({ Id: z.string(), State: z.string(), Labels: z.record(z.string(), z.string()) }));
+
+export async function inspectContainer(engine: Engine, name: string): Promise<Container | undefined> {
+  const { status, body } = await engine.call("GET", `/containers/${name}/json`, { allow: [404] });
+  return status === 404 ? undefined : containerSchema.parse(body);
+}
+
+/** Containers, running or not, that have a label (`key` or `key=value`). */
+export async function listContainers(engine: Engine, label: string): Promise<z.output<typeof listedSchema>> {
+  const query = { all: true, filters: JSON.stringify({ label: [label] }) };
+  return listedSchema.parse((await engine.call("GET", "/containers/json", { query })).body);
+}
+
+/** Creates the container, or adopts the one that has its name. */
+export async function createContainer(engine: Engine, spec: ContainerSpec): Promise<void> {
+  const { name, ...config } = spec;
+  const body = { ...config, Labels: { ...config.Labels, [LABELS.spec]: fingerprintOf(spec) } };
+  // The engine takes a name before its container can be seen, and a client that died may have left it midway.
+  for (let attempt = 0; attempt < 600; attempt++) {
+    const { status } = await engine.call("POST", "/containers/create", { query: { name }, json: body, allow: [409] });
+    if (status !== 409 || (await inspectContainer(engine, name))) return;
+    await sleep(100);
+  }
+  await engine.call("POST", "/containers/create", { query: { name }, json: body });
+}
+
+/** Makes a helper's container match its spec. One that differs is made again, so never use this for the box. */
+export async function ensureHelper(engine: Engine, spec: ContainerSpec): Promise<void> {
+  const existing = await inspectContainer(engine, spec.name);
+  if (existing?.Config.Labels[LABELS.spec] === fingerprintOf(spec)) return;
+  if (existing) {
+    await stopContainer(engine, existing.Id);
+    await removeContainer(engine, existing.Id);
+  }
+  await createContainer(engine, spec);
+}
+
+export async function startContainer(engine: Engine, name: string): Promise<void> {
+  await engine.call("POST", `/containers/${name}/start`);
+}
+
+export async function stopContainer(engine: Engine, name: string): Promise<void> {
+  await engine.call("POST", `/containers/${name}/stop`, { query: { t: 10 }, allow: [404] });
+}
+
+export async function removeContainer(engine: Engine, name: string): Promise<void> {
+  const { status } = await engine.call("DELETE", `/containers/${name}`, { query: { force: true }, allow: [404, 409] });
+  // Someone else is removing it.
+  if (status === 409) {
+    await engine.call("POST", `/containers/${name}/wait`, { query: { condition: "removed" }, allow: [404] });
+  }
+}
+
+export async function updateContainer(engine: Engine, name: string, limits: object): Promise<void> {
+  await engine.call("POST", `/containers/${name}/update`, { json: limits });
+}
+
+/** Resolves once the engine is watching, so that a container started afterwards cannot end unseen. */
+export async function waitForExit(
+  engine: Engine,
+  name: string,
+  { condition = "not-running", signal }: { condition?: "not-running" | "removed"; signal?: AbortSignal } = {},
+): Promise<{ exitCode: Promise<number> }> {
+  const response = await engine.open("POST", `/containers/${name}/wait`, { query: { condition }, signal });
+  return { exitCode: json(response).then((body) => z.object({ StatusCode: z.number() }).parse(body).StatusCode) };
+}
+
+/** The end of what a helper printed since it last started. */
+export async function recentOutput(engine: Engine, name: string): Promise<string> {
+  const container = await inspectContainer(engine, name);
+  if (!container) return "";
+  const since = Math.max(Date.parse(container.State.StartedAt) / 1000, 0);
+  const query = { stdout: true, stderr: true, tail: 30, since };
+  const { stdout, stderr } = await collectOutput(await engine.open("GET", `/containers/${name}/logs`, { query }));
+  return `${stdout}${stderr}`;
+}

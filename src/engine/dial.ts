@@ -1,0 +1,27 @@
+import { spawn } from "node:child_process";
+import { connect, Socket } from "node:net";
+import { type Endpoint, socketPathOf } from "./endpoint.ts";
+
+/** A connection to the engine: its socket when local, else through `docker`, which brings ssh, TLS and contexts. */
+export function dial(endpoint: Endpoint): Socket {
+  const path = socketPathOf(endpoint);
+  if (path) return connect(path);
+
+  // One descriptor serves both directions, so the result is a real socket and can be half closed.
+  // The shell stays, holding it open, so that the reason for a failure arrives before the end of the stream does.
+  const script = "docker system dial-stdio <&3 >&3 || { echo >&2; exec 2>&-; sleep 5; }";
+  const child = spawn("sh", ["-c", script], { stdio: ["ignore", "ignore", "pipe", "pipe"] });
+  const [, , stderr, socket] = child.stdio;
+  if (!(socket instanceof Socket && stderr instanceof Socket)) throw new Error("`docker` could not be started");
+  let reason = "";
+  stderr.on("data", (chunk) => {
+    reason = `${reason}${chunk}`.slice(-2000);
+  });
+  stderr.on("end", () => {
+    if (reason.endsWith("\n\n")) socket.destroy(new Error(reason.trim()));
+  });
+  child.on("error", (error) => socket.destroy(error));
+  child.unref();
+  stderr.unref();
+  return socket;
+}

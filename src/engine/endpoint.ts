@@ -1,0 +1,47 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import * as z from "zod";
+import { Failure } from "../messages/failure.ts";
+import { jsonOf } from "../messages/lines.ts";
+
+export type Endpoint = {
+  /** As Docker writes it: `unix:///…`, `ssh://…`, `tcp://…`. */
+  host: string;
+  /** The setting that chose it, if the owner chose. */
+  chosenBy?: string;
+};
+
+const DEFAULT_HOST = "unix:///var/run/docker.sock";
+const configSchema = z.object({ currentContext: z.string() });
+const contextSchema = z.object({ Endpoints: z.object({ docker: z.object({ Host: z.string() }) }) });
+
+function readJson(path: string): unknown {
+  try {
+    return jsonOf(readFileSync(path, "utf8"));
+  } catch {
+    return undefined;
+  }
+}
+
+/** The engine that the `docker` command would use, in its order: DOCKER_HOST, DOCKER_CONTEXT, the current context. */
+export function ownerEndpoint(env: NodeJS.ProcessEnv): Endpoint {
+  if (env.DOCKER_HOST) return { host: env.DOCKER_HOST, chosenBy: "DOCKER_HOST" };
+  const folder = env.DOCKER_CONFIG || join(homedir(), ".docker");
+  const name = env.DOCKER_CONTEXT || configSchema.safeParse(readJson(join(folder, "config.json"))).data?.currentContext;
+  if (!name || name === "default") return { host: DEFAULT_HOST };
+
+  const id = createHash("sha256").update(name).digest("hex");
+  const context = contextSchema.safeParse(readJson(join(folder, "contexts", "meta", id, "meta.json")));
+  if (!context.success) {
+    throw new Failure(`The Docker context "${name}" does not exist.`, {
+      next: "List the contexts with `docker context ls`, and pick one with `docker context use NAME`.",
+    });
+  }
+  return { host: context.data.Endpoints.docker.Host, chosenBy: `the Docker context "${name}"` };
+}
+
+export function socketPathOf(endpoint: Endpoint): string | undefined {
+  return endpoint.host.startsWith("unix://") ? endpoint.host.slice("unix://".length) : undefined;
+}

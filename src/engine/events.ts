@@ -1,0 +1,19 @@
+import * as z from "zod";
+import { jsonOf, linesOf } from "../messages/lines.ts";
+import type { Engine } from "./client.ts";
+
+const eventSchema = z.object({ Action: z.string(), Actor: z.object({ Attributes: z.record(z.string(), z.string()) }) });
+
+export type ContainerEvent = { action: string; labels: Record<string, string> };
+
+/** Resolves once the engine is listening, to the starts, deaths and removals of containers that have a label. */
+export async function watchContainers(engine: Engine, label: string): Promise<AsyncIterable<ContainerEvent>> {
+  const filters = JSON.stringify({ type: ["container"], label: [label], event: ["start", "die", "destroy"] });
+  const response = await engine.open("GET", "/events", { query: { filters } });
+  return (async function* () {
+    for await (const line of linesOf(response, 1024 * 1024)) {
+      const event = eventSchema.parse(jsonOf(line));
+      yield { action: event.Action, labels: event.Actor.Attributes };
+    }
+  })();
+}

@@ -1,0 +1,76 @@
+import type { Duplex } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { Failure } from "../messages/failure.ts";
+import type { Engine } from "./client.ts";
+import { collectOutput, feed, type Input, type Output } from "./streams.ts";
+
+export type ExecSpec = { command: string[]; env?: Record<string, string>; cwd?: string; terminal?: boolean };
+
+export type Exec = {
+  /** Input in; out comes a terminal's raw output, or else frames (see `framesOf`). */
+  connection: Duplex;
+  resize(columns: number, rows: number): Promise<void>;
+  /** Call once the output has ended. */
+  exitCode(): Promise<number>;
+};
+
+const stateSchema = z.object({ Running: z.boolean(), ExitCode: z.number().nullable() });
+
+export async function startExec(engine: Engine, container: string, spec: ExecSpec): Promise<Exec> {
+  const json = {
+    Cmd: spec.command,
+    Env: Object.entries(spec.env ?? {}).map(([name, value]) => `${name}=${value}`),
+    WorkingDir: spec.cwd ?? "/",
+    // By number, which still works when the box's /etc is gone.
+    User: "0:0",
+    Tty: spec.terminal ?? false,
+    AttachStdin: true,
+    AttachStdout: true,
+    AttachStderr: true,
+  };
+  const created = await engine.call("POST", `/containers/${container}/exec`, { json });
+  const { Id } = z.object({ Id: z.string() }).parse(created.body);
+  const connection = await engine.upgrade(`/exec/${Id}/start`, { json: { Tty: json.Tty } });
+  return {
+    connection,
+    async resize(w, h) {
+      // The process may have ended in the meantime.
+      await engine.call("POST", `/exec/${Id}/resize`, { query: { w, h }, allow: [400, 404, 409, 500] });
+    },
+    async exitCode() {
+      for (let waitMs = 5; waitMs < 10_000; waitMs *= 2) {
+        const { status, body } = await engine.call("GET", `/exec/${Id}/json`, { allow: [404] });
+        if (status === 404) break;
+        const state = stateSchema.parse(body);
+        if (!state.Running && state.ExitCode !== null) return state.ExitCode;
+        await sleep(waitMs);
+      }
+      throw new Failure("The connection to the command ended before its exit code was known.", {
+        next: "See whether the box is running with `walledbox status`.",
+      });
+    },
+  };
+}
+
+type RunOptions = { input?: Input; signal?: AbortSignal; onOutput?: (text: string) => void };
+
+/** Runs a command in a container to its end. An abort stops the waiting; the engine cannot end the command. */
+export async function runExec(
+  engine: Engine,
+  container: string,
+  spec: ExecSpec,
+  options: RunOptions = {},
+): Promise<Output & { exitCode: number }> {
+  const exec = await startExec(engine, container, spec);
+  const abort = () => exec.connection.destroy(new Failure(`\`${spec.command[0]}\` did not finish in the container.`));
+  if (options.signal?.aborted) abort();
+  options.signal?.addEventListener("abort", abort);
+  try {
+    feed(exec.connection, options.input);
+    const output = await collectOutput(exec.connection, options.onOutput);
+    return { ...output, exitCode: await exec.exitCode() };
+  } finally {
+    options.signal?.removeEventListener("abort", abort);
+  }
+}

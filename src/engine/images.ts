@@ -1,0 +1,55 @@
+import type { IncomingMessage } from "node:http";
+import type { Readable } from "node:stream";
+import * as z from "zod";
+import { Failure } from "../messages/failure.ts";
+import { jsonOf, linesOf } from "../messages/lines.ts";
+import type { Engine } from "./client.ts";
+
+type Progress = { onOutput: (text: string) => void; signal: AbortSignal };
+
+const progressSchema = z.object({ stream: z.string(), status: z.string(), error: z.string() }).partial();
+
+/** The engine answers 200 at once and reports a failure in the stream. */
+async function follow(response: IncomingMessage, { onOutput }: Progress): Promise<void> {
+  for await (const line of linesOf(response, 1024 * 1024)) {
+    const { stream, status, error } = progressSchema.safeParse(jsonOf(line)).data ?? {};
+    if (error) throw new Failure(error);
+    onOutput(stream ?? (status ? `${status}\n` : ""));
+  }
+}
+
+export async function hasImage(engine: Engine, reference: string): Promise<boolean> {
+  return (await engine.call("GET", `/images/${reference}/json`, { allow: [404] })).status !== 404;
+}
+
+export async function pullImage(engine: Engine, reference: string, progress: Progress): Promise<void> {
+  const call = { query: { fromImage: reference }, signal: progress.signal };
+  await follow(await engine.open("POST", "/images/create", call), progress);
+}
+
+export async function tagImage(engine: Engine, source: string, reference: string): Promise<void> {
+  const [repo, tag] = reference.split(":");
+  await engine.call("POST", `/images/${source}/tag`, { query: { repo, tag } });
+}
+
+/** Makes an image of a root file system's tar. */
+export async function importImage(engine: Engine, reference: string, archive: Readable, progress: Progress) {
+  const [repo, tag] = reference.split(":");
+  const call = { query: { fromSrc: "-", repo, tag }, archive, signal: progress.signal };
+  await follow(await engine.open("POST", "/images/create", call), progress);
+}
+
+type Build = { reference: string; context: Buffer; args: Record<string, string>; onHostNetwork: boolean };
+
+export async function buildImage(engine: Engine, build: Build, progress: Progress): Promise<void> {
+  const query = {
+    t: build.reference,
+    buildargs: JSON.stringify(build.args),
+    networkmode: build.onHostNetwork ? "host" : undefined,
+    forcerm: true,
+  };
+  await follow(
+    await engine.open("POST", "/build", { query, archive: build.context, signal: progress.signal }),
+    progress,
+  );
+}

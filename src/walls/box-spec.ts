@@ -1,0 +1,76 @@
+import { type ContainerSpec, environmentOf, readOnly } from "./container-spec.ts";
+import type { Installed } from "./installed.ts";
+import type { Caps } from "./limits.ts";
+import { labelsOf, PROGRAMS_VOLUME, partName } from "./names.ts";
+import { BOX_ADDRESS, GATE_ADDRESS, PATHS } from "./paths.ts";
+import { SECCOMP_PROFILE } from "./seccomp.ts";
+import { mountsOf } from "./volumes.ts";
+
+// The engine's default set, less NET_RAW, MKNOD and SYS_CHROOT.
+const CAPABILITIES = [
+  "AUDIT_WRITE",
+  "CHOWN",
+  "DAC_OVERRIDE",
+  "FOWNER",
+  "FSETID",
+  "KILL",
+  "NET_BIND_SERVICE",
+  "SETFCAP",
+  "SETGID",
+  "SETPCAP",
+  "SETUID",
+];
+
+const HOSTNAME = "box";
+
+export function limitsOf(caps: Caps) {
+  return {
+    NanoCpus: Math.round(caps.cpus * 1e9),
+    Memory: caps.memoryBytes,
+    MemorySwap: caps.memoryBytes,
+    PidsLimit: caps.processes,
+  };
+}
+
+export function boxSpec(installed: Installed, host: { hasIpv6: boolean; env: Record<string, string> }): ContainerSpec {
+  const { name } = installed;
+  return {
+    name: partName(name, "box"),
+    Image: installed.image,
+    Cmd: [`${PATHS.node}/bin/catatonit`, "-P"],
+    Env: environmentOf(host.env),
+    User: "0:0",
+    Labels: labelsOf("box", name),
+    Hostname: HOSTNAME,
+    WorkingDir: PATHS.workspace,
+    HostConfig: {
+      ...limitsOf(installed.caps),
+      NetworkMode: "none",
+      Dns: [GATE_ADDRESS],
+      // Left unset, both would be copied from the owner's machine.
+      DnsSearch: ["."],
+      DnsOptions: ["ndots:1"],
+      ExtraHosts: [`${HOSTNAME}:${BOX_ADDRESS}`],
+      Sysctls: host.hasIpv6 ? { "net.ipv6.conf.lo.disable_ipv6": "0" } : {},
+      Mounts: [
+        readOnly(PROGRAMS_VOLUME, PATHS.programs),
+        ...mountsOf(name, {
+          readOnly: ["setup", "managed", "log", "box-gate", "mirror", "snapshots"],
+          writable: ["workspace", "root", "home", "srv", "var", "tmp"],
+        }),
+      ],
+      Tmpfs: { "/run": "exec,mode=755", "/run/lock": "mode=1777" },
+      // Browsers and databases need more than the default 64 MiB. What is used counts against the memory cap.
+      ShmSize: 1024 ** 3,
+      IpcMode: "private",
+      CapDrop: ["ALL"],
+      CapAdd: CAPABILITIES,
+      // Not no-new-privileges: that breaks sudo and crontab, and the agent is root already.
+      SecurityOpt: [`seccomp=${SECCOMP_PROFILE}`],
+      ReadonlyRootfs: false,
+      RestartPolicy: { Name: "no" },
+      // Anything in the box can write to the init's output.
+      LogConfig: { Type: "none", Config: {} },
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import { type ContainerSpec, helperSpec, type Mount, readOnly, roleCommand } from "./container-spec.ts";
+import type { Installed } from "./installed.ts";
+import { PERMIT_VOLUME, PROGRAMS_VOLUME, shortHash } from "./names.ts";
+import { GATE_ID, PATHS } from "./paths.ts";
+import { mountsOf } from "./volumes.ts";
+
+function roleOf(installed: Installed, role: string, mounts: Mount[]) {
+  return {
+    role,
+    box: installed.name,
+    image: installed.image,
+    command: roleCommand(installed.programs.walledbox, role),
+    mounts: [readOnly(PROGRAMS_VOLUME, PATHS.programs), ...mounts],
+  };
+}
+
+/** The gate reads its walls once, so new walls must make a new spec. The box's limits are not its concern. */
+function wallsStamp({ walls, ownerNetworks, extraCa }: Installed): Record<string, string> {
+  return { WALLEDBOX_WALLS: shortHash(JSON.stringify([{ ...walls, limits: undefined }, ownerNetworks, extraCa])) };
+}
+
+export function gateSpec(installed: Installed): ContainerSpec {
+  const mounts = [
+    readOnly(installed.credentialsVolume, PATHS.credentials),
+    ...mountsOf(installed.name, {
+      readOnly: ["setup"],
+      writable: ["log", "ledger", "box-gate", "door-gate", "warden-gate"],
+    }),
+  ];
+  return helperSpec({
+    ...roleOf(installed, "gate", mounts),
+    network: installed.gateNetwork,
+    user: `${GATE_ID}:${GATE_ID}`,
+    env: wallsStamp(installed),
+  });
+}
+
+export function doorSpec(installed: Installed, boxId: string): ContainerSpec {
+  return helperSpec({
+    ...roleOf(installed, "door", mountsOf(installed.name, { readOnly: ["setup", "door-gate"] })),
+    network: `container:${boxId}`,
+    capabilities: ["NET_ADMIN"],
+  });
+}
+
+/** `permitFolder` is left out for a remote engine, which keeps the permit in a volume. */
+export function wardenSpec(installed: Installed, host: { socketPath: string; permitFolder?: string }): ContainerSpec {
+  const mounts: Mount[] = [
+    { Type: "bind", Source: host.socketPath, Target: PATHS.engineSocket, ReadOnly: false },
+    host.permitFolder
+      ? { Type: "bind", Source: host.permitFolder, Target: PATHS.permit, ReadOnly: true }
+      : readOnly(PERMIT_VOLUME, PATHS.permit),
+    ...mountsOf(installed.name, { readOnly: ["setup", "log", "warden-gate"], writable: ["journal"] }),
+  ];
+  const spec = helperSpec({ ...roleOf(installed, "warden", mounts), capabilities: ["DAC_OVERRIDE"] });
+  return {
+    ...spec,
+    HostConfig: {
+      ...spec.HostConfig,
+      RestartPolicy: { Name: "unless-stopped" },
+      Tmpfs: { "/run": "mode=700" },
+      // SELinux would keep it from the engine's socket.
+      SecurityOpt: [...spec.HostConfig.SecurityOpt, "label=disable"],
+    },
+  };
+}

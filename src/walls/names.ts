@@ -1,0 +1,60 @@
+import { createHash } from "node:crypto";
+import { FORMAT } from "../messages/format.ts";
+
+export const LABELS = {
+  format: "walledbox.format",
+  /** The box's name as the owner typed it. */
+  box: "walledbox.box",
+  role: "walledbox.role",
+  /** On volumes: the folder or address that the repository came from. */
+  source: "walledbox.source",
+  spec: "walledbox.spec",
+} as const;
+
+/** Volumes that all boxes on an engine share. */
+export const PROGRAMS_VOLUME = "walledbox-programs";
+export const CREDENTIALS_VOLUME = "walledbox-credentials";
+export const PERMIT_VOLUME = "walledbox-permit";
+
+const MAX_NAME_BYTES = 120;
+
+export function shortHash(...parts: (string | Buffer)[]): string {
+  const hash = createHash("sha256");
+  for (const part of parts) hash.update(`${part.length}:`).update(part);
+  return hash.digest("hex").slice(0, 12);
+}
+
+/** Why `name` cannot name a box, if it cannot. A box's name is also the name of a folder. */
+export function boxNameProblem(name: string): string | undefined {
+  if (name.trim() === "") return "is empty";
+  if (name !== name.trim()) return "begins or ends with a space";
+  if (name === "." || name === "..") return "means a folder";
+  if (/[/\\]/.test(name)) return "has a slash";
+  if (/[\p{Cc}\p{Zl}\p{Zp}\u202a-\u202e\u2066-\u2069]/u.test(name)) return "has a control character";
+  return Buffer.byteLength(name) > MAX_NAME_BYTES ? `is longer than ${MAX_NAME_BYTES} bytes` : undefined;
+}
+
+/** The name in the engine's small alphabet. Any name that had to be changed gets a hash, so no two collide. */
+function slugOf(box: string): string {
+  if (/^[a-z0-9][a-z0-9-]{0,39}$/.test(box)) return box;
+  const letters = box
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .replace(/^-|-$/g, "")
+    .slice(0, 24);
+  return `${letters}_${shortHash(box)}`;
+}
+
+/** The engine's name for one of a box's containers or volumes. */
+export function partName(box: string, part: string): string {
+  return `walledbox-${slugOf(box)}.${part}`;
+}
+
+/** The engine's filter for all that belongs to a box. */
+export function boxFilter(box: string): string {
+  return `${LABELS.box}=${box}`;
+}
+
+export function labelsOf(role: string, box?: string): Record<string, string> {
+  return { [LABELS.format]: String(FORMAT), [LABELS.role]: role, ...(box !== undefined && { [LABELS.box]: box }) };
+}
