@@ -2,7 +2,9 @@ import { messageOf } from "../messages/failure.ts";
 import type { LoginStatus } from "../messages/login-status.ts";
 import type { Installed } from "../walls/installed.ts";
 import { PATHS } from "../walls/paths.ts";
+import { githubRepository } from "../walls/repository.ts";
 import { credentialStore } from "./credential-store.ts";
+import { githubRoute } from "./github/github-route.ts";
 import { bodyHolder } from "./held-body.ts";
 import { dailyBudget } from "./model/budget.ts";
 import { spendLedger } from "./model/ledger.ts";
@@ -13,13 +15,16 @@ type Folders = { credentials: string; ledger: string; log: string };
 
 /** The routes that carry a credential. */
 export function createRoutes(
-  { walls }: Pick<Installed, "name" | "walls">,
+  { name, walls }: Pick<Installed, "name" | "walls">,
   folders: Folders = PATHS,
 ): { routes: Route[]; status(): Promise<LoginStatus> } {
   const store = credentialStore(folders.credentials);
   const holdBody = bodyHolder();
   const budget = dailyBudget(spendLedger(folders.ledger, Date.now));
   const model = modelRoute({ walls: walls.model, refusesServerTools: false, store, budget, holdBody });
+  const repository = githubRepository(walls.repository.url);
+  const policy = repository ? { box: name, repository, delivery: walls.repository.delivery } : undefined;
+  const github = githubRoute({ policy, store, holdBody, logFolder: folders.log });
 
   async function status(): Promise<LoginStatus> {
     const problems: string[] = [];
@@ -33,8 +38,8 @@ export function createRoutes(
     }
     const login = reading(model.login) ?? null;
     const spend = reading(() => model.spend(login?.kind === "subscription"));
-    return { model: login, spend, problems };
+    return { model: login, github: reading(github.login), spend, problems };
   }
 
-  return { routes: [model.route], status };
+  return { routes: [model.route, github.route], status };
 }

@@ -11,10 +11,25 @@ export function webRemote(remote: string): string | undefined {
   return hasWebTwin ? `https://${url.hostname.toLowerCase()}${url.pathname}` : undefined;
 }
 
+/** `OWNER/NAME`, if the remote is a repository on github.com. */
+export function githubRepository(remote: string): string | undefined {
+  const address = /^https?:\/\/(?:www\.|ssh\.)?github\.com\/([\w-]+\/[\w.-]+?)(?:\.git)?\/?$/i;
+  const name = address.exec(webRemote(remote) ?? "")?.[1];
+  return name && !/\/\.+$/.test(name) ? name : undefined;
+}
+
+const deliverySchema = z.enum(["pull-request", "direct"], 'must be "pull-request" or "direct"');
+export type Delivery = z.output<typeof deliverySchema>;
+
 export const repositorySchema = z.strictObject({
   url: z
     .string()
     .refine((text) => text === "" || webRemote(text) === text, "must be a web address with no credential in it")
     .default("")
-    .describe("The project's one repository. Empty if it has no remote."),
+    .describe("The project's one repository. Empty if it has no remote. The GitHub token is added for no other."),
+  delivery: deliverySchema
+    .default("pull-request")
+    .describe(
+      '"pull-request" refuses pushes to the default branch and all merges, so merging stays with you. "direct" allows both.',
+    ),
 });

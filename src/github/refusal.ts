@@ -1,0 +1,34 @@
+/** Why the gate will not do something on GitHub. `rule` goes to the log, and `reason` to the agent. */
+export type Refusal = {
+  rule:
+    | "github-other-repository"
+    | "github-write-not-listed"
+    | "github-default-branch"
+    | "github-merge"
+    | "github-reserved-ref"
+    | "github-request"
+    | "github-login"
+    | "github-lookup";
+  reason: string;
+};
+
+export const MERGE_REFUSAL: Refusal = {
+  rule: "github-merge",
+  reason: 'delivery is "pull-request", so merging and approving stay with the owner',
+};
+
+export function otherRepository(repository: string | undefined, hint = ""): Refusal {
+  const own = repository ? `only ${repository}` : "no repository on GitHub";
+  return { rule: "github-other-repository", reason: `this box has ${own} to work in${hint}` };
+}
+
+export function notListed(what: string): Refusal {
+  return {
+    rule: "github-write-not-listed",
+    reason: `${what} is not allowed; the box may push with git and work on issues, pull requests, comments and labels`,
+  };
+}
+
+export function malformed(reason: string): Refusal {
+  return { rule: "github-request", reason };
+}
