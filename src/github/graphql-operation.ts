@@ -1,4 +1,5 @@
 import {
+  type ASTVisitor,
   type FieldNode,
   type FragmentDefinitionNode,
   Kind,
@@ -81,7 +82,7 @@ export function printOperation({ definition, roots, fragments, variables }: Oper
   const selectionSet = { ...definition.selectionSet, selections: roots };
   const usedFragments = new Set<FragmentDefinitionNode>();
   const usedVariables = new Set<string>();
-  const noteUses: Parameters<typeof visit>[1] = {
+  const noteUses: ASTVisitor = {
     Variable: (node) => void usedVariables.add(node.name.value),
     FragmentSpread(node) {
       const fragment = fragments.get(node.name.value);
