@@ -1,17 +1,21 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-// The bundler puts every chunk of the program directly in dist/.
-const dist = dirname(fileURLToPath(import.meta.url));
+/** The installed package or the checkout, whether this runs from a bundle or from the source. */
+function packageRoot(folder = dirname(fileURLToPath(import.meta.url))): string {
+  if (existsSync(join(folder, "image", "Dockerfile"))) return folder;
+  if (folder === dirname(folder)) throw new Error("walledbox's image folder is missing. Install walledbox again.");
+  return packageRoot(dirname(folder));
+}
 
-/** The files of one of the installed package's own folders, in a fixed order. */
+/** The files of one of the package's own folders, in a fixed order. */
 export function packageFiles(folder: "dist" | "image"): { path: string; content: Buffer }[] {
-  const root = join(dist, "..", folder);
+  const root = join(packageRoot(), folder);
   const names = readdirSync(root, { withFileTypes: true }).flatMap((entry) => (entry.isFile() ? [entry.name] : []));
   return names.sort().map((path) => ({ path, content: readFileSync(join(root, path)) }));
 }
 
 export function packageVersion(): string {
-  return String(JSON.parse(readFileSync(join(dist, "package.json"), "utf8")).version);
+  return String(JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")).version);
 }
