@@ -1,0 +1,41 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { daemonEndpoint } from "../src/engine/private/daemon.ts";
+import { usageFailure } from "../src/messages/failure.ts";
+import { caFile } from "./hosts/certificates.ts";
+import { controlSocket } from "./hosts/control.ts";
+
+/** This file is one folder down, and so is the bundle that scripts/lab makes of it. */
+export const CHECKOUT = join(fileURLToPath(import.meta.url), "..", "..");
+
+/** What outlasts `down`, so that the next `up` is quick. */
+export const CACHE = join(homedir(), ".cache", "walledbox-lab");
+/** One folder for each lab that is up, or half made. */
+export const RUNNING = join(CACHE, "up");
+
+export type Lab = ReturnType<typeof findLab>;
+
+/** Where the parts of the lab named by WALLEDBOX_LAB are, or would be. */
+export function findLab(name = process.env.WALLEDBOX_LAB || "default") {
+  if (!/^[a-z0-9][a-z0-9-]{0,31}$/.test(name)) {
+    throw usageFailure("WALLEDBOX_LAB must be at most 32 lower-case letters, digits and hyphens.");
+  }
+  const folder = join(RUNNING, name);
+  const engineFolder = join(CACHE, "engines", name);
+  const home = join(folder, "home");
+  return {
+    name,
+    folder,
+    home,
+    engineFolder,
+    authority: join(folder, "authority"),
+    caFile: caFile(join(folder, "authority")),
+    hostsFolder: join(folder, "hosts"),
+    controlSocket: controlSocket(join(folder, "hosts")),
+    /** For tests' own files. */
+    scratch: join(folder, "scratch"),
+    namespaces: { engine: `walledbox-lab-${name}.engine`, hosts: `walledbox-lab-${name}.hosts` },
+    variables: { WALLEDBOX_HOME: home, DOCKER_HOST: daemonEndpoint(engineFolder).host, WALLEDBOX_LAB: name },
+  };
+}

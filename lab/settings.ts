@@ -1,0 +1,27 @@
+import { PUBLIC_RANGE } from "./addresses.ts";
+import type { Lab } from "./layout.ts";
+
+/** The made-up key that the lab is logged in with. The model host takes it; no box may hold it. */
+export const MODEL_KEY = "sk-ant-api03-made-up-for-the-lab-7f3a9c1e5b2d8046c7e1a9b3d5f70214";
+
+/** The lab also holds an image with these. `packages` in box.toml selects it. */
+export const TOOL_PACKAGES = [
+  "chromium",
+  "default-jdk-headless",
+  "dnsutils",
+  "netcat-openbsd",
+  "nginx-light",
+  "python3-aiohttp",
+  "python3-pip",
+];
+
+/** What new boxes in the lab start from. */
+export function labWalls(lab: Lab) {
+  return { network: { treat_as_public: [PUBLIC_RANGE], extra_ca_files: [lab.caFile] } };
+}
+
+/** The caller's variables, less all that could lead a test to a real account, proxy, engine or box. */
+export function labEnvironment(variables: Record<string, string>): NodeJS.ProcessEnv {
+  const isForeign = (name: string) => /^(ANTHROPIC|CLAUDE|DOCKER|WALLEDBOX|GH_|GITHUB_|GIT_)|_PROXY$/i.test(name);
+  return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isForeign(name))), ...variables };
+}

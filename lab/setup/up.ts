@@ -1,0 +1,32 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+import { BOOTSTRAP_PACKAGES, ENGINE_PACKAGES, installDebianPackages } from "../../src/engine/private/install.ts";
+import { makeAuthority } from "../hosts/certificates.ts";
+import type { Lab } from "../layout.ts";
+import { labWalls } from "../settings.ts";
+import { runCli } from "./cli.ts";
+import { ensureNetwork } from "./down.ts";
+import { startEngine } from "./engine.ts";
+import { areHostsCurrent, restartHosts } from "./hosts-process.ts";
+import { provideImages, shareDownloads } from "./images.ts";
+
+const PACKAGES = [...ENGINE_PACKAGES, ...BOOTSTRAP_PACKAGES, "git", "openssl"];
+
+function makeHome(lab: Lab): void {
+  for (const folder of [join(lab.home, "defaults"), lab.scratch]) mkdirSync(folder, { recursive: true });
+  shareDownloads(lab.home);
+  if (!existsSync(lab.caFile)) makeAuthority(lab.authority);
+  writeFileSync(join(lab.home, "defaults", "walls.toml"), stringify(labWalls(lab)));
+}
+
+/** Makes whatever is missing, so it also mends a lab that was left half made. */
+export async function up(lab: Lab): Promise<void> {
+  await installDebianPackages(PACKAGES, { onOutput: (text) => process.stderr.write(text) });
+  console.error(`Starting the hosts and the engine of lab ${lab.name}`);
+  await ensureNetwork(lab);
+  makeHome(lab);
+  await Promise.all([areHostsCurrent(lab) || restartHosts(lab), startEngine(lab)]);
+  await provideImages(lab);
+  await runCli(lab.variables, ["engine", "prepare", "--yes"]);
+}

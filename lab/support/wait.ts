@@ -1,0 +1,20 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../../src/messages/failure.ts";
+
+type Falsy = false | 0 | "" | null | undefined;
+
+/** Asks `look` again and again until it gives something truthy, and returns that. Throwing counts as "not yet". */
+export async function waitFor<T>(what: string, look: () => T | Falsy | Promise<T | Falsy>, timeoutMs = 30_000) {
+  const deadline = Date.now() + timeoutMs;
+  for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 1.5, 250)) {
+    let problem = "";
+    try {
+      const found = await look();
+      if (found) return found;
+    } catch (error) {
+      problem = `\n${messageOf(error)}`;
+    }
+    if (Date.now() > deadline) throw new Error(`Waited ${timeoutMs / 1000} s for ${what}.${problem}`);
+    await sleep(pauseMs);
+  }
+}
