@@ -2,15 +2,11 @@ import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { daemonPid, stopDaemon } from "../../src/engine/private/daemon.ts";
 import { CACHE, type Lab, RUNNING } from "../layout.ts";
-import { system } from "../programs.ts";
-import { emptyEngine, startEngine } from "./engine.ts";
+import { emptyEngine, remove, retireEngine, startEngine } from "./engine.ts";
 import { stopHosts } from "./hosts-process.ts";
 import { BUILDER, BUILDER_LOCK, DOWNLOADS, removeOldImages } from "./images.ts";
 import { withLock } from "./lock.ts";
 import { isWired, unwire, wire } from "./network.ts";
-
-/** Never follows a mount that a crashed engine has left behind. */
-const remove = (...paths: string[]) => system("rm", ["-rf", "--one-file-system", ...paths]);
 
 /** Makes the network anew unless it is whole. What ran in the old one could not reach the new one, so it ends. */
 export async function ensureNetwork(lab: Lab): Promise<void> {
@@ -30,7 +26,7 @@ export async function down(lab: Lab): Promise<void> {
     await startEngine(lab);
     await emptyEngine(lab);
     removeOldImages(lab);
-    await stopDaemon(lab.engineFolder);
+    await retireEngine(lab.engineFolder);
   }
   await stopHosts(lab);
   unwire(lab);
@@ -43,7 +39,7 @@ export async function purge(lab: Lab): Promise<void> {
   await withLock(BUILDER_LOCK, async () => {
     const others = existsSync(RUNNING) ? readdirSync(RUNNING) : [];
     if (others.length > 0) return console.error(`The shared cache stays, for the labs still up: ${others.join(", ")}`);
-    await stopDaemon(BUILDER);
+    await retireEngine(BUILDER);
     remove(BUILDER, DOWNLOADS, join(CACHE, "engines"));
   });
 }

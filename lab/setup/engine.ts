@@ -1,4 +1,6 @@
-import { startDaemon } from "../../src/engine/private/daemon.ts";
+import { readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { daemonEndpoint, startDaemon, stopDaemon } from "../../src/engine/private/daemon.ts";
 import type { Lab } from "../layout.ts";
 import { system } from "../programs.ts";
 import { waitFor } from "../support/wait.ts";
@@ -13,6 +15,22 @@ export function dockerAt(host: string, ...args: string[]): string[] {
 
 export async function startEngine(lab: Lab): Promise<void> {
   await startDaemon({ folder: lab.engineFolder, wrapper: within(lab.namespaces.engine), args: ENGINE_FLAGS });
+}
+
+/** Never follows a mount into another file system. */
+export function remove(...paths: string[]): void {
+  system("rm", ["-rf", "--one-file-system", ...paths]);
+}
+
+/** Stops an engine that has no containers, and clears the mounts and sockets that Docker leaves behind. */
+export async function retireEngine(folder: string): Promise<void> {
+  await stopDaemon(folder);
+  const runFolder = dirname(new URL(daemonEndpoint(folder).host).pathname);
+  const mounts = readFileSync("/proc/self/mounts", "utf8").split("\n");
+  for (const point of mounts.map((line) => line.split(" ")[1] ?? "").reverse()) {
+    if (point.startsWith(`${folder}/`) || point.startsWith(`${runFolder}/`)) system("umount", ["--lazy", point]);
+  }
+  remove(runFolder);
 }
 
 /** Removes every container, volume and added network. Images stay, for the next `up`. */

@@ -1,12 +1,12 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { startDaemon, stopDaemon } from "../../src/engine/private/daemon.ts";
+import { startDaemon } from "../../src/engine/private/daemon.ts";
 import { imageFor } from "../../src/launch/image-steps.ts";
 import { CACHE, type Lab } from "../layout.ts";
 import { system } from "../programs.ts";
 import { TOOL_PACKAGES } from "../settings.ts";
 import { runCli } from "./cli.ts";
-import { dockerAt } from "./engine.ts";
+import { dockerAt, retireEngine } from "./engine.ts";
 import { withLock } from "./lock.ts";
 
 /** An engine on the machine's network, with no bridge. It runs only while a lab lacks an image. */
@@ -26,7 +26,7 @@ export function shareDownloads(home: string): void {
 }
 
 async function buildAndCopy(packageLists: string[][], target: string): Promise<void> {
-  const { host = "" } = await startDaemon({ folder: BUILDER });
+  const { host } = await startDaemon({ folder: BUILDER });
   try {
     const home = join(BUILDER, "home");
     shareDownloads(home);
@@ -39,7 +39,7 @@ async function buildAndCopy(packageLists: string[][], target: string): Promise<v
     const copy = 'from=$1 to=$2; shift 2; docker --host="$from" save "$@" | docker --host="$to" load';
     system("bash", ["-o", "pipefail", "-c", copy, "copy", host, target, ...packageLists.map(imageFor)]);
   } finally {
-    await stopDaemon(BUILDER);
+    await retireEngine(BUILDER);
   }
 }
 
