@@ -1,1 +1,19 @@
-export async function main(_args: string[]): Promise<void> {}
+import { readFileSync } from "node:fs";
+import { Failure, messageOf } from "../messages/failure.ts";
+import { parseStored } from "../messages/format.ts";
+import { installedSchema } from "../walls/installed.ts";
+import { PATHS } from "../walls/paths.ts";
+import { wire } from "./wire.ts";
+
+export async function main(_args: string[]): Promise<void> {
+  process.on("SIGTERM", () => process.exit(1));
+  try {
+    const installed = parseStored(installedSchema, readFileSync(PATHS.installed, "utf8"), PATHS.installed);
+    await wire(`${PATHS.doorSockets}/gate.sock`, installed.walls.network.exceptions);
+    process.exit(0);
+  } catch (error) {
+    const details = error instanceof Failure ? [error.output, error.next] : [];
+    console.error([messageOf(error), ...details].filter(Boolean).join("\n"));
+    process.exit(1);
+  }
+}

@@ -1,1 +1,35 @@
-export async function main(_args: string[]): Promise<void> {}
+import { readFileSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { messageOf } from "../messages/failure.ts";
+import { parseStored } from "../messages/format.ts";
+import { installedSchema } from "../walls/installed.ts";
+import { networksOf } from "../walls/own-networks.ts";
+import { PATHS } from "../walls/paths.ts";
+import { createContext } from "./context.ts";
+import { createResolver } from "./dns/resolver.ts";
+import { logFile } from "./log/file.ts";
+import { createLog } from "./log/log.ts";
+import { createRoutes } from "./routes.ts";
+import { serve } from "./serve.ts";
+
+export async function main(_args: string[]): Promise<void> {
+  const log = createLog(logFile(PATHS.log));
+  process.on("exit", log.flush);
+  // PID 1 gets no default action for a signal.
+  for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => process.exit(0));
+  try {
+    const installed = parseStored(installedSchema, readFileSync(PATHS.installed, "utf8"), PATHS.installed);
+    const gate = createContext({
+      network: installed.walls.network,
+      extraCa: installed.extraCa,
+      log,
+      lookUp: createResolver(),
+      ownerNetworks: () => [...installed.ownerNetworks, ...networksOf(networkInterfaces())],
+      proxyLogin: async () => undefined,
+    });
+    await serve(gate, createRoutes(installed), PATHS);
+  } catch (error) {
+    console.error(`The gate did not start, so nothing passes: ${messageOf(error)}`);
+    process.exit(1);
+  }
+}

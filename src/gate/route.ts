@@ -6,6 +6,8 @@ export type UpstreamRequest = {
   origin: URL;
   /** True only for an address that walls.toml itself names, which is dialled without being judged. */
   namedByOwner: boolean;
+  /** True for a request about the box's own repository, which needs no place on an allowlist. It is still judged. */
+  listed?: boolean;
   method: string;
   /** Path and query, sent as they are. */
   target: string;

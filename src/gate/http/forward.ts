@@ -1,0 +1,57 @@
+import type { IncomingMessage } from "node:http";
+import { tunnel } from "../tunnel.ts";
+import { endToEnd, serialiseHead } from "./headers.ts";
+import type { RequestTarget } from "./target.ts";
+import type { Visit } from "./visit.ts";
+
+export function hasBody({ headers }: IncomingMessage): boolean {
+  return headers["transfer-encoding"] !== undefined || Number(headers["content-length"] ?? 0) > 0;
+}
+
+type Way = { port: number; isTls: boolean; isWebSocket: boolean };
+
+/** Carries a request that no route serves, and its reply, changing only the headers that concern one hop. */
+export async function forward(visit: Visit, { host, authority, target }: RequestTarget, way: Way): Promise<void> {
+  const { request, response } = visit;
+  const method = request.method ?? "GET";
+  // Node would send a POST that has no length as chunked, which some servers refuse.
+  const needsLength = !hasBody(request) && !request.headers["content-length"] && /^(?:POST|PUT|PATCH)$/.test(method);
+  const headers = [
+    ...["Host", authority, ...endToEnd(request.rawHeaders, ["host", "expect", "http2-settings"])],
+    ...(needsLength ? ["Content-Length", "0"] : []),
+    ...(way.isWebSocket ? ["Connection", "Upgrade", "Upgrade", "websocket"] : []),
+  ];
+  const body = hasBody(request) ? request : undefined;
+  const reply = await visit.send({
+    host,
+    port: way.port,
+    isTls: way.isTls,
+    method,
+    target,
+    headers,
+    body,
+  });
+  if (!reply) return;
+  const { message, upgraded } = reply;
+
+  if (upgraded) {
+    if (!way.isWebSocket) {
+      upgraded.destroy();
+      throw new Error("the server switched protocols unasked");
+    }
+    request.socket.write(serialiseHead(`HTTP/1.1 101 ${message.statusMessage}`, message.rawHeaders));
+    return tunnel(request.socket, upgraded, visit.detach());
+  }
+
+  const isOnlyChunked = message.headers["transfer-encoding"]?.toLowerCase() === "chunked";
+  response.sendDate = false;
+  response.writeHead(
+    message.statusCode ?? 502,
+    message.statusMessage,
+    endToEnd(message.rawHeaders, isOnlyChunked ? ["transfer-encoding"] : []),
+  );
+  // The head of a stream must not wait for its first event.
+  if (!message.complete && message.readableLength === 0) response.flushHeaders();
+  // A reply that was cut short must not look whole.
+  message.on("error", (error) => visit.fail(error)).pipe(response);
+}

@@ -1,0 +1,46 @@
+import type { Socket } from "node:net";
+import { messageOf } from "../messages/failure.ts";
+import { shortened } from "../messages/plain-text.ts";
+import type { Host } from "../walls/host.ts";
+import { fail, refuse, type Verdict } from "../walls/rules.ts";
+import type { Context } from "./context.ts";
+import { tunnel } from "./tunnel.ts";
+
+const LINGER_MS = 1000;
+
+export function errorText(error: unknown): string {
+  return shortened(messageOf(error), 160);
+}
+
+/** Sends a last reply and closes. Closing over unread bytes would reset the connection, and the reply could be lost. */
+export function closeWith(socket: Socket, reply: Buffer | string): void {
+  if (socket.destroyed) return;
+  const timer = setTimeout(() => socket.destroy(), LINGER_MS);
+  socket.once("close", () => clearTimeout(timer));
+  socket.end(reply).resume();
+}
+
+/** Judges a connection, logs it, dials it and carries it. Returns the verdict that stopped it, if one did. */
+export async function passConnection(
+  box: Socket,
+  { kind, host, port }: { kind: "tls" | "tcp"; host: Host; port: number },
+  gate: Context,
+): Promise<Verdict | undefined> {
+  const decision = await gate.decide(host, port);
+  const { verdict, rule, addresses } = decision;
+  const entry = { kind, verdict, rule, host: host.text, address: addresses[0], port };
+  if (verdict !== "allowed") {
+    gate.log.record(entry);
+    return decision;
+  }
+  const closeEntry = gate.log.open(entry);
+  if (!closeEntry) return refuse("log-unwritable");
+  try {
+    const { socket, address } = await gate.dialler.open({ host: host.text, port, addresses });
+    tunnel(box, socket, (totals) => closeEntry({ address, ...totals }));
+    return undefined;
+  } catch (error) {
+    closeEntry({ ...fail("unreachable"), error: errorText(error) });
+    return fail("unreachable");
+  }
+}

@@ -1,0 +1,56 @@
+import { once } from "node:events";
+import { chmodSync, rmSync } from "node:fs";
+import type { Server } from "node:net";
+import { join } from "node:path";
+import type { ListenerRole } from "../messages/handover.ts";
+import type { LoginStatus } from "../messages/login-status.ts";
+import type { Context } from "./context.ts";
+import { createControlServer } from "./control.ts";
+import { createTcpDnsServer, createUdpDnsServer } from "./dns/server.ts";
+import { createExceptionServer } from "./exception-server.ts";
+import { createHttpServer } from "./http/server.ts";
+import { createSender } from "./http/upstream.ts";
+import { createDoorServer, type Listener } from "./listeners.ts";
+import { ownRoute } from "./own-route.ts";
+import type { Route } from "./route.ts";
+import { createTlsServer } from "./tls/server.ts";
+
+type Folders = { boxSockets: string; doorSockets: string; wardenSockets: string };
+
+async function listenIn(folder: string, server: Server): Promise<void> {
+  const path = join(folder, "gate.sock");
+  rmSync(path, { force: true });
+  await once(server.listen(path), "listening");
+  // Who may connect is decided by who mounts the folder.
+  chmodSync(path, 0o666);
+}
+
+/** Makes the server for each kind of listener that the door opens. */
+export function serversFor(gate: Context, credentialRoutes: Route[]) {
+  const http = { gate, routes: [ownRoute(gate), ...credentialRoutes], send: createSender(gate.dialler) };
+  const servers = {
+    http: () => createHttpServer({ ...http, isTls: false }),
+    tls: () => createTlsServer(gate),
+    exception: (port: number) => createExceptionServer(port, gate),
+    "dns-tcp": () => createTcpDnsServer(gate),
+    "dns-udp": () => createUdpDnsServer(gate),
+  };
+  return {
+    forRole: ({ kind, port }: ListenerRole): Listener => servers[kind](port),
+    forBoxSocket: () => createHttpServer({ ...http, isTls: true }),
+  };
+}
+
+/** Opens the gate's three Unix sockets. It opens no network port: those come from the door. */
+export async function serve(
+  gate: Context,
+  logins: { routes: Route[]; status(): Promise<LoginStatus> },
+  folders: Folders,
+): Promise<void> {
+  const servers = serversFor(gate, logins.routes);
+  const door = createDoorServer(servers.forRole);
+  const status = async () => ({ wired: door.isWired(), logins: await logins.status() });
+  await listenIn(folders.boxSockets, servers.forBoxSocket());
+  await listenIn(folders.wardenSockets, createControlServer(gate, status));
+  await listenIn(folders.doorSockets, door.server);
+}

@@ -1,0 +1,63 @@
+import { createServer, type Server, type Socket } from "node:net";
+import { parseHost } from "../../walls/host.ts";
+import { GATE_LIMITS, type RefusingRule, refuse, type Verdict } from "../../walls/rules.ts";
+import type { Context } from "../context.ts";
+import { closeWith, passConnection } from "../pass.ts";
+import { parseClientHello } from "./client-hello.ts";
+
+const PORT = 443;
+const ACCESS_DENIED = 49;
+const INTERNAL_ERROR = 80;
+
+/** A fatal alert. Clients print 49 as "access denied", where an HTTP reply would read as a fault in TLS. */
+function alertFor({ verdict }: Verdict): Buffer {
+  return Buffer.from([21, 3, 3, 0, 2, 2, verdict === "refused" ? ACCESS_DENIED : INTERNAL_ERROR]);
+}
+
+function serve(socket: Socket, gate: Context): void {
+  let held: Buffer = Buffer.alloc(0);
+  let neededBytes = 1;
+  const timer = setTimeout(() => turnAway("first-byte"), GATE_LIMITS.firstByteMs);
+
+  function stopReading() {
+    clearTimeout(timer);
+    socket.off("data", onData).off("end", onGone).off("close", onGone).pause();
+  }
+
+  function turnAway(rule: RefusingRule) {
+    stopReading();
+    const where = { host: gate.dialledBy(socket)?.text, address: socket.remoteAddress, port: PORT };
+    gate.log.record({ kind: "tls", ...refuse(rule), ...where, bytesOut: held.length });
+    closeWith(socket, alertFor(refuse(rule)));
+  }
+
+  // A port scan looks like this, so it is logged even if nothing was sent.
+  const onGone = () => turnAway("not-tls");
+
+  async function onData(chunk: Buffer) {
+    held = held.length === 0 ? chunk : Buffer.concat([held, chunk]);
+    if (held.length < neededBytes) return;
+    const hello = parseClientHello(held);
+    if (hello.state === "refused") return turnAway(hello.rule);
+    if (hello.state === "partial") {
+      neededBytes = hello.neededBytes;
+      return;
+    }
+    const host = hello.serverName === undefined ? gate.dialledBy(socket) : parseHost(hello.serverName);
+    if (!host) return turnAway("bad-host");
+    stopReading();
+    socket.unshift(held);
+    const stopped = await passConnection(socket, { kind: "tls", host, port: PORT }, gate);
+    if (stopped) closeWith(socket, alertFor(stopped));
+  }
+
+  socket.on("data", onData).on("end", onGone).on("close", onGone);
+}
+
+/** Port 443. It reads the name in the ClientHello, and from then on only carries bytes. */
+export function createTlsServer(gate: Context): Server {
+  return createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
+    if (gate.admit(socket, { kind: "tls", port: PORT })) serve(socket, gate);
+    else closeWith(socket, alertFor(refuse("too-many-connections")));
+  });
+}
