@@ -8,6 +8,7 @@ import { modelKindSchema } from "../messages/login-status.ts";
 
 const stored = { format: z.literal(FORMAT), token: z.string() };
 const modelSchema = z.object({ ...stored, kind: modelKindSchema });
+const proxySchema = z.object(stored);
 const githubSchema = z.object({ ...stored, expiresAt: z.string().nullable() });
 
 export type ModelCredential = Omit<z.output<typeof modelSchema>, "format">;
@@ -15,6 +16,7 @@ type GithubCredential = Omit<z.output<typeof githubSchema>, "format">;
 export type CredentialStore = ReturnType<typeof credentialStore>;
 
 const MODEL_FILE = "model.json";
+const PROXY_FILE = "proxy.json";
 const GITHUB_FILE = /^github-(.+)\.json$/;
 const githubFile = (repository: string) => `github-${encodeURIComponent(repository.toLowerCase())}.json`;
 
@@ -56,6 +58,10 @@ export function credentialStore(folder: string) {
     model: (): ModelCredential | undefined => read(MODEL_FILE, modelSchema, "The stored model login"),
     storeModel: (credential: ModelCredential) => write(MODEL_FILE, credential),
     removeModel: () => remove(MODEL_FILE),
+    /** `user:password` for the upstream proxy. */
+    proxyLogin: () => read(PROXY_FILE, proxySchema, "The stored proxy login")?.token,
+    storeProxyLogin: (token: string) => write(PROXY_FILE, { token }),
+    removeProxyLogin: () => remove(PROXY_FILE),
     github: (repository: string): GithubCredential | undefined =>
       read(githubFile(repository), githubSchema, `The stored GitHub login for ${repository}`),
     storeGithub: (repository: string, credential: GithubCredential) => write(githubFile(repository), credential),

@@ -1,6 +1,7 @@
 import { messageOf } from "../messages/failure.ts";
 import type { LoginStatus } from "../messages/login-status.ts";
 import type { Installed } from "../walls/installed.ts";
+import { isAllowlistEnforced } from "../walls/network.ts";
 import { PATHS } from "../walls/paths.ts";
 import { githubRepository } from "../walls/repository.ts";
 import { credentialStore } from "./credential-store.ts";
@@ -21,7 +22,8 @@ export function createRoutes(
   const store = credentialStore(folders.credentials);
   const holdBody = bodyHolder();
   const budget = dailyBudget(spendLedger(folders.ledger, Date.now));
-  const model = modelRoute({ walls: walls.model, refusesServerTools: false, store, budget, holdBody });
+  const refusesServerTools = isAllowlistEnforced(walls);
+  const model = modelRoute({ walls: walls.model, refusesServerTools, store, budget, holdBody });
   const repository = githubRepository(walls.repository.url);
   const policy = repository ? { box: name, repository, delivery: walls.repository.delivery } : undefined;
   const github = githubRoute({ policy, store, holdBody, logFolder: folders.log });

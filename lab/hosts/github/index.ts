@@ -1,28 +1,92 @@
+import { mkdirSync, mkdtempSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
 import { git, makeRepository } from "../../git.ts";
-import { serveGit } from "../git-backend.ts";
 import { createRecord, type SeenRequest, seenRequest } from "../record.ts";
+import { LOG_STORE, runLogArchive } from "./actions.ts";
+import { LFS_STORE, serveGitHost, serveLfsStore } from "./git.ts";
+import { answerGraphql } from "./graphql.ts";
+import { answerRest, type Reply } from "./rest.ts";
+import { SAMPLE } from "./sample.ts";
+import { callerOf, type Grant, type Repository, refsOf, type World } from "./world.ts";
+
+const MAX_RECORDED_BODY_BYTES = 64 * 1024;
+
+type Settings = Partial<Pick<Repository, "isPrivate" | "defaultBranch" | "movedTo">>;
 
 /** GitHub under all its names. Tests call the functions of `control`, whose arguments and results travel as JSON. */
 export function createGithub({ folder }: { folder: string }) {
-  const requests = createRecord<SeenRequest>();
-  const root = join(folder, "repositories");
+  const requests = createRecord<SeenRequest & { body: string }>();
+  const world: World = { repositories: new Map(), grants: new Map() };
+  let lastId = 100;
 
-  function handle(request: IncomingMessage, response: ServerResponse): void {
-    requests.add(seenRequest(request));
-    const path = request.url?.split("?")[0] ?? "";
-    if (request.headers.host !== "github.com") response.writeHead(404).end();
-    else serveGit(request, response, { root, path, user: request.headers.authorization && "owner" });
+  function serveApi(request: IncomingMessage, url: URL, grant: Grant | undefined, body: string): Reply {
+    if (!request.headers["user-agent"]) return [403, { message: "Request forbidden by administrative rules." }];
+    if (url.pathname !== "/graphql") return answerRest(world, grant, request.method ?? "", url, body);
+    return grant ? [200, answerGraphql(world, grant, body)] : [401, { message: "Requires authentication" }];
+  }
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const seen = { ...seenRequest(request), body: "" };
+    requests.add(seen);
+    const url = new URL(`https://${seen.host}${seen.url}`);
+    const body = /\/git-(upload|receive)-pack$/.test(url.pathname) ? Buffer.alloc(0) : await buffer(request);
+    seen.body = body.toString("utf8", 0, MAX_RECORDED_BODY_BYTES);
+    if (url.host === LFS_STORE) return serveLfsStore(world, { request, response, url, body });
+    if (url.host === LOG_STORE) return void response.end(runLogArchive());
+
+    const caller = callerOf(world, request.headers);
+    const grant = typeof caller === "object" ? caller : undefined;
+    if (url.host === "github.com" && caller !== "bad")
+      return serveGitHost(world, { request, response, url, grant, body });
+    const [status, json, headers]: Reply =
+      caller === "bad" ? [401, { message: "Bad credentials" }] : serveApi(request, url, grant, body.toString());
+    if (grant?.expires) response.setHeader("github-authentication-token-expiration", grant.expires);
+    if (grant?.scopes) response.setHeader("x-oauth-scopes", grant.scopes);
+    response.writeHead(status, { "content-type": "application/json; charset=utf-8", ...headers });
+    response.end(JSON.stringify(json));
+  }
+
+  function named(fullName: string): Repository {
+    const repository = world.repositories.get(fullName.toLowerCase());
+    if (!repository) throw new Error(`The lab's GitHub has no repository ${fullName}.`);
+    return repository;
   }
 
   const control = {
-    addRepository(fullName: string, files: Record<string, string>): void {
-      const source = makeRepository(join(folder, "sources", fullName), files);
-      git(folder, "clone", "--bare", source, join(root, `${fullName}.git`));
+    /** Public unless `settings` says otherwise. It replaces any of that name. Gives its id. */
+    addRepository(fullName: string, files: Record<string, string>, settings: Settings = {}): number {
+      mkdirSync(folder, { recursive: true });
+      const own = mkdtempSync(join(folder, "repository-"));
+      git(own, "clone", "--quiet", "--bare", makeRepository(join(own, "source"), files), "bare.git");
+      const workflows = Object.keys(files).filter((path) => path.startsWith(".github/workflows/"));
+      const empty = { isPrivate: false, defaultBranch: "main", issues: [], labels: [], lfs: new Map() };
+      const repository = { ...empty, id: ++lastId, fullName, folder: join(own, "bare.git"), workflows, ...settings };
+      world.repositories.set(fullName.toLowerCase(), repository);
+      return repository.id;
     },
+    changeRepository: (fullName: string, settings: Settings) => void Object.assign(named(fullName), settings),
+    repository(fullName: string) {
+      const { id, issues, labels, lfs } = named(fullName);
+      return { id, issues, labels, refs: refsOf(named(fullName)), lfsObjects: [...lfs.keys()] };
+    },
+    /** Makes a token valid, or changes what it may do. */
+    grant: (token: string, grant: Partial<Grant> & Pick<Grant, "repositories">) =>
+      void world.grants.set(token, { rights: ["contents", "issues", "pull_requests", "actions"], ...grant }),
+    revoke: (token: string) => void world.grants.delete(token),
     requests: requests.list,
+    /** Forgets the requests. Repositories and tokens stay. */
     reset: requests.clear,
   };
+
+  control.addRepository(SAMPLE.repository, SAMPLE.files, { isPrivate: true });
+  control.grant(SAMPLE.token, { repositories: [SAMPLE.repository] });
+
+  function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    return serve(request, response).catch(
+      (error) => void response.writeHead(422).end(JSON.stringify({ message: `${error}` })),
+    );
+  }
   return { handle, control };
 }

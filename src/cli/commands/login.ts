@@ -1,3 +1,28 @@
 import type { Command } from "commander";
+import { loginGithub } from "../login/login-github.ts";
+import { loginModel } from "../login/login-model.ts";
+import { loginProxy } from "../login/login-proxy.ts";
+import { REPO_OPTION } from "../login/which-repository.ts";
+import { YES_TO_ENGINE } from "../options.ts";
 
-export function define(_command: Command): void {}
+export function define(command: Command): void {
+  command
+    .command("model")
+    .description("store an API key for all boxes on the engine, from a hidden prompt or standard input")
+    .option("--subscription", "sign in with Claude Code's own setup-token flow instead")
+    .option("--json", "print the result as JSON")
+    .option("--yes", YES_TO_ENGINE)
+    .action(loginModel);
+  command
+    .command("github")
+    .description("store a fine-grained token for one repository, from a hidden prompt or standard input")
+    .option(...REPO_OPTION)
+    .option("--json", "print the result as JSON")
+    .option("--yes", YES_TO_ENGINE)
+    .action(loginGithub);
+  command
+    .command("proxy")
+    .description("store USER:PASSWORD for the upstream proxy, from a hidden prompt or standard input")
+    .option("--yes", YES_TO_ENGINE)
+    .action(loginProxy);
+}

@@ -33,16 +33,17 @@ export function githubRoute({ policy, store, holdBody, logFolder }: Parts) {
   function visitFor(exchange: Exchange, host: GithubHost): Visit | undefined {
     const token = policy && store.github(policy.repository)?.token;
     if (!policy || !token) return undefined;
-    const upstream = upstreamFor(exchange, host, token, (isRejected) => {
+    const onVerdictOnToken = (isRejected: boolean) => {
       rejectedToken = isRejected ? token : undefined;
-    });
+    };
+    const upstream = upstreamFor(exchange, host, { isOwn: true, token, onVerdictOnToken });
     return { exchange, upstream, policy, holdBody, record };
   }
 
   async function serveGit(exchange: Exchange, visit: Visit | undefined): Promise<void> {
     const verdict = judgeGitRequest(exchange.request.method ?? "", exchange.target, policy?.repository);
     if ("rule" in verdict) return refuse(exchange, verdict);
-    const anonymous = { exchange, holdBody, upstream: upstreamFor(exchange, GIT_HOST, undefined) };
+    const anonymous = { exchange, holdBody, upstream: upstreamFor(exchange, GIT_HOST, { isOwn: "target" in verdict }) };
     switch (verdict.as) {
       case "anonymous":
         return anonymous.upstream.relay(exchange.target);
@@ -77,7 +78,7 @@ export function githubRoute({ policy, store, holdBody, logFolder }: Parts) {
     if ("rule" in verdict) return refuse(exchange, verdict);
     if (verdict.as === "write") return visit ? serveRestWrite(visit, verdict) : refuse(exchange, NO_LOGIN);
     if (verdict.as === "read" && visit) return visit.upstream.relay(verdict.target);
-    return upstreamFor(exchange, API_HOST, undefined).relay(target);
+    return upstreamFor(exchange, API_HOST, { isOwn: verdict.as === "read" }).relay(target);
   }
 
   async function serve(exchange: Exchange): Promise<void> {

@@ -22,6 +22,13 @@ type Call = {
   host?: GithubHost;
 };
 
+type Standing = {
+  /** The request is about the box's own repository, which an allowlist need not name. */
+  isOwn: boolean;
+  token?: string;
+  onVerdictOnToken?(isRejected: boolean): void;
+};
+
 /** A reply that has been read whole. */
 export type Held = { reply: IncomingMessage; body: Buffer };
 export type Upstream = ReturnType<typeof upstreamFor>;
@@ -31,12 +38,7 @@ export type Upstream = ReturnType<typeof upstreamFor>;
  * followed: they go back to the box, whose next request is judged afresh. Where a method gives undefined, the box has
  * had its answer.
  */
-export function upstreamFor(
-  exchange: Exchange,
-  host: GithubHost,
-  token: string | undefined,
-  onVerdictOnToken: (isRejected: boolean) => void = () => {},
-) {
+export function upstreamFor(exchange: Exchange, host: GithubHost, { isOwn, token, onVerdictOnToken }: Standing) {
   const { request, response } = exchange;
   const method = request.method ?? "GET";
   const asked = headersNamed(request.headers, REQUEST_HEADERS);
@@ -47,8 +49,9 @@ export function upstreamFor(
       ...call.headers,
       ...(token && { authorization: authorization(to, token) }),
     };
-    const reply = await exchange.send({ ...call, headers, origin: new URL(`https://${to}`), namedByOwner: false });
-    if (reply) onVerdictOnToken(reply.statusCode === 401);
+    const origin = new URL(`https://${to}`);
+    const reply = await exchange.send({ ...call, headers, origin, namedByOwner: false, listed: isOwn });
+    if (reply) onVerdictOnToken?.(reply.statusCode === 401);
     if (reply?.statusCode !== 401) return reply;
     // A 401 would have git wait for a user name, and gh advise a login that the box cannot make.
     reply.resume();

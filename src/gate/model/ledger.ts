@@ -23,7 +23,8 @@ function lastTotal(file: string): Total {
   // What follows the last line break was torn by a crash.
   const line = text.split("\n").at(-2);
   if (line === undefined) throw new Failure(`${WHAT} is damaged.`);
-  return parseStored(totalSchema, line, WHAT);
+  const { day, microUsd } = parseStored(totalSchema, line, WHAT);
+  return { day, microUsd };
 }
 
 /** The day's spend, kept across restarts. Each line is the total so far, since appending is quicker than replacing. */

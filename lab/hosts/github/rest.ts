@@ -1,0 +1,106 @@
+import { git } from "../../git.ts";
+import { actionsOf, LOG_STORE } from "./actions.ts";
+import {
+  ACCOUNT,
+  type Grant,
+  hasRight,
+  type Issue,
+  merge,
+  openIssue,
+  type Repository,
+  type Right,
+  refsOf,
+  urlOf,
+  visible,
+  type World,
+} from "./world.ts";
+
+export type Reply = [status: number, json?: unknown, headers?: Record<string, string>];
+
+const NOT_FOUND: Reply = [404, { message: "Not Found" }];
+const FORBIDDEN: Reply = [403, { message: "Resource not accessible by personal access token" }];
+const NEEDS_LOGIN: Reply = [401, { message: "Requires authentication" }];
+
+const RIGHTS: [RegExp, Right][] = [
+  [/^(keys|hooks)/, "administration"],
+  [/^actions\/secrets/, "secrets"],
+  [/^actions/, "actions"],
+  [/^(issues|labels)/, "issues"],
+  [/^pulls(?!\/\d+\/merge)/, "pull_requests"],
+  [/./, "contents"],
+];
+
+function describe(repository: Repository) {
+  const { id, fullName, isPrivate, defaultBranch } = repository;
+  return { id, node_id: `R_${id}`, full_name: fullName, private: isPrivate, default_branch: defaultBranch };
+}
+
+function read(repository: Repository, path: string, url: URL): Reply {
+  if (path === "") return [200, describe(repository)];
+  if (path === "actions/runs/1/logs")
+    return [302, undefined, { location: `https://${LOG_STORE}/logs.zip?sig=made-up` }];
+  if (path.startsWith("branches/")) return [200, { protected: false }];
+  if (["keys", "hooks", "actions/secrets"].includes(path)) return [200, []];
+  if (path === "issues" || path === "pulls") {
+    const all = repository.issues.filter((issue) => path === "issues" || issue.head);
+    const [page, size] = [Number(url.searchParams.get("page") ?? 1), Number(url.searchParams.get("per_page") ?? 30)];
+    const next = `<https://api.github.com/repositories/${repository.id}/${path}?per_page=${size}&page=${page + 1}>; rel="next"`;
+    return [200, all.slice((page - 1) * size, page * size), page * size < all.length ? { link: next } : {}];
+  }
+  const found = actionsOf(repository)[path];
+  return found ? [200, found] : NOT_FOUND;
+}
+
+function write(repository: Repository, request: string, fields: Issue & { name: string }): Reply {
+  const issue = repository.issues[Number(request.split("/")[1]) - 1];
+  const route = request.replace(/\/\d+/, "/N");
+  if (route === "POST issues" || route === "POST pulls") {
+    const opened = openIssue(repository, fields);
+    return [201, { ...opened, html_url: urlOf(repository, opened) }];
+  }
+  if (route === "POST labels") {
+    repository.labels.push(fields.name);
+    return [201, fields];
+  }
+  if (request.startsWith("DELETE git/refs/")) {
+    const ref = request.slice("DELETE git/".length);
+    if (!refsOf(repository)[ref]) return [422, { message: "Reference does not exist" }];
+    git(repository.folder, "update-ref", "-d", ref);
+    return [204];
+  }
+  if (route === "POST merges") merge(repository, fields);
+  else if (issue && route === "POST issues/N/comments")
+    issue.comments.push({ id: issue.comments.length + 1, body: fields.body });
+  else if (issue && route === "PUT pulls/N/merge") {
+    merge(repository, issue);
+    issue.state = "MERGED";
+  }
+  // Any other write is said to succeed, so that only the gate can be why a test sees one refused.
+  return [200, {}];
+}
+
+/** api.github.com, but for /graphql. */
+export function answerRest(world: World, grant: Grant | undefined, method: string, url: URL, body: string): Reply {
+  const all = [...world.repositories.values()];
+  if (url.pathname === "/") return [200, {}];
+  if (url.pathname === "/user") return grant ? [200, { login: ACCOUNT }] : NEEDS_LOGIN;
+  if (url.pathname === "/user/repos") {
+    const wantsPrivate = url.searchParams.get("visibility") === "private";
+    const listed = all.filter((one) => one.isPrivate === wantsPrivate && visible(world, grant, one.fullName));
+    return grant ? [200, listed.map(describe)] : NEEDS_LOGIN;
+  }
+  const address = /^\/(?:repos\/([^/]+\/[^/]+)|repositories\/(\d+))\/?(.*)$/;
+  const [, name, id, path = ""] = address.exec(decodeURIComponent(url.pathname)) ?? [];
+  const repository = visible(world, grant, name ?? all.find((one) => one.id === Number(id))?.fullName ?? "");
+  if (!repository) return NOT_FOUND;
+  if (repository.movedTo) {
+    const location = `https://api.github.com/repos/${repository.movedTo}/${path}`;
+    return [method === "GET" ? 301 : 307, { message: "Moved Permanently" }, { location }];
+  }
+  const right = RIGHTS.find(([pattern]) => pattern.test(path))?.[1];
+  const isOpenToAll = method === "GET" && !repository.isPrivate && right !== "administration" && right !== "secrets";
+  if (!isOpenToAll && !hasRight(grant, repository, right)) return grant ? FORBIDDEN : NEEDS_LOGIN;
+  return method === "GET"
+    ? read(repository, path, url)
+    : write(repository, `${method} ${path}`, JSON.parse(body || "{}"));
+}

@@ -1,0 +1,41 @@
+import { tokenPage, tokenSteps } from "../../github/token-page.ts";
+import { Failure } from "../../messages/failure.ts";
+import { githubLoginSchema } from "../../messages/login-job.ts";
+import { canAsk } from "../ask.ts";
+import { openSite } from "../open-site.ts";
+import type { BoxOptions } from "../options.ts";
+import { note, say, sayJson } from "../output.ts";
+import { openInBrowser } from "./browser.ts";
+import { githubReport } from "./github-report.ts";
+import { runLoginJob } from "./login-job.ts";
+import { loginRoute, preparePlace } from "./login-site.ts";
+import { readSecret } from "./secret-input.ts";
+import { whichRepository } from "./which-repository.ts";
+
+function refuseOtherKinds(token: string): void {
+  if (token.startsWith("github_pat_")) return;
+  const cause = /^gh[pousr]_/.test(token)
+    ? "That token, like gh's own login, is not fine-grained and reaches further than one repository."
+    : "That is not a fine-grained GitHub token, which begins with github_pat_.";
+  throw new Failure(`${cause} It was sent nowhere.`, { next: "Make a fine-grained token by the steps above." });
+}
+
+export async function loginGithub(options: BoxOptions & { repo?: string }): Promise<void> {
+  const site = await openSite(options);
+  const route = await loginRoute(site, options);
+  const repository = await whichRepository(options, route.walls);
+  note(tokenSteps(repository));
+  if (canAsk()) openInBrowser(tokenPage(repository));
+  const token = await readSecret("token");
+  refuseOtherKinds(token);
+  const place = await preparePlace(site);
+  note("Checking its reach with GitHub...");
+  const login = await runLoginJob(
+    site.engine,
+    place,
+    { action: "login-github", route, repository, token },
+    githubLoginSchema,
+  );
+  if (options.json) sayJson(login);
+  else say(githubReport(login));
+}

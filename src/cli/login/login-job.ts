@@ -1,0 +1,58 @@
+import type * as z from "zod";
+import type { Engine } from "../../engine/client.ts";
+import { runJob } from "../../engine/job.ts";
+import { createVolume } from "../../engine/volumes.ts";
+import { Failure } from "../../messages/failure.ts";
+import { jsonOf } from "../../messages/lines.ts";
+import {
+  type LoginRequest,
+  type LoginRoute,
+  loginReplySchema,
+  type ModelLogin,
+  modelLoginSchema,
+} from "../../messages/login-job.ts";
+import { helperSpec, readOnly, roleCommand, writable } from "../../walls/container-spec.ts";
+import type { Installed } from "../../walls/installed.ts";
+import { labelsOf, PROGRAMS_VOLUME } from "../../walls/names.ts";
+import { GATE_ID, PATHS } from "../../walls/paths.ts";
+
+/** Where a login runs and is kept. An `Installed` is one. */
+export type LoginPlace = LoginRoute & Pick<Installed, "image" | "programs" | "gateNetwork" | "credentialsVolume">;
+
+/** Hands a request to a gate that lives just for it. A token goes by standard input, which the engine does not keep. */
+export async function runLoginJob<T>(
+  engine: Engine,
+  place: Omit<LoginPlace, keyof LoginRoute>,
+  request: LoginRequest,
+  resultSchema: z.ZodType<T>,
+): Promise<T> {
+  await createVolume(engine, place.credentialsVolume, labelsOf("credentials"));
+  const spec = helperSpec({
+    role: "gate-login",
+    image: place.image,
+    command: roleCommand(place.programs.walledbox, "gate-login"),
+    mounts: [readOnly(PROGRAMS_VOLUME, PATHS.programs), writable(place.credentialsVolume, PATHS.credentials)],
+    network: place.gateNetwork,
+    user: `${GATE_ID}:${GATE_ID}`,
+  });
+  const { exitCode, stdout, stderr } = await runJob(engine, spec, { input: JSON.stringify(request) });
+  const reply = loginReplySchema.safeParse(jsonOf(stdout)).data;
+  if (!reply) {
+    throw new Failure(`The gate that keeps logins ended with no answer (exit ${exitCode}).`, {
+      output: "token" in request ? stderr.replaceAll(request.token, "…") : stderr,
+      next: "Try again.",
+    });
+  }
+  if ("failure" in reply) throw new Failure(reply.failure.cause, { next: reply.failure.next });
+  return resultSchema.parse(reply.result);
+}
+
+export function routeOf({ walls, extraCa, ownerNetworks }: LoginRoute): LoginRoute {
+  return { walls, extraCa, ownerNetworks };
+}
+
+/** Checks an API key or a subscription's token against the model that the walls name, then stores it. */
+export function storeModelLogin(engine: Engine, place: LoginPlace, token: string): Promise<ModelLogin> {
+  const kind = token.startsWith("sk-ant-oat") ? "subscription" : "api-key";
+  return runLoginJob(engine, place, { action: "login-model", route: routeOf(place), kind, token }, modelLoginSchema);
+}

@@ -1,0 +1,19 @@
+import * as z from "zod";
+import { usageFailure } from "../../messages/failure.ts";
+import { openSite } from "../open-site.ts";
+import type { BoxOptions } from "../options.ts";
+import { say } from "../output.ts";
+import { runLoginJob } from "./login-job.ts";
+import { preparePlace } from "./login-site.ts";
+import { readHidden } from "./secret-input.ts";
+
+export async function loginProxy(options: BoxOptions): Promise<void> {
+  // A password may hold spaces, and any script.
+  const token = (await readHidden("proxy's USER:PASSWORD")).replace(/^\ufeff|\r?\n$/g, "");
+  if (!/^[^:\p{Cc}]{1,256}:\P{Cc}{0,1024}$/u.test(token)) {
+    throw usageFailure("The proxy's login must be one line, USER:PASSWORD.");
+  }
+  const site = await openSite(options);
+  await runLoginJob(site.engine, await preparePlace(site), { action: "login-proxy", token }, z.null());
+  say("Stored, without a check. Gates send it to the upstream_proxy in their walls.toml, and no box can read it.");
+}

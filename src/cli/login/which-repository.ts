@@ -1,0 +1,27 @@
+import { runProgram } from "../../config/program.ts";
+import { usageFailure } from "../../messages/failure.ts";
+import { githubRepository } from "../../walls/repository.ts";
+import type { Walls } from "../../walls/schema.ts";
+
+export const REPO_OPTION = [
+  "--repo <repository>",
+  "OWNER/NAME or its address (default: the box's, or this folder's origin)",
+] as const;
+
+/** The GitHub repository that a login or logout is about. */
+export async function whichRepository(options: { repo?: string; box?: string }, walls: Walls): Promise<string> {
+  if (options.repo !== undefined) {
+    const named =
+      githubRepository(options.repo) ??
+      githubRepository(`https://github.com/${options.repo.replace(/^github\.com\//, "")}`);
+    if (named) return named;
+    throw usageFailure("--repo must be OWNER/NAME, or the address of a repository on github.com.");
+  }
+  const origin = () => runProgram("git", ["remote", "get-url", "origin"]).then(String, () => "");
+  const found = githubRepository(walls.repository.url || (options.box === undefined ? (await origin()).trim() : ""));
+  if (found) return found;
+  throw usageFailure(
+    "No repository on github.com was found to log in to or out of.",
+    "Name one with --repo OWNER/NAME. A box uses the token for the one that repository.url in its walls.toml names.",
+  );
+}

@@ -1,0 +1,40 @@
+import * as z from "zod";
+import { Failure } from "../../messages/failure.ts";
+import type { ModelLogin } from "../../messages/login-job.ts";
+import { shortened } from "../../messages/plain-text.ts";
+import type { ModelCredential } from "../credential-store.ts";
+import { modelRequest } from "../model/upstream.ts";
+import type { Ask } from "./ask.ts";
+
+const PROBE = { model: "claude-haiku-4-5", messages: [{ role: "user", content: "." }] };
+
+const countSchema = z.object({ input_tokens: z.number() });
+const errorSchema = z.object({ error: z.object({ type: z.string(), message: z.string() }) });
+
+/** Has the model count the tokens of one character, which costs nothing and needs a good credential. */
+export async function checkModel(ask: Ask, modelUrl: string, credential: ModelCredential): Promise<ModelLogin> {
+  const { status, json } = await ask(
+    modelRequest(modelUrl, credential, {
+      target: "/v1/messages/count_tokens",
+      headers: { "anthropic-version": "2023-06-01", "content-type": "application/json" },
+      body: Buffer.from(JSON.stringify(PROBE)),
+    }),
+  );
+  const { kind } = credential;
+  if (status === 200 && countSchema.safeParse(json).success) return { kind, warning: null };
+  const message = errorSchema.safeParse(json).data?.error.message.replaceAll(credential.token, "…") ?? "";
+  const { host } = new URL(modelUrl);
+  const said = `${status} ${shortened(message, 300)}`.trim();
+  // These come only after the credential has been accepted: the probe's model is retired, or the account has a limit.
+  if (status === 404 && message.includes(PROBE.model)) return { kind, warning: null };
+  if (message && [400, 402, 429].includes(status)) return { kind, warning: `${host} knows it, but answered: ${said}` };
+  const isRejected = status === 401 || status === 403;
+  throw new Failure(
+    `${host} ${isRejected ? "rejected" : "did not confirm"} this credential (${said}). Nothing was stored.`,
+    {
+      next: isRejected
+        ? "Check that you copied all of it and that it has not been revoked."
+        : "Try again later, and check model.url in walls.toml.",
+    },
+  );
+}

@@ -1,0 +1,130 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { parseOperation, printOperation } from "./graphql-operation.ts";
+import { judgeQuery } from "./graphql-reads.ts";
+import { judgeMutation } from "./graphql-writes.ts";
+
+const MARK = "> Written by an agent in the walledbox box `kit`.\n\n";
+const OWN = 'repository(owner: "acme", name: "kit")';
+
+function judge(query, variables, { delivery = "pull-request", operationName } = {}) {
+  const operation = parseOperation(Buffer.from(JSON.stringify({ query, variables, operationName })));
+  if (operation.rule) return operation;
+  if (operation.definition.operation === "query") return judgeQuery(operation, "acme/kit");
+  const verdict = judgeMutation(operation, { box: "kit", repository: "acme/kit", delivery });
+  return verdict.rule ? verdict : { ...verdict, sent: JSON.parse(printOperation(verdict.operation)) };
+}
+
+describe("a query", () => {
+  it.each([
+    [`{ ${OWN} { issues(first: 5) { nodes { title author { login ... on User { name } } } } } }`],
+    [`{ ${OWN} { parent { name owner { login } defaultBranchRef { name } } } viewer { login } }`],
+    ['query ($o: String = "ACME", $n: String) { repository(owner: $o, name: $n) { id } }', { n: "kit" }],
+    ['{ search(type: ISSUE, query: "(a OR b) label:\\"x y\\" repo:acme/kit") { issueCount } }'],
+  ])("passes: %s", (query, variables) => {
+    expect(judge(query, variables)).toEqual({ nodeIds: [] });
+  });
+
+  it.each([
+    ['{ repository(owner: "acme", name: "other") { id } }'],
+    [`{ ${OWN} { id } repository2: repository(owner: "acme", name: "other") { id } }`],
+    ['query ($n: String = "kit") { repository(owner: "acme", name: $n) { id } }', { n: "other" }],
+    ['{ viewer: organization(login: "acme") { name } }'],
+    ["{ viewer { repositories(first: 9) { nodes { name } } } }"],
+    [`{ ${OWN} { owner { repository(name: "other") { id } } } }`],
+    [`{ ${OWN} { ...a } } fragment a on Repository { owner { ...b } } fragment b on User { gists { totalCount } }`],
+    [`{ ${OWN} { parent { object(expression: "HEAD:key") { id } } } }`],
+    ['{ search(type: ISSUE, query: "secret") { issueCount } }'],
+    ['{ search(type: ISSUE, query: "-repo:acme/kit") { issueCount } }'],
+    ['{ search(type: ISSUE, query: "NOT repo:acme/kit") { issueCount } }'],
+    ['{ search(type: ISSUE, query: "repo:acme/kit OR secret") { issueCount } }'],
+    ['{ search(type: ISSUE, query: "repo:acme/kit org:acme") { issueCount } }'],
+    ['{ search(type: ISSUE, query: "\\"a repo:acme/kit b\\"") { issueCount } }'],
+  ])("reaches too far: %s", (query, variables) => {
+    expect(judge(query, variables).rule).toBe("github-other-repository");
+  });
+
+  it("gives the ids that must be looked up", () => {
+    expect(judge('{ node(id: "a") { id } nodes(ids: ["b", "c"]) { id } }').nodeIds).toEqual(["a", "b", "c"]);
+  });
+
+  it.each([
+    '{ repository(owner: "acme", name: "other", name: "kit") { id } }',
+    '{ ... on Query { repository(owner: "acme", name: "other") { id } } }',
+    "query A { viewer { login } } mutation B { deleteRef { clientMutationId } }",
+    "{ viewer { ...a } } fragment a on User { gists { totalCount } } fragment a on User { login }",
+    `${"{ a ".repeat(20_000)}${"}".repeat(20_000)}`,
+  ])("cannot be judged (%#)", (query) => {
+    expect(judge(query).rule).toBe("github-request");
+  });
+
+  it("ends even if its fragments form a loop", () => {
+    expect(judge(`{ ${OWN} { ...a } } fragment a on Repository { id ...a }`)).toEqual({ nodeIds: [] });
+  });
+});
+
+describe("a mutation", () => {
+  const calling = (name, input = 'pullRequestId: "P"') =>
+    `mutation { ${name}(input: {${input}}) { clientMutationId } }`;
+
+  it.each([
+    "createRef",
+    "updateRef",
+    "updateRefs",
+    "createCommitOnBranch",
+    "mergeBranch",
+    "createLinkedBranch",
+    "revertPullRequest",
+    "updateRepository",
+    "transferIssue",
+    "constructor",
+  ])("%s is never allowed, even under an allowed name", (name) => {
+    expect(judge(calling(`createIssue: ${name}`), {}, { delivery: "direct" }).rule).toBe("github-write-not-listed");
+  });
+
+  it.each([
+    calling("mergePullRequest"),
+    calling("enablePullRequestAutoMerge"),
+    calling("enqueuePullRequest"),
+    calling("updatePullRequestBranch"),
+    calling("addPullRequestReview", 'pullRequestId: "P", event: APPROVE'),
+  ])("needs direct delivery: %s", (query) => {
+    expect(judge(query).rule).toBe("github-merge");
+    expect(judge(query, {}, { delivery: "direct" }).mutations[0].nodeIds).toEqual(["P"]);
+  });
+
+  it("is sent without the request's other operations", () => {
+    const query = `mutation A { closeIssue(input: {issueId: "I"}) { clientMutationId } } ${calling("mergePullRequest").replace("{", "B {")}`;
+    expect(judge(query, {}, { operationName: "B" }).rule).toBe("github-merge");
+    expect(judge(query, {}, { operationName: "A" }).sent.query).not.toContain("merge");
+  });
+
+  it.each([
+    ['mutation { createIssue(input: {repositoryId: "R", body: "Text"}) { issue { id } } }', {}, "Text"],
+    [
+      'mutation ($b: String) { createIssue(input: {repositoryId: "R", body: $b}) { issue { id } } }',
+      { b: "<!--" },
+      "<!--",
+    ],
+    ["mutation ($i: CreateIssueInput!) { createIssue(input: $i) { issue { id } } }", { i: { repositoryId: "R" } }, ""],
+    [calling("updateIssue", 'id: "R", body: "Unmarked"'), {}, "Unmarked"],
+    [calling("updateIssue", `id: "R", body: ${JSON.stringify(`${MARK}Once`)}`), {}, "Once"],
+  ])("is marked however its text is given (%#)", (query, variables, text) => {
+    expect(Object.values(judge(query, variables).sent.variables)).toMatchObject([{ body: MARK + text }]);
+  });
+
+  it("gives every id of something that it changes", () => {
+    const query = calling("createIssue", 'repositoryId: "R", parentIssueId: "I", projectV2Ids: ["P"], labelIds: ["L"]');
+    expect(judge(query).mutations[0].nodeIds).toEqual(["R", "I", "P"]);
+  });
+
+  it("is judged without throwing, whatever its input", () => {
+    const keys = fc.constantFrom("body", "event", "comments", "pullRequestId", "title", "__proto__", "toString");
+    const query = "mutation ($i: X) { addPullRequestReview(input: $i) { clientMutationId } }";
+    const property = fc.property(fc.dictionary(keys, fc.jsonValue()), (i) => {
+      const verdict = judge(query, { i });
+      expect(verdict.rule ?? verdict.sent.variables.walledboxInput0.body).toMatch(/^(github-|> Written by)/);
+    });
+    fc.assert(property, { seed: 4, numRuns: 1000 });
+  });
+});
