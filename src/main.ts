@@ -9,6 +9,7 @@ const roles = new Map<string, Role>([
   ["gate-login", () => import("./gate/login/main.ts")],
   ["door", () => import("./door/main.ts")],
   ["inside", () => import("./inside/main.ts")],
+  ["seed", () => import("./agent/seed.ts")],
   ["stage", () => import("./stage/main.ts")],
 ]);
 

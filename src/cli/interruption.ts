@@ -7,7 +7,7 @@ export function interruption(): AbortSignal {
   if (controller) return controller.signal;
   const created = new AbortController();
   controller = created;
-  for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+  for (const name of ["SIGINT", "SIGTERM"]) {
     process.on(name, () => {
       if (created.signal.aborted) process.exit(INTERRUPTED_EXIT_CODE);
       created.abort();

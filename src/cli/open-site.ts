@@ -7,6 +7,7 @@ import { daemonEndpoint, isDaemonSetUp, startDaemon } from "../engine/private/da
 import { ENGINE_PACKAGES, hasSystemProgram, installDebianPackages } from "../engine/private/install.ts";
 import type { Step } from "../launch/graph.ts";
 import type { Site } from "../launch/site.ts";
+import { Failure } from "../messages/failure.ts";
 import { agrees } from "./ask.ts";
 import { runSteps } from "./run-steps.ts";
 
@@ -38,4 +39,12 @@ export async function openSite(options: { yes?: boolean }): Promise<Site & { sta
   const engine = located.engine ?? (await connectEngine(daemonEndpoint(home.engine)));
   const mayInstall = options.yes === true || !located.engine || located.isPrivate;
   return { engine, facts: await engineFacts(engine), home, mayInstall, startedEngine: !located.engine };
+}
+
+/** No box is started behind fewer walls than it claims. */
+export function refuseMissingWalls({ facts }: Site): void {
+  if (facts.missingWalls.length === 0) return;
+  throw new Failure(`This engine cannot enforce ${facts.missingWalls.join(", ")}.`, {
+    next: "Use an engine that can. A rootless one needs cgroup v2, with cpu, memory and pids delegated.",
+  });
 }

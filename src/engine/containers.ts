@@ -66,8 +66,8 @@ export async function startContainer(engine: Engine, name: string): Promise<void
   await engine.call("POST", `/containers/${name}/start`);
 }
 
-export async function stopContainer(engine: Engine, name: string): Promise<void> {
-  await engine.call("POST", `/containers/${name}/stop`, { query: { t: 10 }, allow: [404] });
+export async function stopContainer(engine: Engine, name: string, graceSeconds = 10): Promise<void> {
+  await engine.call("POST", `/containers/${name}/stop`, { query: { t: graceSeconds }, allow: [404] });
 }
 
 export async function removeContainer(engine: Engine, name: string): Promise<void> {

@@ -53,3 +53,13 @@ export async function buildImage(engine: Engine, build: Build, progress: Progres
     progress,
   );
 }
+
+/** The ids of a repository's images, newest first. */
+export async function listImages(engine: Engine, repository: string): Promise<string[]> {
+  const query = { filters: JSON.stringify({ reference: [repository] }) };
+  const { body } = await engine.call("GET", "/images/json", { query });
+  return z
+    .array(z.object({ Id: z.string() }))
+    .parse(body)
+    .map((image) => image.Id);
+}

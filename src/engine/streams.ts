@@ -47,3 +47,7 @@ export function feed(connection: Duplex, input: Input | undefined): void {
     input.on("error", (error) => connection.destroy(error)).pipe(connection);
   else connection.end(input);
 }
+
+export async function* standardOutputOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  for await (const { stream, data } of framesOf(chunks)) if (stream === "stdout") yield data;
+}

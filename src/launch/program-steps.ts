@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
-import { gzipSync } from "node:zlib";
+import { pipeline } from "node:stream";
+import { createGzip, gzipSync } from "node:zlib";
 import { downloadAgent } from "../agent/download.ts";
 import { AGENT_VERSION } from "../agent/release.ts";
 import { packageFiles } from "../config/package-files.ts";
@@ -7,11 +8,12 @@ import { tarOf } from "../engine/archive.ts";
 import { hasImage } from "../engine/images.ts";
 import type { Input } from "../engine/streams.ts";
 import { createVolume } from "../engine/volumes.ts";
+import { fetchGh, GH_VERSION } from "../github/gh-program.ts";
 import { writable } from "../walls/container-spec.ts";
 import type { Installed } from "../walls/installed.ts";
 import { labelsOf, PROGRAMS_VOLUME, shortHash } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
-import type { Step } from "./graph.ts";
+import type { Step, StepContext } from "./graph.ts";
 import { imageFor, imageHash, imageSteps } from "./image-steps.ts";
 import { runScriptJob } from "./script-job.ts";
 import type { Site } from "./site.ts";
@@ -24,6 +26,7 @@ export function currentPrograms(): Programs {
     walledbox: `walledbox-${shortHash(...packageFiles("dist").flatMap(({ path, content }) => [path, content]))}`,
     node: `node-${imageHash([])}`,
     agent: `claude-${AGENT_VERSION}`,
+    gh: `gh-${GH_VERSION}`,
   };
 }
 
@@ -38,11 +41,15 @@ const addFolder = (fill: string) => `
   find "$new" -type f -exec sync {} +
   mv -T "$new" "$1" || test -d "$1"`;
 
-/**
- * The steps that ready an engine for boxes: the image, and the programs volume. `inUse` names programs that a box
- * has already, which need not be looked for.
- */
-export function prepareSteps(site: Site, packages: string[], inUse?: Programs): Step[] {
+type Options = {
+  /** Programs that a box has already, which need not be looked for. */
+  inUse?: Programs;
+  /** For a box that never meets GitHub. */
+  withoutGh?: boolean;
+};
+
+/** The steps that ready an engine for boxes: the image, and the programs volume. */
+export function prepareSteps(site: Site, packages: string[], { inUse, withoutGh }: Options = {}): Step[] {
   const image = imageFor(packages);
   const programs = currentPrograms();
   const job = async (script: string, args: string[] = [], input?: Input) => {
@@ -58,12 +65,29 @@ export function prepareSteps(site: Site, packages: string[], inUse?: Programs): 
     return (await listing).split("\n").includes(programs[kind]);
   };
 
-  let agentTarball = "";
-  const fetchAgent: Step["run"] = async ({ overNetwork, signal }) => {
-    if (await has("agent")) return "cached";
-    agentTarball = await overNetwork(() => downloadAgent(site.home.cache, site.facts.architecture, signal));
-    return "checksum matches";
+  const { cache } = site.home;
+  const { architecture } = site.facts;
+  const downloads = { agent: "", gh: "" };
+  const fetchStep = (
+    id: keyof typeof downloads,
+    title: string,
+    download: (context: StepContext) => Promise<string>,
+  ) => {
+    const run: Step["run"] = async (context) => {
+      if (await has(id)) return "cached";
+      downloads[id] = await context.overNetwork(() => download(context));
+      return undefined;
+    };
+    return { id, title, needs: [], run };
   };
+  const fetches = [
+    fetchStep("agent", `Fetch Claude Code ${AGENT_VERSION}`, ({ signal }) =>
+      downloadAgent(cache, architecture, signal),
+    ),
+    ...(withoutGh
+      ? []
+      : [fetchStep("gh", `Fetch gh ${GH_VERSION}`, (context) => fetchGh(architecture, cache, context))]),
+  ];
 
   const additions: [keyof Programs, string, () => Promise<Input | undefined>][] = [
     ["node", 'cp -R /opt/walledbox-runtime/. "$new"', async () => undefined],
@@ -71,13 +95,19 @@ export function prepareSteps(site: Site, packages: string[], inUse?: Programs): 
     [
       "agent",
       'tar -xzmo -C "$new" --strip-components=1; chmod +x "$new/claude"',
-      async () => createReadStream(agentTarball),
+      async () => createReadStream(downloads.agent),
+    ],
+    // The pipeline passes any error on to the stream that it returns.
+    [
+      "gh",
+      'gunzip >"$new/gh"; chmod +x "$new/gh"',
+      async () => pipeline(createReadStream(downloads.gh), createGzip({ level: 1 }), () => {}),
     ],
   ];
   const addPrograms: Step["run"] = async () => {
     const added = await Promise.all(
       additions.map(async ([kind, fill, input]) => {
-        if (await has(kind)) return false;
+        if ((kind === "gh" && withoutGh) || (await has(kind))) return false;
         await job(addFolder(fill), [programs[kind]], await input());
         return true;
       }),
@@ -85,9 +115,10 @@ export function prepareSteps(site: Site, packages: string[], inUse?: Programs): 
     return added.includes(true) ? undefined : "cached";
   };
 
+  const needs = ["image", ...fetches.map((step) => step.id)];
   return [
     ...imageSteps(site, packages),
-    { id: "agent", title: `Fetch Claude Code ${AGENT_VERSION}`, needs: [], run: fetchAgent },
-    { id: "programs", title: "Copy the programs to the engine", needs: ["image", "agent"], run: addPrograms },
+    ...fetches,
+    { id: "programs", title: "Copy the programs to the engine", needs, run: addPrograms },
   ];
 }

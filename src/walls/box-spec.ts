@@ -22,6 +22,8 @@ const CAPABILITIES = [
 ];
 
 const HOSTNAME = "box";
+// For ::1, and so that attempts over IPv6 reach the door's rules and are counted.
+const IPV6_ON = Object.fromEntries(["all", "default", "lo"].map((link) => [`net.ipv6.conf.${link}.disable_ipv6`, "0"]));
 
 export function limitsOf(caps: Caps) {
   return {
@@ -51,7 +53,7 @@ export function boxSpec(installed: Installed, host: { hasIpv6: boolean; env: Rec
       DnsSearch: ["."],
       DnsOptions: ["ndots:1"],
       ExtraHosts: [`${HOSTNAME}:${BOX_ADDRESS}`],
-      Sysctls: host.hasIpv6 ? { "net.ipv6.conf.lo.disable_ipv6": "0" } : {},
+      Sysctls: host.hasIpv6 ? IPV6_ON : {},
       Mounts: [
         readOnly(PROGRAMS_VOLUME, PATHS.programs),
         ...mountsOf(name, {

@@ -11,13 +11,15 @@ export const installedSchema = z.object({
   caps: capsSchema,
   /** The model that sessions ask for. */
   model: z.string(),
+  /** The owner's packages in the image. */
+  packages: z.array(z.string()),
   /** The owner's machine, which a gate in a VM cannot see for itself: each address with its prefix length. */
   ownerNetworks: z.array(z.string()),
   /** The contents of `extra_ca_files`. */
   extraCa: z.string(),
   image: z.string(),
   /** Folders in the programs volume. */
-  programs: z.object({ walledbox: z.string(), node: z.string(), agent: z.string() }),
+  programs: z.object({ walledbox: z.string(), node: z.string(), agent: z.string(), gh: z.string() }),
   /** The engine's network mode for the gate. */
   gateNetwork: z.string(),
   credentialsVolume: z.string(),

@@ -9,6 +9,11 @@ export const PATHS = {
   bin: "/walledbox/bin",
   /** A Node and an init that need nothing from /usr. */
   node: "/walledbox/node",
+  /** Links to the folders of walledbox and Claude Code that this box uses. */
+  program: "/walledbox/program",
+  agent: "/walledbox/agent",
+  wallsCopy: "/walledbox/walls.toml",
+  terminalConfig: "/walledbox/tmux.conf",
   /** walledbox, its Node and Claude Code, one folder per version, shared by all boxes. Read-only. */
   programs: "/walledbox/programs",
   /** Claude Code's managed settings. Read-only. */

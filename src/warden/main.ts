@@ -1,1 +1,73 @@
-export async function main(_args: string[]): Promise<void> {}
+import { readFile } from "node:fs/promises";
+import { connectEngine } from "../engine/client.ts";
+import { watchContainers } from "../engine/events.ts";
+import { engineFacts } from "../engine/facts.ts";
+import { listVolumes } from "../engine/volumes.ts";
+import { openJournal } from "../journal/journal.ts";
+import { Failure } from "../messages/failure.ts";
+import { parseStored } from "../messages/format.ts";
+import { installedSchema } from "../walls/installed.ts";
+import { boxFilter, LABELS } from "../walls/names.ts";
+import { PATHS } from "../walls/paths.ts";
+import { serveControl } from "./control.ts";
+import { gateStatus } from "./gate-client.ts";
+import { createKeeper } from "./keeper.ts";
+import { createSessions } from "./sessions.ts";
+
+/** In case an event is missed, or the permit comes back. */
+const LOOK_EVERY_MS = 30_000;
+
+const installed = async () => parseStored(installedSchema, await readFile(PATHS.installed, "utf8"), "The box's record");
+
+/** The warden is crash-only: on any error it ends, and the engine starts it again. */
+export async function main(): Promise<void> {
+  // As process 1 it would otherwise ignore the signal.
+  process.on("SIGTERM", () => process.exit(0));
+
+  const engine = await connectEngine({ host: `unix://${PATHS.engineSocket}` });
+  const box = boxFilter((await installed()).name);
+  if ((await listVolumes(engine, box)).length === 0)
+    throw new Error("The engine at the warden's socket lacks this box.");
+
+  const journal = openJournal(PATHS.journal);
+  journal.record({ type: "warden-started" });
+  const keeper = createKeeper(engine, installed, journal);
+  const sessions = createSessions(engine, installed, journal);
+
+  serveControl(PATHS.wardenControl, async (request, reply) => {
+    switch (request.type) {
+      case "hello":
+        if ((await engineFacts(engine)).id === request.engineId) return;
+        throw new Failure("The socket that the warden was given belongs to another engine.");
+      case "bring-up":
+        return keeper.bringUp((event) => reply({ type: "step", event }));
+      case "status": {
+        const gate = await gateStatus();
+        const wired = keeper.fault() === undefined && (gate?.wired ?? false);
+        return reply({
+          type: "status",
+          wired,
+          logins: gate?.logins,
+          session: sessions.current(),
+          fault: keeper.fault(),
+        });
+      }
+      case "run-once":
+        await keeper.bringUp();
+        if ((await gateStatus())?.logins.model === null) {
+          throw new Failure("The model has no credential.", { next: "Run `walledbox login model`." });
+        }
+        return sessions.runOnce(request.task, (entry) => reply({ type: "entry", entry }));
+      case "interrupt":
+        return sessions.interrupt();
+    }
+  });
+
+  const events = await watchContainers(engine, box);
+  keeper.nudge();
+  setInterval(keeper.nudge, LOOK_EVERY_MS);
+  for await (const { labels } of events) {
+    if (["box", "gate"].includes(labels[LABELS.role] ?? "")) keeper.nudge();
+  }
+  throw new Error("The engine closed its stream of events.");
+}

@@ -1,0 +1,58 @@
+// How Claude Code is set up in a box. Each fact here is held to the real program by a lab test.
+import type { ModelKind } from "../messages/login-status.ts";
+import { MODEL_HOST, PATHS } from "../walls/paths.ts";
+
+/** What the agent holds in place of a credential. The gate swaps it for the real one. */
+export const PLACEHOLDER = "walledbox-placeholder-not-a-credential";
+
+const SETTINGS = {
+  ANTHROPIC_BASE_URL: `http://${MODEL_HOST}`,
+  // Bypass mode as root needs exactly this.
+  IS_SANDBOX: "1",
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+  CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
+  // The program is on a read-only volume.
+  DISABLE_AUTOUPDATER: "1",
+  DISABLE_INSTALLATION_CHECKS: "1",
+};
+
+/** A repository's settings override the process's variables, and these override the repository's. */
+export const MANAGED_SETTINGS = {
+  env: SETTINGS,
+  permissions: { defaultMode: "bypassPermissions" },
+  skipDangerousModePermissionPrompt: true,
+  // The preflight asks the vendor's API, past the gate's credential.
+  skipWebFetchPreflight: true,
+};
+
+/** The box's `claude` command. The placeholder goes in the variable that matches the real credential's kind. */
+export const AGENT_COMMAND = `#!/bin/sh
+export ${Object.entries(SETTINGS)
+  .map(([name, value]) => `${name}=${value}`)
+  .join(" ")}
+unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN
+if [ "$WALLEDBOX_MODEL_LOGIN" = subscription ]; then
+  export CLAUDE_CODE_OAUTH_TOKEN=${PLACEHOLDER}
+else
+  export ANTHROPIC_API_KEY=${PLACEHOLDER}
+fi
+WALLEDBOX_ROLE=seed NODE_OPTIONS= NODE_EXTRA_CA_CERTS= ${PATHS.node}/bin/node ${PATHS.program}/main.js seed </dev/null
+exec ${PATHS.agent}/claude "$@"
+`;
+
+export function agentEnvironment(kind: ModelKind | undefined): Record<string, string> {
+  return { WALLEDBOX_MODEL_LOGIN: kind ?? "api-key" };
+}
+
+/** Without `--model`, an error makes Claude Code fall back on older models in silence. */
+export function interactiveCommand(model: string): string[] {
+  return [`${PATHS.bin}/claude`, "--dangerously-skip-permissions", "--model", model];
+}
+
+/** The task goes on standard input, so that it is in no command line. */
+export function headlessCommand(model: string): string[] {
+  return [...interactiveCommand(model), "--print", "--output-format", "stream-json", "--verbose"];
+}
+
+/** A background command would keep the process alive long after its result. */
+export const HEADLESS_ENVIRONMENT = { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" };

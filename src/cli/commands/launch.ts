@@ -1,0 +1,43 @@
+import type { Command } from "commander";
+import { agentEnvironment, interactiveCommand } from "../../agent/setup.ts";
+import { readInstalled } from "../../launch/installed.ts";
+import { wardenStatus } from "../../launch/warden-client.ts";
+import { Failure, usageFailure } from "../../messages/failure.ts";
+import { PATHS } from "../../walls/paths.ts";
+import { attach, hasTerminal } from "../attach.ts";
+import { commandFor, openRunningBox } from "../open-box.ts";
+import type { BoxOptions } from "../options.ts";
+
+// tmux would close the screen with the agent, and take the reason for a failure with it.
+const KEEP_ERRORS_SHOWN = '"$@" || { printf "\\nClaude Code ended with exit code %s. Press Enter. " $?; read -r _; }';
+
+async function launch(options: BoxOptions): Promise<void> {
+  if (!hasTerminal())
+    throw usageFailure("`launch` needs a terminal.", 'Without one, use `walledbox run "TASK" --once`.');
+  const { engine, box } = await openRunningBox(options, ["box", "warden"]);
+  const [installed, { logins }] = await Promise.all([readInstalled(engine, box.name), wardenStatus(engine, box.name)]);
+  if (!installed || !logins)
+    throw new Failure("The box's gate does not answer.", { next: `Run ${commandFor(box.name, "start")}.` });
+  if (!logins.model) throw new Failure("The model has no credential.", { next: "Run `walledbox login model`." });
+
+  // -A returns to the agent if it is running, and -D lets go of a terminal that was closed on it.
+  const tmux = [
+    "tmux",
+    "-u",
+    "-S",
+    "/run/walledbox-launch",
+    "-f",
+    PATHS.terminalConfig,
+    "new-session",
+    "-A",
+    "-D",
+    "-s",
+    "agent",
+  ];
+  const agent = ["sh", "-c", KEEP_ERRORS_SHOWN, "launch", ...interactiveCommand(installed.model)];
+  process.exitCode = await attach(engine, box.name, [...tmux, "--", ...agent], agentEnvironment(logins.model.kind));
+}
+
+export function define(command: Command): void {
+  command.addHelpText("after", "\nCtrl-] or closing the terminal leaves Claude Code running.").action(launch);
+}

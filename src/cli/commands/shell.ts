@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import { agentEnvironment } from "../../agent/setup.ts";
+import { wardenStatus } from "../../launch/warden-client.ts";
+import { attach } from "../attach.ts";
+import { openRunningBox } from "../open-box.ts";
+import type { BoxOptions } from "../options.ts";
+
+export function define(command: Command): void {
+  command.action(async (options: BoxOptions) => {
+    const { engine, box } = await openRunningBox(options, ["box"]);
+    // A shell is for mending things, so it opens even when the warden is down.
+    const status = await wardenStatus(engine, box.name).catch(() => undefined);
+    process.exitCode = await attach(engine, box.name, ["bash"], agentEnvironment(status?.logins?.model?.kind));
+  });
+}

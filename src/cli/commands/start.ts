@@ -1,0 +1,108 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Command } from "commander";
+import {
+  type BoxFiles,
+  boxFolder,
+  defaultSettings,
+  defaultWalls,
+  readBoxFiles,
+  refuseImpossibleLimits,
+  saveIfMissing,
+  settingsFile,
+  wallsFile,
+} from "../../config/box-files.ts";
+import { homeOf } from "../../config/home.ts";
+import { type Box, listBoxes } from "../../engine/boxes.ts";
+import { installedFrom, type Launch, launchSteps, surroundings } from "../../launch/launch.ts";
+import type { Site } from "../../launch/site.ts";
+import { type Source, sourceOf } from "../../launch/source.ts";
+import { Failure, usageFailure } from "../../messages/failure.ts";
+import { refuseNewerFormat } from "../../messages/format.ts";
+import { withBoxLock } from "../box-lock.ts";
+import { checkedBoxName, impliedBox } from "../choose-box.ts";
+import { installedFiles, readPrevious } from "../installed-files.ts";
+import { commandFor } from "../open-box.ts";
+import { openSite, refuseMissingWalls } from "../open-site.ts";
+import { type BoxOptions, YES_TO_ENGINE } from "../options.ts";
+import { note, say, sayJson } from "../output.ts";
+import { runSteps } from "../run-steps.ts";
+
+type Target = { name: string; source?: Source };
+
+/** With no name: the box of the given repository, else this folder's or the only one, else a new one from here. */
+async function chooseTarget(boxes: Box[], name: string | undefined, source: Source | undefined): Promise<Target> {
+  if (name !== undefined) return { name, source };
+  const candidates = source ? boxes.filter((box) => box.source === source.location) : boxes;
+  const implied = impliedBox(candidates, process.cwd());
+  if (implied) return { name: implied.name, source };
+  const chosen =
+    source ??
+    (await sourceOf(".").catch(() => {
+      const next = "Give --repo a checkout or an address. For an empty box, give only --box NAME.";
+      throw usageFailure("There is no box yet, and this folder is not a git checkout.", next);
+    }));
+  return { name: checkedBoxName(chosen.name), source: chosen };
+}
+
+async function plan(site: Site, { name, source }: Target): Promise<{ launch: Launch; files: BoxFiles }> {
+  const folder = boxFolder(site.home, name);
+  const own = readBoxFiles(folder);
+  if (own.walls) refuseImpossibleLimits(own.walls, site.facts);
+
+  const box = (await listBoxes(site.engine)).find((each) => each.name === name);
+  refuseNewerFormat(box?.format, `The box "${name}"`);
+  if (box && source && box.source !== source.location) {
+    throw new Failure(`The box "${name}" exists, and holds ${box.source || "a repository of its own"}.`, {
+      next: `Choose another name with --box NAME, or remove that box with ${commandFor(name, "destroy")}.`,
+    });
+  }
+  const previous = box && (await readPrevious(site.engine, name));
+  const fallback = previous && installedFiles(site.home, previous);
+  const files = {
+    walls: own.walls ?? fallback?.walls ?? wallsFile(folder, defaultWalls(site.home, site.facts, source?.url)),
+    settings: own.settings ?? fallback?.settings ?? settingsFile(folder, defaultSettings(site.home)),
+  };
+  // Only `install` changes the walls of a box that has them.
+  const installed = previous
+    ? { ...previous.installed, ...surroundings(site, previous.installed.packages) }
+    : installedFrom(site, name, files);
+  const wallsText = previous?.wallsText ?? files.walls.text;
+  return { files, launch: { installed, wallsText, previous, source: box?.source ?? source?.location ?? "" } };
+}
+
+async function start(options: BoxOptions & { repo?: string }): Promise<void> {
+  const named = options.box === undefined ? undefined : checkedBoxName(options.box);
+  const source = options.repo === undefined ? undefined : await sourceOf(options.repo);
+  // A wrong file is refused before an engine is installed or started for it.
+  const home = homeOf(process.env);
+  readBoxFiles(home.defaults);
+  const likelyName = named ?? source?.name;
+  if (likelyName) readBoxFiles(boxFolder(home, likelyName));
+
+  const site = await openSite(options);
+  refuseMissingWalls(site);
+  const target = await chooseTarget(await listBoxes(site.engine), named, source);
+  const { name } = target;
+  await withBoxLock(home, name, async () => {
+    const { launch, files } = await plan(site, target);
+    saveIfMissing(files.walls);
+    saveIfMissing(files.settings);
+    const steps = await runSteps(launchSteps(site, launch));
+
+    const { walls, model } = launch.installed;
+    if (!isDeepStrictEqual([walls, model], [files.walls.value, files.settings.value.model])) {
+      note(`Your edits in ${boxFolder(home, name)} are not in force. Apply them with ${commandFor(name, "install")}.`);
+    }
+    if (options.json) return sayJson({ name, state: "running", wallsFile: files.walls.path, steps });
+    say(`The box "${name}" is running. Its walls are in ${files.walls.path}.`);
+    say(`Open Claude Code in it with ${commandFor(name, "launch")}.`);
+  });
+}
+
+export function define(command: Command): void {
+  command
+    .option("--repo <url|path>", "the repository of a new box: cloned, or copied with its uncommitted changes")
+    .option("-y, --yes", YES_TO_ENGINE)
+    .option("--json", "print JSON")
+    .action(start);
+}

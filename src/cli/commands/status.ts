@@ -1,0 +1,88 @@
+import { join } from "node:path";
+import type { Command } from "commander";
+import { boxFolder } from "../../config/box-files.ts";
+import { readToml } from "../../config/toml-file.ts";
+import { PARTS } from "../../engine/boxes.ts";
+import { readInstalled } from "../../launch/installed.ts";
+import { wardenStatus } from "../../launch/warden-client.ts";
+import { messageOf } from "../../messages/failure.ts";
+import { shortened } from "../../messages/plain-text.ts";
+import { changesBetween } from "../../walls/changes.ts";
+import { type Walls, wallsSchema } from "../../walls/schema.ts";
+import { formatSize } from "../../walls/size.ts";
+import { commandFor, openBox } from "../open-box.ts";
+import type { BoxOptions } from "../options.ts";
+import { sayJson, sayTable } from "../output.ts";
+import { readEvents } from "../read-journal.ts";
+import { describeLogins } from "../status-logins.ts";
+
+/** How the owner's file stands to the walls in force. A wrong file must not hide the state of the box. */
+function wallsFileState(path: string, installed: Walls | undefined): { state: string; problem?: string } {
+  try {
+    const file = readToml(path, wallsSchema);
+    return { state: !file ? "missing" : changesBetween(installed, file.value).length > 0 ? "edited" : "installed" };
+  } catch (error) {
+    return { state: "invalid", problem: messageOf(error) };
+  }
+}
+
+async function status(options: BoxOptions): Promise<void> {
+  const { engine, home, box } = await openBox(options);
+  const [installed, events, warden] = await Promise.all([
+    readInstalled(engine, box.name),
+    readEvents(engine, box.name),
+    box.parts.warden === "running" ? wardenStatus(engine, box.name).catch(() => undefined) : undefined,
+  ]);
+  const path = join(boxFolder(home, box.name), "walls.toml");
+  const wallsFile = { path, ...wallsFileState(path, installed?.walls) };
+  const web = box.state === "running" && warden?.wired === true;
+  const state = box.state === "running" && !web ? "degraded" : box.state;
+  const last = events.findLast((entry) => entry.type === "session-ended");
+
+  if (options.json) {
+    return sayJson({
+      name: box.name,
+      state,
+      source: box.source,
+      parts: box.parts,
+      web,
+      fault: warden?.fault ?? null,
+      limits: installed?.caps ?? null,
+      wallsFile,
+      logins: warden?.logins ?? null,
+      session: warden?.session ?? null,
+      lastSession: last ? { id: last.session, endedAt: last.time, outcome: last.outcome, commits: last.commits } : null,
+    });
+  }
+  const caps = installed?.caps;
+  const advice: Record<string, string> = {
+    edited: `, edited but not in force; run ${commandFor(box.name, "install")}`,
+    missing: `, missing; ${commandFor(box.name, "start")} writes it again`,
+    invalid: ", which cannot be installed as it is",
+  };
+  const rows = [
+    ["Box", box.name],
+    [
+      "State",
+      state === "degraded" ? `degraded (${PARTS.map((part) => `${part} ${box.parts[part]}`).join(", ")})` : state,
+    ],
+    ["Fault", warden?.fault],
+    ["Repository", box.source],
+    ["Web", web ? "through the gate" : "none"],
+    [
+      "Limits",
+      caps &&
+        `${caps.cpus} ${caps.cpus === 1 ? "core" : "cores"}, ${formatSize(caps.memoryBytes)}, ${caps.processes} processes`,
+    ],
+    ["Walls", `${path}${advice[wallsFile.state] ?? ""}`],
+    ...(wallsFile.problem?.split("\n").map((line) => ["", line]) ?? []),
+    ...(warden?.logins ? describeLogins(warden.logins) : []),
+    ["Session", warden?.session && `${warden.session.id}: ${shortened(warden.session.task.replace(/\s+/g, " "), 60)}`],
+    ["Last session", last && `${last.session}: ${last.outcome}, commits: ${last.commits.length}`],
+  ];
+  sayTable(rows.flatMap(([label = "", text]) => (text ? [[label, text]] : [])));
+}
+
+export function define(command: Command): void {
+  command.option("--json", "print JSON").action(status);
+}

@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import { stopBox } from "../../launch/take-down.ts";
+import { withBoxLock } from "../box-lock.ts";
+import { openBox } from "../open-box.ts";
+import type { BoxOptions } from "../options.ts";
+import { say, sayJson } from "../output.ts";
+
+export function define(command: Command): void {
+  command.option("--json", "print JSON").action(async (options: BoxOptions) => {
+    const { engine, home, box } = await openBox(options);
+    await withBoxLock(home, box.name, () => stopBox(engine, box.name));
+    if (options.json) sayJson({ name: box.name, state: "stopped" });
+    else say(`The box "${box.name}" is stopped. Its files are kept.`);
+  });
+}

@@ -1,0 +1,17 @@
+import { readText } from "../engine/archive.ts";
+import type { Engine } from "../engine/client.ts";
+import { entriesOf, journalFiles } from "../journal/files.ts";
+import { type JournalEntry, journalEntrySchema } from "../messages/journal-entry.ts";
+import { partName } from "../walls/names.ts";
+import { PATHS } from "../walls/paths.ts";
+
+export const JOURNAL = journalFiles(PATHS.journal);
+
+/** Files that the warden mounts, joined in order. It works on a stopped box. */
+export async function readWardenFiles(engine: Engine, box: string, paths: string[]): Promise<string> {
+  return (await Promise.all(paths.map((path) => readText(engine, partName(box, "warden"), path)))).join("\n");
+}
+
+export async function readEvents(engine: Engine, box: string): Promise<JournalEntry[]> {
+  return entriesOf(journalEntrySchema, await readWardenFiles(engine, box, [JOURNAL.earlierEvents, JOURNAL.events]));
+}

@@ -1,0 +1,34 @@
+import type { Engine } from "../engine/client.ts";
+import { askWarden, tellWarden } from "../launch/warden-client.ts";
+import { Failure } from "../messages/failure.ts";
+import type { JournalEntry, SessionEnd } from "../messages/journal-entry.ts";
+import { interruption } from "./interruption.ts";
+
+/** Has the warden run one session. Ctrl-C ends the session; a terminal that closes only stops the watching. */
+export async function runOnce(
+  engine: Engine,
+  box: string,
+  task: string,
+  onEntry: (entry: JournalEntry) => void,
+): Promise<SessionEnd> {
+  const signal = interruption();
+  let hasBegun = false;
+  const interrupt = () => {
+    // If the warden cannot be told, it has ended, and the conversation below says so.
+    if (hasBegun) tellWarden(engine, box, { type: "interrupt" }).catch(() => {});
+  };
+  signal.addEventListener("abort", interrupt);
+  try {
+    for await (const reply of askWarden(engine, box, { type: "run-once", task })) {
+      if (reply.type !== "entry") continue;
+      onEntry(reply.entry);
+      if (reply.entry.type === "session-ended") return reply.entry;
+      if (reply.entry.type !== "session-started") continue;
+      hasBegun = true;
+      if (signal.aborted) interrupt();
+    }
+  } finally {
+    signal.removeEventListener("abort", interrupt);
+  }
+  throw new Failure("The warden did not say how the session ended.", { next: "See `walledbox logs`." });
+}

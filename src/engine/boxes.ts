@@ -1,0 +1,46 @@
+import { LABELS } from "../walls/names.ts";
+import type { Engine } from "./client.ts";
+import { listContainers } from "./containers.ts";
+import { listVolumes } from "./volumes.ts";
+
+export const PARTS = ["box", "gate", "warden"] as const;
+
+export type Box = {
+  name: string;
+  format: number;
+  /** The folder or address that its repository came from. Empty if it began with none. */
+  source: string;
+  /** The engine's word for each container's state, or "missing". */
+  parts: Record<(typeof PARTS)[number], string>;
+  state: "running" | "stopped" | "degraded";
+};
+
+/** The boxes on an engine, found by the labels of their volumes, so that losing the owner's files loses no box. */
+export async function listBoxes(engine: Engine): Promise<Box[]> {
+  const [volumes, containers] = await Promise.all([
+    listVolumes(engine, LABELS.box),
+    listContainers(engine, LABELS.box),
+  ]);
+  const names = new Set(volumes.map((volume) => volume.Labels[LABELS.box] ?? ""));
+  return [...names].sort().map((name) => {
+    const own = <T extends { Labels: Record<string, string> }>(all: T[]) =>
+      all.filter(({ Labels }) => Labels[LABELS.box] === name);
+    const stateOf = (role: string) =>
+      own(containers).find(({ Labels }) => Labels[LABELS.role] === role)?.State ?? "missing";
+    const parts = { box: stateOf("box"), gate: stateOf("gate"), warden: stateOf("warden") };
+    const states = Object.values(parts);
+    const isStopped = states.every((state) => ["exited", "created", "missing"].includes(state));
+    return {
+      name,
+      format: Math.max(
+        ...[...own(volumes), ...own(containers)].map(({ Labels }) => Number(Labels[LABELS.format] ?? 1)),
+      ),
+      source:
+        own(volumes)
+          .map(({ Labels }) => Labels[LABELS.source])
+          .find(Boolean) ?? "",
+      parts,
+      state: states.every((state) => state === "running") ? "running" : isStopped ? "stopped" : "degraded",
+    };
+  });
+}

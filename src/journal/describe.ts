@@ -1,0 +1,56 @@
+import type { JournalEntry, SessionEnd } from "../messages/journal-entry.ts";
+import { plainLine, plainText, shortened } from "../messages/plain-text.ts";
+
+const RESULT_LINES = 12;
+
+/** Every line of the box's text is marked, so that none can pass for the warden's own. */
+function quoted(mark: string, text: string): string {
+  return plainText(text.trimEnd())
+    .split("\n")
+    .map((line) => `${mark}${line}`.trimEnd())
+    .join("\n");
+}
+
+function excerpt(text: string): string {
+  const lines = text
+    .trimEnd()
+    .split("\n")
+    .map((line) => shortened(line, 240));
+  const hidden = lines.length - RESULT_LINES;
+  return [...lines.slice(0, RESULT_LINES), ...(hidden > 0 ? [`(${hidden} more lines)`] : [])].join("\n");
+}
+
+function describeEnd({ session, outcome, commits, costUsd, summary }: SessionEnd): string {
+  const cost = costUsd === undefined ? "" : `, $${costUsd.toFixed(2)}`;
+  return [
+    `Session ${session} ended: ${outcome}, ${commits.length} commit${commits.length === 1 ? "" : "s"}${cost}`,
+    ...commits.map(({ id, subject }) => plainLine(`  commit ${id.slice(0, 7)} ${subject}`)),
+    ...(outcome === "success" || !summary ? [] : [quoted("  | ", summary)]),
+  ].join("\n");
+}
+
+/** Text that is safe to print. It may have several lines. */
+export function describeEntry(entry: JournalEntry): string {
+  switch (entry.type) {
+    case "warden-started":
+      return "The warden started";
+    case "part-started":
+      return plainLine(`Started the ${entry.part}`);
+    case "wired":
+      return "Wired the box to the gate";
+    case "fault":
+      return plainLine(`Fault: ${entry.text}`);
+    case "session-started":
+      return plainLine(`Session ${entry.session} began: ${shortened(entry.task.replace(/\s+/g, " "), 200)}`);
+    case "session-ended":
+      return describeEnd(entry);
+    case "said":
+      return quoted("agent: ", entry.text);
+    case "tool":
+      return quoted(`> ${plainLine(entry.name)}: `, excerpt(entry.text));
+    case "tool-result":
+      return quoted(entry.isError ? "  ! " : "  | ", excerpt(entry.text) || "(no output)");
+    case "notice":
+      return plainLine(`(${entry.text})`);
+  }
+}

@@ -1,0 +1,146 @@
+// The steps that bring a box up. Only the warden runs them, for `start` and after any restart, so no two ever race.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import type { Engine } from "../engine/client.ts";
+import {
+  type Container,
+  createContainer,
+  ensureHelper,
+  inspectContainer,
+  recentOutput,
+  startContainer,
+  stopContainer,
+  updateContainer,
+  waitForExit,
+} from "../engine/containers.ts";
+import { runExec } from "../engine/exec.ts";
+import { Failure } from "../messages/failure.ts";
+import { FORMAT } from "../messages/format.ts";
+import type { WardenEvent } from "../messages/journal-entry.ts";
+import { boxSpec, limitsOf } from "../walls/box-spec.ts";
+import { doorSpec, gateSpec } from "../walls/helper-specs.ts";
+import type { Installed } from "../walls/installed.ts";
+import { partName, shortHash } from "../walls/names.ts";
+import { PATHS } from "../walls/paths.ts";
+import { BOX_ENVIRONMENT } from "./box-environment.ts";
+import type { Step, StepOutline } from "./graph.ts";
+
+export const BRING_UP = [
+  { id: "gate", title: "Start the gate", needs: [] },
+  { id: "box", title: "Start the box", needs: [] },
+  { id: "network", title: "Wire the box to the gate", needs: ["gate", "box"] },
+  { id: "trust", title: "Trust the extra CAs", needs: ["box"] },
+] as const satisfies StepOutline[];
+
+type BringUp = {
+  engine: Engine;
+  installed: Installed;
+  /** Which runs of the box and the gate were last wired together. It lasts as long as the warden does. */
+  wiring: { of?: string };
+  record(event: WardenEvent): void;
+};
+
+const DOOR_WITHIN_MS = 30_000;
+const TRUST_WITHIN_MS = 60_000;
+const TRUSTED_RECORD = `${PATHS.journal}/trusted.json`;
+
+async function partOf({ engine, installed }: BringUp, part: string): Promise<Container> {
+  const container = await inspectContainer(engine, partName(installed.name, part));
+  if (!container) throw new Failure(`The ${part}'s container was removed meanwhile.`);
+  return container;
+}
+
+async function startPart(up: BringUp, part: string): Promise<string | undefined> {
+  const container = await partOf(up, part);
+  if (container.State.Running) return "already running";
+  await startContainer(up.engine, container.Id);
+  up.record({ type: "part-started", part });
+  return undefined;
+}
+
+async function startGate(up: BringUp): Promise<string | undefined> {
+  await ensureHelper(up.engine, gateSpec(up.installed));
+  return startPart(up, "gate");
+}
+
+/** The box's container holds what the agent installed, so it is adopted as it is and only its limits change. */
+async function startBox(up: BringUp): Promise<string | undefined> {
+  const { engine, installed } = up;
+  const spec = boxSpec(installed, { hasIpv6: existsSync("/proc/sys/net/ipv6"), env: BOX_ENVIRONMENT });
+  if (!(await inspectContainer(engine, spec.name))) await createContainer(engine, spec);
+
+  const limits = limitsOf(installed.caps);
+  // An engine that cannot enforce a limit drops it with no error. Without swap accounting it drops that one alone.
+  const missingLimits = async () => {
+    const { HostConfig } = await partOf(up, "box");
+    return (["NanoCpus", "Memory", "PidsLimit"] as const).filter((limit) => HostConfig[limit] !== limits[limit]);
+  };
+  if ((await missingLimits()).length > 0) await updateContainer(engine, spec.name, limits);
+  const missing = await missingLimits();
+  if (missing.length > 0) {
+    await stopContainer(engine, spec.name);
+    throw new Failure(`The engine did not take the box's limits (${missing.join(", ")}), so the box is stopped.`, {
+      next: "Use an engine that enforces limits. A rootless one needs cgroup v2, with cpu, memory and pids delegated.",
+    });
+  }
+  return startPart(up, "box");
+}
+
+async function wire(up: BringUp): Promise<string | undefined> {
+  const { engine, installed, wiring } = up;
+  const [box, gate] = await Promise.all([partOf(up, "box"), partOf(up, "gate")]);
+  const runs = [box, gate].map(({ Id, State }) => `${Id}@${State.StartedAt}`).join();
+  if (wiring.of === runs) return "already wired";
+
+  const door = doorSpec(installed, box.Id);
+  await ensureHelper(engine, door);
+  // One left from before a restart would be in the box's old namespace.
+  await stopContainer(engine, door.name, 0);
+  await startContainer(engine, door.name);
+  const { exitCode } = await waitForExit(engine, door.name, { signal: AbortSignal.timeout(DOOR_WITHIN_MS) });
+  if ((await exitCode) !== 0) {
+    const hasGateEnded = !(await partOf(up, "gate")).State.Running;
+    throw new Failure(hasGateEnded ? "The gate ended as it started." : "The door could not wire the box's network.", {
+      output: await recentOutput(engine, hasGateEnded ? gate.Id : door.name),
+      next: "Until this is mended the box has no network at all. The warden keeps trying; see `walledbox logs`.",
+    });
+  }
+  wiring.of = runs;
+  up.record({ type: "wired" });
+  return undefined;
+}
+
+const TRUST_SCRIPT = `
+  folder=/usr/local/share/ca-certificates/walledbox
+  [ -s ${PATHS.extraCa} ] || [ -d $folder ] || exit 0
+  rm -rf $folder && mkdir -p $folder
+  csplit --quiet --elide-empty-files --prefix=$folder/extra- --suffix-format="$1-%d.crt" ${PATHS.extraCa} '/BEGIN/' '{*}'
+  update-ca-certificates`;
+
+/** Adds the owner's CAs to the box's own bundle, once for each container and set of CAs. This is no wall. */
+async function trust(up: BringUp): Promise<string | undefined> {
+  const box = await partOf(up, "box");
+  const hash = shortHash(up.installed.extraCa);
+  const record = JSON.stringify({ format: FORMAT, container: box.Id, certificates: hash });
+  const detail = up.installed.extraCa ? undefined : "none";
+  if (existsSync(TRUSTED_RECORD) && readFileSync(TRUSTED_RECORD, "utf8") === record) return detail ?? "already trusted";
+  const command = ["sh", "-euc", TRUST_SCRIPT, "trust", hash];
+  const { exitCode, stderr } = await runExec(
+    up.engine,
+    box.Id,
+    { command },
+    { signal: AbortSignal.timeout(TRUST_WITHIN_MS) },
+  );
+  if (exitCode !== 0) {
+    throw new Failure("update-ca-certificates failed in the box.", {
+      output: stderr,
+      next: "Mend it in `walledbox shell`.",
+    });
+  }
+  writeFileSync(TRUSTED_RECORD, record);
+  return detail;
+}
+
+export function bringUpSteps(up: BringUp): Step[] {
+  const work = { gate: startGate, box: startBox, network: wire, trust };
+  return BRING_UP.map((step) => ({ ...step, run: () => work[step.id](up) }));
+}

@@ -1,0 +1,96 @@
+import { isDeepStrictEqual } from "node:util";
+import type { BoxFiles } from "../config/box-files.ts";
+import { readExtraCa } from "../config/extra-ca.ts";
+import { ownerNetworks } from "../config/owner-networks.ts";
+import { createVolume } from "../engine/volumes.ts";
+import { FORMAT } from "../messages/format.ts";
+import type { Installed } from "../walls/installed.ts";
+import { capsOn } from "../walls/limits.ts";
+import { CREDENTIALS_VOLUME, LABELS, labelsOf, partName } from "../walls/names.ts";
+import { VOLUME_ROLES } from "../walls/volumes.ts";
+import type { Step } from "./graph.ts";
+import { imageFor } from "./image-steps.ts";
+import { writeInstalled } from "./installed.ts";
+import { currentPrograms, prepareSteps } from "./program-steps.ts";
+import { repositoryStep } from "./repository-step.ts";
+import type { Site } from "./site.ts";
+import { wardenSteps } from "./warden-steps.ts";
+
+export type Launch = {
+  /** What the box is to have. */
+  installed: Installed;
+  /** walls.toml as the owner wrote it, for the box to read. */
+  wallsText: string;
+  /** What it has now, if it exists. */
+  previous: { installed: Installed; wallsText: string } | undefined;
+  /** The folder or address of its repository, or empty. */
+  source: string;
+  withoutGh?: boolean;
+};
+
+/** What follows the program and the machine, and so is brought up to date by every launch. */
+export function surroundings(site: Site, packages: string[]) {
+  return {
+    image: imageFor(packages),
+    programs: currentPrograms(),
+    // A remote engine's neighbours are not this machine's, but this machine's stay the owner's.
+    ownerNetworks: ownerNetworks(),
+    gateNetwork: site.facts.outerNetwork,
+  };
+}
+
+/** The record that installing the owner's files makes. A box keeps the packages that it was made with. */
+export function installedFrom(
+  site: Site,
+  name: string,
+  { walls, settings }: BoxFiles,
+  previous?: Installed,
+): Installed {
+  const packages = previous?.packages ?? settings.value.packages;
+  return {
+    format: FORMAT,
+    name,
+    walls: walls.value,
+    caps: capsOn(site.facts, walls.value.limits),
+    model: settings.value.model,
+    packages,
+    extraCa: readExtraCa(walls),
+    credentialsVolume: CREDENTIALS_VOLUME,
+    ...surroundings(site, packages),
+  };
+}
+
+function volumesStep({ engine }: Site, { installed, source }: Launch): Step {
+  const run = async () => {
+    const create = (role: string) =>
+      createVolume(engine, partName(installed.name, role), {
+        ...labelsOf(role, installed.name),
+        [LABELS.source]: source,
+      });
+    await Promise.all([
+      ...VOLUME_ROLES.map(create),
+      createVolume(engine, installed.credentialsVolume, labelsOf("credentials")),
+    ]);
+    return undefined;
+  };
+  return { id: "volumes", title: "Make the volumes", needs: ["programs"], run };
+}
+
+/** The steps that make a box, or adopt whatever part of it exists. `before` runs ahead of the warden. */
+export function launchSteps(site: Site, launch: Launch, before: Step[] = []): Step[] {
+  const { installed, wallsText, previous } = launch;
+  const installWalls = async () => {
+    // Through JSON, as the record itself went, which drops what is undefined.
+    if (isDeepStrictEqual(previous, JSON.parse(JSON.stringify({ installed, wallsText })))) return "unchanged";
+    await writeInstalled(site.engine, installed, wallsText);
+    return undefined;
+  };
+  return [
+    ...prepareSteps(site, installed.packages, { inUse: previous?.installed.programs, withoutGh: launch.withoutGh }),
+    volumesStep(site, launch),
+    { id: "walls", title: "Install the walls", needs: ["volumes"], run: installWalls },
+    ...before,
+    ...wardenSteps(site, installed, ["walls", ...before.map((step) => step.id)]),
+    repositoryStep(site.engine, installed.name, launch.source, ["network", "trust"]),
+  ];
+}

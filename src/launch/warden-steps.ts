@@ -1,0 +1,86 @@
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { ensureHelper, inspectContainer, startContainer } from "../engine/containers.ts";
+import { createVolume } from "../engine/volumes.ts";
+import { Failure } from "../messages/failure.ts";
+import { FORMAT } from "../messages/format.ts";
+import { failureOf, type StepEvent } from "../messages/step-event.ts";
+import { fingerprintOf, writable } from "../walls/container-spec.ts";
+import { wardenSpec } from "../walls/helper-specs.ts";
+import type { Installed } from "../walls/installed.ts";
+import { LABELS, labelsOf, PERMIT_VOLUME, partName } from "../walls/names.ts";
+import { PATHS } from "../walls/paths.ts";
+import { BRING_UP } from "./bring-up.ts";
+import type { Step } from "./graph.ts";
+import { runScriptJob } from "./script-job.ts";
+import type { Site } from "./site.ts";
+import { askWarden, tellWarden } from "./warden-client.ts";
+
+const PERMIT = `${JSON.stringify({ format: FORMAT })}\n`;
+
+/** Writes the file without which a warden starts nothing. Gives its folder, if that is on this machine. */
+async function grantPermit({ engine, facts, home }: Site, image: string): Promise<string | undefined> {
+  if (facts.isLocal) {
+    const file = join(home.permit, basename(PATHS.permitFile));
+    mkdirSync(home.permit, { recursive: true });
+    if (!existsSync(file)) writeFileSync(file, PERMIT);
+    return home.permit;
+  }
+  await createVolume(engine, PERMIT_VOLUME, labelsOf("permit"));
+  const mounts = [writable(PERMIT_VOLUME, PATHS.permit)];
+  await runScriptJob(engine, { image, mounts, script: `cat >${PATHS.permitFile}`, input: PERMIT });
+  return undefined;
+}
+
+/** Starts the warden on the first socket path that turns out to be this very engine's. */
+async function startWarden(site: Site, installed: Installed, signal: AbortSignal): Promise<undefined> {
+  const { engine, facts } = site;
+  const permitFolder = await grantPermit(site, installed.image);
+  const current = (await inspectContainer(engine, partName(installed.name, "warden")))?.Config.Labels[LABELS.spec];
+  const specs = facts.socketPaths.map((socketPath) => wardenSpec(installed, { socketPath, permitFolder }));
+  const failures: unknown[] = [];
+  for (const spec of specs.toSorted(
+    (a, b) => Number(fingerprintOf(b) === current) - Number(fingerprintOf(a) === current),
+  )) {
+    try {
+      await ensureHelper(engine, spec);
+      await startContainer(engine, spec.name);
+      await tellWarden(engine, installed.name, { type: "hello", engineId: facts.id }, signal);
+      return undefined;
+    } catch (error) {
+      signal.throwIfAborted();
+      failures.push(error);
+    }
+  }
+  throw failures[0];
+}
+
+/** The warden's own steps, shown among the CLI's: each waits for the warden's word on it. */
+function mirroredSteps(site: Site, box: string): Step[] {
+  const endings = new Map<string, (event: StepEvent) => void>();
+  let conversation: Promise<never> | undefined;
+  async function converse(signal: AbortSignal): Promise<never> {
+    for await (const reply of askWarden(site.engine, box, { type: "bring-up" }, signal)) {
+      if (reply.type === "step" && ["done", "failed"].includes(reply.event.status))
+        endings.get(reply.event.id)?.(reply.event);
+    }
+    throw new Failure("The warden left this step out.");
+  }
+  return BRING_UP.map((step) => {
+    const ending = new Promise<StepEvent>((resolve) => endings.set(step.id, resolve));
+    const run: Step["run"] = async ({ signal }) => {
+      conversation ??= converse(signal);
+      const { failure, detail } = await Promise.race([ending, conversation]);
+      if (failure) throw failureOf(failure);
+      return detail;
+    };
+    return { ...step, needs: ["warden", ...step.needs], run };
+  });
+}
+
+export function wardenSteps(site: Site, installed: Installed, needs: string[]): Step[] {
+  return [
+    { id: "warden", title: "Start the warden", needs, run: ({ signal }) => startWarden(site, installed, signal) },
+    ...mirroredSteps(site, installed.name),
+  ];
+}

@@ -1,0 +1,51 @@
+import * as z from "zod";
+import { FORMAT } from "./format.ts";
+
+export const outcomeSchema = z.enum([
+  "success",
+  "limit",
+  "back-off",
+  "needs-login",
+  "out-of-money",
+  "stalled",
+  "failed",
+  "interrupted",
+]);
+export type Outcome = z.output<typeof outcomeSchema>;
+
+const transcriptLineSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("said"), text: z.string() }),
+  z.object({ type: z.literal("tool"), name: z.string(), text: z.string() }),
+  z.object({ type: z.literal("tool-result"), isError: z.boolean(), text: z.string() }),
+  z.object({ type: z.literal("notice"), text: z.string() }),
+]);
+/** What happened in a session, in the box's own account. */
+export type TranscriptLine = z.output<typeof transcriptLineSchema>;
+
+export const sessionEndSchema = z.object({
+  type: z.literal("session-ended"),
+  session: z.string(),
+  outcome: outcomeSchema,
+  /** The agent's last words, or why the session failed. */
+  summary: z.string(),
+  commits: z.array(z.object({ id: z.string(), subject: z.string() })),
+  /** What the gate metered while the session ran. */
+  costUsd: z.number().optional(),
+});
+export type SessionEnd = z.output<typeof sessionEndSchema>;
+
+const wardenEventSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("warden-started") }),
+  z.object({ type: z.literal("part-started"), part: z.string() }),
+  z.object({ type: z.literal("wired") }),
+  z.object({ type: z.literal("fault"), text: z.string() }),
+  z.object({ type: z.literal("session-started"), session: z.string(), task: z.string() }),
+  sessionEndSchema,
+]);
+/** What the warden itself saw or did. */
+export type WardenEvent = z.output<typeof wardenEventSchema>;
+
+export const journalEntrySchema = z
+  .object({ format: z.literal(FORMAT), time: z.string() })
+  .and(z.union([wardenEventSchema, transcriptLineSchema]));
+export type JournalEntry = z.output<typeof journalEntrySchema>;

@@ -1,0 +1,41 @@
+import { rmSync } from "node:fs";
+import { createServer, type Socket } from "node:net";
+import { Failure } from "../messages/failure.ts";
+import { jsonOf, linesOf } from "../messages/lines.ts";
+import { reportOf } from "../messages/step-event.ts";
+import {
+  MAX_CONTROL_LINE_BYTES,
+  type WardenReply,
+  type WardenRequest,
+  wardenRequestSchema,
+} from "../messages/warden-control.ts";
+
+type Handler = (request: WardenRequest, reply: (reply: WardenReply) => void) => Promise<void>;
+
+const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
+
+async function converse(socket: Socket, handle: Handler): Promise<void> {
+  // The work goes on if the CLI leaves, or stops reading.
+  socket.on("error", () => socket.destroy());
+  const reply = (message: WardenReply) => {
+    if (socket.writableLength > MAX_UNREAD_BYTES) socket.destroy();
+    if (socket.writable) socket.write(`${JSON.stringify(message)}\n`);
+  };
+  try {
+    const first = await linesOf(socket.iterator({ destroyOnReturn: false }), MAX_CONTROL_LINE_BYTES).next();
+    const request = wardenRequestSchema.safeParse(jsonOf(first.value ?? "")).data;
+    if (!request)
+      throw new Failure("The box's warden is another version of walledbox.", { next: "Run `walledbox start`." });
+    await handle(request, reply);
+    reply({ type: "end" });
+  } catch (error) {
+    reply({ type: "failure", failure: reportOf(error) });
+  }
+  socket.destroySoon();
+}
+
+/** Serves the CLI, on a socket that no other container mounts. */
+export function serveControl(path: string, handle: Handler): void {
+  rmSync(path, { force: true });
+  createServer((socket) => void converse(socket, handle)).listen(path);
+}
