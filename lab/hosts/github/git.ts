@@ -15,7 +15,7 @@ function askForLogin(response: ServerResponse): void {
 
 function lfsBatch({ request, response, grant, body }: Call, repository: Repository): void {
   const batch: { operation: string; objects: { oid: string; size: number }[] } = JSON.parse(body.toString());
-  if (batch.operation === "upload" && !hasRight(grant, repository, "contents")) return askForLogin(response);
+  if (batch.operation === "upload" && !hasRight(grant, repository, "contents")) return void askForLogin(response);
   const objects = batch.objects.map(({ oid, size }) => {
     const stored = {
       href: `https://${LFS_STORE}/${repository.fullName}/${oid}`,
@@ -35,15 +35,15 @@ export function serveGitHost(world: World, call: Call): void {
   const { request, response, url, grant } = call;
   const [, name = "", path = ""] = /^\/([^/]+\/[^/]+?)(?:\.git)?(\/.*)$/.exec(decodeURIComponent(url.pathname)) ?? [];
   const repository = visible(world, grant, name);
-  if (!repository) return grant ? void response.writeHead(404).end() : askForLogin(response);
+  if (!repository) return void (grant ? response.writeHead(404).end() : askForLogin(response));
   if (repository.movedTo) {
     return void response
       .writeHead(301, { location: `https://github.com/${repository.movedTo}.git${path}${url.search}` })
       .end();
   }
-  if (path === "/info/lfs/objects/batch") return lfsBatch(call, repository);
+  if (path === "/info/lfs/objects/batch") return void lfsBatch(call, repository);
   const isWrite = /git-receive-pack|\/verify$/.test(`${path}${url.search}`);
-  if (isWrite && !grant) return askForLogin(response);
+  if (isWrite && !grant) return void askForLogin(response);
   if (isWrite && !hasRight(grant, repository, "contents"))
     return void response.writeHead(403).end("Permission denied.\n");
   if (path.startsWith("/info/lfs/")) {

@@ -6,8 +6,8 @@ import { dailyBudget } from "./budget.ts";
 import { spendLedger } from "./ledger.ts";
 
 const connected = new AbortController().signal;
-let folder;
-let nowMs;
+let folder = "";
+let nowMs = 0;
 const ledger = () => spendLedger(folder, () => nowMs);
 
 beforeEach(() => {
