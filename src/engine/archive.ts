@@ -30,9 +30,3 @@ export async function readFiles(engine: Engine, container: string, path: string)
 export async function readText(engine: Engine, container: string, path: string): Promise<string | undefined> {
   return (await readFiles(engine, container, path)).get(posix.basename(path))?.toString();
 }
-
-/** Writes a file into one of a container's writable volumes. */
-export async function writeText(engine: Engine, container: string, path: string, content: string): Promise<void> {
-  const archive = await tarOf([{ path: posix.basename(path), content }]);
-  await engine.call("PUT", `/containers/${container}/archive`, { query: { path: posix.dirname(path) }, archive });
-}

@@ -49,21 +49,20 @@ async function partOf({ engine, installed }: BringUp, part: string): Promise<Con
   return container;
 }
 
-async function startPart(up: BringUp, part: string): Promise<string | undefined> {
+async function startPart(up: BringUp, part: string): Promise<void> {
   const container = await partOf(up, part);
-  if (container.State.Running) return "already running";
+  if (container.State.Running) return;
   await startContainer(up.engine, container.Id);
   up.record({ type: "part-started", part });
-  return undefined;
 }
 
-async function startGate(up: BringUp): Promise<string | undefined> {
+async function startGate(up: BringUp): Promise<void> {
   await ensureHelper(up.engine, gateSpec(up.installed));
   return startPart(up, "gate");
 }
 
 /** The box's container holds what the agent installed, so it is adopted as it is and only its limits change. */
-async function startBox(up: BringUp): Promise<string | undefined> {
+async function startBox(up: BringUp): Promise<void> {
   const { engine, installed } = up;
   const spec = boxSpec(installed, { hasIpv6: existsSync("/proc/sys/net/ipv6"), env: BOX_ENVIRONMENT });
   if (!(await inspectContainer(engine, spec.name))) await createContainer(engine, spec);
@@ -85,11 +84,11 @@ async function startBox(up: BringUp): Promise<string | undefined> {
   return startPart(up, "box");
 }
 
-async function wire(up: BringUp): Promise<string | undefined> {
+async function wire(up: BringUp): Promise<void> {
   const { engine, installed, wiring } = up;
   const [box, gate] = await Promise.all([partOf(up, "box"), partOf(up, "gate")]);
   const runs = [box, gate].map(({ Id, State }) => `${Id}@${State.StartedAt}`).join();
-  if (wiring.of === runs) return "already wired";
+  if (wiring.of === runs) return;
 
   const door = doorSpec(installed, box.Id);
   await ensureHelper(engine, door);
@@ -106,7 +105,6 @@ async function wire(up: BringUp): Promise<string | undefined> {
   }
   wiring.of = runs;
   up.record({ type: "wired" });
-  return undefined;
 }
 
 const TRUST_SCRIPT = `
@@ -117,12 +115,11 @@ const TRUST_SCRIPT = `
   update-ca-certificates`;
 
 /** Adds the owner's CAs to the box's own bundle, once for each container and set of CAs. This is no wall. */
-async function trust(up: BringUp): Promise<string | undefined> {
+async function trust(up: BringUp): Promise<void> {
   const box = await partOf(up, "box");
   const hash = shortHash(up.installed.extraCa);
   const record = JSON.stringify({ format: FORMAT, container: box.Id, certificates: hash });
-  const detail = up.installed.extraCa ? undefined : "none";
-  if (existsSync(TRUSTED_RECORD) && readFileSync(TRUSTED_RECORD, "utf8") === record) return detail ?? "already trusted";
+  if (existsSync(TRUSTED_RECORD) && readFileSync(TRUSTED_RECORD, "utf8") === record) return;
   const command = ["sh", "-euc", TRUST_SCRIPT, "trust", hash];
   const { exitCode, stderr } = await runExec(
     up.engine,
@@ -137,10 +134,9 @@ async function trust(up: BringUp): Promise<string | undefined> {
     });
   }
   writeFileSync(TRUSTED_RECORD, record);
-  return detail;
 }
 
 export function bringUpSteps(up: BringUp): Step[] {
   const work = { gate: startGate, box: startBox, network: wire, trust };
-  return BRING_UP.map((step) => ({ ...step, run: () => work[step.id](up) }));
+  return BRING_UP.map((step) => ({ ...step, run: () => work[step.id](up).then(() => undefined) }));
 }

@@ -2,7 +2,7 @@ import { createReadStream, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { runProgram } from "../config/program.ts";
-import { readText, writeText } from "../engine/archive.ts";
+import { readText } from "../engine/archive.ts";
 import type { Engine } from "../engine/client.ts";
 import { runExec } from "../engine/exec.ts";
 import type { Input } from "../engine/streams.ts";
@@ -93,7 +93,14 @@ export function repositoryStep(engine: Engine, box: string, location: string, ne
         fill('git clone --progress --recurse-submodules -- "$1" .', { args: [location], next }),
       );
     }
-    await writeText(engine, partName(box, "warden"), FILLED_RECORD, JSON.stringify({ format: FORMAT }));
+    const command = ["sh", "-c", `cat >${FILLED_RECORD}`];
+    const marked = await runExec(
+      engine,
+      partName(box, "warden"),
+      { command },
+      { input: JSON.stringify({ format: FORMAT }) },
+    );
+    if (marked.exitCode !== 0) throw new Failure("The copy could not be recorded.", { output: marked.stderr });
     return undefined;
   };
   return {
