@@ -4,7 +4,7 @@ import { stringify } from "smol-toml";
 import { BOOTSTRAP_PACKAGES, ENGINE_PACKAGES, installDebianPackages } from "../../src/engine/private/install.ts";
 import { makeAuthority } from "../hosts/certificates.ts";
 import type { Lab } from "../layout.ts";
-import { labWalls } from "../settings.ts";
+import { labWalls, MODEL_KEY } from "../settings.ts";
 import { runCli } from "./cli.ts";
 import { ensureNetwork } from "./down.ts";
 import { startEngine } from "./engine.ts";
@@ -29,4 +29,5 @@ export async function up(lab: Lab): Promise<void> {
   await Promise.all([areHostsCurrent(lab) || restartHosts(lab), startEngine(lab)]);
   await provideImages(lab);
   await runCli(lab.variables, ["engine", "prepare", "--yes"]);
+  await runCli(lab.variables, ["login", "model"], MODEL_KEY);
 }
