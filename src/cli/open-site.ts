@@ -6,6 +6,7 @@ import { locateEngine } from "../engine/locate.ts";
 import { daemonEndpoint, isDaemonSetUp, startDaemon } from "../engine/private/daemon.ts";
 import { ENGINE_PACKAGES, hasSystemProgram, installDebianPackages } from "../engine/private/install.ts";
 import type { Step } from "../launch/graph.ts";
+import { refuseWhileKilled } from "../launch/permit.ts";
 import type { Site } from "../launch/site.ts";
 import { Failure } from "../messages/failure.ts";
 import { agrees } from "./ask.ts";
@@ -27,6 +28,7 @@ function privateEngineSteps(home: Home): Step[] {
 /** The engine for a launch. Where none answers, a private one is offered; once accepted, it starts when needed. */
 export async function openSite(options: { yes?: boolean }): Promise<Site & { startedEngine: boolean }> {
   const home = homeOf(process.env);
+  refuseWhileKilled(home);
   const located = await locateEngine(home.engine, process.env);
   if (!located.engine) {
     const offer =

@@ -1,5 +1,6 @@
 import { readText } from "../engine/archive.ts";
 import type { Engine } from "../engine/client.ts";
+import { type Alert, parseAlerts } from "../journal/alerts.ts";
 import { entriesOf, journalFiles } from "../journal/files.ts";
 import { type JournalEntry, journalEntrySchema } from "../messages/journal-entry.ts";
 import { partName } from "../walls/names.ts";
@@ -14,4 +15,8 @@ export async function readWardenFiles(engine: Engine, box: string, paths: string
 
 export async function readEvents(engine: Engine, box: string): Promise<JournalEntry[]> {
   return entriesOf(journalEntrySchema, await readWardenFiles(engine, box, [JOURNAL.earlierEvents, JOURNAL.events]));
+}
+
+export async function readAlerts(engine: Engine, box: string): Promise<Alert[]> {
+  return parseAlerts(await readWardenFiles(engine, box, [JOURNAL.alerts]));
 }

@@ -15,11 +15,11 @@ export async function runOnce(
   let hasBegun = false;
   const interrupt = () => {
     // If the warden cannot be told, it has ended, and the conversation below says so.
-    if (hasBegun) tellWarden(engine, box, { type: "interrupt" }).catch(() => {});
+    if (hasBegun) tellWarden(engine, box, { type: "loop", request: { type: "interrupt" } }).catch(() => {});
   };
   signal.addEventListener("abort", interrupt);
   try {
-    for await (const reply of askWarden(engine, box, { type: "run-once", task })) {
+    for await (const reply of askWarden(engine, box, { type: "loop", request: { type: "run-once", task } })) {
       if (reply.type !== "entry") continue;
       onEntry(reply.entry);
       if (reply.entry.type === "session-ended") return reply.entry;

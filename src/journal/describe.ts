@@ -40,6 +40,10 @@ export function describeEntry(entry: JournalEntry): string {
       return "Wired the box to the gate";
     case "fault":
       return plainLine(`Fault: ${entry.text}`);
+    case "alert":
+      return plainLine(`Alert: ${entry.text} ${entry.next}`);
+    case "note":
+      return plainLine(entry.text);
     case "session-started":
       return plainLine(`Session ${entry.session} began: ${shortened(entry.task.replace(/\s+/g, " "), 200)}`);
     case "session-ended":

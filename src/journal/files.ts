@@ -7,6 +7,7 @@ export function journalFiles(folder: string) {
     events: `${folder}/events.jsonl`,
     /** The older half. */
     earlierEvents: `${folder}/events.jsonl.1`,
+    alerts: `${folder}/alerts.json`,
     transcripts: `${folder}/sessions`,
     transcript: (session: string) => `${folder}/sessions/${session}.jsonl`,
     /** A link to the latest session's transcript. */

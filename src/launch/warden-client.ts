@@ -62,3 +62,15 @@ export async function tellWarden(
 ): Promise<void> {
   for await (const _reply of askWarden(engine, box, request, signal));
 }
+
+/** For a request that is answered with one result. */
+export async function wardenResult<T>(
+  engine: Engine,
+  box: string,
+  request: WardenRequest,
+  schema: { parse(value: unknown): T },
+): Promise<T> {
+  for await (const reply of askWarden(engine, box, request))
+    if (reply.type === "result") return schema.parse(reply.value);
+  throw new Failure("The warden gave no result.");
+}

@@ -1,36 +1,15 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
 import { ensureHelper, inspectContainer, startContainer } from "../engine/containers.ts";
-import { createVolume } from "../engine/volumes.ts";
 import { Failure } from "../messages/failure.ts";
-import { FORMAT } from "../messages/format.ts";
 import { failureOf, type StepEvent } from "../messages/step-event.ts";
-import { fingerprintOf, writable } from "../walls/container-spec.ts";
+import { fingerprintOf } from "../walls/container-spec.ts";
 import { wardenSpec } from "../walls/helper-specs.ts";
 import type { Installed } from "../walls/installed.ts";
-import { LABELS, labelsOf, PERMIT_VOLUME, partName } from "../walls/names.ts";
-import { PATHS } from "../walls/paths.ts";
+import { LABELS, partName } from "../walls/names.ts";
 import { BRING_UP } from "./bring-up.ts";
 import type { Step } from "./graph.ts";
-import { runScriptJob } from "./script-job.ts";
+import { grantPermit } from "./permit.ts";
 import type { Site } from "./site.ts";
 import { askWarden, tellWarden } from "./warden-client.ts";
-
-const PERMIT = `${JSON.stringify({ format: FORMAT })}\n`;
-
-/** Writes the file without which a warden starts nothing. Gives its folder, if that is on this machine. */
-async function grantPermit({ engine, facts, home }: Site, image: string): Promise<string | undefined> {
-  if (facts.isLocal) {
-    const file = join(home.permit, basename(PATHS.permitFile));
-    mkdirSync(home.permit, { recursive: true });
-    if (!existsSync(file)) writeFileSync(file, PERMIT);
-    return home.permit;
-  }
-  await createVolume(engine, PERMIT_VOLUME, labelsOf("permit"));
-  const mounts = [writable(PERMIT_VOLUME, PATHS.permit)];
-  await runScriptJob(engine, { image, mounts, script: `cat >${PATHS.permitFile}`, input: PERMIT });
-  return undefined;
-}
 
 /** Starts the warden on the first socket path that turns out to be this very engine's. */
 async function startWarden(site: Site, installed: Installed, signal: AbortSignal): Promise<undefined> {

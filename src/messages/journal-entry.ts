@@ -39,6 +39,9 @@ const wardenEventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("part-started"), part: z.string() }),
   z.object({ type: z.literal("wired") }),
   z.object({ type: z.literal("fault"), text: z.string() }),
+  z.object({ type: z.literal("alert"), cause: z.string(), text: z.string(), next: z.string() }),
+  // `forAgent` puts it in the next session's briefing.
+  z.object({ type: z.literal("note"), topic: z.string(), text: z.string(), forAgent: z.boolean().optional() }),
   z.object({ type: z.literal("session-started"), session: z.string(), task: z.string() }),
   sessionEndSchema,
 ]);

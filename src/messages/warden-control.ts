@@ -2,7 +2,10 @@
 import * as z from "zod";
 import { journalEntrySchema } from "./journal-entry.ts";
 import { loginStatusSchema } from "./login-status.ts";
+import { loopRequestSchema, loopStatusSchema } from "./loop-control.ts";
+import { recoveryRequestSchema, recoveryStatusSchema } from "./recovery-control.ts";
 import { failureSchema, stepEventSchema } from "./step-event.ts";
+import { storageRequestSchema, storageStatusSchema } from "./storage-control.ts";
 
 export const MAX_TASK_BYTES = 256 * 1024;
 /** Room for a task of nothing but escapes. */
@@ -13,8 +16,9 @@ export const wardenRequestSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("hello"), engineId: z.string() }),
   z.object({ type: z.literal("bring-up") }),
   z.object({ type: z.literal("status") }),
-  z.object({ type: z.literal("run-once"), task: z.string() }),
-  z.object({ type: z.literal("interrupt") }),
+  z.object({ type: z.literal("loop"), request: loopRequestSchema }),
+  z.object({ type: z.literal("storage"), request: storageRequestSchema }),
+  z.object({ type: z.literal("recovery"), request: recoveryRequestSchema }),
 ]);
 export type WardenRequest = z.output<typeof wardenRequestSchema>;
 
@@ -23,7 +27,9 @@ const wardenStatusSchema = z.object({
   /** Whether the box's traffic reaches the gate. */
   wired: z.boolean(),
   logins: loginStatusSchema.optional(),
-  session: z.object({ id: z.string(), task: z.string() }).optional(),
+  loop: loopStatusSchema,
+  storage: storageStatusSchema,
+  recovery: recoveryStatusSchema,
   /** Why the box is not up, if it is not. */
   fault: z.string().optional(),
 });
@@ -33,6 +39,8 @@ export const wardenReplySchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("step"), event: stepEventSchema }),
   z.object({ type: z.literal("entry"), entry: journalEntrySchema }),
   wardenStatusSchema,
+  // Whoever asked knows its shape.
+  z.object({ type: z.literal("result"), value: z.unknown() }),
   z.object({ type: z.literal("failure"), failure: failureSchema }),
   z.object({ type: z.literal("end") }),
 ]);

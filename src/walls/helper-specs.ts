@@ -14,9 +14,11 @@ function roleOf(installed: Installed, role: string, mounts: Mount[]) {
   };
 }
 
-/** The gate reads its walls once, so new walls must make a new spec. The box's limits are not its concern. */
+/** The gate reads its walls once, so new walls must make a new spec. It is left alone for walls that are not its concern. */
 function wallsStamp({ walls, ownerNetworks, extraCa }: Installed): Record<string, string> {
-  return { WALLEDBOX_WALLS: shortHash(JSON.stringify([{ ...walls, limits: undefined }, ownerNetworks, extraCa])) };
+  return {
+    WALLEDBOX_WALLS: shortHash(JSON.stringify([walls.network, walls.model, walls.repository, ownerNetworks, extraCa])),
+  };
 }
 
 export function gateSpec(installed: Installed): ContainerSpec {

@@ -1,9 +1,12 @@
 import * as z from "zod";
 import { FORMAT } from "../messages/format.ts";
+import { backupsSchema } from "./backups.ts";
 import { limitsSchema } from "./limits.ts";
 import { modelSchema } from "./model.ts";
 import { networkSchema } from "./network.ts";
 import { repositorySchema } from "./repository.ts";
+import { sessionsSchema } from "./sessions.ts";
+import { storageSchema } from "./storage.ts";
 
 export const formatSchema = z.literal(FORMAT).default(FORMAT).describe("The version of this file's format.");
 
@@ -15,8 +18,11 @@ export const wallsSchema = z.strictObject({
   format: formatSchema,
   repository: repositorySchema.prefault({}),
   limits: limitsSchema.prefault({}),
+  storage: storageSchema.prefault({}),
   network: networkSchema.prefault({}),
   model: modelSchema.prefault({}),
+  sessions: sessionsSchema.prefault({}),
+  backups: backupsSchema.prefault({}),
 });
 
 export type Walls = z.output<typeof wallsSchema>;

@@ -15,11 +15,16 @@ export type Keeper = {
   /** Has the box looked at soon, and again until it is up. */
   nudge(): void;
   fault(): string | undefined;
+  /** Keeps the box from being started for as long as `reason` gives one. */
+  holdWhile(reason: () => Failure | undefined): void;
+  /** Runs `work`, which may stop or replace the box, while no bring-up does. It must not wait for one. */
+  exclusively<T>(work: () => Promise<T>): Promise<T>;
 };
 
 /** Keeps the gate and the box running and wired. */
 export function createKeeper(engine: Engine, installed: () => Promise<Installed>, journal: Journal): Keeper {
   const wiring = {};
+  const holds: (() => Failure | undefined)[] = [];
   let queue: Promise<unknown> = Promise.resolve();
   let failures = 0;
   let fault: string | undefined;
@@ -32,6 +37,8 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
           next: "Run `walledbox start`.",
         });
       }
+      const hold = holds.map((reason) => reason()).find(Boolean);
+      if (hold) throw hold;
       await runGraph(bringUpSteps({ engine, installed: await installed(), wiring, record: journal.record }), {
         onEvent,
       });
@@ -49,8 +56,8 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
     }
   }
 
-  function bringUp(onEvent: (event: StepEvent) => void = () => {}): Promise<void> {
-    const result = queue.then(() => attempt(onEvent));
+  function exclusively<T>(work: () => Promise<T>): Promise<T> {
+    const result = queue.then(work);
     queue = result.catch(() => {});
     return result;
   }
@@ -67,5 +74,11 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
     isNudged = true;
   }
 
-  return { bringUp, nudge, fault: () => fault };
+  return {
+    bringUp: (onEvent = () => {}) => exclusively(() => attempt(onEvent)),
+    nudge,
+    fault: () => fault,
+    holdWhile: (reason) => void holds.push(reason),
+    exclusively,
+  };
 }

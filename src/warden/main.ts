@@ -3,6 +3,7 @@ import { connectEngine } from "../engine/client.ts";
 import { watchContainers } from "../engine/events.ts";
 import { engineFacts } from "../engine/facts.ts";
 import { listVolumes } from "../engine/volumes.ts";
+import { openAlerts } from "../journal/alerts.ts";
 import { openJournal } from "../journal/journal.ts";
 import { Failure } from "../messages/failure.ts";
 import { parseStored } from "../messages/format.ts";
@@ -12,7 +13,9 @@ import { PATHS } from "../walls/paths.ts";
 import { serveControl } from "./control.ts";
 import { gateStatus } from "./gate-client.ts";
 import { createKeeper } from "./keeper.ts";
-import { createSessions } from "./sessions.ts";
+import { startLoop } from "./loop/loop.ts";
+import { startRecovery } from "./recovery/recovery.ts";
+import { startStorageWatch } from "./storage/watch.ts";
 
 /** In case an event is missed, or the permit comes back. */
 const LOOK_EVERY_MS = 30_000;
@@ -32,7 +35,9 @@ export async function main(): Promise<void> {
   const journal = openJournal(PATHS.journal);
   journal.record({ type: "warden-started" });
   const keeper = createKeeper(engine, installed, journal);
-  const sessions = createSessions(engine, installed, journal);
+  const warden = { engine, installed, journal, alerts: openAlerts(PATHS.journal, journal), keeper };
+  const [storage, recovery] = await Promise.all([startStorageWatch(warden), startRecovery(warden)]);
+  const loop = await startLoop(warden, { storage, recovery });
 
   serveControl(PATHS.wardenControl, async (request, reply) => {
     switch (request.type) {
@@ -44,22 +49,15 @@ export async function main(): Promise<void> {
       case "status": {
         const gate = await gateStatus();
         const wired = keeper.fault() === undefined && (gate?.wired ?? false);
-        return reply({
-          type: "status",
-          wired,
-          logins: gate?.logins,
-          session: sessions.current(),
-          fault: keeper.fault(),
-        });
+        const duties = { loop: loop.status(), storage: storage.status(), recovery: recovery.status() };
+        return reply({ type: "status", wired, logins: gate?.logins, fault: keeper.fault(), ...duties });
       }
-      case "run-once":
-        await keeper.bringUp();
-        if ((await gateStatus())?.logins.model === null) {
-          throw new Failure("The model has no credential.", { next: "Run `walledbox login model`." });
-        }
-        return sessions.runOnce(request.task, (entry) => reply({ type: "entry", entry }));
-      case "interrupt":
-        return sessions.interrupt();
+      case "loop":
+        return loop.handle(request.request, reply);
+      case "storage":
+        return storage.handle(request.request, reply);
+      case "recovery":
+        return recovery.handle(request.request, reply);
     }
   });
 

@@ -6,15 +6,17 @@ import { PARTS } from "../../engine/boxes.ts";
 import { readInstalled } from "../../launch/installed.ts";
 import { wardenStatus } from "../../launch/warden-client.ts";
 import { messageOf } from "../../messages/failure.ts";
-import { shortened } from "../../messages/plain-text.ts";
 import { changesBetween } from "../../walls/changes.ts";
 import { type Walls, wallsSchema } from "../../walls/schema.ts";
 import { formatSize } from "../../walls/size.ts";
 import { commandFor, openBox } from "../open-box.ts";
 import type { BoxOptions } from "../options.ts";
 import { sayJson, sayTable } from "../output.ts";
-import { readEvents } from "../read-journal.ts";
+import { readAlerts, readEvents } from "../read-journal.ts";
 import { describeLogins } from "../status-logins.ts";
+import { loopPart } from "../status-loop.ts";
+import { recoveryPart } from "../status-recovery.ts";
+import { storagePart } from "../status-storage.ts";
 
 /** How the owner's file stands to the walls in force. A wrong file must not hide the state of the box. */
 function wallsFileState(path: string, installed: Walls | undefined): { state: string; problem?: string } {
@@ -37,7 +39,9 @@ async function status(options: BoxOptions): Promise<void> {
   const wallsFile = { path, ...wallsFileState(path, installed?.walls) };
   const web = box.state === "running" && warden?.wired === true;
   const state = box.state === "running" && !web ? "degraded" : box.state;
-  const last = events.findLast((entry) => entry.type === "session-ended");
+  const known = { engine, home, box, installed, events, warden };
+  const parts = await Promise.all([loopPart, storagePart, recoveryPart].map((part) => part(known)));
+  const alerts = await readAlerts(engine, box.name);
 
   if (options.json) {
     return sayJson({
@@ -50,8 +54,8 @@ async function status(options: BoxOptions): Promise<void> {
       limits: installed?.caps ?? null,
       wallsFile,
       logins: warden?.logins ?? null,
-      session: warden?.session ?? null,
-      lastSession: last ? { id: last.session, endedAt: last.time, outcome: last.outcome, commits: last.commits } : null,
+      ...Object.assign({}, ...parts.map((part) => part.json)),
+      alerts,
     });
   }
   const caps = installed?.caps;
@@ -77,8 +81,8 @@ async function status(options: BoxOptions): Promise<void> {
     ["Walls", `${path}${advice[wallsFile.state] ?? ""}`],
     ...(wallsFile.problem?.split("\n").map((line) => ["", line]) ?? []),
     ...(warden?.logins ? describeLogins(warden.logins) : []),
-    ["Session", warden?.session && `${warden.session.id}: ${shortened(warden.session.task.replace(/\s+/g, " "), 60)}`],
-    ["Last session", last && `${last.session}: ${last.outcome}, commits: ${last.commits.length}`],
+    ...parts.flatMap((part) => part.rows),
+    ...alerts.map(({ text, next }) => ["Alert", `${text} ${next}`]),
   ];
   sayTable(rows.flatMap(([label = "", text]) => (text ? [[label, text]] : [])));
 }

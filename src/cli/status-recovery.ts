@@ -1,0 +1,3 @@
+import type { StatusPart } from "./status-part.ts";
+
+export const recoveryPart: StatusPart = async () => ({ json: {}, rows: [] });

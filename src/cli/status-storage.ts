@@ -1,0 +1,3 @@
+import type { StatusPart } from "./status-part.ts";
+
+export const storagePart: StatusPart = async () => ({ json: {}, rows: [] });
