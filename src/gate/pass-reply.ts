@@ -1,5 +1,4 @@
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
-import { pipeline } from "node:stream/promises";
 
 /** Headers cross a credential route only by name, in both directions. */
 export function headersNamed(headers: IncomingHttpHeaders, names: RegExp): OutgoingHttpHeaders {
@@ -14,7 +13,9 @@ export async function passReply(
 ): Promise<void> {
   response.writeHead(reply.statusCode ?? 502, headers);
   if (reply.readableLength === 0) response.flushHeaders();
-  await pipeline(reply, response).catch(() => {});
+  reply.on("error", () => response.destroy()).pipe(response);
+  if (!response.destroyed) await new Promise((resolve) => response.once("close", resolve));
+  if (!reply.complete) reply.destroy();
 }
 
 export function answer(response: ServerResponse, status: number, headers: OutgoingHttpHeaders, body: string | Buffer) {

@@ -11,18 +11,18 @@ export function define(command: Command): void {
     .description("store an API key for all boxes on the engine, from a hidden prompt or standard input")
     .option("--subscription", "sign in with Claude Code's own setup-token flow instead")
     .option("--json", "print the result as JSON")
-    .option("--yes", YES_TO_ENGINE)
+    .option("-y, --yes", YES_TO_ENGINE)
     .action(loginModel);
   command
     .command("github")
     .description("store a fine-grained token for one repository, from a hidden prompt or standard input")
     .option(...REPO_OPTION)
     .option("--json", "print the result as JSON")
-    .option("--yes", YES_TO_ENGINE)
+    .option("-y, --yes", YES_TO_ENGINE)
     .action(loginGithub);
   command
     .command("proxy")
     .description("store USER:PASSWORD for the upstream proxy, from a hidden prompt or standard input")
-    .option("--yes", YES_TO_ENGINE)
+    .option("-y, --yes", YES_TO_ENGINE)
     .action(loginProxy);
 }

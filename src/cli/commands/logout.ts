@@ -12,7 +12,8 @@ async function logout(which: string | undefined, options: BoxOptions & { repo?: 
   if (options.repo !== undefined && which !== "github") throw usageFailure("--repo goes with `logout github`.");
   const site = await openSite(options);
   const isAll = which === undefined;
-  const named = which === "github" ? [await whichRepository(options, (await loginRoute(site, options)).walls)] : [];
+  const route = which === "github" && (await loginRoute(site, options, { mustChoose: options.repo === undefined }));
+  const named = route ? [await whichRepository(options.repo, route.walls)] : [];
   const request: LoginRequest = {
     action: "logout",
     model: isAll || which === "model",
@@ -36,6 +37,6 @@ export function define(command: Command): void {
     .addArgument(new Argument("[which]", "left out: every login on the engine").choices(["model", "github", "proxy"]))
     .option(...REPO_OPTION)
     .option("--json", "print what was removed as JSON")
-    .option("--yes", YES_TO_ENGINE)
+    .option("-y, --yes", YES_TO_ENGINE)
     .action(logout);
 }

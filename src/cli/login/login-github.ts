@@ -22,8 +22,8 @@ function refuseOtherKinds(token: string): void {
 
 export async function loginGithub(options: BoxOptions & { repo?: string }): Promise<void> {
   const site = await openSite(options);
-  const route = await loginRoute(site, options);
-  const repository = await whichRepository(options, route.walls);
+  const route = await loginRoute(site, options, { mustChoose: options.repo === undefined });
+  const repository = await whichRepository(options.repo, route.walls);
   note(tokenSteps(repository));
   if (canAsk()) openInBrowser(tokenPage(repository));
   const token = await readSecret("token");

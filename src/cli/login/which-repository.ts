@@ -9,16 +9,15 @@ export const REPO_OPTION = [
 ] as const;
 
 /** The GitHub repository that a login or logout is about. */
-export async function whichRepository(options: { repo?: string; box?: string }, walls: Walls): Promise<string> {
-  if (options.repo !== undefined) {
+export async function whichRepository(repo: string | undefined, walls: Walls): Promise<string> {
+  if (repo !== undefined) {
     const named =
-      githubRepository(options.repo) ??
-      githubRepository(`https://github.com/${options.repo.replace(/^github\.com\//, "")}`);
+      githubRepository(repo) ?? githubRepository(`https://github.com/${repo.replace(/^github\.com\//, "")}`);
     if (named) return named;
     throw usageFailure("--repo must be OWNER/NAME, or the address of a repository on github.com.");
   }
   const origin = () => runProgram("git", ["remote", "get-url", "origin"]).then(String, () => "");
-  const found = githubRepository(walls.repository.url || (options.box === undefined ? (await origin()).trim() : ""));
+  const found = githubRepository(walls.repository.url || (await origin()).trim());
   if (found) return found;
   throw usageFailure(
     "No repository on github.com was found to log in to or out of.",
