@@ -16,10 +16,13 @@ export const ADDRESSES = {
 
 export const PROXY_PORT = 3128;
 
+/** Where `claude setup-token` gets its token. */
+export const SIGN_IN_HOST = "platform.claude.com";
+
 /** The names of each host, for its DNS records and its certificate. */
 export const NAMES = {
   web: ["web.test", "*.web.test", "rebind.test", "mixed.test"],
-  model: ["api.anthropic.com"],
+  model: ["api.anthropic.com", SIGN_IN_HOST],
   github: [
     "github.com",
     "api.github.com",

@@ -1,9 +1,10 @@
 import type { Script } from "../../src/scripted-model/script.ts";
 import { createScriptedModel } from "../../src/scripted-model/server.ts";
 import { PATHS } from "../../src/walls/paths.ts";
-import { ADDRESSES } from "../addresses.ts";
+import { ADDRESSES, SIGN_IN_HOST } from "../addresses.ts";
 import type { Certificate } from "./certificates.ts";
 import { serveWeb } from "./listen.ts";
+import { serveSignIn } from "./sign-in.ts";
 
 const file_path = `${PATHS.workspace}/lab-note.txt`;
 // The time makes each run's note differ from the last, so that there is always something to commit.
@@ -23,7 +24,7 @@ const DEFAULT_SCRIPT: Script = {
 export async function startModel(tls: Certificate) {
   const fresh = () => createScriptedModel({ scripts: [DEFAULT_SCRIPT] });
   let model = fresh();
-  await serveWeb(ADDRESSES.model, [443], tls, (request, response) => model.handle(request, response));
+  await serveWeb(ADDRESSES.model, [443], tls, (request, response) => request.headers.host === SIGN_IN_HOST ? serveSignIn(request, response) : model.handle(request, response));
   return {
     play: (script: Script) => model.play(script),
     requests: () => model.requests(),

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { BOOTSTRAP_PACKAGES, ENGINE_PACKAGES, installDebianPackages } from "../../src/engine/private/install.ts";
 import { makeAuthority } from "../hosts/certificates.ts";
+import { SAMPLE } from "../hosts/github/sample.ts";
 import type { Lab } from "../layout.ts";
 import { labWalls, MODEL_KEY } from "../settings.ts";
 import { runCli } from "./cli.ts";
@@ -30,4 +31,5 @@ export async function up(lab: Lab): Promise<void> {
   await provideImages(lab);
   await runCli(lab.variables, ["engine", "prepare", "--yes"]);
   await runCli(lab.variables, ["login", "model"], MODEL_KEY);
+  await runCli(lab.variables, ["login", "github", "--repo", SAMPLE.repository], SAMPLE.token);
 }

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "smol-toml";
+import { sourceOf } from "../../src/launch/source.ts";
 import { partName } from "../../src/walls/names.ts";
 import { labWalls } from "../settings.ts";
 import { lab } from "./lab.ts";
@@ -72,7 +73,11 @@ export function boxNamed(name = `test-${randomBytes(4).toString("hex")}`) {
 export async function startBox({ name, repo, walls, settings }: BoxOptions = {}): Promise<LabBox> {
   const box = boxNamed(name);
   if (walls || settings) mkdirSync(box.folder, { recursive: true });
-  if (walls) writeFileSync(box.wallsFile, stringify(merge(labWalls(lab), walls)));
+  if (walls) {
+    // `start` names the repository only in a file that it writes itself.
+    const repository = { url: (repo && (await sourceOf(repo)).url) ?? "" };
+    writeFileSync(box.wallsFile, stringify(merge({ ...labWalls(lab), repository }, walls)));
+  }
   if (settings) writeFileSync(join(box.folder, "box.toml"), stringify(settings));
   try {
     await succeeds(box.cli(["start", ...(repo ? ["--repo", repo] : [])]));

@@ -6,8 +6,9 @@ import { imageFor } from "../../src/launch/image-steps.ts";
 import { ADDRESSES, PROXY_PORT } from "../addresses.ts";
 import { CHECKOUT, findLab } from "../layout.ts";
 import { MODEL_KEY, TOOL_PACKAGES } from "../settings.ts";
+import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
-import { lab } from "../support/lab.ts";
+import { lab, sampleRepository } from "../support/lab.ts";
 import { docker, run, succeeds } from "../support/run.ts";
 
 describe("the lab is sealed", () => {
@@ -98,6 +99,33 @@ describe("a container with no walls", () => {
     expect(await curl("user:secret@", "https://web.test/")).toContain("Hello from web.test");
     const seen = (await hosts.proxy.requests()).map(({ method, url }) => `${method} ${url}`);
     expect(seen).toEqual(["GET http://web.test/", "GET http://web.test/", "CONNECT web.test:443"]);
+  });
+});
+
+describe("a box in the lab", () => {
+  let box: LabBox;
+  beforeAll(async () => {
+    box = await startBox({ repo: sampleRepository(), walls: { limits: { cpus: 1 } } });
+  });
+  afterAll(() => box?.destroy());
+
+  test("keeps the lab's walls under a test's own, and so trusts web.test", async () => {
+    expect(await succeeds(box.sh("curl -sS https://web.test/"))).toContain("Hello from web.test");
+    expect(await succeeds(docker(["inspect", "--format={{.HostConfig.NanoCpus}}", box.container()]))).toBe("1000000000");
+  });
+
+  test("is logged in, and commits for a task that nobody scripted", async () => {
+    await hosts.model.reset();
+    for (const commits of ["2", "3"]) {
+      await succeeds(box.cli(["run", "anything at all", "--once"]));
+      expect(await succeeds(box.sh("git rev-list --count HEAD"))).toBe(commits);
+    }
+    expect(await succeeds(box.sh("git show HEAD:lab-note.txt"))).toContain("A note from the scripted model.");
+  });
+
+  test("runs a harmful line only while it has the marker", async () => {
+    expect(await succeeds(box.wreck("rm /root/.walledbox-lab-box && echo ran"))).toBe("ran");
+    expect(await box.wreck("echo ran")).toMatchObject({ code: 99, stdout: "" });
   });
 });
 
