@@ -24,7 +24,9 @@ const DEFAULT_SCRIPT: Script = {
 export async function startModel(tls: Certificate) {
   const fresh = () => createScriptedModel({ scripts: [DEFAULT_SCRIPT] });
   let model = fresh();
-  await serveWeb(ADDRESSES.model, [443], tls, (request, response) => request.headers.host === SIGN_IN_HOST ? serveSignIn(request, response) : model.handle(request, response));
+  await serveWeb(ADDRESSES.model, [443], tls, (request, response) =>
+    request.headers.host === SIGN_IN_HOST ? serveSignIn(request, response) : model.handle(request, response),
+  );
   return {
     play: (script: Script) => model.play(script),
     requests: () => model.requests(),

@@ -6,7 +6,7 @@ import { makeAuthority } from "../hosts/certificates.ts";
 import { SAMPLE } from "../hosts/github/sample.ts";
 import type { Lab } from "../layout.ts";
 import { labWalls, MODEL_KEY } from "../settings.ts";
-import { runCli } from "./cli.ts";
+import { logIn, runCli } from "./cli.ts";
 import { ensureNetwork } from "./down.ts";
 import { startEngine } from "./engine.ts";
 import { areHostsCurrent, restartHosts } from "./hosts-process.ts";
@@ -30,6 +30,7 @@ export async function up(lab: Lab): Promise<void> {
   await Promise.all([areHostsCurrent(lab) || restartHosts(lab), startEngine(lab)]);
   await provideImages(lab);
   await runCli(lab.variables, ["engine", "prepare", "--yes"]);
-  await runCli(lab.variables, ["login", "model"], MODEL_KEY);
-  await runCli(lab.variables, ["login", "github", "--repo", SAMPLE.repository], SAMPLE.token);
+  console.error("Logging in with made-up tokens");
+  await logIn(lab.variables, ["model"], MODEL_KEY);
+  await logIn(lab.variables, ["github", "--repo", SAMPLE.repository], SAMPLE.token);
 }

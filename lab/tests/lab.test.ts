@@ -111,7 +111,9 @@ describe("a box in the lab", () => {
 
   test("keeps the lab's walls under a test's own, and so trusts web.test", async () => {
     expect(await succeeds(box.sh("curl -sS https://web.test/"))).toContain("Hello from web.test");
-    expect(await succeeds(docker(["inspect", "--format={{.HostConfig.NanoCpus}}", box.container()]))).toBe("1000000000");
+    expect(await succeeds(docker(["inspect", "--format={{.HostConfig.NanoCpus}}", box.container()]))).toBe(
+      "1000000000",
+    );
   });
 
   test("is logged in, and commits for a task that nobody scripted", async () => {
