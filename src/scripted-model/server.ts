@@ -13,7 +13,7 @@ const MAX_RECORDED_CHARACTERS = 32 * 1024 * 1024;
 
 const MODELS = ["claude-opus-4-5", "claude-sonnet-4-5", "claude-haiku-4-5"];
 
-export type ModelRequest = { method: string; url: string; headers: IncomingHttpHeaders; body: string };
+type ModelRequest = { method: string; url: string; headers: IncomingHttpHeaders; body: string };
 
 export type ScriptedModel = {
   handle(request: IncomingMessage, response: ServerResponse): void;
