@@ -16,7 +16,7 @@ async function hasChecksum(path: string, sha512: string): Promise<boolean> {
 export async function downloadAgent(
   cache: string,
   architecture: keyof typeof AGENT_PACKAGES,
-  signal: AbortSignal,
+  { signal, env }: { signal: AbortSignal; env: NodeJS.ProcessEnv },
 ): Promise<string> {
   const { name, sha512 } = AGENT_PACKAGES[architecture];
   const tarball = join(cache, `claude-code-${AGENT_VERSION}-${architecture}.tgz`);
@@ -27,7 +27,7 @@ export async function downloadAgent(
   try {
     const args = ["pack", `${name}@${AGENT_VERSION}`, "--ignore-scripts", "--fetch-retries=0", "--loglevel=error"];
     const next = `Check that \`npm view ${name}@${AGENT_VERSION}\` works, then try again.`;
-    await runProgram("npm", args, { cwd: scratch, signal, next });
+    await runProgram("npm", args, { cwd: scratch, signal, env, next });
     const fetched = join(scratch, readdirSync(scratch).find((file) => file.endsWith(".tgz")) ?? "missing");
     if (!(await hasChecksum(fetched, sha512))) {
       throw new Failure(

@@ -15,7 +15,10 @@ import {
 import { Failure, messageOf } from "../messages/failure.ts";
 import { shortHash } from "../walls/names.ts";
 import type { Step, StepContext } from "./graph.ts";
+import { type Outbound, proxyVariables } from "./outbound.ts";
 import type { Site } from "./site.ts";
+
+type BuildSite = Site & { outbound?: Outbound };
 
 // debian:trixie-slim
 const PINNED_DEBIAN = "debian@sha256:62bd423aeee912639ca8ee681c2b762cb3e25137e0a92b20be455898a9f034ad";
@@ -31,7 +34,7 @@ export function imageFor(packages: string[]): string {
   return `walledbox:${imageHash(packages)}`;
 }
 
-async function bootstrapBase(site: Site, context: StepContext, pullError: unknown): Promise<void> {
+async function bootstrapBase(site: BuildSite, context: StepContext, pullError: unknown): Promise<void> {
   if (site.mayInstall && canInstallPackages()) {
     await context.overNetwork(() => installDebianPackages(BOOTSTRAP_PACKAGES, context));
   }
@@ -51,7 +54,7 @@ async function bootstrapBase(site: Site, context: StepContext, pullError: unknow
     "trixie",
     tar,
   ];
-  const env = { ...process.env, PATH: SYSTEM_PATH };
+  const env = { ...process.env, ...proxyVariables(site.outbound, process.env), PATH: SYSTEM_PATH };
   const next = "Check that this machine reaches Debian's mirror and that debian-archive-keyring is current.";
   try {
     await context.overNetwork(() => runProgram("mmdebstrap", args, { ...context, env, next }));
@@ -61,7 +64,7 @@ async function bootstrapBase(site: Site, context: StepContext, pullError: unknow
   }
 }
 
-async function fetchBase(site: Site, context: StepContext): Promise<string> {
+async function fetchBase(site: BuildSite, context: StepContext): Promise<string> {
   try {
     await context.overNetwork(() => pullImage(site.engine, PINNED_DEBIAN, context));
   } catch (error) {
@@ -74,11 +77,12 @@ async function fetchBase(site: Site, context: StepContext): Promise<string> {
   return "pulled";
 }
 
-async function build(site: Site, packages: string[], context: StepContext): Promise<string> {
+async function build(site: BuildSite, packages: string[], context: StepContext): Promise<string> {
   const image = {
     reference: imageFor(packages),
     context: await tarOf(packageFiles("image")),
-    args: { BASE, PACKAGES: packages.toSorted().join(" ") },
+    // The builder keeps the proxy variables out of the image and of its cache key.
+    args: { BASE, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(site.outbound, process.env) },
     onHostNetwork: site.facts.outerNetwork === "host",
   };
   await buildImage(site.engine, image, context).catch((error) => {
@@ -90,7 +94,7 @@ async function build(site: Site, packages: string[], context: StepContext): Prom
   return "built";
 }
 
-export function imageSteps(site: Site, packages: string[]): Step[] {
+export function imageSteps(site: BuildSite, packages: string[]): Step[] {
   const image = imageFor(packages);
   /** Makes an image unless one of `enough` exists, while any other launch that wants it waits. */
   const once = (enough: string[], make: (context: StepContext) => Promise<string>) => async (context: StepContext) => {

@@ -86,7 +86,11 @@ export function launchSteps(site: Site, launch: Launch, before: Step[] = []): St
     return undefined;
   };
   return [
-    ...prepareSteps(site, installed.packages, { inUse: previous?.installed.programs, withoutGh: launch.withoutGh }),
+    ...prepareSteps(site, installed.packages, {
+      inUse: previous?.installed.programs,
+      withoutGh: launch.withoutGh,
+      outbound: installed,
+    }),
     volumesStep(site, launch),
     { id: "walls", title: "Install the walls", needs: ["volumes"], run: installWalls },
     ...before,

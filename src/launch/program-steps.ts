@@ -15,6 +15,7 @@ import { labelsOf, PROGRAMS_VOLUME, shortHash } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
 import type { Step, StepContext } from "./graph.ts";
 import { imageFor, imageHash, imageSteps } from "./image-steps.ts";
+import { downloadEnvironment, type Outbound } from "./outbound.ts";
 import { runScriptJob } from "./script-job.ts";
 import type { Site } from "./site.ts";
 
@@ -46,10 +47,11 @@ type Options = {
   inUse?: Programs;
   /** For a box that never meets GitHub. */
   withoutGh?: boolean;
+  outbound?: Outbound;
 };
 
 /** The steps that ready an engine for boxes: the image, and the programs volume. */
-export function prepareSteps(site: Site, packages: string[], { inUse, withoutGh }: Options = {}): Step[] {
+export function prepareSteps(site: Site, packages: string[], { inUse, withoutGh, outbound }: Options = {}): Step[] {
   const image = imageFor(packages);
   const programs = currentPrograms();
   const job = async (script: string, args: string[] = [], input?: Input) => {
@@ -71,22 +73,21 @@ export function prepareSteps(site: Site, packages: string[], { inUse, withoutGh 
   const fetchStep = (
     id: keyof typeof downloads,
     title: string,
-    download: (context: StepContext) => Promise<string>,
+    download: (options: StepContext & { env: NodeJS.ProcessEnv }) => Promise<string>,
   ) => {
     const run: Step["run"] = async (context) => {
       if (await has(id)) return "cached";
-      downloads[id] = await context.overNetwork(() => download(context));
+      const env = downloadEnvironment(outbound, cache);
+      downloads[id] = await context.overNetwork(() => download({ ...context, env }));
       return undefined;
     };
     return { id, title, needs: [], run };
   };
   const fetches = [
-    fetchStep("agent", `Fetch Claude Code ${AGENT_VERSION}`, ({ signal }) =>
-      downloadAgent(cache, architecture, signal),
-    ),
+    fetchStep("agent", `Fetch Claude Code ${AGENT_VERSION}`, (options) => downloadAgent(cache, architecture, options)),
     ...(withoutGh
       ? []
-      : [fetchStep("gh", `Fetch gh ${GH_VERSION}`, (context) => fetchGh(architecture, cache, context))]),
+      : [fetchStep("gh", `Fetch gh ${GH_VERSION}`, (options) => fetchGh(architecture, cache, options))]),
   ];
 
   const additions: [keyof Programs, string, () => Promise<Input | undefined>][] = [
@@ -117,7 +118,7 @@ export function prepareSteps(site: Site, packages: string[], { inUse, withoutGh 
 
   const needs = ["image", ...fetches.map((step) => step.id)];
   return [
-    ...imageSteps(site, packages),
+    ...imageSteps({ ...site, outbound }, packages),
     ...fetches,
     { id: "programs", title: "Copy the programs to the engine", needs, run: addPrograms },
   ];

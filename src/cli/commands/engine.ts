@@ -1,4 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { readBoxFiles } from "../../config/box-files.ts";
+import { readExtraCa } from "../../config/extra-ca.ts";
 import { homeOf } from "../../config/home.ts";
 import { packageNameSchema } from "../../config/settings.ts";
 import { locateEngine } from "../../engine/locate.ts";
@@ -28,7 +30,9 @@ async function stop(): Promise<void> {
 }
 
 async function prepare(options: { yes?: boolean; json?: boolean; package: string[] }): Promise<void> {
-  await runSteps(prepareSteps(await openSite(options), options.package));
+  const { walls } = readBoxFiles(homeOf(process.env).defaults);
+  const outbound = walls && { walls: walls.value, extraCa: readExtraCa(walls) };
+  await runSteps(prepareSteps(await openSite(options), options.package, { outbound }));
   if (options.json) sayJson({ image: imageFor(options.package) });
   else say(`The engine is ready, with the image ${imageFor(options.package)}.`);
 }

@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { runProgram } from "../../config/program.ts";
 import { Failure } from "../../messages/failure.ts";
 import { connectEngine } from "../client.ts";
 import type { Endpoint } from "../endpoint.ts";
@@ -35,15 +36,28 @@ export function isDaemonSetUp(folder: string): boolean {
   return existsSync(join(folder, "daemon.json"));
 }
 
-/** The engine's process id, if that process is alive and really is this folder's engine. */
-export function daemonPid(folder: string): number | undefined {
-  const pidFile = join(runFolderOf(folder), "docker.pid");
+/** Empty for a process that has ended, even one that is still listed as a zombie. */
+function commandLineOf(pid: number): string {
   try {
-    const pid = Number(readFileSync(pidFile, "utf8"));
-    return readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").includes(`--pidfile=${pidFile}`) ? pid : undefined;
+    return readFileSync(`/proc/${pid}/cmdline`, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+/** The process that a pid file in the run folder names, if it is alive and really is this engine's. */
+function livePid(folder: string, file: string): number | undefined {
+  const path = join(runFolderOf(folder), file);
+  try {
+    const pid = Number(readFileSync(path, "utf8"));
+    return commandLineOf(pid).includes(`${runFolderOf(folder)}/`) ? pid : undefined;
   } catch {
     return undefined;
   }
+}
+
+export function daemonPid(folder: string): number | undefined {
+  return livePid(folder, "docker.pid");
 }
 
 type DaemonOptions = {
@@ -66,7 +80,10 @@ export async function startDaemon({
   if (daemonPid(folder) === undefined) {
     const run = runFolderOf(folder);
     for (const path of [folder, run]) mkdirSync(path, { recursive: true, mode: 0o700 });
-    rmSync(join(run, "docker.pid"), { force: true });
+    // After a crash the engine would take these for processes that still run, and wait for them.
+    for (const file of ["docker.pid", "containerd/containerd.pid"]) {
+      if (livePid(folder, file) === undefined) rmSync(join(run, file), { force: true });
+    }
     const config = join(folder, "daemon.json");
     // Docker 20.10 otherwise writes its key under /etc/docker; later versions ignore or lack the setting.
     writeFileSync(config, `${JSON.stringify({ "deprecated-key-path": join(resolve(folder), "key.json") })}\n`);
@@ -114,16 +131,12 @@ export async function stopDaemon(folder: string): Promise<boolean> {
   const pid = daemonPid(folder);
   if (pid === undefined) return false;
   process.kill(pid, "SIGTERM");
-  // The engine removes its pid file before it is done, so watch the process itself. A zombie has no command line.
-  const isAlive = () => {
-    try {
-      return readFileSync(`/proc/${pid}/cmdline`).length > 0;
-    } catch {
-      return false;
-    }
-  };
+  // The engine removes its pid file before it is done, so watch the process itself.
   for (const deadline = Date.now() + STOP_WITHIN_MS; Date.now() < deadline; await sleep(50)) {
-    if (!isAlive()) return true;
+    if (commandLineOf(pid) !== "") continue;
+    // The engine leaves the host's network namespace mounted, if a container ever used it.
+    await runProgram("umount", [join(runFolderOf(folder), "netns", "default")]).catch(() => {});
+    return true;
   }
   throw new Failure(`The private engine (process ${pid}) did not stop within a minute.`, {
     next: `See ${join(folder, "engine.log")}, and try again.`,
