@@ -35,6 +35,11 @@ const SYSTEM_CA_FILE = "/etc/ssl/certs/ca-certificates.crt";
 const CONNECT_TIMEOUT_MS = 30_000;
 const NEXT_ADDRESS_AFTER_MS = 3000;
 
+export function proxyRefusal(status: number): Error {
+  const hint = status === 407 ? ": the owner can run `walledbox login proxy`" : "";
+  return new Error(`the upstream proxy answered ${status}${hint}`);
+}
+
 /** Waits for `event`. On an error or a timeout the socket is destroyed. */
 function ready(socket: Socket, event: string, timeoutMs: number): Promise<Socket> {
   return new Promise((resolve, reject) => {
@@ -105,10 +110,7 @@ export function createDialler(options: DiallerOptions): Dialler {
     const asking = request({ method: "CONNECT", path, headers, createConnection: () => socket });
     asking.on("error", (error) => socket.emit("error", error));
     asking.on("connect", ({ statusCode = 0 }, _socket, head) => {
-      if (statusCode < 200 || statusCode > 299) {
-        const hint = statusCode === 407 ? ": the owner can run `walledbox login proxy`" : "";
-        return void socket.destroy(new Error(`the upstream proxy answered ${statusCode}${hint}`));
-      }
+      if (statusCode < 200 || statusCode > 299) return void socket.destroy(proxyRefusal(statusCode));
       socket.pause().unshift(head);
       socket.emit("tunnel");
     });

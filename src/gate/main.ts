@@ -6,6 +6,7 @@ import { installedSchema } from "../walls/installed.ts";
 import { networksOf } from "../walls/own-networks.ts";
 import { PATHS } from "../walls/paths.ts";
 import { createContext } from "./context.ts";
+import { credentialStore } from "./credential-store.ts";
 import { createResolver } from "./dns/resolver.ts";
 import { logFile } from "./log/file.ts";
 import { createLog } from "./log/log.ts";
@@ -19,13 +20,14 @@ export async function main(_args: string[]): Promise<void> {
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => process.exit(0));
   try {
     const installed = parseStored(installedSchema, readFileSync(PATHS.installed, "utf8"), PATHS.installed);
+    const credentials = credentialStore(PATHS.credentials);
     const gate = createContext({
       network: installed.walls.network,
       extraCa: installed.extraCa,
       log,
       lookUp: createResolver(),
       ownerNetworks: () => [...installed.ownerNetworks, ...networksOf(networkInterfaces())],
-      proxyLogin: async () => undefined,
+      proxyLogin: async () => credentials.proxyLogin(),
     });
     await serve(gate, createRoutes(installed), PATHS);
   } catch (error) {

@@ -8,7 +8,7 @@ export const NET_LOG_FILES = ["net.jsonl", ...[1, 2, 3, 4, 5, 6, 7].map((age) =>
 /** One line of the gate's log. */
 export const netEventSchema = z.object({
   format: z.literal(FORMAT),
-  time: z.string(),
+  time: z.iso.datetime(),
   /** `tcp` is a connection through an exception; `attempt` is traffic that the door's rules rejected. */
   kind: z.enum(["dns", "http", "tls", "tcp", "attempt"]),
   /** What passes is logged twice under one `id`: before it is dialled, and with its totals when it ends. */

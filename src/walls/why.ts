@@ -55,3 +55,10 @@ export async function why(
     ...subject,
   };
 }
+
+const MAX_TARGET_LENGTH = 2000;
+
+/** The request that asks the gate about a target. Only its start can hold the host. */
+export function whyPath(typed: string): string {
+  return `/why?${new URLSearchParams({ target: typed.slice(0, MAX_TARGET_LENGTH) })}`;
+}

@@ -3,7 +3,7 @@ import type { Socket } from "node:net";
 import type { Duplex, Readable } from "node:stream";
 import { formatAuthority } from "../../walls/host.ts";
 import { GATE_LIMITS } from "../../walls/rules.ts";
-import type { Destination, Dialler } from "../dial.ts";
+import { type Destination, type Dialler, proxyRefusal } from "../dial.ts";
 
 export type Outgoing = Destination & {
   isTls: boolean;
@@ -69,7 +69,11 @@ export function createSender(dialler: Dialler) {
         isAnswered = true;
         resolve(reply);
       };
-      attempt.on("response", (message) => answer({ message }));
+      attempt.on("response", (message) => {
+        if (!proxy || message.statusCode !== 407) return answer({ message });
+        message.resume();
+        reject(proxyRefusal(407));
+      });
       attempt.on("upgrade", (message, upgraded, head) => {
         upgraded.allowHalfOpen = true;
         upgraded.setTimeout(0).pause().unshift(head);

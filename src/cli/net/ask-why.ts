@@ -1,0 +1,70 @@
+import { lookup } from "node:dns/promises";
+import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
+import { homeOf } from "../../config/home.ts";
+import { ownerNetworks } from "../../config/owner-networks.ts";
+import type { Engine } from "../../engine/client.ts";
+import { runExec } from "../../engine/exec.ts";
+import { readInstalled } from "../../launch/installed.ts";
+import { codeOf, Failure } from "../../messages/failure.ts";
+import { jsonOf } from "../../messages/lines.ts";
+import { type WhyAnswer, whyAnswerSchema } from "../../messages/why-answer.ts";
+import { type Lookup, policyOf } from "../../walls/judge.ts";
+import { partName } from "../../walls/names.ts";
+import { type Network, networkSchema } from "../../walls/network.ts";
+import { PATHS } from "../../walls/paths.ts";
+import { parseTarget, why, whyPath } from "../../walls/why.ts";
+import { checkedBoxName } from "../choose-box.ts";
+import { openBox } from "../open-box.ts";
+
+const GATE_TIMEOUT_MS = 20_000;
+
+async function lookUpHere(name: string): Promise<Lookup> {
+  try {
+    return (await lookup(name, { all: true })).map(({ address }) => address);
+  } catch (error) {
+    return codeOf(error) === "ENOTFOUND" ? "no-such-name" : "lookup-failed";
+  }
+}
+
+function judgeHere(typed: string, network: Network, known: string[] = []): Promise<WhyAnswer> {
+  return why(parseTarget(typed), policyOf(network, [...known, ...ownerNetworks()]), lookUpHere);
+}
+
+/** The gate's own answer, since its resolver and its interfaces may not be this machine's. */
+async function askGate(engine: Engine, box: string, typed: string): Promise<WhyAnswer | undefined> {
+  const socket = `${PATHS.wardenSockets}/gate.sock`;
+  const command = ["curl", "--silent", "--noproxy", "*", "--unix-socket", socket, `http://gate${whyPath(typed)}`];
+  const { stdout } = await runExec(
+    engine,
+    partName(box, "warden"),
+    { command },
+    { signal: AbortSignal.timeout(GATE_TIMEOUT_MS) },
+  );
+  return whyAnswerSchema.safeParse(jsonOf(stdout)).data;
+}
+
+/** The verdict of the best source there is. `source` says which, if it is not the box's installed walls. */
+export async function askWhy(
+  typed: string,
+  options: { box?: string },
+): Promise<{ answer: WhyAnswer; source?: string }> {
+  const home = homeOf(process.env);
+  const folder = options.box === undefined ? home.defaults : boxFolder(home, checkedBoxName(options.box));
+  let missing: Failure;
+  try {
+    const { engine, box } = await openBox(options);
+    const isRunning = box.parts.gate === "running" && box.parts.warden === "running";
+    const answer = isRunning ? await askGate(engine, box.name, typed) : undefined;
+    if (answer) return { answer };
+    const installed = await readInstalled(engine, box.name);
+    if (!installed) throw new Failure(`The box "${box.name}" has no walls installed yet.`);
+    return { answer: await judgeHere(typed, installed.walls.network, installed.ownerNetworks) };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    missing = error;
+  }
+  const walls = readBoxFiles(folder).walls;
+  if (!walls && options.box !== undefined) throw missing;
+  const answer = await judgeHere(typed, walls?.value.network ?? networkSchema.parse({}));
+  return { answer, source: `${missing.message} This verdict is by ${walls?.path ?? "the default walls"}.` };
+}

@@ -1,0 +1,8 @@
+import { readFileSync } from "node:fs";
+import { parseStored } from "../messages/format.ts";
+import { type Installed, installedSchema } from "../walls/installed.ts";
+import { PATHS } from "../walls/paths.ts";
+
+export function readInstalled(): Installed {
+  return parseStored(installedSchema, readFileSync(PATHS.installed, "utf8"), PATHS.installed);
+}

@@ -1,0 +1,29 @@
+import type { Command } from "commander";
+import { plainJson } from "../messages/plain-text.ts";
+import { describeWhy, type WhyAnswer, whyAnswerSchema } from "../messages/why-answer.ts";
+import { policyOf } from "../walls/judge.ts";
+import { PATHS } from "../walls/paths.ts";
+import { parseTarget, why, whyPath } from "../walls/why.ts";
+import { askGate } from "./ask-gate.ts";
+import { readInstalled } from "./installed.ts";
+
+async function answerFor(typed: string): Promise<WhyAnswer> {
+  const fromGate = whyAnswerSchema.safeParse(
+    await askGate({ socketPath: `${PATHS.boxSockets}/gate.sock`, path: whyPath(typed) }),
+  );
+  if (fromGate.success) return fromGate.data;
+  console.error("The gate is not answering, so this verdict is by the walls alone, with no lookup.");
+  const { walls, ownerNetworks } = readInstalled();
+  return why(parseTarget(typed), policyOf(walls.network, ownerNetworks), async () => "lookup-failed");
+}
+
+export function defineWhy(command: Command): void {
+  command
+    .description("say whether this box may reach a host, and by which rule")
+    .argument("<target>", "a host, host:port, URL or address; nothing connects to it")
+    .option("--json", "print JSON")
+    .action(async (target: string, options: { json?: boolean }) => {
+      const answer = await answerFor(target);
+      console.log(options.json ? plainJson(answer, 2) : describeWhy(answer));
+    });
+}
