@@ -4,8 +4,10 @@ import { attemptsSchema } from "../messages/attempts.ts";
 import { messageOf } from "../messages/failure.ts";
 import type { GateStatus } from "../messages/gate-status.ts";
 import { refuse } from "../walls/rules.ts";
+import type { AgentMail } from "./agent-mail.ts";
 import type { Context } from "./context.ts";
-import { answerJson, answerWhy } from "./own-route.ts";
+import { answerJson } from "./http/answer-json.ts";
+import { answerWhy } from "./own-route.ts";
 
 async function logAttempts(request: IncomingMessage, gate: Context): Promise<boolean> {
   return attemptsSchema
@@ -22,7 +24,7 @@ async function logAttempts(request: IncomingMessage, gate: Context): Promise<boo
 }
 
 /** HTTP and JSON for the warden. The box cannot reach this socket. */
-export function createControlServer(gate: Context, status: () => Promise<GateStatus>): Server {
+export function createControlServer(gate: Context, mail: AgentMail, status: () => Promise<GateStatus>): Server {
   async function answer(request: IncomingMessage): Promise<[status: number, value: unknown]> {
     const asked = `${request.method} ${request.url}`;
     if (asked === "GET /status") return [200, await status()];
@@ -31,11 +33,13 @@ export function createControlServer(gate: Context, status: () => Promise<GateSta
     return (await logAttempts(request, gate)) ? [200, {}] : [503, { error: "The gate cannot write its log." }];
   }
 
-  const server = createServer((request, response) => {
-    answer(request).then(
-      ([code, value]) => answerJson(response, code, value),
-      (error) => answerJson(response, 500, { error: messageOf(error) }),
-    );
+  return createServer(async (request, response) => {
+    try {
+      if (request.url?.startsWith("/agent/")) await mail.fromWarden(request, response, request.url);
+      else answerJson(response, ...(await answer(request)));
+    } catch (error) {
+      if (response.headersSent) response.destroy();
+      else answerJson(response, 500, { error: messageOf(error) });
+    }
   });
-  return Object.assign(server, { httpAllowHalfOpen: true });
 }

@@ -5,6 +5,7 @@ import { parseStored } from "../messages/format.ts";
 import { installedSchema } from "../walls/installed.ts";
 import { networksOf } from "../walls/own-networks.ts";
 import { PATHS } from "../walls/paths.ts";
+import { createAgentMail } from "./agent-mail.ts";
 import { createContext } from "./context.ts";
 import { credentialStore } from "./credential-store.ts";
 import { createResolver } from "./dns/resolver.ts";
@@ -29,7 +30,7 @@ export async function main(_args: string[]): Promise<void> {
       ownerNetworks: () => [...installed.ownerNetworks, ...networksOf(networkInterfaces())],
       proxyLogin: async () => credentials.proxyLogin(),
     });
-    await serve(gate, createRoutes(installed), PATHS);
+    await serve(gate, createRoutes(installed), createAgentMail(installed));
   } catch (error) {
     console.error(`The gate did not start, so nothing passes: ${messageOf(error)}`);
     process.exit(1);

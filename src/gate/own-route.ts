@@ -1,17 +1,11 @@
-import type { ServerResponse } from "node:http";
 import { FORMAT } from "../messages/format.ts";
 import type { WhyAnswer } from "../messages/why-answer.ts";
 import { GATE_HOST } from "../walls/paths.ts";
 import { parseTarget, why } from "../walls/why.ts";
+import type { AgentMail } from "./agent-mail.ts";
 import type { Context } from "./context.ts";
+import { answerJson } from "./http/answer-json.ts";
 import type { Route } from "./route.ts";
-
-export function answerJson(response: ServerResponse, status: number, value: unknown): void {
-  const body = `${JSON.stringify(value)}\n`;
-  response
-    .writeHead(status, { "content-type": "application/json", "content-length": Buffer.byteLength(body) })
-    .end(body);
-}
 
 /** Answers `/why?target=…`. The lookup that it may make leaves the machine, so it is logged first. */
 export function answerWhy(target: string, gate: Context): Promise<WhyAnswer> {
@@ -23,12 +17,13 @@ export function answerWhy(target: string, gate: Context): Promise<WhyAnswer> {
 }
 
 /** What the gate says for itself to the box. `/` is the end-to-end sign of life. */
-export function ownRoute(gate: Context): Route {
+export function ownRoute(gate: Context, mail: AgentMail): Route {
   return {
     serves: (host) => host === GATE_HOST,
-    async serve({ target, response }) {
+    async serve({ request, target, response }) {
       if (target === "/") answerJson(response, 200, { format: FORMAT, gate: "up" });
       else if (target.startsWith("/why?")) answerJson(response, 200, await answerWhy(target, gate));
+      else if (target.startsWith("/agent/")) await mail.fromBox(request, response, target);
       else answerJson(response, 404, { error: "The gate has no such page." });
     },
   };

@@ -4,6 +4,8 @@ import type { Server } from "node:net";
 import { join } from "node:path";
 import type { ListenerRole } from "../messages/handover.ts";
 import type { LoginStatus } from "../messages/login-status.ts";
+import { PATHS } from "../walls/paths.ts";
+import type { AgentMail } from "./agent-mail.ts";
 import type { Context } from "./context.ts";
 import { createControlServer } from "./control.ts";
 import { createTcpDnsServer, createUdpDnsServer } from "./dns/server.ts";
@@ -15,8 +17,6 @@ import { ownRoute } from "./own-route.ts";
 import type { Route } from "./route.ts";
 import { createTlsServer } from "./tls/server.ts";
 
-type Folders = { boxSockets: string; doorSockets: string; wardenSockets: string };
-
 async function listenIn(folder: string, server: Server): Promise<void> {
   const path = join(folder, "gate.sock");
   rmSync(path, { force: true });
@@ -26,8 +26,8 @@ async function listenIn(folder: string, server: Server): Promise<void> {
 }
 
 /** Makes the server for each kind of listener that the door opens. */
-export function serversFor(gate: Context, credentialRoutes: Route[]) {
-  const http = { gate, routes: [ownRoute(gate), ...credentialRoutes], send: createSender(gate.dialler) };
+export function serversFor(gate: Context, routes: Route[]) {
+  const http = { gate, routes, send: createSender(gate.dialler) };
   const servers = {
     http: () => createHttpServer({ ...http, isTls: false }),
     tls: () => createTlsServer(gate),
@@ -45,12 +45,12 @@ export function serversFor(gate: Context, credentialRoutes: Route[]) {
 export async function serve(
   gate: Context,
   logins: { routes: Route[]; status(): Promise<LoginStatus> },
-  folders: Folders,
+  mail: AgentMail,
 ): Promise<void> {
-  const servers = serversFor(gate, logins.routes);
+  const servers = serversFor(gate, [ownRoute(gate, mail), ...logins.routes]);
   const door = createDoorServer(servers.forRole);
   const status = async () => ({ wired: door.isWired(), logins: await logins.status() });
-  await listenIn(folders.boxSockets, servers.forBoxSocket());
-  await listenIn(folders.wardenSockets, createControlServer(gate, status));
-  await listenIn(folders.doorSockets, door.server);
+  await listenIn(PATHS.boxSockets, servers.forBoxSocket());
+  await listenIn(PATHS.wardenSockets, createControlServer(gate, mail, status));
+  await listenIn(PATHS.doorSockets, door.server);
 }

@@ -44,9 +44,6 @@ async function status(options: { json?: boolean }): Promise<void> {
   for (const [label, text] of rows) console.log(`${label.padEnd(9)}${plainLine(text)}`);
 }
 
-export function defineStatus(command: Command): void {
-  command
-    .description("show this box's walls, and whether its network works")
-    .option("--json", "print JSON")
-    .action(status);
+export function define(command: Command): void {
+  command.option("--json", "print JSON").action(status);
 }

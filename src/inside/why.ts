@@ -17,9 +17,8 @@ async function answerFor(typed: string): Promise<WhyAnswer> {
   return why(parseTarget(typed), policyOf(walls.network, ownerNetworks), async () => "lookup-failed");
 }
 
-export function defineWhy(command: Command): void {
+export function define(command: Command): void {
   command
-    .description("say whether this box may reach a host, and by which rule")
     .argument("<target>", "a host, host:port, URL or address; nothing connects to it")
     .option("--json", "print JSON")
     .action(async (target: string, options: { json?: boolean }) => {
