@@ -23,7 +23,6 @@ function rewrite(to: string, spellings: string[]): string {
 export const GITCONFIG = [
   rewrite("http://github.com/", GITHUB_SPELLINGS),
   ...OTHER_HOSTS.map((host) => rewrite(`https://${host}/`, [`git@${host}:`, `ssh://git@${host}/`])),
-  '[lfs "transfer"]\n\tenablehrefrewrite = true\n',
 ].join("");
 
 const PLACEHOLDER = "walledbox-placeholder";

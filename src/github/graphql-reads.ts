@@ -3,6 +3,7 @@ import { shortened } from "../messages/plain-text.ts";
 import { argumentsOf, type Operation } from "./graphql-operation.ts";
 import { otherRepository, type Refusal } from "./refusal.ts";
 import { isRepository } from "./request-path.ts";
+import { searchesOnly } from "./search-scope.ts";
 
 const names = (text: string) => new Set(text.trim().split(/\s+/));
 
@@ -15,6 +16,9 @@ const OUTWARD = names(`
   participants collaborators watchers stargazers reactors requestedReviewer headRepositoryOwner organization
   parent templateRepository forks headRepository fromRepository commitRepository source subject canonical duplicateOf
   closingIssuesReferences closedByPullRequestsReferences subIssues blockedBy blocking trackedIssues trackedInIssues
+  dismisser onBehalfOf deletedBy mentions signer uploadedBy pinnedBy answerChosenBy deletedCommentAuthor claimant
+  enqueuer enabler disabler bypassedUsers enterprise relevantOrganizations relevantTeams repositories project projects
+  projectV2 projectsV2 recentProjects
 `);
 const ACCOUNT_TYPES = names("User Organization Team Enterprise Actor RepositoryOwner ProfileOwner Sponsorable");
 /** What gh needs below an outward field in order to name what is there. */
@@ -45,18 +49,6 @@ export function outwardRead(root: FieldNode, operation: Operation): string | und
     }
   }
   return undefined;
-}
-
-/** Whether a search is held to the repository: by one `repo:` that no quote, bracket, OR or other scope undoes. */
-function searchesOnly(repository: string, query: unknown): boolean {
-  if (typeof query !== "string" || query.includes("\\") || query.match(/(repo|org|user|owner):/gi)?.length !== 1) {
-    return false;
-  }
-  let outer = query.replace(/"[^"]*"/g, "_");
-  for (let depth = 0; depth < 5; depth++) outer = outer.replace(/\([^()]*\)/g, "_");
-  const words = outer.split(" ");
-  if (/["()]|\b(OR|NOT)\b/i.test(outer)) return false;
-  return words.some((word) => word.toLowerCase() === `repo:${repository.toLowerCase()}`);
 }
 
 export function refuseRead(repository: string, field: string): Refusal {

@@ -113,6 +113,11 @@ describe("a mutation", () => {
     expect(Object.values(judge(query, variables).sent.variables)).toMatchObject([{ body: MARK + text }]);
   });
 
+  it("may not hand an issue to GitHub's own agent", () => {
+    const query = calling("updateIssue", 'id: "I", agentAssignment: {targetRepositoryId: "R"}');
+    expect(judge(query).rule).toBe("github-write-not-listed");
+  });
+
   it("gives every id of something that it changes", () => {
     const query = calling("createIssue", 'repositoryId: "R", parentIssueId: "I", projectV2Ids: ["P"], labelIds: ["L"]');
     expect(judge(query).mutations[0].nodeIds).toEqual(["R", "I", "P"]);

@@ -1,6 +1,7 @@
 import { shortened } from "../messages/plain-text.ts";
 import { MERGE_REFUSAL, notListed, otherRepository, type Refusal } from "./refusal.ts";
 import { isRepository, parseRequestPath } from "./request-path.ts";
+import { searchesOnly } from "./search-scope.ts";
 import type { Policy, Write } from "./write.ts";
 
 export type RestVerdict =
@@ -53,6 +54,12 @@ export function repositoryIdIn(target: string): number | undefined {
 export function judgeRestRequest(method: string, target: string, policy: Policy | undefined): RestVerdict {
   const isRead = method === "GET" || method === "HEAD";
   const path = parseRequestPath(target);
+  if (policy && isRead && target.startsWith("/search/issues?")) {
+    const query = new URLSearchParams(path?.query);
+    const [text, ...others] = query.getAll("q");
+    const isOwn = others.length === 0 && searchesOnly(policy.repository, text);
+    if (isOwn) return { as: "read", target: `/search/issues?${query}` };
+  }
   const [root, owner, name, ...rest] = path?.segments ?? [];
   if (!path || !policy || root !== "repos" || !isRepository(policy.repository, owner, name)) {
     return isRead ? { as: "anonymous" } : otherRepository(policy?.repository);

@@ -1,7 +1,7 @@
 import type { Change } from "../messages/delivery-event.ts";
 import { shortened } from "../messages/plain-text.ts";
 import type { Delivery } from "../walls/repository.ts";
-import { MERGE_REFUSAL, malformed, type Refusal } from "./refusal.ts";
+import { MERGE_REFUSAL, malformed, notListed, type Refusal } from "./refusal.ts";
 
 /** What the rules know of a box. */
 export type Policy = { box: string; repository: string; delivery: Delivery };
@@ -26,6 +26,8 @@ export function judgeWrite(write: Write, fields: Fields, policy: Policy): Refusa
   const event = fields.event ?? "COMMENT";
   const mayApprove = write.action === "review" && event !== "COMMENT" && event !== "REQUEST_CHANGES";
   if ((write.action === "merge" || mayApprove) && policy.delivery !== "direct") return MERGE_REFUSAL;
+  // GitHub's own agent would push branches, where the gate cannot see.
+  if (fields.agentAssignment || fields.agent_assignment) return notListed("handing work to another agent");
   if (write.type === "label" || write.type === "branch" || write.action === "merge") return { fields };
 
   const body = fields.body ?? "";

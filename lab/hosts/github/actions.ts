@@ -54,6 +54,7 @@ export function actionsOf({ fullName, workflows: paths, defaultBranch }: Reposit
     "actions/workflows/1": workflows[0] ?? {},
     "actions/runs": { total_count: 1, workflow_runs: [run] },
     "actions/runs/1": run,
+    "actions/runs/1/artifacts": { total_count: 0, artifacts: [] },
     "actions/runs/1/jobs": { total_count: 1, jobs: [job] },
   };
 }

@@ -31,6 +31,11 @@ export async function serveLfsBatch(
   // An LFS server may hand back the caller's own credential as that pass. Writing the JSON again undoes any escapes.
   const text = JSON.stringify(jsonOf(held.body.toString()) ?? { message: "GitHub's reply was not JSON." });
   const basic = authorization(GIT_HOST, token).replace(/^Basic |=+$/g, "");
-  const cleaned = text.replaceAll(token, "placeholder").replaceAll(basic, "placeholder");
+  const own = `//${GIT_HOST}${target.replace(/batch$/, "")}`;
+  const cleaned = text
+    .replaceAll(token, "placeholder")
+    .replaceAll(basic, "placeholder")
+    // Steps that come back to the repository itself must come through the gate, for the token.
+    .replaceAll(`"https:${own}`, `"http:${own}`);
   upstream.handOn({ ...held, body: Buffer.from(cleaned) });
 }

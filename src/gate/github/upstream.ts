@@ -4,7 +4,7 @@ import { API_HOST, authorization, type GithubHost } from "../../github/hosts.ts"
 import { readReply } from "../held-body.ts";
 import { answer, headersNamed, passReply } from "../pass-reply.ts";
 import type { Exchange } from "../route.ts";
-import { NO_LOGIN, REJECTED_LOGIN, refuse } from "./refusal.ts";
+import { NO_LOGIN, NOT_PUBLIC, REJECTED_LOGIN, refuse } from "./refusal.ts";
 
 const MAX_HELD_REPLY_BYTES = 8 * 1024 ** 2;
 // No cookie, no credential of the box's own, and nothing that names another method or path.
@@ -55,8 +55,7 @@ export function upstreamFor(exchange: Exchange, host: GithubHost, { isOwn, token
     if (reply?.statusCode !== 401) return reply;
     // A 401 would have git wait for a user name, and gh advise a login that the box cannot make.
     reply.resume();
-    const reason = `GitHub wants a login for this, and the gate adds one only for the box's own repository. For that one, ${NO_LOGIN.reason}`;
-    refuse(exchange, token ? REJECTED_LOGIN : { rule: "github-login", reason });
+    refuse(exchange, token ? REJECTED_LOGIN : isOwn ? NO_LOGIN : NOT_PUBLIC);
     return undefined;
   }
 
