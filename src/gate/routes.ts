@@ -40,7 +40,7 @@ export function createRoutes(
     }
     const login = reading(model.login) ?? null;
     const spend = reading(() => model.spend(login?.kind === "subscription"));
-    return { model: login, github: reading(github.login), spend, problems };
+    return { model: login, github: reading(github.login), spend, answers: model.answers(), problems };
   }
 
   return { routes: [model.route, github.route], status };

@@ -17,6 +17,23 @@ export const loginStatusSchema = z.object({
     .optional(),
   /** `day` is a UTC date. The gate refuses inference while `usd` is at or above `capUsd`. */
   spend: z.object({ day: z.string(), usd: z.number(), capUsd: z.number().nullable() }).optional(),
+  /** How the model answered requests for inference since the gate started. The gate's own refusals are not here. */
+  answers: z
+    .object({
+      lastSuccessAt: z.string().optional(),
+      lastFailure: z
+        .object({
+          time: z.string(),
+          /** 0 if no reply came, or it did not come whole. */
+          status: z.number(),
+          /** When a subscription's limit ends. */
+          resetsAt: z.string().optional(),
+          retryAt: z.string().optional(),
+          noCredit: z.boolean().optional(),
+        })
+        .optional(),
+    })
+    .optional(),
   /** Stored records that the gate could not read, and so refuses to work without. */
   problems: z.array(z.string()).optional(),
 });

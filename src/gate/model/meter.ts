@@ -40,13 +40,15 @@ export function startMeter(order: Order, tab: Tab, prices: PriceTable) {
     waive: () => close(0),
     /** The box hung up before any reply, and the model may have run. */
     abandon: () => close(cost()),
-    async follow(reply: IncomingMessage): Promise<void> {
+    /** Resolves to whether the reply came to its final count. */
+    async follow(reply: IncomingMessage): Promise<boolean> {
       const wasReadable = await readUsage(reply, (next) => {
         const hasNewCounts = next.usage !== reading.usage;
         reading = next;
         if (hasNewCounts) tolerating(save);
       });
       close(wasReadable || reading.final ? cost() : ceiling());
+      return reading.final;
     },
   };
 }

@@ -119,6 +119,30 @@ it.each([
   expect((await (await setUp()).ask({ ...ORDER, ...extra })).status).toBe(200);
 });
 
+describe("what the gate saw of the model's answers", () => {
+  const limit = { "anthropic-ratelimit-unified-status": "rejected", "anthropic-ratelimit-unified-reset": "1800000000" };
+  const error = (message) => JSON.stringify({ error: { message } });
+
+  it.each([
+    [429, limit, "", { status: 429, resetsAt: "2027-01-15T08:00:00.000Z", noCredit: false }],
+    [429, { ...limit, "anthropic-ratelimit-unified-status": "allowed" }, "", { resetsAt: undefined }],
+    [529, { "retry-after": "Fri, 15 Jan 2027 08:00:00 GMT" }, "", { retryAt: "2027-01-15T08:00:00.000Z" }],
+    [400, {}, error("Your credit balance is too low to access the API."), { noCredit: true }],
+    [400, {}, error("tools.0: Your credit balance is too low"), { noCredit: false }],
+    [200, STREAM, start() + event({ type: "error" }), { status: 0 }],
+  ])("includes the last failure (%#)", async (status, headers, body, expected) => {
+    const { gate, ask } = await setUp({ answer: (response) => response.writeHead(status, headers).end(body) });
+    expect((await ask()).body).toBe(body);
+    await expect.poll(async () => (await gate.status()).answers.lastFailure).toMatchObject(expected);
+  });
+
+  it("has no failure after a whole reply, or the gate's own refusal", async () => {
+    const { gate, ask, spent } = await setUp({ walls: { model: { daily_cap_usd: 1 } } });
+    expect([(await ask()).status, (await ask()).status, await spent()]).toEqual([200, 402, 1]);
+    expect((await gate.status()).answers).toEqual({ lastSuccessAt: expect.any(String) });
+  });
+});
+
 describe("the meter", () => {
   const stream = start({ input_tokens: 200_000, cache_read_input_tokens: 1_000_000 }) + end(5) + end(40_000);
   const message = JSON.stringify({ usage: { input_tokens: 500_000 } });

@@ -1,3 +1,4 @@
+import type { IncomingMessage } from "node:http";
 import { messageOf } from "../../messages/failure.ts";
 import type { LoginStatus } from "../../messages/login-status.ts";
 import { shortened } from "../../messages/plain-text.ts";
@@ -7,6 +8,7 @@ import type { CredentialStore, ModelCredential } from "../credential-store.ts";
 import type { HoldBody } from "../held-body.ts";
 import { answer, headersNamed, passReply } from "../pass-reply.ts";
 import type { Exchange, Route } from "../route.ts";
+import { answerRecord } from "./answers.ts";
 import type { Budget } from "./budget.ts";
 import { ceilingMicroUsd, type Order } from "./cost.ts";
 import { startMeter } from "./meter.ts";
@@ -33,6 +35,7 @@ type Parts = {
 
 export function modelRoute({ walls, refusesServerTools, store, budget, holdBody }: Parts) {
   const prices = priceTable(walls.prices);
+  const answers = answerRecord();
   let rejectedToken: string | undefined;
 
   function credentialFor(exchange: Exchange): ModelCredential | undefined {
@@ -65,20 +68,35 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
     return undefined;
   }
 
-  async function forward(exchange: Exchange, body: Buffer, credential: ModelCredential, order?: Order) {
-    const { request, response, target } = exchange;
-    const meter = order && (await meterFor(exchange, order, credential));
-    if (order && !meter) return;
-    const headers = headersNamed(request.headers, REQUEST_HEADERS);
-    const reply = await exchange.send(modelRequest(walls.url, credential, { target, headers, body })).catch((error) => {
-      meter?.waive();
+  async function send(exchange: Exchange, body: Buffer, credential: ModelCredential) {
+    const headers = headersNamed(exchange.request.headers, REQUEST_HEADERS);
+    const reply = await exchange.send(modelRequest(walls.url, credential, { target: exchange.target, headers, body }));
+    if (reply) rejectedToken = reply.statusCode === 401 ? credential.token : undefined;
+    return reply;
+  }
+
+  const pass = (reply: IncomingMessage, { response }: Exchange) =>
+    passReply(reply, response, headersNamed(reply.headers, REPLY_HEADERS));
+
+  async function infer(exchange: Exchange, body: Buffer, credential: ModelCredential, order: Order): Promise<void> {
+    const meter = await meterFor(exchange, order, credential);
+    if (!meter) return;
+    const reply = await send(exchange, body, credential).catch((error) => {
+      meter.waive();
       throw error;
     });
-    if (!reply) return response.headersSent ? meter?.waive() : meter?.abandon();
-    const status = reply.statusCode ?? 502;
-    rejectedToken = status === 401 ? credential.token : undefined;
-    const metered = status < 300 ? meter?.follow(reply) : meter?.waive();
-    await Promise.all([passReply(reply, response, headersNamed(reply.headers, REPLY_HEADERS)), metered]);
+    if (!reply) {
+      answers.broke();
+      return exchange.response.headersSent ? meter.waive() : meter.abandon();
+    }
+    if ((reply.statusCode ?? 502) >= 300) {
+      answers.failed(reply);
+      meter.waive();
+      return pass(reply, exchange);
+    }
+    answers.succeeded();
+    const followed = meter.follow(reply).then((isWhole) => (isWhole ? answers.succeeded() : answers.broke()));
+    await Promise.all([followed, pass(reply, exchange)]);
   }
 
   async function serve(exchange: Exchange): Promise<void> {
@@ -101,12 +119,15 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
       const reason = `This box may reach only listed hosts, and ${shortened(reach, 80)} would pass around the list.`;
       return refuse(exchange, "model-server-tools", reason);
     }
-    const isFree = path[1] !== undefined;
-    await forward(exchange, body, credential, isFree ? undefined : read.order);
+    if (path[1] === undefined) return infer(exchange, body, credential, read.order);
+    // Counting tokens is free.
+    const reply = await send(exchange, body, credential);
+    if (reply) await pass(reply, exchange);
   }
 
   return {
     route: { serves: (host) => host === MODEL_HOST, serve } satisfies Route,
+    answers: answers.seen,
     login(): LoginStatus["model"] {
       const credential = store.model();
       return credential ? { kind: credential.kind, rejected: credential.token === rejectedToken } : null;

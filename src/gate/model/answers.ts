@@ -1,0 +1,51 @@
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import type { LoginStatus } from "../../messages/login-status.ts";
+
+type Answers = NonNullable<LoginStatus["answers"]>;
+
+const MAX_ERROR_BYTES = 4096;
+// Other errors can quote the request, which the box wrote, so only the start of a message counts.
+const NO_CREDIT =
+  /"type": ?"billing_error"|"message": ?"(Your credit balance is too low|You have reached your specified)/i;
+
+function isoOf(ms: number): string | undefined {
+  const date = new Date(ms);
+  return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
+}
+
+function waitsIn(headers: IncomingHttpHeaders, nowMs: number) {
+  const isLimited = headers["anthropic-ratelimit-unified-status"] === "rejected";
+  const after = headers["retry-after"] ?? "";
+  return {
+    resetsAt: isLimited ? isoOf(Number(headers["anthropic-ratelimit-unified-reset"]) * 1000) : undefined,
+    retryAt: isoOf(/^[\d.]+$/.test(after) ? nowMs + Number(after) * 1000 : Date.parse(after)),
+  };
+}
+
+/** How the model last answered requests for inference. Unlike a transcript, the box cannot forge it. */
+export function answerRecord() {
+  const answers: Answers = {};
+  const now = () => new Date().toISOString();
+  return {
+    seen: (): Answers => answers,
+    succeeded(): void {
+      answers.lastSuccessAt = now();
+    },
+    /** No reply came, or it did not come whole. */
+    broke(): void {
+      answers.lastFailure = { time: now(), status: 0 };
+    },
+    /** Notes an error reply, and reads the start of its body as that flows to the box. */
+    failed(reply: IncomingMessage): void {
+      const status = reply.statusCode ?? 0;
+      const failure = { time: now(), status, ...waitsIn(reply.headers, Date.now()), noCredit: status === 402 };
+      answers.lastFailure = failure;
+      let start = "";
+      reply.on("data", (chunk: Buffer) => {
+        if (start.length > MAX_ERROR_BYTES) return;
+        start += chunk.toString("latin1", 0, MAX_ERROR_BYTES);
+        failure.noCredit ||= NO_CREDIT.test(start);
+      });
+    },
+  };
+}
