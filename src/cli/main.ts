@@ -9,6 +9,7 @@ type Definition = () => Promise<{ define(command: Command): void }>;
 
 // A command's code is loaded only when it is called.
 const COMMANDS: [name: string, summary: string, load: Definition][] = [
+  ["demo", "watch Claude Code work in a box, with no account", () => import("./commands/demo.ts")],
   ["login", "give the gate a credential, which no box can read", () => import("./commands/login.ts")],
   ["logout", "remove a credential", () => import("./commands/logout.ts")],
   ["engine", "show, start, stop or prepare the container engine", () => import("./commands/engine.ts")],

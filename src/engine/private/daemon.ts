@@ -60,6 +60,11 @@ export function daemonPid(folder: string): number | undefined {
   return livePid(folder, "docker.pid");
 }
 
+/** An engine that is told to have no bridge removes the one that it finds. */
+function hasDockerBridge(): boolean {
+  return /^\s*docker0:/m.test(readFileSync("/proc/self/net/dev", "utf8"));
+}
+
 type DaemonOptions = {
   /** Holds the engine's data, config and log. */
   folder: string;
@@ -78,6 +83,11 @@ export async function startDaemon({
   const log = join(folder, "engine.log");
   let hasEnded = false;
   if (daemonPid(folder) === undefined) {
+    if (args === LEAVE_NETWORK_ALONE && wrapper.length === 0 && hasDockerBridge()) {
+      throw new Failure("Another Docker has its bridge, docker0, on this machine, and a private engine would delete it.", {
+        next: "Use that Docker: start it, or point DOCKER_HOST at it.",
+      });
+    }
     const run = runFolderOf(folder);
     for (const path of [folder, run]) mkdirSync(path, { recursive: true, mode: 0o700 });
     // After a crash the engine would take these for processes that still run, and wait for them.

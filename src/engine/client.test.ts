@@ -1,0 +1,52 @@
+import { createHash } from "node:crypto";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Readable } from "node:stream";
+import fc from "fast-check";
+import { expect, onTestFinished, test } from "vitest";
+import { negotiateApi } from "./client.ts";
+import { ownerEndpoint } from "./endpoint.ts";
+import { collectOutput } from "./streams.ts";
+
+test.each([
+  ["20.10", "1.41", "1.12", "1.41"],
+  ["26.1", "1.45", "1.24", "1.45"],
+  ["29.0", "1.52", "1.44", "1.47"],
+  ["35.0", "1.60", "1.50", "1.50"],
+])("Docker %s is spoken to in a version that it accepts", (Version, ApiVersion, MinAPIVersion, expected) => {
+  expect(negotiateApi({ Version, ApiVersion, MinAPIVersion })).toBe(expected);
+});
+
+test("Docker 19.03 is refused", () => {
+  expect(() => negotiateApi({ Version: "19.03", ApiVersion: "1.40" })).toThrow("Docker 19.03 is too old");
+});
+
+test("the engine is chosen as the docker command chooses it", () => {
+  const DOCKER_CONFIG = mkdtempSync(join(tmpdir(), "walledbox-test-"));
+  onTestFinished(() => rmSync(DOCKER_CONFIG, { recursive: true }));
+  const hostWith = (env) => ownerEndpoint({ DOCKER_CONFIG, ...env }).host;
+  expect(hostWith({})).toBe("unix:///var/run/docker.sock");
+
+  for (const name of ["current", "other"]) {
+    const folder = join(DOCKER_CONFIG, "contexts/meta", createHash("sha256").update(name).digest("hex"));
+    mkdirSync(folder, { recursive: true });
+    writeFileSync(join(folder, "meta.json"), JSON.stringify({ Endpoints: { docker: { Host: `unix:///${name}` } } }));
+  }
+  writeFileSync(join(DOCKER_CONFIG, "config.json"), '{"currentContext": "current"}');
+  expect(hostWith({})).toBe("unix:///current");
+  expect(hostWith({ DOCKER_CONTEXT: "other" })).toBe("unix:///other");
+  expect(hostWith({ DOCKER_CONTEXT: "other", DOCKER_HOST: "unix:///named" })).toBe("unix:///named");
+  expect(() => hostWith({ DOCKER_CONTEXT: "gone" })).toThrow('context "gone" does not exist');
+});
+
+test("framed output is the same however the stream is cut", async () => {
+  const frames = fc.array(fc.tuple(fc.constantFrom(1, 2), fc.string()));
+  const property = fc.asyncProperty(frames, fc.integer({ min: 1, max: 20 }), async (parts, size) => {
+    const bytes = Buffer.concat(parts.flatMap(([stream, text]) => [Buffer.of(stream, 0, 0, 0, 0, 0, 0, text.length), Buffer.from(text)]));
+    const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) => bytes.subarray(at * size, (at + 1) * size));
+    const textOf = (wanted) => parts.flatMap(([stream, text]) => (stream === wanted ? [text] : [])).join("");
+    expect(await collectOutput(Readable.from(chunks))).toEqual({ stdout: textOf(1), stderr: textOf(2) });
+  });
+  await fc.assert(property, { seed: 1 });
+});
