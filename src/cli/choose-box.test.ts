@@ -20,7 +20,7 @@ test.each(["", " a", "..", "../a", "a\\b", "a\nb", "a\u202eb", "x".repeat(121)])
 });
 
 test("any other name stays as typed, and has engine names of its own", () => {
-  const names = ["my box", "my-box", "My-Box", "my_box", "мой", "箱", "it's \"$(x)\"", "a.box", "a"];
+  const names = ["my box", "my-box", "My-Box", "my_box", "мой", "箱", 'it\'s "$(x)"', "a.box", "a"];
   expect(names.map(checkedBoxName)).toEqual(names);
   expect(checkedBoxName("e\u0301")).toBe("é");
   const containers = names.map((name) => partName(name, "box"));

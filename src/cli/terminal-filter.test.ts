@@ -6,7 +6,8 @@ import { createTerminalFilter } from "./terminal-filter.ts";
 function filtered(text, size = Infinity) {
   const filter = createTerminalFilter();
   let shown = "";
-  for (let rest = Buffer.from(text); rest.length > 0; rest = rest.subarray(size)) shown += filter(rest.subarray(0, size));
+  for (let rest = Buffer.from(text); rest.length > 0; rest = rest.subarray(size))
+    shown += filter(rest.subarray(0, size));
   return shown;
 }
 
@@ -24,10 +25,35 @@ test.each([
 });
 
 test("whatever the box prints, a real terminal sees no string command and no window operation", async () => {
-  const pieces = ["\x1b", "]", "[", "P", "\\", "0", "52", "21", ";", "t", "q", "\x07", "\n", "\x18", " ", "\u009b", "\u009d", "\x7f"];
-  const printed = fc.array(fc.constantFrom(...pieces, "\x1b]0;", "\x1b[21"), { maxLength: 30 }).map((parts) => parts.join(""));
+  const pieces = [
+    "\x1b",
+    "]",
+    "[",
+    "P",
+    "\\",
+    "0",
+    "52",
+    "21",
+    ";",
+    "t",
+    "q",
+    "\x07",
+    "\n",
+    "\x18",
+    " ",
+    "\u009b",
+    "\u009d",
+    "\x7f",
+  ];
+  const printed = fc
+    .array(fc.constantFrom(...pieces, "\x1b]0;", "\x1b[21"), { maxLength: 30 })
+    .map((parts) => parts.join(""));
   async function commandsSeen(text) {
-    const terminal = new xterm.Terminal({ allowProposedApi: true, logLevel: "off", windowOptions: { getWinTitle: true } });
+    const terminal = new xterm.Terminal({
+      allowProposedApi: true,
+      logLevel: "off",
+      windowOptions: { getWinTitle: true },
+    });
     let seen = 0;
     const count = () => ++seen > 0;
     for (const id of [0, 52]) terminal.parser.registerOscHandler(id, count);

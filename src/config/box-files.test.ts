@@ -10,7 +10,7 @@ import { homeOf } from "./home.ts";
 
 const GIB = 1024 ** 3;
 const machine = { cpus: 4, memoryBytes: 15.6 * GIB };
-let folder;
+let folder = "";
 beforeEach(() => {
   folder = mkdtempSync(join(tmpdir(), "walledbox-test-"));
 });
@@ -62,7 +62,9 @@ test.each([
 });
 
 test("box.toml is as strict", () => {
-  expect(refusal(() => read('\nmodle = "opus"', "box.toml"))).toBe("box.toml:2: modle is not a setting. Did you mean model?");
+  expect(refusal(() => read('\nmodle = "opus"', "box.toml"))).toBe(
+    "box.toml:2: modle is not a setting. Did you mean model?",
+  );
   expect(refusal(() => read('packages = ["jq; reboot"]', "box.toml"))).toContain("box.toml:1: packages must be");
 });
 
@@ -74,9 +76,12 @@ test("a limit that the machine cannot meet is refused", () => {
   ]);
 });
 
-test.each(["4g", "4G", "4 GB", "4GiB", "4gb", " 4 Gi ", "4096m", "4.0 GiB", "4,0 GB", "4\u00a0GB"])("%j is 4 GiB", (size) => {
-  expect(capsOn(machine, read(`[limits]\nmemory = "${size}"`).walls.value.limits).memoryBytes).toBe(4 * GIB);
-});
+test.each(["4g", "4G", "4 GB", "4GiB", "4gb", " 4 Gi ", "4096m", "4.0 GiB", "4,0 GB", "4\u00a0GB"])(
+  "%j is 4 GiB",
+  (size) => {
+    expect(capsOn(machine, read(`[limits]\nmemory = "${size}"`).walls.value.limits).memoryBytes).toBe(4 * GIB);
+  },
+);
 
 test.each([
   ["a BOM and CRLF", (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`],

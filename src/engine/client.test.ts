@@ -43,8 +43,12 @@ test("the engine is chosen as the docker command chooses it", () => {
 test("framed output is the same however the stream is cut", async () => {
   const frames = fc.array(fc.tuple(fc.constantFrom(1, 2), fc.string()));
   const property = fc.asyncProperty(frames, fc.integer({ min: 1, max: 20 }), async (parts, size) => {
-    const bytes = Buffer.concat(parts.flatMap(([stream, text]) => [Buffer.of(stream, 0, 0, 0, 0, 0, 0, text.length), Buffer.from(text)]));
-    const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) => bytes.subarray(at * size, (at + 1) * size));
+    const bytes = Buffer.concat(
+      parts.flatMap(([stream, text]) => [Buffer.of(stream, 0, 0, 0, 0, 0, 0, text.length), Buffer.from(text)]),
+    );
+    const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
+      bytes.subarray(at * size, (at + 1) * size),
+    );
     const textOf = (wanted) => parts.flatMap(([stream, text]) => (stream === wanted ? [text] : [])).join("");
     expect(await collectOutput(Readable.from(chunks))).toEqual({ stdout: textOf(1), stderr: textOf(2) });
   });

@@ -17,7 +17,7 @@ async function play(steps, options = {}) {
 
 test("independent steps run together, and a step waits for all that it needs", async () => {
   const order = [];
-  let releaseA;
+  let releaseA = () => {};
   const { error, statuses } = await play([
     step("a", [], () => new Promise((resolve) => (releaseA = resolve)).then(() => void order.push("a"))),
     step("b", [], async () => {

@@ -16,6 +16,7 @@ import { createKeeper } from "./keeper.ts";
 import { startLoop } from "./loop/loop.ts";
 import { startRecovery } from "./recovery/recovery.ts";
 import { startStorageWatch } from "./storage/watch.ts";
+import { watchAttempts } from "./tally.ts";
 
 /** In case an event is missed, or the permit comes back. */
 const LOOK_EVERY_MS = 30_000;
@@ -61,6 +62,7 @@ export async function main(): Promise<void> {
     }
   });
 
+  watchAttempts(engine, installed);
   const events = await watchContainers(engine, box);
   keeper.nudge();
   setInterval(keeper.nudge, LOOK_EVERY_MS);

@@ -84,9 +84,12 @@ export async function startDaemon({
   let hasEnded = false;
   if (daemonPid(folder) === undefined) {
     if (args === LEAVE_NETWORK_ALONE && wrapper.length === 0 && hasDockerBridge()) {
-      throw new Failure("Another Docker has its bridge, docker0, on this machine, and a private engine would delete it.", {
-        next: "Use that Docker: start it, or point DOCKER_HOST at it.",
-      });
+      throw new Failure(
+        "Another Docker has its bridge, docker0, on this machine, and a private engine would delete it.",
+        {
+          next: "Use that Docker: start it, or point DOCKER_HOST at it.",
+        },
+      );
     }
     const run = runFolderOf(folder);
     for (const path of [folder, run]) mkdirSync(path, { recursive: true, mode: 0o700 });

@@ -1,0 +1,47 @@
+// npm has ways of installing a package badly and still exiting 0, so each route ends by running the program.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, test } from "vitest";
+import { CHECKOUT } from "../layout.ts";
+import { scratchFolder } from "../support/lab.ts";
+import { docker, run, succeeds } from "../support/run.ts";
+
+const clone = scratchFolder();
+// npm's cache holds all that the lockfile names, so no registry is asked.
+const npm = (args, cwd) => succeeds(run("npm", args, { cwd, env: { npm_config_offline: "true" }, timeoutMs: 300_000 }));
+
+beforeAll(async () => {
+  const copy = `set -eo pipefail
+    git ls-files -z --cached --others --exclude-standard | tar -c --ignore-failed-read --null -T - | tar -x -C "$0"
+    cd "$0"; git init -q; git add .; git -c user.name=lab -c user.email=lab@lab.test commit -qm Copy`;
+  await succeeds(run("bash", ["-c", copy, clone], { cwd: CHECKOUT }));
+});
+
+const ROUTES = {
+  "a git URL": async () => `git+file://${clone}`,
+  "npm pack's tarball": async () => join(clone, (await npm(["pack", "--silent"], clone)).split("\n").at(-1)),
+};
+
+test.each(Object.keys(ROUTES))(
+  "installed from %s, it runs the demo, which cleans up",
+  { timeout: 600_000 },
+  async (route) => {
+    const prefix = scratchFolder();
+    await npm(["install", "--global", "--prefix", prefix, "--allow-git=all", await ROUTES[route]()]);
+    expect(readFileSync(join(prefix, "lib/node_modules/walledbox/dist/THIRD-PARTY-NOTICES.txt"), "utf8")).toMatch(
+      /^zod /m,
+    );
+
+    const holdings = async () => [
+      await succeeds(docker(["ps", "-aq"])),
+      await succeeds(docker(["volume", "ls", "-q"])),
+    ];
+    const before = await holdings();
+    const story = await succeeds(run(join(prefix, "bin/walledbox"), ["demo", "--yes"]));
+    expect(story).toContain("scripted");
+    expect(story).toMatch(/not ok 2 - an even count[\s\S]+\| ok 2 - an even count/);
+    expect(story).toMatch(/refused http GET nas\.demo\.test\/ .*private-address/);
+    expect(story.match(/^(ok|FAILED) /gm)).toEqual(["ok ", "ok ", "ok ", "ok "]);
+    expect(await holdings()).toEqual(before);
+  },
+);
