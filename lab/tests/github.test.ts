@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { afterAll, beforeAll, beforeEach, expect, it } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished } from "vitest";
 import { LFS_STORE } from "../hosts/github/git.ts";
 import { MODEL_KEY } from "../settings.ts";
 import { type LabBox, startBox } from "../support/box.ts";
@@ -183,10 +183,13 @@ it("leaves neither token in the box, any container's settings, any log or the ow
   expect(await found(contents(foldersOf((line) => !isCredentials(line))))).toEqual([bait]);
   expect(await found(contents(`${lab.home} ${lab.engineFolder}/*.log`))).toEqual([]);
 
-  const all = "$(/usr/bin/docker ps -aq)";
-  expect(
-    await found(`/usr/bin/docker inspect ${all}; for id in ${all}; do /usr/bin/docker logs $id 2>&1; done`),
-  ).toEqual([]);
+  const image = await succeeds(docker(["inspect", "--format", "{{.Config.Image}}", box.container()]));
+  const baited = await succeeds(docker(["run", "-d", "--network=none", image, "echo", bait]));
+  onTestFinished(() => succeeds(docker(["rm", "-f", baited])));
+  expect(await found("/usr/bin/docker inspect $(/usr/bin/docker ps -aq)")).toEqual([bait]);
+  // Each container's settings and log, as the engine keeps them.
+  const dataRoot = await succeeds(docker(["info", "--format", "{{.DockerRootDir}}"]));
+  expect(await found(contents(`${dataRoot}/containers`))).toEqual([bait]);
   const holders = await succeeds(
     docker(["ps", "-a", "--filter", "volume=walledbox-credentials", "--format", '{{.Label "walledbox.role"}}']),
   );

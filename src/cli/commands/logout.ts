@@ -1,6 +1,8 @@
 import { Argument, type Command } from "commander";
+import { listVolumes } from "../../engine/volumes.ts";
 import { usageFailure } from "../../messages/failure.ts";
 import { type LoginRequest, logoutSchema } from "../../messages/login-job.ts";
+import { LABELS } from "../../walls/names.ts";
 import { runLoginJob } from "../login/login-job.ts";
 import { loginRoute, preparePlace } from "../login/login-site.ts";
 import { REPO_OPTION, whichRepository } from "../login/which-repository.ts";
@@ -12,15 +14,19 @@ async function logout(which: string | undefined, options: BoxOptions & { repo?: 
   if (options.repo !== undefined && which !== "github") throw usageFailure("--repo goes with `logout github`.");
   const site = await openSite(options);
   const isAll = which === undefined;
-  const route = which === "github" && (await loginRoute(site, options, { mustChoose: options.repo === undefined }));
-  const named = route ? [await whichRepository(options.repo, route.walls)] : [];
+  const route = await loginRoute(site, options, { mustChoose: which === "github" && options.repo === undefined });
+  const named = which === "github" ? [await whichRepository(options.repo, route.walls)] : [];
   const request: LoginRequest = {
     action: "logout",
     model: isAll || which === "model",
     proxy: isAll || which === "proxy",
     github: isAll ? "all" : named,
   };
-  const removed = await runLoginJob(site.engine, await preparePlace(site), request, logoutSchema);
+  // An engine that never had a login need not build an image to say so.
+  const removed =
+    (await listVolumes(site.engine, `${LABELS.role}=credentials`)).length > 0
+      ? await runLoginJob(site.engine, await preparePlace(site, route), request, logoutSchema)
+      : { model: false, proxy: false, github: [] };
   if (options.json) return sayJson(removed);
   const names = [
     ...(removed.model ? ["the model's credential"] : []),

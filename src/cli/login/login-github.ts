@@ -28,7 +28,7 @@ export async function loginGithub(options: BoxOptions & { repo?: string }): Prom
   if (canAsk()) openInBrowser(tokenPage(repository));
   const token = await readSecret("token");
   refuseOtherKinds(token);
-  const place = await preparePlace(site);
+  const place = await preparePlace(site, route);
   note("Checking its reach with GitHub...");
   const login = await runLoginJob(
     site.engine,

@@ -48,7 +48,8 @@ export async function loginModel(options: BoxOptions & { subscription?: boolean 
   }
   const key = options.subscription ? undefined : await readKey();
   const site = await openSite(options);
-  const place = { ...(await loginRoute(site, options)), ...(await preparePlace(site)) };
+  const route = await loginRoute(site, options);
+  const place = { ...route, ...(await preparePlace(site, route)) };
   const token = key ?? (await signIn(site.engine, place));
   note(`Checking it with ${new URL(place.walls.model.url).host}...`);
   const login = await storeModelLogin(site.engine, place, token);

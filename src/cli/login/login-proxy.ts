@@ -4,7 +4,7 @@ import { openSite } from "../open-site.ts";
 import type { BoxOptions } from "../options.ts";
 import { say } from "../output.ts";
 import { runLoginJob } from "./login-job.ts";
-import { preparePlace } from "./login-site.ts";
+import { loginRoute, preparePlace } from "./login-site.ts";
 import { readHidden } from "./secret-input.ts";
 
 export async function loginProxy(options: BoxOptions): Promise<void> {
@@ -14,6 +14,7 @@ export async function loginProxy(options: BoxOptions): Promise<void> {
     throw usageFailure("The proxy's login must be one line, USER:PASSWORD.");
   }
   const site = await openSite(options);
-  await runLoginJob(site.engine, await preparePlace(site), { action: "login-proxy", token }, z.null());
+  const place = await preparePlace(site, await loginRoute(site, options));
+  await runLoginJob(site.engine, place, { action: "login-proxy", token }, z.null());
   say("Stored, without a check. Gates send it to the upstream_proxy in their walls.toml, and no box can read it.");
 }

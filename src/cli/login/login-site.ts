@@ -44,8 +44,8 @@ export async function loginRoute(site: Site, options: BoxOptions, { mustChoose =
 }
 
 /** Readies the engine to run a login, which needs the image and the programs but no box. */
-export async function preparePlace(site: Site): Promise<Omit<LoginPlace, keyof LoginRoute>> {
-  await runSteps(prepareSteps(site, []));
+export async function preparePlace(site: Site, outbound: LoginRoute): Promise<Omit<LoginPlace, keyof LoginRoute>> {
+  await runSteps(prepareSteps(site, [], { outbound, withoutGh: true }));
   return {
     image: imageFor([]),
     programs: currentPrograms(),
