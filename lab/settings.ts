@@ -11,6 +11,7 @@ export const TOOL_PACKAGES = [
   "dnsutils",
   "netcat-openbsd",
   "nginx-light",
+  "postgresql",
   "python3-aiohttp",
   "python3-pip",
 ];
