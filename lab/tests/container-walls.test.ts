@@ -32,7 +32,7 @@ test.each([
   ["a new namespace", "unshare --user true", NO_FILTER],
   [
     "a mount",
-    "mount -t tmpfs none /mnt",
+    succeedsWith('c.mount(b"none", b"/mnt", b"tmpfs", 0, None)'),
     [...NO_FILTER, "--cap-add", "SYS_ADMIN", "--security-opt", "apparmor=unconfined"],
   ],
   ["the keyring", succeedsWith("c.syscall(250 if x86 else 219, 0, -2, 1)"), NO_FILTER],

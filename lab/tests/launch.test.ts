@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { BASE, imageFor } from "../../src/launch/image-steps.ts";
 import { makeRepository } from "../git.ts";
 import { boxNamed } from "../support/box.ts";
 import { sampleRepository, scratchFolder } from "../support/lab.ts";
@@ -89,14 +90,17 @@ test("a clone that fails is tried four times, fails the launch with git's words,
   expect((await box.cli(["run", "work", "--once"])).stderr).toContain("repository has not arrived");
 });
 
-test("a build that fails skips all that needs it", async () => {
+test("a build that fails is tried once, shows its output and skips all that needs it", async () => {
   const box = newBox();
   mkdirSync(box.folder, { recursive: true });
-  // The lab's engine has no layers to build on and no mirror to fetch from.
+  // With a base at hand nothing is fetched, and the build finds no mirror in the lab.
+  await succeeds(docker(["tag", imageFor([]), BASE]));
+  onTestFinished(() => docker(["rmi", BASE]));
   writeFileSync(join(box.folder, "box.toml"), 'packages = ["no-such-package"]');
   const { code, stderr } = await box.cli(["start"]);
   expect(code).toBe(1);
-  expect(stderr).toMatch(/^failed +(Fetch Debian 13|Build the image)/m);
+  expect(stderr).toMatch(/^failed +Build the image[\s\S]+\| .*E: Failed to fetch[\s\S]+^Next: /m);
+  expect(stderr).not.toContain("attempt 1");
   expect(stderr).toMatch(/^skipped +Start the box/m);
   expect(await roles(box)).toEqual([]);
 });

@@ -22,7 +22,7 @@ type BuildSite = Site & { outbound?: Outbound };
 
 // debian:trixie-slim
 const PINNED_DEBIAN = "debian@sha256:62bd423aeee912639ca8ee681c2b762cb3e25137e0a92b20be455898a9f034ad";
-const BASE = `walledbox-base:${shortHash(PINNED_DEBIAN)}`;
+export const BASE = `walledbox-base:${shortHash(PINNED_DEBIAN)}`;
 
 /** Changes whenever anything that goes into the image does. */
 export function imageHash(packages: string[]): string {
