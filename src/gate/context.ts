@@ -58,13 +58,12 @@ export function createContext(options: ContextOptions): Context {
     async decide(host, port, isListed = false) {
       // A lookup is itself a message to the outside, so none is made that could not be logged.
       if (log.isBroken()) return { ...refuse("log-unwritable"), addresses: [] };
-      if (isListed) return judge(host, port, { ...policy(), allowlist: "off" }, lookUp);
-      // Connections have their own bound; questions over UDP have only this one.
-      if (port !== "any") return judge(host, port, policy(), lookUp);
-      if (lookups >= GATE_LIMITS.lookups) return { ...refuse("too-many-lookups"), addresses: [] };
+      // A connection that the box resets leaves its lookup behind, so these are bounded too.
+      const limit = GATE_LIMITS.lookups + (port === "any" ? 0 : GATE_LIMITS.connections);
+      if (lookups >= limit) return { ...refuse("too-many-lookups"), addresses: [] };
       lookups++;
       try {
-        return await judge(host, port, policy(), lookUp);
+        return await judge(host, port, isListed ? { ...policy(), allowlist: "off" } : policy(), lookUp);
       } finally {
         lookups--;
       }

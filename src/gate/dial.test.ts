@@ -6,7 +6,8 @@ import { createServer as createTcpServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { clientHello, exchange, NAS, startRig, WEB } from "./test-rig.ts";
+import { exchange, NAS, startRig, WEB } from "./test-rig.ts";
+import { clientHello } from "./tls/sample-hello.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "walledbox-tls-"));
 const subject = "-subj /CN=test -addext subjectAltName=DNS:web.test,DNS:proxy.test";

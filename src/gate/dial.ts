@@ -6,6 +6,7 @@ import { judgeAddress } from "../walls/address.ts";
 import { formatAuthority } from "../walls/host.ts";
 import type { Policy } from "../walls/judge.ts";
 import type { Network } from "../walls/network.ts";
+import { GATE_LIMITS } from "../walls/rules.ts";
 import type { LookUp } from "./dns/resolver.ts";
 
 /** A host and the addresses that were judged for it. It has none if only the upstream proxy can look it up. */
@@ -64,16 +65,22 @@ function connectDirectly(host: string, port: number): Socket {
 export function createDialler(options: DiallerOptions): Dialler {
   const { network, connect = connectDirectly } = options;
   const proxy = network.upstream_proxy ? new URL(network.upstream_proxy) : undefined;
+  let dialling = 0;
   let secureContext: SecureContext | undefined;
 
   async function firstToAnswer(addresses: string[], port: number) {
+    // A connection that the box resets leaves its dial behind.
+    if (dialling >= GATE_LIMITS.connections) throw new Error(`${dialling} other connections are still being dialled`);
     let failure: unknown = new Error("it has no address");
     for (const address of addresses) {
       const timeoutMs = address === addresses.at(-1) ? CONNECT_TIMEOUT_MS : NEXT_ADDRESS_AFTER_MS;
+      dialling++;
       try {
         return { socket: await ready(connect(address, port), "connect", timeoutMs), address };
       } catch (error) {
         failure = error;
+      } finally {
+        dialling--;
       }
     }
     throw failure;

@@ -35,6 +35,12 @@ function unwrapped(address: Address): Address {
   return isWrapped ? ipaddr.fromByteArray(address.toByteArray().slice(12)) : address;
 }
 
+/** The IPv4 address that a mapped or NAT64 address reaches; any other text as it is. */
+export function reachedBy(text: string): string {
+  const address = ipaddr.IPv6.isValid(text) ? unwrapped(ipaddr.IPv6.parse(text)) : undefined;
+  return address?.kind() === "ipv4" ? address.toString() : text;
+}
+
 /** Throws on a range that cannot be read, so that a damaged policy lets nothing pass. */
 export function addressPolicy(treatAsPublic: string[], ownerNetworks: string[]): AddressPolicy {
   const parse = (range: string) => ipaddr.parseCIDR(range);

@@ -69,14 +69,14 @@ export function explain(rule: Rule, { host = "This", port, address }: Subject): 
       "The gate is not a proxy, and does not take CONNECT.",
       "Unset the proxy setting: the box needs none.",
     ],
-    "header-size": [`The request's headers are over ${GATE_LIMITS.headerBytes / 1024} KiB.`, UNCHANGEABLE],
+    "header-size": [
+      `The request has over ${GATE_LIMITS.headers} headers, or over ${GATE_LIMITS.headerBytes / 1024} KiB of them.`,
+      UNCHANGEABLE,
+    ],
     "hello-size": [`The ClientHello is over ${GATE_LIMITS.helloBytes / 1024} KiB.`, UNCHANGEABLE],
     "first-byte": [`No whole request came within ${GATE_LIMITS.firstByteMs / 1000} s.`, UNCHANGEABLE],
     "too-many-connections": [`The box has ${GATE_LIMITS.connections} connections open.`, "Close some and try again."],
-    "too-many-requests": [
-      `Over ${GATE_LIMITS.pipelinedRequests} requests are waiting on one connection.`,
-      UNCHANGEABLE,
-    ],
+    "too-many-requests": [`Over ${GATE_LIMITS.pipelinedRequests} pipelined requests are waiting.`, UNCHANGEABLE],
     "too-many-lookups": [`The box has ${GATE_LIMITS.lookups} lookups under way.`, "Try again."],
     "log-unwritable": [
       "The gate cannot write its log, so nothing passes.",

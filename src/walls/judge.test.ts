@@ -138,6 +138,21 @@ test("an exception opens one pair, and not its neighbours", async () => {
   expect(await passes("db.example:5432", ["169.254.169.254"])).toBe(false);
 });
 
+test("an exception by address opens its port under any name of that address, and for no other", async () => {
+  const network = { exceptions: ["10.0.0.5:22"] };
+  expect(await ask("a.example:22", { network, found: ["10.0.0.5"] })).toMatchObject({ allowed: true });
+  expect(await ask("a.example:22", { network })).toMatchObject({ rule: "port" });
+  const proxied = { ...network, upstream_proxy: "http://proxy.example:3128" };
+  expect(await ask("a.example:22", { network: proxied, found: "lookup-failed" })).toMatchObject({ rule: "port" });
+});
+
+test.each([PUBLIC, `::ffff:${PUBLIC}`, `64:ff9b::${PUBLIC}`, "a.example"])(
+  "a denied address is denied as %s",
+  async (typed) => {
+    expect(await ask(typed, { network: { deny: [PUBLIC] } })).toMatchObject({ rule: "denied" });
+  },
+);
+
 test("a proxy is given a name only if nothing known about it is private", async () => {
   const network = { upstream_proxy: "http://proxy.example:3128" };
   expect(await ask("a.example", { network, found: "lookup-failed" })).toMatchObject({ allowed: true });

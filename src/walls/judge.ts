@@ -1,5 +1,5 @@
 // The web wall's decisions. A host is judged twice: by name before any lookup, and then by what the lookup found.
-import { type AddressPolicy, addressPolicy, judgeAddress } from "./address.ts";
+import { type AddressPolicy, addressPolicy, judgeAddress, reachedBy } from "./address.ts";
 import { type Exception, parseExceptions } from "./exceptions.ts";
 import { type Host, isListed, isLocalhost, parsePattern } from "./host.ts";
 import type { Network } from "./network.ts";
@@ -22,7 +22,7 @@ export type Lookup = string[] | "no-such-name" | "lookup-failed";
 /** A port, or "any" for a DNS question, which is answered if some port of that host could be reached. */
 export type Port = number | "any";
 
-const WEB_PORTS = [80, 443];
+const isWeb = (port: Port) => port === 80 || port === 443 || port === "any";
 const LOCAL_SUFFIX = /\.(?:local|localdomain|internal|intranet|lan|home|corp|private)$/;
 
 export function policyOf(network: Network, ownerNetworks: string[]): Policy {
@@ -51,20 +51,25 @@ function judgeHost(host: Host, port: Port, policy: Policy): Verdict {
     if (verdict.verdict !== "allowed") return verdict;
   } else if (isLocalhost(host.text)) return refuse("loopback");
   else if (!host.text.includes(".") || host.text.endsWith(".arpa")) return refuse("local-name");
-  if (port !== "any" && !WEB_PORTS.includes(port)) return refuse("port");
+  // A name on another port can still pass, if it turns out to be at the address of an exception.
+  const mayBeExcepted =
+    host.kind === "name" && policy.exceptions.some((pair) => pair.host.kind === "address" && pair.port === port);
+  if (!isWeb(port) && !mayBeExcepted) return refuse("port");
   if (policy.allowlist === "off") return allow("public");
   if (isListed(host, policy.allow)) return allow("allowlist");
   return policy.allowlist === "report-only" ? allow("report-only") : refuse("not-on-allowlist");
 }
 
 function judgeFound(address: string, port: Port, byName: Verdict, policy: Policy): Verdict {
-  if (policy.deny.has(address)) return refuse("denied");
+  if (policy.deny.has(reachedBy(address))) return refuse("denied");
   if (isException(address, port, policy)) return allow("exception");
   const verdict = judgeAddress(address, policy);
   if (byName.rule === "exception") {
     return ["link-local", "multicast", "cloud-metadata"].includes(verdict.rule) ? verdict : byName;
   }
-  return verdict.verdict === "allowed" && byName.rule !== "public" ? byName : verdict;
+  if (verdict.verdict !== "allowed") return verdict;
+  if (!isWeb(port)) return refuse("port");
+  return byName.rule === "public" ? verdict : byName;
 }
 
 /**
@@ -84,8 +89,9 @@ export async function judge(
   const found = literal ?? (await lookUp(host.text, byName.rule === "exception"));
   if (typeof found === "string") {
     if (!policy.proxyTakesNames) return { ...fail(found), addresses: [] };
-    const isLocal = byName.rule !== "exception" && LOCAL_SUFFIX.test(host.text);
-    return { ...(isLocal ? refuse("local-name") : byName), addresses: [] };
+    if (byName.rule === "exception") return { ...byName, addresses: [] };
+    if (!isWeb(port)) return { ...refuse("port"), addresses: [] };
+    return { ...(LOCAL_SUFFIX.test(host.text) ? refuse("local-name") : byName), addresses: [] };
   }
 
   const judged = found.map((address) => ({ address, verdict: judgeFound(address, port, byName, policy) }));

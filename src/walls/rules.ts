@@ -46,6 +46,7 @@ export const fail = (rule: FailureRule): Verdict => ({ verdict: "failed", rule }
 /** What the gate accepts from one box. docs/network.md states each. */
 export const GATE_LIMITS = {
   headerBytes: 64 * 1024,
+  headers: 500,
   helloBytes: 32 * 1024,
   firstByteMs: 10_000,
   connections: 2048,

@@ -98,6 +98,7 @@ test.each([
   ["a URL with another port", get("web.test", "http://web.test:22/"), 403, "port"],
   ["a WebSocket to a private host", get("nas.test", "/", UPGRADE), 403, "private-address"],
   ["no host, dialled to loopback", "GET / HTTP/1.0\r\n\r\n", 403, "loopback"],
+  ["many headers", get("web.test", "/", "a:b\r\n".repeat(3000)), 431, "header-size"],
   ["huge headers", get("web.test", "/", `X: ${"x".repeat(66_000)}\r\n`), 431, "header-size"],
 ])("%s is refused and logged, with no dial", async (_, sent, status, rule) => {
   const { port, dials, events } = await start();
@@ -106,6 +107,12 @@ test.each([
   expect(reply).toContain(`rule: ${rule}`);
   expect(events).toMatchObject([{ verdict: "refused", rule }]);
   expect(dials).toEqual([]);
+});
+
+test("a connection that sends nothing is logged", async () => {
+  const { port, events } = await start();
+  await exchange(port, "");
+  await expect.poll(() => events).toMatchObject([{ verdict: "refused", rule: "not-http", address: "127.0.0.1" }]);
 });
 
 test("a body never reaches the server as a request of its own", async () => {

@@ -24,6 +24,11 @@ export type HttpOptions = {
 
 const HALF_CLOSED_IDLE_MS = 15 * 60_000;
 
+/** Past its own limit Node drops headers unseen, and the body's framing could be among them. */
+function hasTooManyHeaders({ rawHeaders }: IncomingMessage): boolean {
+  return rawHeaders.length / 2 > GATE_LIMITS.headers;
+}
+
 function ruleOf(error: Error): RefusingRule | undefined {
   const code = codeOf(error) ?? "";
   if (code === "HPE_HEADER_OVERFLOW") return "header-size";
@@ -36,6 +41,14 @@ export function createHttpServer({ gate, routes, send, isTls }: HttpOptions): Se
   const port = isTls ? 443 : 80;
   /** For each connection that was admitted, how many of its requests have not been answered yet. */
   const unanswered = new WeakMap<Socket, number>();
+
+  /** Pipelined requests that wait for their turn, on all connections. */
+  const queued = new Set<IncomingMessage>();
+
+  function isQueueFull(): boolean {
+    for (const request of queued) if (request.socket.destroyed) queued.delete(request);
+    return queued.size >= GATE_LIMITS.pipelinedRequests;
+  }
 
   function turnAway(socket: Socket, rule: RefusingRule, where?: { host?: string; port?: number }) {
     const waiting = unanswered.get(socket);
@@ -73,17 +86,23 @@ export function createHttpServer({ gate, routes, send, isTls }: HttpOptions): Se
     const { socket } = request;
     const waiting = unanswered.get(socket);
     if (waiting === undefined) return;
-    if (waiting >= GATE_LIMITS.pipelinedRequests) return turnAway(socket, "too-many-requests");
+    if (hasTooManyHeaders(request)) return turnAway(socket, "header-size");
+    if (!response.socket && isQueueFull()) return turnAway(socket, "too-many-requests");
     unanswered.set(socket, waiting + 1);
     response.once("finish", () => unanswered.has(socket) && unanswered.set(socket, (unanswered.get(socket) ?? 1) - 1));
     // Pipelined requests take turns, so that one connection from the box is at most one to the outside.
-    if (response.socket) void serve(request, response, false);
-    else response.once("socket", () => queueMicrotask(() => void serve(request, response, false)));
+    if (response.socket) return void serve(request, response, false);
+    queued.add(request);
+    response.once("socket", () => {
+      queued.delete(request);
+      queueMicrotask(() => void serve(request, response, false));
+    });
   }
 
   function onUpgrade(request: IncomingMessage, socket: Socket, rest: Buffer) {
-    if (unanswered.get(socket) !== 0)
-      return void (unanswered.has(socket) ? turnAway(socket, "not-http") : socket.destroy());
+    if (!unanswered.has(socket)) return void socket.destroy();
+    if (hasTooManyHeaders(request)) return turnAway(socket, "header-size");
+    if (unanswered.get(socket) !== 0) return turnAway(socket, "not-http");
     if (request.headers.upgrade?.toLowerCase() !== "websocket" || request.method !== "GET" || hasBody(request)) {
       // Java offers HTTP/2 this way, after which requests could not be judged. It is read again without the offer.
       const firstLine = `${request.method} ${request.url} HTTP/${request.httpVersion}`;
@@ -109,13 +128,15 @@ export function createHttpServer({ gate, routes, send, isTls }: HttpOptions): Se
     requireHostHeader: false,
     noDelay: true,
   });
-  // Headers are bounded by size. Past a count, Node would drop the rest unseen, the body's framing among them.
-  server.maxHeadersCount = 0;
+  server.maxHeadersCount = GATE_LIMITS.headers + 1;
   return Object.assign(server, { httpAllowHalfOpen: true })
     .on("connection", (socket: Socket) => {
       if (unanswered.has(socket)) return;
-      if (gate.admit(socket, { kind: "http", port })) unanswered.set(socket, 0);
-      else closeWith(socket, rawRefusal(refuse("too-many-connections")));
+      if (!gate.admit(socket, { kind: "http", port }))
+        return closeWith(socket, rawRefusal(refuse("too-many-connections")));
+      unanswered.set(socket, 0);
+      // A port scan sends nothing, and is logged all the same. Its address can be read only while it is connected.
+      if (socket.remoteAddress) socket.once("close", () => socket.bytesRead === 0 && turnAway(socket, "not-http"));
     })
     .on("request", onRequest)
     .on("checkExpectation", onRequest)

@@ -6,8 +6,9 @@ import { connect as connectTls } from "node:tls";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { GATE_LIMITS } from "../../walls/rules.ts";
-import { clientHello, exchange, open, startRig, WEB } from "../test-rig.ts";
+import { exchange, open, startRig, WEB } from "../test-rig.ts";
 import { parseClientHello } from "./client-hello.ts";
+import { clientHello } from "./sample-hello.ts";
 
 const ACCESS_DENIED = "\x15\x03\x03\x00\x02\x02\x31";
 const HELLO = clientHello(["web.test"]);
