@@ -1,12 +1,13 @@
+import { networkInterfaces } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import type { BoxFiles } from "../config/box-files.ts";
 import { readExtraCa } from "../config/extra-ca.ts";
-import { ownerNetworks } from "../config/owner-networks.ts";
 import { createVolume } from "../engine/volumes.ts";
 import { FORMAT } from "../messages/format.ts";
 import type { Installed } from "../walls/installed.ts";
 import { capsOn } from "../walls/limits.ts";
 import { CREDENTIALS_VOLUME, LABELS, labelsOf, partName } from "../walls/names.ts";
+import { networksOf } from "../walls/own-networks.ts";
 import { VOLUME_ROLES } from "../walls/volumes.ts";
 import type { Step } from "./graph.ts";
 import { imageFor } from "./image-steps.ts";
@@ -34,7 +35,7 @@ export function surroundings(site: Site, packages: string[]) {
     image: imageFor(packages),
     programs: currentPrograms(),
     // A remote engine's neighbours are not this machine's, but this machine's stay the owner's.
-    ownerNetworks: ownerNetworks(),
+    ownerNetworks: networksOf(networkInterfaces()),
     gateNetwork: site.facts.outerNetwork,
   };
 }

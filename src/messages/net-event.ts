@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { formatSize } from "../walls/size.ts";
 import { FORMAT } from "./format.ts";
 import { plainLine } from "./plain-text.ts";
 
@@ -38,11 +39,6 @@ export const netEventSchema = z.object({
 
 export type NetEvent = z.output<typeof netEventSchema>;
 
-export function formatBytes(bytes: number): string {
-  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
-  return `${Number((bytes / 1024 ** power).toFixed(1))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
-}
-
 function destinationOf({ kind, host, address, port, method, path = "", query, protocol }: NetEvent): string {
   const name = host ?? address ?? "(unknown host)";
   const bracketed = name.includes(":") ? `[${name}]` : name;
@@ -61,7 +57,7 @@ export function describeNetEvent(event: NetEvent): string {
     bytesOut + bytesIn > 0 &&
       verdict === "allowed" &&
       kind !== "dns" &&
-      `${formatBytes(bytesOut)} out, ${formatBytes(bytesIn)} in`,
+      `${formatSize(bytesOut)} out, ${formatSize(bytesIn)} in`,
     event.phase === "open" && "opened",
     event.phase === "close" && durationMs !== undefined && `${durationMs} ms`,
     event.error,

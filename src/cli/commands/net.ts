@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { inspectContainer } from "../../engine/containers.ts";
-import { describeNetEvent, formatBytes, type NetEvent, netEventSchema } from "../../messages/net-event.ts";
+import { describeNetEvent, type NetEvent, netEventSchema } from "../../messages/net-event.ts";
 import { plainJson } from "../../messages/plain-text.ts";
 import { parsePattern } from "../../walls/host.ts";
 import { partName } from "../../walls/names.ts";
+import { formatSize } from "../../walls/size.ts";
 import { draftAllowlist, type HostTotals, sumByHost } from "../net/by-host.ts";
 import { followLog, readLog } from "../net/read-log.ts";
 import { type Filter, matches, paired, parseSince } from "../net/select.ts";
@@ -43,9 +44,7 @@ function sayEvent(event: NetEvent): void {
 
 function sayTotals(hosts: HostTotals[]): void {
   const rows = hosts.map(({ host, lookups, allowed, refused, failed, bytesOut, bytesIn, rules }) =>
-    [host, lookups, allowed, refused, failed, formatBytes(bytesOut), formatBytes(bytesIn), rules.join(", ")].map(
-      String,
-    ),
+    [host, lookups, allowed, refused, failed, formatSize(bytesOut), formatSize(bytesIn), rules.join(", ")].map(String),
   );
   sayTable([["HOST", "LOOKUPS", "ALLOWED", "REFUSED", "FAILED", "OUT", "IN", "RULES"], ...rows]);
 }

@@ -1,7 +1,7 @@
 import { lookup } from "node:dns/promises";
+import { networkInterfaces } from "node:os";
 import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
 import { homeOf } from "../../config/home.ts";
-import { ownerNetworks } from "../../config/owner-networks.ts";
 import type { Engine } from "../../engine/client.ts";
 import { runExec } from "../../engine/exec.ts";
 import { readInstalled } from "../../launch/installed.ts";
@@ -11,6 +11,7 @@ import { type WhyAnswer, whyAnswerSchema } from "../../messages/why-answer.ts";
 import { type Lookup, policyOf } from "../../walls/judge.ts";
 import { partName } from "../../walls/names.ts";
 import { type Network, networkSchema } from "../../walls/network.ts";
+import { networksOf } from "../../walls/own-networks.ts";
 import { PATHS } from "../../walls/paths.ts";
 import { parseTarget, why, whyPath } from "../../walls/why.ts";
 import { checkedBoxName } from "../choose-box.ts";
@@ -27,7 +28,7 @@ async function lookUpHere(name: string): Promise<Lookup> {
 }
 
 function judgeHere(typed: string, network: Network, known: string[] = []): Promise<WhyAnswer> {
-  return why(parseTarget(typed), policyOf(network, [...known, ...ownerNetworks()]), lookUpHere);
+  return why(parseTarget(typed), policyOf(network, [...known, ...networksOf(networkInterfaces())]), lookUpHere);
 }
 
 /** The gate's own answer, since its resolver and its interfaces may not be this machine's. */
