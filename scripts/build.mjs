@@ -25,6 +25,18 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 
+// These run in the box on every tool round or at every session's end, so each is one small file with no library.
+await build({
+  absWorkingDir: root,
+  entryPoints: { hook: "src/agent/hook.ts", sweep: "src/session/sweep.ts" },
+  outdir,
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  logLevel: "warning",
+});
+
 /** @param {string} folder */
 function notice(folder) {
   const { name, version, license } = JSON.parse(readFileSync(join(root, folder, "package.json"), "utf8"));

@@ -16,6 +16,17 @@ const SETTINGS = {
   DISABLE_INSTALLATION_CHECKS: "1",
 };
 
+/** Runs one of the small programs that scripts/build.mjs bundles apart. It needs nothing from the box's /usr. */
+export function smallProgram(name: "hook" | "sweep"): string[] {
+  return [`${PATHS.node}/bin/node`, `${PATHS.program}/${name}.js`];
+}
+
+const HOOK = {
+  type: "command",
+  command: `NODE_OPTIONS= NODE_EXTRA_CA_CERTS= ${smallProgram("hook").join(" ")}`,
+  timeout: 20,
+};
+
 /** A repository's settings override the process's variables, and these override the repository's. */
 export const MANAGED_SETTINGS = {
   env: SETTINGS,
@@ -23,6 +34,8 @@ export const MANAGED_SETTINGS = {
   skipDangerousModePermissionPrompt: true,
   // The preflight asks the vendor's API, past the gate's credential.
   skipWebFetchPreflight: true,
+  // Only a managed hook is one that the agent cannot switch off.
+  hooks: { PostToolBatch: [{ hooks: [HOOK] }] },
 };
 
 /** The box's `claude` command. The placeholder goes in the variable that matches the real credential's kind. */
@@ -54,5 +67,19 @@ export function headlessCommand(model: string): string[] {
   return [...interactiveCommand(model), "--print", "--output-format", "stream-json", "--verbose"];
 }
 
+/** With a home of its own, these flags leave Claude Code nothing that the box wrote: no setting, hook or CLAUDE.md. */
+export function repairCommand(model: string): string[] {
+  return [...headlessCommand(model), "--safe-mode", "--strict-mcp-config", "--setting-sources="];
+}
+
+/** Claude Code reads this before each of its shell commands. The kernel would otherwise kill the agent first. */
+export const COMMAND_PRELUDE = {
+  path: `${PATHS.setup}/before-command.sh`,
+  content: "{ echo 500 >/proc/self/oom_score_adj; } 2>/dev/null || true\n",
+};
+
 /** A background command would keep the process alive long after its result. */
-export const HEADLESS_ENVIRONMENT = { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1" };
+export const HEADLESS_ENVIRONMENT = {
+  CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+  CLAUDE_ENV_FILE: COMMAND_PRELUDE.path,
+};

@@ -30,7 +30,7 @@ export async function main(_args: string[]): Promise<void> {
       ownerNetworks: () => [...installed.ownerNetworks, ...networksOf(networkInterfaces())],
       proxyLogin: async () => credentials.proxyLogin(),
     });
-    await serve(gate, createRoutes(installed), createAgentMail(installed));
+    await serve(gate, createRoutes(installed), createAgentMail());
   } catch (error) {
     console.error(`The gate did not start, so nothing passes: ${messageOf(error)}`);
     process.exit(1);

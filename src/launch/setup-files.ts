@@ -1,4 +1,4 @@
-import { AGENT_COMMAND, MANAGED_SETTINGS } from "../agent/setup.ts";
+import { AGENT_COMMAND, COMMAND_PRELUDE, MANAGED_SETTINGS } from "../agent/setup.ts";
 import type { FileEntry } from "../engine/archive.ts";
 import { GITCONFIG, ghConfigFiles } from "../github/box-setup.ts";
 import type { Installed } from "../walls/installed.ts";
@@ -44,6 +44,7 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
     { path: `${PATHS.bin}/claude`, content: AGENT_COMMAND, mode: 0o755 },
     { path: `${PATHS.bin}/walledbox`, content: INSIDE_COMMAND, mode: 0o755 },
     { path: `${PATHS.setup}/gitconfig`, content: `${GIT_DEFAULTS}${GITCONFIG}` },
+    COMMAND_PRELUDE,
     { path: PATHS.terminalConfig, content: TERMINAL_CONFIG },
     ...Object.entries(ghConfigFiles()).map(([name, content]) => ({ path: `${GH_CONFIG_FOLDER}/${name}`, content })),
     { path: `${PATHS.managed}/managed-settings.json`, content: JSON.stringify(MANAGED_SETTINGS, null, 2) },

@@ -1,0 +1,20 @@
+import { json } from "node:stream/consumers";
+import { BOX_GATE_SOCKET } from "../messages/agent-mail-paths.ts";
+import { GATE_HOST } from "../walls/paths.ts";
+
+const ANSWER_WITHIN_MS = 15_000;
+
+type Answer = { error?: string; messages?: string[] };
+
+/** From inside the box. Throws if the gate does not answer. */
+export async function postToGate(path: string, value: unknown): Promise<Answer> {
+  // Most runs of the hook have nothing to ask.
+  const { request } = await import("node:http");
+  const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
+  const options = { socketPath: BOX_GATE_SOCKET, method: "POST", path, headers: { host: GATE_HOST }, signal };
+  return new Promise((resolve, reject) => {
+    request({ ...options, agent: false }, (response) => resolve(json(response).then(Object)))
+      .on("error", reject)
+      .end(JSON.stringify(value));
+  });
+}
