@@ -1,4 +1,5 @@
 // Bundles the program, with its libraries and their licence notices, into dist/.
+import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -36,6 +37,31 @@ await build({
   target: "node20.19",
   logLevel: "warning",
 });
+
+// The libraries that package.json exports, and their declarations.
+const libraries = { eval: "src/eval/index.ts" };
+await build({
+  absWorkingDir: root,
+  entryPoints: libraries,
+  outdir: join(outdir, "lib"),
+  bundle: true,
+  format: "esm",
+  platform: "neutral",
+  logLevel: "warning",
+});
+const declarations =
+  "--ignoreConfig --declaration --emitDeclarationOnly --noCheck --strict --module nodenext --rootDir src";
+execFileSync(
+  process.execPath,
+  [
+    "node_modules/typescript/bin/tsc",
+    ...declarations.split(" "),
+    "--outDir",
+    join(outdir, "types"),
+    ...Object.values(libraries),
+  ],
+  { cwd: root, stdio: ["ignore", 2, 2] },
+);
 
 /** @param {string} folder */
 function notice(folder) {

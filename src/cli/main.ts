@@ -40,6 +40,7 @@ const COMMANDS: [name: string, summary: string, load: Definition][] = [
   ["snapshots", "list or export the snapshots", () => import("./commands/snapshots.ts")],
   ["restore", "put back a snapshot, or part of one", () => import("./commands/restore.ts")],
   ["mirror", "show or update the copy of the box's git history", () => import("./commands/mirror.ts")],
+  ["eval", "measure a change of the harness, by a rule fixed beforehand", () => import("./commands/eval.ts")],
 ];
 
 /** Lets `--box` stand before or after any command, and otherwise come from WALLEDBOX_BOX. */

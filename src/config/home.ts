@@ -8,6 +8,8 @@ export type Home = {
   defaults: string;
   engine: string;
   cache: string;
+  /** Eval attempts, and the records of harnesses that shipped. */
+  evals: string;
   locks: string;
   permit: string;
 };
@@ -25,6 +27,7 @@ export function homeOf(env: NodeJS.ProcessEnv): Home {
     defaults: join(config, "defaults"),
     engine: join(base("XDG_DATA_HOME", ".local/share"), "engine"),
     cache: base("XDG_CACHE_HOME", ".cache", "cache"),
+    evals: join(state, "evals"),
     locks: join(state, "locks"),
     permit: join(state, "permit"),
   };
