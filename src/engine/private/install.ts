@@ -51,11 +51,13 @@ export async function installDebianPackages(names: string[], progress: Progress 
   // One unreachable source fails the update, though the others may hold all that is needed.
   await apt("update").catch(() => {});
   progress.signal?.throwIfAborted();
-  await systemctl("mask", "--runtime");
+  // Masking makes this folder, by which every program, systemctl too, believes that systemd is running.
+  const isSystemdRunning = existsSync("/run/systemd/system");
+  if (isSystemdRunning) await systemctl("mask", "--runtime");
   try {
     await apt("install", "--no-install-recommends", "--no-remove", ...missing);
   } finally {
-    await systemctl("unmask", "--runtime");
+    if (isSystemdRunning) await systemctl("unmask", "--runtime");
   }
   await systemctl("disable");
 }
