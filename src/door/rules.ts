@@ -1,4 +1,4 @@
-import { ATTEMPT_SET_SIZE, NFT_TABLE } from "../messages/attempts.ts";
+import { ATTEMPT_BANKS, ATTEMPT_SET_SIZE, NFT_TABLE } from "../messages/attempts.ts";
 import type { ListenerRole } from "../messages/handover.ts";
 import type { Exception } from "../walls/exceptions.ts";
 import { BOX_ADDRESS, GATE_ADDRESS } from "../walls/paths.ts";
@@ -33,12 +33,29 @@ export function redirectsFor(exceptions: Exception[], hasIpv6: boolean): Redirec
   ];
 }
 
+function countingBank(bank: string): string {
+  const set = (name: string, type: string) =>
+    `set ${name}_${bank} { type ${type}; size ${ATTEMPT_SET_SIZE}; flags dynamic; }`;
+  return `
+  ${set("ports4", "ipv4_addr . inet_proto . inet_service")}
+  ${set("ports6", "ipv6_addr . inet_proto . inet_service")}
+  ${set("protocols4", "ipv4_addr . inet_proto")}
+  ${set("protocols6", "ipv6_addr . inet_proto")}
+  ${set("overflow", "inet_proto")}
+  chain tally_${bank} {
+    meta l4proto { tcp, udp } update @ports4_${bank} { ip daddr . meta l4proto . th dport counter } return
+    meta l4proto { tcp, udp } update @ports6_${bank} { ip6 daddr . meta l4proto . th dport counter } return
+    meta l4proto != { tcp, udp } update @protocols4_${bank} { ip daddr . meta l4proto counter } return
+    meta l4proto != { tcp, udp } update @protocols6_${bank} { ip6 daddr . meta l4proto counter } return
+    update @overflow_${bank} { meta l4proto counter }
+  }`;
+}
+
 /**
  * One transaction that replaces the rules and keeps the counts. None of it is the wall, which is that the namespace has
  * no way out: these rules make the web work, and make all else fail at once and be seen.
  */
 export function ruleset(redirects: (Redirect & { listensOn: number })[]): string {
-  const set = (name: string, type: string) => `set ${name} { type ${type}; size ${ATTEMPT_SET_SIZE}; flags dynamic; }`;
   const dnat = redirects.map(({ match, address, listensOn }) =>
     address.includes(":")
       ? `${match} dnat ip6 to [${address}]:${listensOn}`
@@ -50,11 +67,7 @@ export function ruleset(redirects: (Redirect & { listensOn: number })[]): string
   return `add table ${NFT_TABLE}
 flush table ${NFT_TABLE}
 table ${NFT_TABLE} {
-  ${set("ports4", "ipv4_addr . inet_proto . inet_service")}
-  ${set("ports6", "ipv6_addr . inet_proto . inet_service")}
-  ${set("protocols4", "ipv4_addr . inet_proto")}
-  ${set("protocols6", "ipv6_addr . inet_proto")}
-  ${set("overflow", "inet_proto")}
+  ${ATTEMPT_BANKS.map(countingBank).join("\n")}
   chain to_gate {
     type nat hook output priority -100;
     ${local}
@@ -66,11 +79,7 @@ table ${NFT_TABLE} {
     ct status dnat meta nfproto ipv6 meta l4proto tcp snat ip6 to ct original ip6 daddr
   }
   chain tally {
-    meta l4proto { tcp, udp } update @ports4 { ip daddr . meta l4proto . th dport counter } return
-    meta l4proto { tcp, udp } update @ports6 { ip6 daddr . meta l4proto . th dport counter } return
-    meta l4proto != { tcp, udp } update @protocols4 { ip daddr . meta l4proto counter } return
-    meta l4proto != { tcp, udp } update @protocols6 { ip6 daddr . meta l4proto counter } return
-    update @overflow { meta l4proto counter }
+    jump tally_${ATTEMPT_BANKS[0]}
   }
   chain the_rest {
     type filter hook output priority 0;

@@ -5,7 +5,7 @@ import * as z from "zod";
 import type { Engine } from "../engine/client.ts";
 import { inspectContainer } from "../engine/containers.ts";
 import { runJob } from "../engine/job.ts";
-import { ATTEMPT_SETS, type Attempt, NFT_TABLE } from "../messages/attempts.ts";
+import { ATTEMPT_BANKS, ATTEMPT_SETS, type Attempt, NFT_TABLE } from "../messages/attempts.ts";
 import { messageOf } from "../messages/failure.ts";
 import { helperSpec } from "../walls/container-spec.ts";
 import type { Installed } from "../walls/installed.ts";
@@ -13,7 +13,7 @@ import { partName } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
 
 // Each reading starts a container, so this is as seldom as "within a minute" allows.
-const INTERVAL_MS = 50_000;
+const INTERVAL_MS = 45_000;
 const MAX_UNDELIVERED = 4096;
 
 const wordSchema = z.union([z.string(), z.number()]);
@@ -24,15 +24,19 @@ const elementSchema = z.object({
   }),
 });
 const listingSchema = z.object({
-  nftables: z.array(z.object({ set: z.object({ elem: z.array(elementSchema).default([]) }).optional() })),
+  nftables: z.array(
+    z.object({ set: z.object({ name: z.string(), elem: z.array(elementSchema).default([]) }).optional() }),
+  ),
 });
 
 /** By number, since nft's names depend on an /etc/protocols that the image may lack. */
 const PROTOCOLS: Record<string, string> = { 1: "icmp", 6: "tcp", 17: "udp", 58: "icmpv6", 132: "sctp" };
 
-/** Reads what `nft --json --numeric-protocol list table` printed. */
-export function attemptsIn(listing: string): Attempt[] {
-  const elements = listingSchema.parse(JSON.parse(listing)).nftables.flatMap(({ set }) => set?.elem ?? []);
+/** Reads one bank's sets in what `nft --json --numeric-protocol list table` printed. */
+export function attemptsIn(listing: string, bank: string): Attempt[] {
+  const elements = listingSchema
+    .parse(JSON.parse(listing))
+    .nftables.flatMap(({ set }) => (set?.name.endsWith(`_${bank}`) ? set.elem : []));
   return elements.flatMap(({ elem: { val, counter } }) => {
     const [address, protocol, port] = typeof val === "object" ? val.concat : [undefined, val];
     return counter.packets > 0
@@ -41,12 +45,20 @@ export function attemptsIn(listing: string): Attempt[] {
   });
 }
 
+/** Prints one line. The steps are apart, since within one command nft clears a set before it lists it. */
+function emptyBank(bank: string, other: string): string {
+  return `
+    nft 'flush chain ${NFT_TABLE} tally; add rule ${NFT_TABLE} tally jump tally_${other}'
+    nft --json --numeric-protocol list table ${NFT_TABLE}
+    nft '${ATTEMPT_SETS.map((set) => `flush set ${NFT_TABLE} ${set}_${bank}`).join("; ")}'`;
+}
+
 /** Reads the counts and clears them. */
 async function takeAttempts(engine: Engine, { name, image }: Installed): Promise<Attempt[]> {
   const box = await inspectContainer(engine, partName(name, "box"));
   if (!box?.State.Running) return [];
-  const script = [`list table ${NFT_TABLE}`, ...ATTEMPT_SETS.map((set) => `flush set ${NFT_TABLE} ${set}`)].join("; ");
-  const command = ["nft", "--json", "--numeric-protocol", script];
+  const [first, second] = ATTEMPT_BANKS;
+  const command = ["sh", "-ec", `${emptyBank(first, second)}\n${emptyBank(second, first)}`];
   const spec = helperSpec({
     role: "tally",
     box: name,
@@ -58,7 +70,8 @@ async function takeAttempts(engine: Engine, { name, image }: Installed): Promise
   });
   const { exitCode, stdout, stderr } = await runJob(engine, spec);
   if (exitCode !== 0) throw new Error(stderr.trim());
-  return attemptsIn(stdout);
+  const listings = stdout.trim().split("\n");
+  return ATTEMPT_BANKS.flatMap((bank, index) => attemptsIn(listings[index] ?? "", bank));
 }
 
 async function deliver(attempts: Attempt[]): Promise<void> {
