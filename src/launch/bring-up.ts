@@ -112,7 +112,13 @@ const TRUST_SCRIPT = `
   [ -s ${PATHS.extraCa} ] || [ -d $folder ] || exit 0
   rm -rf $folder && mkdir -p $folder
   csplit --quiet --elide-empty-files --prefix=$folder/extra- --suffix-format="$1-%d.crt" ${PATHS.extraCa} '/BEGIN/' '{*}'
-  update-ca-certificates`;
+  update-ca-certificates
+  # Chromium and Chrome do not read that bundle. They take authorities from a policy.
+  for policies in /etc/chromium/policies/managed /etc/opt/chrome/policies/managed; do
+    mkdir -p $policies
+    awk 'BEGIN { printf "{\\"CACertificates\\": [" } /-BEGIN/ { printf "%s\\"", n++ ? ", " : ""; next }
+      /-END/ { printf "\\""; next } { printf "%s", $0 } END { print "]}" }' ${PATHS.extraCa} >$policies/walledbox.json
+  done`;
 
 /** Adds the owner's CAs to the box's own bundle, once for each container and set of CAs. This is no wall. */
 async function trust(up: BringUp): Promise<void> {
