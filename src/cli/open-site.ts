@@ -9,6 +9,8 @@ import type { Step } from "../launch/graph.ts";
 import { refuseWhileKilled } from "../launch/permit.ts";
 import type { Site } from "../launch/site.ts";
 import { Failure } from "../messages/failure.ts";
+import { CAP_KEYS, CAP_WALLS, limitsSchema, waiverAdvice } from "../walls/limits.ts";
+import type { Walls } from "../walls/schema.ts";
 import { agrees } from "./ask.ts";
 import { runSteps } from "./run-steps.ts";
 
@@ -43,10 +45,13 @@ export async function openSite(options: { yes?: boolean }): Promise<Site & { sta
   return { engine, facts: await engineFacts(engine), home, mayInstall, startedEngine: !located.engine };
 }
 
-/** No box is started behind fewer walls than it claims. */
-export function refuseMissingWalls({ facts }: Site): void {
-  if (facts.missingWalls.length === 0) return;
-  throw new Failure(`This engine cannot enforce ${facts.missingWalls.join(", ")}.`, {
-    next: "Use an engine that can. A rootless one needs cgroup v2, with cpu, memory and pids delegated.",
+/** No box is started behind fewer walls than it claims. The owner can waive a cap, and no other wall. */
+export function refuseMissingWalls({ facts }: Site, file?: { walls: Walls; path: string }): void {
+  const limits = file?.walls.limits ?? limitsSchema.parse({});
+  const missing = facts.missingWalls.filter((wall) => !limits.waive.some((cap) => CAP_WALLS[cap] === wall));
+  if (missing.length === 0) return;
+  const caps = CAP_KEYS.filter((cap) => missing.includes(CAP_WALLS[cap]));
+  throw new Failure(`This engine cannot enforce ${missing.join(", ")}.`, {
+    next: caps.length === missing.length ? waiverAdvice(caps, limits, file?.path) : "Use an engine that has seccomp.",
   });
 }

@@ -1,3 +1,59 @@
+import type { Engine } from "../engine/client.ts";
+import { isKilled, KILLED } from "../launch/permit.ts";
+import { parseStored } from "../messages/format.ts";
+import { STORAGE_RECORD, type StorageStatus, storageRecordSchema } from "../messages/storage-control.ts";
+import type { Installed } from "../walls/installed.ts";
+import { CAP_WALLS } from "../walls/limits.ts";
+import { PATHS } from "../walls/paths.ts";
+import { formatSize } from "../walls/size.ts";
+import { levelOf, storageBounds } from "../walls/storage.ts";
+import { readWardenFiles } from "./read-journal.ts";
 import type { StatusPart } from "./status-part.ts";
 
-export const storagePart: StatusPart = async () => ({ json: {}, rows: [] });
+const LEVEL_WORDS = { ok: "", warning: ", nearly full", "repair-only": ", only repair sessions run", full: ", full" };
+
+/** What the warden last recorded. It starts nothing. */
+export async function recordedStorage(engine: Engine, box: string): Promise<StorageStatus> {
+  const text = await readWardenFiles(engine, box, [`${PATHS.journal}/${STORAGE_RECORD}`]);
+  return text ? parseStored(storageRecordSchema, text, "The storage record") : {};
+}
+
+export function storageReport({ measurement, freeBytes, stoppedBy }: StorageStatus, { walls }: Installed) {
+  const { budgetBytes, reserveBytes } = storageBounds(walls.storage);
+  const level = measurement && levelOf(measurement.usedBytes, budgetBytes);
+  const json = {
+    level: level ?? null,
+    stoppedBy: stoppedBy ?? null,
+    usedBytes: measurement?.usedBytes ?? null,
+    budgetBytes,
+    freeBytes: freeBytes ?? measurement?.freeBytes ?? null,
+    reserveBytes,
+    measuredAt: measurement?.measuredAt ?? null,
+  };
+  const use =
+    measurement && level
+      ? `${formatSize(measurement.usedBytes)} of ${formatSize(budgetBytes)} ` +
+        `(${Math.floor((measurement.usedBytes / budgetBytes) * 100)}%${LEVEL_WORDS[level]})`
+      : `not measured yet; the budget is ${formatSize(budgetBytes)}`;
+  const free = json.freeBytes === null ? "" : `${formatSize(json.freeBytes)} free, `;
+  const rows: [string, string][] = [
+    ["Storage", use],
+    ["Disk", `${free}${formatSize(reserveBytes)} reserved`],
+  ];
+  return { json, rows };
+}
+
+/** The bounds: the kill switch, caps that are down, and storage. */
+export const storagePart: StatusPart = async ({ engine, home, box, installed, warden }) => {
+  const killed = isKilled(home);
+  const wallsDown = installed?.walls.limits.waive.map((cap) => CAP_WALLS[cap]) ?? [];
+  const storage = installed && storageReport(warden?.storage ?? (await recordedStorage(engine, box.name)), installed);
+  return {
+    json: { killed, wallsDown, storage: storage?.json ?? null },
+    rows: [
+      ["Kill switch", killed ? `on. ${KILLED.next}` : ""],
+      ["Walls down", wallsDown.length > 0 ? `${wallsDown.join(", ")} (waived in walls.toml)` : ""],
+      ...(storage?.rows ?? []),
+    ],
+  };
+};

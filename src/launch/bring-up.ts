@@ -13,12 +13,14 @@ import {
   waitForExit,
 } from "../engine/containers.ts";
 import { runExec } from "../engine/exec.ts";
-import { Failure } from "../messages/failure.ts";
+import { Failure, messageOf } from "../messages/failure.ts";
 import { FORMAT } from "../messages/format.ts";
 import type { WardenEvent } from "../messages/journal-entry.ts";
 import { boxSpec, limitsOf } from "../walls/box-spec.ts";
+import type { ContainerSpec } from "../walls/container-spec.ts";
 import { doorSpec, gateSpec } from "../walls/helper-specs.ts";
 import type { Installed } from "../walls/installed.ts";
+import { CAP_KEYS, CAP_WALLS, unwaivedCaps, waiverAdvice } from "../walls/limits.ts";
 import { partName, shortHash } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
 import { BOX_ENVIRONMENT } from "./box-environment.ts";
@@ -37,8 +39,11 @@ type BringUp = {
   /** Which runs of the box and the gate were last wired together. It lasts as long as the warden does. */
   wiring: { of?: string };
   record(event: WardenEvent): void;
+  /** Throws while the box must not run. */
+  refuseWhileHeld(): Promise<void>;
 };
 
+const FIELDS = { cpus: "NanoCpus", memory: "Memory", processes: "PidsLimit" } as const;
 const DOOR_WITHIN_MS = 30_000;
 const TRUST_WITHIN_MS = 60_000;
 const TRUSTED_RECORD = `${PATHS.journal}/trusted.json`;
@@ -61,26 +66,40 @@ async function startGate(up: BringUp): Promise<void> {
   return startPart(up, "gate");
 }
 
-/** The box's container holds what the agent installed, so it is adopted as it is and only its limits change. */
-async function startBox(up: BringUp): Promise<void> {
-  const { engine, installed } = up;
-  const spec = boxSpec(installed, { hasIpv6: existsSync("/proc/sys/net/ipv6"), env: BOX_ENVIRONMENT });
-  if (!(await inspectContainer(engine, spec.name))) await createContainer(engine, spec);
+/** The box's container as this engine is to make it, without the caps that the owner waived. */
+export function boxSpecFor(installed: Installed): ContainerSpec {
+  const caps = unwaivedCaps(installed.caps, installed.walls.limits);
+  return boxSpec({ ...installed, caps }, { hasIpv6: existsSync("/proc/sys/net/ipv6"), env: BOX_ENVIRONMENT });
+}
 
-  const limits = limitsOf(installed.caps);
-  // An engine that cannot enforce a limit drops it with no error. Without swap accounting it drops that one alone.
-  const missingLimits = async () => {
+/** An engine that cannot enforce a cap drops it with no error. Without swap accounting it drops that part alone. */
+async function applyCaps(up: BringUp): Promise<void> {
+  const { engine, installed } = up;
+  const { limits } = installed.walls;
+  const wanted = limitsOf(unwaivedCaps(installed.caps, limits));
+  const missingCaps = async () => {
     const { HostConfig } = await partOf(up, "box");
-    return (["NanoCpus", "Memory", "PidsLimit"] as const).filter((limit) => HostConfig[limit] !== limits[limit]);
+    return CAP_KEYS.filter((cap) => !limits.waive.includes(cap) && HostConfig[FIELDS[cap]] !== wanted[FIELDS[cap]]);
   };
-  if ((await missingLimits()).length > 0) await updateContainer(engine, spec.name, limits);
-  const missing = await missingLimits();
-  if (missing.length > 0) {
-    await stopContainer(engine, spec.name);
-    throw new Failure(`The engine did not take the box's limits (${missing.join(", ")}), so the box is stopped.`, {
-      next: "Use an engine that enforces limits. A rootless one needs cgroup v2, with cpu, memory and pids delegated.",
-    });
-  }
+  if ((await missingCaps()).length === 0) return;
+  const box = partName(installed.name, "box");
+  const refusal = await updateContainer(engine, box, wanted).catch(messageOf);
+  const missing = await missingCaps();
+  if (missing.length === 0) return;
+  await stopContainer(engine, box);
+  const walls = missing.map((cap) => CAP_WALLS[cap]).join(", ");
+  throw new Failure(`The engine did not take ${walls}, so the box is stopped.`, {
+    output: refusal ?? undefined,
+    next: waiverAdvice(missing, limits),
+  });
+}
+
+/** The box's container holds what the agent installed, so it is adopted as it is and only its caps change. */
+async function startBox(up: BringUp): Promise<void> {
+  await up.refuseWhileHeld();
+  const spec = boxSpecFor(up.installed);
+  if (!(await inspectContainer(up.engine, spec.name))) await createContainer(up.engine, spec);
+  await applyCaps(up);
   return startPart(up, "box");
 }
 

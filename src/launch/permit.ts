@@ -1,28 +1,80 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+// The permit is a file in a folder. No folder: nothing was ever started. A folder without the file: the kill switch is
+// on. So the switch is thrown by an unlink alone, which works on a full disk, and only `release` writes the file again.
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
 import type { Home } from "../config/home.ts";
-import { createVolume } from "../engine/volumes.ts";
+import { codeOf, Failure } from "../messages/failure.ts";
 import { FORMAT } from "../messages/format.ts";
-import { writable } from "../walls/container-spec.ts";
-import { labelsOf, PERMIT_VOLUME } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
-import { runScriptJob } from "./script-job.ts";
-import type { Site } from "./site.ts";
 
-export function refuseWhileKilled(_home: Home): void {}
+export const PERMIT_TEXT = `${JSON.stringify({ format: FORMAT })}\n`;
+export const KILLED = {
+  cause: "The kill switch is on, so nothing starts.",
+  next: "Run `walledbox release`, then `walledbox start`.",
+};
+export const KILLED_NOTICE = `${KILLED.cause} ${KILLED.next}`;
 
-const PERMIT = `${JSON.stringify({ format: FORMAT })}\n`;
+const permitIn = (folder: string) => join(folder, basename(PATHS.permitFile));
 
-/** Writes the file without which a warden starts nothing. Gives its folder, if that is on this machine. */
-export async function grantPermit({ engine, facts, home }: Site, image: string): Promise<string | undefined> {
-  if (facts.isLocal) {
-    const file = join(home.permit, basename(PATHS.permitFile));
-    mkdirSync(home.permit, { recursive: true });
-    if (!existsSync(file)) writeFileSync(file, PERMIT);
-    return home.permit;
+export function isKilled(home: Home): boolean {
+  return existsSync(home.permit) && !existsSync(permitIn(home.permit));
+}
+
+export function refuseWhileKilled(home: Home): void {
+  if (isKilled(home)) throw new Failure(KILLED.cause, KILLED);
+}
+
+/** Grants the permit if there never was one, and refuses if it was withdrawn. Gives the inode of its folder. */
+export function ensurePermit(home: Home): string {
+  if (!existsSync(home.permit)) {
+    // The folder appears with the file in it, since an empty one would mean a kill.
+    mkdirSync(dirname(home.permit), { recursive: true });
+    const draft = mkdtempSync(`${home.permit}-`);
+    try {
+      writeFileSync(permitIn(draft), PERMIT_TEXT, { flush: true });
+      if (!existsSync(home.permit)) renameSync(draft, home.permit);
+    } catch (error) {
+      if (codeOf(error) !== "ENOTEMPTY" && codeOf(error) !== "EEXIST") throw error;
+    } finally {
+      rmSync(draft, { recursive: true, force: true });
+    }
   }
-  await createVolume(engine, PERMIT_VOLUME, labelsOf("permit"));
-  const mounts = [writable(PERMIT_VOLUME, PATHS.permit)];
-  await runScriptJob(engine, { image, mounts, script: `cat >${PATHS.permitFile}`, input: PERMIT });
-  return undefined;
+  refuseWhileKilled(home);
+  return String(statSync(home.permit, { bigint: true }).ino);
+}
+
+export function withdrawPermit(home: Home): void {
+  rmSync(permitIn(home.permit), { force: true });
+  mkdirSync(home.permit, { recursive: true });
+}
+
+/** Makes a withdrawal outlast a power cut. It can be slow on a busy disk, so it comes after the boxes have ended. */
+export function flushPermit(home: Home): void {
+  const folder = openSync(home.permit, "r");
+  try {
+    fsyncSync(folder);
+  } catch {
+    // Some file systems cannot flush a folder.
+  } finally {
+    closeSync(folder);
+  }
+}
+
+export function restorePermit(home: Home): void {
+  if (!isKilled(home)) return;
+  // Written aside, so that a failure on a full disk leaves the switch on.
+  const draft = `${permitIn(home.permit)}.new`;
+  writeFileSync(draft, PERMIT_TEXT, { flush: true });
+  renameSync(draft, permitIn(home.permit));
 }

@@ -7,14 +7,17 @@ import type { Installed } from "../walls/installed.ts";
 import { LABELS, partName } from "../walls/names.ts";
 import { BRING_UP } from "./bring-up.ts";
 import type { Step } from "./graph.ts";
-import { grantPermit } from "./permit.ts";
+import { ensurePermit, refuseWhileKilled } from "./permit.ts";
+import { ensureRemotePermit } from "./remote-permit.ts";
 import type { Site } from "./site.ts";
 import { askWarden, tellWarden } from "./warden-client.ts";
 
 /** Starts the warden on the first socket path that turns out to be this very engine's. */
 async function startWarden(site: Site, installed: Installed, signal: AbortSignal): Promise<undefined> {
-  const { engine, facts } = site;
-  const permitFolder = await grantPermit(site, installed.image);
+  const { engine, facts, home } = site;
+  const inode = ensurePermit(home);
+  if (!facts.isLocal) await ensureRemotePermit(engine, home, installed.image);
+  const permitFolder = facts.isLocal ? { path: home.permit, inode } : undefined;
   const current = (await inspectContainer(engine, partName(installed.name, "warden")))?.Config.Labels[LABELS.spec];
   const specs = facts.socketPaths.map((socketPath) => wardenSpec(installed, { socketPath, permitFolder }));
   const failures: unknown[] = [];
@@ -28,6 +31,7 @@ async function startWarden(site: Site, installed: Installed, signal: AbortSignal
       return undefined;
     } catch (error) {
       signal.throwIfAborted();
+      refuseWhileKilled(home);
       failures.push(error);
     }
   }

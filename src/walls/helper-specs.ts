@@ -45,16 +45,23 @@ export function doorSpec(installed: Installed, boxId: string): ContainerSpec {
   });
 }
 
+/** A mount keeps to a folder that was deleted, so `inode` makes a new spec of one that was made again. */
+export type PermitFolder = { path: string; inode: string };
+
 /** `permitFolder` is left out for a remote engine, which keeps the permit in a volume. */
-export function wardenSpec(installed: Installed, host: { socketPath: string; permitFolder?: string }): ContainerSpec {
+export function wardenSpec(
+  installed: Installed,
+  host: { socketPath: string; permitFolder?: PermitFolder },
+): ContainerSpec {
   const mounts: Mount[] = [
     { Type: "bind", Source: host.socketPath, Target: PATHS.engineSocket, ReadOnly: false },
     host.permitFolder
-      ? { Type: "bind", Source: host.permitFolder, Target: PATHS.permit, ReadOnly: true }
+      ? { Type: "bind", Source: host.permitFolder.path, Target: PATHS.permit, ReadOnly: true }
       : readOnly(PERMIT_VOLUME, PATHS.permit),
     ...mountsOf(installed.name, { readOnly: ["setup", "log", "warden-gate"], writable: ["journal"] }),
   ];
-  const spec = helperSpec({ ...roleOf(installed, "warden", mounts), capabilities: ["DAC_OVERRIDE"] });
+  const env = { WALLEDBOX_PERMIT: host.permitFolder?.inode ?? "" };
+  const spec = helperSpec({ ...roleOf(installed, "warden", mounts), capabilities: ["DAC_OVERRIDE"], env });
   return {
     ...spec,
     HostConfig: {

@@ -7,6 +7,20 @@ const SIZE_HINT = 'must be a size with its unit, in quotes, such as "4 GiB"';
 
 export type Machine = { cpus: number; memoryBytes: number };
 
+/** A size that is at least `least`, for the reason `why`. */
+export function sizeSchema(least: string, why: string) {
+  return z
+    .string(SIZE_HINT)
+    .refine((text) => parseSize(text) !== undefined, { error: SIZE_HINT, abort: true })
+    .refine((text) => (parseSize(text) ?? 0) >= (parseSize(least) ?? 0), `must be at least ${least}, ${why}`);
+}
+
+export const CAP_KEYS = ["cpus", "memory", "processes"] as const;
+export type CapKey = (typeof CAP_KEYS)[number];
+
+/** Each cap's name as a wall. */
+export const CAP_WALLS = { cpus: "the CPU cap", memory: "the memory cap", processes: "the process cap" } as const;
+
 export const limitsSchema = z.strictObject({
   cpus: z
     .number()
@@ -14,10 +28,7 @@ export const limitsSchema = z.strictObject({
     .max(4096, "must be at most 4096")
     .optional()
     .describe("Cores that the box may use. Left out: all but one of the engine's, and at most 8."),
-  memory: z
-    .string(SIZE_HINT)
-    .refine((text) => parseSize(text) !== undefined, { error: SIZE_HINT, abort: true })
-    .refine((text) => (parseSize(text) ?? 0) >= MIN_MEMORY, "must be at least 512 MiB, which Claude Code needs")
+  memory: sizeSchema("512 MiB", "which Claude Code needs")
     .optional()
     .describe("Memory and swap together. Left out: half of the engine's memory, and at most 16 GiB."),
   processes: z
@@ -26,6 +37,13 @@ export const limitsSchema = z.strictObject({
     .max(4_194_304, "must be at most 4194304, the most that Linux allows")
     .default(4096)
     .describe("Processes and threads together. One browser tab takes over 100."),
+  waive: z
+    .array(z.enum(CAP_KEYS, 'must be among "cpus", "memory" and "processes"'))
+    .default([])
+    .describe(
+      'Caps to go without, on an engine that cannot enforce them: any of "cpus", "memory" and "processes". ' +
+        "Without a cap, the box can use up that part of the machine.",
+    ),
 });
 
 type Limits = z.output<typeof limitsSchema>;
@@ -41,6 +59,24 @@ export function capsOn(machine: Machine, limits: Limits): Caps {
     memoryBytes: parseSize(limits.memory ?? "") ?? Math.min(Math.max(half, MIN_MEMORY), 16 * 1024 * MIB),
     processes: limits.processes,
   };
+}
+
+/** The caps to ask the engine for. To an engine, 0 is no cap. */
+export function unwaivedCaps(caps: Caps, { waive }: Limits): Caps {
+  return {
+    cpus: waive.includes("cpus") ? 0 : caps.cpus,
+    memoryBytes: waive.includes("memory") ? 0 : caps.memoryBytes,
+    processes: waive.includes("processes") ? 0 : caps.processes,
+  };
+}
+
+/** The next step when an engine lacks these caps. */
+export function waiverAdvice(missing: CapKey[], { waive }: Limits, file = "walls.toml"): string {
+  const list = CAP_KEYS.filter((cap) => missing.includes(cap) || waive.includes(cap)).map((cap) => `"${cap}"`);
+  return (
+    "Use an engine that enforces caps: a rootless one needs cgroup v2, with cpu, memory and pids delegated. " +
+    `Or go without: set waive = [${list.join(", ")}] under [limits] in ${file}, and if the box exists run \`walledbox install\`.`
+  );
 }
 
 /** Limits that this machine cannot meet, and that would therefore bound nothing. */

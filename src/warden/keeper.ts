@@ -1,50 +1,64 @@
-import { existsSync } from "node:fs";
 import type { Engine } from "../engine/client.ts";
 import type { Journal } from "../journal/journal.ts";
 import { backoffMs } from "../launch/backoff.ts";
 import { bringUpSteps } from "../launch/bring-up.ts";
 import { runGraph } from "../launch/graph.ts";
+import { KILLED } from "../launch/permit.ts";
 import { Failure, messageOf } from "../messages/failure.ts";
 import type { StepEvent } from "../messages/step-event.ts";
 import type { Installed } from "../walls/installed.ts";
-import { PATHS } from "../walls/paths.ts";
+import { hasPermit, watchPermit } from "./permit-watch.ts";
+
+/** The box is kept stopped on purpose. Trying again changes nothing until the reason has gone. */
+export class Held extends Failure {}
+
+type Hold = (asked: { byOwner: boolean }) => Failure | undefined | Promise<Failure | undefined>;
 
 export type Keeper = {
-  /** Brings the box up, after any bring-up that is under way. Throws if it fails. */
+  /**
+   * Brings the box up, after any bring-up that is under way. Throws if it fails. Only the owner's `start` follows the
+   * steps, so a hold takes `onEvent` as the owner's word.
+   */
   bringUp(onEvent?: (event: StepEvent) => void): Promise<void>;
   /** Has the box looked at soon, and again until it is up. */
   nudge(): void;
   fault(): string | undefined;
   /** Keeps the box from being started for as long as `reason` gives one. */
-  holdWhile(reason: () => Failure | undefined): void;
+  holdWhile(reason: Hold): void;
   /** Runs `work`, which may stop or replace the box, while no bring-up does. It must not wait for one. */
   exclusively<T>(work: () => Promise<T>): Promise<T>;
 };
 
-/** Keeps the gate and the box running and wired. */
+/** Keeps the gate, the box and its services running and wired, for as long as the permit lasts. */
 export function createKeeper(engine: Engine, installed: () => Promise<Installed>, journal: Journal): Keeper {
   const wiring = {};
-  const holds: (() => Failure | undefined)[] = [];
+  const holds: Hold[] = [];
   let queue: Promise<unknown> = Promise.resolve();
   let failures = 0;
   let fault: string | undefined;
   let isNudged = false;
+  watchPermit(engine, installed, journal);
 
-  async function attempt(onEvent: (event: StepEvent) => void): Promise<void> {
-    try {
-      if (!existsSync(PATHS.permitFile)) {
-        throw new Failure("The run permit is missing, so the warden starts nothing.", {
-          next: "Run `walledbox start`.",
-        });
+  async function attempt(onEvent?: (event: StepEvent) => void): Promise<void> {
+    let held: Held | undefined;
+    const refuseWhileHeld = async () => {
+      for (const hold of holds) {
+        const reason = await hold({ byOwner: onEvent !== undefined });
+        if (reason) held ??= new Held(reason.message, reason);
       }
-      const hold = holds.map((reason) => reason()).find(Boolean);
-      if (hold) throw hold;
-      await runGraph(bringUpSteps({ engine, installed: await installed(), wiring, record: journal.record }), {
-        onEvent,
-      });
+      if (held) throw held;
+    };
+    try {
+      const up = { engine, installed: await installed(), wiring, record: journal.record, refuseWhileHeld };
+      await runGraph(bringUpSteps(up), { onEvent: onEvent ?? (() => {}) });
       failures = 0;
       fault = undefined;
     } catch (error) {
+      if (held) {
+        failures = 0;
+        fault = held.message;
+        throw held;
+      }
       failures++;
       // A part that is being restarted fails one attempt as a matter of course.
       if (failures > 1 && fault !== messageOf(error)) {
@@ -57,7 +71,10 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
   }
 
   function exclusively<T>(work: () => Promise<T>): Promise<T> {
-    const result = queue.then(work);
+    const result = queue.then(() => {
+      if (!hasPermit()) throw new Held(KILLED.cause, KILLED);
+      return work();
+    });
     queue = result.catch(() => {});
     return result;
   }
@@ -65,17 +82,17 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
   function nudge(): void {
     const look = () => {
       // Nudges that come while this one waits its turn add nothing.
-      queue = queue.then(() => {
+      exclusively(() => {
         isNudged = false;
-        return attempt(() => {}).catch(() => {});
-      });
+        return attempt();
+      }).catch(() => {});
     };
     if (!isNudged) setTimeout(look, failures === 0 ? 0 : backoffMs(failures, Math.random()));
     isNudged = true;
   }
 
   return {
-    bringUp: (onEvent = () => {}) => exclusively(() => attempt(onEvent)),
+    bringUp: (onEvent) => exclusively(() => attempt(onEvent)),
     nudge,
     fault: () => fault,
     holdWhile: (reason) => void holds.push(reason),

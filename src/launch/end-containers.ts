@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Engine } from "../engine/client.ts";
+import { listContainers, stopContainer } from "../engine/containers.ts";
+import { Failure, messageOf } from "../messages/failure.ts";
+import { LABELS } from "../walls/names.ts";
+
+type Labels = Record<string, string>;
+
+const END_WITHIN_MS = 60_000;
+
+/** Ends a container at once, paused or not. It asks nothing of what runs inside. */
+export async function killContainer(engine: Engine, name: string): Promise<void> {
+  await engine.call("POST", `/containers/${name}/kill`, { allow: [404, 409] });
+}
+
+/**
+ * Ends the containers that have a label, and looks again until none runs, since a start may have been under way.
+ * Gives the labels of those that it ended.
+ */
+export async function endContainers(
+  engine: Engine,
+  label: string,
+  isMeant: (labels: Labels) => boolean = () => true,
+): Promise<Labels[]> {
+  const ended = new Map<string, Labels>();
+  const refusals = new Set<string>();
+  for (const deadline = Date.now() + END_WITHIN_MS; ; await sleep(refusals.size > 0 ? 250 : 10)) {
+    const alive = (await listContainers(engine, label)).filter(
+      ({ State, Labels }) => ["running", "paused", "restarting"].includes(State) && isMeant(Labels),
+    );
+    if (alive.length === 0) return [...ended.values()];
+    if (Date.now() > deadline) {
+      throw new Failure(`The engine has not ended ${alive.map(({ Id }) => Id.slice(0, 12)).join(", ")}.`, {
+        output: [...refusals].join("\n"),
+        next: "Stop the engine itself, or restart its machine.",
+      });
+    }
+    // Wardens go first, since they start the others. One that is slow to end must not keep the others running.
+    const isWarden = ({ Labels }: { Labels: Labels }) => Number(Labels[LABELS.role] === "warden");
+    const endings = alive
+      .toSorted((a, b) => isWarden(b) - isWarden(a))
+      .map(({ Id, State, Labels }) => {
+        ended.set(Id, Labels);
+        const ending = State === "restarting" ? stopContainer(engine, Id, 0) : killContainer(engine, Id);
+        // On a full disk the engine may end a container and still report an error. The next look decides.
+        return ending.catch((error) => refusals.add(messageOf(error)));
+      });
+    await Promise.all(endings);
+  }
+}

@@ -1,0 +1,96 @@
+import * as z from "zod";
+import type { Engine } from "../engine/client.ts";
+import { runExec } from "../engine/exec.ts";
+import { runJob } from "../engine/job.ts";
+import { Failure } from "../messages/failure.ts";
+import type { Measurement } from "../messages/storage-control.ts";
+import { helperSpec, type Mount, readOnly } from "../walls/container-spec.ts";
+import type { Installed } from "../walls/installed.ts";
+import { partName } from "../walls/names.ts";
+import { deletedOpenBytesOf, largestOf, parseUsage } from "./storage-usage.ts";
+
+/** Each is mounted in the box at `/NAME`. */
+export const DATA_VOLUMES = ["workspace", "root", "home", "srv", "var", "tmp"];
+const BACKUP_VOLUMES = ["mirror", "snapshots"];
+const LOG_VOLUMES = ["journal", "log", "ledger"];
+const LAYER = "layer";
+const ASK_BOX_WITHIN_MS = 5000;
+
+// du ends with 1 when a file goes while it counts. Any other failure would make the box look small.
+const MEASURE = `
+  stat -f -c '%a %S' /measured/tmp
+  for folder in /measured/*; do
+    { timeout 1800 du -0ax -B1 -d5 -t1M "$folder" 2>/dev/null || [ $? = 1 ]; } | sort -zrn | sed -zn 1,50p
+  done`;
+
+// Root in the box may look at a process's open files only as that process's user.
+const FIND_DELETED = `
+  for owner in $(stat -c %u:%g /proc/[0-9]* | sort -u); do
+    setpriv --reuid "\${owner%:*}" --regid "\${owner#*:}" --clear-groups find /proc/[0-9]*/fd -lname '/* (deleted)' \\
+      ! -lname '/memfd:*' ! -lname '/dev/*' ! -lname '/run/*' -exec stat -L -c '%d:%i %h %b' {} +
+  done 2>/dev/null`;
+
+const boxSchema = z.object({
+  State: z.object({ Running: z.boolean(), Paused: z.boolean() }),
+  GraphDriver: z.object({ Data: z.object({ UpperDir: z.string().optional() }).nullish() }).nullish(),
+  SizeRw: z.number().optional(),
+});
+
+async function inspectBox(engine: Engine, box: string, size: boolean) {
+  const path = `/containers/${partName(box, "box")}/json`;
+  const { status, body } = await engine.call("GET", path, { query: { size }, allow: [404] });
+  return status === 404 ? undefined : boxSchema.parse(body);
+}
+
+/** Only the box can tell, and it may not. The reserve sees such files whatever it says. */
+async function askForDeleted(engine: Engine, box: string): Promise<number> {
+  const signal = AbortSignal.timeout(ASK_BOX_WITHIN_MS);
+  const answer = runExec(engine, partName(box, "box"), { command: ["sh", "-c", FIND_DELETED] }, { signal });
+  const silence = new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
+  return deletedOpenBytesOf((await Promise.race([answer.catch(() => undefined), silence]))?.stdout ?? "");
+}
+
+async function runDu(engine: Engine, { name, image }: Installed, layerFolder: string | undefined): Promise<string> {
+  const mounts: Mount[] = [...DATA_VOLUMES, ...BACKUP_VOLUMES, ...LOG_VOLUMES].map((volume) =>
+    readOnly(partName(name, volume), `/measured/${volume}`),
+  );
+  if (layerFolder) mounts.push({ Type: "bind", Source: layerFolder, Target: `/measured/${LAYER}`, ReadOnly: true });
+  const command = ["bash", "-euo", "pipefail", "-c", MEASURE];
+  const spec = helperSpec({ role: "measure", box: name, image, command, mounts, capabilities: ["DAC_OVERRIDE"] });
+  const { exitCode, stdout, stderr } = await runJob(engine, spec);
+  if (exitCode === 0) return stdout;
+  throw new Failure(`The box's files could not be measured (exit ${exitCode}).`, { output: stderr });
+}
+
+/** Measures a box, running or not, from outside it. */
+export async function measureStorage(engine: Engine, installed: Installed): Promise<Measurement> {
+  const box = await inspectBox(engine, installed.name, false);
+  const deleted = box?.State.Running && !box.State.Paused ? askForDeleted(engine, installed.name) : 0;
+  // The engine's own figure for the layer is wrong for sparse and tiny files, so it serves only where du cannot.
+  const layerFolder = box?.GraphDriver?.Data?.UpperDir;
+  const withLayer = layerFolder && (await runDu(engine, installed, layerFolder).catch(() => undefined));
+  const output = withLayer || (await runDu(engine, installed, undefined));
+  const unseenLayerBytes = withLayer ? 0 : Math.max((await inspectBox(engine, installed.name, true))?.SizeRw ?? 0, 0);
+
+  const [head = "", blocks, blockBytes] = /^(\d+) (\d+)\n/.exec(output) ?? [];
+  const usages = parseUsage(output.slice(head.length));
+  const total = (folders: string[]) =>
+    folders.reduce((sum, name) => sum + (usages.find(({ path }) => path === `/measured/${name}`)?.bytes ?? 0), 0);
+  const inBox = usages.flatMap(({ path, bytes }) => {
+    const [, , folder = "", ...rest] = path.split("/");
+    if (folder === LAYER) return rest.length > 0 ? [{ path: `/${rest.join("/")}`, bytes }] : [];
+    return DATA_VOLUMES.includes(folder) ? [{ path: path.slice("/measured".length), bytes }] : [];
+  });
+  const unseen = { path: "(installed packages and other files outside the volumes)", bytes: unseenLayerBytes };
+  const deletedOpenBytes = await deleted;
+  const usedBytes = total([...DATA_VOLUMES, LAYER]) + unseenLayerBytes + deletedOpenBytes;
+  return {
+    measuredAt: new Date().toISOString(),
+    usedBytes,
+    deletedOpenBytes,
+    largest: largestOf(unseenLayerBytes > 0 ? [...inBox, unseen] : inBox, usedBytes),
+    backupBytes: total(BACKUP_VOLUMES),
+    logBytes: total(LOG_VOLUMES),
+    freeBytes: Number(blocks) * Number(blockBytes),
+  };
+}

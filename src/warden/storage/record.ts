@@ -1,0 +1,22 @@
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { FORMAT, parseStored } from "../../messages/format.ts";
+import { STORAGE_RECORD, type StorageStatus, storageRecordSchema } from "../../messages/storage-control.ts";
+import { PATHS } from "../../walls/paths.ts";
+
+const PATH = `${PATHS.journal}/${STORAGE_RECORD}`;
+
+export function readRecord(): StorageStatus {
+  if (!existsSync(PATH)) return {};
+  const { measurement, stoppedBy } = parseStored(storageRecordSchema, readFileSync(PATH, "utf8"), "The storage record");
+  return { measurement, stoppedBy };
+}
+
+export function saveRecord(status: StorageStatus): void {
+  try {
+    writeFileSync(`${PATH}.new`, JSON.stringify({ format: FORMAT, ...status }), { flush: true });
+    renameSync(`${PATH}.new`, PATH);
+  } catch (error) {
+    // On a full disk the next warden sees the reason for itself.
+    console.error(`The storage record cannot be written: ${error}`);
+  }
+}
