@@ -41,7 +41,10 @@ test("a box that fills its budget is warned, then short, then stopped until the 
   expect((await box.cli(["storage", "free"])).stderr).toContain("Nothing was deleted");
   const notEnough = await box.cli(["storage", "free", "--yes", "--json"]);
   expect(notEnough.code).toBe(1);
-  expect(JSON.parse(notEnough.stdout)).toMatchObject({ stoppedBy: "budget", largest: [{ path: "/opt/big/more" }, {}, {}] });
+  expect(JSON.parse(notEnough.stdout)).toMatchObject({
+    stoppedBy: "budget",
+    largest: [{ path: "/opt/big/more" }, { path: expect.stringContaining("layer") }],
+  });
 
   expect((await json("storage", "free", "/opt/big", "--yes", "--no-snapshot")).level).toBe("ok");
   expect(await json("status")).toMatchObject({ state: "running", alerts: [] });
@@ -76,9 +79,10 @@ test("a writer at full speed is stopped at the reserve, though its file is delet
     const { bavail, bsize } = statfsSync(lab.engineFolder);
     return bavail * bsize;
   };
-  await box.installWalls({ storage: { budget: "100 TiB", reserve: `${Math.round(freeBytes() / MIB) - 700} MiB` } });
+  expect(freeBytes()).toBeGreaterThan(4096 * MIB);
+  await box.installWalls({ storage: { budget: "100 TiB", reserve: `${Math.round(freeBytes() / MIB) - 400} MiB` } });
   // Bounded, since the disk is real. Only the watch can end it before the sleep does.
-  const writer = await box.wreck("exec 3>/tmp/gone; rm /tmp/gone; head -c 3G /dev/zero >&3; sleep 30");
+  const writer = await box.wreck("exec 3>/tmp/gone; rm /tmp/gone; head -c 1500M /dev/zero >&3; sleep 30");
   expect(writer.code).toBe(137);
   const stopped = await statusWith("a stop", (status) => causes(status).includes("storage-stop"));
   expect(stopped).toMatchObject({ parts: { box: "exited" }, storage: { stoppedBy: "reserve" } });

@@ -1,6 +1,7 @@
 import type { Home } from "../config/home.ts";
 import { type Box, listBoxes } from "../engine/boxes.ts";
 import type { Engine } from "../engine/client.ts";
+import { refuseWhileKilled } from "../launch/permit.ts";
 import { Failure } from "../messages/failure.ts";
 import { refuseNewerFormat } from "../messages/format.ts";
 import { shellWord } from "../messages/plain-text.ts";
@@ -32,7 +33,8 @@ export async function openBox(options: { box?: string }): Promise<OpenBox> {
 /** As `openBox`, for a command that needs some of the box's parts to be running. */
 export async function openRunningBox(options: { box?: string }, parts: (keyof Box["parts"])[]): Promise<OpenBox> {
   const opened = await openBox(options);
-  const { box } = opened;
+  const { box, home } = opened;
+  refuseWhileKilled(home);
   const down = parts.find((part) => box.parts[part] !== "running");
   if (down) {
     const cause =

@@ -28,9 +28,12 @@ function privateEngineSteps(home: Home): Step[] {
 }
 
 /** The engine for a launch. Where none answers, a private one is offered; once accepted, it starts when needed. */
-export async function openSite(options: { yes?: boolean }): Promise<Site & { startedEngine: boolean }> {
+export async function openSite(
+  options: { yes?: boolean },
+  { evenIfKilled = false } = {},
+): Promise<Site & { startedEngine: boolean }> {
   const home = homeOf(process.env);
-  refuseWhileKilled(home);
+  if (!evenIfKilled) refuseWhileKilled(home);
   const located = await locateEngine(home.engine, process.env);
   if (!located.engine) {
     const offer =

@@ -10,7 +10,9 @@ export function dial(endpoint: Endpoint): Socket {
   // One descriptor serves both directions, so the result is a real socket and can be half closed.
   // The shell stays, holding it open, so that the reason for a failure arrives before the end of the stream does.
   const script = "docker system dial-stdio <&3 >&3 || { echo >&2; exec 2>&-; sleep 5; }";
-  const child = spawn("sh", ["-c", script], { stdio: ["ignore", "ignore", "pipe", "pipe"] });
+  const chosen = Object.entries({ ...process.env, ...endpoint.variables });
+  const env = Object.fromEntries(chosen.filter(([, value]) => value !== ""));
+  const child = spawn("sh", ["-c", script], { env, stdio: ["ignore", "ignore", "pipe", "pipe"] });
   const [, , stderr, socket] = child.stdio;
   if (!(socket instanceof Socket && stderr instanceof Socket)) throw new Error("`docker` could not be started");
   let reason = "";

@@ -11,9 +11,14 @@ export type Endpoint = {
   host: string;
   /** The setting that chose it, if the owner chose. */
   chosenBy?: string;
+  /** What leads `docker` to it, whichever engine is current by then. */
+  variables?: Record<string, string>;
 };
 
 const DEFAULT_HOST = "unix:///var/run/docker.sock";
+export const DOCKER_VARIABLES = ["HOST", "CONTEXT", "CONFIG", "CERT_PATH", "TLS", "TLS_VERIFY"].map(
+  (name) => `DOCKER_${name}`,
+);
 const configSchema = z.object({ currentContext: z.string() });
 const contextSchema = z.object({ Endpoints: z.object({ docker: z.object({ Host: z.string() }) }) });
 
@@ -27,7 +32,8 @@ function readJson(path: string): unknown {
 
 /** The engine that the `docker` command would use, in its order: DOCKER_HOST, DOCKER_CONTEXT, the current context. */
 export function ownerEndpoint(env: NodeJS.ProcessEnv): Endpoint {
-  if (env.DOCKER_HOST) return { host: env.DOCKER_HOST, chosenBy: "DOCKER_HOST" };
+  const variables = Object.fromEntries(DOCKER_VARIABLES.map((name) => [name, env[name] ?? ""]));
+  if (env.DOCKER_HOST) return { host: env.DOCKER_HOST, chosenBy: "DOCKER_HOST", variables };
   const folder = env.DOCKER_CONFIG || join(homedir(), ".docker");
   const name = env.DOCKER_CONTEXT || configSchema.safeParse(readJson(join(folder, "config.json"))).data?.currentContext;
   if (!name || name === "default") return { host: DEFAULT_HOST };
@@ -39,7 +45,11 @@ export function ownerEndpoint(env: NodeJS.ProcessEnv): Endpoint {
       next: "List the contexts with `docker context ls`, and pick one with `docker context use NAME`.",
     });
   }
-  return { host: context.data.Endpoints.docker.Host, chosenBy: `the Docker context "${name}"` };
+  return {
+    host: context.data.Endpoints.docker.Host,
+    chosenBy: `the Docker context "${name}"`,
+    variables: { ...variables, DOCKER_CONTEXT: name },
+  };
 }
 
 export function socketPathOf(endpoint: Endpoint): string | undefined {

@@ -6,9 +6,9 @@ const eventSchema = z.object({ Action: z.string(), Actor: z.object({ Attributes:
 
 export type ContainerEvent = { action: string; labels: Record<string, string> };
 
-/** Resolves once the engine is listening, to the starts, deaths and removals of containers that have a label. */
+/** Resolves once the engine is listening, to the starts, deaths, removals and out-of-memory kills of containers that have a label. */
 export async function watchContainers(engine: Engine, label: string): Promise<AsyncIterable<ContainerEvent>> {
-  const filters = JSON.stringify({ type: ["container"], label: [label], event: ["start", "die", "destroy"] });
+  const filters = JSON.stringify({ type: ["container"], label: [label], event: ["start", "die", "destroy", "oom"] });
   const response = await engine.open("GET", "/events", { query: { filters } });
   return (async function* () {
     for await (const line of linesOf(response, 1024 * 1024)) {

@@ -7,10 +7,19 @@ import { LABELS } from "../walls/names.ts";
 type Labels = Record<string, string>;
 
 const END_WITHIN_MS = 60_000;
+const FREEZE_WITHIN_MS = 1000;
 
 /** Ends a container at once, paused or not. It asks nothing of what runs inside. */
 export async function killContainer(engine: Engine, name: string): Promise<void> {
   await engine.call("POST", `/containers/${name}/kill`, { allow: [404, 409] });
+}
+
+/** Gives whether the container was frozen within a moment. */
+export function freezeContainer(engine: Engine, name: string): Promise<boolean> {
+  return engine.call("POST", `/containers/${name}/pause`, { signal: AbortSignal.timeout(FREEZE_WITHIN_MS) }).then(
+    () => true,
+    () => false,
+  );
 }
 
 /**

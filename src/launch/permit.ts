@@ -25,7 +25,7 @@ export const KILLED = {
 };
 export const KILLED_NOTICE = `${KILLED.cause} ${KILLED.next}`;
 
-const permitIn = (folder: string) => join(folder, basename(PATHS.permitFile));
+export const permitIn = (folder: string) => join(folder, basename(PATHS.permitFile));
 
 export function isKilled(home: Home): boolean {
   return existsSync(home.permit) && !existsSync(permitIn(home.permit));

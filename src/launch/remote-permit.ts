@@ -1,17 +1,11 @@
 // A remote engine cannot see the owner's folder, so it has a permit of its own, in a volume.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import * as z from "zod";
-import type { Home } from "../config/home.ts";
 import type { Engine } from "../engine/client.ts";
 import { listImages } from "../engine/images.ts";
 import { runJob } from "../engine/job.ts";
 import { createVolume, listVolumes } from "../engine/volumes.ts";
 import { Failure } from "../messages/failure.ts";
-import { FORMAT } from "../messages/format.ts";
-import { jsonOf } from "../messages/lines.ts";
 import { helperSpec, writable } from "../walls/container-spec.ts";
-import { LABELS, labelsOf, PERMIT_VOLUME, shortHash } from "../walls/names.ts";
+import { LABELS, labelsOf, PERMIT_VOLUME } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
 import { KILLED, PERMIT_TEXT } from "./permit.ts";
 
@@ -39,17 +33,11 @@ async function changeIfThere(engine: Engine, script: string): Promise<string | u
   return image && change(engine, image, script);
 }
 
-const recordsOf = (home: Home) => join(dirname(home.permit), "remote-engines");
-const recordOf = (home: Home, host: string) => join(recordsOf(home), `${shortHash(host)}.json`);
-
 /** Grants the permit if there never was one, and refuses if it was withdrawn. */
-export async function ensureRemotePermit(engine: Engine, home: Home, image: string): Promise<void> {
+export async function ensureRemotePermit(engine: Engine, image: string): Promise<void> {
   await createVolume(engine, PERMIT_VOLUME, labelsOf(PERMIT_ROLE));
   const script = `[ -e ${WAS_GRANTED} ] || { ${WRITE}; cp ${PATHS.permitFile} ${WAS_GRANTED}; }; [ -e ${PATHS.permitFile} ] || echo killed`;
   if ((await change(engine, image, script)) === "killed") throw new Failure(KILLED.cause, KILLED);
-  const { host } = engine.endpoint;
-  mkdirSync(recordsOf(home), { recursive: true });
-  if (!existsSync(recordOf(home, host))) writeFileSync(recordOf(home, host), JSON.stringify({ format: FORMAT, host }));
 }
 
 export async function withdrawRemotePermit(engine: Engine): Promise<void> {
@@ -59,18 +47,4 @@ export async function withdrawRemotePermit(engine: Engine): Promise<void> {
 /** Resolves to whether it had been withdrawn. */
 export async function restoreRemotePermit(engine: Engine): Promise<boolean> {
   return (await changeIfThere(engine, `[ -e ${PATHS.permitFile} ] || { ${WRITE}; echo restored; }`)) === "restored";
-}
-
-/** Remote engines on which this machine has started a box since it last killed them. */
-export function remoteEngines(home: Home): { host: string; record: string }[] {
-  if (!existsSync(recordsOf(home))) return [];
-  return readdirSync(recordsOf(home)).flatMap((name) => {
-    const record = join(recordsOf(home), name);
-    const host = z.object({ host: z.string() }).safeParse(jsonOf(readFileSync(record, "utf8"))).data?.host;
-    return host ? [{ host, record }] : [];
-  });
-}
-
-export function forgetRemoteEngine(home: Home, host: string): void {
-  rmSync(recordOf(home, host), { force: true });
 }

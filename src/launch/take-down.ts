@@ -1,10 +1,23 @@
 import type { Engine } from "../engine/client.ts";
-import { listContainers, removeContainer, stopContainer } from "../engine/containers.ts";
+import { inspectContainer, listContainers, removeContainer, stopContainer } from "../engine/containers.ts";
 import { listVolumes, removeVolume } from "../engine/volumes.ts";
-import { boxFilter, partName } from "../walls/names.ts";
+import { boxFilter, LABELS, partName } from "../walls/names.ts";
+import { endContainers } from "./end-containers.ts";
+import { stopServices } from "./stop-services.ts";
 
-/** The warden goes first, since it would start the others again. Stopped by hand, it stays so through a reboot. */
-export async function stopBox(engine: Engine, box: string): Promise<void> {
+/** A paused box cannot stop its services. The snapshot that paused it is given up first, so that none is torn. */
+async function thaw(engine: Engine, box: string): Promise<void> {
+  if (!(await inspectContainer(engine, partName(box, "box")))?.State.Paused) return;
+  await endContainers(engine, boxFilter(box), (labels) => labels[LABELS.role] !== "box");
+  await engine.call("POST", `/containers/${partName(box, "box")}/unpause`, { allow: [404, 409, 500] });
+}
+
+/** Stopped by hand, a box stays so through a reboot. `tell` hears of services that did not stop cleanly. */
+export async function stopBox(engine: Engine, box: string, tell: (problem: string) => void = () => {}): Promise<void> {
+  await thaw(engine, box);
+  const problem = await stopServices(engine, box);
+  if (problem) tell(problem);
+  // The warden goes before the rest, since it would start them again.
   await stopContainer(engine, partName(box, "warden"));
   // A start that the warden had asked for may still be under way, so look again until all is still.
   for (let round = 0; round < 3; round++) {

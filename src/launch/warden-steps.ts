@@ -7,6 +7,7 @@ import type { Installed } from "../walls/installed.ts";
 import { LABELS, partName } from "../walls/names.ts";
 import { BRING_UP } from "./bring-up.ts";
 import type { Step } from "./graph.ts";
+import { rememberEngine } from "./known-engines.ts";
 import { ensurePermit, refuseWhileKilled } from "./permit.ts";
 import { ensureRemotePermit } from "./remote-permit.ts";
 import type { Site } from "./site.ts";
@@ -16,7 +17,8 @@ import { askWarden, tellWarden } from "./warden-client.ts";
 async function startWarden(site: Site, installed: Installed, signal: AbortSignal): Promise<undefined> {
   const { engine, facts, home } = site;
   const inode = ensurePermit(home);
-  if (!facts.isLocal) await ensureRemotePermit(engine, home, installed.image);
+  rememberEngine(home, engine.endpoint);
+  if (!facts.isLocal) await ensureRemotePermit(engine, installed.image);
   const permitFolder = facts.isLocal ? { path: home.permit, inode } : undefined;
   const current = (await inspectContainer(engine, partName(installed.name, "warden")))?.Config.Labels[LABELS.spec];
   const specs = facts.socketPaths.map((socketPath) => wardenSpec(installed, { socketPath, permitFolder }));

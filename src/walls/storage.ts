@@ -7,7 +7,7 @@ export const WARN_AT = 0.7;
 export const REPAIR_AT = 0.85;
 
 export const storageSchema = z.strictObject({
-  budget: sizeSchema("128 MiB", "which an empty box needs")
+  budget: sizeSchema("64 MiB", "which an empty box needs")
     .default("40 GiB")
     .describe(
       "What the box may keep on disk, with its installed packages and /tmp. At 70% it is warned, at 85% only repair " +

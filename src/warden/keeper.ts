@@ -7,7 +7,8 @@ import { KILLED } from "../launch/permit.ts";
 import { Failure, messageOf } from "../messages/failure.ts";
 import type { StepEvent } from "../messages/step-event.ts";
 import type { Installed } from "../walls/installed.ts";
-import { hasPermit, watchPermit } from "./permit-watch.ts";
+import { hasPermit } from "./permit-watch.ts";
+import { createServiceKeeper } from "./services.ts";
 
 /** The box is kept stopped on purpose. Trying again changes nothing until the reason has gone. */
 export class Held extends Failure {}
@@ -37,7 +38,7 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
   let failures = 0;
   let fault: string | undefined;
   let isNudged = false;
-  watchPermit(engine, installed, journal);
+  const services = createServiceKeeper(engine, journal, nudge);
 
   async function attempt(onEvent?: (event: StepEvent) => void): Promise<void> {
     let held: Held | undefined;
@@ -51,6 +52,7 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
     try {
       const up = { engine, installed: await installed(), wiring, record: journal.record, refuseWhileHeld };
       await runGraph(bringUpSteps(up), { onEvent: onEvent ?? (() => {}) });
+      services.keep(up.installed.name, { afresh: onEvent !== undefined });
       failures = 0;
       fault = undefined;
     } catch (error) {

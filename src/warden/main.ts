@@ -14,19 +14,23 @@ import { serveControl } from "./control.ts";
 import { gateStatus } from "./gate-client.ts";
 import { createKeeper } from "./keeper.ts";
 import { startLoop } from "./loop/loop.ts";
+import { outOfMemoryNotes } from "./out-of-memory.ts";
+import { watchPermit } from "./permit-watch.ts";
 import { startRecovery } from "./recovery/recovery.ts";
 import { startStorageWatch } from "./storage/watch.ts";
 import { watchAttempts } from "./tally.ts";
+import { lastTally } from "./wind-down.ts";
 
-/** In case an event is missed, or the permit comes back. */
+/** In case an event is missed. */
 const LOOK_EVERY_MS = 30_000;
 
 const installed = async () => parseStored(installedSchema, await readFile(PATHS.installed, "utf8"), "The box's record");
 
 /** The warden is crash-only: on any error it ends, and the engine starts it again. */
 export async function main(): Promise<void> {
+  let beforeEnd = async () => {};
   // As process 1 it would otherwise ignore the signal.
-  process.on("SIGTERM", () => process.exit(0));
+  process.on("SIGTERM", () => beforeEnd().finally(() => process.exit(0)));
 
   const engine = await connectEngine({ host: `unix://${PATHS.engineSocket}` });
   const box = boxFilter((await installed()).name);
@@ -35,6 +39,8 @@ export async function main(): Promise<void> {
 
   const journal = openJournal(PATHS.journal);
   journal.record({ type: "warden-started" });
+  await watchPermit(engine, installed, journal);
+  beforeEnd = () => lastTally({ engine, installed });
   const keeper = createKeeper(engine, installed, journal);
   const warden = { engine, installed, journal, alerts: openAlerts(PATHS.journal, journal), keeper };
   const [storage, recovery] = await Promise.all([startStorageWatch(warden), startRecovery(warden)]);
@@ -66,8 +72,10 @@ export async function main(): Promise<void> {
   const events = await watchContainers(engine, box);
   keeper.nudge();
   setInterval(keeper.nudge, LOOK_EVERY_MS);
-  for await (const { labels } of events) {
-    if (["box", "gate"].includes(labels[LABELS.role] ?? "")) keeper.nudge();
+  const noteOutOfMemory = outOfMemoryNotes(journal, installed);
+  for await (const { action, labels } of events) {
+    if (action === "oom") await noteOutOfMemory(labels[LABELS.role]);
+    else if (["box", "gate"].includes(labels[LABELS.role] ?? "")) keeper.nudge();
   }
   throw new Error("The engine closed its stream of events.");
 }

@@ -1,5 +1,4 @@
 import { existsSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../engine/client.ts";
 import type { Journal } from "../journal/journal.ts";
 import { endContainers } from "../launch/end-containers.ts";
@@ -13,19 +12,29 @@ const LOOK_EVERY_MS = 1000;
 export const hasPermit = () => existsSync(PATHS.permitFile);
 
 /**
- * Ends the box, and then this warden, once the permit is gone. That finishes a `kill` which could not reach the engine.
- * A container that the engine was asked to end is not restarted by it.
+ * Resolves only while there is a permit. Once it is gone, this ends the box and then this warden, which finishes a `kill`
+ * that could not reach the engine. A container that the engine was asked to end is not restarted by it.
  */
-export function watchPermit(engine: Engine, installed: () => Promise<Installed>, journal: Journal): void {
-  async function watch(): Promise<void> {
-    const box = boxFilter((await installed()).name);
-    while (hasPermit()) await sleep(LOOK_EVERY_MS);
-    journal.record({ type: "note", topic: "kill", text: "The kill switch is on, so the warden ends the box." });
-    await endContainers(engine, box, (labels) => labels[LABELS.role] !== "warden");
-    await endContainers(engine, box);
-  }
-  watch().catch((error) => {
-    console.error(`The box could not be ended: ${messageOf(error)}`);
+export async function watchPermit(
+  engine: Engine,
+  installed: () => Promise<Installed>,
+  journal: Journal,
+): Promise<void> {
+  const box = boxFilter((await installed()).name);
+  async function endAll(): Promise<never> {
+    try {
+      await endContainers(engine, box, (labels) => labels[LABELS.role] !== "warden");
+      journal.record({ type: "note", topic: "kill", text: "The kill switch is on, so the warden ended the box." });
+      await endContainers(engine, box);
+    } catch (error) {
+      console.error(`The box could not be ended: ${messageOf(error)}`);
+    }
     process.exit(1);
-  });
+  }
+  if (!hasPermit()) await endAll();
+  const looking = setInterval(() => {
+    if (hasPermit()) return;
+    clearInterval(looking);
+    void endAll();
+  }, LOOK_EVERY_MS);
 }

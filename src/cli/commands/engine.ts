@@ -54,7 +54,7 @@ export function define(command: Command): void {
     .option("-y, --yes", YES_TO_ENGINE)
     .option("--json", "print JSON")
     .action(async (options) => {
-      await openSite(options);
+      await openSite(options, { evenIfKilled: true });
       await status(options);
     });
   command.command("stop").description("end the private engine; never your own Docker").action(stop);

@@ -9,6 +9,7 @@ import { withBoxLock } from "../box-lock.ts";
 import { checkedBoxName } from "../choose-box.ts";
 import { installedFiles, readPrevious } from "../installed-files.ts";
 import { commandFor, openBox } from "../open-box.ts";
+import { refuseMissingWalls } from "../open-site.ts";
 import type { BoxOptions } from "../options.ts";
 import { note, say, sayJson } from "../output.ts";
 import { runSteps } from "../run-steps.ts";
@@ -29,6 +30,7 @@ async function install(options: BoxOptions): Promise<void> {
     const fallback = installedFiles(home, previous);
     const files = { walls: own.walls ?? fallback.walls, settings: own.settings ?? fallback.settings };
     refuseImpossibleLimits(files.walls, site.facts);
+    refuseMissingWalls(site, { walls: files.walls.value, path: files.walls.path });
     const installed = installedFrom(site, box.name, files, previous.installed);
     saveIfMissing(files.walls);
     saveIfMissing(files.settings);

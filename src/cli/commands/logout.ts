@@ -12,7 +12,7 @@ import { say, sayJson } from "../output.ts";
 
 async function logout(which: string | undefined, options: BoxOptions & { repo?: string }): Promise<void> {
   if (options.repo !== undefined && which !== "github") throw usageFailure("--repo goes with `logout github`.");
-  const site = await openSite(options);
+  const site = await openSite(options, { evenIfKilled: true });
   const isAll = which === undefined;
   const route = await loginRoute(site, options, { mustChoose: which === "github" && options.repo === undefined });
   const named = which === "github" ? [await whichRepository(options.repo, route.walls)] : [];

@@ -21,6 +21,7 @@ import { refuseNewerFormat } from "../../messages/format.ts";
 import { withBoxLock } from "../box-lock.ts";
 import { checkedBoxName, impliedBox } from "../choose-box.ts";
 import { installedFiles, readPrevious } from "../installed-files.ts";
+import { offerShortcut } from "../kill/offer-shortcut.ts";
 import { commandFor } from "../open-box.ts";
 import { openSite, refuseMissingWalls } from "../open-site.ts";
 import { type BoxOptions, YES_TO_ENGINE } from "../options.ts";
@@ -80,13 +81,13 @@ async function start(options: BoxOptions & { repo?: string }): Promise<void> {
   if (likelyName) readBoxFiles(boxFolder(home, likelyName));
 
   const site = await openSite(options);
-  refuseMissingWalls(site);
   const target = await chooseTarget(await listBoxes(site.engine), named, source);
   const { name } = target;
   await withBoxLock(home, name, async () => {
     const { launch, files } = await plan(site, target);
     saveIfMissing(files.walls);
     saveIfMissing(files.settings);
+    refuseMissingWalls(site, { walls: launch.installed.walls, path: files.walls.path });
     const steps = await runSteps(launchSteps(site, launch));
 
     const { walls, model } = launch.installed;
@@ -97,6 +98,7 @@ async function start(options: BoxOptions & { repo?: string }): Promise<void> {
     say(`The box "${name}" is running. Its walls are in ${files.walls.path}.`);
     say(`Open Claude Code in it with ${commandFor(name, "launch")}.`);
   });
+  if (!options.json && !options.yes) await offerShortcut(home);
 }
 
 export function define(command: Command): void {

@@ -3,12 +3,14 @@ import { stopBox } from "../../launch/take-down.ts";
 import { withBoxLock } from "../box-lock.ts";
 import { openBox } from "../open-box.ts";
 import type { BoxOptions } from "../options.ts";
-import { say, sayJson } from "../output.ts";
+import { note, say, sayJson } from "../output.ts";
 
 export function define(command: Command): void {
   command.option("--json", "print JSON").action(async (options: BoxOptions) => {
     const { engine, home, box } = await openBox(options);
-    await withBoxLock(home, box.name, () => stopBox(engine, box.name));
+    const waiting = setTimeout(() => note("Waiting for the box and its services to stop..."), 5000).unref();
+    await withBoxLock(home, box.name, () => stopBox(engine, box.name, note));
+    clearTimeout(waiting);
     if (options.json) sayJson({ name: box.name, state: "stopped" });
     else say(`The box "${box.name}" is stopped. Its files are kept.`);
   });

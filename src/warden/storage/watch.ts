@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { endContainers, killContainer } from "../../launch/end-containers.ts";
+import { endContainers, freezeContainer, killContainer } from "../../launch/end-containers.ts";
 import { freeSpace } from "../../launch/free-space.ts";
 import { measureStorage } from "../../launch/measure-storage.ts";
 import { describeLargest } from "../../launch/storage-usage.ts";
@@ -9,6 +9,7 @@ import { boxFilter, LABELS, partName } from "../../walls/names.ts";
 import { formatSize } from "../../walls/size.ts";
 import { levelOf, storageBounds } from "../../walls/storage.ts";
 import type { Duty, Warden } from "../duty.ts";
+import { lastTally } from "../wind-down.ts";
 import { lookAtDisk, roomAboveReserve } from "./disk.ts";
 import { describeUse, ownerAdvice, shortageText, stopFailure } from "./notices.ts";
 import { readRecord, saveRecord } from "./record.ts";
@@ -19,6 +20,7 @@ export type StorageWatch = Duty<StorageRequest, StorageStatus> & {
   shortage(): Promise<string | undefined>;
 };
 
+const WRITERS = ["job", "backup", "mirror"];
 const FAILURES_BEFORE_ALERT = 3;
 const SHORTAGE_KEPT_MS = 30_000;
 const RETRY_AFTER_MS = 30_000;
@@ -31,6 +33,7 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
   let since = { usedBytes: undefined as number | undefined, tookMs: 0, grownBytes: 0, freedBytes: 0 };
   let measuredAtMs = performance.now();
   let measuring: Promise<void> | undefined;
+  let stopping: Promise<void> | undefined;
   let failures = 0;
 
   const budgetBytes = () => storageBounds(installed.walls.storage).budgetBytes;
@@ -53,12 +56,21 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
     return before - disk.freeBytes;
   }
 
+  /** The writer is frozen first: on a disk that busy, each record can take seconds. */
+  async function freezeAndEnd(): Promise<void> {
+    if (await freezeContainer(engine, partName(installed.name, "box"))) {
+      saveRecord(state);
+      await lastTally({ engine, installed: warden.installed });
+    }
+    await killBox().catch((error) => console.error(`The box could not be stopped: ${messageOf(error)}`));
+    saveRecord(state);
+  }
+
   async function stop(by: "budget" | "reserve"): Promise<void> {
     if (state.stoppedBy) return;
     state.stoppedBy = by;
-    // The writer ends first: on a disk that busy, each record below can take seconds.
-    await killBox().catch((error) => console.error(`The box could not be stopped: ${messageOf(error)}`));
-    saveRecord(state);
+    stopping = freezeAndEnd();
+    await stopping;
     const { message, next = "" } = stopFailure(state, installed);
     alerts.clear("storage-short");
     alerts.raise({ cause: "storage-stop", text: message, next });
@@ -71,13 +83,8 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
     if (level() === "full") return stop("budget");
     if (!measurement || level() === toldLevel) return;
     const text = describeUse(measurement, installed);
-    if (toldLevel === "ok")
-      tellAgent(
-        `${text} The largest: ${describeLargest(measurement)
-          .slice(0, 3)
-          .map((line) => line.trim())
-          .join("; ")}`,
-      );
+    const largest = describeLargest(measurement).map((line) => line.trim());
+    if (toldLevel === "ok") tellAgent(`${text} The largest: ${largest.slice(0, 3).join("; ")}`);
     toldLevel = level();
     if (toldLevel === "ok") alerts.clear("storage-warning");
     else alerts.raise({ cause: "storage-warning", text, next: ownerAdvice(installed) });
@@ -151,7 +158,7 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
       if (isAtReserve()) await stop("reserve");
       // A backup fills the disk as well as the box does.
       if (isAtReserve() && !wasAtReserve)
-        await endContainers(engine, boxFilter(installed.name), (labels) => labels[LABELS.role] === "job");
+        await endContainers(engine, boxFilter(installed.name), (labels) => WRITERS.includes(labels[LABELS.role] ?? ""));
       wasAtReserve = isAtReserve();
       warnOfDisk();
       // A stopped box does not grow, so only a first look tells anything new.
@@ -167,6 +174,7 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
     if (byOwner && state.stoppedBy) await measure().then(resume, resume);
     if (isAtReserve()) await stop("reserve");
     if (!state.stoppedBy) return undefined;
+    await stopping;
     // A bring-up that was under way at the stop may have started it again.
     await killBox();
     return stopFailure(state, installed);
