@@ -31,6 +31,7 @@ const COMMANDS: [name: string, summary: string, load: Definition][] = [
   ["logs", "show what the warden and the agent did", () => import("./commands/logs.ts")],
   ["sessions", "list the sessions, or show one", () => import("./commands/sessions.ts")],
   ["storage", "show what fills a box, or free space in it", () => import("./commands/storage.ts")],
+  ["check", "try to cross each wall, and prove that the try can succeed", () => import("./commands/check.ts")],
   ["install", "apply your edits of walls.toml and box.toml", () => import("./commands/install.ts")],
   ["net", "show what a box looked up, reached and was refused", () => import("./commands/net.ts")],
   ["why", "say whether a box may reach a host, and by which rule", () => import("./commands/why.ts")],

@@ -10,6 +10,7 @@ import { parseStored } from "../messages/format.ts";
 import { installedSchema } from "../walls/installed.ts";
 import { boxFilter, LABELS } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
+import { startCanary } from "./canary.ts";
 import { serveControl } from "./control.ts";
 import { gateStatus } from "./gate-client.ts";
 import { createKeeper } from "./keeper.ts";
@@ -69,6 +70,7 @@ export async function main(): Promise<void> {
   });
 
   watchAttempts(engine, installed);
+  startCanary(warden);
   const events = await watchContainers(engine, box);
   keeper.nudge();
   setInterval(keeper.nudge, LOOK_EVERY_MS);
