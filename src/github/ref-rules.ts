@@ -17,7 +17,16 @@ export function judgeRefName(ref: string): Refusal | undefined {
   return undefined;
 }
 
+/** Given `main` or `origin/main`, git tries these refs before the branch, so `git pull origin main` would take one. */
+function shadows(ref: string, defaultBranch: string): boolean {
+  const earlier = ["refs/", "refs/tags/", "refs/tags/origin/"];
+  return earlier.some((prefix) => ref.toLowerCase() === `${prefix}${defaultBranch}`.toLowerCase());
+}
+
 export function judgeRefChange(change: RefChange, defaultBranch: string, delivery: Delivery): Refusal | undefined {
+  if (delivery !== "direct" && !change.deletes && shadows(change.ref, defaultBranch)) {
+    return { rule: "github-default-branch", reason: `git would take this ref for the branch ${defaultBranch}` };
+  }
   // A branch that differs only in case would stand in for the default one in a clone on macOS or Windows.
   if (change.ref.toLowerCase() !== `refs/heads/${defaultBranch}`.toLowerCase()) return judgeRefName(change.ref);
   if (change.deletes) return { rule: "github-default-branch", reason: "the default branch may not be deleted" };

@@ -71,10 +71,15 @@ describe("the credential", () => {
     );
   });
 
-  it("is reported as rejected until it is replaced", async () => {
-    const { gate, ask } = await setUp({ answer: (response) => response.writeHead(401).end() });
+  it.each([
+    [401, "invalid x-api-key", true],
+    [403, "OAuth token has been revoked.", true],
+    [403, "This key may not use that model.", false],
+  ])("after %d %j, is reported as rejected (%s) until it is replaced", async (status, message, rejected) => {
+    const answer = (response) => response.writeHead(status).end(JSON.stringify({ error: { message } }));
+    const { gate, ask } = await setUp({ answer });
     await ask();
-    expect((await gate.status()).model.rejected).toBe(true);
+    expect((await gate.status()).model.rejected).toBe(rejected);
     gate.store.storeModel({ kind: "api-key", token: "another" });
     expect((await gate.status()).model.rejected).toBe(false);
   });

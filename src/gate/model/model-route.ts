@@ -90,7 +90,9 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
       return exchange.response.headersSent ? meter.waive() : meter.abandon();
     }
     if ((reply.statusCode ?? 502) >= 300) {
-      answers.failed(reply);
+      answers.failed(reply, () => {
+        rejectedToken = credential.token;
+      });
       meter.waive();
       return pass(reply, exchange);
     }
