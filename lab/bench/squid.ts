@@ -27,7 +27,7 @@ function unpack(folder: string): void {
 }
 
 /** Debian's squid with caching off and its access log on, on loopback in the network namespace at `namespace`. */
-export async function startSquid(namespace: string): Promise<{ version: string; stop(): Promise<void> }> {
+export async function startSquid(namespace: string): Promise<{ version: string; pid: string; stop(): Promise<void> }> {
   const folder = mkdtempSync(join(tmpdir(), "walledbox-squid-"));
   unpack(folder);
   // It runs as the user "proxy".
@@ -91,5 +91,5 @@ export async function startSquid(namespace: string): Promise<{ version: string; 
     await stop();
     throw new Error(`squid did not start:\n${output}`);
   }
-  return { version: /version (\S+)/i.exec(output)?.[1] ?? "", stop };
+  return { version: /version (\S+)/i.exec(output)?.[1] ?? "", pid: String(child.pid), stop };
 }

@@ -1,7 +1,7 @@
 // A real box's gate, beside squid and a direct connection. Squid and the direct client run in the gate's own network
 // namespace, so that all three have the same way from there to the server.
 import { spawn } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { netEventSchema } from "../../../src/messages/net-event.ts";
@@ -45,6 +45,13 @@ function startLoad(namespace: string, args: string[], cleanups: Cleanup[]) {
     if (done) throw new Error("The load ended early.");
     return value;
   };
+}
+
+/** The time that all of a process's threads have spent on a core. A busy machine changes it less than the clock's. */
+function cpuMs(pid: string): number {
+  const threads = readdirSync(`/proc/${pid}/task`);
+  const nanoseconds = threads.map((id) => Number.parseInt(readFileSync(`/proc/${pid}/task/${id}/schedstat`, "utf8"), 10));
+  return nanoseconds.reduce((sum, one) => sum + one) / 1e6;
 }
 
 /** A summarised connection costs the gate less than a logged one, which would flatter it. */
@@ -104,7 +111,9 @@ async function compare(cleanups: Cleanup[]): Promise<Figure[]> {
   };
   for (const label of ["Download", "Upload", "Connect", "Tunnels"] as const) {
     console.error(`  ${label}`);
+    const [gateBefore, squidBefore] = [cpuMs(gatePid), cpuMs(squid.pid)];
     const ms = await timesMs(label, LOADS[label]);
+    const cpuRatio = (cpuMs(gatePid) - gateBefore) / (cpuMs(squid.pid) - squidBefore);
     const isRate = "atLeast" in targets[label];
     const figureOf = (way: Way) => (isRate ? BULK_BYTES / 1000 / ms[way] : ms[way]);
     const shown = (way: Way) => `${Number(figureOf(way).toPrecision(3))} ${isRate ? "MB/s" : "ms"}`;
@@ -116,6 +125,7 @@ async function compare(cleanups: Cleanup[]): Promise<Figure[]> {
     figures.push(
       { name: `gate${label}VsSquid`, ...against("squid", `squid ${squid.version}`), ...targets[label] },
       { name: `gate${label}VsDirect`, ...against("direct", "direct") },
+      { name: `gate${label}CpuVsSquid`, value: cpuRatio, about: "processor time for that load, gate / squid" },
     );
   }
   await checkAllWereLogged(box, (ROUNDS + 1) * Object.values(LOADS).reduce((sum, { count }) => sum + count, 0));
