@@ -1,0 +1,62 @@
+import { existsSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { startBox } from "../../support/box.ts";
+import { sampleRepository } from "../../support/lab.ts";
+import { docker, succeeds } from "../../support/run.ts";
+import type { Figure } from "../figure.ts";
+
+/** Past the first measurement of storage and the first backups. */
+const SETTLE_MS = 45_000;
+/** Two rounds of the tally, which is the costliest thing that an idle box has done for it. */
+const WATCH_MS = 100_000;
+
+function megabytes(pid: string, field: "Rss" | "Pss"): number {
+  const kibibytes = new RegExp(`^${field}: +(\\d+) kB`, "m").exec(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8"));
+  return (Number(kibibytes?.[1]) * 1024) / 1e6;
+}
+
+/** The CPU time of all containers on the engine of this process, those that have ended included. */
+function containerCpuMs(pid: string): number {
+  const groups = readFileSync(`/proc/${pid}/cgroup`, "utf8");
+  if (existsSync("/sys/fs/cgroup/cgroup.controllers")) {
+    const stat = readFileSync(`/sys/fs/cgroup${dirname(/^0::(.*)$/m.exec(groups)?.[1] ?? "")}/cpu.stat`, "utf8");
+    return Number(/^usage_usec (\d+)/m.exec(stat)?.[1]) / 1000;
+  }
+  const parent = dirname(/^\d+:[^:]*cpuacct[^:]*:(.*)$/m.exec(groups)?.[1] ?? "");
+  return Number(readFileSync(`/sys/fs/cgroup/cpuacct${parent}/cpuacct.usage`, "utf8")) / 1e6;
+}
+
+export async function measure(): Promise<Figure[]> {
+  if (await succeeds(docker(["ps", "--quiet"]))) throw new Error("Another box runs in this lab, and would be counted.");
+  const box = await startBox({ repo: sampleRepository() });
+  try {
+    await succeeds(box.sh("curl -fsS https://web.test/"));
+    const helpers = ["warden", "gate"].map(box.container);
+    const pids = (await succeeds(docker(["inspect", "--format={{.State.Pid}}", ...helpers]))).split("\n");
+    const [warden = "", gate = ""] = pids;
+    await sleep(SETTLE_MS);
+    const cpuBeforeMs = containerCpuMs(warden);
+    await sleep(WATCH_MS);
+    const each = (field: "Rss" | "Pss") =>
+      `${megabytes(warden, field).toFixed(0)} + ${megabytes(gate, field).toFixed(0)}`;
+    return [
+      {
+        name: "idleMemoryMb",
+        value: megabytes(warden, "Rss") + megabytes(gate, "Rss"),
+        atMost: 110,
+        about: "resident memory of an idle box's warden and gate",
+        detail: `${each("Rss")}; with shared pages divided, ${each("Pss")}`,
+      },
+      {
+        name: "idleCpuPercent",
+        value: ((containerCpuMs(warden) - cpuBeforeMs) / WATCH_MS) * 100,
+        atMost: 1,
+        about: "share of one core for an idle box, its helpers and their jobs",
+        detail: "the engine's own work is not counted",
+      },
+    ];
+  } finally {
+    await box.destroy();
+  }
+}
