@@ -3,6 +3,7 @@ import type { Engine } from "../engine/client.ts";
 import { type Alert, parseAlerts } from "../journal/alerts.ts";
 import { entriesOf, journalFiles } from "../journal/files.ts";
 import { type JournalEntry, journalEntrySchema } from "../messages/journal-entry.ts";
+import { type LoopState, parseLoopState } from "../messages/loop-state.ts";
 import { partName } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
 
@@ -19,4 +20,8 @@ export async function readEvents(engine: Engine, box: string): Promise<JournalEn
 
 export async function readAlerts(engine: Engine, box: string): Promise<Alert[]> {
   return parseAlerts(await readWardenFiles(engine, box, [JOURNAL.alerts]));
+}
+
+export async function readLoopState(engine: Engine, box: string): Promise<LoopState> {
+  return parseLoopState(await readWardenFiles(engine, box, [JOURNAL.loop]));
 }

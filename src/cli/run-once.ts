@@ -2,6 +2,7 @@ import type { Engine } from "../engine/client.ts";
 import { askWarden, tellWarden } from "../launch/warden-client.ts";
 import { Failure } from "../messages/failure.ts";
 import type { JournalEntry, SessionEnd } from "../messages/journal-entry.ts";
+import type { OnceOptions } from "../messages/loop-control.ts";
 import { interruption } from "./interruption.ts";
 
 /** Has the warden run one session. Ctrl-C ends the session; a terminal that closes only stops the watching. */
@@ -10,6 +11,7 @@ export async function runOnce(
   box: string,
   task: string,
   onEntry: (entry: JournalEntry) => void,
+  options: OnceOptions = {},
 ): Promise<SessionEnd> {
   const signal = interruption();
   let hasBegun = false;
@@ -19,7 +21,10 @@ export async function runOnce(
   };
   signal.addEventListener("abort", interrupt);
   try {
-    for await (const reply of askWarden(engine, box, { type: "loop", request: { type: "run-once", task } })) {
+    for await (const reply of askWarden(engine, box, {
+      type: "loop",
+      request: { type: "run-once", task, ...options },
+    })) {
       if (reply.type !== "entry") continue;
       onEntry(reply.entry);
       if (reply.entry.type === "session-ended") return reply.entry;

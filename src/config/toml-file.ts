@@ -14,7 +14,7 @@ const MAX_PROBLEMS = 20;
 const NEXT = "Correct the file, then try again. Nothing was changed.";
 
 /** Text as editors save it: UTF-8, or UTF-16 with its mark, and any line ending. */
-function decoded(bytes: Buffer): string {
+export function decoded(bytes: Buffer): string {
   const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
   return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
 }

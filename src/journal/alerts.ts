@@ -14,6 +14,7 @@ export type Alerts = {
   /** Tells the owner once. Until it is cleared, the same cause adds nothing. */
   raise(alert: Omit<Alert, "since">): void;
   clear(cause: string): void;
+  causes(): string[];
 };
 
 export function parseAlerts(text: string | undefined): Alert[] {
@@ -35,6 +36,7 @@ export function openAlerts(folder: string, journal: Journal): Alerts {
   }
   const isRaised = (cause: string) => alerts.some((alert) => alert.cause === cause);
   return {
+    causes: () => alerts.map((alert) => alert.cause),
     raise(alert) {
       if (isRaised(alert.cause)) return;
       save([...alerts, { ...alert, since: journal.record({ type: "alert", ...alert }).time }]);

@@ -4,7 +4,7 @@ import { plainLine, plainText, shortened } from "../messages/plain-text.ts";
 const RESULT_LINES = 12;
 
 /** Every line of the box's text is marked, so that none can pass for the warden's own. */
-function quoted(mark: string, text: string): string {
+export function quoted(mark: string, text: string): string {
   return plainText(text.trimEnd())
     .split("\n")
     .map((line) => `${mark}${line}`.trimEnd())
@@ -20,10 +20,10 @@ function excerpt(text: string): string {
   return [...lines.slice(0, RESULT_LINES), ...(hidden > 0 ? [`(${hidden} more lines)`] : [])].join("\n");
 }
 
-function describeEnd({ session, outcome, commits, costUsd, summary }: SessionEnd): string {
+function describeEnd({ session, outcome, commits, costUsd, summary, outOfMemory }: SessionEnd): string {
   const cost = costUsd === undefined ? "" : `, $${costUsd.toFixed(2)}`;
   return [
-    `Session ${session} ended: ${outcome}, ${commits.length} commit${commits.length === 1 ? "" : "s"}${cost}`,
+    `Session ${session} ended: ${outcome}, ${commits.length} commit${commits.length === 1 ? "" : "s"}${cost}${outOfMemory ? ", out of memory" : ""}`,
     ...commits.map(({ id, subject }) => plainLine(`  commit ${id.slice(0, 7)} ${subject}`)),
     ...(outcome === "success" || !summary ? [] : [quoted("  | ", summary)]),
   ].join("\n");
@@ -48,6 +48,8 @@ export function describeEntry(entry: JournalEntry): string {
       return plainLine(`Session ${entry.session} began: ${shortened(entry.task.replace(/\s+/g, " "), 200)}`);
     case "session-ended":
       return describeEnd(entry);
+    case "prompt":
+      return `(The agent was given a prompt of ${entry.text.split("\n").length} lines.)`;
     case "said":
       return quoted("agent: ", entry.text);
     case "tool":

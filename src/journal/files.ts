@@ -8,6 +8,8 @@ export function journalFiles(folder: string) {
     /** The older half. */
     earlierEvents: `${folder}/events.jsonl.1`,
     alerts: `${folder}/alerts.json`,
+    /** The task, the messages and where the loop stands. */
+    loop: `${folder}/loop.json`,
     transcripts: `${folder}/sessions`,
     transcript: (session: string) => `${folder}/sessions/${session}.jsonl`,
     /** A link to the latest session's transcript. */

@@ -25,6 +25,7 @@ const BOUNDS = { eventBytes: 2 * MIB, transcriptBytes: 4 * MIB, allTranscriptByt
 export type Journal = {
   record(event: WardenEvent): JournalEntry;
   events(): JournalEntry[];
+  transcript(session: string): JournalEntry[];
   /** Transcripts are kept apart from the events, so that a flood from the box cannot push those out. */
   openTranscript(session: string): (line: TranscriptLine) => JournalEntry;
 };
@@ -71,6 +72,7 @@ export function openJournal(folder: string, bounds = BOUNDS): Journal {
       return entry;
     },
     events: () => entriesOf(journalEntrySchema, `${textOf(files.earlierEvents)}\n${textOf(files.events)}`),
+    transcript: (session) => entriesOf(journalEntrySchema, textOf(files.transcript(session))),
     openTranscript(session) {
       dropOldTranscripts();
       const path = files.transcript(session);

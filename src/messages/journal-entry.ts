@@ -13,7 +13,12 @@ export const outcomeSchema = z.enum([
 ]);
 export type Outcome = z.output<typeof outcomeSchema>;
 
+/** `work` is on the loop's task, and `once` on that of `run --once`. `repair` and `free-space` have fixed prompts. */
+export const sessionKindSchema = z.enum(["work", "once", "repair", "free-space"]);
+export type SessionKind = z.output<typeof sessionKindSchema>;
+
 const transcriptLineSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("prompt"), text: z.string() }),
   z.object({ type: z.literal("said"), text: z.string() }),
   z.object({ type: z.literal("tool"), name: z.string(), text: z.string() }),
   z.object({ type: z.literal("tool-result"), isError: z.boolean(), text: z.string() }),
@@ -31,6 +36,8 @@ export const sessionEndSchema = z.object({
   commits: z.array(z.object({ id: z.string(), subject: z.string() })),
   /** What the gate metered while the session ran. */
   costUsd: z.number().optional(),
+  /** The kernel killed a process of the box for want of memory while the session ran. */
+  outOfMemory: z.boolean().optional(),
 });
 export type SessionEnd = z.output<typeof sessionEndSchema>;
 
@@ -42,7 +49,12 @@ const wardenEventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("alert"), cause: z.string(), text: z.string(), next: z.string() }),
   // `forAgent` puts it in the next session's briefing.
   z.object({ type: z.literal("note"), topic: z.string(), text: z.string(), forAgent: z.boolean().optional() }),
-  z.object({ type: z.literal("session-started"), session: z.string(), task: z.string() }),
+  z.object({
+    type: z.literal("session-started"),
+    session: z.string(),
+    kind: sessionKindSchema.default("once"),
+    task: z.string(),
+  }),
   sessionEndSchema,
 ]);
 /** What the warden itself saw or did. */

@@ -1,56 +1,51 @@
 // What a session asks of the box besides the agent. The box may answer anything, or never.
+import { smallProgram } from "../agent/setup.ts";
 import type { Engine } from "../engine/client.ts";
-import { runExec } from "../engine/exec.ts";
+import { type ExecSpec, runExec } from "../engine/exec.ts";
 import type { SessionEnd } from "../messages/journal-entry.ts";
 import { shortened } from "../messages/plain-text.ts";
 import { partName } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
+import { aroundPauses, within } from "./patience.ts";
 
-/** Every process of a session inherits this variable, even one that leaves its parent. */
-export const SESSION_VARIABLE = "WALLEDBOX_SESSION";
 const ANSWER_WITHIN_MS = 20_000;
 const MAX_COMMITS = 100;
+const MAX_TIPS = 5000;
 
-async function ask(engine: Engine, box: string, command: string[], input?: string): Promise<string> {
-  const options = { input, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) };
-  const answer = await runExec(engine, partName(box, "box"), { command }, options).catch(() => undefined);
-  return answer?.stdout ?? "";
+/** The command's output, or undefined unless it succeeded in time. */
+async function ask(engine: Engine, box: string, spec: ExecSpec, input?: string): Promise<string | undefined> {
+  const attempt = () => {
+    const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
+    return within(ANSWER_WITHIN_MS, runExec(engine, partName(box, "box"), spec, { input, signal }));
+  };
+  const answer = await aroundPauses(engine, box, attempt).catch(() => undefined);
+  return answer?.exitCode === 0 ? answer.stdout : undefined;
 }
 
-/** Ends what earlier sessions left running. */
-export async function endSessionProcesses(engine: Engine, box: string): Promise<void> {
-  const script = `
-    for round in 1 2 3 4 5; do
-      ids=$(grep -lsz '^${SESSION_VARIABLE}=' /proc/[0-9]*/environ | cut -d/ -f3)
-      [ -n "$ids" ] || exit 0
-      kill -KILL $ids
-    done`;
-  await ask(engine, box, ["sh", "-c", script]);
+/** Ends what sessions left running, and resolves to whether all of it was seen to be gone. */
+export async function endSessionProcesses(engine: Engine, box: string): Promise<boolean> {
+  const spec = { command: smallProgram("sweep"), env: { NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" } };
+  return (await ask(engine, box, spec)) !== undefined;
 }
 
-export async function refTips(engine: Engine, box: string): Promise<string[]> {
-  const output = await ask(engine, box, ["git", "-C", PATHS.workspace, "rev-parse", "--all", "HEAD"]);
-  return output.match(/^[0-9a-f]{40,64}$/gm) ?? [];
+/** The newest commits that refs point at, or undefined if git could not say. */
+export async function refTips(engine: Engine, box: string, folder: string = PATHS.workspace) {
+  const output = await ask(engine, box, { command: ["git", "-C", folder, "rev-list", "--no-walk", "--all"] });
+  return output === undefined ? undefined : (output.match(/^[0-9a-f]{40,64}$/gm) ?? []).slice(0, MAX_TIPS);
 }
 
 /** Commits on local branches that `tips` do not hold, oldest first. */
-export async function commitsSince(engine: Engine, box: string, tips: string[]): Promise<SessionEnd["commits"]> {
-  const log = [
-    "log",
-    "--ignore-missing",
-    "--stdin",
-    "--branches",
-    "HEAD",
-    `-${MAX_COMMITS}`,
-    "--reverse",
-    "--format=%H %s",
-  ];
-  const output = await ask(
-    engine,
-    box,
-    ["git", "-C", PATHS.workspace, ...log],
-    tips.map((tip) => `^${tip}\n`).join(""),
-  );
+export async function commitsSince(
+  engine: Engine,
+  box: string,
+  tips: string[] | undefined,
+  folder: string = PATHS.workspace,
+): Promise<SessionEnd["commits"]> {
+  // Without the tips, the whole history would pass for new.
+  if (!tips) return [];
+  const log = ["log", "--ignore-missing", "--stdin", "--branches", "HEAD", `-${MAX_COMMITS}`, "--reverse"];
+  const command = ["git", "-C", folder, ...log, "--format=%H %<(300,trunc)%s"];
+  const output = (await ask(engine, box, { command }, tips.map((tip) => `^${tip}\n`).join(""))) ?? "";
   const matches = [...output.matchAll(/^([0-9a-f]{40,64}) (.*)$/gm)].slice(0, MAX_COMMITS);
-  return matches.map(([, id = "", subject = ""]) => ({ id, subject: shortened(subject, 200) }));
+  return matches.map(([, id = "", subject = ""]) => ({ id, subject: shortened(subject.trimEnd(), 200) }));
 }

@@ -3,21 +3,71 @@ import type { Outcome } from "../messages/journal-entry.ts";
 import type { LoginStatus } from "../messages/login-status.ts";
 
 export type SessionFacts = {
+  startedAtMs: number;
   /** The last result that Claude Code gave. */
   result: Extract<AgentEvent, { type: "result" }> | undefined;
   /** Why the warden ended the session, if it did. */
-  endedFor: "silence" | "interruption" | undefined;
-  /** What the gate says afterwards. Logins and money are judged by this, because the box can forge its result. */
+  endedFor: "silence" | "length" | "interruption" | undefined;
+  /** It made a commit, or something of it reached GitHub. */
+  hasDelivered: boolean;
+  /** What the gate metered meanwhile. */
+  costUsd: number | undefined;
+  /** What the gate says afterwards. Limits, logins and money are judged by this, since the box can forge its result. */
   gate: LoginStatus | undefined;
 };
 
-export function outcomeOf({ result, endedFor, gate }: SessionFacts): Outcome {
-  if (endedFor === "interruption") return "interrupted";
-  if (result && !result.isError) return "success";
-  if (gate && (!gate.model || gate.model.rejected)) return "needs-login";
-  if (gate?.spend && gate.spend.usd >= (gate.spend.capUsd ?? Infinity)) return "out-of-money";
-  if (!result) return endedFor === "silence" ? "stalled" : "failed";
-  if (result.apiError === "usage_limit_reached") return "limit";
-  const isPassing = result.apiStatus === 429 || (result.apiStatus ?? 0) >= 500;
-  return isPassing || ["connection_failed", "request_timeout"].includes(result.apiError ?? "") ? "back-off" : "failed";
+export type Verdict = {
+  outcome: Outcome;
+  /** The gate saw the model answer. */
+  hasReachedModel: boolean;
+  /** When the model's service said to come back. */
+  retryAtMs?: number;
+  /** `credit`: it is the account that is out of money, not the day's cap. `refusal`: the model refused the request. */
+  cause?: "credit" | "refusal";
+};
+
+type ModelFailure = NonNullable<NonNullable<LoginStatus["answers"]>["lastFailure"]>;
+
+const timeOf = (text: string | undefined) => Date.parse(text ?? "") || undefined;
+
+export function isCapReached({ spend }: LoginStatus): boolean {
+  return spend !== undefined && spend.capUsd !== null && spend.usd >= spend.capUsd;
+}
+
+function verdictOn({ status, resetsAt, retryAt, noCredit }: ModelFailure): Omit<Verdict, "hasReachedModel"> {
+  if (status === 401) return { outcome: "needs-login" };
+  if (noCredit) return { outcome: "out-of-money", cause: "credit" };
+  if (resetsAt) return { outcome: "limit", retryAtMs: timeOf(resetsAt) };
+  const isPassing = status >= 500 || [0, 408, 429].includes(status);
+  return isPassing ? { outcome: "back-off", retryAtMs: timeOf(retryAt) } : { outcome: "failed", cause: "refusal" };
+}
+
+/** The failure of the model's service that ended the session, if the gate saw one. */
+function endingFailure({ gate, result, startedAtMs }: SessionFacts): ModelFailure | undefined {
+  const failure = gate?.answers?.lastFailure;
+  const failedAtMs = timeOf(failure?.time) ?? -Infinity;
+  if (failedAtMs < startedAtMs) return undefined;
+  // Claude Code's side requests can succeed after the one that ends it has failed.
+  if (result?.apiError !== undefined || result?.apiStatus !== undefined) return failure;
+  // A request is also cut when the agent is killed, which is no fault of the model's.
+  return failure?.status !== 0 && failedAtMs >= (timeOf(gate?.answers?.lastSuccessAt) ?? 0) ? failure : undefined;
+}
+
+/** Names how a session went. No text is searched. */
+export function judgeSession(facts: SessionFacts): Verdict {
+  const { result, endedFor, gate } = facts;
+  const hasReachedModel =
+    (facts.costUsd ?? 0) > 0 || (timeOf(gate?.answers?.lastSuccessAt) ?? -Infinity) >= facts.startedAtMs;
+  const named = (outcome: Outcome) => ({ outcome, hasReachedModel });
+
+  if (endedFor === "interruption") return named("interrupted");
+  // A hook that blocks the prompt ends in "success" too, with no word to the model.
+  if (result && !result.isError && (hasReachedModel || !gate)) return named("success");
+  if (endedFor === "length" && facts.hasDelivered) return named("success");
+  if (!gate) return named("back-off");
+  if (!gate.model || gate.model.rejected) return named("needs-login");
+  if (!gate.spend || isCapReached(gate)) return named("out-of-money");
+  const failure = endingFailure(facts);
+  if (failure) return { ...verdictOn(failure), hasReachedModel };
+  return named(endedFor ? "stalled" : "failed");
 }

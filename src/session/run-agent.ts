@@ -8,57 +8,76 @@ import type { SessionFacts } from "./outcome.ts";
 
 const MAX_LINE_BYTES = 8 * 1024 * 1024;
 const KEPT_ERROR_TEXT = 2000;
-// Longer than any one tool call or model request of Claude Code's may take.
-const TIMING = { silenceMs: 30 * 60_000, graceAfterResultMs: 5000 };
+const TICK_MS = 250;
+/** A child can hold the output open after the result. */
+const GRACE_AFTER_RESULT_MS = 5000;
 
-type Watch = { onLine(line: TranscriptLine): void; signal: AbortSignal; timing?: typeof TIMING };
+type Watch = {
+  onLine(line: TranscriptLine): void;
+  /** Each line as Claude Code printed it, with nothing shortened. */
+  onRawLine?(line: string): void;
+  signal: AbortSignal;
+  maxSilenceMs: number;
+  maxLengthMs: number;
+};
 
-/** Gives the agent its prompt and reads it until it ends, falls silent or is interrupted. */
-export async function runAgent(
-  connection: Exec["connection"],
-  prompt: string,
-  { onLine, signal, timing = TIMING }: Watch,
-): Promise<Omit<SessionFacts, "gate"> & { errorText: string }> {
-  let result: SessionFacts["result"];
-  let endedFor: SessionFacts["endedFor"];
+export type AgentRun = Pick<SessionFacts, "result" | "endedFor"> & { errorText: string };
+
+/** Gives the agent its prompt and reads it until it ends, falls silent, runs too long or is interrupted. */
+export async function runAgent(connection: Exec["connection"], prompt: string, watch: Watch): Promise<AgentRun> {
+  let result: AgentRun["result"];
+  let endedFor: AgentRun["endedFor"];
   let errorText = "";
   let hasLetGo = false;
-  const letGo = (reason: SessionFacts["endedFor"]) => {
-    endedFor = reason;
+  const letGo = (reason: AgentRun["endedFor"]) => {
+    if (!hasLetGo) endedFor = reason;
     hasLetGo = true;
     connection.destroy();
   };
   const interrupt = () => letGo("interruption");
-  let timer = setTimeout(letGo, timing.silenceMs, "silence");
-  if (signal.aborted) interrupt();
-  signal.addEventListener("abort", interrupt);
+  const keepError = (text: string) => {
+    errorText = `${errorText}${text}`.slice(-KEPT_ERROR_TEXT);
+  };
+
+  // Time is counted in ticks, so that the hours for which a laptop slept count as one.
+  let lengthMs = 0;
+  let silenceMs = 0;
+  let isResultLast = false;
+  const ticker = setInterval(() => {
+    lengthMs += TICK_MS;
+    silenceMs += TICK_MS;
+    if (isResultLast && silenceMs >= GRACE_AFTER_RESULT_MS) letGo(undefined);
+    else if (!isResultLast && silenceMs >= watch.maxSilenceMs) letGo("silence");
+    else if (lengthMs >= watch.maxLengthMs) letGo("length");
+  }, TICK_MS);
+  watch.signal.addEventListener("abort", interrupt);
 
   async function* standardOutput() {
     for await (const { stream, data } of framesOf(connection)) {
       if (stream === "stdout") yield data;
-      else errorText = `${errorText}${data}`.slice(-KEPT_ERROR_TEXT);
+      else keepError(data.toString());
     }
   }
 
   try {
-    connection.end(prompt);
+    if (watch.signal.aborted) interrupt();
+    else connection.end(prompt);
     for await (const line of linesOf(standardOutput(), MAX_LINE_BYTES)) {
+      watch.onRawLine?.(line);
+      // The engine says here why it could not start the command.
+      if (!line.startsWith("{")) keepError(`${line}\n`);
       for (const event of parseAgentLine(line)) {
-        clearTimeout(timer);
-        // A child can hold the output open after the result.
-        timer =
-          event.type === "result"
-            ? setTimeout(letGo, timing.graceAfterResultMs, undefined)
-            : setTimeout(letGo, timing.silenceMs, "silence");
+        silenceMs = 0;
+        isResultLast = event.type === "result";
         if (event.type === "result") result = event;
-        else onLine(event);
+        else watch.onLine(event);
       }
     }
   } catch (error) {
-    if (!hasLetGo) errorText += `\nThe connection to the box broke: ${messageOf(error)}`;
+    if (!hasLetGo) keepError(`\nThe connection to the box broke: ${messageOf(error)}`);
   } finally {
-    clearTimeout(timer);
-    signal.removeEventListener("abort", interrupt);
+    clearInterval(ticker);
+    watch.signal.removeEventListener("abort", interrupt);
   }
   return { result, endedFor, errorText: errorText.trim() };
 }

@@ -1,60 +1,69 @@
-import { agentEnvironment, HEADLESS_ENVIRONMENT, headlessCommand } from "../agent/setup.ts";
 import type { Engine } from "../engine/client.ts";
-import { startExec } from "../engine/exec.ts";
-import { BOX_ENVIRONMENT } from "../launch/box-environment.ts";
+import { messageOf } from "../messages/failure.ts";
 import type { SessionEnd, TranscriptLine } from "../messages/journal-entry.ts";
 import type { LoginStatus } from "../messages/login-status.ts";
-import type { Installed } from "../walls/installed.ts";
-import { partName } from "../walls/names.ts";
-import { PATHS } from "../walls/paths.ts";
-import { commitsSince, endSessionProcesses, refTips, SESSION_VARIABLE } from "./box-commands.ts";
-import { outcomeOf } from "./outcome.ts";
-import { runAgent } from "./run-agent.ts";
+import type { RunningSession } from "../messages/loop-state.ts";
+import type { SessionWalls } from "../walls/sessions.ts";
+import { commitsSince, refTips } from "./box-commands.ts";
+import { judgeSession, type Verdict } from "./outcome.ts";
+import { aroundPauses } from "./patience.ts";
+import { type AgentRun, runAgent } from "./run-agent.ts";
+import { type AgentStart, startAgent } from "./start-agent.ts";
 
-type Session = {
-  id: string;
+type Before = NonNullable<RunningSession["before"]>;
+
+export type Session = Omit<AgentStart, "login"> & {
   prompt: string;
-  installed: Installed;
+  walls: SessionWalls;
+  signal: AbortSignal;
   /** What the gate says now, if it answers. */
   logins(): Promise<LoginStatus | undefined>;
+  /** Whether anything has reached GitHub since then. */
+  hasDeliveredSince(timeMs: number): boolean;
+  /** Ends all that the session left running. */
+  cleanUp(): Promise<void>;
+  onBegin(before: Before): void;
   onLine(line: TranscriptLine): void;
-  signal: AbortSignal;
 };
 
-/** Unknown if the gate did not answer, or if its day turned meanwhile. */
-function spentBetween(before: LoginStatus | undefined, after: LoginStatus | undefined): number | undefined {
-  return before?.spend && before.spend.day === after?.spend?.day ? after.spend.usd - before.spend.usd : undefined;
+export type SessionReport = Verdict & Pick<SessionEnd, "summary" | "commits" | "costUsd"> & { hasDelivered: boolean };
+
+/** Unknown if the gate did not answer. Of a session that ran past midnight, only the new day's part is known. */
+export function spentSince(before: Before["spend"], gate: LoginStatus | undefined): number | undefined {
+  if (!before || !gate?.spend) return undefined;
+  return Math.max(gate.spend.usd - (before.day === gate.spend.day ? before.usd : 0), 0);
+}
+
+function summaryOf({ result, endedFor, errorText }: AgentRun, verdict: Verdict, walls: SessionWalls): string {
+  if (result && verdict.outcome === "failed" && !result.isError)
+    return `Claude Code ended without asking the model anything. ${result.text}\n${errorText}`.trim();
+  if (result && !endedFor) return result.text;
+  if (endedFor === "silence") return `The agent said nothing for ${walls.max_silence_minutes} minutes.`;
+  if (endedFor === "length") return `The session reached its limit of ${walls.max_hours} hours.`;
+  return endedFor ? "" : `Claude Code ended without a result.\n${errorText}`.trim();
 }
 
 /** Runs Claude Code once in the box, and names how it went. */
-export async function runSession(engine: Engine, session: Session): Promise<SessionEnd> {
-  const { name, model } = session.installed;
-  const [before, tips] = await Promise.all([
-    session.logins(),
-    refTips(engine, name),
-    endSessionProcesses(engine, name),
-  ]);
-  const exec = await startExec(engine, partName(name, "box"), {
-    command: headlessCommand(model),
-    cwd: PATHS.workspace,
-    env: {
-      ...BOX_ENVIRONMENT,
-      ...agentEnvironment(before?.model?.kind),
-      ...HEADLESS_ENVIRONMENT,
-      [SESSION_VARIABLE]: session.id,
-    },
-  });
-  const { errorText, ...facts } = await runAgent(exec.connection, session.prompt, session);
-  if (facts.endedFor || !facts.result) await endSessionProcesses(engine, name);
+export async function runSession(engine: Engine, session: Session): Promise<SessionReport> {
+  const { box, folder, walls } = session;
+  const startedAtMs = Date.now();
+  const [before, tips] = await Promise.all([session.logins(), refTips(engine, box, folder)]);
+  session.onBegin({ folder, tips, spend: before?.spend });
 
-  const [gate, commits] = await Promise.all([session.logins(), commitsSince(engine, name, tips)]);
-  const unexplained = facts.endedFor ? "" : "Claude Code ended without a result.";
-  return {
-    type: "session-ended",
-    session: session.id,
-    outcome: outcomeOf({ ...facts, gate }),
-    summary: facts.result?.text ?? (errorText || unexplained),
-    commits,
-    costUsd: spentBetween(before, gate),
-  };
+  const limits = { maxSilenceMs: walls.max_silence_minutes * 60_000, maxLengthMs: walls.max_hours * 3_600_000 };
+  const run = await aroundPauses(engine, box, () =>
+    startAgent(engine, { ...session, login: before?.model?.kind }),
+  ).then(
+    (connection) => runAgent(connection, session.prompt, { ...session, ...limits }),
+    (error): AgentRun => ({ result: undefined, endedFor: undefined, errorText: messageOf(error) }),
+  );
+  // Cleaning up may restart the box, and may take long enough for the gate's news to be another's.
+  const gate = await session.logins();
+  await session.cleanUp();
+
+  const commits = await commitsSince(engine, box, tips, folder);
+  const hasDelivered = commits.length > 0 || session.hasDeliveredSince(startedAtMs);
+  const costUsd = spentSince(before?.spend, gate);
+  const verdict = judgeSession({ ...run, startedAtMs, hasDelivered, costUsd, gate });
+  return { ...verdict, summary: summaryOf(run, verdict, walls), commits, costUsd, hasDelivered };
 }

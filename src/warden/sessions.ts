@@ -1,69 +1,165 @@
 import { randomBytes } from "node:crypto";
-import type { Engine } from "../engine/client.ts";
-import type { Journal } from "../journal/journal.ts";
+import { inspectContainer } from "../engine/containers.ts";
 import { Failure, messageOf } from "../messages/failure.ts";
-import type { JournalEntry, Outcome, SessionEnd } from "../messages/journal-entry.ts";
+import type { JournalEntry, SessionEnd, SessionKind } from "../messages/journal-entry.ts";
+import type { LoopState, RunningSession } from "../messages/loop-state.ts";
 import { shortened } from "../messages/plain-text.ts";
-import { endSessionProcesses } from "../session/box-commands.ts";
-import { runSession } from "../session/session.ts";
-import type { Installed } from "../walls/installed.ts";
+import { commitsSince, endSessionProcesses } from "../session/box-commands.ts";
+import { runSession, type SessionReport, spentSince } from "../session/session.ts";
+import { partName } from "../walls/names.ts";
+import type { Warden } from "./duty.ts";
 import { gateStatus } from "./gate-client.ts";
+import { hasDeliveredSince } from "./gate-log.ts";
+import type { Store } from "./loop/store.ts";
+import { restartBox } from "./restart-box.ts";
 
 const KEPT_TASK_TEXT = 2000;
+
+export type SessionOrder = Pick<RunningSession, "told" | "toldUpTo"> & {
+  kind: SessionKind;
+  /** What the lists of sessions show of it. */
+  title: string;
+  prompt: string;
+  /** The defaults are the box's model and its repository. */
+  model?: string;
+  folder?: string;
+  task?: string;
+  onEntry?(entry: JournalEntry): void;
+  /** What its end changes in the loop's state. It is stored in the same write that closes the session. */
+  settle(state: LoopState, report: SessionReport): LoopState;
+};
+
+type Hooks = {
+  /** Brings the gate's mail into the state, and the state's messages to the gate. */
+  exchangeMail(): Promise<void>;
+  afterSession(): void;
+};
+
+export type Sessions = ReturnType<typeof createSessions>;
 
 /** Sorts by time, and can name a file. */
 function newSessionId(): string {
   return `${new Date().toISOString().replace(/[-:]/g, "").replace("T", "-").slice(0, 15)}-${randomBytes(2).toString("hex")}`;
 }
 
-function endedEarly(session: string, outcome: Outcome, summary: string): SessionEnd {
-  return { type: "session-ended", session, outcome, summary, commits: [] };
+function failedToRun(error: unknown): SessionReport {
+  return { outcome: "failed", summary: messageOf(error), commits: [], hasDelivered: false, hasReachedModel: false };
 }
 
+const logins = async () => (await gateStatus())?.logins;
+
 /** Runs one session at a time, and keeps its record. */
-export function createSessions(engine: Engine, installed: () => Promise<Installed>, journal: Journal) {
-  let running: { id: string; task: string; controller: AbortController } | undefined;
+export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
+  const { engine, installed, journal } = warden;
+  let current: { controller: AbortController; ended: Promise<unknown> } | undefined;
 
-  /** An agent outlives the warden that started it, and would go on with nobody reading it. */
-  async function closeAbandoned(): Promise<void> {
-    const last = journal
-      .events()
-      .findLast((entry) => entry.type === "session-started" || entry.type === "session-ended");
-    if (last?.type !== "session-started") return;
-    await endSessionProcesses(engine, (await installed()).name);
-    journal.record(endedEarly(last.session, "interrupted", "The warden was stopped during this session."));
+  /** Resolves only once no process of any session is left. */
+  async function clearBox(): Promise<void> {
+    const { name } = await installed();
+    // The first try may be ended by what it is there to end.
+    for (let tries = 0; tries < 2; tries++) {
+      if (!(await inspectContainer(engine, partName(name, "box")))?.State.Running) return;
+      if (await endSessionProcesses(engine, name)) return;
+    }
+    await restartBox(warden, "it could not run a command, as happens when its processes or memory are used up.");
   }
-  const ready = closeAbandoned();
 
-  async function runOnce(prompt: string, onEntry: (entry: JournalEntry) => void): Promise<void> {
-    await ready;
-    if (running) {
-      throw new Failure(`The session ${running.id} is still running in this box.`, {
-        next: "Watch it with `walledbox logs -f`.",
-      });
-    }
-    const session = { id: newSessionId(), task: shortened(prompt, KEPT_TASK_TEXT), controller: new AbortController() };
-    running = session;
-    try {
-      const transcribe = journal.openTranscript(session.id);
-      onEntry(journal.record({ type: "session-started", session: session.id, task: session.task }));
-      const end = await runSession(engine, {
-        id: session.id,
-        prompt,
-        installed: await installed(),
-        logins: async () => (await gateStatus())?.logins,
+  function recordEnd(running: RunningSession, report: Omit<SessionEnd, "type" | "session">): JournalEntry {
+    const { outcome, summary, commits, costUsd } = report;
+    const outOfMemory = journal
+      .events()
+      .some(
+        (entry) => entry.type === "note" && entry.topic === "memory" && Date.parse(entry.time) >= running.startedAtMs,
+      );
+    return journal.record({
+      type: "session-ended",
+      session: running.id,
+      outcome,
+      summary,
+      commits,
+      costUsd,
+      outOfMemory,
+    });
+  }
+
+  async function carryOut(order: SessionOrder, running: RunningSession, signal: AbortSignal): Promise<void> {
+    const { id, kind } = running;
+    const { onEntry = () => {} } = order;
+    const transcribe = journal.openTranscript(id);
+    onEntry(journal.record({ type: "session-started", session: id, kind, task: running.task }));
+    transcribe({ type: "prompt", text: order.prompt });
+    const attempt = async () => {
+      const [{ name, model, walls }] = await Promise.all([installed(), clearBox(), hooks.exchangeMail()]);
+      return runSession(engine, {
+        ...order,
+        box: name,
+        session: id,
+        model: order.model ?? model,
+        isRepair: kind === "repair" || kind === "free-space",
+        walls: walls.sessions,
+        signal,
+        logins,
+        hasDeliveredSince,
+        cleanUp: clearBox,
+        onBegin: (before) =>
+          store.update((state) => ({ ...state, running: { ...(state.running ?? running), before } })),
         onLine: (line) => onEntry(transcribe(line)),
-        signal: session.controller.signal,
-      }).catch((error) => endedEarly(session.id, "failed", messageOf(error)));
-      onEntry(journal.record(end));
-    } finally {
-      running = undefined;
-    }
+      });
+    };
+    const report = await attempt().catch(failedToRun);
+    // `walledbox done` must be known before the next step is chosen.
+    await hooks.exchangeMail();
+    const end = recordEnd(running, report);
+    store.update((state) => ({ ...order.settle(state, report), running: undefined }));
+    onEntry(end);
+    hooks.afterSession();
   }
 
   return {
-    runOnce,
-    interrupt: () => running?.controller.abort(),
-    current: () => running && { id: running.id, task: running.task },
+    /** The caller must have seen that none is running. */
+    async run(order: SessionOrder): Promise<void> {
+      const other = store.get().running;
+      if (other) {
+        throw new Failure(`The session ${other.id} is still running in this box.`, {
+          next: "Watch it with `walledbox logs -f`, or end it with `walledbox pause`.",
+        });
+      }
+      const { kind, told, toldUpTo } = order;
+      const task = shortened(order.title, KEPT_TASK_TEXT);
+      const running = { id: newSessionId(), kind, task, startedAtMs: Date.now(), told, toldUpTo };
+      store.update((state) => ({ ...state, running }));
+      const controller = new AbortController();
+      current = { controller, ended: carryOut(order, running, controller.signal) };
+      await current.ended;
+    },
+
+    /** Resolves once the running session, if there is one, has ended. */
+    async interrupt(): Promise<void> {
+      current?.controller.abort();
+      await current?.ended;
+    },
+
+    /** An agent outlives the warden that started it, and would go on with nobody reading it. */
+    closeAbandoned(settle: (state: LoopState) => LoopState): Promise<void> {
+      const close = async ({ running } = store.get()) => {
+        if (!running) return;
+        // The next session clears the box again, and does not start unless it can.
+        await clearBox().catch(() => {});
+        await warden.keeper.bringUp().catch(() => {});
+        const { tips, folder, spend } = running.before ?? {};
+        const commits = await commitsSince(engine, (await installed()).name, tips, folder);
+        const isRecorded = journal
+          .events()
+          .some((entry) => entry.type === "session-ended" && entry.session === running.id);
+        const summary = "The warden was stopped during this session.";
+        const costUsd = spentSince(spend, await logins());
+        if (!isRecorded) recordEnd(running, { outcome: "interrupted", summary, commits, costUsd });
+        store.update((state) => ({ ...settle(state), running: undefined }));
+        hooks.afterSession();
+      };
+      const ended = close();
+      current = { controller: new AbortController(), ended };
+      return ended;
+    },
   };
 }

@@ -1,3 +1,21 @@
 import type { Command } from "commander";
+import { askLoop } from "../ask-loop.ts";
+import { describeLoop, loopJson } from "../describe-loop.ts";
+import { commandFor } from "../open-box.ts";
+import type { BoxOptions } from "../options.ts";
+import { say, sayJson } from "../output.ts";
 
-export function define(_command: Command): void {}
+async function resume(options: BoxOptions): Promise<void> {
+  const { box, state } = await askLoop(options, { type: "resume" });
+  const loop = loopJson(state);
+  if (options.json) return sayJson({ loop });
+  say(`The loop: ${describeLoop(state)}.`);
+  if (loop.state === "no-task" || loop.state === "done") say(`Give it a task with ${commandFor(box, "run TASK")}.`);
+}
+
+export function define(command: Command): void {
+  command
+    .addHelpText("after", "\nIt also ends any wait, and has a loop that gave up try again.")
+    .option("--json", "print JSON")
+    .action(resume);
+}

@@ -1,25 +1,134 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../messages/failure.ts";
 import type { LoopRequest, LoopStatus } from "../../messages/loop-control.ts";
+import { type LoopState, phaseOf } from "../../messages/loop-state.ts";
+import type { WardenReply } from "../../messages/warden-control.ts";
+import { PATHS } from "../../walls/paths.ts";
 import type { Duty, Warden } from "../duty.ts";
-import { gateStatus } from "../gate-client.ts";
-import type { Recovery } from "../recovery/recovery.ts";
+import { exchangeMail, gateStatus } from "../gate-client.ts";
 import { createSessions } from "../sessions.ts";
-import type { StorageWatch } from "../storage/watch.ts";
+import { afterAbandoned } from "./after-session.ts";
+import { loopAlerts } from "./alerts.ts";
+import { exchangeRequestOf, withMail } from "./mail.ts";
+import { onceOrder } from "./orders.ts";
+import { resumed, withClearInbox, withMessage, withTask } from "./owner.ts";
+import { openStore, STATE_LOST } from "./store.ts";
+import { takeTurn } from "./turn.ts";
+import { type Duties, realWorld } from "./world.ts";
 
-export async function startLoop(
-  warden: Warden,
-  _duties: { storage: StorageWatch; recovery: Recovery },
-): Promise<Duty<LoopRequest, LoopStatus>> {
-  const sessions = createSessions(warden.engine, warden.installed, warden.journal);
+const MAIL_EVERY_MS = 2000;
+
+/** Runs session after session on the owner's task. An error in it ends the warden, which the engine starts again. */
+export async function startLoop(warden: Warden, duties: Duties): Promise<Duty<LoopRequest, LoopStatus>> {
+  const { journal, alerts, installed } = warden;
+  let alarm = new AbortController();
+  let exchanging = Promise.resolve();
+
+  function showAlerts(state: LoopState): void {
+    for (const [cause, notice] of Object.entries(loopAlerts(state, Date.now()))) {
+      if (notice) alerts.raise({ cause, ...notice });
+      else alerts.clear(cause);
+    }
+  }
+  const store = openStore(PATHS.journal, alerts, showAlerts);
+
+  function exchange(): Promise<void> {
+    exchanging = exchanging.then(async () => {
+      const request = exchangeRequestOf(store.get());
+      const mail = await exchangeMail({ ...request, stored: store.isSaved() ? request.stored : [] });
+      if (mail) store.update((state) => withMail(state, mail));
+    });
+    return exchanging;
+  }
+
+  const sessions = createSessions(warden, store, {
+    exchangeMail: exchange,
+    afterSession() {
+      void duties.recovery.afterSession();
+      alarm.abort();
+    },
+  });
+  const world = realWorld(warden, duties, store, sessions);
+  const { walls } = await installed();
+  const ready = sessions.closeAbandoned((state) => afterAbandoned(state, { nowMs: Date.now(), walls: walls.sessions }));
+
+  async function keepGoing(): Promise<never> {
+    await ready;
+    await exchange();
+    for (;;) {
+      alarm = new AbortController();
+      const waitMs = await takeTurn(store, world);
+      showAlerts(store.get());
+      await sleep(waitMs, undefined, { signal: alarm.signal }).catch(() => {});
+    }
+  }
+
+  async function keepExchanging(): Promise<never> {
+    for (;;) await sleep(MAIL_EVERY_MS).then(exchange);
+  }
+
+  async function refuseWithoutLogin(): Promise<void> {
+    await warden.keeper.bringUp();
+    if ((await gateStatus())?.logins.model === null)
+      throw new Failure("The model has no credential.", { next: "Run `walledbox login model`." });
+  }
+
+  function obey(change: (state: LoopState) => LoopState, text: string): void {
+    store.update(change);
+    journal.record({ type: "note", topic: "owner", text });
+    alarm.abort();
+  }
+
+  async function handle(request: LoopRequest, reply: (reply: WardenReply) => void): Promise<void> {
+    switch (request.type) {
+      case "run-once": {
+        await Promise.all([ready, refuseWithoutLogin()]);
+        if (await duties.storage.shortage()) {
+          throw new Failure("The box is short of room, so only repair sessions run.", {
+            next: "See `walledbox storage`.",
+          });
+        }
+        const order = onceOrder({ installed: await installed(), state: store.get(), journal }, request);
+        return sessions.run({ ...order, onEntry: (entry) => reply({ type: "entry", entry }) });
+      }
+      case "interrupt":
+        return store.get().running?.kind === "once" ? sessions.interrupt() : undefined;
+      case "run": {
+        await refuseWithoutLogin();
+        const task = { id: randomUUID(), text: request.task, givenAtMs: Date.now() };
+        obey((state) => withTask(state, task), "The owner gave a new task");
+        alerts.clear(STATE_LOST);
+        return store.get().running?.kind === "work" ? sessions.interrupt() : undefined;
+      }
+      case "tell":
+        obey((state) => withMessage(state, request, Date.now()), `The owner said: ${request.text}`);
+        return exchange();
+      case "pause":
+        obey((state) => ({ ...state, isPaused: true }), "The owner paused the agent");
+        return request.afterSession ? undefined : sessions.interrupt();
+      case "resume":
+        return obey(resumed, "The owner resumed the agent");
+      case "clear-inbox":
+        store.update((state) => withClearInbox(state, request.upTo));
+        for (const cause of alerts.causes()) if (cause.startsWith("pull-request:")) alerts.clear(cause);
+        return exchange();
+    }
+  }
+
+  void keepGoing();
+  void keepExchanging();
   return {
     async handle(request, reply) {
-      if (request.type === "interrupt") return sessions.interrupt();
-      await warden.keeper.bringUp();
-      if ((await gateStatus())?.logins.model === null) {
-        throw new Failure("The model has no credential.", { next: "Run `walledbox login model`." });
-      }
-      return sessions.runOnce(request.task, (entry) => reply({ type: "entry", entry }));
+      await handle(request, reply);
+      if (store.isSaved() || request.type === "run-once") return;
+      throw new Failure("The warden has done this, but cannot store it, and would forget it in a restart.", {
+        next: "Make room on the engine's disk.",
+      });
     },
-    status: () => ({ session: sessions.current() }),
+    status() {
+      const { running } = store.get();
+      return { state: phaseOf(store.get()), session: running && { id: running.id, task: running.task } };
+    },
   };
 }

@@ -1,0 +1,24 @@
+import type { JournalEntry } from "../messages/journal-entry.ts";
+
+export type SessionRecord = ReturnType<typeof sessionsIn>[number];
+
+/** Each session that the events tell of, oldest first. */
+export function sessionsIn(events: JournalEntry[], isWardenRunning: boolean) {
+  const starts = events.filter((entry) => entry.type === "session-started");
+  const ends = new Map(events.filter((entry) => entry.type === "session-ended").map((end) => [end.session, end]));
+  return starts.map((start) => {
+    const end = ends.get(start.session);
+    return {
+      id: start.session,
+      kind: start.kind,
+      task: start.task,
+      startedAt: start.time,
+      endedAt: end?.time ?? null,
+      outcome: end?.outcome ?? (isWardenRunning && start === starts.at(-1) ? "running" : "interrupted"),
+      summary: end?.summary ?? "",
+      commits: end?.commits ?? [],
+      costUsd: end?.costUsd ?? null,
+      outOfMemory: end?.outOfMemory ?? false,
+    };
+  });
+}

@@ -1,0 +1,63 @@
+import { once } from "node:events";
+import { agentEnvironment, HEADLESS_ENVIRONMENT, headlessCommand, repairCommand } from "../agent/setup.ts";
+import type { Engine } from "../engine/client.ts";
+import { type Exec, startExec } from "../engine/exec.ts";
+import { BOX_ENVIRONMENT } from "../launch/box-environment.ts";
+import { SESSION_VARIABLE, TASK_VARIABLE } from "../messages/agent-mail-paths.ts";
+import type { ModelKind } from "../messages/login-status.ts";
+import { partName } from "../walls/names.ts";
+import { PATHS } from "../walls/paths.ts";
+import { within } from "./patience.ts";
+import { SESSION_MARK } from "./session-processes.ts";
+
+const START_WITHIN_MS = 60_000;
+/** In memory, so that it can be made on a full disk. */
+const REPAIR_HOME = "/run/walledbox-repair";
+
+// The agent starts only on a line that the warden sends after it has heard from this shell. So if the warden dies,
+// any agent that runs was already marked, and the next warden's sweep finds it.
+const HANDSHAKE = `
+  ulimit -S -w ${SESSION_MARK} 2>/dev/null || ulimit -S -x ${SESSION_MARK} 2>/dev/null
+  echo
+  read -r _ || exit 1`;
+const FRESH_HOME = `rm -rf ${REPAIR_HOME}; mkdir -p ${REPAIR_HOME}; export WALLEDBOX_REPAIR=1 HOME=${REPAIR_HOME} CLAUDE_CODE_TMPDIR=${REPAIR_HOME}; cd`;
+
+export type AgentStart = {
+  box: string;
+  session: string;
+  model: string;
+  /** Where it works. The default is the repository. */
+  folder?: string;
+  /** The id of the task that `walledbox done` finishes. */
+  task?: string;
+  /** Leaves out the repository's and the user's settings, and starts in a home of its own. */
+  isRepair?: boolean;
+  login: ModelKind | undefined;
+};
+
+/** Resolves to a connection on which Claude Code waits for its prompt. */
+export async function startAgent(engine: Engine, start: AgentStart): Promise<Exec["connection"]> {
+  const script = `${HANDSHAKE}\n${start.isRepair ? FRESH_HOME : 'cd "$1"'} && shift && exec "$@"`;
+  const agent = (start.isRepair ? repairCommand : headlessCommand)(start.model);
+  const starting = startExec(engine, partName(start.box, "box"), {
+    command: ["/bin/sh", "-c", script, "session", start.folder ?? PATHS.workspace, ...agent],
+    env: {
+      ...BOX_ENVIRONMENT,
+      ...agentEnvironment(start.login),
+      ...HEADLESS_ENVIRONMENT,
+      [SESSION_VARIABLE]: start.session,
+      [TASK_VARIABLE]: start.task ?? "",
+    },
+  });
+  const { connection } = await within(START_WITHIN_MS, starting);
+  // Whoever reads it meets the error.
+  connection.on("error", () => {});
+  try {
+    await within(START_WITHIN_MS, once(connection, "readable"));
+  } catch (error) {
+    connection.destroy();
+    throw error;
+  }
+  connection.write("\n");
+  return connection;
+}
