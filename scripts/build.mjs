@@ -4,6 +4,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, renameSync, rmSync, w
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildHook } from "./build-hook.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = join(root, "node_modules", `.walledbox-build-${process.pid}`);
@@ -26,10 +27,10 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 
-// These run in the box on every tool round or at every session's end, so each is one small file with no library.
+// This runs in the box at every session's end, so it is one small file with no library.
 await build({
   absWorkingDir: root,
-  entryPoints: { hook: "src/agent/hook.ts", sweep: "src/session/sweep.ts" },
+  entryPoints: { sweep: "src/session/sweep.ts" },
   outdir,
   bundle: true,
   format: "esm",
@@ -39,7 +40,7 @@ await build({
 });
 
 // The libraries that package.json exports, and their declarations.
-const libraries = { eval: "src/eval/index.ts" };
+const libraries = { eval: "src/eval/index.ts", harness: "src/harness/index.ts" };
 await build({
   absWorkingDir: root,
   entryPoints: libraries,
@@ -63,6 +64,8 @@ execFileSync(
   { cwd: root, stdio: ["ignore", 2, 2] },
 );
 
+const hookInputs = await buildHook(root, outdir);
+
 /** @param {string} folder */
 function notice(folder) {
   const { name, version, license } = JSON.parse(readFileSync(join(root, folder, "package.json"), "utf8"));
@@ -71,7 +74,7 @@ function notice(folder) {
 }
 
 const bundled = new Set(
-  Object.keys(metafile.inputs).flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+  [...Object.keys(metafile.inputs), ...hookInputs].flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
 );
 writeFileSync(
   join(outdir, "THIRD-PARTY-NOTICES.txt"),

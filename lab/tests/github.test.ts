@@ -38,7 +38,7 @@ beforeAll(async () => {
   await succeeds(walledbox(["login", "github", "--repo", OWN], { input: TOKEN }));
   // From here on the token may do anything, so that only the gate can be what refuses.
   await hosts.github.grant(TOKEN, { repositories: "all" });
-  box = await startBox({ repo: `git@github.com:${OWN}.git` });
+  box = await startBox({ repo: `git@github.com:${OWN}.git`, settings: { harness: { review: false } } });
 });
 beforeEach(() => hosts.github.reset());
 afterAll(async () => {

@@ -1,4 +1,3 @@
-import { json } from "node:stream/consumers";
 import { BOX_GATE_SOCKET } from "../messages/agent-mail-paths.ts";
 import { GATE_HOST } from "../walls/paths.ts";
 
@@ -9,7 +8,7 @@ type Answer = { error?: string; messages?: string[] };
 /** From inside the box. Throws if the gate does not answer. */
 export async function postToGate(path: string, value: unknown): Promise<Answer> {
   // Most runs of the hook have nothing to ask.
-  const { request } = await import("node:http");
+  const [{ request }, { json }] = await Promise.all([import("node:http"), import("node:stream/consumers")]);
   const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
   const options = { socketPath: BOX_GATE_SOCKET, method: "POST", path, headers: { host: GATE_HOST }, signal };
   return new Promise((resolve, reject) => {

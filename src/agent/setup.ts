@@ -17,15 +17,15 @@ const SETTINGS = {
 };
 
 /** Runs one of the small programs that scripts/build.mjs bundles apart. It needs nothing from the box's /usr. */
-export function smallProgram(name: "hook" | "sweep"): string[] {
+export function smallProgram(name: "sweep"): string[] {
   return [`${PATHS.node}/bin/node`, `${PATHS.program}/${name}.js`];
 }
 
-const HOOK = {
-  type: "command",
-  command: `NODE_OPTIONS= NODE_EXTRA_CA_CERTS= ${smallProgram("hook").join(" ")}`,
-  timeout: 20,
-};
+/** One program serves the harness and the owner's messages. Only exit code 2 stops a tool, so any failure gives that. */
+export function hookCommand(event: string) {
+  const command = `NODE_OPTIONS= NODE_EXTRA_CA_CERTS= ${PATHS.node}/bin/node ${PATHS.program}/hook.cjs ${event} --in-box`;
+  return { type: "command", command: event === "PreToolUse" ? `${command} || exit 2` : command, timeout: 60 };
+}
 
 /** A repository's settings override the process's variables, and these override the repository's. */
 export const MANAGED_SETTINGS = {
@@ -35,7 +35,7 @@ export const MANAGED_SETTINGS = {
   // The preflight asks the vendor's API, past the gate's credential.
   skipWebFetchPreflight: true,
   // Only a managed hook is one that the agent cannot switch off.
-  hooks: { PostToolBatch: [{ hooks: [HOOK] }] },
+  hooks: { PostToolBatch: [{ hooks: [hookCommand("PostToolBatch")] }] },
 };
 
 /** The box's `claude` command. The placeholder goes in the variable that matches the real credential's kind. */

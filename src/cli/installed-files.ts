@@ -21,6 +21,11 @@ export function installedFiles(home: Home, { installed, wallsText }: Previous): 
   const folder = boxFolder(home, installed.name);
   return {
     walls: { path: join(folder, "walls.toml"), text: wallsText, value: installed.walls },
-    settings: settingsFile(folder, { format: installed.format, model: installed.model, packages: installed.packages }),
+    settings: settingsFile(folder, {
+      format: installed.format,
+      model: installed.model,
+      packages: installed.packages,
+      harness: installed.harness.settings,
+    }),
   };
 }

@@ -16,6 +16,11 @@ export function packageFiles(folder: "dist" | "image"): { path: string; content:
   return names.sort().map((path) => ({ path, content: readFileSync(join(root, path)) }));
 }
 
+/** The harness as a Claude Code plugin. */
+export function pluginFolder(): string {
+  return join(packageRoot(), "plugin");
+}
+
 export function packageVersion(): string {
   return String(JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")).version);
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { harnessSettingsSchema } from "../messages/harness-settings.ts";
 import { formatSchema } from "../walls/schema.ts";
 
 export const packageNameSchema = z
@@ -17,6 +18,7 @@ export const settingsSchema = z.strictObject({
     .array(packageNameSchema)
     .default([])
     .describe("Debian packages to build into the image when the box is made. In a box that exists, use apt."),
+  harness: harnessSettingsSchema.prefault({}).describe("How the agent works. This is advice to it, and not a wall."),
 });
 
 export type Settings = z.output<typeof settingsSchema>;

@@ -57,7 +57,7 @@ export function parseToml<T>(path: string, text: string, schema: z.ZodType<T>): 
 }
 
 /** The text of one of the owner's files, or undefined if there is none. */
-function readOwnerText(path: string): string | undefined {
+export function readOwnerText(path: string): string | undefined {
   try {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) return undefined;

@@ -3,6 +3,8 @@ import { isDeepStrictEqual } from "node:util";
 import type { BoxFiles } from "../config/box-files.ts";
 import { readExtraCa } from "../config/extra-ca.ts";
 import { createVolume } from "../engine/volumes.ts";
+import { harnessHash } from "../harness/folder.ts";
+import { builtInFiles, harnessToInstall } from "../harness/install.ts";
 import { FORMAT } from "../messages/format.ts";
 import type { Installed } from "../walls/installed.ts";
 import { capsOn } from "../walls/limits.ts";
@@ -34,6 +36,7 @@ export function surroundings(site: Site, packages: string[]) {
   return {
     image: imageFor(packages),
     programs: currentPrograms(),
+    builtInHarness: harnessHash(builtInFiles()),
     // A remote engine's neighbours are not this machine's, but this machine's stay the owner's.
     ownerNetworks: networksOf(networkInterfaces()),
     gateNetwork: site.facts.outerNetwork,
@@ -54,6 +57,7 @@ export function installedFrom(
     walls: walls.value,
     caps: capsOn(site.facts, walls.value.limits),
     model: settings.value.model,
+    harness: harnessToInstall(settings.value.harness, settings.path),
     packages,
     extraCa: readExtraCa(walls),
     credentialsVolume: CREDENTIALS_VOLUME,

@@ -1,6 +1,7 @@
 import { AGENT_COMMAND, COMMAND_PRELUDE, MANAGED_SETTINGS } from "../agent/setup.ts";
 import type { FileEntry } from "../engine/archive.ts";
 import { GITCONFIG, ghConfigFiles } from "../github/box-setup.ts";
+import { harnessSetup } from "../harness/install.ts";
 import type { Installed } from "../walls/installed.ts";
 import { PATHS } from "../walls/paths.ts";
 import { GH_CONFIG_FOLDER } from "./box-environment.ts";
@@ -30,6 +31,8 @@ bind -n C-] detach-client
 /** All that walledbox puts on a box's two read-only set-up volumes, by absolute path. */
 export function setupFiles(installed: Installed, wallsText: string): FileEntry[] {
   const { programs } = installed;
+  const harness = harnessSetup(installed.harness);
+  const managed = { ...MANAGED_SETTINGS, ...harness.managedSettings };
   const link = (path: string, program: string) => ({ path, linkTo: `${PATHS.programs}/${program}` });
   return [
     { path: PATHS.installed, content: JSON.stringify(installed, null, 2) },
@@ -47,6 +50,7 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
     COMMAND_PRELUDE,
     { path: PATHS.terminalConfig, content: TERMINAL_CONFIG },
     ...Object.entries(ghConfigFiles()).map(([name, content]) => ({ path: `${GH_CONFIG_FOLDER}/${name}`, content })),
-    { path: `${PATHS.managed}/managed-settings.json`, content: JSON.stringify(MANAGED_SETTINGS, null, 2) },
+    ...harness.files,
+    { path: `${PATHS.managed}/managed-settings.json`, content: JSON.stringify(managed, null, 2) },
   ];
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { FORMAT } from "../messages/format.ts";
+import { installedHarnessSchema } from "../messages/harness-settings.ts";
 import { capsSchema } from "./limits.ts";
 import { wallsSchema } from "./schema.ts";
 
@@ -11,6 +12,9 @@ export const installedSchema = z.object({
   caps: capsSchema,
   /** The model that sessions ask for. */
   model: z.string(),
+  harness: installedHarnessSchema.prefault({ settings: {}, files: {}, extraInvariants: [] }),
+  /** The hash of the built-in harness, so that a new one is installed. */
+  builtInHarness: z.string().default(""),
   /** The owner's packages in the image. */
   packages: z.array(z.string()),
   /** The owner's machine, which a gate in a VM cannot see for itself: each address with its prefix length. */

@@ -38,6 +38,7 @@ export const PATHS = {
   wardenControl: "/run/warden.sock",
   engineSocket: "/walledbox/engine.sock",
   workspace: "/workspace",
+  memory: "/root/memory",
 } as const;
 
 /** The gate's user and group id. The image gives it the folders above that it writes. */

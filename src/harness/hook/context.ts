@@ -1,0 +1,91 @@
+import type { Invariant } from "../invariants.ts";
+import { writeIndex } from "../memory/index-file.ts";
+import { IN_BOX } from "../places.ts";
+import { PLUGIN_NAME, type ReadyHarness } from "../ready.ts";
+import { drawInvariant, WEIGHTS } from "../sampler.ts";
+import { forgetOldState, type HarnessEvent, recordEvent } from "../state.ts";
+import { describeInvariant, selfCheckPrompt } from "../wording.ts";
+import { agentState } from "./agent-state.ts";
+import { type HookInput, roleOf } from "./input.ts";
+import { streaksAfter } from "./repeats.ts";
+import { beginReview, CRITIC, endReview } from "./review.ts";
+
+/** Past 10,000 characters, Claude Code puts a hook's context in a file. */
+const MAX_SUBSET_LENGTH = 9000;
+
+function draw(input: HookInput, harness: ReadyHarness, on: Extract<HarnessEvent, { type: "drawn" }>["on"]): string[] {
+  const subset = roleOf(input, harness)?.invariants;
+  const invariant = drawInvariant(subset?.length ? subset : harness.invariants);
+  if (!invariant) return [];
+  recordEvent(harness.stateFolder, { type: "drawn", id: invariant.id ?? invariant.rule.slice(0, 60), on });
+  return [selfCheckPrompt(invariant)];
+}
+
+function orientation({ roles, review, consent }: ReadyHarness): string {
+  const names = Object.keys(roles).map((name) => `${PLUGIN_NAME}:${name}`);
+  return [
+    `You work under the walledbox harness. Hand work to its roles where they fit: ${names.join(", ")}.`,
+    consent === "standing" ? "Consent is standing: the task is your consent for all that it needs." : "",
+    review ? `Before a push or a new pull request, commit, then have ${CRITIC} approve that commit.` : "",
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** As many as fit, the gravest first. */
+function subsetText(invariants: Invariant[]): string[] {
+  let length = 0;
+  const lines = invariants
+    .toSorted((a, b) => WEIGHTS[b.risk] - WEIGHTS[a.risk])
+    .map((invariant) => `- ${describeInvariant(invariant)}`)
+    .filter((line) => {
+      length += line.length + 1;
+      return length <= MAX_SUBSET_LENGTH;
+    });
+  return lines.length === 0 ? [] : [["Your role's invariants. Check your report against each:", ...lines].join("\n")];
+}
+
+function atStart(input: HookInput, harness: ReadyHarness): string[] {
+  forgetOldState(harness.stateFolder);
+  const index = writeIndex(harness);
+  // In a box Claude Code loads the index itself, but may have done so before this hook wrote it.
+  const isLoaded = harness.memoryFolder === IN_BOX.memoryFolder && !index.hasChanged;
+  return [
+    orientation(harness),
+    ...(isLoaded ? [] : [index.text]),
+    ...(input.source === "compact" ? draw(input, harness, "compaction") : []),
+  ];
+}
+
+function afterTools(input: HookInput, harness: ReadyHarness): string[] {
+  const state = agentState(input, harness);
+  const isDue = harness.drawEvery > 0 && state.roundsSinceDraw + 1 >= harness.drawEvery;
+  state.save({
+    roundsSinceDraw: isDue ? 0 : state.roundsSinceDraw + 1,
+    streaks: streaksAfter(state.streaks, input.batch),
+  });
+  return isDue ? draw(input, harness, "tools") : [];
+}
+
+/** Does what an event other than PreToolUse calls for, and gives what to add to the agent's context. */
+export function contextFor(input: HookInput, harness: ReadyHarness): string[] {
+  switch (input.event) {
+    case "SessionStart":
+      return atStart(input, harness);
+    case "UserPromptSubmit":
+      agentState(input, harness).save({ roundsSinceDraw: 0, streaks: [] });
+      return draw(input, harness, "prompt");
+    case "PostToolBatch":
+      return afterTools(input, harness);
+    case "SubagentStart": {
+      const critical = harness.invariants.filter(({ risk }) => risk === "critical");
+      const subset = subsetText(roleOf(input, harness)?.invariants ?? critical);
+      return input.agentType === CRITIC ? [...subset, beginReview(input, harness)] : subset;
+    }
+    case "SubagentStop":
+      if (input.agentType === CRITIC) endReview(input, harness);
+      return [];
+    default:
+      return [];
+  }
+}

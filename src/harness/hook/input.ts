@@ -1,0 +1,46 @@
+import { PLUGIN_NAME, type ReadyHarness, type Role } from "../ready.ts";
+
+export type ToolCall = { name: string; input: Record<string, unknown>; response: unknown };
+
+/** The fields of Claude Code's hook input that the harness reads. An absent one is empty. */
+export type HookInput = {
+  event: string;
+  session: string;
+  cwd: string;
+  /** Empty for the main agent. */
+  agent: string;
+  agentType: string;
+  source: string;
+  lastMessage: string;
+  call: ToolCall;
+  batch: ToolCall[];
+};
+
+const text = (value: unknown) => (typeof value === "string" ? value : "");
+
+function callOf(value: unknown): ToolCall {
+  const fields = Object(value);
+  return { name: text(fields.tool_name), input: Object(fields.tool_input), response: fields.tool_response };
+}
+
+/** By hand, since loading a schema library would double the time of every hook. */
+export function parseHookInput(json: string): HookInput {
+  const fields = JSON.parse(json);
+  if (text(fields?.hook_event_name) === "") throw new Error("its input names no event");
+  return {
+    event: fields.hook_event_name,
+    session: text(fields.session_id),
+    cwd: text(fields.cwd) || process.cwd(),
+    agent: text(fields.agent_id),
+    agentType: text(fields.agent_type),
+    source: text(fields.source),
+    lastMessage: text(fields.last_assistant_message),
+    call: callOf(fields),
+    batch: Array.isArray(fields.tool_calls) ? fields.tool_calls.map(callOf) : [],
+  };
+}
+
+export function roleOf({ agentType }: HookInput, { roles }: ReadyHarness): (Role & { name: string }) | undefined {
+  const [name, role] = Object.entries(roles).find(([each]) => agentType === `${PLUGIN_NAME}:${each}`) ?? [];
+  return name !== undefined && role ? { ...role, name } : undefined;
+}

@@ -1,0 +1,40 @@
+// Claude Code runs this once for each event. It is a bundle of its own, which has to start about as fast as Node.
+import { readFileSync, writeFileSync } from "node:fs";
+import { waitingMessages } from "../../agent/waiting-messages.ts";
+import { Failure, messageOf } from "../../messages/failure.ts";
+import { recordEvent } from "../state.ts";
+import { contextFor } from "./context.ts";
+import { judgeCall } from "./guard.ts";
+import { type HookInput, parseHookInput } from "./input.ts";
+import { loadBoxHarness, loadLocalHarness } from "./load.ts";
+
+const [, bundle = "", event, place] = process.argv;
+const isInBox = place === "--in-box";
+
+function answer({ event: hookEventName }: HookInput, fields: object): void {
+  writeFileSync(1, JSON.stringify({ hookSpecificOutput: { hookEventName, ...fields } }));
+}
+
+async function main(): Promise<void> {
+  const input = parseHookInput(readFileSync(0, "utf8"));
+  // A repair session has to work in a box where all else is broken.
+  const isRepair = isInBox && process.env.WALLEDBOX_REPAIR === "1";
+  const harness = isRepair ? undefined : isInBox ? loadBoxHarness() : loadLocalHarness(bundle);
+  if (input.event === "PreToolUse") {
+    const ruling = harness?.enabled ? judgeCall(input, harness) : undefined;
+    if (!harness || !ruling) return;
+    recordEvent(harness.stateFolder, { type: ruling.decision === "deny" ? "blocked" : "asked", rule: ruling.rule });
+    return answer(input, { permissionDecision: ruling.decision, permissionDecisionReason: ruling.reason });
+  }
+  const context = harness?.enabled ? contextFor(input, harness) : [];
+  // A subagent would take a message that is meant for the agent.
+  if (isInBox && input.event === "PostToolBatch" && !input.agent) context.push(...(await waitingMessages()));
+  if (context.length > 0) answer(input, { additionalContext: context.join("\n\n") });
+}
+
+main().catch((error) => {
+  const next = error instanceof Failure && error.next ? ` ${error.next}` : "";
+  console.error(`The walledbox harness failed: ${messageOf(error)}${next}`);
+  // Before a tool call, only 2 refuses it. After other events, 2 would discard the prompt or hold the agent.
+  process.exitCode = event === "PreToolUse" ? 2 : 1;
+});

@@ -1,0 +1,19 @@
+import { dirname, join } from "node:path";
+import { homeOf } from "../config/home.ts";
+import { PATHS } from "../walls/paths.ts";
+
+export const IN_BOX = {
+  readyFile: `${PATHS.setup}/harness.json`,
+  memoryFolder: PATHS.memory,
+  stateFolder: "/root/.local/state/walledbox/harness",
+};
+
+/** Where the plugin keeps its things when there is no box. */
+export function localPlaces(env: NodeJS.ProcessEnv) {
+  const home = homeOf(env);
+  return {
+    settingsFile: join(dirname(home.boxes), "harness.toml"),
+    memoryFolder: join(dirname(home.engine), "memory"),
+    stateFolder: join(dirname(home.locks), "harness"),
+  };
+}

@@ -1,0 +1,23 @@
+import type { Invariant } from "./invariants.ts";
+import type { Categories } from "./memory/categories.ts";
+
+export type Role = { writes: boolean; invariants: Invariant[] };
+
+/** A harness with all reading and checking done, so that a hook has only JSON to load. */
+export type ReadyHarness = {
+  format: number;
+  enabled: boolean;
+  hash: string;
+  consent: "ask" | "standing";
+  review: boolean;
+  drawEvery: number;
+  repeatLimit: number;
+  invariants: Invariant[];
+  roles: Record<string, Role>;
+  categories: Categories;
+  memoryFolder: string;
+  stateFolder: string;
+};
+
+/** Claude Code puts the plugin's name before each of its agents' names. */
+export const PLUGIN_NAME = "walledbox";

@@ -1,0 +1,43 @@
+import * as z from "zod";
+import { FORMAT } from "../messages/format.ts";
+import { jsonOf } from "../messages/lines.ts";
+
+const name = z.string().max(200);
+const base = z.object({ format: z.literal(FORMAT), time: z.int().min(0).max(8e15) });
+const eventSchema = z.discriminatedUnion("type", [
+  base.extend({ type: z.literal("drawn"), id: name, on: name }),
+  base.extend({ type: z.enum(["blocked", "asked"]), rule: name }),
+  base.extend({ type: z.literal("reviewed"), verdict: name }),
+]);
+
+type Counts = Record<string, number>;
+export type Stats = {
+  since: string | null;
+  drawn: Counts;
+  drawnOn: Counts;
+  blocked: Counts;
+  asked: Counts;
+  reviews: Counts;
+};
+
+/** Most frequent first. */
+function counted(names: string[]): Counts {
+  const counts = new Map<string, number>();
+  for (const each of names) counts.set(each, (counts.get(each) ?? 0) + 1);
+  return Object.fromEntries([...counts].sort(([, a], [, b]) => b - a));
+}
+
+/** Counts the hooks' events. The box can write anything among them, so a line that is not one is passed over. */
+export function statsOf(lines: string): Stats {
+  const events = lines.split("\n").flatMap((line) => eventSchema.safeParse(jsonOf(line)).data ?? []);
+  const draws = events.filter((event) => event.type === "drawn");
+  const rules = (type: string) => events.flatMap((event) => (event.type === type && "rule" in event ? event.rule : []));
+  return {
+    since: events[0] ? new Date(events[0].time).toISOString() : null,
+    drawn: counted(draws.map(({ id }) => id)),
+    drawnOn: counted(draws.map(({ on }) => on)),
+    blocked: counted(rules("blocked")),
+    asked: counted(rules("asked")),
+    reviews: counted(events.flatMap((event) => (event.type === "reviewed" ? event.verdict : []))),
+  };
+}
