@@ -20,7 +20,9 @@ const fails = async (line) => {
   return stderr;
 };
 const hasToken = ({ headers }) => [TOKEN, BASIC].some((secret) => JSON.stringify(headers).includes(secret));
-const signed = async () => (await hosts.github.requests()).filter(hasToken);
+/** The warden's beats come at any time, and are not the box's requests. */
+const isFromBox = ({ headers }) => headers["user-agent"] !== "walledbox-heartbeat";
+const signed = async () => (await hosts.github.requests()).filter(isFromBox).filter(hasToken);
 /** Fetches and queries change nothing. */
 const isWrite = ({ method, url, body }) =>
   method !== "GET" && !/(git-upload-pack|locks\/verify)$/.test(url) && !body.startsWith('{"query":"query');

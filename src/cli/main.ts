@@ -37,6 +37,7 @@ const COMMANDS: [name: string, summary: string, load: Definition][] = [
   ["why", "say whether a box may reach a host, and by which rule", () => import("./commands/why.ts")],
   ["kill", "end every box at once, until `release`", () => import("./commands/kill.ts")],
   ["release", "let boxes start again after `kill`", () => import("./commands/release.ts")],
+  ["heartbeat", "have GitHub watch a box, or send a test alert", () => import("./commands/heartbeat.ts")],
   ["snapshot", "take a snapshot now", () => import("./commands/snapshot.ts")],
   ["snapshots", "list or export the snapshots", () => import("./commands/snapshots.ts")],
   ["restore", "put back a snapshot, or part of one", () => import("./commands/restore.ts")],

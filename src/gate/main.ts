@@ -12,7 +12,10 @@ import { createResolver } from "./dns/resolver.ts";
 import { logFile } from "./log/file.ts";
 import { createLog } from "./log/log.ts";
 import { createRoutes } from "./routes.ts";
-import { serve } from "./serve.ts";
+import { createDirectSender } from "./direct-sender.ts";
+import { createMessenger, createMessengerServer } from "./messenger/messenger.ts";
+import { MESSENGER_SOCKET } from "../messages/heartbeat.ts";
+import { listenIn, serve } from "./serve.ts";
 
 export async function main(_args: string[]): Promise<void> {
   const log = createLog(logFile(PATHS.log));
@@ -22,14 +25,15 @@ export async function main(_args: string[]): Promise<void> {
   try {
     const installed = parseStored(installedSchema, readFileSync(PATHS.installed, "utf8"), PATHS.installed);
     const credentials = credentialStore(PATHS.credentials);
-    const gate = createContext({
+    const outbound = {
       network: installed.walls.network,
       extraCa: installed.extraCa,
-      log,
-      lookUp: createResolver(),
       ownerNetworks: () => [...installed.ownerNetworks, ...networksOf(networkInterfaces())],
       proxyLogin: async () => credentials.proxyLogin(),
-    });
+    };
+    const gate = createContext({ ...outbound, log, lookUp: createResolver() });
+    const messenger = createMessenger(installed, credentials, createDirectSender(outbound));
+    await listenIn(PATHS.wardenSockets, createMessengerServer(messenger), MESSENGER_SOCKET);
     await serve(gate, createRoutes(installed), createAgentMail());
   } catch (error) {
     console.error(`The gate did not start, so nothing passes: ${messageOf(error)}`);

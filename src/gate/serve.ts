@@ -17,8 +17,8 @@ import { ownRoute } from "./own-route.ts";
 import type { Route } from "./route.ts";
 import { createTlsServer } from "./tls/server.ts";
 
-async function listenIn(folder: string, server: Server): Promise<void> {
-  const path = join(folder, "gate.sock");
+export async function listenIn(folder: string, server: Server, name = "gate.sock"): Promise<void> {
+  const path = join(folder, name);
   rmSync(path, { force: true });
   await once(server.listen(path), "listening");
   // Who may connect is decided by who mounts the folder.

@@ -1,5 +1,6 @@
 // The CLI sends the warden one request, as a line of JSON, and reads lines of replies until `end` or `failure`.
 import * as z from "zod";
+import { heartbeatRequestSchema } from "./heartbeat.ts";
 import { journalEntrySchema } from "./journal-entry.ts";
 import { loginStatusSchema } from "./login-status.ts";
 import { loopRequestSchema, loopStatusSchema } from "./loop-control.ts";
@@ -16,6 +17,7 @@ export const wardenRequestSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("hello"), engineId: z.string() }),
   z.object({ type: z.literal("bring-up") }),
   z.object({ type: z.literal("status") }),
+  z.object({ type: z.literal("heartbeat"), request: heartbeatRequestSchema }),
   z.object({ type: z.literal("loop"), request: loopRequestSchema }),
   z.object({ type: z.literal("storage"), request: storageRequestSchema }),
   z.object({ type: z.literal("recovery"), request: recoveryRequestSchema }),

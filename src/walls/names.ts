@@ -35,7 +35,7 @@ export function boxNameProblem(name: string): string | undefined {
 }
 
 /** The name in the engine's small alphabet. Any name that had to be changed gets a hash, so no two collide. */
-function slugOf(box: string): string {
+export function slugOf(box: string): string {
   if (/^[a-z0-9][a-z0-9-]{0,39}$/.test(box)) return box;
   const letters = box
     .toLowerCase()

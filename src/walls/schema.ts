@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { FORMAT } from "../messages/format.ts";
+import { alertsSchema } from "./alerts.ts";
 import { backupsSchema } from "./backups.ts";
 import { limitsSchema } from "./limits.ts";
 import { modelSchema } from "./model.ts";
@@ -23,6 +24,7 @@ export const wallsSchema = z.strictObject({
   model: modelSchema.prefault({}),
   sessions: sessionsSchema.prefault({}),
   backups: backupsSchema.prefault({}),
+  alerts: alertsSchema.prefault({}),
 });
 
 export type Walls = z.output<typeof wallsSchema>;

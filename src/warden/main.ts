@@ -13,6 +13,9 @@ import { PATHS } from "../walls/paths.ts";
 import { startCanary } from "./canary.ts";
 import { serveControl } from "./control.ts";
 import { gateStatus } from "./gate-client.ts";
+import { askGateToSend } from "./heartbeat/errand.ts";
+import { startHeartbeat } from "./heartbeat/heartbeat.ts";
+import { openOutbox } from "./heartbeat/outbox.ts";
 import { createKeeper } from "./keeper.ts";
 import { startLoop } from "./loop/loop.ts";
 import { outOfMemoryNotes } from "./out-of-memory.ts";
@@ -38,7 +41,7 @@ export async function main(): Promise<void> {
   if ((await listVolumes(engine, box)).length === 0)
     throw new Error("The engine at the warden's socket lacks this box.");
 
-  const journal = openJournal(PATHS.journal);
+  const journal = openOutbox(PATHS.journal, askGateToSend).watching(openJournal(PATHS.journal));
   journal.record({ type: "warden-started" });
   await watchPermit(engine, installed, journal);
   beforeEnd = () => lastTally({ engine, installed });
@@ -46,6 +49,7 @@ export async function main(): Promise<void> {
   const warden = { engine, installed, journal, alerts: openAlerts(PATHS.journal, journal), keeper };
   const [storage, recovery] = await Promise.all([startStorageWatch(warden), startRecovery(warden)]);
   const loop = await startLoop(warden, { storage, recovery });
+  const heartbeat = startHeartbeat(warden, loop.status);
 
   serveControl(PATHS.wardenControl, async (request, reply) => {
     switch (request.type) {
@@ -60,6 +64,8 @@ export async function main(): Promise<void> {
         const duties = { loop: loop.status(), storage: storage.status(), recovery: recovery.status() };
         return reply({ type: "status", wired, logins: gate?.logins, fault: keeper.fault(), ...duties });
       }
+      case "heartbeat":
+        return heartbeat.handle(request.request, reply);
       case "loop":
         return loop.handle(request.request, reply);
       case "storage":

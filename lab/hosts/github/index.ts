@@ -13,12 +13,13 @@ import { callerOf, type Grant, type Repository, refsOf, type World } from "./wor
 
 const MAX_RECORDED_BODY_BYTES = 64 * 1024;
 
-type Settings = Partial<Pick<Repository, "isPrivate" | "defaultBranch" | "movedTo">>;
+type Settings = Partial<Pick<Repository, "isPrivate" | "defaultBranch" | "movedTo" | "workflowStates">>;
 
 /** GitHub under all its names. Tests call the functions of `control`, whose arguments and results travel as JSON. */
 export function createGithub({ folder }: { folder: string }) {
   const requests = createRecord<SeenRequest & { body: string }>();
-  const world: World = { repositories: new Map(), grants: new Map() };
+  let clockOffsetMs = 0;
+  const world: World = { repositories: new Map(), grants: new Map(), now: () => Date.now() + clockOffsetMs };
   let lastId = 100;
 
   function serveApi(request: IncomingMessage, url: URL, grant: Grant | undefined, body: string): Reply {
@@ -42,6 +43,7 @@ export function createGithub({ folder }: { folder: string }) {
       return serveGitHost(world, { request, response, url, grant, body });
     const [status, json, headers]: Reply =
       caller === "bad" ? [401, { message: "Bad credentials" }] : serveApi(request, url, grant, body.toString());
+    response.setHeader("date", new Date(world.now()).toUTCString());
     if (grant?.expires) response.setHeader("github-authentication-token-expiration", grant.expires);
     if (grant?.scopes) response.setHeader("x-oauth-scopes", grant.scopes);
     response.writeHead(status, { "content-type": "application/json; charset=utf-8", ...headers });
@@ -71,10 +73,15 @@ export function createGithub({ folder }: { folder: string }) {
       const { id, issues, labels, lfs } = named(fullName);
       return { id, issues, labels, refs: refsOf(named(fullName)), lfsObjects: [...lfs.keys()] };
     },
+    commitMessage: (fullName: string, id: string) => git(named(fullName).folder, "log", "-1", "--format=%B", id),
     /** Makes a token valid, or changes what it may do. */
     grant: (token: string, grant: Partial<Grant> & Pick<Grant, "repositories">) =>
       void world.grants.set(token, { rights: ["contents", "issues", "pull_requests", "actions"], ...grant }),
     revoke: (token: string) => void world.grants.delete(token),
+    /** Sets GitHub's clock this far ahead of the machine's. */
+    setClock(offsetMs: number): void {
+      clockOffsetMs = offsetMs;
+    },
     requests: requests.list,
     /** Forgets the requests. Repositories and tokens stay. */
     reset: requests.clear,

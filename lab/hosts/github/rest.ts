@@ -1,5 +1,6 @@
 import { git } from "../../git.ts";
 import { actionsOf, LOG_STORE } from "./actions.ts";
+import { answerGitData } from "./git-data.ts";
 import {
   ACCOUNT,
   type Grant,
@@ -42,20 +43,26 @@ function read(repository: Repository, path: string, url: URL): Reply {
   if (path.startsWith("branches/")) return [200, { protected: false }];
   if (["keys", "hooks", "actions/secrets"].includes(path)) return [200, []];
   if (path === "issues" || path === "pulls") {
-    const all = repository.issues.filter((issue) => path === "issues" || issue.head);
+    const [creator, state] = [url.searchParams.get("creator"), url.searchParams.get("state") ?? "open"];
+    const all = repository.issues
+      .map((issue) => ({ ...issue, state: issue.state === "OPEN" ? "open" : "closed", pull_request: issue.head && {} }))
+      .filter((issue) => (path === "issues" || issue.head) && (!creator || issue.user?.login === creator))
+      .filter((issue) => state === "all" || issue.state === state);
     const [page, size] = [Number(url.searchParams.get("page") ?? 1), Number(url.searchParams.get("per_page") ?? 30)];
     const next = `<https://api.github.com/repositories/${repository.id}/${path}?per_page=${size}&page=${page + 1}>; rel="next"`;
     return [200, all.slice((page - 1) * size, page * size), page * size < all.length ? { link: next } : {}];
   }
+  const state = repository.workflowStates?.[path.replace("actions/workflows/", "")];
+  if (state) return [200, { state }];
   const found = actionsOf(repository)[path];
   return found ? [200, found] : NOT_FOUND;
 }
 
-function write(repository: Repository, request: string, fields: Issue & { name: string }): Reply {
+function write(repository: Repository, request: string, fields: Issue & { name: string }, login: string): Reply {
   const issue = repository.issues[Number(request.split("/")[1]) - 1];
   const route = request.replace(/\/\d+/, "/N");
   if (route === "POST issues" || route === "POST pulls") {
-    const opened = openIssue(repository, fields);
+    const opened = openIssue(repository, { ...fields, user: { login } });
     return [201, { ...opened, html_url: urlOf(repository, opened) }];
   }
   if (route === "POST labels") {
@@ -71,6 +78,8 @@ function write(repository: Repository, request: string, fields: Issue & { name: 
   if (route === "POST merges") merge(repository, fields);
   else if (issue && route === "POST issues/N/comments")
     issue.comments.push({ id: issue.comments.length + 1, body: fields.body });
+  else if (issue && route === "PATCH issues/N")
+    Object.assign(issue, fields, { state: (fields.state ?? issue.state).toUpperCase() });
   else if (issue && route === "PUT pulls/N/merge") {
     merge(repository, issue);
     issue.state = "MERGED";
@@ -100,7 +109,9 @@ export function answerRest(world: World, grant: Grant | undefined, method: strin
   const right = RIGHTS.find(([pattern]) => pattern.test(path))?.[1];
   const isOpenToAll = method === "GET" && !repository.isPrivate && right !== "administration" && right !== "secrets";
   if (!isOpenToAll && !hasRight(grant, repository, right)) return grant ? FORBIDDEN : NEEDS_LOGIN;
-  return method === "GET"
-    ? read(repository, path, url)
-    : write(repository, `${method} ${path}`, JSON.parse(body || "{}"));
+  const [request, fields] = [`${method} ${path}`, JSON.parse(body || "{}")];
+  return (
+    answerGitData(repository, request, fields, world.now()) ??
+    (method === "GET" ? read(repository, path, url) : write(repository, request, fields, grant?.account ?? ACCOUNT))
+  );
 }

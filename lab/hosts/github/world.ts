@@ -12,6 +12,8 @@ export type Issue = {
   labels: string[];
   comments: Comment[];
   reviews: { event: string; body: string }[];
+  /** Set by the REST API. */
+  user?: { login: string };
   head?: string;
   base?: string;
 };
@@ -28,6 +30,8 @@ export type Repository = {
   labels: string[];
   /** The paths of its workflow files. */
   workflows: string[];
+  /** By file name, as GitHub names them: `active`, `disabled_inactivity` and so on. */
+  workflowStates?: Record<string, string>;
   lfs: Map<string, Buffer>;
 };
 
@@ -40,9 +44,11 @@ export type Grant = {
   expires?: string;
   /** Only tokens that are not fine-grained have these. */
   scopes?: string;
+  /** Left out: the lab's one user. */
+  account?: string;
 };
 
-export type World = { repositories: Map<string, Repository>; grants: Map<string, Grant> };
+export type World = { repositories: Map<string, Repository>; grants: Map<string, Grant>; now(): number };
 
 export const ACCOUNT = "lab";
 

@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { join, posix } from "node:path";
 import type { Duplex } from "node:stream";
+import { text } from "node:stream/consumers";
 import { TLSSocket } from "node:tls";
 import { WebSocketServer } from "ws";
 import { ADDRESSES } from "../../addresses.ts";
@@ -22,6 +23,7 @@ const HOME_PAGE: Page = {
 /** The public web. docs/lab.md lists its paths. */
 export async function startWeb(tls: Certificate, folder: string) {
   const requests = createRecord<SeenRequest>();
+  const posts = createRecord<{ path: string; body: string }>();
   const visitors = createVisitors();
   const pages = new Map(Object.entries({ "/": HOME_PAGE, ...packagePages(folder) }));
   const gitRoot = join(folder, "git");
@@ -46,6 +48,10 @@ export async function startWeb(tls: Certificate, folder: string) {
     if (digest) return response.end(`${digestOfBig(Number(mebibytes))}\n`);
     if (mebibytes) return sendBig(response, Number(mebibytes));
     if (path === "/upload") return response.end(JSON.stringify(await measureUpload(request)));
+    if (path.startsWith("/hook/")) {
+ posts.add({ path, body: await text(request) });
+ return response.end();
+ }
     if (path === "/echo") return response.end(JSON.stringify(seenRequest(request)));
     if (path === "/redirect") return response.writeHead(302, { location: searchParams.get("to") ?? "/" }).end();
     if (path.startsWith("/git/"))
@@ -70,6 +76,8 @@ export async function startWeb(tls: Certificate, folder: string) {
 
   return {
     requests: requests.list,
+    /** What was sent to /hook/NAME. */
+    posts: posts.list,
     /** Connections and datagrams on every port, those that are not the web's included. */
     visits: visitors.list,
     publish: (path: string, page: Page & { body: string }) => void pages.set(path, page),
@@ -77,6 +85,7 @@ export async function startWeb(tls: Certificate, folder: string) {
     publishRepository,
     reset(): void {
       requests.clear();
+      posts.clear();
       visitors.clear();
     },
   };

@@ -8,6 +8,7 @@ import { answerTo, canAsk } from "../ask.ts";
 import { withBoxLock } from "../box-lock.ts";
 import { checkedBoxName } from "../choose-box.ts";
 import { commandFor, openBox } from "../open-box.ts";
+import { sendLastBeat } from "../heartbeat/last-beat.ts";
 import type { BoxOptions } from "../options.ts";
 import { say, sayJson } from "../output.ts";
 
@@ -34,6 +35,7 @@ async function destroy(options: BoxOptions): Promise<void> {
   }
   // The name comes from a label, and is about to be part of a path.
   const folder = boxFolder(home, checkedBoxName(box.name));
+  await sendLastBeat(engine, box);
   await withBoxLock(home, box.name, () => removeBox(engine, box.name));
   removeConfig(folder);
   if (options.json) sayJson({ name: box.name, state: "destroyed" });

@@ -13,6 +13,7 @@ import { commandFor, openBox } from "../open-box.ts";
 import type { BoxOptions } from "../options.ts";
 import { sayJson, sayTable } from "../output.ts";
 import { readAlerts, readEvents } from "../read-journal.ts";
+import { heartbeatPart } from "../status-heartbeat.ts";
 import { describeLogins } from "../status-logins.ts";
 import { loopPart } from "../status-loop.ts";
 import { recoveryPart } from "../status-recovery.ts";
@@ -40,7 +41,7 @@ async function status(options: BoxOptions): Promise<void> {
   const web = box.state === "running" && warden?.wired === true;
   const state = box.state === "running" && !web ? "degraded" : box.state;
   const known = { engine, home, box, installed, events, warden };
-  const parts = await Promise.all([loopPart, storagePart, recoveryPart].map((part) => part(known)));
+  const parts = await Promise.all([loopPart, storagePart, recoveryPart, heartbeatPart].map((part) => part(known)));
   const alerts = await readAlerts(engine, box.name);
 
   if (options.json) {

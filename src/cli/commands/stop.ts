@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { stopBox } from "../../launch/take-down.ts";
 import { withBoxLock } from "../box-lock.ts";
 import { openBox } from "../open-box.ts";
+import { sendLastBeat } from "../heartbeat/last-beat.ts";
 import type { BoxOptions } from "../options.ts";
 import { note, say, sayJson } from "../output.ts";
 
@@ -9,7 +10,10 @@ export function define(command: Command): void {
   command.option("--json", "print JSON").action(async (options: BoxOptions) => {
     const { engine, home, box } = await openBox(options);
     const waiting = setTimeout(() => note("Waiting for the box and its services to stop..."), 5000).unref();
-    await withBoxLock(home, box.name, () => stopBox(engine, box.name, note));
+    await withBoxLock(home, box.name, async () => {
+ await sendLastBeat(engine, box);
+ await stopBox(engine, box.name, note);
+ });
     clearTimeout(waiting);
     if (options.json) sayJson({ name: box.name, state: "stopped" });
     else say(`The box "${box.name}" is stopped. Its files are kept.`);

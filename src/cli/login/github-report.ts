@@ -22,6 +22,7 @@ export function githubReport(login: GithubLogin): string {
     ...(missingRights.length > 0
       ? [`Missing   ${missingRights.join(", ")}. The agent cannot use what is missing.`]
       : []),
+    "Beats     A box writes its state to refs/walledbox/ there, unless alerts.heartbeat is false.",
     "",
     "What the gate cannot stop:",
     "  - A forced push. The gate cannot tell one from the pack alone, so the agent can rewrite any",

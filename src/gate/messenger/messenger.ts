@@ -1,0 +1,81 @@
+import { createServer, type IncomingMessage, type Server } from "node:http";
+import { json } from "node:stream/consumers";
+import * as z from "zod";
+import { API_HOST, authorization } from "../../github/hosts.ts";
+import { messageOf } from "../../messages/failure.ts";
+import { type Errand, errandSchema, type Receipt } from "../../messages/heartbeat.ts";
+import { jsonOf } from "../../messages/lines.ts";
+import { beatRepository } from "../../walls/alerts.ts";
+import type { Installed } from "../../walls/installed.ts";
+import type { CredentialStore } from "../credential-store.ts";
+import { readReply } from "../held-body.ts";
+import { answerJson } from "../http/answer-json.ts";
+import type { UpstreamRequest } from "../route.ts";
+import { type CallGithub, publishBeat } from "./publish-beat.ts";
+import { webhookRequest } from "./webhook.ts";
+
+const ANSWER_WITHIN_MS = 15_000;
+const MAX_REPLY_BYTES = 1024 ** 2;
+
+type Send = (request: UpstreamRequest, signal: AbortSignal) => Promise<IncomingMessage>;
+
+const userSchema = z.object({ login: z.string() });
+
+/** Carries the warden's beats and alerts to the places that the walls name. It follows no redirect, and never throws. */
+export function createMessenger({ name, walls }: Pick<Installed, "name" | "walls">, store: CredentialStore, send: Send) {
+  async function sendInTime(request: UpstreamRequest): Promise<IncomingMessage> {
+    const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
+    return send(request, signal).catch((error) => {
+      const cause = signal.aborted ? `no answer came in ${ANSWER_WITHIN_MS / 1000} s` : messageOf(error);
+      throw new Error(`${request.origin.host} could not be reached: ${cause}`);
+    });
+  }
+
+  const githubWith =
+    (token: string): CallGithub =>
+    async (method, target, body) => {
+      const reply = await sendInTime({
+        origin: new URL(`https://${API_HOST}`),
+        namedByOwner: false,
+        listed: true,
+        method,
+        target,
+        headers: {
+          authorization: authorization(API_HOST, token),
+          accept: "application/vnd.github+json",
+          "content-type": "application/json",
+          "user-agent": "walledbox-heartbeat",
+        },
+        body: Buffer.from(body ? JSON.stringify(body) : ""),
+      });
+      return { status: reply.statusCode ?? 0, json: jsonOf((await readReply(reply, MAX_REPLY_BYTES)).toString()) };
+    };
+
+  async function carry(errand: Errand): Promise<Receipt> {
+    if (errand.type === "alert") {
+      const request = webhookRequest(walls.alerts, name, errand);
+      if (!request) return { outcome: "off" };
+      const { statusCode = 0 } = (await sendInTime(request)).destroy();
+      if (statusCode >= 200 && statusCode < 300) return { outcome: "sent" };
+      return { outcome: "failed", problem: `${request.origin.host} answered ${statusCode}` };
+    }
+    const repository = beatRepository(walls);
+    if (!repository) return { outcome: "off" };
+    const token = store.github(repository)?.token;
+    if (!token) return { outcome: "no-login", problem: "there is no GitHub login" };
+    if (errand.type === "beat") return publishBeat(githubWith(token), repository, name, errand.beat);
+    const account = userSchema.safeParse((await githubWith(token)("GET", "/user")).json).data?.login;
+    return account ? { outcome: "sent", account } : { outcome: "failed", problem: "GitHub named no account" };
+  }
+
+  return (errand: Errand) => carry(errand).catch((error): Receipt => ({ outcome: "failed", problem: messageOf(error) }));
+}
+
+/** For the warden's socket folder, which the box does not mount. */
+export function createMessengerServer(carry: (errand: Errand) => Promise<Receipt>): Server {
+  return createServer(async (request, response) => {
+    const errand = errandSchema.safeParse(await json(request).catch(() => undefined)).data;
+    const unknown: Receipt = { outcome: "failed", problem: "the gate is another version of walledbox" };
+    answerJson(response, 200, errand ? await carry(errand) : unknown);
+  });
+}
