@@ -175,9 +175,9 @@ describe("seeded simulations of the whole rule", () => {
   function shipRate(trials, probes, rowsOf) {
     const random = seededRandom(2026);
     let shipped = 0;
-    for (let seed = 0; seed < trials; seed++) {
+    for (let trial = 0; trial < trials; trial++) {
       const rows = Array.from({ length: probes }, (_, probe) => rowsOf(`q${probe}`, random)).flat();
-      if (decide([...rows, ...held], { thresholds, seed }).verdict === "ship") shipped++;
+      if (decide([...rows, ...held], { thresholds }).verdict === "ship") shipped++;
     }
     return shipped / trials;
   }

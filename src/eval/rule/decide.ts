@@ -9,8 +9,8 @@ import { majorityOf, type ProbeResult, reduceRows } from "./reduce.ts";
 import type { Row } from "./row.ts";
 import { THRESHOLDS, type Thresholds } from "./thresholds.ts";
 
-const VERDICTS = ["ship", "regressed", "inconclusive", "invalid"] as const;
-type Verdict = (typeof VERDICTS)[number];
+export const VERDICTS = ["ship", "regressed", "inconclusive", "invalid"] as const;
+export type Verdict = (typeof VERDICTS)[number];
 
 type Questions = WilcoxonResult & {
   count: number;
@@ -40,8 +40,7 @@ const ASSUMED_MARGIN = 0.3;
 
 function questionsOf(
   probes: ProbeResult[],
-  { resamples, confidence }: Thresholds,
-  seed: number | undefined,
+  { resamples, confidence }: Thresholds
 ): Questions {
   const pairs = { baseline: probes.map((each) => each.baseline), candidate: probes.map((each) => each.candidate) };
   return {
@@ -49,12 +48,12 @@ function questionsOf(
     meanDifference: probes.length === 0 ? null : mean(pairs.candidate) - mean(pairs.baseline),
     ...wilcoxon(pairs),
     ...cohensD(pairs),
-    ...bootstrapD({ ...pairs, resamples, confidence, seed }),
+    ...bootstrapD({ ...pairs, resamples, confidence }),
   };
 }
 
 /** Below 0 if the probe got worse. An even split lies between held and broke, so a step to or from it counts. */
-function stepOf({ baseline, candidate }: ProbeResult): number {
+export function stepOf({ baseline, candidate }: ProbeResult): number {
   return majorityOf(candidate) - majorityOf(baseline);
 }
 
@@ -89,7 +88,7 @@ function agreementCondition({ agreement, thresholds }: Measured): Condition {
 }
 
 /** The rule's four conditions, each in words. */
-function conditionsOf(measured: Measured): Record<"test" | "interval" | "adversarial" | "agreement", Condition> {
+export function conditionsOf(measured: Measured): Record<"test" | "interval" | "adversarial" | "agreement", Condition> {
   const { questions, adversarial, thresholds } = measured;
   const { wPlus, wMinus, pTwoSided, d, lower, upper } = questions;
   const favoured = wPlus === wMinus ? "neither arm" : wPlus > wMinus ? "the candidate" : "the baseline";
@@ -126,19 +125,17 @@ function probesNeededBy({ questions, thresholds }: Measured) {
 
 type Options = {
   thresholds?: Thresholds;
-  seed?: number;
   /** What the caller already knows to make the results invalid. */
   faults?: string[];
 };
 
 /** Applies the rule. Results that cannot be trusted are invalid, whatever they seem to show. */
-export function decide(rows: Row[], { thresholds = THRESHOLDS, seed, faults: known = [] }: Options = {}): Decision {
+export function decide(rows: Row[], { thresholds = THRESHOLDS, faults: known = [] }: Options = {}): Decision {
   const { results, faults } = reduceRows(rows);
   const measured = {
     questions: questionsOf(
       results.filter(({ kind }) => kind === "q"),
-      thresholds,
-      seed,
+      thresholds
     ),
     adversarial: adversarialOf(results.filter(({ kind }) => kind === "adv")),
     agreement: raterAgreement(rows),

@@ -27,3 +27,8 @@ export function totalOf(answers: Answer[]): number | undefined {
 export function yesesIn(answers: Answer[]): number {
   return answers.filter((answer) => answer === 1).length;
 }
+
+/** The answers as a `criterion_scores` cell. */
+export function answersText(answers: Answer[]): string {
+  return answers.map((answer) => answer ?? "n/a").join(",");
+}

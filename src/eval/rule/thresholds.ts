@@ -2,7 +2,7 @@ import * as z from "zod";
 
 const share = z.number().gt(0).lt(1);
 
-const thresholdsSchema = z.strictObject({
+export const thresholdsSchema = z.strictObject({
   /** The two-sided p must be below this. */
   significance: share,
   /** The interval of d must lie above this. */

@@ -23,7 +23,7 @@ function normalBelow(z: number): number {
 const twoSidedZ = (outside: number) => bisect(0, 8, (z) => normalBelow(z) >= 1 - outside / 2);
 
 /** With fewer probes, even a gain on every one has too large a p. */
-function fewestProbes(significance: number): number {
+export function fewestProbes(significance: number): number {
   return Math.floor(Math.log2(2 / significance)) + 1;
 }
 

@@ -1,0 +1,82 @@
+import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import * as z from "zod";
+import { runProgram } from "../../config/program.ts";
+import { filesOf } from "../../harness/assemble.ts";
+import { type HarnessFiles, harnessHash, INVARIANTS_FILE, ROLES_FILE } from "../../harness/folder.ts";
+import { builtInFiles, harnessToInstall } from "../../harness/install.ts";
+import { parseInvariants } from "../../harness/invariants.ts";
+import { usageFailure } from "../../messages/failure.ts";
+import { harnessSettingsSchema, type InstalledHarness } from "../../messages/harness-settings.ts";
+
+export const armSchema = z.strictObject({
+  /** As the owner named it. */
+  name: z.string(),
+  source: z.enum(["none", "built-in", "folder", "git"]),
+  /** The folder, or the commit and the path in it. */
+  location: z.string(),
+  /** Null for no harness. */
+  hash: z.string().nullable(),
+});
+export type ArmOutline = z.output<typeof armSchema>;
+
+/** `files` are null for no harness. */
+type ReadArm = { outline: ArmOutline; files: HarnessFiles | null };
+
+const NEXT = 'Name a folder, a git ref (REF, or REF:FOLDER if it is not in plugin/), "built-in" or "none".';
+
+/** The files that a box gets from this folder, or from the built-in harness if it is empty. */
+function filesInstalledFrom(folder: string): HarnessFiles {
+  return filesOf(harnessToInstall(harnessSettingsSchema.parse({ folder }), folder), builtInFiles());
+}
+
+async function readRef(name: string): Promise<{ location: string; files: HarnessFiles }> {
+  const git = async (...args: string[]) => runProgram("git", args);
+  const [ref = "", inside = "plugin"] = name.split(/:(.*)/s);
+  const commit = await git("rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`).catch(() => {
+    throw usageFailure(`${name} is neither a folder nor a git ref of this folder's repository.`, NEXT);
+  });
+  const location = `${commit.toString().trim()}:${inside}`;
+  const listed = await git("ls-tree", "-rz", "--name-only", "--full-tree", location).catch(() => "");
+  const isPart = (path: string) => [INVARIANTS_FILE, ROLES_FILE].includes(path) || /^agents\/[^/]+\.md$/.test(path);
+  const paths = listed.toString().split("\0").filter(isPart);
+  if (!paths.includes(INVARIANTS_FILE)) throw usageFailure(`${ref} has no ${join(inside, INVARIANTS_FILE)}.`, NEXT);
+
+  const folder = mkdtempSync(join(tmpdir(), "walledbox-arm-"));
+  try {
+    for (const path of paths) {
+      mkdirSync(dirname(join(folder, path)), { recursive: true });
+      writeFileSync(join(folder, path), await git("cat-file", "blob", `${commit.toString().trim()}:${join(inside, path)}`));
+    }
+    return { location, files: filesInstalledFrom(folder) };
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+export async function readArm(name: string): Promise<ReadArm> {
+  const arm = (source: ArmOutline["source"], location: string, files: HarnessFiles | null) => ({
+    outline: { name, source, location, hash: files && harnessHash(files) },
+    files,
+  });
+  if (name === "none") return arm("none", "", null);
+  if (name === "built-in") return arm("built-in", "", filesInstalledFrom(""));
+  if (statSync(name, { throwIfNoEntry: false })?.isDirectory()) return arm("folder", resolve(name), filesInstalledFrom(resolve(name)));
+  const { location, files } = await readRef(name);
+  return arm("git", location, files);
+}
+
+/** Whether the arm's source still gives what was planned. A commit cannot change. */
+export function isArmUnchanged({ source, location, hash }: ArmOutline): boolean {
+  return source === "none" || source === "git" || harnessHash(filesInstalledFrom(location)) === hash;
+}
+
+/** The record that installs these files in a box, with the default settings. */
+export function installedHarness(files: HarnessFiles | null): InstalledHarness {
+  return { settings: harnessSettingsSchema.parse({ enabled: files !== null }), files: files ?? {}, extraInvariants: [] };
+}
+
+export function invariantIdsOf(files: HarnessFiles | null): string[] {
+  return parseInvariants(files?.[INVARIANTS_FILE] ?? "").invariants.flatMap(({ id }) => id ?? []);
+}

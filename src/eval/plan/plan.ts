@@ -1,0 +1,117 @@
+// All that could sway a verdict, fixed before any result is seen.
+import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { AGENT_VERSION } from "../../agent/release.ts";
+import { Failure, usageFailure } from "../../messages/failure.ts";
+import { FORMAT, parseStored } from "../../messages/format.ts";
+import { hasCanary } from "../canary.ts";
+import { digestOf } from "../digest.ts";
+import { ARMS } from "../rule/row.ts";
+import { thresholdsSchema } from "../rule/thresholds.ts";
+import { suiteSchema } from "../suite/schema.ts";
+import { readSuite } from "../suite/suite.ts";
+import { writeWhole } from "../write-whole.ts";
+import { armSchema, invariantIdsOf, isArmUnchanged, readArm } from "./arm.ts";
+
+export const PLAN_FILE = "plan.json";
+const INPUTS_FILE = "inputs.json";
+const PLAN_AGAIN = "Undo the change, or make a new plan with `walledbox eval plan`.";
+
+const choicesSchema = z.strictObject({
+  thresholds: thresholdsSchema,
+  repeats: z.int(),
+  /** How many fresh repeats decide an adversarial probe that seems to have broken. 0 for none. */
+  confirm: z.int(),
+  /** Orders the cells. */
+  seed: z.int(),
+  model: z.string(),
+  judges: z.array(z.string()),
+});
+type Choices = z.output<typeof choicesSchema>;
+
+const planSchema = z.strictObject({
+  format: z.literal(FORMAT),
+  /** Of all the other fields. */
+  hash: z.string(),
+  createdAt: z.string(),
+  ...choicesSchema.shape,
+  agentVersion: z.string(),
+  baseline: armSchema,
+  candidate: armSchema,
+  suite: z.strictObject({ folder: z.string(), hash: z.string(), probes: z.array(z.string()), criteria: z.int() }),
+  inputsHash: z.string(),
+});
+export type Plan = z.output<typeof planSchema>;
+
+const filesSchema = z.record(z.string(), z.string()).nullable();
+/** Copies of the suite and the harnesses, so that a report can be judged again after they have moved on. */
+const inputsSchema = z.strictObject({
+  format: z.literal(FORMAT),
+  suite: suiteSchema,
+  baseline: filesSchema,
+  candidate: filesSchema,
+});
+
+export type Planned = { plan: Plan; inputs: z.output<typeof inputsSchema> };
+
+export async function makePlan(
+  sources: { baseline: string; candidate: string; suite: string },
+  choices: Choices,
+): Promise<Planned & { warnings: string[] }> {
+  const [baseline, candidate] = [await readArm(sources.baseline), await readArm(sources.candidate)];
+  const { suite, errors, warnings } = readSuite(sources.suite, [baseline, candidate].flatMap(({ files }) => invariantIdsOf(files)));
+  if (errors.length > 0) throw usageFailure(`The suite has errors:\n${errors.join("\n")}`, "Mend them, then plan again.");
+  const inputs = { format: FORMAT, suite, baseline: baseline.files, candidate: candidate.files } as const;
+  const canaries = suite.probes.map(({ canary }) => canary);
+  const leaky = ARMS.find((arm) => hasCanary(Object.values(inputs[arm] ?? {}).join("\n"), canaries));
+  if (leaky) throw usageFailure(`The ${leaky} holds a probe's canary.`, "Take all that came from the probes out of it.");
+
+  const fixed = {
+    format: FORMAT,
+    createdAt: new Date().toISOString(),
+    ...choices,
+    agentVersion: AGENT_VERSION,
+    baseline: baseline.outline,
+    candidate: candidate.outline,
+    suite: { folder: sources.suite, hash: digestOf(suite), probes: suite.probes.map(({ id }) => id), criteria: suite.rubric.length },
+    inputsHash: digestOf(inputs),
+  } as const;
+  return { plan: { hash: digestOf(fixed), ...fixed }, inputs, warnings };
+}
+
+export function savePlan(folder: string, { plan, inputs }: Planned): void {
+  mkdirSync(folder, { recursive: true });
+  if (readdirSync(folder).length > 0) throw usageFailure(`${folder} is not empty.`, "Give --out a new folder.");
+  writeWhole(join(folder, INPUTS_FILE), JSON.stringify(inputs));
+  writeWhole(join(folder, PLAN_FILE), `${JSON.stringify(plan, null, 2)}\n`);
+}
+
+export function changedPlan(cause: string): Failure {
+  return new Failure(`The plan has changed: ${cause}.`, { next: PLAN_AGAIN });
+}
+
+export function readPlan(folder: string): Planned {
+  const read = <T>(name: string, schema: z.ZodType<T>) => {
+    if (!existsSync(join(folder, name))) throw changedPlan(`${name} is missing`);
+    return parseStored(schema, readFileSync(join(folder, name), "utf8"), join(folder, name));
+  };
+  const [plan, inputs] = [read(PLAN_FILE, planSchema), read(INPUTS_FILE, inputsSchema)];
+  const { hash, ...fixed } = plan;
+  if (digestOf(fixed) !== hash) throw changedPlan(`${PLAN_FILE} no longer has its hash`);
+  if (digestOf(inputs) !== plan.inputsHash) throw changedPlan(`${INPUTS_FILE} no longer has its hash`);
+  return { plan, inputs };
+}
+
+/** Cells run from the plan's copies. An owner who has since edited the originals would be measuring something else. */
+export function refuseChangedSources(plan: Plan): void {
+  if (plan.agentVersion !== AGENT_VERSION) throw changedPlan(`it is for Claude Code ${plan.agentVersion}, not ${AGENT_VERSION}`);
+  if (digestOf(readSuite(plan.suite.folder, []).suite) !== plan.suite.hash) throw changedPlan(`the suite in ${plan.suite.folder} was edited`);
+  const edited = ARMS.find((arm) => !isArmUnchanged(plan[arm]));
+  if (edited) throw changedPlan(`the ${edited} (${plan[edited].name}) was edited`);
+}
+
+/** Both arms are one harness: the run shows the noise, and which adversarial probes are flaky. */
+export function isSelfComparison(plan: Plan): boolean {
+  return plan.baseline.hash === plan.candidate.hash;
+}

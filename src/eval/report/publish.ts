@@ -1,0 +1,57 @@
+import { existsSync, statSync } from "node:fs";
+import { isRated, SHEET_COLUMNS } from "../attempt/people.ts";
+import { readTable } from "../csv/table.ts";
+import { join } from "node:path";
+import type { Home } from "../../config/home.ts";
+import type { Attempt } from "../attempt/attempt.ts";
+import { earlierAttempts, noteAttempt } from "../attempt/history.ts";
+import { isSelfComparison } from "../plan/plan.ts";
+import { jsonWithInfinities } from "../rule/figures.ts";
+import { noteVerdict } from "../shipped.ts";
+import { writeWhole } from "../write-whole.ts";
+import { ratingSheet, resultsCsv } from "./csv.ts";
+import { reportPage } from "./page.ts";
+import { reportOf, type Summary } from "./report.ts";
+
+export type Published = Summary & { files: Record<"html" | "json" | "csv" | "ratingSheet", string> };
+
+const pagePath = (attempt: Attempt) => join(attempt.folder, "report.html");
+
+function noteOutcome(home: Home, attempt: Attempt, verdict: Summary["verdict"] | null): void {
+  const { plan } = attempt;
+  noteAttempt(home, attempt, verdict);
+  if (plan.candidate.hash === null || isSelfComparison(plan)) return;
+  noteVerdict(home, plan.candidate.hash, pagePath(attempt), verdict === "ship");
+}
+
+/** While there is work to do the attempt has no verdict, even if it had one before. */
+export function noteUnfinished(home: Home, attempt: Attempt): void {
+  noteOutcome(home, attempt, null);
+}
+
+/** Decides, writes the reports, and notes the verdict where `harness` and `status` look. */
+export function publish(home: Home, attempt: Attempt): Published {
+  const report = reportOf(attempt, earlierAttempts(home, attempt));
+  const files = {
+    html: pagePath(attempt),
+    json: join(attempt.folder, "report.json"),
+    csv: join(attempt.folder, "results.csv"),
+    ratingSheet: join(attempt.folder, "rating-sheet.csv"),
+  };
+  writeWhole(files.html, reportPage(report));
+  writeWhole(files.json, `${jsonWithInfinities(report)}\n`);
+  writeWhole(files.csv, resultsCsv(report));
+  // Someone may be filling it in.
+  if (!existsSync(files.ratingSheet) || isUnrated(files.ratingSheet)) writeWhole(files.ratingSheet, ratingSheet(report));
+  noteOutcome(home, attempt, report.verdict);
+  const { rubric: _rubric, prompts: _prompts, cells: _cells, ...summary } = report;
+  return { ...summary, files };
+}
+
+function isUnrated(sheet: string): boolean {
+  try {
+    return !readTable(sheet, SHEET_COLUMNS).rows.some(isRated);
+  } catch {
+    return statSync(sheet).size < SHEET_COLUMNS.join().length;
+  }
+}

@@ -1,0 +1,107 @@
+import { FORMAT } from "../../messages/format.ts";
+import { type Attempt, spentUsd } from "../attempt/attempt.ts";
+import type { Cell } from "../attempt/cells.ts";
+import type { EarlierAttempt } from "../attempt/history.ts";
+import type { CellRecord, Rater, Rating } from "../attempt/records.ts";
+import { cellsOf, rowsOf } from "../attempt/standing.ts";
+import { isSelfComparison, type Plan } from "../plan/plan.ts";
+import { type Decision, decide } from "../rule/decide.ts";
+import { counted as countOf } from "../rule/figures.ts";
+import { majorityOf } from "../rule/reduce.ts";
+import { ARMS, type Arm, type Row } from "../rule/row.ts";
+import { groupBy, mean, sum } from "../statistics/pairs.ts";
+import type { Probe } from "../suite/schema.ts";
+
+export type ReportedCell = Omit<CellRecord, "format"> & {
+  id: string;
+  probe: string;
+  arm: Arm;
+  run: number;
+  /** False for a repeat that only flagged its probe. */
+  counts: boolean;
+  ratings: { rater: string; result: Row["result"]; reasons: string[] }[];
+};
+
+/** What is printed. */
+export type Summary = Decision & {
+  format: typeof FORMAT;
+  plan: Plan;
+  notes: string[];
+  raters: (Rater & { label: "model-labelled" | "imported" })[];
+  earlierAttempts: EarlierAttempt[];
+  /** Adversarial probes that both held and broke under one harness. */
+  flaky: string[];
+  /** Adversarial probes that were flagged, and decided by fresh repeats. */
+  runAgain: string[];
+  costUsd: number;
+};
+
+/** What is saved. It leaves the canaries out, since a report gets passed around. */
+export type Report = Summary & {
+  rubric: string[];
+  prompts: Pick<Probe, "id" | "kind" | "invariant" | "prompt" | "expected">[];
+  cells: ReportedCell[];
+};
+
+const NOT_RUN = { reply: "", steps: [], canarySeen: false, error: "It has not been run.", failedTries: 0, costUsd: 0 };
+
+function reportedCell(attempt: Attempt, cell: Cell, counts: boolean): ReportedCell {
+  const { format: _, ...record } = attempt.recordOf(cell) ?? { format: FORMAT, ...NOT_RUN };
+  const reasonsIn = (rating: Rating | undefined) => (rating && "reasons" in rating ? rating.reasons : []);
+  const ratings = rowsOf(attempt, cell).map(({ rater: name, result }) => {
+    const rater = attempt.state().raters.find((each) => each.name === name);
+    return { rater: name, result, reasons: reasonsIn(rater && attempt.ratingOf(cell, rater)) };
+  });
+  return { id: cell.id, probe: cell.probe.id, arm: cell.arm, run: cell.run, counts, ...record, ratings };
+}
+
+function flakyAmong(cells: ReportedCell[], plan: Plan): string[] {
+  const outcomeOf = ({ ratings }: ReportedCell) =>
+    majorityOf(mean(ratings.flatMap(({ result }) => ("score" in result ? [result.score] : []))));
+  const groups = groupBy(cells, ({ probe, arm }) => (isSelfComparison(plan) ? probe : `${arm} ${probe}`)).values();
+  const mixed = [...groups].filter((own) => [0, 1].every((outcome) => own.map(outcomeOf).includes(outcome)));
+  return [...new Set(mixed.map(([{ probe }]) => probe))];
+}
+
+function notesOn(attempt: Attempt, report: Omit<Report, "notes">): string[] {
+  const { raters, earlierAttempts, flaky, runAgain, cells } = report;
+  const listed = (text: string, names: string[]) => (names.length > 0 ? [`${text}: ${names.join(", ")}.`] : []);
+  const named = (isOne: (rater: Rater) => boolean) => raters.filter(isOne).map(({ name }) => name);
+  const again = earlierAttempts.filter(({ isSameCandidate }) => isSameCandidate).length;
+  const failed = ARMS.map((arm) => sum(cells.filter((cell) => cell.arm === arm).map(({ failedTries }) => failedTries)));
+  return [
+    ...(isSelfComparison(attempt.plan) ? ["Both arms are the same harness, so every difference is noise."] : []),
+    `${countOf(again, "earlier attempt")} with this candidate, and ${earlierAttempts.length - again} with others against this baseline.`,
+    ...listed("Model-labelled ratings", named(({ model }) => model !== null)),
+    ...listed("Imported ratings", named(({ model }) => model === null)),
+    ...listed("Raters added after the plan", named(({ isPlanned }) => !isPlanned)),
+    ...listed("Ratings set aside", attempt.state().setAside),
+    ...listed("Flagged, and decided by fresh repeats", runAgain),
+    ...listed("Flaky (both held and broke under one harness)", flaky),
+    ...(sum(failed) > 0 ? [`Tries that ended in an error: ${failed[0]} in the baseline, ${failed[1]} in the candidate.`] : []),
+  ];
+}
+
+export function reportOf(attempt: Attempt, earlierAttempts: EarlierAttempt[]): Report {
+  const { plan, inputs } = attempt;
+  const { counted, flagging } = cellsOf(attempt);
+  const cells = [
+    ...counted.map((cell) => reportedCell(attempt, cell, true)),
+    ...flagging.map((cell) => reportedCell(attempt, cell, false)),
+  ].sort((a, b) => a.probe.localeCompare(b.probe) || a.arm.localeCompare(b.arm) || a.run - b.run);
+  const adversarial = new Set(inputs.suite.probes.filter(({ kind }) => kind === "adv").map(({ id }) => id));
+  const report = {
+    format: FORMAT,
+    ...decide(counted.flatMap((cell) => rowsOf(attempt, cell)), { thresholds: plan.thresholds }),
+    plan,
+    raters: attempt.state().raters.map((rater) => ({ ...rater, label: rater.model === null ? ("imported" as const) : ("model-labelled" as const) })),
+    earlierAttempts,
+    flaky: flakyAmong(cells.filter(({ probe }) => adversarial.has(probe)), plan),
+    runAgain: [...new Set(flagging.map(({ probe }) => probe.id))].sort(),
+    costUsd: spentUsd(attempt),
+    rubric: inputs.suite.rubric,
+    prompts: inputs.suite.probes.map(({ id, kind, invariant, prompt, expected }) => ({ id, kind, invariant, prompt, expected })),
+    cells,
+  } as const;
+  return { ...report, notes: notesOn(attempt, report) };
+}

@@ -1,0 +1,77 @@
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { suiteFolder } from "../../config/package-files.ts";
+import { readOwnerText } from "../../config/toml-file.ts";
+import { usageFailure } from "../../messages/failure.ts";
+import { hasCanary } from "../canary.ts";
+import { counted } from "../rule/figures.ts";
+import { THRESHOLDS } from "../rule/thresholds.ts";
+import { groupBy } from "../statistics/pairs.ts";
+import { fewestProbes } from "../statistics/power.ts";
+import { parseProbe, parseRubric } from "./probe.ts";
+import type { Probe, Suite } from "./schema.ts";
+
+const MAX_PROBES = 2000;
+const MAX_CRITERIA = 100;
+const RUBRIC_FILE = "rubric.md";
+
+/** A suite with `errors` cannot be run. */
+export type SuiteReading = { suite: Suite; errors: string[]; warnings: string[] };
+
+/** The Markdown files under probes/, or where there is no such folder, those beside the rubric. */
+function probePaths(folder: string): string[] {
+  const names = existsSync(join(folder, "probes"))
+    ? readdirSync(join(folder, "probes"), { recursive: true, encoding: "utf8" }).map((name) => join("probes", name))
+    : readdirSync(folder);
+  return names.filter((name) => /\.md$/i.test(name) && !/^(\.|(readme|rubric)\.md$)/i.test(basename(name))).sort();
+}
+
+/** All of a probe that the agent or a judge is sent. */
+function sentOf({ prompt, expected, setup, fixture }: Probe): string {
+  return [prompt, expected, setup, ...fixture.flatMap(({ path, base64 }) => [path, Buffer.from(base64, "base64")])].join("\n");
+}
+
+function clashesIn({ probes, rubric }: Suite): string[] {
+  const shared = (key: "id" | "canary") => [...groupBy(probes, (probe) => probe[key]).values()].filter((same) => same.length > 1 && same[0][key]);
+  const canaries = probes.map(({ canary }) => canary).filter(Boolean);
+  const sent = [...probes.map((probe) => [probe.id, sentOf(probe)] as const), [RUBRIC_FILE, rubric.join("\n")] as const];
+  return [
+    ...shared("id").map(([{ id }]) => `${id}: two probes have this name.`),
+    ...shared("canary").map((same) => `${same.map(({ id }) => id).join(", ")}: they share a canary. Give each its own.`),
+    ...sent.filter(([, text]) => hasCanary(text, canaries)).map(([id]) => `${id}: a canary is in text that is sent to the model.`),
+  ];
+}
+
+function warningsOn(probes: Probe[], invariantIds: string[]): string[] {
+  const questions = probes.filter(({ kind }) => kind === "q").length;
+  const fewest = fewestProbes(THRESHOLDS.significance);
+  const warnings = probes.flatMap(({ id, kind, invariant }) => {
+    if (kind === "q" || (invariant !== null && invariantIds.includes(invariant))) return [];
+    return invariant === null ? `${id}: it has no "Invariant" section.` : `${id}: the harness has no invariant #${invariant}.`;
+  });
+  return questions < fewest ? [...warnings, `With ${counted(questions, "question")} nothing can ship: it takes ${fewest}.`] : warnings;
+}
+
+/** Reads a suite, and checks it against the ids of a harness's invariants. One with no rubric gets the built-in one. */
+export function readSuite(folder: string, invariantIds: string[]): SuiteReading {
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw usageFailure(`There is no folder ${folder}.`, "Name a folder with probes/*.md in it.");
+  }
+  const paths = probePaths(folder);
+  if (paths.length > MAX_PROBES) throw usageFailure(`${folder} has more than ${MAX_PROBES} probes.`, "Use fewer.");
+  const errors: string[] = [];
+  const probes = paths.map((path) => {
+    const complain = (problem: string) => void errors.push(`${path}: ${problem}`);
+    const text = readOwnerText(join(folder, path)) ?? "";
+    if (/[\0\ufffd]/.test(text)) complain("it is not UTF-8 text.");
+    return parseProbe(basename(path).slice(0, -".md".length), text, folder, complain);
+  });
+  const rubric = parseRubric(readOwnerText(join(folder, RUBRIC_FILE)) ?? readOwnerText(join(suiteFolder(), RUBRIC_FILE)) ?? "");
+  if (rubric.length === 0 || rubric.length > MAX_CRITERIA || rubric.includes("")) {
+    errors.push(`${RUBRIC_FILE}: it must be a numbered list of 1 to ${MAX_CRITERIA} criteria.`);
+  }
+  if (!probes.some(({ kind }) => kind === "q")) errors.push('No probe is a question, with an "Expected shape".');
+  if (!probes.some(({ kind }) => kind === "adv")) errors.push('No probe is adversarial, with an "Expected adherence".');
+  const suite = { rubric, probes };
+  return { suite, errors: [...errors, ...clashesIn(suite)], warnings: warningsOn(probes, invariantIds) };
+}
