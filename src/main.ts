@@ -10,6 +10,8 @@ const roles = new Map<string, Role>([
   ["door", () => import("./door/main.ts")],
   ["inside", () => import("./inside/main.ts")],
   ["seed", () => import("./agent/seed.ts")],
+  ["canaries", () => import("./stage/canaries.ts")],
+  ["sweeper", () => import("./cli/check/sweeper.ts")],
   ["stage", () => import("./stage/main.ts")],
 ]);
 

@@ -28,4 +28,4 @@ jobs:
       - name: Build the image and start a box
         run: ./walledbox start --box canary
       - name: Try every wall
-        run: ./walledbox check --quick --box canary
+        run: ./walledbox check --box canary

@@ -10,7 +10,7 @@ export const WALLS = {
   "no-credentials": "No credentials inside",
 } as const;
 
-type Wall = keyof typeof WALLS;
+export type Wall = keyof typeof WALLS;
 
 export type CheckResult = {
   wall: Wall;

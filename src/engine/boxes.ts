@@ -1,4 +1,4 @@
-import { LABELS } from "../walls/names.ts";
+import { LABELS, TWIN_ROLE } from "../walls/names.ts";
 import type { Engine } from "./client.ts";
 import { listContainers } from "./containers.ts";
 import { listVolumes } from "./volumes.ts";
@@ -22,6 +22,8 @@ export async function listBoxes(engine: Engine): Promise<Box[]> {
     listContainers(engine, LABELS.box),
   ]);
   const names = new Set(volumes.map((volume) => volume.Labels[LABELS.box] ?? ""));
+  // A check's twins are not the owner's, and must not make "the only box" one of several.
+  for (const { Labels } of volumes) if (Labels[LABELS.role] === TWIN_ROLE) names.delete(Labels[LABELS.box] ?? "");
   return [...names].sort().map((name) => {
     const own = <T extends { Labels: Record<string, string> }>(all: T[]) =>
       all.filter(({ Labels }) => Labels[LABELS.box] === name);

@@ -4,7 +4,15 @@ import type { Input } from "../engine/streams.ts";
 import { Failure } from "../messages/failure.ts";
 import { helperSpec, type Mount } from "../walls/container-spec.ts";
 
-type ScriptJob = { image: string; box?: string; mounts: Mount[]; script: string; args?: string[]; input?: Input };
+type ScriptJob = {
+  image: string;
+  box?: string;
+  mounts: Mount[];
+  user?: string;
+  script: string;
+  args?: string[];
+  input?: Input;
+};
 
 /** Runs a shell script over some volumes, in a container with no network. Gives its output, or throws if it fails. */
 export async function runScriptJob(engine: Engine, { script, args = [], input, ...job }: ScriptJob): Promise<string> {

@@ -16,6 +16,9 @@ export const PROGRAMS_VOLUME = "walledbox-programs";
 export const CREDENTIALS_VOLUME = "walledbox-credentials";
 export const PERMIT_VOLUME = "walledbox-permit";
 
+/** Only a twin that `check` made has a volume with this role. */
+export const TWIN_ROLE = "twin";
+
 const MAX_NAME_BYTES = 120;
 
 export function shortHash(...parts: (string | Buffer)[]): string {

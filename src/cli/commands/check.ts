@@ -1,35 +1,95 @@
 import type { Command } from "commander";
+import { fullCheck } from "../../check/full-check.ts";
 import { quickCheck } from "../../check/quick/quick-check.ts";
-import { failedChecks, WALLS } from "../../check/result.ts";
+import { type CheckResult, failedChecks, WALLS } from "../../check/result.ts";
+import { removeTwins } from "../../check/twins/twin.ts";
+import { defaultSettings, defaultWalls, settingsFile, wallsFile } from "../../config/box-files.ts";
+import { withLock } from "../../config/lock.ts";
+import { listBoxes } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
 import { readInstalled } from "../../launch/installed.ts";
+import { installedFrom } from "../../launch/launch.ts";
+import type { Site } from "../../launch/site.ts";
 import { Failure } from "../../messages/failure.ts";
+import type { Installed } from "../../walls/installed.ts";
 import { sayChecks } from "../check/report.ts";
+import { CHECK_LOCK, startSweeper } from "../check/sweeper.ts";
+import { interruption } from "../interruption.ts";
 import { commandFor, openBox } from "../open-box.ts";
-import type { BoxOptions } from "../options.ts";
-import { sayJson } from "../output.ts";
+import { openSite, refuseMissingWalls } from "../open-site.ts";
+import { type BoxOptions, YES_TO_ENGINE } from "../options.ts";
+import { note, sayJson } from "../output.ts";
+import { runSteps } from "../run-steps.ts";
 
-async function check(options: BoxOptions): Promise<void> {
+/** `box` is null where the default walls were checked. */
+type Report = { box: string | null; checks: CheckResult[] };
+
+async function openInstalled(options: BoxOptions): Promise<{ engine: Engine; installed: Installed }> {
   const { engine, box } = await openBox(options);
   const installed = await readInstalled(engine, box.name);
-  if (!installed) {
-    throw new Failure(`The box "${box.name}" is only partly made.`, { next: `Run ${commandFor(box.name, "start")}.` });
+  if (installed) return { engine, installed };
+  throw new Failure(`The box "${box.name}" is only partly made.`, { next: `Run ${commandFor(box.name, "start")}.` });
+}
+
+function newBoxOn(site: Site): Installed {
+  const { home, facts } = site;
+  const walls = wallsFile(home.defaults, defaultWalls(home, facts));
+  return installedFrom(site, "check", { walls, settings: settingsFile(home.defaults, defaultSettings(home)) });
+}
+
+async function checkQuickly(options: BoxOptions): Promise<Report> {
+  const { engine, installed } = await openInstalled(options);
+  return { box: installed.name, checks: await quickCheck(engine, installed) };
+}
+
+async function checkFully(options: BoxOptions): Promise<Report> {
+  const site = await openSite(options);
+  refuseMissingWalls(site);
+  const hasBox = options.box !== undefined || (await listBoxes(site.engine)).length > 0;
+  const working = hasBox ? (await openInstalled(options)).installed : undefined;
+  if (!working) note("There is no box yet, so this checks the walls that a new one would have.");
+  const { steps, results } = fullCheck(site, working ?? newBoxOn(site), hasBox);
+
+  const cleanly = async () => {
+    await removeTwins(site);
+    const dismissSweeper = startSweeper();
+    try {
+      await runSteps(steps);
+    } finally {
+      note("Removing the twins...");
+      await removeTwins(site).finally(dismissSweeper);
+    }
+  };
+  const onWait = () => note("Waiting for another check to end...");
+  await withLock(site.home.locks, CHECK_LOCK, cleanly, { onWait, signal: interruption() });
+  return { box: working?.name ?? null, checks: results };
+}
+
+function failureOf({ box, checks }: Report, isQuick: boolean): Failure {
+  const wallsWith = (verdict: CheckResult["verdict"]) =>
+    [...new Set(checks.filter((check) => check.verdict === verdict).map(({ wall }) => `"${WALLS[wall]}"`))].join(", ");
+  if (!wallsWith("crossed")) {
+    return new Failure(`These walls could not be proven: ${wallsWith("unproven")}.`, {
+      next: "Run the check again, on a machine that is less busy. If it stays so, please report the output above.",
+    });
   }
-  const checks = await quickCheck(engine, installed);
-  const failed = failedChecks(checks);
-  if (options.json) sayJson({ box: box.name, passed: failed.length === 0, checks });
-  else sayChecks(checks);
-  if (failed.length === 0) return;
-  throw new Failure(
-    `These walls are not as installed: ${[...new Set(failed.map(({ wall }) => WALLS[wall]))].join("; ")}.`,
-    {
-      next: `Run ${commandFor(box.name, "stop")} and ${commandFor(box.name, "start")}. If that does not mend it, ${commandFor(box.name, "rebuild")} makes the box's container again.`,
-    },
-  );
+  const mend = box && `Undo any change made to the box's containers by hand, or run ${commandFor(box, "rebuild")}.`;
+  const advice = "Until the check passes, leave no agent alone on this engine. See docs/check.md.";
+  return new Failure(`These walls do not hold: ${wallsWith("crossed")}.`, { next: isQuick && mend ? mend : advice });
+}
+
+async function check(options: BoxOptions & { quick?: boolean }): Promise<void> {
+  const report = await (options.quick ? checkQuickly(options) : checkFully(options));
+  const passed = failedChecks(report.checks).length === 0;
+  if (options.json) sayJson({ passed, ...report });
+  else sayChecks(report.checks);
+  if (!passed) throw failureOf(report, options.quick ?? false);
 }
 
 export function define(command: Command): void {
   command
-    .requiredOption("--quick", "compare the box's containers with its installed walls")
+    .option("--quick", "only compare the box's containers with its installed walls, and probe its network")
+    .option("-y, --yes", YES_TO_ENGINE)
     .option("--json", "print JSON")
     .action(check);
 }
