@@ -17,7 +17,7 @@ export const settingsSchema = z.strictObject({
   packages: z
     .array(packageNameSchema)
     .default([])
-    .describe("Debian packages to build into the image when the box is made. In a box that exists, use apt."),
+    .describe("Debian packages to build into the image. For a box that exists, run `walledbox rebuild`."),
   harness: harnessSettingsSchema.prefault({}).describe("How the agent works. This is advice to it, and not a wall."),
 });
 

@@ -30,6 +30,8 @@ export async function listBoxes(engine: Engine): Promise<Box[]> {
     const stateOf = (role: string) =>
       own(containers).find(({ Labels }) => Labels[LABELS.role] === role)?.State ?? "missing";
     const parts = { box: stateOf("box"), gate: stateOf("gate"), warden: stateOf("warden") };
+    // A running warden pauses the box only for a snapshot, and commands wait that out.
+    if (parts.box === "paused" && parts.warden === "running") parts.box = "running";
     const states = Object.values(parts);
     const isStopped = states.every((state) => ["exited", "created", "missing"].includes(state));
     return {

@@ -8,6 +8,8 @@ import { collectOutput } from "./streams.ts";
 
 const containerSchema = z.object({
   Id: z.string(),
+  /** The id of its image. */
+  Image: z.string(),
   State: z.object({
     Running: z.boolean(),
     Paused: z.boolean(),
@@ -25,7 +27,9 @@ const containerSchema = z.object({
 });
 export type Container = z.output<typeof containerSchema>;
 
-const listedSchema = z.array(z.object({ Id: z.string(), State: z.string(), Labels: z.record(z.string(), z.string()) }));
+const listedSchema = z.array(
+  z.object({ Id: z.string(), Names: z.array(z.string()), State: z.string(), Labels: z.record(z.string(), z.string()) }),
+);
 
 export async function inspectContainer(engine: Engine, name: string): Promise<Container | undefined> {
   const { status, body } = await engine.call("GET", `/containers/${name}/json`, { allow: [404] });

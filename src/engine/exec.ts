@@ -17,6 +17,19 @@ export type Exec = {
 
 const stateSchema = z.object({ Running: z.boolean(), ExitCode: z.number().nullable() });
 
+const OUTWAIT_PAUSE_MS = 150_000;
+
+/** A snapshot pauses the box for a moment, and the engine refuses commands meanwhile. */
+async function whenUnpaused<T>(begin: () => Promise<T>): Promise<T> {
+  for (const deadline = Date.now() + OUTWAIT_PAUSE_MS; ; await sleep(200)) {
+    try {
+      return await begin();
+    } catch (error) {
+      if (!(error instanceof Failure && / is paused/.test(error.message)) || Date.now() > deadline) throw error;
+    }
+  }
+}
+
 export async function startExec(engine: Engine, container: string, spec: ExecSpec): Promise<Exec> {
   const json = {
     Cmd: spec.command,
@@ -29,9 +42,11 @@ export async function startExec(engine: Engine, container: string, spec: ExecSpe
     AttachStdout: true,
     AttachStderr: true,
   };
-  const created = await engine.call("POST", `/containers/${container}/exec`, { json });
-  const { Id } = z.object({ Id: z.string() }).parse(created.body);
-  const connection = await engine.upgrade(`/exec/${Id}/start`, { json: { Tty: json.Tty } });
+  const { Id, connection } = await whenUnpaused(async () => {
+    const created = await engine.call("POST", `/containers/${container}/exec`, { json });
+    const { Id } = z.object({ Id: z.string() }).parse(created.body);
+    return { Id, connection: await engine.upgrade(`/exec/${Id}/start`, { json: { Tty: json.Tty } }) };
+  });
   return {
     connection,
     async resize(w, h) {

@@ -63,3 +63,8 @@ export async function listImages(engine: Engine, repository: string): Promise<st
     .parse(body)
     .map((image) => image.Id);
 }
+
+/** Removes an image or one of its tags, unless a container uses it. */
+export async function removeImage(engine: Engine, reference: string): Promise<void> {
+  await engine.call("DELETE", `/images/${reference}`, { allow: [404, 409] });
+}

@@ -9,7 +9,7 @@ const COMMANDS: [name: string, summary: string, load: Definition][] = [
   ["status", "show this box's walls, and whether its network works", () => import("./status.ts")],
   ["why", "say whether this box may reach a host, and by which rule", () => import("./why.ts")],
   ["service", "keep a program running across sessions and restarts", () => import("./service.ts")],
-  ["snapshots", "list this box's snapshots", () => import("./snapshots.ts")],
+  ["snapshots", "list this box's snapshots, or copy files out of one", () => import("./snapshots.ts")],
   ["ask", "put a question to the owner", () => import("./ask.ts")],
   ["done", "tell the owner that the task is finished", () => import("./done.ts")],
 ];

@@ -13,7 +13,7 @@ function gitEnvironment(): NodeJS.ProcessEnv {
   return { ...Object.fromEntries(kept), GIT_OPTIONAL_LOCKS: "0" };
 }
 
-function git(folder: string, args: string[], input?: Buffer | string): Promise<Buffer> {
+export function git(folder: string, args: string[], input?: Buffer | string): Promise<Buffer> {
   const quiet = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"];
   return runProgram("git", ["-C", folder, ...quiet, ...args], { env: gitEnvironment(), input });
 }

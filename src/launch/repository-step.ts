@@ -9,6 +9,7 @@ import type { Input } from "../engine/streams.ts";
 import { Failure } from "../messages/failure.ts";
 import { FORMAT } from "../messages/format.ts";
 import { shellWord } from "../messages/plain-text.ts";
+import { FILLED_RECORD } from "../messages/recovery-state.ts";
 import { partName } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
 import { BOX_ENVIRONMENT } from "./box-environment.ts";
@@ -16,8 +17,6 @@ import { stageCheckout } from "./git-copy.ts";
 import type { Step, StepContext } from "./graph.ts";
 import { sourceOf } from "./source.ts";
 
-/** Outside the box, so that an agent which deletes its repository does not get the owner's files copied in again. */
-const FILLED_RECORD = `${PATHS.journal}/filled.json`;
 const INCOMING = `${PATHS.workspace}/.walledbox-incoming`;
 
 // The lock waits out a copy that an interrupted start left running. Nothing that is there already is replaced,

@@ -1,7 +1,31 @@
 import * as z from "zod";
+import { reasonSchema, snapshotSchema } from "./snapshot.ts";
 
-export const recoveryRequestSchema = z.never();
+export const recoveryRequestSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("snapshot"), reason: reasonSchema }),
+  z.object({ type: z.literal("restore"), snapshot: z.string(), path: z.string() }),
+  // Fills a new box from a snapshot in the store of the box `from`, which may be its own.
+  z.object({ type: z.literal("adopt"), snapshot: z.string(), from: z.string() }),
+  z.object({ type: z.literal("rebuild") }),
+  // Saves the images that the snapshots lie on, so that the store is whole on another machine.
+  z.object({ type: z.literal("prepare-export"), snapshot: z.string().optional() }),
+  z.object({ type: z.literal("verify") }),
+  z.object({ type: z.literal("mirror") }),
+  z.object({ type: z.literal("dismiss-rewrite") }),
+]);
 export type RecoveryRequest = z.output<typeof recoveryRequestSchema>;
 
-export const recoveryStatusSchema = z.object({});
+export const recoveryStatusSchema = z.object({ doing: z.string().optional() });
 export type RecoveryStatus = z.output<typeof recoveryStatusSchema>;
+
+export const restoredSchema = z.object({ snapshot: snapshotSchema, undo: z.string().optional() });
+export type Restored = z.output<typeof restoredSchema>;
+
+export const rebuiltSchema = z.object({
+  undo: z.string().optional(),
+  packages: z.array(z.string()),
+  missingPackages: z.array(z.string()),
+  /** Paths of the old layer that are now only in the snapshot `undo`. */
+  leftBehind: z.array(z.string()),
+});
+export type Rebuilt = z.output<typeof rebuiltSchema>;

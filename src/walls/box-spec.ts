@@ -1,7 +1,7 @@
 import { type ContainerSpec, environmentOf, readOnly } from "./container-spec.ts";
 import type { Installed } from "./installed.ts";
 import type { Caps } from "./limits.ts";
-import { labelsOf, PROGRAMS_VOLUME, partName } from "./names.ts";
+import { LABELS, labelsOf, PROGRAMS_VOLUME, partName, shortHash } from "./names.ts";
 import { BOX_ADDRESS, GATE_ADDRESS, PATHS } from "./paths.ts";
 import { SECCOMP_PROFILE } from "./seccomp.ts";
 import { mountsOf } from "./volumes.ts";
@@ -34,13 +34,24 @@ export function limitsOf(caps: Caps) {
   };
 }
 
-export function boxSpec(installed: Installed, host: { hasIpv6: boolean; env: Record<string, string> }): ContainerSpec {
+type Host = { hasIpv6: boolean; env: Record<string, string> };
+
+/** Caps are changed in place, each command gets its variables anew, and only `rebuild` changes the image. */
+export function boxSpec(installed: Installed, host: Host): ContainerSpec {
+  const spec = bareSpec(installed, host);
+  const { NanoCpus, Memory, MemorySwap, PidsLimit, ...fixed } = spec.HostConfig;
+  const shape = shortHash(JSON.stringify([spec.Cmd, spec.User, spec.Hostname, spec.WorkingDir, fixed]));
+  return { ...spec, Labels: { ...spec.Labels, [LABELS.shape]: shape } };
+}
+
+function bareSpec(installed: Installed, host: Host): ContainerSpec {
   const { name } = installed;
   return {
     name: partName(name, "box"),
     Image: installed.image,
     Cmd: [`${PATHS.node}/bin/catatonit`, "-P"],
-    Env: environmentOf(host.env),
+    // An image that was put back from a snapshot has no variables of its own.
+    Env: environmentOf({ LANG: "C.UTF-8", ...host.env }),
     User: "0:0",
     Labels: labelsOf("box", name),
     Hostname: HOSTNAME,

@@ -58,7 +58,7 @@ export function wardenSpec(
     host.permitFolder
       ? { Type: "bind", Source: host.permitFolder.path, Target: PATHS.permit, ReadOnly: true }
       : readOnly(PERMIT_VOLUME, PATHS.permit),
-    ...mountsOf(installed.name, { readOnly: ["setup", "log", "warden-gate"], writable: ["journal"] }),
+    ...mountsOf(installed.name, { readOnly: ["setup", "log", "warden-gate", "snapshots"], writable: ["journal"] }),
   ];
   const env = { WALLEDBOX_PERMIT: host.permitFolder?.inode ?? "" };
   const spec = helperSpec({ ...roleOf(installed, "warden", mounts), capabilities: ["DAC_OVERRIDE"], env });

@@ -9,6 +9,8 @@ export const LABELS = {
   /** On volumes: the folder or address that the repository came from. */
   source: "walledbox.source",
   spec: "walledbox.spec",
+  /** On the box's container: all of its spec that cannot be changed in place. */
+  shape: "walledbox.shape",
 } as const;
 
 /** Volumes that all boxes on an engine share. */
@@ -51,6 +53,16 @@ export function slugOf(box: string): string {
 /** The engine's name for one of a box's containers or volumes. */
 export function partName(box: string, part: string): string {
   return `walledbox-${slugOf(box)}.${part}`;
+}
+
+/** The repository of the images that were put back from a box's snapshots. No other box uses them. */
+export function savedImagesOf(box: string): string {
+  return `walledbox-saved-${shortHash(box)}`;
+}
+
+/** Under this name `pull` puts the box's branches in the owner's checkout. */
+export function remoteNameOf(box: string): string {
+  return `walledbox-${slugOf(box)}`;
 }
 
 /** The engine's filter for all that belongs to a box. */

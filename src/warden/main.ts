@@ -57,6 +57,7 @@ export async function main(): Promise<void> {
         if ((await engineFacts(engine)).id === request.engineId) return;
         throw new Failure("The socket that the warden was given belongs to another engine.");
       case "bring-up":
+        await recovery.refit();
         return keeper.bringUp((event) => reply({ type: "step", event }));
       case "status": {
         const gate = await gateStatus();

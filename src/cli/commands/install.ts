@@ -45,7 +45,7 @@ async function install(options: BoxOptions): Promise<void> {
       ...changesBetween(previous.installed.model, installed.model, "model"),
     ];
     if (changesBetween(installed.packages, files.settings.value.packages).length > 0) {
-      note("box.toml's packages apply only when a box is made. In this one, install them with apt.");
+      note(`box.toml's packages are part of the image. Apply them with ${commandFor(box.name, "rebuild")}.`);
     }
     if (options.json) return sayJson({ name: box.name, changes });
     for (const { key, from, to } of changes) say(`${key}: ${JSON.stringify(from)} -> ${JSON.stringify(to)}`);

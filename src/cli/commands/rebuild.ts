@@ -1,3 +1,58 @@
 import type { Command } from "commander";
+import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
+import { launchSteps, surroundings } from "../../launch/launch.ts";
+import { Failure } from "../../messages/failure.ts";
+import { rebuiltSchema } from "../../messages/recovery-control.ts";
+import { agrees, canAsk } from "../ask.ts";
+import { withBoxLock } from "../box-lock.ts";
+import { readPrevious } from "../installed-files.ts";
+import { commandFor, openBox } from "../open-box.ts";
+import { openSite } from "../open-site.ts";
+import type { BoxOptions } from "../options.ts";
+import { say, sayJson } from "../output.ts";
+import { askRecoveryLocked } from "../recovery/ask-recovery.ts";
+import { runSteps } from "../run-steps.ts";
 
-export function define(_command: Command): void {}
+async function rebuild(options: BoxOptions): Promise<void> {
+  const opened = await openBox(options);
+  const { engine, home, box } = opened;
+  const own = readBoxFiles(boxFolder(home, box.name));
+  const question = `Give "${box.name}" a fresh system? The box is stopped and saved first, and keeps its data.`;
+  // It can be undone, so a script is not made to say --yes.
+  if (canAsk() && !(await agrees(question, options.yes))) throw new Failure("Nothing was rebuilt.");
+  const site = await openSite({});
+
+  const rebuilt = await withBoxLock(home, box.name, async () => {
+    const previous = await readPrevious(engine, box.name);
+    if (!previous)
+      throw new Failure(`The box "${box.name}" is only partly made.`, {
+        next: `Run ${commandFor(box.name, "start")}.`,
+      });
+    const packages = own.settings?.value.packages ?? previous.installed.packages;
+    const installed = { ...previous.installed, packages, ...surroundings(site, packages) };
+    // Only as far as the warden: the old system may be too wrecked to come up.
+    const steps = launchSteps(site, { installed, wallsText: previous.wallsText, previous, source: box.source });
+    await runSteps(steps.slice(0, steps.findIndex(({ id }) => id === "warden") + 1));
+    return rebuiltSchema.parse(await askRecoveryLocked(opened, { type: "rebuild" }));
+  });
+
+  const { undo, packages, leftBehind, missingPackages } = rebuilt;
+  if (options.json) sayJson({ name: box.name, ...rebuilt });
+  else {
+    say(`The box "${box.name}" has a fresh system. To undo this, run ${commandFor(box.name, `restore ${undo}`)}.`);
+    if (packages.length > 0) say(`Installed again: ${packages.join(", ")}.`);
+    if (leftBehind.length > 0) {
+      say(`Not carried over: ${leftBehind.join(", ")}.`);
+      say(`Bring one back with ${commandFor(box.name, `restore ${undo} --path PATH`)}.`);
+    }
+  }
+  if (missingPackages.length > 0) {
+    throw new Failure(`The system is rebuilt, but apt could not install: ${missingPackages.join(", ")}.`, {
+      next: `Install them in ${commandFor(box.name, "shell")}.`,
+    });
+  }
+}
+
+export function define(command: Command): void {
+  command.option("-y, --yes", "do not ask").option("--json", "print JSON").action(rebuild);
+}

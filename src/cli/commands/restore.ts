@@ -1,3 +1,71 @@
 import type { Command } from "commander";
+import { boxFolder } from "../../config/box-files.ts";
+import { pathFrom } from "../../config/extra-ca.ts";
+import { Failure, usageFailure } from "../../messages/failure.ts";
+import { restoredSchema } from "../../messages/recovery-control.ts";
+import { findSnapshot, type Snapshot, shortTime } from "../../messages/snapshot.ts";
+import { savedPath } from "../../walls/places.ts";
+import { agrees, canAsk } from "../ask.ts";
+import { withBoxLock } from "../box-lock.ts";
+import { checkedBoxName } from "../choose-box.ts";
+import { commandFor, openBox } from "../open-box.ts";
+import { openSite } from "../open-site.ts";
+import type { BoxOptions } from "../options.ts";
+import { say, sayJson } from "../output.ts";
+import { askRecoveryLocked, hasWarden, installedOf, type Target } from "../recovery/ask-recovery.ts";
+import { startFromSnapshot } from "../recovery/new-box.ts";
+import { readSnapshots } from "../recovery/records.ts";
 
-export function define(_command: Command): void {}
+type Options = BoxOptions & { path?: string; as?: string };
+
+/** The new box gets the walls that are in force on the old one. */
+async function rehearse(source: Target, snapshot: Snapshot, name: string, options: Options): Promise<void> {
+  const { format, model, packages, walls } = await installedOf(source);
+  const sourceFile = `${boxFolder(source.home, source.box.name)}/walls.toml`;
+  const extra_ca_files = walls.network.extra_ca_files.map((path) => pathFrom(sourceFile, path));
+  await startFromSnapshot(await openSite({}), {
+    name,
+    snapshot: snapshot.id,
+    origin: { box: source.box.name },
+    walls: { ...walls, network: { ...walls.network, extra_ca_files } },
+    settings: { format, model, packages },
+  });
+  if (options.json) return sayJson({ name, snapshot: snapshot.id, path: "/", undo: null });
+  say(`The new box "${name}" is running, as the snapshot ${snapshot.id} had it. "${source.box.name}" is untouched.`);
+  say(`When you have seen enough, run ${commandFor(name, "destroy")}.`);
+}
+
+async function restore(id: string, options: Options): Promise<void> {
+  if (options.path !== undefined && options.as !== undefined)
+    throw usageFailure("--as makes a whole box, and cannot take --path.");
+  const path = savedPath(options.path ?? "/");
+  const newName = options.as === undefined ? undefined : checkedBoxName(options.as);
+  const opened = await openBox(options);
+  const { name } = opened.box;
+  const snapshot = findSnapshot(await readSnapshots(opened), id);
+  if (newName !== undefined) return rehearse(opened, snapshot, newName, options);
+
+  const what = path === "/" ? `the box "${name}"` : path;
+  const question = `Put ${what} back as it was at ${shortTime(snapshot.time)}? The box is stopped and saved first.`;
+  // It can be undone, so a script is not made to say --yes.
+  if (canAsk() && !(await agrees(question, options.yes))) throw new Failure("Nothing was restored.");
+  const { undo } = restoredSchema.parse(
+    await withBoxLock(opened.home, name, () =>
+      askRecoveryLocked(opened, { type: "restore", snapshot: snapshot.id, path }),
+    ),
+  );
+  if (options.json) return sayJson({ name, snapshot: snapshot.id, path, undo: undo ?? null });
+  say(`Restored ${what} to the snapshot ${snapshot.id}.`);
+  if (undo) say(`To undo this, run ${commandFor(name, `restore ${undo}`)}.`);
+  if (!(await hasWarden(opened))) say(`The box is stopped. Start it with ${commandFor(name, "start")}.`);
+}
+
+export function define(command: Command): void {
+  command
+    .argument("<id>", 'a snapshot\'s id, its last four characters, or "latest"')
+    .option("--path <path>", "only this file or folder; a relative path is in /workspace")
+    .option("--as <name>", "into a new box of this name, leaving this one as it is")
+    .option("-y, --yes", "do not ask")
+    .option("--json", "print JSON")
+    .action(restore);
+}

@@ -1,3 +1,21 @@
 import type { Command } from "commander";
+import { snapshotReport, snapshotSchema } from "../../messages/snapshot.ts";
+import { formatSize } from "../../walls/size.ts";
+import { openBox } from "../open-box.ts";
+import type { BoxOptions } from "../options.ts";
+import { note, say, sayJson } from "../output.ts";
+import { askRecovery } from "../recovery/ask-recovery.ts";
 
-export function define(_command: Command): void {}
+async function snapshot(options: BoxOptions): Promise<void> {
+  const taken = snapshotSchema.parse(await askRecovery(await openBox(options), { type: "snapshot", reason: "asked" }));
+  if (!taken.good) note("The box's system is not in working order. Its files are saved all the same.");
+  if (options.json) return sayJson(snapshotReport(taken));
+  const pause = taken.pauseSeconds > 0 ? ` The box was paused for ${taken.pauseSeconds.toFixed(1)} s.` : "";
+  say(
+    `Took the snapshot ${taken.id}: ${formatSize(taken.bytes)}, stored in ${formatSize(taken.storedBytes)} more.${pause}`,
+  );
+}
+
+export function define(command: Command): void {
+  command.option("--json", "print JSON").action(snapshot);
+}

@@ -71,7 +71,9 @@ async function plan(site: Site, { name, source }: Target): Promise<{ launch: Lau
   return { files, launch: { installed, wallsText, previous, source: box?.source ?? source?.location ?? "" } };
 }
 
-async function start(options: BoxOptions & { repo?: string }): Promise<void> {
+async function start(options: BoxOptions & { repo?: string; from?: string }): Promise<void> {
+  if (options.from !== undefined)
+    return (await import("../recovery/start-from.ts")).startFromArchive(options.from, options);
   const named = options.box === undefined ? undefined : checkedBoxName(options.box);
   const source = options.repo === undefined ? undefined : await sourceOf(options.repo);
   // A wrong file is refused before an engine is installed or started for it.
@@ -104,6 +106,7 @@ async function start(options: BoxOptions & { repo?: string }): Promise<void> {
 export function define(command: Command): void {
   command
     .option("--repo <url|path>", "the repository of a new box: cloned, or copied with its uncommitted changes")
+    .option("--from <file>", "make a new box from what `snapshots export` wrote")
     .option("-y, --yes", YES_TO_ENGINE)
     .option("--json", "print JSON")
     .action(start);

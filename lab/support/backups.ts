@@ -1,0 +1,66 @@
+import { connectEngine } from "../../src/engine/client.ts";
+import { inspectContainer, listContainers } from "../../src/engine/containers.ts";
+import { boxFilter, LABELS } from "../../src/walls/names.ts";
+import type { LabBox } from "./box.ts";
+import { lab } from "./lab.ts";
+import { begin, CLI, docker, succeeds } from "./run.ts";
+import { waitFor } from "./wait.ts";
+
+/** A snapshot or a restore reads the whole system, which is slow on a busy machine. */
+export const PATIENCE_MS = 600_000;
+
+export const engine = await connectEngine({ host: lab.variables.DOCKER_HOST });
+
+/** Runs a command on the box, and gives what it printed with --json. */
+export async function reported(box: LabBox, ...args: string[]) {
+  return JSON.parse(await succeeds(box.cli([...args, "--json"], { timeoutMs: PATIENCE_MS })));
+}
+
+export async function isPaused(box: LabBox): Promise<boolean | undefined> {
+  return (await inspectContainer(engine, box.container()))?.State.Paused;
+}
+
+/** Ends the box's warden as a crash would, so that the engine starts it again. Call the result at the right moment. */
+export async function wardenKiller(box: LabBox): Promise<() => void> {
+  const pid = Number(await succeeds(docker(["inspect", "--format={{.State.Pid}}", box.container("warden")])));
+  if (!(pid > 1)) throw new Error("The warden is not running.");
+  return () => void process.kill(pid, "SIGKILL");
+}
+
+/** Kills the job that is doing `task` for the box, as soon as there is one. */
+export async function killJob(box: LabBox, task: string): Promise<void> {
+  const kill = async () => {
+    const jobs = (await listContainers(engine, boxFilter(box.name))).filter(
+      ({ State, Labels }) => State === "running" && Labels[LABELS.role] === "backup",
+    );
+    for (const { Id } of jobs) {
+      const { body } = await engine.call("GET", `/containers/${Id}/json`, { allow: [404] });
+      if (!JSON.stringify(body).includes(task)) continue;
+      return (await engine.call("POST", `/containers/${Id}/kill`, { allow: [404, 409] })).status === 204;
+    }
+    return false;
+  };
+  await waitFor(`a job to ${task}`, kill, PATIENCE_MS);
+}
+
+/** Starts a command. `reaches` resolves the moment that it prints a stage. */
+export function watched(box: LabBox, args: string[]) {
+  const running = begin(CLI, args, { env: { WALLEDBOX_BOX: box.name }, timeoutMs: PATIENCE_MS });
+  const reaches = (stage: string) =>
+    new Promise<void>((resolve, reject) => {
+      const look = () => running.output.stderr.includes(stage) && resolve();
+      running.child.stderr.on("data", look);
+      look();
+      running.result.then(({ stderr }) => reject(new Error(`It ended before "${stage}":\n${stderr}`)), reject);
+    });
+  return { ...running, reaches };
+}
+
+/** Waits until the box is up and the warden has nothing under way. */
+export async function settles(box: LabBox): Promise<void> {
+  const isCalm = async () => {
+    const { stdout } = await box.cli(["status"]);
+    return /^State +running$/m.test(stdout) && !stdout.includes("Under way");
+  };
+  await waitFor("the box to be up and calm", isCalm, PATIENCE_MS);
+}

@@ -1,0 +1,20 @@
+import { resolve } from "node:path";
+import { usageFailure } from "../../messages/failure.ts";
+import { checkedBoxName } from "../choose-box.ts";
+import { openSite } from "../open-site.ts";
+import type { BoxOptions } from "../options.ts";
+import { say, sayJson } from "../output.ts";
+import { readDescription } from "./archive-file.ts";
+import { startFromSnapshot } from "./new-box.ts";
+
+/** `start --from`. */
+export async function startFromArchive(typed: string, options: BoxOptions & { repo?: string }): Promise<void> {
+  if (options.repo !== undefined) throw usageFailure("An archive has its own repository.", "Leave out --repo.");
+  const archive = resolve(typed);
+  const { name, snapshot, ...settings } = await readDescription(archive);
+  const newBox = { name: checkedBoxName(options.box ?? name), snapshot, origin: { archive }, settings };
+  const started = await startFromSnapshot(await openSite(options), newBox);
+  if (options.json) return sayJson({ ...started, snapshot });
+  say(`The box "${started.name}" is running, as the snapshot ${snapshot} had it.`);
+  say(`An archive brings no walls, logins or task. Look through ${started.wallsFile}, and name the repository there.`);
+}

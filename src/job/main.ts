@@ -1,0 +1,84 @@
+import { once } from "node:events";
+import { Writable } from "node:stream";
+import { pipeline } from "node:stream/promises";
+import { type JobTask, jobTaskSchema } from "../messages/job-task.ts";
+import { reportOf } from "../messages/step-event.ts";
+import { sendArchive, takeArchive } from "./archive.ts";
+import { carryAccounts } from "./carry-accounts.ts";
+import { guardDisk } from "./disk-guard.ts";
+import { saveImage, sendImage } from "./images.ts";
+import { serveMirror, syncMirror } from "./mirror.ts";
+import { planLayer, sendLayer } from "./read-layer.ts";
+import { report } from "./report.ts";
+import { saveLayer } from "./save-layer.ts";
+import { readCatalog } from "./store.ts";
+import { tidy, verify } from "./upkeep.ts";
+import { findInVolumes, restoreVolumes, saveVolumes } from "./volumes.ts";
+
+let sent = 0;
+
+function send(chunks: AsyncIterable<Buffer>): Promise<void> {
+  const write = (chunk: Buffer, _encoding: string, done: () => void) => {
+    sent += chunk.length;
+    process.stdout.write(chunk, done);
+  };
+  return pipeline(chunks, new Writable({ write }));
+}
+
+const READERS_OF_INPUT = ["save-layer", "save-image", "take-archive", "serve-mirror"];
+
+async function carryOut(task: JobTask): Promise<unknown> {
+  switch (task.type) {
+    case "save-volumes":
+      return saveVolumes(task, once(process.stdin, "data"));
+    case "save-layer":
+      return saveLayer(task, process.stdin);
+    case "save-image":
+      return saveImage(task.image, process.stdin);
+    case "catalog":
+      return readCatalog();
+    case "send-image":
+      return send(sendImage(task.image));
+    case "plan-layer":
+      return planLayer(task.snapshot, task.selection);
+    case "send-layer":
+      return send(sendLayer(task.snapshot, task.selection));
+    case "carry-accounts":
+      return carryAccounts(task.snapshot);
+    case "find-in-volumes":
+      return findInVolumes(task.snapshot, task.path);
+    case "restore-volumes":
+      return restoreVolumes(task.snapshot, task.path);
+    case "tidy":
+      return tidy(task.drop);
+    case "verify":
+      return verify(task.share);
+    case "send-archive":
+      return send(sendArchive(task.description));
+    case "take-archive":
+      return takeArchive(process.stdin);
+    case "mirror":
+      return syncMirror();
+    case "serve-mirror":
+      return send(serveMirror(process.stdin));
+  }
+}
+
+/** Runs git or restic over what the box wrote. As process 1, its end is the end of all that it started. */
+export async function main([argument = ""]: string[]): Promise<void> {
+  process.on("SIGTERM", () => process.exit(1));
+  const inputEnded = new Promise((resolve) => process.stdin.on("close", resolve).on("end", resolve));
+  try {
+    const task = jobTaskSchema.parse(JSON.parse(argument));
+    if (!READERS_OF_INPUT.includes(task.type)) process.stdin.on("end", () => process.exit(0)).resume();
+    const guards = "reserveBytes" in task ? [guardDisk(task.type, task.reserveBytes)] : [];
+    const value = await Promise.race([...guards, carryOut(task)]);
+    await report({ type: "done", value, sent });
+    process.stdin.resume();
+    await inputEnded;
+    process.exit(0);
+  } catch (error) {
+    await report({ type: "failure", failure: reportOf(error) });
+    process.exit(1);
+  }
+}

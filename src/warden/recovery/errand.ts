@@ -1,0 +1,44 @@
+// A stopped box has no warden, and must stay stopped. An errand stands in for the warden for one request.
+import { readFile } from "node:fs/promises";
+import { connectEngine } from "../../engine/client.ts";
+import { engineFacts } from "../../engine/facts.ts";
+import { openAlerts } from "../../journal/alerts.ts";
+import { openJournal } from "../../journal/journal.ts";
+import { Failure } from "../../messages/failure.ts";
+import { parseStored } from "../../messages/format.ts";
+import { recoveryRequestSchema } from "../../messages/recovery-control.ts";
+import { reportOf } from "../../messages/step-event.ts";
+import type { WardenReply } from "../../messages/warden-control.ts";
+import { installedSchema } from "../../walls/installed.ts";
+import { PATHS } from "../../walls/paths.ts";
+import { openDesk } from "./desk.ts";
+import { carryOut, clearUp, progressReply } from "./requests.ts";
+
+const reply = (message: WardenReply) => void process.stdout.write(`${JSON.stringify(message)}\n`);
+
+export async function main([engineId, request = ""]: string[]): Promise<void> {
+  process.on("SIGTERM", () => process.exit(1));
+  // It ends with the command that sent it, which holds the box's lock.
+  process.stdin.on("end", () => process.exit(0)).resume();
+  try {
+    const engine = await connectEngine({ host: `unix://${PATHS.engineSocket}` });
+    if ((await engineFacts(engine)).id !== engineId)
+      throw new Failure("The socket that the errand was given belongs to another engine.");
+    reply(progressReply(""));
+
+    const installed = parseStored(installedSchema, await readFile(PATHS.installed, "utf8"), "The box's record");
+    const journal = openJournal(PATHS.journal);
+    const desk = openDesk(
+      { engine, installed: async () => installed, journal, alerts: openAlerts(PATHS.journal, journal) },
+      { exclusively: (work) => work(), bringUp: async () => {}, beforeStop: () => {} },
+    );
+    const bench = { engine, installed, progress: (text: string) => reply(progressReply(text)) };
+    await clearUp(desk, bench, []);
+    reply({
+      type: "result",
+      value: (await carryOut(desk, bench, recoveryRequestSchema.parse(JSON.parse(request)))) ?? null,
+    });
+  } catch (error) {
+    reply({ type: "failure", failure: reportOf(error) });
+  }
+}
