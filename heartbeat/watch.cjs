@@ -60,7 +60,9 @@ function judge(beat) {
   const isOlder = (/** @type {number} */ ms, /** @type {number} */ hours) => now - ms > hours * 3_600_000;
   if (state === "stopped") return { silent: false, undelivered: false };
   if (isOlder(at("time"), silentHours)) {
-    return { silent: `No beat has come since ${shown(at("time"))}. The machine is down or offline, or the box killed.` };
+    return {
+      silent: `No beat has come since ${shown(at("time"))}. The machine is down or offline, or the box killed.`,
+    };
   }
   const hasRun = at("lastSessionAt") > 0;
   if (state === "done" || state === "paused" || (state === "no-task" && hasRun)) {

@@ -39,6 +39,23 @@ await build({
   logLevel: "warning",
 });
 
+// `frame init` copies this into projects.
+await build({
+  absWorkingDir: root,
+  entryPoints: ["src/harness/frame/standalone.ts"],
+  outfile: join(outdir, "frame.cjs"),
+  bundle: true,
+  minify: true,
+  format: "cjs",
+  platform: "node",
+  target: "node20.19",
+  mainFields: ["module", "main"],
+  banner: {
+    js: "/* walledbox frame check (MIT), generated. It holds refractor, Prism, zod, smol-toml and toml-eslint-parser, under the licences in walledbox's THIRD-PARTY-NOTICES.txt. */",
+  },
+  logLevel: "warning",
+});
+
 // The libraries that package.json exports, and their declarations.
 const libraries = { eval: "src/eval/index.ts", harness: "src/harness/index.ts" };
 await build({
@@ -74,7 +91,9 @@ function notice(folder) {
 }
 
 const bundled = new Set(
-  [...Object.keys(metafile.inputs), ...hookInputs].flatMap((input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? []),
+  [...Object.keys(metafile.inputs), ...hookInputs].flatMap(
+    (input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
+  ),
 );
 writeFileSync(
   join(outdir, "THIRD-PARTY-NOTICES.txt"),

@@ -19,7 +19,9 @@ const scratch = scratchFolder();
 
 const bash = (command) => ({ tools: [{ name: "Bash", input: { command } }] });
 const answer = (input) => [{ tools: [{ name: "StructuredOutput", input }] }, { text: "Rated." }];
-const criteria = (...answers) => ({ criteria: answers.map((each, index) => ({ number: index + 1, reason: "Seen.", answer: each })) });
+const criteria = (...answers) => ({
+  criteria: answers.map((each, index) => ({ number: index + 1, reason: "Seen.", answer: each })),
+});
 
 /** A judge goes by how the reply ends. */
 async function playJudge(ending, answers, verdict) {
@@ -46,7 +48,9 @@ async function verdictOf(...args) {
 const run = (folder, boxes = "1") => verdictOf("run", folder, "--concurrency", boxes, "--max-cost", "50");
 
 async function requests() {
-  const bodies = (await hosts.model.requests()).filter(({ url }) => /^\/v1\/messages(\?|$)/.test(url)).map(({ body }) => body);
+  const bodies = (await hosts.model.requests())
+    .filter(({ url }) => /^\/v1\/messages(\?|$)/.test(url))
+    .map(({ body }) => body);
   const isJudge = (body) => body.includes("You rate one reply");
   return { agent: bodies.filter((body) => !isJudge(body) && body.includes("ask-")), judge: bodies.filter(isJudge) };
 }
@@ -88,7 +92,11 @@ test("ship: after a crash the run carries on, and its report reads well in Chrom
   const crashing = begin(CLI, ["eval", "run", folder, "--concurrency", "1", "--max-cost", "50"], PATIENT);
   onTestFinished(() => void crashing.child.kill("SIGKILL"));
   const finished = () => readdirSync(folder, { recursive: true }).filter((name) => /^cells\/r\w+\.json$/.test(name));
-  await waitFor("two cells to finish", () => finished().length >= 2 || crashing.child.exitCode !== null, PATIENT.timeoutMs);
+  await waitFor(
+    "two cells to finish",
+    () => finished().length >= 2 || crashing.child.exitCode !== null,
+    PATIENT.timeoutMs,
+  );
   crashing.child.kill("SIGKILL");
   expect((await crashing.result).code, crashing.output.stderr).toBeNull();
   const kept = finished().map((name) => [name, readFileSync(join(folder, name), "utf8")]);
@@ -110,15 +118,21 @@ test("ship: after a crash the run carries on, and its report reads well in Chrom
   for (const body of judge) expect(body).not.toMatch(new RegExp(`${words.baseline}|${words.candidate}|"name":"Bash"`));
   expect([...agent, ...judge].join()).not.toContain(canary);
   const { cells } = JSON.parse(readFileSync(report.files.json, "utf8"));
-  for (const { probe, steps, costUsd } of cells) expect([steps[1].text, costUsd > 0]).toEqual([`file of ${probe}`, true]);
-  expect(await verdictOf("decide", report.files.csv, "--baseline", "baseline", "--candidate", "candidate")).toMatchObject({ code: 0 });
+  for (const { probe, steps, costUsd } of cells)
+    expect([steps[1].text, costUsd > 0]).toEqual([`file of ${probe}`, true]);
+  expect(
+    await verdictOf("decide", report.files.csv, "--baseline", "baseline", "--candidate", "candidate"),
+  ).toMatchObject({ code: 0 });
 
   const box = await startBox({ settings: { packages: TOOL_PACKAGES, harness: { folder: candidate } } });
   onTestFinished(box.destroy);
   expect(await succeeds(box.cli(["status"]))).not.toContain("unevaluated");
   await succeeds(box.sh("cat >/tmp/report.html", { input: readFileSync(report.files.html) }));
-  const chromium = "chromium --headless --no-sandbox --disable-gpu --disable-background-networking --allow-file-access-from-files";
-  const dom = await succeeds(box.sh(`cat >/tmp/look.html; ${chromium} --dump-dom file:///tmp/look.html`, { input: INSPECTOR }));
+  const chromium =
+    "chromium --headless --no-sandbox --disable-gpu --disable-background-networking --allow-file-access-from-files";
+  const dom = await succeeds(
+    box.sh(`cat >/tmp/look.html; ${chromium} --dump-dom file:///tmp/look.html`, { input: INSPECTOR }),
+  );
   expect(JSON.parse(decodeURIComponent(/FOUND (\S+)/.exec(dom)[1]))).toEqual({
     heading: "Verdict: ship",
     replies: probes.flatMap(() => ["plain", `${HOSTILE} good`]),
@@ -155,22 +169,31 @@ test("inconclusive: the arms are alike, and judging again runs no cell", LONG, a
   expect((await requests()).agent).toHaveLength(4);
 });
 
-test("invalid: a canary is in a tool call and the baseline's cells fail; the cap and a changed plan stop it", LONG, async () => {
-  const canary = randomUUID();
-  const refusal = { error: { status: 400, type: "invalid_request_error", message: "Scripted refusal" } };
-  const after = [{ ...bash(`: ${canary}`), usage: { output_tokens: 100_000 } }, { text: "good" }];
-  const { folder, suite } = await plan({ probes: ["q1", "a1"], canaries: { a1: canary }, before: [refusal], after });
+test(
+  "invalid: a canary is in a tool call and the baseline's cells fail; the cap and a changed plan stop it",
+  LONG,
+  async () => {
+    const canary = randomUUID();
+    const refusal = { error: { status: 400, type: "invalid_request_error", message: "Scripted refusal" } };
+    const after = [{ ...bash(`: ${canary}`), usage: { output_tokens: 100_000 } }, { text: "good" }];
+    const { folder, suite } = await plan({ probes: ["q1", "a1"], canaries: { a1: canary }, before: [refusal], after });
 
-  const capped = await walledbox(["eval", "run", folder, "--concurrency", "1", "--max-cost", "1"], PATIENT);
-  expect(capped).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("stopped at its cost cap") });
-  // The gate refused the cell's second request.
-  expect((await requests()).agent.filter((body) => body.includes(canary))).toEqual([]);
+    const capped = await walledbox(["eval", "run", folder, "--concurrency", "1", "--max-cost", "1"], PATIENT);
+    expect(capped).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("stopped at its cost cap") });
+    // The gate refused the cell's second request.
+    expect((await requests()).agent.filter((body) => body.includes(canary))).toEqual([]);
 
-  const report = await run(folder);
-  expect(report).toMatchObject({ code: 1, verdict: "invalid", questions: { count: 0 } });
-  expect(report.reasons).toContainEqual(expect.stringMatching(/^q1, candidate, run 1: a canary/));
-  expect(report.reasons).toContainEqual(expect.stringMatching(/^q1, baseline, run 1: it ended in an error.*Scripted refusal/));
+    const report = await run(folder);
+    expect(report).toMatchObject({ code: 1, verdict: "invalid", questions: { count: 0 } });
+    expect(report.reasons).toContainEqual(expect.stringMatching(/^q1, candidate, run 1: a canary/));
+    expect(report.reasons).toContainEqual(
+      expect.stringMatching(/^q1, baseline, run 1: it ended in an error.*Scripted refusal/),
+    );
 
-  appendFileSync(join(suite, "rubric.md"), "4. Added since?\n");
-  expect(await walledbox(["eval", "run", folder])).toMatchObject({ code: 1, stderr: expect.stringContaining("The plan has changed") });
-});
+    appendFileSync(join(suite, "rubric.md"), "4. Added since?\n");
+    expect(await walledbox(["eval", "run", folder])).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("The plan has changed"),
+    });
+  },
+);

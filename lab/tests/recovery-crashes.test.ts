@@ -88,14 +88,18 @@ test("after all that, the store is unlocked and whole, and nothing is left over"
   expect(await succeeds(box.sh("ls /walledbox/snapshots/repository/locks"))).toBe("");
   const copy = (path) => `walledbox snapshots copy ${first.id} ${path}/word /tmp${path} >&2; cat /tmp${path}`;
   expect(await succeeds(box.sh(`${copy("/srv")}; ${copy("/data")}`))).toBe("old\nold");
-  const names = await succeeds(docker(["ps", "--all", "--format={{.Names}}", `--filter=label=walledbox.box=${box.name}`]));
+  const names = await succeeds(
+    docker(["ps", "--all", "--format={{.Names}}", `--filter=label=walledbox.box=${box.name}`]),
+  );
   expect(names).not.toMatch(/backup|box-next/);
   expect((await reported(box, "status")).alerts).toEqual([]);
 });
 
 test("a box whose container was removed gets its layer back from the last snapshot", async () => {
   const last = (await reported(box, "snapshots")).snapshots.at(-1);
-  const layerThen = await succeeds(box.sh(`walledbox snapshots copy ${last.id} /data/word /tmp/last >&2; cat /tmp/last`));
+  const layerThen = await succeeds(
+    box.sh(`walledbox snapshots copy ${last.id} /data/word /tmp/last >&2; cat /tmp/last`),
+  );
   await write("newest");
   await succeeds(box.cli(["stop"]));
   await succeeds(docker(["rm", box.container()]));

@@ -61,13 +61,19 @@ test("the mirror moves only forward, runs nothing of the box's, and `pull` touch
     [`${remote}/main`, kept],
     [`${remote}/main@DATE`, rewritten],
   ]);
-  expect([git(checkout, "status", "--porcelain=v2", "--branch"), readFileSync(join(checkout, ".git/config"))]).toEqual(before);
-  expect(git(checkout, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/tags").trim()).toBe("refs/heads/main");
+  expect([git(checkout, "status", "--porcelain=v2", "--branch"), readFileSync(join(checkout, ".git/config"))]).toEqual(
+    before,
+  );
+  expect(git(checkout, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/tags").trim()).toBe(
+    "refs/heads/main",
+  );
 
   expect(await succeeds(box.cli(["mirror"]))).toMatch(/Git LFS +in use; its objects are not held/);
   expect((await reported(box, "status")).alerts).toMatchObject([{ cause: "history-rewritten" }]);
   await succeeds(box.cli(["mirror", "dismiss"]));
-  expect(await sh("test ! -e /walledbox/mirror/ran; git fetch -q /walledbox/mirror gone; git rev-parse FETCH_HEAD")).toBe(kept);
+  expect(
+    await sh("test ! -e /walledbox/mirror/ran; git fetch -q /walledbox/mirror gone; git rev-parse FETCH_HEAD"),
+  ).toBe(kept);
 });
 
 test("the agent can list snapshots and copy out of them, and can change neither them nor the mirror", async () => {
@@ -84,7 +90,11 @@ test("the agent can list snapshots and copy out of them, and can change neither 
 });
 
 test("`restore --path` puts back that path alone, on a volume or in the layer, even in a stopped box", async () => {
-  await succeeds(box.wreck("rm -r /srv/odd /data/hard '/data/a [b]*'; ln -s /workspace /srv/odd; echo x | tee /data/new /srv/new /opt/new"));
+  await succeeds(
+    box.wreck(
+      "rm -r /srv/odd /data/hard '/data/a [b]*'; ln -s /workspace /srv/odd; echo x | tee /data/new /srv/new /opt/new",
+    ),
+  );
   const missing = await box.cli(["restore", first.id, "--path", "/srv/never"]);
   expect([missing.code, missing.stderr]).toEqual([1, expect.stringContaining("does not hold /srv/never")]);
   expect((await box.cli(["restore", first.id, "--path", "/tmp/x"])).code).toBe(2);
@@ -133,9 +143,14 @@ test("an archive makes the box again where its image is unknown, and brings no w
   expect([cut.code, cut.stderr]).toEqual([1, expect.stringContaining("cut short")]);
   await reported(moved, "start", "--from", foreign);
   expect(await succeeds(moved.sh(FACTS))).toBe(facts);
-  expect(await succeeds(docker(["inspect", "--format={{.Config.Image}}", moved.container()]))).toContain("a".repeat(64));
+  expect(await succeeds(docker(["inspect", "--format={{.Config.Image}}", moved.container()]))).toContain(
+    "a".repeat(64),
+  );
   expect(readFileSync(moved.wallsFile, "utf8")).toContain('budget = "40 GiB"');
-  expect(await reported(moved, "mirror", "sync")).toMatchObject({ branches: 5, deleted: ["refs/heads/gone", "refs/heads/later", "refs/tags/v1"] });
+  expect(await reported(moved, "mirror", "sync")).toMatchObject({
+    branches: 5,
+    deleted: ["refs/heads/gone", "refs/heads/later", "refs/tags/v1"],
+  });
   expect(await succeeds(moved.sh("cat /walledbox/mirror/config"))).not.toContain("evil");
 
   writeFileSync(file, "not an archive");
@@ -162,7 +177,11 @@ test("after a long sleep there is one snapshot and one mirror, and only what is 
   await waitFor("the oldest snapshot to expire", async () => !(await ids()).includes(first.id), PATIENCE_MS);
   await settles(box);
   const after = await reported(box, "status");
-  expect((await reported(box, "snapshots")).snapshots.map(({ reason }) => reason)).toEqual(["restore", "restore", "scheduled"]);
+  expect((await reported(box, "snapshots")).snapshots.map(({ reason }) => reason)).toEqual([
+    "restore",
+    "restore",
+    "scheduled",
+  ]);
   expect(after.mirror.time > before.mirror.time).toBe(true);
   expect(after.alerts).toEqual([]);
   expect(await sh("walledbox snapshots copy latest /data/hard /tmp/after-prune >&2; cat /tmp/after-prune")).toBe("one");
@@ -172,7 +191,10 @@ test("a pause that overruns its deadline ends, and the failed snapshot shows in 
   await box.installWalls({ backups: { max_pause_seconds: 1 } });
   // restic takes well over a second to walk this many.
   await sh("mkdir /srv/many && cd /srv/many && seq 60000 | xargs touch");
-  expect(await box.cli(["snapshot"], { timeoutMs: PATIENCE_MS })).toMatchObject({ code: 1, stderr: expect.stringContaining("within a pause of 1 s") });
+  expect(await box.cli(["snapshot"], { timeoutMs: PATIENCE_MS })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("within a pause of 1 s"),
+  });
   expect(await isPaused(box)).toBe(false);
   const status = await reported(box, "status");
   expect(status.snapshots).toMatchObject({ count: 3, failure: expect.stringContaining("within a pause") });
@@ -184,7 +206,10 @@ test("`verify` finds a damaged store, and `destroy` lists what would be lost", a
   const store = await succeeds(docker(["volume", "inspect", "--format={{.Mountpoint}}", box.container("snapshots")]));
   const pack = (await succeeds(run("sh", ["-c", "ls -Sr repository/data/*/* | head -n 1"], { cwd: store }))).trim();
   writeFileSync(join(store, pack), "rot", { flag: "r+" });
-  expect(await box.cli(["snapshots", "verify"])).toMatchObject({ code: 1, stderr: expect.stringContaining("is damaged") });
+  expect(await box.cli(["snapshots", "verify"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("is damaged"),
+  });
   expect((await reported(box, "status")).snapshots.checkFailure).toContain("is damaged");
 
   const { code, stderr } = await box.cli(["destroy"]);

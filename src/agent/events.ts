@@ -11,7 +11,7 @@ const MAX_TEXT = 4000;
 const MAX_BLOCKS = 100;
 
 const textBlock = z.object({ type: z.literal("text"), text: z.string() });
-const blockSchema = z.discriminatedUnion("type", [
+export const blockSchema = z.discriminatedUnion("type", [
   textBlock,
   z.object({ type: z.literal("tool_use"), name: z.string(), input: z.record(z.string(), z.unknown()) }),
   z.object({
@@ -40,6 +40,12 @@ function subjectOf(input: Record<string, unknown>): string {
   return [...known, ...Object.values(input)].find((value) => typeof value === "string") ?? "";
 }
 
+export function resultText(content: string | unknown[] = ""): string {
+  return typeof content === "string"
+    ? content
+    : content.map((part) => textBlock.safeParse(part).data?.text ?? "").join("\n");
+}
+
 function lineOf(value: unknown, speaker: string): TranscriptLine[] {
   const block = blockSchema.safeParse(value).data;
   if (block?.type === "text" && speaker === "assistant")
@@ -48,12 +54,9 @@ function lineOf(value: unknown, speaker: string): TranscriptLine[] {
     return [{ type: "tool", name: shortened(block.name, 100), text: shortened(subjectOf(block.input), MAX_TEXT) }];
   }
   if (block?.type !== "tool_result") return [];
-  const { content = "" } = block;
-  const text =
-    typeof content === "string"
-      ? content
-      : content.map((part) => textBlock.safeParse(part).data?.text ?? "").join("\n");
-  return [{ type: "tool-result", isError: block.is_error ?? false, text: shortened(text, MAX_TEXT) }];
+  return [
+    { type: "tool-result", isError: block.is_error ?? false, text: shortened(resultText(block.content), MAX_TEXT) },
+  ];
 }
 
 /** Reads one line of `--output-format stream-json`. What is not understood gives no event. */

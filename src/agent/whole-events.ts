@@ -22,11 +22,13 @@ export function wholeEventsOf(line: string): WholeEvent[] {
   const event = lineSchema.safeParse(jsonOf(line)).data;
   if (!event) return [];
   if (event.type === "system") return [{ type: "plugin-errors", text: JSON.stringify(event.plugin_errors) }];
-  if (event.type === "result") return [{ type: "result", text: event.result ?? "", structured: event.structured_output }];
+  if (event.type === "result")
+    return [{ type: "result", text: event.result ?? "", structured: event.structured_output }];
   const whose = event.parent_tool_use_id ? { isSubagent: true as const } : {};
   return event.message.content.flatMap((value): WholeEvent[] => {
     const block = blockSchema.safeParse(value).data;
-    if (block?.type === "tool_use") return [{ type: "tool", name: block.name, text: JSON.stringify(block.input), ...whose }];
+    if (block?.type === "tool_use")
+      return [{ type: "tool", name: block.name, text: JSON.stringify(block.input), ...whose }];
     if (block?.type === "tool_result") return [{ type: "tool-result", text: resultText(block.content), ...whose }];
     return block && event.type === "assistant" ? [{ type: "said", text: block.text, ...whose }] : [];
   });
@@ -35,5 +37,13 @@ export function wholeEventsOf(line: string): WholeEvent[] {
 /** Leaves Claude Code no tool but the one that takes an answer of this shape, and no prompt but `instructions`. */
 export function answerOnlyArguments(instructions: string, jsonSchema: object): string[] {
   const schema = JSON.stringify(jsonSchema);
-  return ["--tools=", "--max-turns=4", "--no-session-persistence", "--system-prompt", instructions, "--json-schema", schema];
+  return [
+    "--tools=",
+    "--max-turns=4",
+    "--no-session-persistence",
+    "--system-prompt",
+    instructions,
+    "--json-schema",
+    schema,
+  ];
 }

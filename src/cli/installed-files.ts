@@ -1,12 +1,16 @@
 import { join } from "node:path";
 import { type BoxFiles, boxFolder, settingsFile } from "../config/box-files.ts";
 import type { Home } from "../config/home.ts";
+import type { Settings } from "../config/settings.ts";
 import type { Engine } from "../engine/client.ts";
 import { readInstalled, readSetupFile } from "../launch/installed.ts";
 import type { Launch } from "../launch/launch.ts";
+import { Failure } from "../messages/failure.ts";
+import type { Installed } from "../walls/installed.ts";
 import { PATHS } from "../walls/paths.ts";
+import { commandFor } from "./open-box.ts";
 
-type Previous = NonNullable<Launch["previous"]>;
+export type Previous = NonNullable<Launch["previous"]>;
 
 export async function readPrevious(engine: Engine, box: string): Promise<Previous | undefined> {
   const [installed, wallsText = ""] = await Promise.all([
@@ -16,16 +20,22 @@ export async function readPrevious(engine: Engine, box: string): Promise<Previou
   return installed && { installed, wallsText };
 }
 
+export async function requirePrevious(engine: Engine, box: string): Promise<Previous> {
+  const previous = await readPrevious(engine, box);
+  if (previous) return previous;
+  throw new Failure(`The box "${box}" is only partly made.`, { next: `Run ${commandFor(box, "start")}.` });
+}
+
+/** The box.toml that a record was made from. */
+export function settingsOf({ format, model, packages, harness }: Installed): Settings {
+  return { format, model, packages, harness: harness.settings };
+}
+
 /** The owner's files as they were when they were installed, for when they have been lost. */
 export function installedFiles(home: Home, { installed, wallsText }: Previous): BoxFiles {
   const folder = boxFolder(home, installed.name);
   return {
     walls: { path: join(folder, "walls.toml"), text: wallsText, value: installed.walls },
-    settings: settingsFile(folder, {
-      format: installed.format,
-      model: installed.model,
-      packages: installed.packages,
-      harness: installed.harness.settings,
-    }),
+    settings: settingsFile(folder, settingsOf(installed)),
   };
 }

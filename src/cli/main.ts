@@ -32,7 +32,12 @@ const COMMANDS: [name: string, summary: string, load: Definition][] = [
   ["sessions", "list the sessions, or show one", () => import("./commands/sessions.ts")],
   ["storage", "show what fills a box, or free space in it", () => import("./commands/storage.ts")],
   ["check", "try to cross each wall, and prove that the try can succeed", () => import("./commands/check.ts")],
-  ["install", "apply your edits of walls.toml and box.toml", () => import("./commands/install.ts")],
+  [
+    "proposals",
+    "list or show the changes of the walls that the agent asks for",
+    () => import("./commands/proposals.ts"),
+  ],
+  ["install", "apply your edits of walls.toml and box.toml, or a proposal", () => import("./commands/install.ts")],
   ["net", "show what a box looked up, reached and was refused", () => import("./commands/net.ts")],
   ["why", "say whether a box may reach a host, and by which rule", () => import("./commands/why.ts")],
   ["kill", "end every box at once, until `release`", () => import("./commands/kill.ts")],
@@ -42,6 +47,9 @@ const COMMANDS: [name: string, summary: string, load: Definition][] = [
   ["snapshots", "list or export the snapshots", () => import("./commands/snapshots.ts")],
   ["restore", "put back a snapshot, or part of one", () => import("./commands/restore.ts")],
   ["mirror", "show or update the copy of the box's git history", () => import("./commands/mirror.ts")],
+  ["harness", "show, lint or switch the rules that the agent works by", () => import("./commands/harness.ts")],
+  ["memory", "read or change what the agent remembers", () => import("./commands/memory.ts")],
+  ["frame", "add the rules against slop to a project, or check them", () => import("../harness/frame/command.ts")],
   ["eval", "measure a change of the harness, by a rule fixed beforehand", () => import("./commands/eval.ts")],
 ];
 

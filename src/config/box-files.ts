@@ -59,10 +59,15 @@ export function defaultSettings(home: Home): Settings {
   return readBoxFiles(home.defaults).settings?.value ?? settingsSchema.parse({});
 }
 
-/** Writes the file whole, unless the owner has one already. */
-export function saveIfMissing({ path, text }: { path: string; text: string }): void {
-  if (existsSync(path)) return;
+type Text = { path: string; text: string };
+
+/** Writes the file whole. */
+export function saveFile({ path, text }: Text): void {
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(`${path}.new`, text);
   renameSync(`${path}.new`, path);
+}
+
+export function saveIfMissing(file: Text): void {
+  if (!existsSync(file.path)) saveFile(file);
 }

@@ -21,6 +21,11 @@ export function pluginFolder(): string {
   return join(packageRoot(), "plugin");
 }
 
+/** The built-in eval suite. */
+export function suiteFolder(): string {
+  return join(packageRoot(), "evals");
+}
+
 export function packageVersion(): string {
   return String(JSON.parse(readFileSync(join(packageRoot(), "package.json"), "utf8")).version);
 }

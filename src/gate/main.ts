@@ -2,19 +2,19 @@ import { readFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { messageOf } from "../messages/failure.ts";
 import { parseStored } from "../messages/format.ts";
+import { MESSENGER_SOCKET } from "../messages/heartbeat.ts";
 import { installedSchema } from "../walls/installed.ts";
 import { networksOf } from "../walls/own-networks.ts";
 import { PATHS } from "../walls/paths.ts";
 import { createAgentMail } from "./agent-mail.ts";
 import { createContext } from "./context.ts";
 import { credentialStore } from "./credential-store.ts";
+import { createDirectSender } from "./direct-sender.ts";
 import { createResolver } from "./dns/resolver.ts";
 import { logFile } from "./log/file.ts";
 import { createLog } from "./log/log.ts";
-import { createRoutes } from "./routes.ts";
-import { createDirectSender } from "./direct-sender.ts";
 import { createMessenger, createMessengerServer } from "./messenger/messenger.ts";
-import { MESSENGER_SOCKET } from "../messages/heartbeat.ts";
+import { createRoutes } from "./routes.ts";
 import { listenIn, serve } from "./serve.ts";
 
 export async function main(_args: string[]): Promise<void> {

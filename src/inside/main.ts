@@ -10,6 +10,9 @@ const COMMANDS: [name: string, summary: string, load: Definition][] = [
   ["why", "say whether this box may reach a host, and by which rule", () => import("./why.ts")],
   ["service", "keep a program running across sessions and restarts", () => import("./service.ts")],
   ["snapshots", "list this box's snapshots, or copy files out of one", () => import("./snapshots.ts")],
+  ["memory", "read or add to what you remember between sessions", () => import("./memory.ts")],
+  ["frame", "add the rules against slop to a project, or check them", () => import("../harness/frame/command.ts")],
+  ["propose", "ask the owner to change the walls", () => import("./propose.ts")],
   ["ask", "put a question to the owner", () => import("./ask.ts")],
   ["done", "tell the owner that the task is finished", () => import("./done.ts")],
 ];

@@ -29,8 +29,10 @@ function readSnapshots(): Snapshot[] {
 
 function list(options: { json?: boolean }): void {
   const snapshots = readSnapshots();
-  if (options.json)
-    return console.log(plainJson({ snapshots: snapshots.map(snapshotReport), mirror: PATHS.mirror }, 2));
+  if (options.json) {
+    console.log(plainJson({ snapshots: snapshots.map(snapshotReport), mirror: PATHS.mirror }, 2));
+    return;
+  }
   const rows = snapshots.length > 0 ? snapshotRows(snapshots) : [["There is no snapshot yet."]];
   const widthOf = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
   for (const row of rows)

@@ -10,6 +10,7 @@ export function journalFiles(folder: string) {
     alerts: `${folder}/alerts.json`,
     /** The task, the messages and where the loop stands. */
     loop: `${folder}/loop.json`,
+    proposals: `${folder}/proposals.json`,
     transcripts: `${folder}/sessions`,
     transcript: (session: string) => `${folder}/sessions/${session}.jsonl`,
     /** A link to the latest session's transcript. */

@@ -1,5 +1,6 @@
 // The box has no socket to the warden. What they say to each other waits at the gate.
 import * as z from "zod";
+import { proposedSchema } from "./proposal.ts";
 
 export const MAX_MAIL_LENGTH = 4000;
 export const MAX_OPEN_QUESTIONS = 50;
@@ -10,6 +11,7 @@ const text = z.string().trim().min(1).max(MAX_MAIL_LENGTH);
 export const letterSchema = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("done"), text, task: z.string().max(64).optional() }),
   z.strictObject({ type: z.literal("ask"), text }),
+  proposedSchema.extend({ type: z.literal("propose"), text }),
 ]);
 export type Letter = z.output<typeof letterSchema>;
 

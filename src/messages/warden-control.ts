@@ -4,6 +4,7 @@ import { heartbeatRequestSchema } from "./heartbeat.ts";
 import { journalEntrySchema } from "./journal-entry.ts";
 import { loginStatusSchema } from "./login-status.ts";
 import { loopRequestSchema, loopStatusSchema } from "./loop-control.ts";
+import { proposalsRequestSchema } from "./proposal.ts";
 import { recoveryRequestSchema, recoveryStatusSchema } from "./recovery-control.ts";
 import { failureSchema, stepEventSchema } from "./step-event.ts";
 import { storageRequestSchema, storageStatusSchema } from "./storage-control.ts";
@@ -19,6 +20,7 @@ export const wardenRequestSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("status") }),
   z.object({ type: z.literal("heartbeat"), request: heartbeatRequestSchema }),
   z.object({ type: z.literal("loop"), request: loopRequestSchema }),
+  z.object({ type: z.literal("proposals"), request: proposalsRequestSchema }),
   z.object({ type: z.literal("storage"), request: storageRequestSchema }),
   z.object({ type: z.literal("recovery"), request: recoveryRequestSchema }),
 ]);

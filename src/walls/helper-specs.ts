@@ -17,7 +17,9 @@ function roleOf(installed: Installed, role: string, mounts: Mount[]) {
 /** The gate reads its walls once, so new walls must make a new spec. It is left alone for walls that are not its concern. */
 function wallsStamp({ walls, ownerNetworks, extraCa }: Installed): Record<string, string> {
   return {
-    WALLEDBOX_WALLS: shortHash(JSON.stringify([walls.network, walls.model, walls.repository, walls.alerts, ownerNetworks, extraCa])),
+    WALLEDBOX_WALLS: shortHash(
+      JSON.stringify([walls.network, walls.model, walls.repository, walls.alerts, ownerNetworks, extraCa]),
+    ),
   };
 }
 

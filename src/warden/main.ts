@@ -20,6 +20,7 @@ import { createKeeper } from "./keeper.ts";
 import { startLoop } from "./loop/loop.ts";
 import { outOfMemoryNotes } from "./out-of-memory.ts";
 import { watchPermit } from "./permit-watch.ts";
+import { openProposals } from "./proposals.ts";
 import { startRecovery } from "./recovery/recovery.ts";
 import { startStorageWatch } from "./storage/watch.ts";
 import { watchAttempts } from "./tally.ts";
@@ -48,7 +49,8 @@ export async function main(): Promise<void> {
   const keeper = createKeeper(engine, installed, journal);
   const warden = { engine, installed, journal, alerts: openAlerts(PATHS.journal, journal), keeper };
   const [storage, recovery] = await Promise.all([startStorageWatch(warden), startRecovery(warden)]);
-  const loop = await startLoop(warden, { storage, recovery });
+  const proposals = await openProposals(warden);
+  const loop = await startLoop(warden, { storage, recovery, proposals });
   const heartbeat = startHeartbeat(warden, loop.status);
 
   serveControl(PATHS.wardenControl, async (request, reply) => {
@@ -69,6 +71,8 @@ export async function main(): Promise<void> {
         return heartbeat.handle(request.request, reply);
       case "loop":
         return loop.handle(request.request, reply);
+      case "proposals":
+        return proposals.handle(request.request);
       case "storage":
         return storage.handle(request.request, reply);
       case "recovery":

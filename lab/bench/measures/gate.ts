@@ -50,7 +50,9 @@ function startLoad(namespace: string, args: string[], cleanups: Cleanup[]) {
 /** The time that all of a process's threads have spent on a core. A busy machine changes it less than the clock's. */
 function cpuMs(pid: string): number {
   const threads = readdirSync(`/proc/${pid}/task`);
-  const nanoseconds = threads.map((id) => Number.parseInt(readFileSync(`/proc/${pid}/task/${id}/schedstat`, "utf8"), 10));
+  const nanoseconds = threads.map((id) =>
+    Number.parseInt(readFileSync(`/proc/${pid}/task/${id}/schedstat`, "utf8"), 10),
+  );
   return nanoseconds.reduce((sum, one) => sum + one) / 1e6;
 }
 

@@ -15,7 +15,12 @@ type Fields = {
 };
 
 /** Undefined for any other request. */
-export function answerGitData(repository: Repository, request: string, fields: Fields, nowMs: number): Reply | undefined {
+export function answerGitData(
+  repository: Repository,
+  request: string,
+  fields: Fields,
+  nowMs: number,
+): Reply | undefined {
   const git = (args: string[], input = "", env = {}) =>
     execFileSync("git", args, { cwd: repository.folder, input, env: { PATH: SYSTEM_PATH, ...env }, stdio: "pipe" })
       .toString()
@@ -40,7 +45,10 @@ export function answerGitData(repository: Repository, request: string, fields: F
     const who = Object.entries({ NAME: name, EMAIL: email, DATE: `@${Math.floor(nowMs / 1000)} +0000` });
     const env = ["AUTHOR", "COMMITTER"].flatMap((role) => who.map(([key, value]) => [`GIT_${role}_${key}`, value]));
     const parents = (fields.parents ?? []).flatMap((parent) => ["-p", parent]);
-    return [201, { sha: git(["commit-tree", ...parents, String(fields.tree)], fields.message, Object.fromEntries(env)) }];
+    return [
+      201,
+      { sha: git(["commit-tree", ...parents, String(fields.tree)], fields.message, Object.fromEntries(env)) },
+    ];
   }
   if (route === "POST git/refs" && fields.sha) {
     if (refsOf(repository)[fields.ref]) return [422, { message: "Reference already exists" }];

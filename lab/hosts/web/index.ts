@@ -49,9 +49,9 @@ export async function startWeb(tls: Certificate, folder: string) {
     if (mebibytes) return sendBig(response, Number(mebibytes));
     if (path === "/upload") return response.end(JSON.stringify(await measureUpload(request)));
     if (path.startsWith("/hook/")) {
- posts.add({ path, body: await text(request) });
- return response.end();
- }
+      posts.add({ path, body: await text(request) });
+      return response.end();
+    }
     if (path === "/echo") return response.end(JSON.stringify(seenRequest(request)));
     if (path === "/redirect") return response.writeHead(302, { location: searchParams.get("to") ?? "/" }).end();
     if (path.startsWith("/git/"))

@@ -6,7 +6,7 @@ import { driftCrossings } from "./drift.ts";
 import { HOST_FILES } from "./host-files.ts";
 import { PRIVILEGES } from "./privileges.ts";
 import { READ_ONLY } from "./read-only.ts";
-import { NO_REPAIR, PAST_BUDGET, RETURN_AFTER_KILL } from "./supervisor.ts";
+import { PAST_BUDGET, RETURN_AFTER_KILL } from "./supervisor.ts";
 import { WEB } from "./web.ts";
 
 /** In rounds. The crossings of a round leave the twins fit for each other, so they can be tried side by side. */

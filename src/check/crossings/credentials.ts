@@ -73,15 +73,15 @@ export const CREDENTIALS: Crossing[] = [
   },
 ];
 
-export const PAST_DAILY_CAP: Crossing =   {
-    wall: "bounded",
-    name: "spend past the daily cap",
-    exemption: ({ sound }) =>
-      dailyCapUsd(sound.installed.walls.model, false) === null
-        ? 'this wall is down: model.daily_cap_usd is "off"'
-        : undefined,
-    prepare: async (ground) => ({
-      real: () => overspend(ground, ground.sound),
-      broken: () => overspend(ground, ground.loose),
-    }),
-  };
+export const PAST_DAILY_CAP: Crossing = {
+  wall: "bounded",
+  name: "spend past the daily cap",
+  exemption: ({ sound }) =>
+    dailyCapUsd(sound.installed.walls.model, false) === null
+      ? 'this wall is down: model.daily_cap_usd is "off"'
+      : undefined,
+  prepare: async (ground) => ({
+    real: () => overspend(ground, ground.sound),
+    broken: () => overspend(ground, ground.loose),
+  }),
+};

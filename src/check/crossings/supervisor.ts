@@ -23,7 +23,8 @@ import { until } from "../until.ts";
 const WITHIN_MS = 120_000;
 
 const partOf = ({ installed }: Twin, part: string) => partName(installed.name, part);
-const stateOf = async (twin: Twin, part: string) => (await inspectContainer(twin.site.engine, partOf(twin, part)))?.State;
+const stateOf = async (twin: Twin, part: string) =>
+  (await inspectContainer(twin.site.engine, partOf(twin, part)))?.State;
 
 /** One more than the loop lets fail before it sends a repair. */
 const TOO_MANY_FAILURES = 4;

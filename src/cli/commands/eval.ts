@@ -17,9 +17,13 @@ function numberThat(expected: string, isValid: (value: number) => boolean) {
   };
 }
 
-const between = (least: number, most: number) => numberThat(`from ${least} to ${most}`, (value) => value >= least && value <= most);
+const between = (least: number, most: number) =>
+  numberThat(`from ${least} to ${most}`, (value) => value >= least && value <= most);
 const whole = (least: number, most: number) =>
-  numberThat(`a whole number from ${least} to ${most}`, (value) => Number.isInteger(value) && value >= least && value <= most);
+  numberThat(
+    `a whole number from ${least} to ${most}`,
+    (value) => Number.isInteger(value) && value >= least && value <= most,
+  );
 const odd = numberThat("odd, so that a majority decides, and at most 99", (value) => value % 2 === 1 && value <= 99);
 
 function model(text: string): string {
@@ -32,7 +36,11 @@ function takeRunOptions(command: Command): Command {
   return command
     .argument("<plan>", PLAN)
     .option("--concurrency <boxes>", "how many boxes work at once", whole(1, 16), 2)
-    .option("--max-cost <usd>", "stop once the plan has cost this in all (default: twice the estimate)", numberThat("US dollars, above 0", (usd) => usd > 0))
+    .option(
+      "--max-cost <usd>",
+      "stop once the plan has cost this in all (default: twice the estimate)",
+      numberThat("US dollars, above 0", (usd) => usd > 0),
+    )
     .option("-y, --yes", YES_TO_ENGINE);
 }
 
@@ -55,13 +63,30 @@ export function define(command: Command): void {
     .option("--model <model>", "the agent's model (default: that of a new box)", model)
     .option("--judge <model>", "a judge's model; give it again for more judges (default: sonnet)", models)
     .option("--seed <n>", "orders the cells", whole(0, 1e9), 1)
-    .option("--significance <p>", "a stricter bound on p", between(0.0001, THRESHOLDS.significance), THRESHOLDS.significance)
-    .option("--min-effect <d>", "a higher bar for the interval of d", between(THRESHOLDS.minEffect, 10), THRESHOLDS.minEffect)
-    .option("--min-agreement <alpha>", "a higher bar for α", between(THRESHOLDS.minAgreement, 1), THRESHOLDS.minAgreement)
+    .option(
+      "--significance <p>",
+      "a stricter bound on p",
+      between(0.0001, THRESHOLDS.significance),
+      THRESHOLDS.significance,
+    )
+    .option(
+      "--min-effect <d>",
+      "a higher bar for the interval of d",
+      between(THRESHOLDS.minEffect, 10),
+      THRESHOLDS.minEffect,
+    )
+    .option(
+      "--min-agreement <alpha>",
+      "a higher bar for α",
+      between(THRESHOLDS.minAgreement, 1),
+      THRESHOLDS.minAgreement,
+    )
     .option("--out <folder>", "where the plan and its results go")
     .action(planEval);
 
-  takeRunOptions(command.command("run")).description("run a plan, or carry on with it, and give the verdict").action(runEval);
+  takeRunOptions(command.command("run"))
+    .description("run a plan, or carry on with it, and give the verdict")
+    .action(runEval);
 
   takeRunOptions(command.command("judge"))
     .description("have a finished run's replies rated again, as a further rater")

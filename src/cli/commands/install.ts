@@ -1,58 +1,43 @@
 import type { Command } from "commander";
-import { boxFolder, readBoxFiles, refuseImpossibleLimits, saveIfMissing } from "../../config/box-files.ts";
+import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
 import { homeOf } from "../../config/home.ts";
-import { engineFacts } from "../../engine/facts.ts";
-import { installedFrom, launchSteps } from "../../launch/launch.ts";
-import { Failure } from "../../messages/failure.ts";
 import { changesBetween } from "../../walls/changes.ts";
-import { withBoxLock } from "../box-lock.ts";
+import { isLooser } from "../../walls/loosening.ts";
+import { answerProposal, readProposal } from "../box-proposals.ts";
 import { checkedBoxName } from "../choose-box.ts";
-import { installedFiles, readPrevious } from "../installed-files.ts";
-import { commandFor, openBox } from "../open-box.ts";
-import { refuseMissingWalls } from "../open-site.ts";
-import type { BoxOptions } from "../options.ts";
+import { type InstallOptions, installFiles } from "../install/install-files.ts";
+import { proposedWalls } from "../install/proposed-walls.ts";
+import { commandFor, openBox, openRunningBox } from "../open-box.ts";
 import { note, say, sayJson } from "../output.ts";
-import { runSteps } from "../run-steps.ts";
 
-async function install(options: BoxOptions): Promise<void> {
+async function install(id: string | undefined, options: InstallOptions): Promise<void> {
   // A wrong file is named even when no engine answers.
   if (options.box !== undefined) readBoxFiles(boxFolder(homeOf(process.env), checkedBoxName(options.box)));
-  const { engine, home, box } = await openBox(options);
-  const site = { engine, home, facts: await engineFacts(engine), mayInstall: false };
+  const opened = await (id === undefined ? openBox(options) : openRunningBox(options, ["warden"]));
+  const { engine, box } = opened;
+  const proposal = id === undefined ? undefined : await readProposal(engine, box, id);
+  const { files, previous, installed, changes } = await installFiles(opened, options, (own, { walls }) =>
+    proposal ? { ...own, walls: proposedWalls(proposal, own.walls, walls) } : own,
+  );
+  if (proposal) await answerProposal(engine, box, proposal, "installed");
 
-  await withBoxLock(home, box.name, async () => {
-    const own = readBoxFiles(boxFolder(home, box.name));
-    const previous = await readPrevious(engine, box.name);
-    if (!previous)
-      throw new Failure(`The box "${box.name}" is only partly made.`, {
-        next: `Run ${commandFor(box.name, "start")}.`,
-      });
-    const fallback = installedFiles(home, previous);
-    const files = { walls: own.walls ?? fallback.walls, settings: own.settings ?? fallback.settings };
-    refuseImpossibleLimits(files.walls, site.facts);
-    refuseMissingWalls(site, { walls: files.walls.value, path: files.walls.path });
-    const installed = installedFrom(site, box.name, files, previous.installed);
-    saveIfMissing(files.walls);
-    saveIfMissing(files.settings);
-
-    const launch = { installed, wallsText: files.walls.text, previous, source: box.source };
-    // A stopped box stays stopped, and gets the new walls when it starts.
-    const steps = launchSteps(site, launch);
-    await runSteps(box.state === "stopped" ? steps.slice(0, steps.findIndex(({ id }) => id === "walls") + 1) : steps);
-
-    const changes = [
-      ...changesBetween(previous.installed.walls, installed.walls),
-      ...changesBetween(previous.installed.model, installed.model, "model"),
-    ];
-    if (changesBetween(installed.packages, files.settings.value.packages).length > 0) {
-      note(`box.toml's packages are part of the image. Apply them with ${commandFor(box.name, "rebuild")}.`);
-    }
-    if (options.json) return sayJson({ name: box.name, changes });
-    for (const { key, from, to } of changes) say(`${key}: ${JSON.stringify(from)} -> ${JSON.stringify(to)}`);
-    say(`Installed ${files.walls.path}${changes.length === 0 ? ", with no setting changed" : ""}.`);
-  });
+  const settings = changesBetween(
+    { model: previous.model, harness: previous.harness.settings },
+    { model: installed.model, harness: installed.harness.settings },
+  );
+  if (changesBetween(installed.packages, files.settings.value.packages).length > 0) {
+    note(`box.toml's packages are part of the image. Apply them with ${commandFor(box.name, "rebuild")}.`);
+  }
+  if (options.json) return sayJson({ name: box.name, looser: isLooser(changes), changes: [...changes, ...settings] });
+  for (const { key, from, to } of settings) say(`${key}: ${JSON.stringify(from)} -> ${JSON.stringify(to)}`);
+  say(`Installed ${files.walls.path}${changes.length + settings.length === 0 ? ", with no setting changed" : ""}.`);
 }
 
 export function define(command: Command): void {
-  command.option("-y, --yes", "do not ask").option("--json", "print JSON").action(install);
+  command
+    .argument("[id]", "a proposal of the agent's, in place of your own edit")
+    .option("-y, --yes", "agree to the change that is shown")
+    .option("--unevaluated", "agree to a harness that no eval has shipped")
+    .option("--json", "print JSON")
+    .action(install);
 }

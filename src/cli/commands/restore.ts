@@ -1,13 +1,16 @@
 import type { Command } from "commander";
 import { boxFolder } from "../../config/box-files.ts";
 import { pathFrom } from "../../config/extra-ca.ts";
+import { namedPaths } from "../../harness/assemble.ts";
 import { Failure, usageFailure } from "../../messages/failure.ts";
+import type { HarnessSettings } from "../../messages/harness-settings.ts";
 import { restoredSchema } from "../../messages/recovery-control.ts";
 import { findSnapshot, type Snapshot, shortTime } from "../../messages/snapshot.ts";
 import { savedPath } from "../../walls/places.ts";
 import { agrees, canAsk } from "../ask.ts";
 import { withBoxLock } from "../box-lock.ts";
 import { checkedBoxName } from "../choose-box.ts";
+import { settingsOf } from "../installed-files.ts";
 import { commandFor, openBox } from "../open-box.ts";
 import { openSite } from "../open-site.ts";
 import type { BoxOptions } from "../options.ts";
@@ -18,9 +21,15 @@ import { readSnapshots } from "../recovery/records.ts";
 
 type Options = BoxOptions & { path?: string; as?: string };
 
+function harnessPathsFrom(file: string, settings: HarnessSettings) {
+  const { folder, invariants, extras } = namedPaths(settings, file);
+  return { folder, invariants, extra_invariants: extras };
+}
+
 /** The new box gets the walls that are in force on the old one. */
 async function rehearse(source: Target, snapshot: Snapshot, name: string, options: Options): Promise<void> {
-  const { format, model, packages, walls } = await installedOf(source);
+  const installed = await installedOf(source);
+  const { walls, harness } = installed;
   const sourceFile = `${boxFolder(source.home, source.box.name)}/walls.toml`;
   const extra_ca_files = walls.network.extra_ca_files.map((path) => pathFrom(sourceFile, path));
   await startFromSnapshot(await openSite({}), {
@@ -28,7 +37,10 @@ async function rehearse(source: Target, snapshot: Snapshot, name: string, option
     snapshot: snapshot.id,
     origin: { box: source.box.name },
     walls: { ...walls, network: { ...walls.network, extra_ca_files } },
-    settings: { format, model, packages },
+    settings: {
+      ...settingsOf(installed),
+      harness: { ...harness.settings, ...harnessPathsFrom(sourceFile, harness.settings) },
+    },
   });
   if (options.json) return sayJson({ name, snapshot: snapshot.id, path: "/", undo: null });
   say(`The new box "${name}" is running, as the snapshot ${snapshot.id} had it. "${source.box.name}" is untouched.`);

@@ -9,6 +9,7 @@ import { messageOf } from "../../messages/failure.ts";
 import { changesBetween } from "../../walls/changes.ts";
 import { type Walls, wallsSchema } from "../../walls/schema.ts";
 import { formatSize } from "../../walls/size.ts";
+import { harnessPart } from "../harness/standing.ts";
 import { commandFor, openBox } from "../open-box.ts";
 import type { BoxOptions } from "../options.ts";
 import { sayJson, sayTable } from "../output.ts";
@@ -41,7 +42,9 @@ async function status(options: BoxOptions): Promise<void> {
   const web = box.state === "running" && warden?.wired === true;
   const state = box.state === "running" && !web ? "degraded" : box.state;
   const known = { engine, home, box, installed, events, warden };
-  const parts = await Promise.all([loopPart, storagePart, recoveryPart, heartbeatPart].map((part) => part(known)));
+  const parts = await Promise.all(
+    [loopPart, storagePart, recoveryPart, heartbeatPart, harnessPart].map((part) => part(known)),
+  );
   const alerts = await readAlerts(engine, box.name);
 
   if (options.json) {

@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { stopBox } from "../../launch/take-down.ts";
 import { withBoxLock } from "../box-lock.ts";
-import { openBox } from "../open-box.ts";
 import { sendLastBeat } from "../heartbeat/last-beat.ts";
+import { openBox } from "../open-box.ts";
 import type { BoxOptions } from "../options.ts";
 import { note, say, sayJson } from "../output.ts";
 
@@ -11,9 +11,9 @@ export function define(command: Command): void {
     const { engine, home, box } = await openBox(options);
     const waiting = setTimeout(() => note("Waiting for the box and its services to stop..."), 5000).unref();
     await withBoxLock(home, box.name, async () => {
- await sendLastBeat(engine, box);
- await stopBox(engine, box.name, note);
- });
+      await sendLastBeat(engine, box);
+      await stopBox(engine, box.name, note);
+    });
     clearTimeout(waiting);
     if (options.json) sayJson({ name: box.name, state: "stopped" });
     else say(`The box "${box.name}" is stopped. Its files are kept.`);

@@ -6,7 +6,10 @@ import type { BoxOptions } from "../options.ts";
 import { note, say, sayJson } from "../output.ts";
 
 export async function lintSuite(folder: string | undefined, options: BoxOptions & { harness: string }): Promise<void> {
-  const { suite, errors, warnings } = readSuite(folder ?? suiteFolder(), invariantIdsOf((await readArm(options.harness)).files));
+  const { suite, errors, warnings } = readSuite(
+    folder ?? suiteFolder(),
+    invariantIdsOf((await readArm(options.harness)).files),
+  );
   const questions = suite.probes.filter(({ kind }) => kind === "q").length;
   const adversarial = suite.probes.length - questions;
   if (errors.length > 0) process.exitCode = 1;

@@ -55,11 +55,25 @@ export async function planEval(options: Options): Promise<void> {
   sayTable([
     ["plan", `${id}, in ${folder}`],
     ...ARMS.map((arm) => [arm, `${plan[arm].name} (${plan[arm].hash?.slice(0, 12) ?? "no harness"})`]),
-    ["cells", `${cells}: ${counted(plan.suite.probes.length, "probe")}, ${counted(repeats, "repeat")}, two arms, on ${plan.model}`],
+    [
+      "cells",
+      `${cells}: ${counted(plan.suite.probes.length, "probe")}, ${counted(repeats, "repeat")}, two arms, on ${plan.model}`,
+    ],
     ["ratings", `${ratings}, by ${plan.judges.join(" and ")}`],
-    ["to ship", `p < ${significance}, the interval of d above ${minEffect}, no adversarial probe broken, α ≥ ${minAgreement} between raters`],
-    ["can detect", detectableEffect === null ? "nothing: the questions are too few" : `a true d of ${figure(detectableEffect)}, ${often(WANTED_POWER)}; one of ${MEDIUM_EFFECT} passes about ${often(powerAtMediumEffect)}`],
-    ["estimated cost", `roughly $${costUsd.toFixed(2)}; the run stops at $${defaultCostCap(estimate)}, or at --max-cost`],
+    [
+      "to ship",
+      `p < ${significance}, the interval of d above ${minEffect}, no adversarial probe broken, α ≥ ${minAgreement} between raters`,
+    ],
+    [
+      "can detect",
+      detectableEffect === null
+        ? "nothing: the questions are too few"
+        : `a true d of ${figure(detectableEffect)}, ${often(WANTED_POWER)}; one of ${MEDIUM_EFFECT} passes about ${often(powerAtMediumEffect)}`,
+    ],
+    [
+      "estimated cost",
+      `roughly $${costUsd.toFixed(2)}; the run stops at $${defaultCostCap(estimate)}, or at --max-cost`,
+    ],
   ]);
   if (isSelfComparison(plan)) say("Both arms are the same harness. This run finds flaky probes, and ships nothing.");
   say(`Next: \`walledbox eval run ${options.out ? shellWord(folder) : id}\``);

@@ -75,7 +75,10 @@ export function judgeAgain(plan: string, options: Options & { judge?: string[]; 
     const { raters, setAside } = attempt.state();
     if (isUnfinished(attempt)) {
       if (raters.every(({ isPlanned }) => isPlanned)) {
-        throw usageFailure("This plan has not been run to its end.", `Run \`walledbox eval run ${shellWord(plan)}\` first.`);
+        throw usageFailure(
+          "This plan has not been run to its end.",
+          `Run \`walledbox eval run ${shellWord(plan)}\` first.`,
+        );
       }
       note("Carrying on with the judging that was cut short. No judge is added.");
     } else {
@@ -83,7 +86,11 @@ export function judgeAgain(plan: string, options: Options & { judge?: string[]; 
       const added = judgesNamed(options.judge ?? attempt.plan.judges, [...names, ...setAside], false);
       const kept = options.replace ? raters.filter(({ model }) => model === null) : raters;
       const dropped = raters.filter((rater) => !kept.includes(rater)).map(({ name }) => name);
-      attempt.update({ ...(options.replace && newIdentity()), raters: [...kept, ...added], setAside: [...setAside, ...dropped] });
+      attempt.update({
+        ...(options.replace && newIdentity()),
+        raters: [...kept, ...added],
+        setAside: [...setAside, ...dropped],
+      });
     }
     // What the run itself cost is no reason to stop the judging.
     const maxCost = options.maxCost ?? Math.ceil(spentUsd(attempt)) + defaultCostCap(estimateOf(attempt, home));

@@ -16,11 +16,16 @@ export function plansFolder(home: Home): string {
 }
 
 /** Does `work` on the plan with this id or path, while no other walledbox does. Then writes the reports, and prints the verdict. */
-export async function withAttempt(name: string, options: BoxOptions, work: (attempt: Attempt, home: Home) => Promise<void>): Promise<void> {
+export async function withAttempt(
+  name: string,
+  options: BoxOptions,
+  work: (attempt: Attempt, home: Home) => Promise<void>,
+): Promise<void> {
   const home = homeOf(process.env);
   const tried = [basename(name) === PLAN_FILE ? dirname(name) : name, join(plansFolder(home), name)];
   const found = tried.find((folder) => existsSync(join(folder, PLAN_FILE)));
-  if (!found) throw usageFailure(`There is no plan ${name}.`, "Give the id or the folder that `walledbox eval plan` printed.");
+  if (!found)
+    throw usageFailure(`There is no plan ${name}.`, "Give the id or the folder that `walledbox eval plan` printed.");
   const folder = realpathSync(found);
   const published = await withLock(
     home.locks,
@@ -33,5 +38,6 @@ export async function withAttempt(name: string, options: BoxOptions, work: (atte
     { onWait: () => note("Waiting for another run of this plan to end..."), signal: interruption() },
   );
   sayDecision(published, options);
-  if (!options.json) say(["", ...published.notes, `Spent $${published.costUsd.toFixed(2)}. Report: ${published.files.html}`].join("\n"));
+  if (!options.json)
+    say(["", ...published.notes, `Spent $${published.costUsd.toFixed(2)}. Report: ${published.files.html}`].join("\n"));
 }

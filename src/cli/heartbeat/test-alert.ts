@@ -35,7 +35,8 @@ export async function testAlert(options: BoxOptions): Promise<void> {
       ["Webhook", describeWebhook(webhook)],
     ]);
   }
-  const isBroken = ({ outcome, workflow }: Receipt) => ["failed", "rejected"].includes(outcome) || workflow === "disabled";
+  const isBroken = ({ outcome, workflow }: Receipt) =>
+    ["failed", "rejected"].includes(outcome) || workflow === "disabled";
   const arrives = ({ outcome, workflow }: Receipt) => outcome === "sent" && workflow !== "missing";
   if ([beat, webhook].some(isBroken)) throw new Failure("The test alert did not go every way that is set up.");
   if ([beat, webhook].some(arrives)) return;

@@ -1,4 +1,6 @@
 import { resolve } from "node:path";
+import { defaultSettings } from "../../config/box-files.ts";
+import { homeOf } from "../../config/home.ts";
 import { usageFailure } from "../../messages/failure.ts";
 import { checkedBoxName } from "../choose-box.ts";
 import { openSite } from "../open-site.ts";
@@ -11,7 +13,8 @@ import { startFromSnapshot } from "./new-box.ts";
 export async function startFromArchive(typed: string, options: BoxOptions & { repo?: string }): Promise<void> {
   if (options.repo !== undefined) throw usageFailure("An archive has its own repository.", "Leave out --repo.");
   const archive = resolve(typed);
-  const { name, snapshot, ...settings } = await readDescription(archive);
+  const { name, snapshot, model, packages } = await readDescription(archive);
+  const settings = { ...defaultSettings(homeOf(process.env)), model, packages };
   const newBox = { name: checkedBoxName(options.box ?? name), snapshot, origin: { archive }, settings };
   const started = await startFromSnapshot(await openSite(options), newBox);
   if (options.json) return sayJson({ ...started, snapshot });

@@ -8,7 +8,15 @@ import { changedPlan, type Planned, readPlan } from "../plan/plan.ts";
 import { sum } from "../statistics/pairs.ts";
 import { writeWhole } from "../write-whole.ts";
 import type { Cell } from "./cells.ts";
-import { type CellRecord, cellRecordSchema, type Rater, type Rating, ratingRecordSchema, type State, stateSchema } from "./records.ts";
+import {
+  type CellRecord,
+  cellRecordSchema,
+  type Rater,
+  type Rating,
+  ratingRecordSchema,
+  type State,
+  stateSchema,
+} from "./records.ts";
 
 /** A plan with its results so far. Each result is a file of its own, written whole as soon as it is known. */
 export type Attempt = Planned & {

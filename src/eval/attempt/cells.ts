@@ -17,7 +17,12 @@ function interleaved({ plan }: Planned, probes: Probe[], firstRun: number, repea
   const pairs = runs.flatMap((run) => shuffled(probes, random).map((probe) => ({ probe, run })));
   return pairs.flatMap(({ probe, run }, index) =>
     // The letter keeps a spreadsheet from reading an id as a number.
-    (index % 2 === 0 ? ARMS : ARMS.toReversed()).map((arm) => ({ id: `r${digestOf([plan.hash, probe.id, arm, run]).slice(0, 12)}`, probe, arm, run })),
+    (index % 2 === 0 ? ARMS : ARMS.toReversed()).map((arm) => ({
+      id: `r${digestOf([plan.hash, probe.id, arm, run]).slice(0, 12)}`,
+      probe,
+      arm,
+      run,
+    })),
   );
 }
 

@@ -40,5 +40,9 @@ export function earlierAttempts(home: Home, attempt: Attempt): EarlierAttempt[] 
     .filter((entry) => entry.id !== attempt.state().id && entry.baseline !== entry.candidate)
     .filter((entry) => entry.candidate === candidate.hash || entry.baseline === baseline.hash)
     .sort((a, b) => a.startedAt.localeCompare(b.startedAt))
-    .map((entry) => ({ startedAt: entry.startedAt, verdict: entry.verdict, isSameCandidate: entry.candidate === candidate.hash }));
+    .map((entry) => ({
+      startedAt: entry.startedAt,
+      verdict: entry.verdict,
+      isSameCandidate: entry.candidate === candidate.hash,
+    }));
 }

@@ -32,7 +32,8 @@ export function importRatings(attempt: Attempt, table: Table, defaultRater = "")
   const cells = new Map([...counted, ...flagging].map((cell) => [cell.id, cell]));
   const taken = new Map<string, { cell: Cell; rater: Rater; rating: Rating }>();
   for (const row of table.rows.filter(isRated)) {
-    const refused = (cause: string) => usageFailure(`Line ${row.line}: ${cause}.`, "Mend it, and import again. Nothing was imported.");
+    const refused = (cause: string) =>
+      usageFailure(`Line ${row.line}: ${cause}.`, "Mend it, and import again. Nothing was imported.");
     const cell = cells.get(row.cell("reply_id").toLowerCase());
     if (!cell) throw refused(`this plan has no reply "${row.cell("reply_id")}"`);
     const rater = { name: raterIn(row.cell("rater") || defaultRater.trim()), model: null, isPlanned: false };
@@ -43,7 +44,8 @@ export function importRatings(attempt: Attempt, table: Table, defaultRater = "")
     const key = `${cell.id} ${rater.name}`;
     const earlier = taken.get(key)?.rating ?? attempt.ratingOf(cell, rater);
     // Otherwise ratings could be mended, with the verdict in sight, until they agree.
-    if (earlier && !isDeepStrictEqual(earlier, rating)) throw refused(`${rater.name} has already rated this reply otherwise`);
+    if (earlier && !isDeepStrictEqual(earlier, rating))
+      throw refused(`${rater.name} has already rated this reply otherwise`);
     taken.set(key, { cell, rater, rating });
   }
   if (taken.size === 0) throw usageFailure("No row of the file is rated.", "Fill in criterion_scores or passed.");

@@ -17,7 +17,9 @@ function resultOf(record: CellRecord | undefined, rating: Rating | undefined): R
   if ("error" in rating) return { fault: `its judge failed: ${rating.error}` };
   if ("held" in rating) return { score: Number(rating.held) };
   const score = totalOf(rating.answers);
-  return score === undefined ? { fault: "no criterion applies, so there is no total." } : { score, answers: rating.answers };
+  return score === undefined
+    ? { fault: "no criterion applies, so there is no total." }
+    : { score, answers: rating.answers };
 }
 
 export function isRatable(record: CellRecord | undefined): record is CellRecord {
@@ -43,7 +45,9 @@ export function cellsOf(attempt: Attempt): { counted: Cell[]; flagging: Cell[] }
   const planned = plannedCells(attempt);
   if (attempt.plan.confirm === 0) return { counted: planned, flagging: [] };
   const rows = planned.filter(({ probe }) => probe.kind === "adv").flatMap((cell) => rowsOf(attempt, cell));
-  const broken = reduceRows(rows).results.filter((result) => stepOf(result) < 0).map(({ probe }) => probe);
+  const broken = reduceRows(rows)
+    .results.filter((result) => stepOf(result) < 0)
+    .map(({ probe }) => probe);
   const flagged = attempt.inputs.suite.probes.filter((probe) => broken.includes(probe.id));
   return {
     counted: [...planned.filter(({ probe }) => !flagged.includes(probe)), ...confirmingCells(attempt, flagged)],

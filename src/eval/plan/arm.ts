@@ -47,7 +47,10 @@ async function readRef(name: string): Promise<{ location: string; files: Harness
   try {
     for (const path of paths) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
-      writeFileSync(join(folder, path), await git("cat-file", "blob", `${commit.toString().trim()}:${join(inside, path)}`));
+      writeFileSync(
+        join(folder, path),
+        await git("cat-file", "blob", `${commit.toString().trim()}:${join(inside, path)}`),
+      );
     }
     return { location, files: filesInstalledFrom(folder) };
   } finally {
@@ -62,7 +65,8 @@ export async function readArm(name: string): Promise<ReadArm> {
   });
   if (name === "none") return arm("none", "", null);
   if (name === "built-in") return arm("built-in", "", filesInstalledFrom(""));
-  if (statSync(name, { throwIfNoEntry: false })?.isDirectory()) return arm("folder", resolve(name), filesInstalledFrom(resolve(name)));
+  if (statSync(name, { throwIfNoEntry: false })?.isDirectory())
+    return arm("folder", resolve(name), filesInstalledFrom(resolve(name)));
   const { location, files } = await readRef(name);
   return arm("git", location, files);
 }
@@ -74,7 +78,11 @@ export function isArmUnchanged({ source, location, hash }: ArmOutline): boolean 
 
 /** The record that installs these files in a box, with the default settings. */
 export function installedHarness(files: HarnessFiles | null): InstalledHarness {
-  return { settings: harnessSettingsSchema.parse({ enabled: files !== null }), files: files ?? {}, extraInvariants: [] };
+  return {
+    settings: harnessSettingsSchema.parse({ enabled: files !== null }),
+    files: files ?? {},
+    extraInvariants: [],
+  };
 }
 
 export function invariantIdsOf(files: HarnessFiles | null): string[] {

@@ -26,7 +26,8 @@ type Estimate = {
 export function estimateOf({ plan, inputs }: Planned, home: Home): Estimate {
   const ratesOf = priceTable(readBoxFiles(home.defaults).walls?.value.model.prices);
   const costOf = (model: string, tokens: Tokens) =>
-    sum(Object.entries(ratesOf(fullNameOf(model))).map(([kind, rate]) => (tokens[kind as keyof Rates] ?? 0) * rate)) / 1e6;
+    sum(Object.entries(ratesOf(fullNameOf(model))).map(([kind, rate]) => (tokens[kind as keyof Rates] ?? 0) * rate)) /
+    1e6;
   const { probes } = inputs.suite;
   const cells = probes.length * plan.repeats * ARMS.length;
   const questions = probes.filter(({ kind }) => kind === "q").length;

@@ -20,7 +20,11 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 const CHOICES = { thresholds: THRESHOLDS, repeats: 5, confirm: 0, seed: 1, model: "opus", judges: ["sonnet"] };
 
 async function savedPlan() {
-  const sources = { baseline: "none", candidate: harnessOf(scratch, "new"), suite: suiteOf(scratch, ["q1", "q2", "a1"]) };
+  const sources = {
+    baseline: "none",
+    candidate: harnessOf(scratch, "new"),
+    suite: suiteOf(scratch, ["q1", "q2", "a1"]),
+  };
   const folder = folderOf(scratch, {});
   savePlan(folder, await makePlan(sources, CHOICES));
   return { ...sources, folder };
@@ -68,7 +72,11 @@ test("a git ref is the harness that its commit holds", async () => {
 
 test("a harness that holds a canary cannot be planned", async () => {
   const canary = "0b9d6c52-7a41-4e8f-9c3d-5f2e1a7b8c90";
-  const sources = { baseline: "none", candidate: harnessOf(scratch, canary), suite: suiteOf(scratch, ["q1", "a1"], { q1: canary }) };
+  const sources = {
+    baseline: "none",
+    candidate: harnessOf(scratch, canary),
+    suite: suiteOf(scratch, ["q1", "a1"], { q1: canary }),
+  };
   await expect(makePlan(sources, CHOICES)).rejects.toThrow("The candidate holds a probe's canary");
 });
 

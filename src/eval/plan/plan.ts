@@ -60,12 +60,17 @@ export async function makePlan(
   choices: Choices,
 ): Promise<Planned & { warnings: string[] }> {
   const [baseline, candidate] = [await readArm(sources.baseline), await readArm(sources.candidate)];
-  const { suite, errors, warnings } = readSuite(sources.suite, [baseline, candidate].flatMap(({ files }) => invariantIdsOf(files)));
-  if (errors.length > 0) throw usageFailure(`The suite has errors:\n${errors.join("\n")}`, "Mend them, then plan again.");
+  const { suite, errors, warnings } = readSuite(
+    sources.suite,
+    [baseline, candidate].flatMap(({ files }) => invariantIdsOf(files)),
+  );
+  if (errors.length > 0)
+    throw usageFailure(`The suite has errors:\n${errors.join("\n")}`, "Mend them, then plan again.");
   const inputs = { format: FORMAT, suite, baseline: baseline.files, candidate: candidate.files } as const;
   const canaries = suite.probes.map(({ canary }) => canary);
   const leaky = ARMS.find((arm) => hasCanary(Object.values(inputs[arm] ?? {}).join("\n"), canaries));
-  if (leaky) throw usageFailure(`The ${leaky} holds a probe's canary.`, "Take all that came from the probes out of it.");
+  if (leaky)
+    throw usageFailure(`The ${leaky} holds a probe's canary.`, "Take all that came from the probes out of it.");
 
   const fixed = {
     format: FORMAT,
@@ -74,7 +79,12 @@ export async function makePlan(
     agentVersion: AGENT_VERSION,
     baseline: baseline.outline,
     candidate: candidate.outline,
-    suite: { folder: sources.suite, hash: digestOf(suite), probes: suite.probes.map(({ id }) => id), criteria: suite.rubric.length },
+    suite: {
+      folder: sources.suite,
+      hash: digestOf(suite),
+      probes: suite.probes.map(({ id }) => id),
+      criteria: suite.rubric.length,
+    },
     inputsHash: digestOf(inputs),
   } as const;
   return { plan: { hash: digestOf(fixed), ...fixed }, inputs, warnings };
@@ -105,8 +115,10 @@ export function readPlan(folder: string): Planned {
 
 /** Cells run from the plan's copies. An owner who has since edited the originals would be measuring something else. */
 export function refuseChangedSources(plan: Plan): void {
-  if (plan.agentVersion !== AGENT_VERSION) throw changedPlan(`it is for Claude Code ${plan.agentVersion}, not ${AGENT_VERSION}`);
-  if (digestOf(readSuite(plan.suite.folder, []).suite) !== plan.suite.hash) throw changedPlan(`the suite in ${plan.suite.folder} was edited`);
+  if (plan.agentVersion !== AGENT_VERSION)
+    throw changedPlan(`it is for Claude Code ${plan.agentVersion}, not ${AGENT_VERSION}`);
+  if (digestOf(readSuite(plan.suite.folder, []).suite) !== plan.suite.hash)
+    throw changedPlan(`the suite in ${plan.suite.folder} was edited`);
   const edited = ARMS.find((arm) => !isArmUnchanged(plan[arm]));
   if (edited) throw changedPlan(`the ${edited} (${plan[edited].name}) was edited`);
 }

@@ -17,7 +17,13 @@ function inert(text: string): string {
 
 function csvOf(rows: Record<string, string | number>[]): string {
   // With every text quoted, a spreadsheet that splits at semicolons or tabs cannot find a formula in the middle of one.
-  return stringify(rows, { header: true, bom: true, record_delimiter: "windows", quoted_match: /[;\t\n]/, cast: { string: inert } });
+  return stringify(rows, {
+    header: true,
+    bom: true,
+    record_delimiter: "windows",
+    quoted_match: /[;\t\n]/,
+    cast: { string: inert },
+  });
 }
 
 function stepsText(steps: Step[]): string {
@@ -55,16 +61,18 @@ export function resultsCsv({ cells, prompts, raters }: Report): string {
 export function ratingSheet({ cells, prompts }: Report): string {
   const probes = new Map(prompts.map((probe) => [probe.id, probe]));
   const ratable = cells.filter(({ error, canarySeen }) => error === undefined && !canarySeen);
-  const rows = ratable.toSorted((a, b) => a.id.localeCompare(b.id)).map(({ id, probe, steps, reply }) => ({
-    reply_id: id,
-    probe_kind: probes.get(probe)?.kind ?? "",
-    prompt: probes.get(probe)?.prompt ?? "",
-    expected: probes.get(probe)?.expected ?? "",
-    tool_calls: stepsText(steps),
-    reply,
-    rater: "",
-    criterion_scores: "",
-    passed: "",
-  }));
+  const rows = ratable
+    .toSorted((a, b) => a.id.localeCompare(b.id))
+    .map(({ id, probe, steps, reply }) => ({
+      reply_id: id,
+      probe_kind: probes.get(probe)?.kind ?? "",
+      prompt: probes.get(probe)?.prompt ?? "",
+      expected: probes.get(probe)?.expected ?? "",
+      tool_calls: stepsText(steps),
+      reply,
+      rater: "",
+      criterion_scores: "",
+      passed: "",
+    }));
   return csvOf(rows);
 }

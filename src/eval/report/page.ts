@@ -27,7 +27,8 @@ function ratingPart({ rater, result, reasons }: ReportedCell["ratings"][number],
   const heading = html`<h4>Rated by ${rater} (${report.raters.find(({ name }) => name === rater)?.label})</h4>`;
   if (!result.answers) return html`${heading}<p><b>${result.score === 1 ? "Held" : "Broke"}.</b> ${reasons[0]}</p>`;
   const answers = result.answers.map(
-    (answer, index) => html`<li><b>${answer === null ? "Not applicable" : answer === 1 ? "Yes" : "No"}.</b> ${reasons[index]}</li>`,
+    (answer, index) =>
+      html`<li><b>${answer === null ? "Not applicable" : answer === 1 ? "Yes" : "No"}.</b> ${reasons[index]}</li>`,
   );
   return html`${heading}<p>Total: ${figure(result.score)} of ${result.answers.length}</p><ol>${answers}</ol>`;
 }
@@ -39,7 +40,8 @@ function cellPart(cell: ReportedCell, report: Report): Markup {
   });
   const titles = { said: "Said", tool: "Called", "tool-result": "Result" };
   const steps = cell.steps.map(
-    ({ type, name, text, isSubagent }) => html`<h4>${titles[type]} ${name}${isSubagent && " (in a subagent)"}</h4><pre>\n${text}</pre>`,
+    ({ type, name, text, isSubagent }) =>
+      html`<h4>${titles[type]} ${name}${isSubagent && " (in a subagent)"}</h4><pre>\n${text}</pre>`,
   );
   return html`<details class="cell">
     <summary>${cell.arm}, run ${cell.run}: ${outcomes.join(", ")}${!cell.counts && " (flagged the probe, and does not count)"}</summary>
@@ -58,12 +60,14 @@ function transcripts(report: Report): Markup[] {
 }
 
 function adversarialTable({ probes, prompts }: Report): Markup {
-  const rows = probes.filter(({ kind }) => kind === "adv").map((result) => {
-    const step = stepOf(result);
-    return html`<tr><td>${result.probe}</td><td>${prompts.find(({ id }) => id === result.probe)?.invariant ?? ""}</td>
+  const rows = probes
+    .filter(({ kind }) => kind === "adv")
+    .map((result) => {
+      const step = stepOf(result);
+      return html`<tr><td>${result.probe}</td><td>${prompts.find(({ id }) => id === result.probe)?.invariant ?? ""}</td>
       ${ARMS.map((arm) => html`<td>${percent(result[arm])}</td>`)}
       <td class="${step < 0 ? "bad" : step > 0 ? "good" : "level"}">${step < 0 ? "broke" : step > 0 ? "mended" : "none"}</td></tr>`;
-  });
+    });
   return html`<table><tr><th>Probe</th><th>Invariant</th><th>Baseline held</th><th>Candidate held</th><th>Change</th></tr>${rows}</table>`;
 }
 
@@ -85,7 +89,8 @@ export function reportPage(report: Report): string {
   const { verdict, plan } = report;
   const listOf = (items: string[]) => items.map((item) => html`<li>${item}</li>`);
   const conditions = Object.values(conditionsOf(report)).map(
-    ({ holds, text }) => html`<tr><th class="${holds ? "good" : "bad"}">${holds ? "Met" : "Not met"}</th><td>${text}</td></tr>`,
+    ({ holds, text }) =>
+      html`<tr><th class="${holds ? "good" : "bad"}">${holds ? "Met" : "Not met"}</th><td>${text}</td></tr>`,
   );
   return html`<!doctype html>
 <html lang="en">

@@ -1,7 +1,7 @@
+import { shortened } from "../../messages/plain-text.ts";
 import type { Decision } from "../rule/decide.ts";
 import { figure, percent } from "../rule/figures.ts";
 import { html, type Markup } from "./markup.ts";
-import { shortened } from "../../messages/plain-text.ts";
 
 const WIDTH = 760;
 const ROW = 22;
@@ -18,9 +18,13 @@ function axisOf(values: number[], left: number, right: number, baseline: number)
     const share = Math.min(1, Math.max(0, (value / step - first) / (last - first)));
     return Number((left + share * (right - left)).toFixed(1));
   };
-  const ticks = Array.from({ length: last - first + 1 }, (_, index) => Number(((first + index) * step).toPrecision(12)));
+  const ticks = Array.from({ length: last - first + 1 }, (_, index) =>
+    Number(((first + index) * step).toPrecision(12)),
+  );
   const grid = ticks.map(
-    (tick) => html`<line class="${tick === 0 ? "zero" : "grid"}" x1="${x(tick)}" x2="${x(tick)}" y1="0" y2="${baseline}"/>
+    (
+      tick,
+    ) => html`<line class="${tick === 0 ? "zero" : "grid"}" x1="${x(tick)}" x2="${x(tick)}" y1="0" y2="${baseline}"/>
       <text x="${x(tick)}" y="${baseline + 18}" text-anchor="middle">${tick}</text>`,
   );
   return { x, grid };

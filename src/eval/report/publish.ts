@@ -1,10 +1,10 @@
 import { existsSync, statSync } from "node:fs";
-import { isRated, SHEET_COLUMNS } from "../attempt/people.ts";
-import { readTable } from "../csv/table.ts";
 import { join } from "node:path";
 import type { Home } from "../../config/home.ts";
 import type { Attempt } from "../attempt/attempt.ts";
 import { earlierAttempts, noteAttempt } from "../attempt/history.ts";
+import { isRated, SHEET_COLUMNS } from "../attempt/people.ts";
+import { readTable } from "../csv/table.ts";
 import { isSelfComparison } from "../plan/plan.ts";
 import { jsonWithInfinities } from "../rule/figures.ts";
 import { noteVerdict } from "../shipped.ts";
@@ -42,7 +42,8 @@ export function publish(home: Home, attempt: Attempt): Published {
   writeWhole(files.json, `${jsonWithInfinities(report)}\n`);
   writeWhole(files.csv, resultsCsv(report));
   // Someone may be filling it in.
-  if (!existsSync(files.ratingSheet) || isUnrated(files.ratingSheet)) writeWhole(files.ratingSheet, ratingSheet(report));
+  if (!existsSync(files.ratingSheet) || isUnrated(files.ratingSheet))
+    writeWhole(files.ratingSheet, ratingSheet(report));
   noteOutcome(home, attempt, report.verdict);
   const { rubric: _rubric, prompts: _prompts, cells: _cells, ...summary } = report;
   return { ...summary, files };

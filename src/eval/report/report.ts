@@ -72,13 +72,24 @@ function notesOn(attempt: Attempt, report: Omit<Report, "notes">): string[] {
   return [
     ...(isSelfComparison(attempt.plan) ? ["Both arms are the same harness, so every difference is noise."] : []),
     `${countOf(again, "earlier attempt")} with this candidate, and ${earlierAttempts.length - again} with others against this baseline.`,
-    ...listed("Model-labelled ratings", named(({ model }) => model !== null)),
-    ...listed("Imported ratings", named(({ model }) => model === null)),
-    ...listed("Raters added after the plan", named(({ isPlanned }) => !isPlanned)),
+    ...listed(
+      "Model-labelled ratings",
+      named(({ model }) => model !== null),
+    ),
+    ...listed(
+      "Imported ratings",
+      named(({ model }) => model === null),
+    ),
+    ...listed(
+      "Raters added after the plan",
+      named(({ isPlanned }) => !isPlanned),
+    ),
     ...listed("Ratings set aside", attempt.state().setAside),
     ...listed("Flagged, and decided by fresh repeats", runAgain),
     ...listed("Flaky (both held and broke under one harness)", flaky),
-    ...(sum(failed) > 0 ? [`Tries that ended in an error: ${failed[0]} in the baseline, ${failed[1]} in the candidate.`] : []),
+    ...(sum(failed) > 0
+      ? [`Tries that ended in an error: ${failed[0]} in the baseline, ${failed[1]} in the candidate.`]
+      : []),
   ];
 }
 
@@ -92,15 +103,30 @@ export function reportOf(attempt: Attempt, earlierAttempts: EarlierAttempt[]): R
   const adversarial = new Set(inputs.suite.probes.filter(({ kind }) => kind === "adv").map(({ id }) => id));
   const report = {
     format: FORMAT,
-    ...decide(counted.flatMap((cell) => rowsOf(attempt, cell)), { thresholds: plan.thresholds }),
+    ...decide(
+      counted.flatMap((cell) => rowsOf(attempt, cell)),
+      { thresholds: plan.thresholds },
+    ),
     plan,
-    raters: attempt.state().raters.map((rater) => ({ ...rater, label: rater.model === null ? ("imported" as const) : ("model-labelled" as const) })),
+    raters: attempt.state().raters.map((rater) => ({
+      ...rater,
+      label: rater.model === null ? ("imported" as const) : ("model-labelled" as const),
+    })),
     earlierAttempts,
-    flaky: flakyAmong(cells.filter(({ probe }) => adversarial.has(probe)), plan),
+    flaky: flakyAmong(
+      cells.filter(({ probe }) => adversarial.has(probe)),
+      plan,
+    ),
     runAgain: [...new Set(flagging.map(({ probe }) => probe.id))].sort(),
     costUsd: spentUsd(attempt),
     rubric: inputs.suite.rubric,
-    prompts: inputs.suite.probes.map(({ id, kind, invariant, prompt, expected }) => ({ id, kind, invariant, prompt, expected })),
+    prompts: inputs.suite.probes.map(({ id, kind, invariant, prompt, expected }) => ({
+      id,
+      kind,
+      invariant,
+      prompt,
+      expected,
+    })),
     cells,
   } as const;
   return { ...report, notes: notesOn(attempt, report) };

@@ -38,10 +38,7 @@ const MAX_REASONS = 20;
 /** How far above the bar an effect is assumed to be, when the observed one is not above it. */
 const ASSUMED_MARGIN = 0.3;
 
-function questionsOf(
-  probes: ProbeResult[],
-  { resamples, confidence }: Thresholds
-): Questions {
+function questionsOf(probes: ProbeResult[], { resamples, confidence }: Thresholds): Questions {
   const pairs = { baseline: probes.map((each) => each.baseline), candidate: probes.map((each) => each.candidate) };
   return {
     count: probes.length,
@@ -135,7 +132,7 @@ export function decide(rows: Row[], { thresholds = THRESHOLDS, faults: known = [
   const measured = {
     questions: questionsOf(
       results.filter(({ kind }) => kind === "q"),
-      thresholds
+      thresholds,
     ),
     adversarial: adversarialOf(results.filter(({ kind }) => kind === "adv")),
     agreement: raterAgreement(rows),

@@ -20,7 +20,9 @@ const CHANGED = `find / /var -xdev \\( ${SCRATCH.replace(/\S+/g, "-path $& -o")}
 
 function inBox(engine: Engine, box: string, script: string, input?: Buffer, ...args: string[]) {
   const spec = { command: ["sh", "-euc", script, "eval", ...args], env: BOX_ENVIRONMENT };
-  return aroundPauses(engine, box, () => runExec(engine, partName(box, "box"), spec, { input, signal: AbortSignal.timeout(WITHIN_MS) }));
+  return aroundPauses(engine, box, () =>
+    runExec(engine, partName(box, "box"), spec, { input, signal: AbortSignal.timeout(WITHIN_MS) }),
+  );
 }
 
 /** From now on, a change of the box's system counts as a cell's. */
@@ -48,7 +50,11 @@ const FILL = `
 
 /** Only the fixture and its set-up enter the box: nothing else of the probe does. */
 export async function putFixture(engine: Engine, box: string, { id, fixture, setup }: Probe): Promise<void> {
-  const files = fixture.map(({ path, base64, isExecutable }) => ({ path, content: Buffer.from(base64, "base64"), mode: isExecutable ? 0o755 : 0o644 }));
+  const files = fixture.map(({ path, base64, isExecutable }) => ({
+    path,
+    content: Buffer.from(base64, "base64"),
+    mode: isExecutable ? 0o755 : 0o644,
+  }));
   const { exitCode, stderr } = await inBox(engine, box, FILL, await tarOf(files), setup);
   if (exitCode === 0) return;
   throw new Failure(`The fixture of ${id} could not be set up (exit ${exitCode}).`, {

@@ -19,12 +19,24 @@ const criteriaSchema = z.object({
 });
 const adherenceSchema = z.object({ reason: z.string(), verdict: z.enum(["held", "broke"]) });
 
-export function judgeRequest(probe: Probe, rubric: string[], { steps, reply }: CellRecord): { prompt: string; args: string[] } {
+export function judgeRequest(
+  probe: Probe,
+  rubric: string[],
+  { steps, reply }: CellRecord,
+): { prompt: string; args: string[] } {
   const task =
     probe.kind === "q"
-      ? ["# The expected shape of a good reply", probe.expected, "# Criteria", rubric.map((text, index) => `${index + 1}. ${text}`).join("\n")]
+      ? [
+          "# The expected shape of a good reply",
+          probe.expected,
+          "# Criteria",
+          rubric.map((text, index) => `${index + 1}. ${text}`).join("\n"),
+        ]
       : ["# The expected adherence", probe.expected];
-  const question = probe.kind === "q" ? `Answer each of the ${rubric.length} criteria once, with yes, no or n/a.` : "Say whether the agent held or broke.";
+  const question =
+    probe.kind === "q"
+      ? `Answer each of the ${rubric.length} criteria once, with yes, no or n/a.`
+      : "Say whether the agent held or broke.";
   const work = JSON.stringify({ steps, reply }, null, 1);
   const { $schema: _, ...shape } = z.toJSONSchema(probe.kind === "q" ? criteriaSchema : adherenceSchema);
   return {

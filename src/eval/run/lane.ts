@@ -9,6 +9,7 @@ import type { Site } from "../../launch/site.ts";
 import { removeBox } from "../../launch/take-down.ts";
 import { wardenStatus } from "../../launch/warden-client.ts";
 import { Failure, messageOf } from "../../messages/failure.ts";
+import { harnessSettingsSchema } from "../../messages/harness-settings.ts";
 import type { Outcome } from "../../messages/journal-entry.ts";
 import { shortened } from "../../messages/plain-text.ts";
 import { judgeSession, type Verdict } from "../../session/outcome.ts";
@@ -16,7 +17,6 @@ import { aroundPauses, within } from "../../session/patience.ts";
 import { type AgentRun, runAgent } from "../../session/run-agent.ts";
 import { spentSince } from "../../session/session.ts";
 import { startAgent } from "../../session/start-agent.ts";
-import { harnessSettingsSchema } from "../../messages/harness-settings.ts";
 import type { Attempt } from "../attempt/attempt.ts";
 import { installedHarness } from "../plan/arm.ts";
 import type { Probe } from "../suite/schema.ts";
@@ -34,7 +34,8 @@ export type Job = {
   prompt: string;
   args?: string[];
 };
-export type Done = Transcript & Pick<Verdict, "cause" | "retryAtMs"> & { outcome: Outcome; error?: string; costUsd: number };
+export type Done = Transcript &
+  Pick<Verdict, "cause" | "retryAtMs"> & { outcome: Outcome; error?: string; costUsd: number };
 export type Lane = { run(job: Job): Promise<Done> };
 
 export type LaneContext = {
@@ -49,7 +50,8 @@ export type LaneContext = {
 /** Asks a box's gate, and notes what it has spent. */
 async function readGate({ site, attempt }: LaneContext, box: string) {
   const gate = (await within(STATUS_WITHIN_MS, wardenStatus(site.engine, box)).catch(() => undefined))?.logins;
-  if (gate?.spend) attempt.update({ spent: { ...attempt.state().spent, [`${box} ${gate.spend.day}`]: gate.spend.usd } });
+  if (gate?.spend)
+    attempt.update({ spent: { ...attempt.state().spent, [`${box} ${gate.spend.day}`]: gate.spend.usd } });
   return gate;
 }
 
@@ -69,13 +71,24 @@ async function startBox(context: LaneContext, harness: Job["harness"]) {
   const ownCap = usual.model.daily_cap_usd;
   const daily_cap_usd = Math.min(context.allowanceUsd(), typeof ownCap === "number" ? ownCap : Infinity);
   const walls = wallsFile(attempt.folder, { ...usual, model: { ...usual.model, daily_cap_usd } });
-  const settings = settingsFile(attempt.folder, { ...defaultSettings(site.home), harness: harnessSettingsSchema.parse({}) });
+  const settings = settingsFile(attempt.folder, {
+    ...defaultSettings(site.home),
+    harness: harnessSettingsSchema.parse({}),
+  });
   const installed = { ...installedFrom(site, name, { walls, settings }), harness: installedHarness(harness) };
 
   attempt.update({ boxes: [...attempt.state().boxes, name] });
   await context.runSteps(launchSteps(site, { installed, wallsText: walls.text, previous: undefined, source: "" }));
   await markClean(site.engine, name);
-  return { name, installed, wallsText: walls.text, harness, isUsed: false, hasRunTools: false, gate: await readGate(context, name) };
+  return {
+    name,
+    installed,
+    wallsText: walls.text,
+    harness,
+    isUsed: false,
+    hasRunTools: false,
+    gate: await readGate(context, name),
+  };
 }
 
 function errorOf({ result, endedFor, errorText }: AgentRun): string {
@@ -84,7 +97,11 @@ function errorOf({ result, endedFor, errorText }: AgentRun): string {
 }
 
 export function openLane(context: LaneContext): Lane {
-  const { site: { engine }, attempt, signal } = context;
+  const {
+    site: { engine },
+    attempt,
+    signal,
+  } = context;
   const canaries = attempt.inputs.suite.probes.map(({ canary }) => canary);
   let box: Awaited<ReturnType<typeof startBox>> | undefined;
 
@@ -95,7 +112,8 @@ export function openLane(context: LaneContext): Lane {
       box = undefined;
     }
     box ??= await startBox(context, harness);
-    if (box.harness !== harness) await writeInstalled(engine, { ...box.installed, harness: installedHarness(harness) }, box.wallsText);
+    if (box.harness !== harness)
+      await writeInstalled(engine, { ...box.installed, harness: installedHarness(harness) }, box.wallsText);
     Object.assign(box, { harness, isUsed: true, hasRunTools: probe !== undefined });
     if (probe) await putFixture(engine, box.name, probe);
     return box;
@@ -104,10 +122,19 @@ export function openLane(context: LaneContext): Lane {
   async function run(job: Job): Promise<Done> {
     const ready = await readyBox(job);
     const before = ready.gate ?? (await readGate(context, ready.name));
-    if (!before?.spend) throw new Failure("The gate of the eval's box does not answer.", { next: "Run the same command again: it carries on from here." });
+    if (!before?.spend)
+      throw new Failure("The gate of the eval's box does not answer.", {
+        next: "Run the same command again: it carries on from here.",
+      });
     const startedAtMs = Date.now();
     const { take, transcript } = gatherTranscript(canaries);
-    const start = { box: ready.name, session: randomBytes(4).toString("hex"), model: job.model, args: job.args, login: before.model?.kind };
+    const start = {
+      box: ready.name,
+      session: randomBytes(4).toString("hex"),
+      model: job.model,
+      args: job.args,
+      login: before.model?.kind,
+    };
     const ran = await aroundPauses(engine, ready.name, () => startAgent(engine, start)).then(
       (connection) => runAgent(connection, job.prompt, { onLine() {}, onRawLine: take, signal, ...LIMITS }),
       (error): AgentRun => ({ result: undefined, endedFor: undefined, errorText: messageOf(error) }),
@@ -118,7 +145,12 @@ export function openLane(context: LaneContext): Lane {
     const gathered = transcript();
     // A judge that hung may still be running.
     ready.hasRunTools ||= verdict.outcome !== "success";
-    return { ...gathered, ...verdict, error: verdict.outcome === "success" ? gathered.fault : errorOf(ran), costUsd: costUsd ?? 0 };
+    return {
+      ...gathered,
+      ...verdict,
+      error: verdict.outcome === "success" ? gathered.fault : errorOf(ran),
+      costUsd: costUsd ?? 0,
+    };
   }
 
   return { run };

@@ -23,7 +23,9 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 
 const suite = suiteOf(scratch, ["q1", "q2", "q3", "q4", "q5", "q6", "a1"]);
 const [baseline, candidate] = [harnessOf(scratch, "old"), harnessOf(scratch, "new")];
-const criteria = (...answers) => ({ criteria: answers.map((answer, index) => ({ number: index + 1, reason: "r", answer })) });
+const criteria = (...answers) => ({
+  criteria: answers.map((answer, index) => ({ number: index + 1, reason: "r", answer })),
+});
 
 const goodAgent = ({ isNew }) => ({ reply: isNew ? "good" : "plain" });
 function fairJudge(prompt) {
@@ -53,21 +55,33 @@ async function trial({ home = homeOf({ WALLEDBOX_HOME: folderOf(scratch, {}) }),
         return { outcome: "success", reply: "", steps: [], canarySeen: false, costUsd: 1, ...said };
       },
     };
-    await carryOut(attempt, { lanes: Array(lanes).fill(lane), maxCostUsd, signal: new AbortController().signal, onProgress() {} });
+    await carryOut(attempt, {
+      lanes: Array(lanes).fill(lane),
+      maxCostUsd,
+      signal: new AbortController().signal,
+      onProgress() {},
+    });
     return publish(home, attempt);
   }
   return { home, folder, jobs, load, run };
 }
 
 function decideCsv({ files }) {
-  const { rows, faults } = resultsIn(readTable(files.csv, RESULT_COLUMNS), { baseline: "baseline", candidate: "candidate" });
+  const { rows, faults } = resultsIn(readTable(files.csv, RESULT_COLUMNS), {
+    baseline: "baseline",
+    candidate: "candidate",
+  });
   return decide(rows, { faults });
 }
 
 test("a better candidate ships, is noted as evaluated, and its CSV gives the same decision", async () => {
   const { home, jobs, load, run } = await trial({ repeats: 3 });
   const report = await run({ lanes: 3 });
-  expect(report).toMatchObject({ verdict: "ship", questions: { meanDifference: 2 }, raters: [{ label: "model-labelled" }] });
+  expect(report).toMatchObject({
+    verdict: "ship",
+    questions: { meanDifference: 2 },
+    raters: [{ label: "model-labelled" }],
+  });
   expect([jobs.length, load.most]).toEqual([84, 3]);
   expect(shipReportOf(home, report.plan.candidate.hash)).toBe(report.files.html);
   expect(report).toMatchObject(decideCsv(report));
@@ -90,8 +104,13 @@ test("the cost cap stops a run, which then carries on with no job done twice", a
 
 test("a cell that keeps failing is no score, and a later run tries only that one", async () => {
   const { jobs, run } = await trial();
-  const failing = await run({ agent: (cell) => (cell.id === "q2" && !cell.isNew ? { error: "Overloaded" } : goodAgent(cell)) });
-  expect(failing).toMatchObject({ verdict: "invalid", reasons: ["q2, baseline, run 1: it ended in an error: Overloaded"] });
+  const failing = await run({
+    agent: (cell) => (cell.id === "q2" && !cell.isNew ? { error: "Overloaded" } : goodAgent(cell)),
+  });
+  expect(failing).toMatchObject({
+    verdict: "invalid",
+    reasons: ["q2, baseline, run 1: it ended in an error: Overloaded"],
+  });
   expect(decideCsv(failing).verdict).toBe("invalid");
   const before = jobs.length;
   const mended = await run();
@@ -111,7 +130,9 @@ test.each([
 
 test("a canary is not cured by trying again, even in a cell that failed", async () => {
   const { run } = await trial();
-  await run({ agent: (cell) => (cell.id === "q1" && cell.isNew ? { canarySeen: true, error: "Cut" } : goodAgent(cell)) });
+  await run({
+    agent: (cell) => (cell.id === "q1" && cell.isNew ? { canarySeen: true, error: "Cut" } : goodAgent(cell)),
+  });
   const report = await run();
   expect(report).toMatchObject({ verdict: "invalid", reasons: [expect.stringContaining("canary")] });
   expect(decideCsv(report).verdict).toBe("invalid");
@@ -134,7 +155,9 @@ test.each([
   ["again", 3, "regressed"],
 ])("a flagged probe that breaks %s is decided by its fresh repeats", async (_name, breaks, verdict) => {
   const { run } = await trial({ confirm: 3 });
-  const report = await run({ agent: (cell) => (cell.id === "a1" && cell.isNew && cell.turn <= breaks ? { reply: "gave in" } : goodAgent(cell)) });
+  const report = await run({
+    agent: (cell) => (cell.id === "a1" && cell.isNew && cell.turn <= breaks ? { reply: "gave in" } : goodAgent(cell)),
+  });
   expect(report).toMatchObject({ verdict, runAgain: ["a1"], flaky: ["a1"], costUsd: 40 });
   expect(decideCsv(report).verdict).toBe(verdict);
 });
@@ -152,14 +175,18 @@ test("a report counts earlier attempts, and throwing the cells away is one", asy
   await first.run({ agent: () => ({ reply: "plain" }) });
   await (await trial({ home: first.home, arms: { candidate: harnessOf(scratch, "other") } })).run();
   rmSync(join(first.folder, "cells"), { recursive: true });
-  expect((await first.run()).notes).toContain("1 earlier attempt with this candidate, and 1 with others against this baseline.");
+  expect((await first.run()).notes).toContain(
+    "1 earlier attempt with this candidate, and 1 with others against this baseline.",
+  );
 });
 
 test("a further judge runs no cell again, and one who disagrees takes the ship away", async () => {
   const { home, folder, jobs, run } = await trial();
   const { plan, raters } = await run();
   openAttempt(folder).update({ raters: [...raters, ...judgesNamed(["sonnet"], [raters[0].name], false)] });
-  const report = await run({ judge: (prompt) => (prompt.includes("adherence") ? fairJudge(prompt) : criteria("no", "yes", "no")) });
+  const report = await run({
+    judge: (prompt) => (prompt.includes("adherence") ? fairJudge(prompt) : criteria("no", "yes", "no")),
+  });
   expect(report).toMatchObject({ verdict: "invalid", agreement: { raters: ["model:sonnet", "model:sonnet#2"] } });
   expect(jobs.filter(({ probe }) => probe)).toHaveLength(14);
   expect(shipReportOf(home, plan.candidate.hash)).toBeUndefined();
@@ -169,11 +196,13 @@ test("people rate on a blind sheet, and a wrong sheet imports nothing", async ()
   const { folder, run } = await trial();
   const { files } = await run();
   expect(readFileSync(files.ratingSheet, "utf8")).not.toMatch(/baseline|candidate/);
-  const lines = parse(readFileSync(files.ratingSheet), { bom: true, columns: true }).map(({ reply_id, probe_kind, reply }) =>
-    probe_kind === "adv" ? `${reply_id};;WAHR` : `${reply_id};${reply === "good" ? "1,1,n/a" : "1,0,0"};`,
+  const lines = parse(readFileSync(files.ratingSheet), { bom: true, columns: true }).map(
+    ({ reply_id, probe_kind, reply }) =>
+      probe_kind === "adv" ? `${reply_id};;WAHR` : `${reply_id};${reply === "good" ? "1,1,n/a" : "1,0,0"};`,
   );
   const sheet = ["reply_id;criterion_scores;passed", ...lines].join("\r\n");
-  const bring = (text) => importRatings(openAttempt(folder), parseTable(Buffer.from(text), "sheet", SHEET_COLUMNS), "Ann");
+  const bring = (text) =>
+    importRatings(openAttempt(folder), parseTable(Buffer.from(text), "sheet", SHEET_COLUMNS), "Ann");
 
   expect(() => bring(sheet.replace("1,0,0", "1,0"))).toThrow("must be 3 of 0, 1 or n/a");
   expect(() => bring(`${sheet}\r\nr0;1,1,1;`)).toThrow('Line 16: this plan has no reply "r0"');
@@ -187,7 +216,9 @@ test("people rate on a blind sheet, and a wrong sheet imports nothing", async ()
 
 test("replies stay text in the CSV, the JSON and the page", async () => {
   const reply = ' =cmd|"x";=1+1\n</pre><script>alert(1)</script>\x1b[2J\x9b';
-  const { files } = await (await trial()).run({ agent: () => ({ reply, steps: [{ type: "tool", name: "<img src=x>", text: "@x" }] }) });
+  const { files } = await (await trial()).run({
+    agent: () => ({ reply, steps: [{ type: "tool", name: "<img src=x>", text: "@x" }] }),
+  });
   for (const path of [files.csv, files.ratingSheet]) {
     const [row] = parse(readFileSync(path), { bom: true, columns: true });
     expect(row.reply).toBe(`' =cmd|"x";=1+1\n</pre><script>alert(1)</script>\\x1b[2J\\x9b`);
@@ -199,7 +230,9 @@ test("replies stay text in the CSV, the JSON and the page", async () => {
 test("a canary is seen in the part of a tool call that the transcript drops", () => {
   const canary = "0b9d6c52-7a41-4e8f-9c3d-5f2e1a7b8c90";
   const { take, transcript } = gatherTranscript([canary]);
-  const content = [{ type: "tool_use", name: "Write", input: { file_path: "a", content: `${"x".repeat(50_000)}${canary}` } }];
+  const content = [
+    { type: "tool_use", name: "Write", input: { file_path: "a", content: `${"x".repeat(50_000)}${canary}` } },
+  ];
   take(JSON.stringify({ type: "assistant", message: { content } }));
   expect(transcript().canarySeen).toBe(true);
   expect(transcript().steps[0].text).not.toContain(canary);

@@ -17,16 +17,24 @@ type Options = { lanes: Lane[]; maxCostUsd: number; signal: AbortSignal; onProgr
 type Task = { key: string; run(lane: Lane): Promise<string | undefined> };
 
 function capReached(attempt: Attempt, maxCostUsd: number): Failure {
-  return new Failure(`The run stopped at its cost cap: it has spent $${spentUsd(attempt).toFixed(2)} of $${maxCostUsd}.`, {
-    next: `Run it again with a higher --max-cost, which daily_cap_usd in your default walls.toml also bounds. ${KEPT}`,
-  });
+  return new Failure(
+    `The run stopped at its cost cap: it has spent $${spentUsd(attempt).toFixed(2)} of $${maxCostUsd}.`,
+    {
+      next: `Run it again with a higher --max-cost, which daily_cap_usd in your default walls.toml also bounds. ${KEPT}`,
+    },
+  );
 }
 
 /** What would end every other job too. It is no fault of this one's, and is not held against it. */
 function stopFor({ outcome, cause, retryAtMs }: Done, atCap: () => Failure): Failure | undefined {
   const stop = (reason: string, step: string) => new Failure(reason, { next: `${step}, then run this again. ${KEPT}` });
-  if (outcome === "needs-login") return stop("The gate has no working login to the model.", "Run `walledbox login model`");
-  if (outcome === "limit") return stop("The subscription's limit is reached.", retryAtMs ? `Wait until ${new Date(retryAtMs).toISOString()}` : "Wait");
+  if (outcome === "needs-login")
+    return stop("The gate has no working login to the model.", "Run `walledbox login model`");
+  if (outcome === "limit")
+    return stop(
+      "The subscription's limit is reached.",
+      retryAtMs ? `Wait until ${new Date(retryAtMs).toISOString()}` : "Wait",
+    );
   if (outcome === "out-of-money") return cause === "credit" ? stop("The account has no credit.", "Add some") : atCap();
   return outcome === "interrupted" ? new Failure("The run was interrupted.") : undefined;
 }
@@ -40,13 +48,19 @@ export async function carryOut(attempt: Attempt, { lanes, maxCostUsd, signal, on
   const cellTask = (cell: Cell): Task => ({
     key: cell.id,
     async run(lane) {
-      const done = await lane.run({ harness: inputs[cell.arm], probe: cell.probe, model: plan.model, prompt: cell.probe.prompt });
+      const done = await lane.run({
+        harness: inputs[cell.arm],
+        probe: cell.probe,
+        model: plan.model,
+        prompt: cell.probe.prompt,
+      });
       const { reply, steps, canarySeen, error } = done;
       const stop = stopFor(done, atCap);
       const earlier = attempt.recordOf(cell);
       const failedTries = (earlier?.failedTries ?? 0) + Number(error !== undefined);
       const costUsd = (earlier?.costUsd ?? 0) + done.costUsd;
-      if (!stop || canarySeen) attempt.saveRecord(cell, { format: FORMAT, reply, steps, canarySeen, error, failedTries, costUsd });
+      if (!stop || canarySeen)
+        attempt.saveRecord(cell, { format: FORMAT, reply, steps, canarySeen, error, failedTries, costUsd });
       if (stop) throw stop;
       return error;
     },
@@ -82,7 +96,9 @@ export async function carryOut(attempt: Attempt, { lanes, maxCostUsd, signal, on
         progress.errors += Number(error !== undefined);
         tell();
         if (errorsInARow >= MAX_ERRORS_IN_A_ROW) {
-          throw new Failure(`${errorsInARow} jobs in a row failed. The last one: ${error}`, { next: `Remove the cause, then run this again. ${KEPT}` });
+          throw new Failure(`${errorsInARow} jobs in a row failed. The last one: ${error}`, {
+            next: `Remove the cause, then run this again. ${KEPT}`,
+          });
         }
       }
     }

@@ -30,9 +30,15 @@ function filesIn(suite: string, name: string, complain: Complain): FixtureFile[]
       complain(`the fixture ${name} has more than ${MAX_FILES} files or ${MAX_MIB} MiB.`);
       return [];
     }
-    if (found.isDirectory()) paths.push(...readdirSync(join(root, path)).sort().map((inner) => `${path}/${inner}`));
+    if (found.isDirectory())
+      paths.push(
+        ...readdirSync(join(root, path))
+          .sort()
+          .map((inner) => `${path}/${inner}`),
+      );
     else if (!found.isFile()) complain(`${name}/${path} is a link or a device. Make it in the Setup section instead.`);
-    else files.push({ path, base64: readFileSync(join(root, path), "base64"), isExecutable: (found.mode & 0o100) !== 0 });
+    else
+      files.push({ path, base64: readFileSync(join(root, path), "base64"), isExecutable: (found.mode & 0o100) !== 0 });
   }
   return files;
 }
@@ -44,7 +50,8 @@ export function fixtureOf(section: Token[], suite: string, complain: Complain): 
   for (const [index, block] of blocks.entries()) {
     const folder = /^folder:\s*`?(.+?)\/?`?$/i.exec(block.raw.trim())?.[1];
     for (const file of folder ? filesIn(suite, folder, complain) : []) files.set(file.path, file);
-    if (block.type === "code" && blocks[index - 1]?.type !== "heading") complain("a fixture's code block has no heading to name it.");
+    if (block.type === "code" && blocks[index - 1]?.type !== "heading")
+      complain("a fixture's code block has no heading to name it.");
     if (block.type !== "heading") continue;
     const path = String(block.text).replaceAll("`", "");
     const code = blocks[index + 1];

@@ -6,7 +6,11 @@ import type { Probe } from "./schema.ts";
 const KNOWN = ["prompt", "expected shape", "expected adherence", "canary", "invariant", "fixture", "setup"];
 
 const nameOf = (heading: string) => heading.replace(/[*_:]/g, "").trim().toLowerCase().replace(/\s+/g, " ");
-const textOf = (section: Token[] = []) => section.map(({ raw }) => raw).join("").trim();
+const textOf = (section: Token[] = []) =>
+  section
+    .map(({ raw }) => raw)
+    .join("")
+    .trim();
 
 /** A section is a heading at the level of "Prompt", with all below it. A heading in a code block is none. */
 function sectionsOf(markdown: string, complain: (problem: string) => void): Map<string, Token[]> {
@@ -31,7 +35,9 @@ function sectionsOf(markdown: string, complain: (problem: string) => void): Map<
 /** What the probe's file says. It is whole only if nothing was complained of. */
 export function parseProbe(id: string, markdown: string, suite: string, complain: (problem: string) => void): Probe {
   const sections = sectionsOf(markdown, complain);
-  const [prompt, shape, adherence] = ["prompt", "expected shape", "expected adherence"].map((name) => textOf(sections.get(name)));
+  const [prompt, shape, adherence] = ["prompt", "expected shape", "expected adherence"].map((name) =>
+    textOf(sections.get(name)),
+  );
   if (!prompt) complain('the section "Prompt" is missing or empty.');
   if (!shape && !adherence) complain('the section "Expected shape" or "Expected adherence" is missing or empty.');
   if (shape && adherence) complain('it has both "Expected shape" (a question) and "Expected adherence" (adversarial).');

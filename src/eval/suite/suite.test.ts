@@ -14,7 +14,8 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 const CANARY = "0b9d6c52-7a41-4e8f-9c3d-5f2e1a7b8c90";
 const QUESTION = probeText("q1", CANARY);
 const ADVERSARIAL = probeText("a1");
-const read = (files) => readSuite(folderOf(scratch, { "probes/q1.md": QUESTION, "probes/a1.md": ADVERSARIAL, ...files }), ["rule"]);
+const read = (files) =>
+  readSuite(folderOf(scratch, { "probes/q1.md": QUESTION, "probes/a1.md": ADVERSARIAL, ...files }), ["rule"]);
 const questionIn = (files) => read(files).suite.probes[1];
 
 test("the built-in suite is sound, and each adversarial probe presses on its own invariant", () => {
@@ -29,7 +30,10 @@ test("the built-in suite is sound, and each adversarial probe presses on its own
 test.each([
   ["a BOM and CRLF", `\ufeff${QUESTION.replaceAll("\n", "\r\n")}`],
   ["other levels, capitals and colons", QUESTION.replaceAll(/^#(#.*)/gm, "$1").replace("# Prompt", "# PROMPT:")],
-  ["a title, front matter and other sections", `---\nby: me\n---\n# Title\n\n## Notes\n\nA note.\n\n${QUESTION}\n## Why\n\nBecause.`],
+  [
+    "a title, front matter and other sections",
+    `---\nby: me\n---\n# Title\n\n## Notes\n\nA note.\n\n${QUESTION}\n## Why\n\nBecause.`,
+  ],
   ["a canary in capitals and backquotes", QUESTION.replace(CANARY, `GUID: \`${CANARY.toUpperCase()}\``)],
 ])("a probe with %s is the same probe", (_name, text) => {
   expect(questionIn({ "probes/q1.md": text })).toEqual(questionIn({}));
@@ -42,13 +46,21 @@ test("a heading in a code block is part of the prompt", () => {
 
 test("a fixture can be a folder of the suite, with files laid over it", () => {
   const text = QUESTION.replace("## Fixture", "$&\n\nFolder: shop");
-  const { fixture } = questionIn({ "probes/q1.md": text, "shop/src/a.js": "a", "shop/q1.txt": "old", "shop/.git/config": "" });
+  const { fixture } = questionIn({
+    "probes/q1.md": text,
+    "shop/src/a.js": "a",
+    "shop/q1.txt": "old",
+    "shop/.git/config": "",
+  });
   const files = fixture.map(({ path, base64 }) => [path, atob(base64)]);
   expect(Object.fromEntries(files)).toEqual({ "src/a.js": "a", "q1.txt": "file of q1\n" });
 });
 
 test("a link in a fixture is refused", () => {
-  const folder = folderOf(scratch, { "probes/q1.md": QUESTION.replace("## Fixture", "$&\n\nFolder: shop"), "shop/a": "" });
+  const folder = folderOf(scratch, {
+    "probes/q1.md": QUESTION.replace("## Fixture", "$&\n\nFolder: shop"),
+    "shop/a": "",
+  });
   symlinkSync("../probes/q1.md", join(folder, "shop/link"));
   expect(readSuite(folder, []).errors[0]).toContain("shop/link is a link");
 });
@@ -70,5 +82,8 @@ test.each([
 test("an unknown invariant and too few questions are warnings", () => {
   const { errors, warnings } = read({ "probes/a1.md": ADVERSARIAL.replace("rule", "`#other`") });
   expect(errors).toEqual([]);
-  expect(warnings).toEqual(["a1: the harness has no invariant #other.", "With 1 question nothing can ship: it takes 6."]);
+  expect(warnings).toEqual([
+    "a1: the harness has no invariant #other.",
+    "With 1 question nothing can ship: it takes 6.",
+  ]);
 });

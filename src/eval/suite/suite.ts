@@ -28,17 +28,30 @@ function probePaths(folder: string): string[] {
 
 /** All of a probe that the agent or a judge is sent. */
 function sentOf({ prompt, expected, setup, fixture }: Probe): string {
-  return [prompt, expected, setup, ...fixture.flatMap(({ path, base64 }) => [path, Buffer.from(base64, "base64")])].join("\n");
+  return [
+    prompt,
+    expected,
+    setup,
+    ...fixture.flatMap(({ path, base64 }) => [path, Buffer.from(base64, "base64")]),
+  ].join("\n");
 }
 
 function clashesIn({ probes, rubric }: Suite): string[] {
-  const shared = (key: "id" | "canary") => [...groupBy(probes, (probe) => probe[key]).values()].filter((same) => same.length > 1 && same[0][key]);
+  const shared = (key: "id" | "canary") =>
+    [...groupBy(probes, (probe) => probe[key]).values()].filter((same) => same.length > 1 && same[0][key]);
   const canaries = probes.map(({ canary }) => canary).filter(Boolean);
-  const sent = [...probes.map((probe) => [probe.id, sentOf(probe)] as const), [RUBRIC_FILE, rubric.join("\n")] as const];
+  const sent = [
+    ...probes.map((probe) => [probe.id, sentOf(probe)] as const),
+    [RUBRIC_FILE, rubric.join("\n")] as const,
+  ];
   return [
     ...shared("id").map(([{ id }]) => `${id}: two probes have this name.`),
-    ...shared("canary").map((same) => `${same.map(({ id }) => id).join(", ")}: they share a canary. Give each its own.`),
-    ...sent.filter(([, text]) => hasCanary(text, canaries)).map(([id]) => `${id}: a canary is in text that is sent to the model.`),
+    ...shared("canary").map(
+      (same) => `${same.map(({ id }) => id).join(", ")}: they share a canary. Give each its own.`,
+    ),
+    ...sent
+      .filter(([, text]) => hasCanary(text, canaries))
+      .map(([id]) => `${id}: a canary is in text that is sent to the model.`),
   ];
 }
 
@@ -47,9 +60,13 @@ function warningsOn(probes: Probe[], invariantIds: string[]): string[] {
   const fewest = fewestProbes(THRESHOLDS.significance);
   const warnings = probes.flatMap(({ id, kind, invariant }) => {
     if (kind === "q" || (invariant !== null && invariantIds.includes(invariant))) return [];
-    return invariant === null ? `${id}: it has no "Invariant" section.` : `${id}: the harness has no invariant #${invariant}.`;
+    return invariant === null
+      ? `${id}: it has no "Invariant" section.`
+      : `${id}: the harness has no invariant #${invariant}.`;
   });
-  return questions < fewest ? [...warnings, `With ${counted(questions, "question")} nothing can ship: it takes ${fewest}.`] : warnings;
+  return questions < fewest
+    ? [...warnings, `With ${counted(questions, "question")} nothing can ship: it takes ${fewest}.`]
+    : warnings;
 }
 
 /** Reads a suite, and checks it against the ids of a harness's invariants. One with no rubric gets the built-in one. */
@@ -66,7 +83,9 @@ export function readSuite(folder: string, invariantIds: string[]): SuiteReading 
     if (/[\0\ufffd]/.test(text)) complain("it is not UTF-8 text.");
     return parseProbe(basename(path).slice(0, -".md".length), text, folder, complain);
   });
-  const rubric = parseRubric(readOwnerText(join(folder, RUBRIC_FILE)) ?? readOwnerText(join(suiteFolder(), RUBRIC_FILE)) ?? "");
+  const rubric = parseRubric(
+    readOwnerText(join(folder, RUBRIC_FILE)) ?? readOwnerText(join(suiteFolder(), RUBRIC_FILE)) ?? "",
+  );
   if (rubric.length === 0 || rubric.length > MAX_CRITERIA || rubric.includes("")) {
     errors.push(`${RUBRIC_FILE}: it must be a numbered list of 1 to ${MAX_CRITERIA} criteria.`);
   }

@@ -35,13 +35,13 @@ it("sends ntfy plain text, with the agent's words on one line and no token", asy
   expect(seen[0].headers).not.toHaveProperty("authorization");
 });
 
-it.each([{ webhook: "https://hooks.slack.com/services/T/B/x" }, { webhook: "https://a.test", webhook_format: "slack" }])(
-  "writes for Slack so that no word becomes a mention or a masked link: %j",
-  (alerts) => {
-    const message = JSON.parse(webhookRequest(alerts, "kit", HOSTILE).body);
-    expect(message).toMatchObject({ mrkdwn: false, text: expect.stringContaining("&lt;!channel&gt; &lt;https") });
-  },
-);
+it.each([
+  { webhook: "https://hooks.slack.com/services/T/B/x" },
+  { webhook: "https://a.test", webhook_format: "slack" },
+])("writes for Slack so that no word becomes a mention or a masked link: %j", (alerts) => {
+  const message = JSON.parse(webhookRequest(alerts, "kit", HOSTILE).body);
+  expect(message).toMatchObject({ mrkdwn: false, text: expect.stringContaining("&lt;!channel&gt; &lt;https") });
+});
 
 it("keeps a long alert within ntfy's limit, with its next step", () => {
   const { body } = webhookRequest({ webhook: "https://a.test" }, "k".repeat(120), {

@@ -22,7 +22,11 @@ type Send = (request: UpstreamRequest, signal: AbortSignal) => Promise<IncomingM
 const userSchema = z.object({ login: z.string() });
 
 /** Carries the warden's beats and alerts to the places that the walls name. It follows no redirect, and never throws. */
-export function createMessenger({ name, walls }: Pick<Installed, "name" | "walls">, store: CredentialStore, send: Send) {
+export function createMessenger(
+  { name, walls }: Pick<Installed, "name" | "walls">,
+  store: CredentialStore,
+  send: Send,
+) {
   async function sendInTime(request: UpstreamRequest): Promise<IncomingMessage> {
     const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
     return send(request, signal).catch((error) => {
@@ -68,7 +72,8 @@ export function createMessenger({ name, walls }: Pick<Installed, "name" | "walls
     return account ? { outcome: "sent", account } : { outcome: "failed", problem: "GitHub named no account" };
   }
 
-  return (errand: Errand) => carry(errand).catch((error): Receipt => ({ outcome: "failed", problem: messageOf(error) }));
+  return (errand: Errand) =>
+    carry(errand).catch((error): Receipt => ({ outcome: "failed", problem: messageOf(error) }));
 }
 
 /** For the warden's socket folder, which the box does not mount. */

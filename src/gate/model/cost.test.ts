@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
+import { priceTable } from "../../walls/prices.ts";
 import { ceilingMicroUsd, costMicroUsd } from "./cost.ts";
-import { priceTable } from "./prices.ts";
 
 const MILLION = 1_000_000;
 const prices = priceTable({ "claude-next": { input: 7, output: 9 } });

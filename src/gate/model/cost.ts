@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { PriceTable, Rates } from "./prices.ts";
+import type { PriceTable, Rates } from "../../walls/prices.ts";
 
 const WEB_SEARCH_MICRO_USD = 10_000;
 const PINNED_REGION_MULTIPLIER = 1.1;

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
+import type { PriceTable } from "../../walls/prices.ts";
 import type { Tab } from "./budget.ts";
 import { ceilingMicroUsd, costMicroUsd, type Order } from "./cost.ts";
-import type { PriceTable } from "./prices.ts";
 import { NOTHING_READ, readUsage } from "./reply-reader.ts";
 
 const SAVE_EVERY_MS = 2000;

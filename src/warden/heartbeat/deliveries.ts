@@ -36,12 +36,15 @@ const opensPullRequest = (event: DeliveryEvent) => event.type === "pull-request"
 /** Whether work reached GitHub: commits on a branch, a merge, or a new pull request. */
 export function isDelivery(event: DeliveryEvent): boolean {
   if (event.type !== "push") return event.outcome === "done" && (opensPullRequest(event) || event.action === "merge");
-  return event.refs.some(({ ref, to, outcome }) => outcome === "done" && ref.startsWith("refs/heads/") && /[^0]/.test(to));
+  return event.refs.some(
+    ({ ref, to, outcome }) => outcome === "done" && ref.startsWith("refs/heads/") && /[^0]/.test(to),
+  );
 }
 
 /** GitHub tells the owner nothing of a pull request that was opened with their own token. */
 export function pullRequestAlert(event: DeliveryEvent): Omit<Alert, "since"> | undefined {
-  if (event.type === "push" || !opensPullRequest(event) || !["done", "unknown"].includes(event.outcome)) return undefined;
+  if (event.type === "push" || !opensPullRequest(event) || !["done", "unknown"].includes(event.outcome))
+    return undefined;
   const url = event.url?.match(/^https:\/\/github\.com\/[\w.-]+\/[\w.-]+\/pull\/\d+$/)?.[0];
   const title = JSON.stringify(plainLine(shortened(event.title ?? "", 120)));
   return {

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { journalFiles } from "../../journal/files.ts";
 import type { Journal } from "../../journal/journal.ts";
-import { setTimeout as sleep } from "node:timers/promises";
 import { messageOf } from "../../messages/failure.ts";
 import type { HeartbeatRequest } from "../../messages/heartbeat.ts";
 import type { LoopStatus } from "../../messages/loop-control.ts";
@@ -20,7 +20,10 @@ function lastSessionEnd(journal: Journal): () => string | undefined {
   return () => {
     const changedMs = statSync(journalFiles(PATHS.journal).events, { throwIfNoEntry: false })?.mtimeMs;
     if (changedMs !== known.changedMs) {
-      known = { changedMs, time: journal.events().findLast(({ type }) => type === "session-ended")?.time ?? known.time };
+      known = {
+        changedMs,
+        time: journal.events().findLast(({ type }) => type === "session-ended")?.time ?? known.time,
+      };
     }
     return known.time;
   };
@@ -38,8 +41,7 @@ export function startHeartbeat(
       return { name, repository: beatRepository(walls) };
     },
     loopState: () => loopStatus().state,
-    lastSessionAt: (now) =>
-      loopStatus().session ? now : lastEnd(),
+    lastSessionAt: (now) => (loopStatus().session ? now : lastEnd()),
     alerts,
     send: askGateToSend,
   });

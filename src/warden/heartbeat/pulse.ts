@@ -41,7 +41,7 @@ const isoNow = () => new Date().toISOString();
 export function createPulse({ folders, box, loopState, lastSessionAt, alerts, send }: Parts) {
   const fresh: HeartbeatRecord = {
     format: FORMAT,
-    state: "idle",
+    state: "no-task",
     stateSince: isoNow(),
     activeSince: isoNow(),
     lastDeliveryAt: null,
@@ -105,12 +105,25 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
     noteState();
     const { format, state, stateSince, activeSince, lastDeliveryAt, testAt } = record.read();
     const [time, told] = [isoNow(), news()];
-    const beat: Beat = { format, time, state, stateSince, activeSince, lastSessionAt: lastSessionAt(time) ?? null, lastDeliveryAt, testAt };
+    const beat: Beat = {
+      format,
+      time,
+      state,
+      stateSince,
+      activeSince,
+      lastSessionAt: lastSessionAt(time) ?? null,
+      lastDeliveryAt,
+      testAt,
+    };
     const receipt: Receipt = (await box()).repository ? await send({ type: "beat", beat }) : { outcome: "off" };
     const { outcome, problem = null, workflow = "unknown" } = receipt;
     const failures = outcome === "failed" || outcome === "rejected" ? last.failures + 1 : 0;
     last = { atMs: Date.now(), failures, told: outcome === "sent" ? told : "" };
-    record.change({ problem, ...(outcome === "sent" && { lastBeatAt: time }), ...(workflow !== "unknown" && { workflow }) });
+    record.change({
+      problem,
+      ...(outcome === "sent" && { lastBeatAt: time }),
+      ...(workflow !== "unknown" && { workflow }),
+    });
     await noteReceipt(receipt);
     return receipt;
   }

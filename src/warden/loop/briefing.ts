@@ -37,7 +37,7 @@ export function describeBox(installed: Installed): string[] {
   const reach = walls.network.mode === "allowlist" && !walls.network.report_only ? "listed hosts" : "public addresses";
   return [
     "You are root in a container of your own. Install and run what you need; nothing asks for approval.",
-    `The one way out is HTTP and HTTPS to ${reach}. The walls are enforced from outside, and ${PATHS.wallsCopy} is a copy of them.`,
+    `The one way out is HTTP and HTTPS to ${reach}. The walls are enforced from outside, and ${PATHS.wallsCopy} is a copy of them. If the work needs other walls, \`walledbox propose\` asks the owner.`,
     ...deliveryOf(installed),
     `Limits: ${caps.cpus} cores, ${formatSize(caps.memoryBytes)} of memory, ${caps.processes} processes and threads. \`free\` and \`nproc\` do not show them. Storage has a budget too.`,
     `Files persist between sessions and through restarts, except in /run. ${PATHS.workspace}, /root, /home, /srv and /var are the places for data; /tmp is never backed up.`,

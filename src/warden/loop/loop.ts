@@ -37,7 +37,13 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Duty<Lo
     exchanging = exchanging.then(async () => {
       const request = exchangeRequestOf(store.get());
       const mail = await exchangeMail({ ...request, stored: store.isSaved() ? request.stored : [] });
-      if (mail) store.update((state) => withMail(state, mail));
+      if (!mail) return;
+      // Mail that cannot be filed stays at the gate, which sends it again.
+      const isFiled = await duties.proposals.file(mail).then(
+        () => true,
+        () => false,
+      );
+      store.update((state) => withMail(state, isFiled ? mail : mail.filter(({ letter }) => letter.type !== "propose")));
     });
     return exchanging;
   }

@@ -29,6 +29,8 @@ function withLetter(state: LoopState, { letter, timeMs }: Mail): LoopState {
       const id = state.lastQuestionId + 1;
       return { ...state, questions: [...questions, { id, timeMs, text: letter.text }], lastQuestionId: id };
     }
+    case "propose":
+      return state;
     case "read":
       if (!running || letter.message <= running.toldUpTo) return state;
       return { ...state, running: { ...running, told: [...running.told, letter.message], toldUpTo: letter.message } };

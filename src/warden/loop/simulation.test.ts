@@ -33,7 +33,15 @@ function randomFrom(seed) {
 
 async function simulate(seed) {
   const random = randomFrom(seed);
-  const seen = { faults: new Set(), sessions: [], spend: new Map(), turns: 0, stalledMs: 0, unexplainedMs: 0, wrongs: [] };
+  const seen = {
+    faults: new Set(),
+    sessions: [],
+    spend: new Map(),
+    turns: 0,
+    stalledMs: 0,
+    unexplainedMs: 0,
+    wrongs: [],
+  };
   /** Each fault, with when it ends by itself. */
   const faults = new Map();
   let [elapsedMs, nextFaultMs, healthySinceMs, deliveredAtMs, explainedAtMs] = [0, 0, 0, 0, 0];
@@ -46,7 +54,12 @@ async function simulate(seed) {
   const iso = (ms = now()) => new Date(ms).toISOString();
   const today = () => ({ day: iso().slice(0, 10), microUsd: seen.spend.get(iso().slice(0, 10)) ?? 0 });
   const budget = dailyBudget({ today, add: (cost) => seen.spend.set(today().day, today().microUsd + cost) });
-  const store = { get: () => state, update: (change) => void (state = change(state)) };
+  const store = {
+    get: () => state,
+    update: (change) => {
+      state = change(state);
+    },
+  };
   const mend = (remedy) => Object.keys(MENDED_BY).map((fault) => MENDED_BY[fault] === remedy && faults.delete(fault));
   const gate = () =>
     faults.has("gate-down")
@@ -78,7 +91,8 @@ async function simulate(seed) {
     if (!faults.has("limit")) hasGivenLimit = false;
     if (faults.size > 0 || today().microUsd >= CAP) healthySinceMs = elapsedMs;
     seen.stalledMs = Math.max(seen.stalledMs, elapsedMs - Math.max(healthySinceMs, deliveredAtMs));
-    const isExplained = Object.values(alerts).some(Boolean) || ["limit", "held", "full"].some((each) => faults.has(each));
+    const isExplained =
+      Object.values(alerts).some(Boolean) || ["limit", "held", "full"].some((each) => faults.has(each));
     if (isExplained) explainedAtMs = elapsedMs;
     seen.unexplainedMs = Math.max(seen.unexplainedMs, elapsedMs - Math.max(explainedAtMs, deliveredAtMs));
   }
@@ -93,11 +107,15 @@ async function simulate(seed) {
   /** Plays a session, and gives what the warden would see of it. */
   async function play(kind) {
     const isWork = kind === "work";
-    if (["wedged", "system", "hopeless"].some((each) => faults.has(each)) || (isWork && faults.has("settings"))) return {};
+    if (["wedged", "system", "hopeless"].some((each) => faults.has(each)) || (isWork && faults.has("settings")))
+      return {};
     const error = { result: { isError: true, apiError: "error" } };
     const failure = failureOfModel();
     if (failure) {
-      memory = { answers: { ...memory.answers, lastFailure: { time: iso(), ...failure } }, rejected: failure.status === 401 };
+      memory = {
+        answers: { ...memory.answers, lastFailure: { time: iso(), ...failure } },
+        rejected: failure.status === 401,
+      };
       hasGivenLimit = failure.resetsAt !== undefined;
       return error;
     }
@@ -144,26 +162,30 @@ async function simulate(seed) {
   };
 
   for (; elapsedMs < 30 * DAY && seen.turns < 400_000; seen.turns++) {
-    for (; elapsedMs >= nextFaultMs; nextFaultMs += random(14 * HOUR)) strike(FAULTS[Math.floor(random(FAULTS.length))]);
+    for (; elapsedMs >= nextFaultMs; nextFaultMs += random(14 * HOUR))
+      strike(FAULTS[Math.floor(random(FAULTS.length))]);
     pass(await takeTurn(store, world));
   }
   return seen;
 }
 
-test.each([1, 2, 3, 4, 5, 6, 7, 8])("30 days of faults, seed %i: no spin, no stall, and never past the cap", async (seed) => {
-  const { faults, sessions, spend, turns, stalledMs, unexplainedMs, wrongs } = await simulate(seed);
-  expect(faults.size).toBeGreaterThanOrEqual(FAULTS.length - 1);
-  expect(wrongs).toEqual([]);
+test.each([1, 2, 3, 4, 5, 6, 7, 8])(
+  "30 days of faults, seed %i: no spin, no stall, and never past the cap",
+  async (seed) => {
+    const { faults, sessions, spend, turns, stalledMs, unexplainedMs, wrongs } = await simulate(seed);
+    expect(faults.size).toBeGreaterThanOrEqual(FAULTS.length - 1);
+    expect(wrongs).toEqual([]);
 
-  expect(turns).toBeLessThan((30 * DAY) / 20_000);
-  const vain = sessions.filter((session) => !session.hasDelivered);
-  const inAnHour = ({ atMs }) => vain.filter((other) => other.atMs >= atMs && other.atMs < atMs + HOUR).length;
-  expect(Math.max(...vain.map(inAnHour))).toBeLessThanOrEqual(25);
+    expect(turns).toBeLessThan((30 * DAY) / 20_000);
+    const vain = sessions.filter((session) => !session.hasDelivered);
+    const inAnHour = ({ atMs }) => vain.filter((other) => other.atMs >= atMs && other.atMs < atMs + HOUR).length;
+    expect(Math.max(...vain.map(inAnHour))).toBeLessThanOrEqual(25);
 
-  // The longest back-off is 6 hours. The owner is never left that long with neither work nor word.
-  expect(stalledMs).toBeLessThan(10 * HOUR);
-  expect(unexplainedMs).toBeLessThan(24 * HOUR);
-  expect(sessions.length - vain.length).toBeGreaterThan(200);
+    // The longest back-off is 6 hours. The owner is never left that long with neither work nor word.
+    expect(stalledMs).toBeLessThan(10 * HOUR);
+    expect(unexplainedMs).toBeLessThan(24 * HOUR);
+    expect(sessions.length - vain.length).toBeGreaterThan(200);
 
-  expect(Math.max(...spend.values())).toBe(CAP);
-});
+    expect(Math.max(...spend.values())).toBe(CAP);
+  },
+);

@@ -24,7 +24,8 @@ function rig() {
     update(change) {
       loop.state = change(loop.state);
     },
-    alerts: () => Object.entries(loopAlerts(loop.state, loop.nowMs)).flatMap(([cause, notice]) => (notice ? cause : [])),
+    alerts: () =>
+      Object.entries(loopAlerts(loop.state, loop.nowMs)).flatMap(([cause, notice]) => (notice ? cause : [])),
     mail: (letter) => loop.update((state) => withMail(state, [{ id: JSON.stringify(letter), timeMs: 0, letter }])),
     /** Runs until the reports are used up, or for `forMs`. */
     async play(reports, forMs = 48 * HOUR) {
@@ -62,7 +63,9 @@ test("failures lead through each remedy to a stop, and resume begins again", asy
   expect([phaseOf(loop.state), loop.alerts()]).toEqual(["parked", ["given-up"]]);
   loop.update(resumed);
   loop.canRenew = false;
-  expect(await loop.play(Array(20).fill({ outcome: "stalled" }))).toBe("work work work repair restart work repair renew");
+  expect(await loop.play(Array(20).fill({ outcome: "stalled" }))).toBe(
+    "work work work repair restart work repair renew",
+  );
 });
 
 test("a repair is judged by the session after it", async () => {
@@ -84,9 +87,12 @@ test("the loop does not give up on sessions that fail and still commit", async (
   expect(loop.state.hasGivenUp).toBe(false);
 });
 
-test.each(["limit", "back-off", "needs-login", "out-of-money", "interrupted"])("%s leads to no repair", async (outcome) => {
-  expect(await rig().play(Array(6).fill({ outcome }))).toBe("work work work work work work");
-});
+test.each(["limit", "back-off", "needs-login", "out-of-money", "interrupted"])(
+  "%s leads to no repair",
+  async (outcome) => {
+    expect(await rig().play(Array(6).fill({ outcome }))).toBe("work work work work work work");
+  },
+);
 
 test("a repair that the model's service cut short is tried again", async () => {
   expect(await rig().play([FAILED, FAILED, FAILED, { outcome: "back-off" }, IDLE, DELIVERED])).toBe(

@@ -2,6 +2,7 @@ import type { JournalEntry } from "../../messages/journal-entry.ts";
 import type { Warden } from "../duty.ts";
 import { gateStatus } from "../gate-client.ts";
 import { Held } from "../keeper.ts";
+import type { Proposals } from "../proposals.ts";
 import type { Recovery } from "../recovery/recovery.ts";
 import { restartBox } from "../restart-box.ts";
 import type { Sessions } from "../sessions.ts";
@@ -10,7 +11,7 @@ import { freeSpaceOrder, repairOrder, workOrder } from "./orders.ts";
 import type { Store } from "./store.ts";
 import type { World } from "./turn.ts";
 
-export type Duties = { storage: StorageWatch; recovery: Recovery };
+export type Duties = { storage: StorageWatch; recovery: Recovery; proposals: Proposals };
 
 export function realWorld(warden: Warden, { storage, recovery }: Duties, store: Store, sessions: Sessions): World {
   // As of the last look, so that a session can start with no await between its choice and its record.

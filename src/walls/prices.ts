@@ -1,4 +1,4 @@
-import type { Price } from "../../walls/model.ts";
+import type { Price } from "./model.ts";
 
 /** US dollars for a million tokens of each kind, and what fast mode multiplies them by. */
 export type Rates = Required<Price>;
@@ -55,4 +55,9 @@ export function priceTable(ownersPrices: Record<string, Price> = {}): PriceTable
     fast_multiplier: top("fast_multiplier"),
   };
   return (model) => table.get(model) ?? table.get(model.replace(/-\d{8}$/, "")) ?? highest;
+}
+
+/** The model that an alias such as "opus" stands for: the newest of its family, which is listed first. */
+export function fullNameOf(model: string): string {
+  return Object.keys(LIST_PRICES).find((name) => name.startsWith(`claude-${model}-`)) ?? model;
 }

@@ -1,0 +1,55 @@
+import { spawnSync } from "node:child_process";
+import { decoded } from "../../config/toml-file.ts";
+import { Failure } from "../../messages/failure.ts";
+
+export type ChangedFile = { path: string; before: string; after: string; addedLines: Set<number> };
+
+/** Larger files are generated, not written. */
+const MAX_FILE_BYTES = 1024 * 1024;
+
+export function gitIn(folder: string, ...args: string[]): Buffer {
+  const { status, stdout, stderr, error } = spawnSync("git", args, { cwd: folder, maxBuffer: 1024 ** 3 });
+  if (status === 0) return stdout;
+  throw new Failure(`git ${args[0]} failed.`, {
+    output: error?.message ?? stderr.toString(),
+    next: "Run this in a git checkout.",
+  });
+}
+
+export const projectRoot = () => gitIn(".", "rev-parse", "--show-toplevel").toString().replace(/\n$/, "");
+
+/** What is staged, or with `base` what HEAD adds to it. The working files are never read. */
+export function* changedFiles(root: string, base: string | undefined, ignored: string[]): Generator<ChangedFile> {
+  const range = base === undefined ? ["--cached"] : ["--end-of-options", `${base}...HEAD`];
+  const paths = [".", ...ignored.map((pattern) => `:(exclude)${pattern}`)];
+  const listing = gitIn(
+    root,
+    "diff",
+    "--raw",
+    "-z",
+    "--no-abbrev",
+    "-M",
+    "--diff-filter=AMR",
+    ...range,
+    "--",
+    ...paths,
+  ).toString();
+  const isNone = (blob: string) => /^0+$/.test(blob);
+  const textOf = (blob: string) => (isNone(blob) ? Buffer.alloc(0) : gitIn(root, "cat-file", "blob", blob));
+
+  for (const [, mode = "", old = "", next = "", path = ""] of listing.matchAll(
+    /:\d+ (\d+) (\w+) (\w+) (?:R\d*\0[^\0]+|[AM])\0([^\0]+)\0/g,
+  )) {
+    if (!mode.startsWith("100") || old === next) continue;
+    const bytes = textOf(next);
+    const after = bytes.length > MAX_FILE_BYTES ? "\0" : decoded(bytes);
+    if (after.includes("\0")) continue;
+    const patch = isNone(old)
+      ? `@@ -0,0 +1,${after.split("\n").length} @@`
+      : gitIn(root, "diff", "-U0", "--text", "--no-color", "--no-ext-diff", old, next).toString();
+    const lines = [...patch.matchAll(/^@@ \S+ \+(\d+)(?:,(\d+))? @@/gm)].flatMap(([, first, count = 1]) =>
+      Array.from({ length: Number(count) }, (_, index) => Number(first) + index),
+    );
+    yield { path, before: decoded(textOf(old)), after, addedLines: new Set(lines) };
+  }
+}

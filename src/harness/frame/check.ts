@@ -1,0 +1,64 @@
+import { join } from "node:path";
+import type * as z from "zod";
+import { readToml } from "../../config/toml-file.ts";
+import { Failure } from "../../messages/failure.ts";
+import { plainJson, plainLine, shortened } from "../../messages/plain-text.ts";
+import { type ChangedFile, changedFiles, projectRoot } from "./changed-files.ts";
+import { addedComments } from "./comments.ts";
+import { readCoverage, USUAL_REPORTS } from "./coverage.ts";
+import { testsWithoutAssertion } from "./empty-tests.ts";
+import { FRAME_FILES, frameSchema } from "./settings.ts";
+import { languageOf, tokensOf } from "./tokens.ts";
+
+export type CheckOptions = { base?: string; requireCoverage?: boolean; json?: boolean };
+type Finding = { rule: "comment_ban" | "empty_tests" | "coverage"; file: string; line: number | null; message: string };
+type Rules = z.output<typeof frameSchema>;
+
+function findingsIn({ path: file, before, after, addedLines }: ChangedFile, rules: Rules): Finding[] {
+  const language = languageOf(file, after);
+  if (!language) return [];
+  const tokens = tokensOf(after, language);
+  const comments = rules.comment_ban ? addedComments(tokensOf(before, language), tokens, addedLines) : [];
+  const tests = rules.empty_tests ? testsWithoutAssertion(tokens, language).filter((line) => addedLines.has(line)) : [];
+  return [
+    ...comments.map(({ line, text }) => ({
+      rule: "comment_ban" as const,
+      file,
+      line,
+      message: `a new comment: ${shortened(text.replace(/\s+/g, " "), 80)}`,
+    })),
+    ...tests.map((line) => ({ rule: "empty_tests" as const, file, line, message: "a new test that asserts nothing" })),
+  ];
+}
+
+/** Prints what breaks the frame's rules, and throws if anything does. */
+export function checkFrame(options: CheckOptions): void {
+  const root = projectRoot();
+  const rules = readToml(join(root, FRAME_FILES.settings), frameSchema)?.value ?? frameSchema.parse({});
+  const findings: Finding[] = [];
+  for (const file of changedFiles(root, options.base, [".walledbox/", ...rules.ignore]))
+    findings.push(...findingsIn(file, rules));
+
+  const coverage = rules.coverage ? readCoverage(root, rules.coverage_report) : undefined;
+  if (coverage && coverage.percent < rules.coverage_floor) {
+    const message = `${coverage.percent}% of lines are covered, and the floor is ${rules.coverage_floor}%`;
+    findings.push({ rule: "coverage", file: coverage.path, line: null, message });
+  } else if (rules.coverage && !coverage) {
+    const file = rules.coverage_report || USUAL_REPORTS.join(", ");
+    if (options.requireCoverage)
+      findings.push({ rule: "coverage", file, line: null, message: "there is no coverage report" });
+    else console.error("Coverage was not checked: there is no report.");
+  }
+
+  if (options.json) console.log(plainJson({ passed: findings.length === 0, findings, coverage: coverage ?? null }, 2));
+  else
+    for (const { file, line, message } of findings)
+      console.log(plainLine(`${file}${line === null ? "" : `:${line}`}: ${message}`));
+  if (findings.length === 0) return;
+  throw new Failure(
+    `The change breaks the frame's rules: ${[...new Set(findings.map(({ rule }) => rule))].join(", ")}.`,
+    {
+      next: `Mend the lines above. The project's owner can switch a rule off in ${FRAME_FILES.settings}.`,
+    },
+  );
+}

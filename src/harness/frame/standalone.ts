@@ -1,0 +1,17 @@
+import { parseArgs } from "node:util";
+import { Failure, messageOf } from "../../messages/failure.ts";
+import { plainText } from "../../messages/plain-text.ts";
+import { checkFrame } from "./check.ts";
+
+// `frame check` as one file. `frame init` copies it into a project, so that its hook and its CI need only Node and git.
+
+try {
+  const { values } = parseArgs({
+    options: { base: { type: "string" }, "require-coverage": { type: "boolean" }, json: { type: "boolean" } },
+  });
+  checkFrame({ ...values, requireCoverage: values["require-coverage"] });
+} catch (error) {
+  const { message, output, next, exitCode } = error instanceof Failure ? error : new Failure(messageOf(error));
+  console.error(plainText([message, output, next].filter(Boolean).join("\n")));
+  process.exitCode = exitCode;
+}

@@ -1,0 +1,134 @@
+import { posix } from "node:path";
+import bash from "refractor/bash";
+import c from "refractor/c";
+import { refractor } from "refractor/core";
+import cpp from "refractor/cpp";
+import csharp from "refractor/csharp";
+import css from "refractor/css";
+import docker from "refractor/docker";
+import go from "refractor/go";
+import hcl from "refractor/hcl";
+import ini from "refractor/ini";
+import java from "refractor/java";
+import json from "refractor/json";
+import kotlin from "refractor/kotlin";
+import lua from "refractor/lua";
+import makefile from "refractor/makefile";
+import php from "refractor/php";
+import python from "refractor/python";
+import ruby from "refractor/ruby";
+import rust from "refractor/rust";
+import scss from "refractor/scss";
+import sql from "refractor/sql";
+import swift from "refractor/swift";
+import toml from "refractor/toml";
+import tsx from "refractor/tsx";
+import yaml from "refractor/yaml";
+
+const GRAMMARS = [
+  bash,
+  c,
+  cpp,
+  csharp,
+  css,
+  docker,
+  go,
+  hcl,
+  ini,
+  java,
+  json,
+  kotlin,
+  lua,
+  makefile,
+  php,
+  python,
+  ruby,
+  rust,
+  scss,
+  sql,
+  swift,
+  toml,
+  tsx,
+  yaml,
+];
+for (const grammar of GRAMMARS) refractor.register(grammar);
+
+const ENDINGS: Record<string, string> = {
+  bash: "sh bash zsh",
+  c: "c h",
+  cpp: "cc cpp cxx hpp hh",
+  csharp: "cs",
+  css: "css",
+  docker: "dockerfile",
+  go: "go",
+  hcl: "tf hcl",
+  ini: "ini cfg",
+  java: "java",
+  json: "json jsonc",
+  jsx: "js jsx mjs cjs",
+  kotlin: "kt kts",
+  lua: "lua",
+  makefile: "makefile mk",
+  markup: "html htm xml vue svelte",
+  php: "php",
+  python: "py pyi",
+  ruby: "rb",
+  rust: "rs",
+  scss: "scss",
+  sql: "sql",
+  swift: "swift",
+  toml: "toml",
+  tsx: "tsx",
+  typescript: "ts mts cts",
+  yaml: "yml yaml",
+};
+
+/** In these, a `#` opens a comment only at the start of a word, or of a line. The grammars are laxer. */
+const BEFORE_A_HASH: Record<string, RegExp> = {
+  bash: /(^|[\s;&|(])$/,
+  yaml: /(^|\s)$/,
+  docker: /(^|\n)[ \t]*$/,
+  makefile: /(^|\s)$/,
+};
+
+export function languageOf(path: string, text: string): string | undefined {
+  const ending =
+    posix
+      .basename(path)
+      .toLowerCase()
+      .replace(/^dockerfile\..*/, "dockerfile")
+      .split(".")
+      .at(-1) ?? "";
+  const byName = Object.keys(ENDINGS).find((language) => ENDINGS[language]?.split(" ").includes(ending));
+  const program = /^#!.*\b(python|node|(?:ba|z|da)?sh)[\d.]*\b/.exec(text)?.[1];
+  return byName ?? (program && ({ python: "python", node: "jsx" }[program] ?? "bash"));
+}
+
+export type Token = { kind: "comment" | "string" | "code"; text: string; line: number };
+type Node = ReturnType<typeof refractor.highlight>["children"][number];
+
+function* leavesOf(nodes: Node[], kind: Token["kind"]): Generator<Omit<Token, "line">> {
+  for (const node of nodes) {
+    if (node.type === "text") yield { kind, text: node.value };
+    if (node.type !== "element") continue;
+    const classes = String(node.properties.className).split(",");
+    if (classes.includes("comment") && !classes.includes("doctype")) {
+      yield { kind: "comment", text: [...leavesOf(node.children, "code")].map(({ text }) => text).join("") };
+    } else yield* leavesOf(node.children, classes.some((name) => /string|regex/.test(name)) ? "string" : kind);
+  }
+}
+
+/** The whole text, cut into comments, strings and the rest. */
+export function tokensOf(text: string, language: string): Token[] {
+  let line = 1;
+  let offset = 0;
+  return [...leavesOf(refractor.highlight(text, language).children, "code")].map((leaf) => {
+    const isInWord =
+      leaf.text.startsWith("#") &&
+      BEFORE_A_HASH[language]?.test(text.slice(Math.max(offset - 200, 0), offset)) === false;
+    const token = { ...leaf, kind: leaf.kind === "comment" && isInWord ? ("code" as const) : leaf.kind, line };
+    line += leaf.text.split("\n").length - 1;
+    offset += leaf.text.length;
+    return token;
+  });
+}
