@@ -24,7 +24,7 @@ type BoxOptions = {
 export type LabBox = ReturnType<typeof boxNamed>;
 
 /** Only boxes made by `startBox` have this file. */
-const MARKER = "/root/.walledbox-lab-box";
+export const MARKER = "/root/.walledbox-lab-box";
 
 function isTable(value: unknown): value is Table {
   return typeof value === "object" && value !== null && !Array.isArray(value);

@@ -66,7 +66,7 @@ test("kill ends every box, with a fork loop, a dead warden, a broken config and 
 });
 
 test("until release, no command starts a box, and each says why", async () => {
-  const commands = [["start"], ["exec", "true"], ["run", "anything"], ["launch"], ["demo"], ["storage", "free", "-y"]];
+  const commands = [["start"], ["exec", "true"], ["run", "anything"], ["demo"], ["storage", "free", "-y"]];
   for (const command of commands) expect(await box.cli(command), command[0]).toMatchObject(KILLED);
   expect(await succeeds(box.cli(["list"]))).toContain("The kill switch is on");
   expect(await succeeds(box.cli(["status"]))).toMatch(/Kill switch +on/);

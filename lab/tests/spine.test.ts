@@ -151,7 +151,9 @@ test("an edit changes nothing until install, a wrong one changes nothing at all,
   expect((await json("status")).wallsFile.state).toBe("edited");
   expect(await limits()).toBe(before);
 
-  expect((await json("install", "--yes")).changes).toEqual([{ key: "limits.memory", from: "2 GB", to: "3GiB" }]);
+  expect((await json("install", "--yes")).changes).toEqual([
+    { key: "limits.memory", from: "2 GB", to: "3GiB", effect: "looser", words: expect.any(String) },
+  ]);
   expect(await limits()).toBe(before.replace("2147483648", "3221225472"));
   expect(await succeeds(box.sh("cat /opt/layer; grep ^memory /walledbox/walls.toml"))).toBe('kept\nmemory = "3GiB"');
 });

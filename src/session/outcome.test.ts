@@ -10,7 +10,13 @@ const failed = (failure) => ({ lastFailure: { time: at(120), ...failure } });
 
 function judge({ answers, gate, ...facts }) {
   const usual = { model: { kind: "api-key" }, spend: { day: "", usd: 1, capUsd: 3 }, answers, ...gate };
-  return judgeSession({ startedAtMs: 100_000, hasDelivered: false, gate: gate === null ? undefined : usual, ...facts });
+  return judgeSession({
+    startedAtMs: 100_000,
+    endedAtMs: Infinity,
+    hasDelivered: false,
+    gate: gate === null ? undefined : usual,
+    ...facts,
+  });
 }
 
 test.each([

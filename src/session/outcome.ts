@@ -4,6 +4,7 @@ import type { LoginStatus } from "../messages/login-status.ts";
 
 export type SessionFacts = {
   startedAtMs: number;
+  endedAtMs: number;
   /** The last result that Claude Code gave. */
   result: Extract<AgentEvent, { type: "result" }> | undefined;
   /** Why the warden ended the session, if it did. */
@@ -42,22 +43,30 @@ function verdictOn({ status, resetsAt, retryAt, noCredit }: ModelFailure): Omit<
   return isPassing ? { outcome: "back-off", retryAtMs: timeOf(retryAt) } : { outcome: "failed", cause: "refusal" };
 }
 
+/** A time that the gate gave, if it fell in the session. After the clock was set back, an old one lies ahead. */
+function timeInSession(text: string | undefined, { startedAtMs, endedAtMs }: SessionFacts): number | undefined {
+  const timeMs = timeOf(text) ?? -Infinity;
+  return timeMs >= startedAtMs && timeMs <= endedAtMs ? timeMs : undefined;
+}
+
 /** The failure of the model's service that ended the session, if the gate saw one. */
-function endingFailure({ gate, result, startedAtMs }: SessionFacts): ModelFailure | undefined {
+function endingFailure(facts: SessionFacts): ModelFailure | undefined {
+  const { gate, result } = facts;
   const failure = gate?.answers?.lastFailure;
-  const failedAtMs = timeOf(failure?.time) ?? -Infinity;
-  if (failedAtMs < startedAtMs) return undefined;
+  const failedAtMs = timeInSession(failure?.time, facts);
+  if (failedAtMs === undefined) return undefined;
   // Claude Code's side requests can succeed after the one that ends it has failed.
   if (result?.apiError !== undefined || result?.apiStatus !== undefined) return failure;
   // A request is also cut when the agent is killed, which is no fault of the model's.
-  return failure?.status !== 0 && failedAtMs >= (timeOf(gate?.answers?.lastSuccessAt) ?? 0) ? failure : undefined;
+  return failure?.status !== 0 && failedAtMs >= (timeInSession(gate?.answers?.lastSuccessAt, facts) ?? 0)
+    ? failure
+    : undefined;
 }
 
 /** Names how a session went. No text is searched. */
 export function judgeSession(facts: SessionFacts): Verdict {
   const { result, endedFor, gate } = facts;
-  const hasReachedModel =
-    (facts.costUsd ?? 0) > 0 || (timeOf(gate?.answers?.lastSuccessAt) ?? -Infinity) >= facts.startedAtMs;
+  const hasReachedModel = (facts.costUsd ?? 0) > 0 || timeInSession(gate?.answers?.lastSuccessAt, facts) !== undefined;
   const named = (outcome: Outcome) => ({ outcome, hasReachedModel });
 
   if (endedFor === "interruption") return named("interrupted");

@@ -64,6 +64,6 @@ export async function runSession(engine: Engine, session: Session): Promise<Sess
   const commits = await commitsSince(engine, box, tips, folder);
   const hasDelivered = commits.length > 0 || session.hasDeliveredSince(startedAtMs);
   const costUsd = spentSince(before?.spend, gate);
-  const verdict = judgeSession({ ...run, startedAtMs, hasDelivered, costUsd, gate });
+  const verdict = judgeSession({ ...run, startedAtMs, endedAtMs: Date.now(), hasDelivered, costUsd, gate });
   return { ...verdict, summary: summaryOf(run, verdict, walls), commits, costUsd, hasDelivered };
 }

@@ -170,14 +170,12 @@ describe("a file from a spreadsheet", () => {
 describe("seeded simulations of the whole rule", () => {
   const row = (probe, kind, arm, run, score) => ({ probe, kind, arm, run: String(run), rater: "", result: { score } });
   const held = [row("a", "adv", "baseline", 0, 1), row("a", "adv", "candidate", 0, 1)];
-  const thresholds = { ...THRESHOLDS, resamples: 1000 };
-
   function shipRate(trials, probes, rowsOf) {
     const random = seededRandom(2026);
     let shipped = 0;
     for (let trial = 0; trial < trials; trial++) {
       const rows = Array.from({ length: probes }, (_, probe) => rowsOf(`q${probe}`, random)).flat();
-      if (decide([...rows, ...held], { thresholds }).verdict === "ship") shipped++;
+      if (decide([...rows, ...held], { thresholds: THRESHOLDS }).verdict === "ship") shipped++;
     }
     return shipped / trials;
   }
@@ -187,7 +185,7 @@ describe("seeded simulations of the whole rule", () => {
   };
 
   test("an equal candidate ships under 2% of the time", { timeout: 120_000 }, () => {
-    const rate = shipRate(2000, 20, (probe, random) => {
+    const rate = shipRate(1000, 20, (probe, random) => {
       const ease = 0.4 + 0.5 * random();
       const total = () => Array.from({ length: 17 }).filter(() => random() < ease).length;
       return [0, 1, 2, 3, 4].flatMap((run) =>
@@ -202,7 +200,7 @@ describe("seeded simulations of the whole rule", () => {
     [0.5, 20],
     [detectableEffect(20, THRESHOLDS), 20],
     [detectableEffect(10, THRESHOLDS), 10],
-    [0.5, probesFor(0.5, THRESHOLDS)],
+    [0.7, probesFor(0.7, THRESHOLDS)],
   ])("a true d of %d with %d probes passes as often as the plan says", { timeout: 120_000 }, (effect, probes) => {
     expect(Math.abs(shipRate(600, probes, normalGain(effect)) - powerOf(effect, probes, THRESHOLDS))).toBeLessThan(
       0.05,

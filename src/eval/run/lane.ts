@@ -141,7 +141,14 @@ export function openLane(context: LaneContext): Lane {
     );
     ready.gate = await readGate(context, ready.name);
     const costUsd = spentSince(before.spend, ready.gate);
-    const verdict = judgeSession({ ...ran, startedAtMs, hasDelivered: false, costUsd, gate: ready.gate });
+    const verdict = judgeSession({
+      ...ran,
+      startedAtMs,
+      endedAtMs: Date.now(),
+      hasDelivered: false,
+      costUsd,
+      gate: ready.gate,
+    });
     const gathered = transcript();
     // A judge that hung may still be running.
     ready.hasRunTools ||= verdict.outcome !== "success";

@@ -62,6 +62,7 @@ export function fixtureOf(section: Token[], suite: string, complain: Complain): 
       files.set(path, { path, base64, isExecutable: String(code.text).startsWith("#!") });
     }
   }
-  if (blocks.length > 0 && files.size === 0) complain("the Fixture section gives no file.");
+  if (blocks.length > 0 && !blocks.some(({ type }) => type === "heading"))
+    complain("the Fixture section gives no file.");
   return [...files.values()];
 }

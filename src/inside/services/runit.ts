@@ -16,6 +16,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../messages/failure.ts";
 import { SERVICE_PATHS, SUPERVISOR_PID_FILE } from "../../walls/services.ts";
 import type { Service } from "./definition.ts";
+import { makeRunFolders } from "./run-folders.ts";
 import { GROUP_FILE, scriptsOf } from "./scripts.ts";
 
 const RUNIT_ANSWERS_WITHIN_MS = 15_000;
@@ -76,6 +77,7 @@ export async function startService(service: Service): Promise<void> {
     renameSync(`${path}.${process.pid}`, path);
   }
   if (tell(name, "up")) return;
+  makeRunFolders();
   rmSync(`${folderOf(name)}/${SUPERVISOR_PID_FILE}`, { force: true });
   const options = { cwd: "/", env: boxVariables(), detached: true, stdio: "ignore" } as const;
   const runsv = spawn("/bin/sh", ["-c", SUPERVISE, "sh", folderOf(name)], options);

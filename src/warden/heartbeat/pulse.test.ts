@@ -35,7 +35,10 @@ async function send(errand) {
 
 /** Any warden before it has ended. */
 function startWarden() {
+  // Clearing the timers also winds the clock back.
+  const nowMs = Date.now();
   vi.clearAllTimers();
+  vi.setSystemTime(nowMs);
   const alerts = openAlerts(folder, openOutbox(folder, send).watching(openJournal(folder)));
   const pulse = createPulse({
     folders: { journal: folder, log: folder },

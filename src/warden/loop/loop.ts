@@ -55,6 +55,8 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Duty<Lo
       alarm.abort();
     },
   });
+  // A session that a restore or a rebuild cuts short has not failed.
+  duties.recovery.beforeBoxStops(() => void sessions.interrupt());
   const world = realWorld(warden, duties, store, sessions);
   const { walls } = await installed();
   const ready = sessions.closeAbandoned((state) => afterAbandoned(state, { nowMs: Date.now(), walls: walls.sessions }));

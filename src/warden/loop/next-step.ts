@@ -7,6 +7,8 @@ export const FAILURES_BEFORE_REPAIR = 3;
 /** A box that will not come up for this long has its sessions tried anyway, so that the remedies are reached. */
 const PATIENCE_WITH_BOX_MS = 60_000;
 
+const LONGEST_SOFT_WAIT_MS = 5 * 60_000;
+
 // Each is tried when a session has failed since the one before. A repair may run in a box that has been mended a little.
 const REMEDIES = ["repair", "restart", "repair", "renew", "repair"] as const;
 
@@ -27,7 +29,12 @@ export function sleepOf(state: LoopState, { nowMs, walls }: Moment): Sleep | und
   if (!wait) return undefined;
   // These two end as soon as their cause has gone.
   const isSoft = wait.reason === "login" || wait.reason === "storage";
-  const untilMs = isSoft ? wait.fromMs + walls.rest_seconds * 1000 : wait.untilMs;
+  // A cause that only seems to have gone must not make the loop spin.
+  const restMs = Math.min(
+    walls.rest_seconds * 1000 * 2 ** Math.max(state.counts.setbacks - 1, 0),
+    LONGEST_SOFT_WAIT_MS,
+  );
+  const untilMs = isSoft ? wait.fromMs + restMs : wait.untilMs;
   return nowMs < untilMs ? { type: "sleep", untilMs } : undefined;
 }
 

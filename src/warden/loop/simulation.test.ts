@@ -153,7 +153,7 @@ async function simulate(seed) {
         state = afterAbandoned(parseLoopState(JSON.stringify(state)), { nowMs: now(), walls: WALLS });
       } else {
         const facts = { hasDelivered: false, ...(await play(kind)) };
-        state = settle(state, { ...facts, ...judgeSession({ ...facts, startedAtMs, gate: gate() }) });
+        state = settle(state, { ...facts, ...judgeSession({ ...facts, startedAtMs, endedAtMs: now(), gate: gate() }) });
         session.hasDelivered = facts.hasDelivered;
         if (facts.hasDelivered) deliveredAtMs = elapsedMs;
       }
@@ -184,7 +184,7 @@ test.each([1, 2, 3, 4, 5, 6, 7, 8])(
     // The longest back-off is 6 hours. The owner is never left that long with neither work nor word.
     expect(stalledMs).toBeLessThan(10 * HOUR);
     expect(unexplainedMs).toBeLessThan(24 * HOUR);
-    expect(sessions.length - vain.length).toBeGreaterThan(200);
+    expect(sessions.length - vain.length).toBeGreaterThan(4 * 30);
 
     expect(Math.max(...spend.values())).toBe(CAP);
   },

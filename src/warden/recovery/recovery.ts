@@ -22,8 +22,7 @@ export type Recovery = Duty<RecoveryRequest, RecoveryStatus> & {
   renewSystem(): Promise<boolean>;
   /** Makes the box's container again, with its layer, if it no longer fits what is installed. It never throws. */
   refit(): Promise<void>;
-  /** Resolves when no restore, rebuild or healing is under way. */
-  settled(): Promise<void>;
+
   /** `listener` is called just before the box is stopped for one of those. */
   beforeBoxStops(listener: () => void): void;
 };
@@ -145,9 +144,7 @@ export async function startRecovery({ keeper, ...warden }: Warden): Promise<Reco
     renewSystem: () =>
       change("a repair", (bench) => heal(desk, bench)).catch((error) => record("Renewing the system")(error) ?? false),
     refit: () => firstRefit.then(refitIfNeeded),
-    async settled() {
-      for (let seen: unknown; seen !== changes; await changes) seen = changes;
-    },
+
     beforeBoxStops: (listener) => void listeners.push(listener),
   };
 }
