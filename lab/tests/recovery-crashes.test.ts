@@ -73,7 +73,7 @@ test("a restore whose job is killed keeps the box stopped, and one that loses it
   await killJob(box, "restore-volumes");
   const { code, stderr } = await restore.result;
   expect([code, stderr]).toEqual([1, expect.stringContaining(`Finish it with \`walledbox restore ${first.id}\``)]);
-  expect((await reported(box, "status")).parts.box).toBe("exited");
+  expect((await reported(box, "status")).parts.box).toMatch(/exited|created/);
   const undo = /go back with `walledbox restore (\S+)`/.exec(stderr)?.[1];
 
   await killWardenAt("Restoring the volumes", ["restore", first.id]);

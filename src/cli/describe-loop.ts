@@ -1,4 +1,5 @@
 import { dormancyOf, type LoopState, phaseOf } from "../messages/loop-state.ts";
+import { shortTime } from "../messages/plain-text.ts";
 
 const DORMANCIES = {
   paused: "paused",
@@ -21,9 +22,6 @@ const REASONS = {
   limit: "waiting for the subscription's limit to reset",
   credit: "out of credit",
 };
-
-/** In UTC, as the logs are. */
-export const shortTime = (time: string | number) => new Date(time).toISOString().slice(0, 19).replace("T", " ");
 
 function standingOf(state: LoopState) {
   const isHeldUp = !state.running && !dormancyOf(state);

@@ -40,7 +40,7 @@ export async function openRunningBox(options: { box?: string }, parts: (keyof Bo
     const cause =
       box.state === "stopped"
         ? `The box "${box.name}" is stopped.`
-        : `In "${box.name}", the ${down} is ${box.parts[down]}.`;
+        : `In "${box.name}", the ${down} is not running (${box.parts[down]}).`;
     throw new Failure(cause, { next: `Run ${commandFor(box.name, "start")}.` });
   }
   return opened;

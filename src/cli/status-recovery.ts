@@ -1,4 +1,4 @@
-import { shortTime } from "../messages/snapshot.ts";
+import { shortTime } from "../messages/plain-text.ts";
 import { readRecoveryState, recordedSnapshots } from "./recovery/records.ts";
 import type { StatusPart } from "./status-part.ts";
 
@@ -9,7 +9,7 @@ export const recoveryPart: StatusPart = async ({ engine, box, warden }) => {
   ]);
   const [last, lastGood] = [snapshots.at(-1), snapshots.findLast(({ good }) => good)];
   const failed = (attempt: { at: string; failure?: { cause: string } } | undefined) =>
-    attempt?.failure ? `; the last attempt, at ${shortTime(attempt.at)}, failed` : "";
+    attempt?.failure ? `; the last attempt, at ${shortTime(attempt.at)} UTC, failed` : "";
   const broken = last && !last.good ? ", with a broken system" : "";
   const doing = warden?.recovery.doing;
   return {
@@ -27,11 +27,11 @@ export const recoveryPart: StatusPart = async ({ engine, box, warden }) => {
     rows: [
       [
         "Snapshots",
-        `${last ? `${snapshots.length}, the last at ${shortTime(last.time)}${broken}` : "none yet"}${failed(state?.snapshot)}`,
+        `${last ? `${snapshots.length}, the last at ${shortTime(last.time)} UTC${broken}` : "none yet"}${failed(state?.snapshot)}`,
       ],
       [
         "Mirror",
-        `${state?.mirrored ? `as of ${shortTime(state.mirrored.at)}` : "nothing yet"}${failed(state?.mirror)}`,
+        `${state?.mirrored ? `as of ${shortTime(state.mirrored.at)} UTC` : "nothing yet"}${failed(state?.mirror)}`,
       ],
       ["Under way", doing ?? (state?.pending ? "a restore that is not finished" : "")],
     ],

@@ -14,9 +14,11 @@ export function isFields(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+export const BOX_MARK = "> Written by an agent in the walledbox box ";
+
 /** The mark goes first, where no unclosed comment or code fence in the text can hide it. */
 function marked(text: string, box: string): string {
-  const mark = `> Written by an agent in the walledbox box \`${box.replaceAll("`", "'")}\`.\n\n`;
+  const mark = `${BOX_MARK}\`${box.replaceAll("`", "'")}\`.\n\n`;
   return text.replaceAll("\r\n", "\n").startsWith(mark) ? text : `${mark}${text}`;
 }
 

@@ -11,6 +11,9 @@ export function journalFiles(folder: string) {
     /** The task, the messages and where the loop stands. */
     loop: `${folder}/loop.json`,
     proposals: `${folder}/proposals.json`,
+    /** A file for each audit and wave. */
+    runs: `${folder}/runs`,
+    filedIssues: `${folder}/issues.json`,
     transcripts: `${folder}/sessions`,
     transcript: (session: string) => `${folder}/sessions/${session}.jsonl`,
     /** A link to the latest session's transcript. */

@@ -6,6 +6,8 @@ export type SessionRecord = ReturnType<typeof sessionsIn>[number];
 export function sessionsIn(events: JournalEntry[], isWardenRunning: boolean) {
   const starts = events.filter((entry) => entry.type === "session-started");
   const ends = new Map(events.filter((entry) => entry.type === "session-ended").map((end) => [end.session, end]));
+  // An audit or a wave runs several at once.
+  const wardenSince = events.findLast((entry) => entry.type === "warden-started")?.time ?? "";
   return starts.map((start) => {
     const end = ends.get(start.session);
     return {
@@ -14,7 +16,7 @@ export function sessionsIn(events: JournalEntry[], isWardenRunning: boolean) {
       task: start.task,
       startedAt: start.time,
       endedAt: end?.time ?? null,
-      outcome: end?.outcome ?? (isWardenRunning && start === starts.at(-1) ? "running" : "interrupted"),
+      outcome: end?.outcome ?? (isWardenRunning && start.time >= wardenSince ? "running" : "interrupted"),
       summary: end?.summary ?? "",
       commits: end?.commits ?? [],
       costUsd: end?.costUsd ?? null,

@@ -14,7 +14,7 @@ export const outcomeSchema = z.enum([
 export type Outcome = z.output<typeof outcomeSchema>;
 
 /** `work` is on the loop's task, and `once` on that of `run --once`. `repair` and `free-space` have fixed prompts. */
-export const sessionKindSchema = z.enum(["work", "once", "repair", "free-space"]);
+export const sessionKindSchema = z.enum(["work", "once", "repair", "free-space", "audit", "wave"]);
 export type SessionKind = z.output<typeof sessionKindSchema>;
 
 const transcriptLineSchema = z.discriminatedUnion("type", [

@@ -33,3 +33,6 @@ export function shortened(text: string, maxLength: number): string {
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }
+
+/** In UTC, as the logs are. */
+export const shortTime = (time: string | number) => new Date(time).toISOString().slice(0, 19).replace("T", " ");

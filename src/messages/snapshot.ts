@@ -6,6 +6,7 @@ import { formatSize } from "../walls/size.ts";
 import { Failure } from "./failure.ts";
 import { FORMAT, parseStored, refuseNewerFormat } from "./format.ts";
 import { jsonOf } from "./lines.ts";
+import { shortTime } from "./plain-text.ts";
 
 export const STORE = {
   repository: `${PATHS.snapshots}/repository`,
@@ -101,16 +102,12 @@ const REASONS: Record<Reason, string> = {
   free: "before freeing space",
 };
 
-export function shortTime(time: string): string {
-  return `${time.slice(0, 10)} ${time.slice(11, 16)} UTC`;
-}
-
 export function snapshotRows(snapshots: Snapshot[]): string[][] {
   return [
     ["ID", "TAKEN", "WHY", "SYSTEM", "SIZE", "STORED"],
     ...snapshots.map(({ id, time, reason, good, bytes, storedBytes }) => [
       id,
-      shortTime(time),
+      `${shortTime(time)} UTC`,
       REASONS[reason],
       good ? "good" : "broken",
       formatSize(bytes),

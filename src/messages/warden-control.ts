@@ -6,6 +6,7 @@ import { loginStatusSchema } from "./login-status.ts";
 import { loopRequestSchema, loopStatusSchema } from "./loop-control.ts";
 import { proposalsRequestSchema } from "./proposal.ts";
 import { recoveryRequestSchema, recoveryStatusSchema } from "./recovery-control.ts";
+import { runsRequestSchema } from "./runs.ts";
 import { failureSchema, stepEventSchema } from "./step-event.ts";
 import { storageRequestSchema, storageStatusSchema } from "./storage-control.ts";
 
@@ -21,6 +22,7 @@ export const wardenRequestSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("heartbeat"), request: heartbeatRequestSchema }),
   z.object({ type: z.literal("loop"), request: loopRequestSchema }),
   z.object({ type: z.literal("proposals"), request: proposalsRequestSchema }),
+  z.object({ type: z.literal("runs"), request: runsRequestSchema }),
   z.object({ type: z.literal("storage"), request: storageRequestSchema }),
   z.object({ type: z.literal("recovery"), request: recoveryRequestSchema }),
 ]);
@@ -34,6 +36,8 @@ const wardenStatusSchema = z.object({
   loop: loopStatusSchema,
   storage: storageStatusSchema,
   recovery: recoveryStatusSchema,
+  /** The audit or wave that is under way. */
+  run: z.object({ id: z.string(), kind: z.string() }).optional(),
   /** Why the box is not up, if it is not. */
   fault: z.string().optional(),
 });

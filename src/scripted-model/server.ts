@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { jsonOf } from "../messages/lines.ts";
-import { assistantTurns, type Conversation, conversationSchema, firstUserText, isWebSearch } from "./conversation.ts";
+import { assistantTurns, type Conversation, conversationSchema, openingText, isWebSearch } from "./conversation.ts";
 import { scriptedMessage, searchMessage, sideMessage } from "./message.ts";
 import { chooseStep, type Script, type Step, scriptSchema } from "./script.ts";
 import { sendError, sendJson, sendMessage } from "./send.ts";
@@ -60,7 +60,7 @@ export function createScriptedModel(options: { scripts: Script[] }): ScriptedMod
 
   async function converse(conversation: Conversation, response: ServerResponse): Promise<void> {
     const { model, stream } = conversation;
-    const task = firstUserText(conversation);
+    const task = openingText(conversation);
     if (isWebSearch(conversation)) return sendMessage(response, searchMessage(model, task), { stream });
     if (conversation.tools.length === 0) return sendMessage(response, sideMessage(model, task), { stream });
 

@@ -34,7 +34,7 @@ export function spentSince(before: Before["spend"], gate: LoginStatus | undefine
   return Math.max(gate.spend.usd - (before.day === gate.spend.day ? before.usd : 0), 0);
 }
 
-function summaryOf({ result, endedFor, errorText }: AgentRun, verdict: Verdict, walls: SessionWalls): string {
+export function summaryOf({ result, endedFor, errorText }: AgentRun, verdict: Verdict, walls: SessionWalls): string {
   if (result && verdict.outcome === "failed" && !result.isError)
     return `Claude Code ended without asking the model anything. ${result.text}\n${errorText}`.trim();
   if (result && !endedFor) return result.text;

@@ -32,6 +32,8 @@ export type AgentStart = {
   task?: string;
   /** Leaves out the repository's and the user's settings, and starts in a home of its own. */
   isRepair?: boolean;
+  /** A command that Claude Code is run under. */
+  wrapper?: string[];
   /** More arguments for Claude Code. */
   args?: string[];
   login: ModelKind | undefined;
@@ -42,7 +44,16 @@ export async function startAgent(engine: Engine, start: AgentStart): Promise<Exe
   const script = `${HANDSHAKE}\n${start.isRepair ? FRESH_HOME : 'cd "$1"'} && shift && exec "$@"`;
   const agent = (start.isRepair ? repairCommand : headlessCommand)(start.model);
   const starting = startExec(engine, partName(start.box, "box"), {
-    command: ["/bin/sh", "-c", script, "session", start.folder ?? PATHS.workspace, ...agent, ...(start.args ?? [])],
+    command: [
+      "/bin/sh",
+      "-c",
+      script,
+      "session",
+      start.folder ?? PATHS.workspace,
+      ...(start.wrapper ?? []),
+      ...agent,
+      ...(start.args ?? []),
+    ],
     env: {
       ...BOX_ENVIRONMENT,
       ...agentEnvironment(start.login),

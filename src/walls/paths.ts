@@ -52,3 +52,6 @@ export const GATE_ADDRESS = "10.213.0.1";
 export const GATE_HOST = "gate.walledbox.internal";
 /** The gate adds the model's credential to requests for this name, on port 80. */
 export const MODEL_HOST = "model.walledbox.internal";
+
+/** The user `nobody`, as whom auditors and critics work in the box. */
+export const GUEST_ID = 65534;

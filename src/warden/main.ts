@@ -22,6 +22,7 @@ import { outOfMemoryNotes } from "./out-of-memory.ts";
 import { watchPermit } from "./permit-watch.ts";
 import { openProposals } from "./proposals.ts";
 import { startRecovery } from "./recovery/recovery.ts";
+import { startRuns } from "./runs/runs.ts";
 import { startStorageWatch } from "./storage/watch.ts";
 import { watchAttempts } from "./tally.ts";
 import { lastTally } from "./wind-down.ts";
@@ -51,6 +52,7 @@ export async function main(): Promise<void> {
   const [storage, recovery] = await Promise.all([startStorageWatch(warden), startRecovery(warden)]);
   const proposals = await openProposals(warden);
   const loop = await startLoop(warden, { storage, recovery, proposals });
+  const runs = startRuns(warden, { loop, storage });
   const heartbeat = startHeartbeat(warden, loop.status);
 
   serveControl(PATHS.wardenControl, async (request, reply) => {
@@ -64,7 +66,12 @@ export async function main(): Promise<void> {
       case "status": {
         const gate = await gateStatus();
         const wired = keeper.fault() === undefined && (gate?.wired ?? false);
-        const duties = { loop: loop.status(), storage: storage.status(), recovery: recovery.status() };
+        const duties = {
+          loop: loop.status(),
+          storage: storage.status(),
+          recovery: recovery.status(),
+          run: runs.status(),
+        };
         return reply({ type: "status", wired, logins: gate?.logins, fault: keeper.fault(), ...duties });
       }
       case "heartbeat":
@@ -73,6 +80,8 @@ export async function main(): Promise<void> {
         return loop.handle(request.request, reply);
       case "proposals":
         return proposals.handle(request.request);
+      case "runs":
+        return runs.handle(request.request, reply);
       case "storage":
         return storage.handle(request.request, reply);
       case "recovery":

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
 import { inspectContainer } from "../engine/containers.ts";
 import { Failure, messageOf } from "../messages/failure.ts";
 import type { JournalEntry, SessionEnd, SessionKind } from "../messages/journal-entry.ts";
@@ -38,7 +39,7 @@ type Hooks = {
 export type Sessions = ReturnType<typeof createSessions>;
 
 /** Sorts by time, and can name a file. */
-function newSessionId(): string {
+export function newSessionId(): string {
   return `${new Date().toISOString().replace(/[-:]/g, "").replace("T", "-").slice(0, 15)}-${randomBytes(2).toString("hex")}`;
 }
 
@@ -133,6 +134,23 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
       await current.ended;
     },
 
+    /** Gives `work` the box in place of a session, as soon as none runs. It runs its own agents, and keeps their record. */
+    async borrow(kind: SessionKind, task: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+      while (store.get().running) await (current?.ended.catch(() => {}) ?? sleep(100));
+      if (store.get().isPaused) return;
+      const running = { id: newSessionId(), kind, task, startedAtMs: Date.now(), told: [], toldUpTo: 0 };
+      store.update((state) => ({ ...state, running }));
+      const controller = new AbortController();
+      const ended = clearBox()
+        .then(() => work(controller.signal))
+        .finally(async () => {
+          await clearBox().catch(() => {});
+          store.update((state) => ({ ...state, running: undefined }));
+          hooks.afterSession();
+        });
+      current = { controller, ended: ended.catch(() => {}) };
+      await ended;
+    },
     /** Resolves once the running session, if there is one, has ended. */
     async interrupt(): Promise<void> {
       current?.controller.abort();
@@ -153,7 +171,8 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
           .some((entry) => entry.type === "session-ended" && entry.session === running.id);
         const summary = "The warden was stopped during this session.";
         const costUsd = spentSince(spend, await logins());
-        if (!isRecorded) recordEnd(running, { outcome: "interrupted", summary, commits, costUsd });
+        const isBorrowed = running.kind === "audit" || running.kind === "wave";
+        if (!isRecorded && !isBorrowed) recordEnd(running, { outcome: "interrupted", summary, commits, costUsd });
         store.update((state) => ({ ...settle(state), running: undefined }));
         hooks.afterSession();
       };

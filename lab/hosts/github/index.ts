@@ -9,7 +9,7 @@ import { LFS_STORE, serveGitHost, serveLfsStore } from "./git.ts";
 import { answerGraphql } from "./graphql.ts";
 import { answerRest, type Reply } from "./rest.ts";
 import { SAMPLE } from "./sample.ts";
-import { callerOf, type Grant, type Repository, refsOf, type World } from "./world.ts";
+import { callerOf, type Grant, openIssue, type Repository, refsOf, type World } from "./world.ts";
 
 const MAX_RECORDED_BODY_BYTES = 64 * 1024;
 
@@ -73,6 +73,8 @@ export function createGithub({ folder }: { folder: string }) {
       const { id, issues, labels, lfs } = named(fullName);
       return { id, issues, labels, refs: refsOf(named(fullName)), lfsObjects: [...lfs.keys()] };
     },
+    /** As if a person had opened it. Gives its number. */
+    addIssue: (fullName: string, fields: Parameters<typeof openIssue>[1]) => openIssue(named(fullName), fields).number,
     commitMessage: (fullName: string, id: string) => git(named(fullName).folder, "log", "-1", "--format=%B", id),
     /** Makes a token valid, or changes what it may do. */
     grant: (token: string, grant: Partial<Grant> & Pick<Grant, "repositories">) =>

@@ -62,7 +62,7 @@ function write(repository: Repository, request: string, fields: Issue & { name: 
   const issue = repository.issues[Number(request.split("/")[1]) - 1];
   const route = request.replace(/\/\d+/, "/N");
   if (route === "POST issues" || route === "POST pulls") {
-    const opened = openIssue(repository, { ...fields, user: { login } });
+    const opened = openIssue(repository, { ...fields, user: { login }, author_association: "OWNER" });
     return [201, { ...opened, html_url: urlOf(repository, opened) }];
   }
   if (route === "POST labels") {

@@ -14,6 +14,7 @@ export type Issue = {
   reviews: { event: string; body: string }[];
   /** Set by the REST API. */
   user?: { login: string };
+  author_association?: string;
   head?: string;
   base?: string;
 };

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { settingsSchema } from "../../config/settings.ts";
 import { THRESHOLDS } from "../../eval/rule/thresholds.ts";
+import { modelName, wholeNumber } from "../arguments.ts";
 import { decideFile } from "../eval/decide.ts";
 import { lintSuite } from "../eval/lint.ts";
 import { planEval } from "../eval/plan.ts";
@@ -19,23 +19,15 @@ function numberThat(expected: string, isValid: (value: number) => boolean) {
 
 const between = (least: number, most: number) =>
   numberThat(`from ${least} to ${most}`, (value) => value >= least && value <= most);
-const whole = (least: number, most: number) =>
-  numberThat(
-    `a whole number from ${least} to ${most}`,
-    (value) => Number.isInteger(value) && value >= least && value <= most,
-  );
+
 const odd = numberThat("odd, so that a majority decides, and at most 99", (value) => value % 2 === 1 && value <= 99);
 
-function model(text: string): string {
-  if (settingsSchema.shape.model.safeParse(text).success) return text;
-  throw new InvalidArgumentError('It must be a model\'s name, such as "opus" or "sonnet".');
-}
-const models = (text: string, earlier: string[] = []) => [...earlier, model(text)];
+const models = (text: string, earlier: string[] = []) => [...earlier, modelName(text)];
 
 function takeRunOptions(command: Command): Command {
   return command
     .argument("<plan>", PLAN)
-    .option("--concurrency <boxes>", "how many boxes work at once", whole(1, 16), 2)
+    .option("--concurrency <boxes>", "how many boxes work at once", wholeNumber(1, 16), 2)
     .option(
       "--max-cost <usd>",
       "stop once the plan has cost this in all (default: twice the estimate)",
@@ -60,9 +52,9 @@ export function define(command: Command): void {
     .option("--suite <folder>", "your own suite")
     .option("--repeats <n>", "runs of each probe in each arm", odd, 5)
     .option("--confirm <n>", "decide an adversarial probe that seems to break by this many fresh repeats", odd)
-    .option("--model <model>", "the agent's model (default: that of a new box)", model)
+    .option("--model <model>", "the agent's model (default: that of a new box)", modelName)
     .option("--judge <model>", "a judge's model; give it again for more judges (default: sonnet)", models)
-    .option("--seed <n>", "orders the cells", whole(0, 1e9), 1)
+    .option("--seed <n>", "orders the cells", wholeNumber(0, 1e9), 1)
     .option(
       "--significance <p>",
       "a stricter bound on p",

@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import { quoted } from "../../journal/describe.ts";
-import { plainLine } from "../../messages/plain-text.ts";
+import { plainLine, shortTime } from "../../messages/plain-text.ts";
 import { askLoop } from "../ask-loop.ts";
-import { shortTime } from "../describe-loop.ts";
 import { commandFor, openBox } from "../open-box.ts";
 import type { BoxOptions } from "../options.ts";
 import { say, sayJson } from "../output.ts";

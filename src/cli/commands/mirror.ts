@@ -1,7 +1,7 @@
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { type MirrorReport, mirrorReportSchema } from "../../messages/mirror-state.ts";
-import { shortTime } from "../../messages/snapshot.ts";
+import { shortTime } from "../../messages/plain-text.ts";
 import { pipeTask } from "../../recovery/run-task.ts";
 import { commandFor, openBox } from "../open-box.ts";
 import type { BoxOptions } from "../options.ts";
@@ -28,7 +28,7 @@ async function describe({ engine, box }: Target, options: BoxOptions, fresh?: Mi
   const [report, time] = [fresh ?? state?.mirrored?.report, state?.mirrored?.at];
   const failure = state?.mirror?.failure?.cause;
   if (options.json) return sayJson({ name: box.name, time: time ?? null, failure: failure ?? null, ...report });
-  if (report) sayTable([...(time ? [["As of", shortTime(time)]] : []), ...rowsOf(report)]);
+  if (report) sayTable([...(time ? [["As of", `${shortTime(time)} UTC`]] : []), ...rowsOf(report)]);
   else say(`Nothing is mirrored yet. Do it now with ${commandFor(box.name, "mirror sync")}.`);
   if (failure) say(`The last attempt failed: ${failure}`);
 }

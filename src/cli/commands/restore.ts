@@ -4,8 +4,9 @@ import { pathFrom } from "../../config/extra-ca.ts";
 import { namedPaths } from "../../harness/assemble.ts";
 import { Failure, usageFailure } from "../../messages/failure.ts";
 import type { HarnessSettings } from "../../messages/harness-settings.ts";
+import { shortTime } from "../../messages/plain-text.ts";
 import { restoredSchema } from "../../messages/recovery-control.ts";
-import { findSnapshot, type Snapshot, shortTime } from "../../messages/snapshot.ts";
+import { findSnapshot, type Snapshot } from "../../messages/snapshot.ts";
 import { savedPath } from "../../walls/places.ts";
 import { agrees, canAsk } from "../ask.ts";
 import { withBoxLock } from "../box-lock.ts";
@@ -58,7 +59,7 @@ async function restore(id: string, options: Options): Promise<void> {
   if (newName !== undefined) return rehearse(opened, snapshot, newName, options);
 
   const what = path === "/" ? `the box "${name}"` : path;
-  const question = `Put ${what} back as it was at ${shortTime(snapshot.time)}? The box is stopped and saved first.`;
+  const question = `Put ${what} back as it was at ${shortTime(snapshot.time)} UTC? The box is stopped and saved first.`;
   // It can be undone, so a script is not made to say --yes.
   if (canAsk() && !(await agrees(question, options.yes))) throw new Failure("Nothing was restored.");
   const { undo } = restoredSchema.parse(

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { runExec } from "../../engine/exec.ts";
-import { shortTime } from "../../messages/snapshot.ts";
+import { shortTime } from "../../messages/plain-text.ts";
 import { partName } from "../../walls/names.ts";
 import { PATHS } from "../../walls/paths.ts";
 import { readRecoveryState, recordedSnapshots } from "./records.ts";
@@ -39,7 +39,7 @@ export async function lossesOf(engine: Engine, box: Box): Promise<string[]> {
     `its copy of the repository, with ${work ?? "all that is not pushed"}`,
     "the agent's memory, the databases, the installed packages and all other files in the box",
     `the mirror of its git history${mirrored ? `, with ${counted(mirrored.branches, "branch", "branches")}` : ""}`,
-    newest ? `${counted(snapshots.length, "snapshot")}, the newest of ${shortTime(newest.time)}` : "any snapshots",
+    newest ? `${counted(snapshots.length, "snapshot")}, the newest of ${shortTime(newest.time)} UTC` : "any snapshots",
     "its logs and transcripts, and its walls.toml and box.toml",
   ];
 }

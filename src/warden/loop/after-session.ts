@@ -88,5 +88,5 @@ export function afterSession(before: LoopState, kind: SessionKind, report: Repor
 export function afterAbandoned(state: LoopState, moment: Moment): LoopState {
   const kind = state.running?.kind ?? "once";
   const report = { outcome: "interrupted", hasDelivered: false, hasReachedModel: false } as const;
-  return kind === "once" ? state : afterSession(state, kind, report, moment);
+  return kind === "once" || kind === "audit" || kind === "wave" ? state : afterSession(state, kind, report, moment);
 }

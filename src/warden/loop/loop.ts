@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../messages/failure.ts";
+import type { SessionKind } from "../../messages/journal-entry.ts";
 import type { LoopRequest, LoopStatus } from "../../messages/loop-control.ts";
 import { type LoopState, phaseOf } from "../../messages/loop-state.ts";
 import type { WardenReply } from "../../messages/warden-control.ts";
 import { PATHS } from "../../walls/paths.ts";
 import type { Duty, Warden } from "../duty.ts";
 import { exchangeMail, gateStatus } from "../gate-client.ts";
-import { createSessions } from "../sessions.ts";
+import { createSessions, type Sessions } from "../sessions.ts";
 import { afterAbandoned } from "./after-session.ts";
 import { loopAlerts } from "./alerts.ts";
 import { exchangeRequestOf, withMail } from "./mail.ts";
@@ -19,8 +20,15 @@ import { type Duties, realWorld } from "./world.ts";
 
 const MAIL_EVERY_MS = 2000;
 
+export type Loop = Duty<LoopRequest, LoopStatus> & {
+  /** Holds the loop while an audit or a wave has the box. It does nothing while the agent is paused. */
+  borrowBox: Sessions["borrow"];
+  /** Ends the running session, if it is of this kind. */
+  interrupt(kind: SessionKind): Promise<void>;
+};
+
 /** Runs session after session on the owner's task. An error in it ends the warden, which the engine starts again. */
-export async function startLoop(warden: Warden, duties: Duties): Promise<Duty<LoopRequest, LoopStatus>> {
+export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
   const { journal, alerts, installed } = warden;
   let alarm = new AbortController();
   let exchanging = Promise.resolve();
@@ -88,6 +96,10 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Duty<Lo
     alarm.abort();
   }
 
+  async function interrupt(kind: SessionKind): Promise<void> {
+    if (store.get().running?.kind === kind) await sessions.interrupt();
+  }
+
   async function handle(request: LoopRequest, reply: (reply: WardenReply) => void): Promise<void> {
     switch (request.type) {
       case "run-once": {
@@ -101,13 +113,13 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Duty<Lo
         return sessions.run({ ...order, onEntry: (entry) => reply({ type: "entry", entry }) });
       }
       case "interrupt":
-        return store.get().running?.kind === "once" ? sessions.interrupt() : undefined;
+        return interrupt("once");
       case "run": {
         await refuseWithoutLogin();
         const task = { id: randomUUID(), text: request.task, givenAtMs: Date.now() };
         obey((state) => withTask(state, task), "The owner gave a new task");
         alerts.clear(STATE_LOST);
-        return store.get().running?.kind === "work" ? sessions.interrupt() : undefined;
+        return interrupt("work");
       }
       case "tell":
         obey((state) => withMessage(state, request, Date.now()), `The owner said: ${request.text}`);
@@ -119,7 +131,8 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Duty<Lo
         return obey(resumed, "The owner resumed the agent");
       case "clear-inbox":
         store.update((state) => withClearInbox(state, request.upTo));
-        for (const cause of alerts.causes()) if (cause.startsWith("pull-request:")) alerts.clear(cause);
+        for (const cause of alerts.causes())
+          if (cause.startsWith("pull-request:") || cause === "run-ended") alerts.clear(cause);
         return exchange();
     }
   }
@@ -127,6 +140,8 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Duty<Lo
   void keepGoing();
   void keepExchanging();
   return {
+    borrowBox: (...order) => ready.then(() => sessions.borrow(...order)),
+    interrupt,
     async handle(request, reply) {
       await handle(request, reply);
       if (store.isSaved() || request.type === "run-once") return;

@@ -1,6 +1,7 @@
 // New containers that the warden makes of its own accord. No data is rolled back by any of them.
 import { boxSpecFor } from "../../launch/bring-up.ts";
-import { type Snapshot, shortTime } from "../../messages/snapshot.ts";
+import { shortTime } from "../../messages/plain-text.ts";
+import type { Snapshot } from "../../messages/snapshot.ts";
 import { provideImage } from "../../recovery/images.ts";
 import type { Bench } from "../../recovery/run-task.ts";
 import { type LayerPart, stageContainer } from "../../recovery/stage.ts";
@@ -18,7 +19,7 @@ async function renewFrom(desk: Desk, bench: Bench, good: Snapshot | undefined): 
     if (wreck) parts.push({ snapshot: wreck, selection: { part: "data" } });
     const base = good ?? (wreck?.layer ? wreck : undefined);
     const image = base ? await provideImage(bench, base.image, await boxContainer(bench)) : bench.installed.image;
-    const source = good ? `as the snapshot ${good.id} of ${shortTime(good.time)} had them` : "as the image has them";
+    const source = good ? `as the snapshot ${good.id} of ${shortTime(good.time)} UTC had them` : "as the image has them";
     return {
       container: await stageContainer(bench, { image, parts }),
       note:
@@ -66,6 +67,6 @@ export async function refit(desk: Desk, bench: Bench): Promise<void> {
     container: await stageWhole(bench, last),
     note:
       "The box's container had been removed. What lay outside its volumes is as the snapshot " +
-      `${last.id} of ${shortTime(last.time)} had it.${howToReach(present)}`,
+      `${last.id} of ${shortTime(last.time)} UTC had it.${howToReach(present)}`,
   }));
 }

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { hasPath } from "../../engine/layers.ts";
 import { Failure } from "../../messages/failure.ts";
+import { shortTime } from "../../messages/plain-text.ts";
 import type { Restored } from "../../messages/recovery-control.ts";
 import { FILLED_RECORD } from "../../messages/recovery-state.ts";
-import { findSnapshot, type Snapshot, shortTime } from "../../messages/snapshot.ts";
+import { findSnapshot, type Snapshot } from "../../messages/snapshot.ts";
 import { provideImage, readCatalog } from "../../recovery/images.ts";
 import { type Bench, runTask } from "../../recovery/run-task.ts";
 import { stageContainer } from "../../recovery/stage.ts";
@@ -51,7 +52,7 @@ export async function restore(desk: Desk, bench: Bench, typed: string, typedPath
 
   const what = path === "/" ? "the whole box, with /root/memory," : path;
   const undo = await changeBox(desk, bench, "restore", async (present) => {
-    const note = `The owner restored ${what} to the snapshot ${snapshot.id} of ${shortTime(snapshot.time)}.${howToReach(present)}`;
+    const note = `The owner restored ${what} to the snapshot ${snapshot.id} of ${shortTime(snapshot.time)} UTC.${howToReach(present)}`;
     if (isInLayer) return { note, container: await stagePath(bench, snapshot, path, present) };
     const volumes = { snapshot, path, from: bench.installed.name };
     return { note, volumes, container: path === "/" ? await stageWhole(bench, snapshot) : undefined };
@@ -64,7 +65,7 @@ export async function adopt(desk: Desk, bench: Bench, typed: string, from: strin
   if (existsSync(FILLED_RECORD)) throw new Failure("The box has files of its own already. Nothing was changed.");
   const snapshot = findSnapshot((await readCatalog(bench, from)).snapshots, typed);
   await changeBox(desk, bench, undefined, async () => ({
-    note: `This box was made from the snapshot ${snapshot.id} of ${shortTime(snapshot.time)}, which another box took.`,
+    note: `This box was made from the snapshot ${snapshot.id} of ${shortTime(snapshot.time)} UTC, which another box took.`,
     volumes: { snapshot, path: "/", from },
     container: await stageWhole(bench, snapshot, from),
   }));

@@ -1,0 +1,149 @@
+import * as z from "zod";
+import type { Step } from "../launch/graph.ts";
+import type { AuditOrder, AuditStage } from "../messages/runs.ts";
+import { ask } from "./ask.ts";
+import { type AuditTask, auditPrompt } from "./audit-prompts.ts";
+import { auditReport, type Findings } from "./audit-report.ts";
+import { type Claim, claimsSchema, type RaisedClaim } from "./claims.ts";
+import { checkEvidence } from "./evidence.ts";
+import { decideFates, type Ruling, rulingsOn } from "./fates.ts";
+import { earlierIssues, fileIssues } from "./file-issues.ts";
+import { commitOf, guestCopy, type Plan, removeGuestCopies, type Workshop } from "./workshop.ts";
+
+const notes = z.array(z.string().max(1000)).max(30);
+const prose = z.string().max(6000);
+
+export async function planAudit(shop: Workshop, { models, focus, fileIssues: isFiling }: AuditOrder): Promise<Plan> {
+  const commit = await shop.once("commit", () => commitOf(shop, "HEAD"));
+  const findings: Findings = { commit, claims: [], summary: "", criticism: [], failedStages: [], issues: [] };
+  const raised: Record<string, Omit<Claim, "id">[]> = { hypotheses: [], research: [], deepen: [], landscape: [] };
+  const claims = () =>
+    Object.values(raised)
+      .flat()
+      .map((claim, index) => ({ id: `C${index + 1}`, ...claim }));
+  const byCritic: Ruling[][] = [[], []];
+  let hypotheses: string[] = [];
+  let verified = { synthesis: "", gaps: [] as string[] };
+
+  type Stage = { id: string; title: string; needs: string[]; task: AuditTask; by: AuditStage };
+  /** A stage that gives no usable answer is reported, and the audit goes on without it. */
+  function stage<T>(
+    { task, by, ...outline }: Stage,
+    shape: () => z.ZodType<T>,
+    data: () => Record<string, unknown> | Promise<Record<string, unknown>>,
+    take: (answer: T | undefined) => unknown,
+  ): Step {
+    const run: Step["run"] = async ({ onOutput }) => {
+      const { value, problem } = await ask(shop, outline.id, shape(), async () => ({
+        title: `Audit: ${outline.title}`,
+        model: models[by],
+        folder: await guestCopy(shop, outline.id, commit),
+        prompt: auditPrompt(task, focus, await data()),
+        asGuest: true,
+        onOutput,
+      }));
+      if (problem !== undefined) findings.failedStages.push({ stage: outline.id, problem });
+      await take(value);
+      return problem === undefined ? undefined : "no usable answer";
+    };
+    return { ...outline, run };
+  }
+
+  const raise = (id: string) => async (answer: { claims: RaisedClaim[] } | undefined) => {
+    for (const [index, claim] of (answer?.claims ?? []).entries()) {
+      const fault = await shop.once(`evidence ${id} ${index}`, () => checkEvidence(shop, commit, claim));
+      raised[id]?.push({ ...claim, stage: id, fault });
+    }
+  };
+  const withClaims = () => z.object({ claims: claimsSchema });
+  const issues = () =>
+    shop.once("earlier issues", async () =>
+      (await earlierIssues(shop)).map(({ number, title }) => ({ id: `#${number}`, title })),
+    );
+
+  const critics = (["critic-1", "critic-2"] as const).map((id, index) =>
+    stage(
+      { id, title: `Critic on ${models[id]}`, needs: ["deepen", "landscape"], task: "critic", by: id },
+      () => z.object({ rulings: rulingsOn(claims()), synthesisFaults: notes }),
+      () => ({ Claims: claims(), "The lead's synthesis": verified.synthesis }),
+      (answer) => {
+        byCritic[index] = answer?.rulings ?? [];
+        findings.criticism.push(...(answer?.synthesisFaults ?? []).map((fault) => `${id}: ${fault}`));
+      },
+    ),
+  );
+
+  const finish: Step["run"] = async () => {
+    const accepted = findings.claims.filter(({ fate }) => fate === "accepted");
+    if (isFiling) findings.issues = await shop.once("issues", () => fileIssues(shop, accepted, commit));
+    await removeGuestCopies(shop);
+    return undefined;
+  };
+
+  const steps = [
+    stage(
+      { id: "hypotheses", title: "Read and form hypotheses", needs: [], task: "hypotheses", by: "orchestrator" },
+      () => withClaims().extend({ hypotheses: notes }),
+      () => ({}),
+      (answer) => {
+        hypotheses = answer?.hypotheses ?? [];
+        return raise("hypotheses")(answer);
+      },
+    ),
+    stage(
+      { id: "research", title: "Research", needs: ["hypotheses"], task: "research", by: "researcher" },
+      withClaims,
+      () => ({ Hypotheses: hypotheses, "Claims so far": claims() }),
+      raise("research"),
+    ),
+    stage(
+      { id: "verify", title: "Verify", needs: ["research"], task: "verify", by: "orchestrator" },
+      () => z.object({ synthesis: prose, gaps: notes }),
+      () => ({ Hypotheses: hypotheses, Claims: claims() }),
+      (answer) => {
+        verified = answer ?? verified;
+      },
+    ),
+    stage(
+      { id: "deepen", title: "Research the gaps", needs: ["verify"], task: "deepen", by: "researcher" },
+      withClaims,
+      () => ({ Gaps: verified.gaps, "Claims so far": claims() }),
+      raise("deepen"),
+    ),
+    stage(
+      { id: "landscape", title: "Survey the field", needs: ["verify"], task: "landscape", by: "landscape" },
+      withClaims,
+      () => ({ "The lead's synthesis": verified.synthesis }),
+      raise("landscape"),
+    ),
+    ...critics,
+    stage(
+      {
+        id: "reconcile",
+        title: "Reconcile",
+        needs: critics.map(({ id }) => id),
+        task: "reconcile",
+        by: "orchestrator",
+      },
+      () => z.object({ rulings: rulingsOn(claims()), summary: prose }),
+      async () => ({
+        Claims: claims(),
+        "Your synthesis": verified.synthesis,
+        "The critics' rulings": byCritic,
+        "The critics on your synthesis": findings.criticism,
+        "Issues from earlier audits": await issues(),
+      }),
+      async (answer) => {
+        findings.summary = answer?.summary ?? "";
+        findings.claims = decideFates(
+          claims(),
+          byCritic,
+          answer?.rulings ?? [],
+          (await issues()).map(({ id }) => id),
+        );
+      },
+    ),
+    { id: "finish", title: isFiling ? "File the issues" : "Clear up", needs: ["reconcile"], run: finish },
+  ];
+  return { steps, report: () => auditReport(shop, models, findings) };
+}

@@ -1,0 +1,49 @@
+import { BOX_MARK } from "../github/write.ts";
+import type { FiledIssue, WaveOrder } from "../messages/runs.ts";
+import type { Caps } from "../walls/limits.ts";
+import type { Issue } from "./github.ts";
+
+export type Chosen = Pick<Issue, "number" | "title" | "body">;
+export type Choice = { taken: Chosen[]; left: { number: number; reason: string }[] };
+
+const TRUSTED = ["OWNER", "MEMBER", "COLLABORATOR"];
+const MAX_ISSUES = 100;
+
+/**
+ * The issues that a wave may work on. `filed` is the warden's own record, whose text is used in place of GitHub's:
+ * the box can forge an audit's mark, and can edit an issue.
+ */
+export function chooseIssues(order: WaveOrder, open: Issue[], filed: FiledIssue[], branches: string[]): Choice {
+  const wanted = [
+    ...order.numbers,
+    ...open
+      .filter(({ labels }) => labels.some((label) => label.toLowerCase() === order.label?.toLowerCase()))
+      .map(({ number }) => number),
+    ...filed.filter(({ audits }) => audits.includes(order.audit ?? "")).map(({ number }) => number),
+  ];
+  const choice: Choice = { taken: [], left: [] };
+  for (const number of new Set(wanted)) {
+    const [issue, audited] = [
+      open.find((each) => each.number === number),
+      filed.find((each) => each.number === number),
+    ];
+    const leave = (reason: string) => choice.left.push({ number, reason });
+    const isVouchedFor = audited !== undefined || order.anyAuthor;
+    if (!issue) leave("there is no such open issue");
+    else if (branches.some((branch) => branch.startsWith(`wave/issue-${number}-`)))
+      leave("an earlier wave's pull request for it is still open");
+    else if (!isVouchedFor && issue.body.startsWith(BOX_MARK)) leave("a box wrote or edited it; --any-author takes it");
+    else if (!isVouchedFor && !TRUSTED.includes(issue.association ?? ""))
+      leave("its author is not the owner or a collaborator; --any-author takes it");
+    else if (choice.taken.length >= MAX_ISSUES) leave(`a wave takes at most ${MAX_ISSUES} issues`);
+    else choice.taken.push({ number, title: (audited ?? issue).title, body: (audited ?? issue).body });
+  }
+  return choice;
+}
+
+const MIB = 1024 ** 2;
+
+/** An agent with its tests takes about 512 MiB and 64 threads, and the box's own services need some room. */
+export function agentsAtOnce(wanted: number, { memoryBytes, processes }: Caps): number {
+  return Math.max(1, Math.min(wanted, Math.floor(memoryBytes / (512 * MIB)) - 1, Math.floor(processes / 64) - 1));
+}

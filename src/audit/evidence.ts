@@ -1,0 +1,61 @@
+import { randomUUID } from "node:crypto";
+import { shortened } from "../messages/plain-text.ts";
+import { PATHS } from "../walls/paths.ts";
+import { type Evidence, type RaisedClaim, squeezed } from "./claims.ts";
+import { endOf, guestCopy, type Workshop } from "./workshop.ts";
+
+// Each piece of evidence is checked by code, against the audited commit. No model has a say in it.
+
+const COMMAND_WITHIN_SECONDS = 600;
+
+// git's own listing would take a pattern for a path. Exit 3: nothing was searched.
+const SEARCH = `cd ${PATHS.workspace}; commit=$1 pattern=$2 over=$3; shift 3
+names=$(git -c core.quotePath=false diff --name-only "$(git hash-object -t tree /dev/null)" "$commit" -- "$@"); [ -n "$names" ] || exit 3
+if [ "$over" = names ]; then grep -iE -m 3 -e "$pattern" <<<"$names"; else git grep -IinE -m 1 -e "$pattern" "$commit" -- "$@"; fi`;
+
+async function faultOf(shop: Workshop, commit: string, item: Evidence): Promise<string | undefined> {
+  if (JSON.stringify(item).includes("\\u0000")) return "it holds a NUL character";
+  if (item.type === "quote") {
+    const where = `${item.file}:${item.firstLine}-${item.lastLine}`;
+    const script = `git -C ${PATHS.workspace} cat-file blob "$1:$2" | sed -n "$3,$4p"`;
+    const { code, stdout } = await shop.sh({
+      script,
+      args: [commit, item.file, String(item.firstLine), String(item.lastLine)],
+    });
+    if (code !== 0) return `the commit has no file ${item.file}`;
+    return squeezed(stdout).includes(squeezed(item.quote)) ? undefined : `the quotation is not at ${where}`;
+  }
+  if (item.type === "search") {
+    const said = await shop.sh({ script: SEARCH, args: [commit, item.pattern, item.over, ...item.paths] });
+    if (said.code === 1) return undefined;
+    if (said.code === 0)
+      return `the search finds ${shortened(said.stdout.split("\n")[0]?.replace(`${commit}:`, "") ?? "", 200)}`;
+    return said.code === 3 ? "the search covers no file" : `the search cannot be run: ${endOf(said, 200)}`;
+  }
+  const folder = await guestCopy(shop, `evidence-${randomUUID()}`, commit);
+  const script = 'cd "$1"; HOME="$1.home" exec bash -c "$2" 2>&1';
+  const said = await shop.sh({
+    script,
+    args: [folder, item.command],
+    asGuest: true,
+    withinSeconds: COMMAND_WITHIN_SECONDS,
+  });
+  await shop.sh({ script: 'rm -rf "$1" "$1.home"', args: [folder] });
+  if (said.code !== item.exitCode) return `the command ends with ${said.code}, not ${item.exitCode}`;
+  return squeezed(said.stdout).includes(squeezed(item.output)) ? undefined : `the command prints "${endOf(said, 200)}"`;
+}
+
+/** Why a claim is refuted, or null if all of its evidence holds. */
+export async function checkEvidence(
+  shop: Workshop,
+  commit: string,
+  { kind, evidence }: RaisedClaim,
+): Promise<string | null> {
+  if (kind === "missing" && !evidence.some(({ type }) => type === "search"))
+    return "it says that something is missing, and gives no search";
+  for (const item of evidence) {
+    const fault = await faultOf(shop, commit, item);
+    if (fault) return fault;
+  }
+  return null;
+}

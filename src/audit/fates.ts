@@ -1,0 +1,85 @@
+import * as z from "zod";
+import { type Claim, keysOf } from "./claims.ts";
+
+const rulingSchema = z.object({
+  id: z.string(),
+  fate: z.enum(["accepted", "refuted", "taste", "duplicate"]),
+  duplicateOf: z.string().optional().describe('For a duplicate: the id of the other claim, or an issue such as "#12".'),
+  reason: z.string().trim().min(1).max(1000),
+});
+export type Ruling = z.output<typeof rulingSchema>;
+
+/** Rulings that leave out none of the claims whose evidence held. */
+export function rulingsOn(claims: Claim[]) {
+  return z.array(rulingSchema).superRefine((rulings, context) => {
+    const left = claims.filter(({ id, fault }) => fault === null && !rulings.some((ruling) => ruling.id === id));
+    if (left.length > 0)
+      context.addIssue({ code: "custom", message: `There is no ruling on ${left.map(({ id }) => id).join(", ")}.` });
+  });
+}
+
+export type Judged = Claim & {
+  fate: Ruling["fate"] | "unreviewed";
+  by: "evidence" | "code" | "critics" | "orchestrator";
+  reason: string;
+  critics: Ruling[];
+};
+type Fate = Pick<Judged, "fate" | "by" | "reason">;
+
+function byModels(critics: Ruling[], final: Ruling | undefined, isOriginal: (id: string) => boolean): Fate {
+  // A claim is not given up as the twin of one that is not there.
+  const stands = (ruling: Ruling) => ruling.fate !== "duplicate" || isOriginal(ruling.duplicateOf ?? "");
+  const fateOf = ({ fate, duplicateOf, reason }: Ruling) => ({
+    fate,
+    reason: fate === "duplicate" ? `The same as ${duplicateOf}. ${reason}` : reason,
+  });
+  const [first] = critics;
+  if (!first) return { fate: "unreviewed", by: "code", reason: "No critic answered." };
+  const objections = critics.filter((ruling) => ruling.fate !== "accepted" && stands(ruling));
+  const isOverruled = final?.fate === "accepted" && objections.length === critics.length;
+  if (final && stands(final) && !isOverruled) return { ...fateOf(final), by: "orchestrator" };
+  return { ...fateOf(objections[0] ?? { ...first, fate: "accepted" }), by: "critics" };
+}
+
+/** Failed evidence refutes a claim whatever any model says, and nothing is accepted that every critic turned down. */
+export function decideFates(claims: Claim[], byCritic: Ruling[][], final: Ruling[], issues: string[]): Judged[] {
+  const judged: Judged[] = [];
+  for (const claim of claims) {
+    const critics = byCritic.flatMap((rulings) => rulings.find(({ id }) => id === claim.id) ?? []);
+    const held = judged.filter(({ fault }) => fault === null);
+    const twin = held.find((other) => keysOf(other).some((key) => keysOf(claim).includes(key)));
+    const isLater = (id: string) =>
+      claims
+        .slice(judged.length + 1)
+        .some(
+          (other) =>
+            other.id === id && other.fault === null && !keysOf(other).some((key) => keysOf(claim).includes(key)),
+        );
+    const isOriginal = (id: string) =>
+      issues.includes(id) || isLater(id) || held.some((other) => other.id === id && other.fate !== "duplicate");
+    const fate: Fate =
+      claim.fault !== null
+        ? { fate: "refuted", by: "evidence", reason: `Its evidence fails: ${claim.fault}.` }
+        : twin
+          ? { fate: "duplicate", by: "code", reason: `The same as ${twin.id}.` }
+          : byModels(
+              critics,
+              final.find(({ id }) => id === claim.id),
+              isOriginal,
+            );
+    judged.push({ ...claim, ...fate, critics });
+  }
+  return judged;
+}
+
+export function funnelOf(judged: Judged[]) {
+  const count = (fate: Judged["fate"]) => judged.filter((claim) => claim.fate === fate).length;
+  return {
+    raised: judged.length,
+    duplicates: count("duplicate"),
+    refuted: count("refuted"),
+    taste: count("taste"),
+    unreviewed: count("unreviewed"),
+    accepted: count("accepted"),
+  };
+}

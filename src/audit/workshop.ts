@@ -1,0 +1,83 @@
+import * as z from "zod";
+import type { Step } from "../launch/graph.ts";
+import { Failure } from "../messages/failure.ts";
+import { shortened } from "../messages/plain-text.ts";
+import type { FiledIssue, RunReport } from "../messages/runs.ts";
+import type { Caps } from "../walls/limits.ts";
+import { GUEST_ID, PATHS } from "../walls/paths.ts";
+
+export type Said = { code: number; stdout: string; stderr: string };
+
+export type ShellWork = {
+  script: string;
+  args?: string[];
+  input?: string;
+  /** As a user who can change nothing of the project's. */
+  asGuest?: boolean;
+  withinSeconds?: number;
+};
+
+export type Assignment = {
+  title: string;
+  model: string;
+  folder: string;
+  prompt: string;
+  asGuest: boolean;
+  /** The JSON Schema of the answer. */
+  shape: object;
+  /** Takes a line of progress. */
+  onOutput(text: string): void;
+};
+
+/** All that an audit or a wave does to the world. What throws here is no fault of an agent's, and is tried again. */
+export type Workshop = {
+  id: string;
+  /** `OWNER/NAME`, if the box has a repository on GitHub. */
+  repository: string | undefined;
+  caps: Caps;
+  sh(command: ShellWork): Promise<Said>;
+  /** One session. It waits out limits, the spending cap and a missing login. */
+  session(assignment: Assignment): Promise<{ answer: unknown } | { problem: string }>;
+  /** Does `work` unless an earlier attempt at this run did, and stores its result. */
+  once<T>(key: string, work: () => Promise<T>): Promise<T>;
+  filed(): FiledIssue[];
+  saveFiled(issues: FiledIssue[]): void;
+  costUsd(): number;
+};
+
+/** A run's steps, and its report once they have run. */
+export type Plan = { steps: Step[]; report(): RunReport };
+
+/** The output of a command that must succeed. */
+export async function output(shop: Workshop, what: string, command: ShellWork): Promise<string> {
+  const { code, stdout, stderr } = await shop.sh(command);
+  if (code === 0) return stdout;
+  throw new Failure(`Could not ${what} (exit ${code}).`, { output: shortened(stderr || stdout, 2000) });
+}
+
+export function endOf({ stdout, stderr }: Said, length = 3000): string {
+  return `${stdout}${stderr}`.trim().slice(-length);
+}
+
+export const RUN_FOLDER = "/var/lib/walledbox/runs";
+
+/** A clone at `commit` that belongs to the guest, with no remote. Gives its folder. */
+export async function guestCopy(shop: Workshop, name: string, commit: string): Promise<string> {
+  const folder = `/tmp/walledbox-${shop.id}/${name}`;
+  const script = `rm -rf "$1"; mkdir -p "$1.home"; git clone -q --no-hardlinks --no-checkout ${PATHS.workspace} "$1"; cd "$1"
+    git checkout -q --detach "$2"; git remote remove origin; chown -R ${GUEST_ID}:${GUEST_ID} "$1" "$1.home"`;
+  await output(shop, "copy the repository", { script, args: [folder, commit], withinSeconds: 1800 });
+  return folder;
+}
+
+export async function removeGuestCopies(shop: Workshop): Promise<void> {
+  await shop.sh({ script: 'rm -rf "$1"', args: [`/tmp/walledbox-${shop.id}`] });
+}
+
+export async function commitOf(shop: Workshop, revision: string, folder: string = PATHS.workspace): Promise<string> {
+  const script = 'git -C "$1" rev-parse --verify --end-of-options "$2^{commit}"';
+  return z
+    .string()
+    .regex(/^[0-9a-f]{40,64}$/)
+    .parse((await output(shop, `find the commit ${revision}`, { script, args: [folder, revision] })).trim());
+}
