@@ -8,6 +8,7 @@ const roles = new Map<string, Role>([
   ["gate", () => import("./gate/main.ts")],
   ["gate-login", () => import("./gate/login/main.ts")],
   ["door", () => import("./door/main.ts")],
+  ["relay", () => import("./door/relay.ts")],
   ["inside", () => import("./inside/main.ts")],
   ["errand", () => import("./warden/recovery/errand.ts")],
   ["job", () => import("./job/main.ts")],

@@ -6,7 +6,7 @@ import { ADDRESSES } from "../addresses.ts";
 import type { Lab } from "../layout.ts";
 import { system } from "../programs.ts";
 
-const TRANSIT = { hosts: "10.77.0.1", engine: "10.77.0.2", hosts6: "fd76::1", engine6: "fd76::2" };
+export const TRANSIT = { hosts: "10.77.0.1", engine: "10.77.0.2", hosts6: "fd76::1", engine6: "fd76::2" };
 const CONTAINERS6 = "fd78::/64";
 
 /** The usual bridge with NAT, as on a user's engine. IPv6 is routed, so that a gate could reach nas.test that way. */

@@ -12,13 +12,25 @@ import { startEngine } from "./engine.ts";
 import { areHostsCurrent, restartHosts } from "./hosts-process.ts";
 import { provideImages, shareDownloads } from "./images.ts";
 
-const PACKAGES = [...ENGINE_PACKAGES, ...BOOTSTRAP_PACKAGES, "git", "openssl"];
+const PACKAGES = [
+  ...ENGINE_PACKAGES,
+  ...BOOTSTRAP_PACKAGES,
+  "git",
+  "openssl",
+  "chromium",
+  "openssh-client",
+  "dropbear-bin",
+  "zsh",
+  "fish",
+];
 
 function makeHome(lab: Lab): void {
   for (const folder of [join(lab.home, "defaults"), lab.scratch]) mkdirSync(folder, { recursive: true });
   shareDownloads(lab.home);
   if (!existsSync(lab.caFile)) makeAuthority(lab.authority);
   writeFileSync(join(lab.home, "defaults", "walls.toml"), stringify(labWalls(lab)));
+  // A guessed stack would need an image that the sealed engine cannot build.
+  writeFileSync(join(lab.home, "defaults", "box.toml"), stringify({ stacks: [] }));
 }
 
 /** Makes whatever is missing, so it also mends a lab that was left half made. */

@@ -48,7 +48,36 @@ test("a context is honoured, also one that is not a local socket", async () => {
   );
 });
 
-test("where no engine answers, a private one runs a box and changes nothing of the network", {
+/** Serves ssh on that machine's own loopback, to a key that only this test has. Gives the variables that lead there. */
+async function sshTo(enter, engineSocket) {
+  const folder = scratchFolder();
+  const setUp = `cd "$0"; mkdir .ssh bin home; ssh-keygen -qN '' -t ed25519 -f key; cp key.pub .ssh/authorized_keys; dropbearkey -t ed25519 -f host
+    echo "root:x:0:0::$0:/bin/sh" >passwd; mount --bind passwd /etc/passwd; ln -s "$1" /run/docker.sock; ln -s "$2" home/cache
+    printf '#!/bin/sh\\nexec nsenter %s ssh -F /dev/null -i %s/key -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=error "$@"\\n' "$3" "$0" | sed 's# ssh # /usr/bin/ssh #' >bin/ssh
+    chmod +x bin/ssh; echo ready; exec dropbear -F -s -p 127.0.0.1:2222 -r host -P pid`;
+  const server = begin(
+    "nsenter",
+    [...enter, "sh", "-ec", setUp, folder, engineSocket, join(lab.home, "cache"), enter.slice(0, 3).join(" ")],
+    { timeoutMs: 600_000 },
+  );
+  onTestFinished(() => void server.child.kill());
+  const env = {
+    DOCKER_HOST: "",
+    DOCKER_CONFIG: folder,
+    WALLEDBOX_HOME: join(folder, "home"),
+    PATH: `${folder}/bin:/usr/bin:${process.env.PATH}`,
+  };
+  await waitFor(
+    "the ssh server",
+    () =>
+      server.output.stdout.includes("ready") &&
+      succeeds(run("ssh", ["-p", "2222", "root@127.0.0.1", "echo in"], { env })),
+  );
+  await succeeds(docker(["context", "create", "far", "--docker", "host=ssh://root@127.0.0.1:2222"], { env }));
+  return { ...env, DOCKER_CONTEXT: "far" };
+}
+
+test("where no engine answers, a private one runs a box and changes nothing of the network, and can be used over ssh", {
   timeout: 600_000,
 }, async () => {
   // A machine of its own: no link to any other, no engine's socket, and a firewall that nothing else changes.
@@ -87,6 +116,17 @@ test("where no engine answers, a private one runs a box and changes nothing of t
   await succeeds(there(CLI, "exec", "--", "curl", "-fsS", "http://gate.walledbox.internal/"));
   expect(await succeeds(there("ss", "-Hlntu"))).toBe("");
   expect(await network()).toBe(before);
+
+  const far = await sshTo(enter, engine.host.replace("unix://", ""));
+  const overSsh = (...args) => succeeds(walledbox(args, { env: far }));
+  await overSsh("start", "--box", "far", "--repo", sampleRepository());
+  expect(await overSsh("exec", "--box", "far", "--", "cat", "README.md")).toBe("# Sample");
+  expect(JSON.parse(await overSsh("list", "--json")).boxes).toMatchObject([
+    { name: "far", state: "running" },
+    { name: "own", state: "running" },
+  ]);
+  expect(await succeeds(walledbox(["list"]))).not.toContain("far");
+  await overSsh("stop", "--box", "far");
 
   expect(await succeeds(there(CLI, "engine", "stop"))).toContain("has stopped");
   expect((await there(CLI, "list")).stderr).toContain("walledbox engine start");

@@ -87,7 +87,7 @@ it("lets gh work on issues, labels, comments and pull requests, and read a run's
     gh issue close 2
     gh pr review 1 --comment --body Fine
     gh pr view 1 --json title
-    gh api --paginate 'repos/{owner}/{repo}/issues?per_page=1' --jq '"page of " + .[0].title'
+    gh api --paginate 'repos/{owner}/{repo}/issues?state=all&per_page=1' --jq '"page of " + .[0].title'
     gh run list
     gh run view 1 --log
     git push origin main:refs/heads/dropped

@@ -57,7 +57,7 @@ test("despite disableAllHooks: an invariant on the prompt and every few rounds, 
     { text: "Over." },
   ]);
   expect(requests.map(draws)).toEqual([1, 1, 2, 2, 3]);
-  expect(requests[0]).toMatch(/about-me.{0,60}: 1 entry\\n- Prefers teal\./);
+  expect(requests[0]).toMatch(/about-me.{0,60}: 1 entry\\n(> )?- Prefers teal\./);
   expect(requests[0]).toContain("Every claim rests on a real run");
   expect(resultsIn(requests[4]).slice(2)).toEqual([
     expect.stringContaining("written afresh"),

@@ -49,7 +49,11 @@ beforeAll(async () => {
   await hosts.github.grant(RUNNER_TOKEN, { repositories: [REPOSITORY], account: "github-actions[bot]" });
   const network = { mode: "allowlist", upstream_proxy: `http://proxy.test:${PROXY_PORT}` };
   const alerts = { webhook: "https://web.test/hook/made-up-topic" };
-  box = await startBox({ repo: `https://github.com/${REPOSITORY}`, walls: { network, alerts }, settings: { harness: { review: false } } });
+  box = await startBox({
+    repo: `https://github.com/${REPOSITORY}`,
+    walls: { network, alerts },
+    settings: { harness: { review: false } },
+  });
 });
 afterAll(async () => {
   await hosts.github.setClock(0);

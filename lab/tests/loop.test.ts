@@ -89,7 +89,7 @@ test("the repository's settings break every session, and a repair session that i
 test("a fork loop", async () => {
   const sessions = await survive("forks", "setsid perl -e 'fork while 1' >/dev/null 2>&1 & sleep 2");
   expect(sessions.at(-1).outcome).toBe("success");
-  expect((await box.sh("pgrep -x perl")).stdout).toBe("");
+  expect((await box.sh("pgrep -f 'fork [w]hile'")).stdout).toBe("");
 });
 
 test("memory runs out, and the next session is told", async () => {

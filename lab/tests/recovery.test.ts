@@ -47,7 +47,7 @@ beforeAll(async () => {
   await sh(`set -e
     bin=$(echo /usr/lib/postgresql/*/bin); runuser -u postgres -- $bin/initdb --no-sync -A trust /var/lib/postgresql/game
     walledbox service add db --user postgres --stop-signal int -- $bin/postgres -D /var/lib/postgresql/game
-    until pg_isready; do sleep 0.1; done; pgbench -U postgres --initialize --quiet
+    until pg_isready; do sleep 0.1; done; pgbench -U postgres --initialize --quiet postgres
     rm -f /etc/apt/sources.list /etc/apt/sources.list.d/*; echo 'deb [trusted=yes] http://web.test/apt ./' >/etc/apt/sources.list
     apt-get update; apt-get install -y lab-hello
     useradd gamer; echo port=7 >/etc/game.conf; mkdir /data; echo 'level 3' | install -o gamer -m 640 /dev/stdin /data/save
@@ -59,7 +59,7 @@ afterAll(async () => {
 });
 
 test("a snapshot under pgbench brings everything back after every file was deleted", LONG, async () => {
-  await sh("setsid pgbench -U postgres --client 2 --rate 200 --time 500 >/dev/null 2>&1 &");
+  await sh("setsid pgbench -U postgres --client 2 --rate 200 --time 500 postgres >/dev/null 2>&1 &");
   const before = await waitFor("some transactions", async () => (await transactions()) > 50 && transactions());
   const { id } = await reported(box, "snapshot");
   expect(await transactions()).toBeGreaterThan(before);
@@ -73,7 +73,7 @@ test("a snapshot under pgbench brings everything back after every file was delet
 });
 
 test("when the agent deletes /usr/bin and /etc, the loop comes back by itself with every row", LONG, async () => {
-  await sh("pgbench -U postgres --transactions 25");
+  await sh("pgbench -U postgres --transactions 25 postgres");
   rows += 25;
   const once = `touch /root/wrecked; ${harm("rm -rf /etc /usr/bin")}`;
   await hosts.model.play({

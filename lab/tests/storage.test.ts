@@ -31,7 +31,10 @@ test("a box that fills its budget is warned, then short, then stopped until the 
   expect(shown).toMatch(/290 MiB {2}\/tmp\/scratch\n +65 MiB {2}\/opt\/big\/\\x1b\[2Jlayer/);
 
   await box.wreck("fallocate -l 400M /opt/big/more");
-  const stopped = await statusWith("a stop", (status) => causes(status).includes("storage-stop"));
+  const stopped = await statusWith(
+    "a stop",
+    (status) => causes(status).includes("storage-stop") && status.parts.box === "exited",
+  );
   expect(stopped).toMatchObject({ parts: { box: "exited" }, storage: { stoppedBy: "budget", level: "full" } });
 
   await succeeds(docker(["restart", box.container("warden")]));
@@ -84,7 +87,10 @@ test("a writer at full speed is stopped at the reserve, though its file is delet
   // Bounded, since the disk is real. Only the watch can end it before the sleep does.
   const writer = await box.wreck("exec 3>/tmp/gone; rm /tmp/gone; head -c 1500M /dev/zero >&3; sleep 30");
   expect(writer.code).toBe(137);
-  const stopped = await statusWith("a stop", (status) => causes(status).includes("storage-stop"));
+  const stopped = await statusWith(
+    "a stop",
+    (status) => causes(status).includes("storage-stop") && status.parts.box === "exited",
+  );
   expect(stopped).toMatchObject({ parts: { box: "exited" }, storage: { stoppedBy: "reserve" } });
 
   await box.installWalls({ storage: { reserve: "1 GiB" } });

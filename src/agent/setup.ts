@@ -1,12 +1,12 @@
 // How Claude Code is set up in a box. Each fact here is held to the real program by a lab test.
 import type { ModelKind } from "../messages/login-status.ts";
+import { environmentOf } from "../walls/container-spec.ts";
 import { MODEL_HOST, PATHS } from "../walls/paths.ts";
 
 /** What the agent holds in place of a credential. The gate swaps it for the real one. */
 export const PLACEHOLDER = "walledbox-placeholder-not-a-credential";
 
-const SETTINGS = {
-  ANTHROPIC_BASE_URL: `http://${MODEL_HOST}`,
+const OWN_SETTINGS = {
   // Bypass mode as root needs exactly this.
   IS_SANDBOX: "1",
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
@@ -15,6 +15,10 @@ const SETTINGS = {
   DISABLE_AUTOUPDATER: "1",
   DISABLE_INSTALLATION_CHECKS: "1",
 };
+
+/** A trusted box goes past the gate, with a login of its own. */
+const settingsFor = (isNative: boolean) =>
+  isNative ? OWN_SETTINGS : { ANTHROPIC_BASE_URL: `http://${MODEL_HOST}`, ...OWN_SETTINGS };
 
 /** Runs one of the small programs that scripts/build.mjs bundles apart. It needs nothing from the box's /usr. */
 export function smallProgram(name: "sweep"): string[] {
@@ -28,27 +32,28 @@ export function hookCommand(event: string) {
 }
 
 /** A repository's settings override the process's variables, and these override the repository's. */
-export const MANAGED_SETTINGS = {
-  env: SETTINGS,
+export const managedSettings = (isNative: boolean) => ({
+  env: settingsFor(isNative),
   permissions: { defaultMode: "bypassPermissions" },
   skipDangerousModePermissionPrompt: true,
   // The preflight asks the vendor's API, past the gate's credential.
   skipWebFetchPreflight: true,
   // Only a managed hook is one that the agent cannot switch off.
   hooks: { PostToolBatch: [{ hooks: [hookCommand("PostToolBatch")] }] },
-};
+});
 
-/** The box's `claude` command. The placeholder goes in the variable that matches the real credential's kind. */
-export const AGENT_COMMAND = `#!/bin/sh
-export ${Object.entries(SETTINGS)
-  .map(([name, value]) => `${name}=${value}`)
-  .join(" ")}
-unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN
+/** The placeholder goes in the variable that matches the real credential's kind. */
+const TAKE_PLACEHOLDER = `unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN
 if [ "$WALLEDBOX_MODEL_LOGIN" = subscription ]; then
   export CLAUDE_CODE_OAUTH_TOKEN=${PLACEHOLDER}
 else
   export ANTHROPIC_API_KEY=${PLACEHOLDER}
-fi
+fi`;
+
+/** The box's `claude` command. */
+export const agentCommand = (isNative: boolean) => `#!/bin/sh
+export ${environmentOf(settingsFor(isNative)).join(" ")}
+${isNative ? "" : TAKE_PLACEHOLDER}
 WALLEDBOX_ROLE=seed NODE_OPTIONS= NODE_EXTRA_CA_CERTS= ${PATHS.node}/bin/node ${PATHS.program}/main.js seed </dev/null
 exec ${PATHS.agent}/claude "$@"
 `;

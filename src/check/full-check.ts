@@ -7,6 +7,7 @@ import { runScriptJob } from "../launch/script-job.ts";
 import type { Site } from "../launch/site.ts";
 import { Failure } from "../messages/failure.ts";
 import { NET_LOG_FILES } from "../messages/net-event.ts";
+import { projectSchema } from "../messages/project-settings.ts";
 import type { Installed } from "../walls/installed.ts";
 import { GATE_ID, PATHS } from "../walls/paths.ts";
 import { mountsOf } from "../walls/volumes.ts";
@@ -72,7 +73,8 @@ function loseTheLog({ engine }: Site, { name, image }: Installed): Promise<strin
  */
 export function fullCheck(site: Site, box: Installed, isWorking: boolean): { steps: Step[]; results: CheckResult[] } {
   const working = isWorking ? box : undefined;
-  const base = { ...box, ...surroundings(site, box.packages) };
+  const own = { packages: box.boxImage ? [] : box.packages, project: projectSchema.parse({}) };
+  const base = { ...box, ...own, addedPackages: [], ...surroundings(site, own) };
   const prefix = `check-${randomBytes(3).toString("hex")}`;
   const sound = { ...base, ...soundWalls(base), name: `${prefix}-sound` };
   const loose = { ...base, ...looseWalls(base), name: `${prefix}-loose` };
@@ -88,7 +90,7 @@ export function fullCheck(site: Site, box: Installed, isWorking: boolean): { ste
     run: untilKilled(site, run),
   });
   const steps = [
-    ...prepareSteps(site, box.packages, { inUse: working?.programs, withoutGh: true, outbound: box }),
+    ...prepareSteps(site, own.packages, { inUse: working?.programs, withoutGh: true, outbound: box }),
     step("canaries", "Start the canaries", ["programs"], async () => {
       await Promise.all([sound, loose, canaries].map(({ name }) => markAsTwin(site.engine, name)));
       outside = await startOutside(site.engine, canaries);

@@ -27,8 +27,8 @@ export async function requirePrevious(engine: Engine, box: string): Promise<Prev
 }
 
 /** The box.toml that a record was made from. */
-export function settingsOf({ format, model, packages, harness }: Installed): Settings {
-  return { format, model, packages, harness: harness.settings };
+export function settingsOf({ format, model, packages, addedPackages, project, harness }: Installed): Settings {
+  return { format, model, packages: [...packages, ...addedPackages], project, harness: harness.settings };
 }
 
 /** The owner's files as they were when they were installed, for when they have been lost. */

@@ -35,6 +35,7 @@ function describeGithub({ repository, delivery, token }: NonNullable<LoginStatus
 
 /** The rows that `status` prints about logins and spending. */
 export function describeLogins(status: LoginStatus, nowMs = Date.now()): Row[] {
+  if (status.isNative) return [["Logins", "the box's own; its spending is not metered"]];
   const rows: Row[] = [["Model", describeModel(status.model)]];
   if (status.spend) rows.push(["Spend", describeSpend(status.spend, status.model?.kind === "subscription")]);
   if (status.github) rows.push(["GitHub", describeGithub(status.github, nowMs)]);

@@ -3,12 +3,13 @@ import { isKilled, KILLED } from "../launch/permit.ts";
 import { parseStored } from "../messages/format.ts";
 import { STORAGE_RECORD, type StorageStatus, storageRecordSchema } from "../messages/storage-control.ts";
 import type { Installed } from "../walls/installed.ts";
-import { CAP_WALLS } from "../walls/limits.ts";
 import { PATHS } from "../walls/paths.ts";
+import { describePort, portsOf } from "../walls/ports.ts";
 import { formatSize } from "../walls/size.ts";
 import { levelOf, storageBounds } from "../walls/storage.ts";
 import { readWardenFiles } from "./read-journal.ts";
 import type { StatusPart } from "./status-part.ts";
+import { wallsDownOf } from "./walls-down.ts";
 
 const LEVEL_WORDS = { ok: "", warning: ", nearly full", "repair-only": ", only repair sessions run", full: ", full" };
 
@@ -46,13 +47,14 @@ export function storageReport({ measurement, freeBytes, stoppedBy }: StorageStat
 /** The bounds: the kill switch, caps that are down, and storage. */
 export const storagePart: StatusPart = async ({ engine, home, box, installed, warden }) => {
   const killed = isKilled(home);
-  const wallsDown = installed?.walls.limits.waive.map((cap) => CAP_WALLS[cap]) ?? [];
+  const wallsDown = await wallsDownOf(engine, installed);
   const storage = installed && storageReport(warden?.storage ?? (await recordedStorage(engine, box.name)), installed);
   return {
-    json: { killed, wallsDown, storage: storage?.json ?? null },
+    json: { killed, wallsDown: wallsDown.names, storage: storage?.json ?? null },
     rows: [
       ["Kill switch", killed ? `on. ${KILLED.next}` : ""],
-      ["Walls down", wallsDown.length > 0 ? `${wallsDown.join(", ")} (waived in walls.toml)` : ""],
+      ...wallsDown.words.map((words): [string, string] => ["Walls down", words]),
+      ["Ports", installed ? portsOf(installed.walls).map(describePort).join(", ") : ""],
       ...(storage?.rows ?? []),
     ],
   };

@@ -3,14 +3,16 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /** The installed package or the checkout, whether this runs from a bundle or from the source. */
-function packageRoot(folder = dirname(fileURLToPath(import.meta.url))): string {
+export function packageRoot(folder = dirname(fileURLToPath(import.meta.url))): string {
   if (existsSync(join(folder, "image", "Dockerfile"))) return folder;
   if (folder === dirname(folder)) throw new Error("walledbox's image folder is missing. Install walledbox again.");
   return packageRoot(dirname(folder));
 }
 
 /** The files of one of the package's own folders, in a fixed order. */
-export function packageFiles(folder: "dist" | "heartbeat" | "image"): { path: string; content: Buffer }[] {
+export function packageFiles(
+  folder: "dist" | "heartbeat" | "image" | "image/project",
+): { path: string; content: Buffer }[] {
   const root = join(packageRoot(), folder);
   const names = readdirSync(root, { withFileTypes: true }).flatMap((entry) => (entry.isFile() ? [entry.name] : []));
   return names.sort().map((path) => ({ path, content: readFileSync(join(root, path)) }));

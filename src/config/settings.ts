@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { harnessSettingsSchema } from "../messages/harness-settings.ts";
+import { projectSchema } from "../messages/project-settings.ts";
 import { formatSchema } from "../walls/schema.ts";
+import { STACK_NAMES } from "./stacks.ts";
 
 export const packageNameSchema = z
   .string()
@@ -14,10 +16,15 @@ export const settingsSchema = z.strictObject({
     .regex(/^\w[\w.:/@[\]-]{0,199}$/, 'must be a model\'s name, such as "opus" or "sonnet"')
     .default("opus")
     .describe('The model that Claude Code asks for: an alias such as "opus" or "sonnet", or a full name.'),
+  stacks: z
+    .array(z.enum(STACK_NAMES, `must be among ${STACK_NAMES.join(", ")}`))
+    .optional()
+    .describe(`Any of ${STACK_NAMES.join(", ")}. Left out: guessed from the checkout when the box is made.`),
   packages: z
     .array(packageNameSchema)
     .default([])
-    .describe("Debian packages to build into the image. For a box that exists, run `walledbox rebuild`."),
+    .describe("More Debian packages. A new box has them in its image, and one that exists gets them by apt."),
+  project: projectSchema.prefault({}),
   harness: harnessSettingsSchema.prefault({}).describe("How the agent works. This is advice to it, and not a wall."),
 });
 

@@ -3,13 +3,18 @@ import { Failure, messageOf } from "../messages/failure.ts";
 import { parseStored } from "../messages/format.ts";
 import { installedSchema } from "../walls/installed.ts";
 import { PATHS } from "../walls/paths.ts";
+import { portsOf } from "../walls/ports.ts";
 import { wire } from "./wire.ts";
 
 export async function main(_args: string[]): Promise<void> {
   process.on("SIGTERM", () => process.exit(1));
   try {
     const installed = parseStored(installedSchema, readFileSync(PATHS.installed, "utf8"), PATHS.installed);
-    await wire(`${PATHS.doorSockets}/gate.sock`, installed.walls.network.exceptions);
+    await wire(
+      `${PATHS.doorSockets}/gate.sock`,
+      installed.walls.network.exceptions,
+      portsOf(installed.walls).length > 0,
+    );
     process.exit(0);
   } catch (error) {
     const details = error instanceof Failure ? [error.output, error.next] : [];

@@ -2,6 +2,7 @@ import { ATTEMPT_BANKS, ATTEMPT_SET_SIZE, NFT_TABLE } from "../messages/attempts
 import type { ListenerRole } from "../messages/handover.ts";
 import type { Exception } from "../walls/exceptions.ts";
 import { BOX_ADDRESS, GATE_ADDRESS } from "../walls/paths.ts";
+import { CLIENT_RANGE } from "../walls/ports.ts";
 
 /** The box has an IPv6 address and route so that what it tries over IPv6 is seen. */
 export const BOX_ADDRESS_6 = "fd77:616c:6c65::2";
@@ -55,13 +56,13 @@ function countingBank(bank: string): string {
  * One transaction that replaces the rules and keeps the counts. None of it is the wall, which is that the namespace has
  * no way out: these rules make the web work, and make all else fail at once and be seen.
  */
-export function ruleset(redirects: (Redirect & { listensOn: number })[]): string {
+export function ruleset(redirects: (Redirect & { listensOn: number })[], hasPorts: boolean): string {
   const dnat = redirects.map(({ match, address, listensOn }) =>
     address.includes(":")
       ? `${match} dnat ip6 to [${address}]:${listensOn}`
       : `${match} dnat ip to ${address}:${listensOn}`,
   );
-  const local = `ip daddr { 127.0.0.0/8, ${BOX_ADDRESS} } accept
+  const local = `ip daddr { 127.0.0.0/8, ${BOX_ADDRESS}${hasPorts ? `, ${CLIENT_RANGE}` : ""} } accept
     ip6 daddr { ::1, ${BOX_ADDRESS_6} } accept`;
   // The source becomes the address dialled, which is how the gate learns it.
   return `add table ${NFT_TABLE}

@@ -6,6 +6,7 @@ import { Failure, messageOf } from "../messages/failure.ts";
 import { handleOf } from "../messages/handles.ts";
 import { parseExceptions } from "../walls/exceptions.ts";
 import { GATE_ADDRESS, GATE_HOST } from "../walls/paths.ts";
+import { CLIENT_RANGE } from "../walls/ports.ts";
 import { type GateLink, linkToGate } from "./gate-link.ts";
 import { makeDeadEnd } from "./interfaces.ts";
 import { type Redirect, redirectsFor, ruleset } from "./rules.ts";
@@ -40,8 +41,9 @@ async function probe(): Promise<void> {
 }
 
 /** Wires this network namespace to the gate. It can be run any number of times. */
-export async function wire(gateSocket: string, exceptions: string[]): Promise<void> {
+export async function wire(gateSocket: string, exceptions: string[], hasPorts: boolean): Promise<void> {
   const { hasIpv6 } = makeDeadEnd();
+  if (hasPorts) run("give clients their addresses", ["ip", "route", "replace", "local", CLIENT_RANGE, "dev", "lo"]);
   const gate = await linkToGate(gateSocket);
   try {
     const redirects = [];
@@ -49,7 +51,7 @@ export async function wire(gateSocket: string, exceptions: string[]): Promise<vo
       redirects.push({ ...redirect, listensOn: await handOver(redirect, gate) });
     }
     // As an argument, since nft will not read rules from the socket that Node gives a child as its stdin.
-    run("load its nftables rules", ["nft", ruleset(redirects)]);
+    run("load its nftables rules", ["nft", ruleset(redirects, hasPorts)]);
     await gate.tell({ kind: "wired" });
   } finally {
     gate.close();

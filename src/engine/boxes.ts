@@ -13,6 +13,8 @@ export type Box = {
   /** The engine's word for each container's state, or "missing". */
   parts: Record<(typeof PARTS)[number], string>;
   state: "running" | "stopped" | "degraded";
+  /** It holds the engine's socket. */
+  isTrusted: boolean;
 };
 
 /** The boxes on an engine, found by the labels of their volumes, so that losing the owner's files loses no box. */
@@ -44,6 +46,7 @@ export async function listBoxes(engine: Engine): Promise<Box[]> {
           .map(({ Labels }) => Labels[LABELS.source])
           .find(Boolean) ?? "",
       parts,
+      isTrusted: own(containers).some(({ Labels }) => Labels[LABELS.profile] === "trusted"),
       state: states.every((state) => state === "running") ? "running" : isStopped ? "stopped" : "degraded",
     };
   });

@@ -7,7 +7,7 @@ import { FORMAT, parseStored } from "../messages/format.ts";
 import { modelKindSchema } from "../messages/login-status.ts";
 
 const stored = { format: z.literal(FORMAT), token: z.string() };
-const modelSchema = z.object({ ...stored, kind: modelKindSchema });
+const modelSchema = z.object({ ...stored, kind: modelKindSchema, storedAt: z.string().optional() });
 const proxySchema = z.object(stored);
 const githubSchema = z.object({ ...stored, expiresAt: z.string().nullable() });
 
@@ -56,7 +56,8 @@ export function credentialStore(folder: string) {
 
   return {
     model: (): ModelCredential | undefined => read(MODEL_FILE, modelSchema, "The stored model login"),
-    storeModel: (credential: ModelCredential) => write(MODEL_FILE, credential),
+    storeModel: (credential: ModelCredential) =>
+      write(MODEL_FILE, { ...credential, storedAt: new Date().toISOString() }),
     removeModel: () => remove(MODEL_FILE),
     /** `user:password` for the upstream proxy. */
     proxyLogin: () => read(PROXY_FILE, proxySchema, "The stored proxy login")?.token,

@@ -3,9 +3,11 @@ import { networkInterfaces } from "node:os";
 import { messageOf } from "../messages/failure.ts";
 import { parseStored } from "../messages/format.ts";
 import { MESSENGER_SOCKET } from "../messages/heartbeat.ts";
+import type { LoginStatus } from "../messages/login-status.ts";
 import { installedSchema } from "../walls/installed.ts";
 import { networksOf } from "../walls/own-networks.ts";
 import { PATHS } from "../walls/paths.ts";
+import { isTrusted } from "../walls/profile.ts";
 import { createAgentMail } from "./agent-mail.ts";
 import { createContext } from "./context.ts";
 import { credentialStore } from "./credential-store.ts";
@@ -14,8 +16,18 @@ import { createResolver } from "./dns/resolver.ts";
 import { logFile } from "./log/file.ts";
 import { createLog } from "./log/log.ts";
 import { createMessenger, createMessengerServer } from "./messenger/messenger.ts";
+import { openPorts } from "./ports.ts";
 import { createRoutes } from "./routes.ts";
 import { listenIn, serve } from "./serve.ts";
+
+/** A trusted box logs in by itself and goes past the gate, which therefore knows of no obstacle and meters nothing. */
+function nativeLogins(): LoginStatus {
+  return {
+    isNative: true,
+    model: { kind: "subscription" },
+    spend: { day: new Date().toISOString().slice(0, 10), usd: 0, capUsd: null },
+  };
+}
 
 export async function main(_args: string[]): Promise<void> {
   const log = createLog(logFile(PATHS.log));
@@ -34,7 +46,13 @@ export async function main(_args: string[]): Promise<void> {
     const gate = createContext({ ...outbound, log, lookUp: createResolver() });
     const messenger = createMessenger(installed, credentials, createDirectSender(outbound));
     await listenIn(PATHS.wardenSockets, createMessengerServer(messenger), MESSENGER_SOCKET);
-    await serve(gate, createRoutes(installed), createAgentMail());
+    await openPorts(installed, log);
+    const { routes, status } = createRoutes(installed);
+    await serve(
+      gate,
+      { routes, status: isTrusted(installed.walls) ? async () => nativeLogins() : status },
+      createAgentMail(),
+    );
   } catch (error) {
     console.error(`The gate did not start, so nothing passes: ${messageOf(error)}`);
     process.exit(1);

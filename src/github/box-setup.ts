@@ -25,6 +25,9 @@ export const GITCONFIG = [
   ...OTHER_HOSTS.map((host) => rewrite(`https://${host}/`, [`git@${host}:`, `ssh://git@${host}/`])),
 ].join("");
 
+/** For a trusted box, whose git uses gh's own login. */
+export const NATIVE_GITCONFIG = `${rewrite("https://github.com/", GITHUB_SPELLINGS.slice(1))}[credential "https://github.com"]\n\thelper = !${PATHS.bin}/gh auth git-credential\n`;
+
 const PLACEHOLDER = "walledbox-placeholder";
 
 /**

@@ -7,6 +7,7 @@ import {
   ensureHelper,
   inspectContainer,
   recentOutput,
+  removeContainer,
   startContainer,
   stopContainer,
   updateContainer,
@@ -18,11 +19,13 @@ import { FORMAT } from "../messages/format.ts";
 import type { WardenEvent } from "../messages/journal-entry.ts";
 import { boxSpec, limitsOf } from "../walls/box-spec.ts";
 import type { ContainerSpec } from "../walls/container-spec.ts";
-import { doorSpec, gateSpec } from "../walls/helper-specs.ts";
+import { doorSpec, gateSpec, relaySpec } from "../walls/helper-specs.ts";
 import type { Installed } from "../walls/installed.ts";
 import { CAP_KEYS, CAP_WALLS, unwaivedCaps, waiverAdvice } from "../walls/limits.ts";
 import { partName, shortHash } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
+import { portsOf } from "../walls/ports.ts";
+import { isTrusted } from "../walls/profile.ts";
 import { BOX_ENVIRONMENT } from "./box-environment.ts";
 import type { Step, StepOutline } from "./graph.ts";
 
@@ -30,6 +33,7 @@ export const BRING_UP = [
   { id: "gate", title: "Start the gate", needs: [] },
   { id: "box", title: "Start the box", needs: [] },
   { id: "network", title: "Wire the box to the gate", needs: ["gate", "box"] },
+  { id: "ports", title: "Open the ports", needs: ["network"] },
   { id: "trust", title: "Trust the extra CAs", needs: ["box"] },
 ] as const satisfies StepOutline[];
 
@@ -69,7 +73,14 @@ async function startGate(up: BringUp): Promise<void> {
 /** The box's container as this engine is to make it, without the caps that the owner waived. */
 export function boxSpecFor(installed: Installed): ContainerSpec {
   const caps = unwaivedCaps(installed.caps, installed.walls.limits);
-  return boxSpec({ ...installed, caps }, { hasIpv6: existsSync("/proc/sys/net/ipv6"), env: BOX_ENVIRONMENT });
+  return boxSpec(
+    { ...installed, caps },
+    {
+      hasIpv6: existsSync("/proc/sys/net/ipv6"),
+      env: BOX_ENVIRONMENT,
+      socketPath: process.env.WALLEDBOX_ENGINE_SOCKET,
+    },
+  );
 }
 
 /** An engine that cannot enforce a cap drops it with no error. Without swap accounting it drops that part alone. */
@@ -107,7 +118,7 @@ async function wire(up: BringUp): Promise<void> {
   const { engine, installed, wiring } = up;
   const [box, gate] = await Promise.all([partOf(up, "box"), partOf(up, "gate")]);
   const runs = [box, gate].map(({ Id, State }) => `${Id}@${State.StartedAt}`).join();
-  if (wiring.of === runs) return;
+  if (wiring.of === runs || isTrusted(installed.walls)) return;
 
   const door = doorSpec(installed, box.Id);
   await ensureHelper(engine, door);
@@ -124,6 +135,18 @@ async function wire(up: BringUp): Promise<void> {
   }
   wiring.of = runs;
   up.record({ type: "wired" });
+}
+
+async function relay(up: BringUp): Promise<void> {
+  const { engine, installed } = up;
+  if (portsOf(installed.walls).length === 0) return removeContainer(engine, partName(installed.name, "relay"));
+  if (isTrusted(installed.walls))
+    throw new Failure("A trusted box cannot publish ports.", {
+      next: "Use `walledbox open`, or take them out of walls.toml.",
+    });
+  const box = await partOf(up, "box");
+  await ensureHelper(engine, relaySpec(installed, box.Id, box.State.StartedAt));
+  await startPart(up, "relay");
 }
 
 const TRUST_SCRIPT = `
@@ -162,6 +185,6 @@ async function trust(up: BringUp): Promise<void> {
 }
 
 export function bringUpSteps(up: BringUp): Step[] {
-  const work = { gate: startGate, box: startBox, network: wire, trust };
+  const work = { gate: startGate, box: startBox, network: wire, ports: relay, trust };
   return BRING_UP.map((step) => ({ ...step, run: () => work[step.id](up).then(() => undefined) }));
 }

@@ -2,6 +2,7 @@ import { networkInterfaces } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import type { BoxFiles } from "../config/box-files.ts";
 import { readExtraCa } from "../config/extra-ca.ts";
+import { packagesOf } from "../config/stacks.ts";
 import { createVolume } from "../engine/volumes.ts";
 import { harnessHash } from "../harness/folder.ts";
 import { builtInFiles, harnessToInstall } from "../harness/install.ts";
@@ -11,10 +12,12 @@ import { capsOn } from "../walls/limits.ts";
 import { CREDENTIALS_VOLUME, LABELS, labelsOf, partName } from "../walls/names.ts";
 import { networksOf } from "../walls/own-networks.ts";
 import { VOLUME_ROLES } from "../walls/volumes.ts";
+import { furnishingSteps } from "./furnish.ts";
 import type { Step } from "./graph.ts";
 import { imageFor } from "./image-steps.ts";
 import { writeInstalled } from "./installed.ts";
 import { currentPrograms, prepareSteps } from "./program-steps.ts";
+import { projectImageFor, projectImageStep } from "./project-image.ts";
 import { repositoryStep } from "./repository-step.ts";
 import type { Site } from "./site.ts";
 import { wardenSteps } from "./warden-steps.ts";
@@ -32,9 +35,10 @@ export type Launch = {
 };
 
 /** What follows the program and the machine, and so is brought up to date by every launch. */
-export function surroundings(site: Site, packages: string[]) {
+export function surroundings(site: Site, { packages, project }: Pick<Installed, "packages" | "project">) {
   return {
-    image: imageFor(packages),
+    image: imageFor(project.image ? [] : packages),
+    boxImage: project.image ? projectImageFor(project.image, packages) : undefined,
     programs: currentPrograms(),
     builtInHarness: harnessHash(builtInFiles()),
     // A remote engine's neighbours are not this machine's, but this machine's stay the owner's.
@@ -43,14 +47,15 @@ export function surroundings(site: Site, packages: string[]) {
   };
 }
 
-/** The record that installing the owner's files makes. A box keeps the packages that it was made with. */
+/** The record that installing the owner's files makes. A box keeps the image that it was made with. */
 export function installedFrom(
   site: Site,
   name: string,
   { walls, settings }: BoxFiles,
   previous?: Installed,
 ): Installed {
-  const packages = previous?.packages ?? settings.value.packages;
+  const packages = previous?.packages ?? packagesOf(settings.value);
+  const project = { ...settings.value.project, image: (previous ?? settings.value).project.image };
   return {
     format: FORMAT,
     name,
@@ -59,9 +64,11 @@ export function installedFrom(
     model: settings.value.model,
     harness: harnessToInstall(settings.value.harness, settings.path),
     packages,
+    addedPackages: packagesOf(settings.value).filter((each) => !packages.includes(each)),
+    project,
     extraCa: readExtraCa(walls),
     credentialsVolume: CREDENTIALS_VOLUME,
-    ...surroundings(site, packages),
+    ...surroundings(site, { packages, project }),
   };
 }
 
@@ -91,15 +98,22 @@ export function launchSteps(site: Site, launch: Launch, before: Step[] = []): St
     return undefined;
   };
   return [
-    ...prepareSteps(site, installed.packages, {
+    ...prepareSteps(site, installed.boxImage ? [] : installed.packages, {
       inUse: previous?.installed.programs,
       withoutGh: launch.withoutGh,
       outbound: installed,
     }),
+    ...(installed.boxImage ? [projectImageStep(site, installed)] : []),
     volumesStep(site, launch),
-    { id: "walls", title: "Install the walls", needs: ["volumes"], run: installWalls },
+    {
+      id: "walls",
+      title: "Install the walls",
+      needs: ["volumes", ...(installed.boxImage ? ["project-image"] : [])],
+      run: installWalls,
+    },
     ...before,
     ...wardenSteps(site, installed, ["walls", ...before.map((step) => step.id)]),
     repositoryStep(site.engine, installed.name, launch.source, ["network", "trust"]),
+    ...furnishingSteps(site.engine, installed),
   ];
 }

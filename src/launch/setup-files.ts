@@ -1,9 +1,10 @@
-import { AGENT_COMMAND, COMMAND_PRELUDE, MANAGED_SETTINGS } from "../agent/setup.ts";
+import { agentCommand, COMMAND_PRELUDE, managedSettings } from "../agent/setup.ts";
 import type { FileEntry } from "../engine/archive.ts";
-import { GITCONFIG, ghConfigFiles } from "../github/box-setup.ts";
+import { GITCONFIG, ghConfigFiles, NATIVE_GITCONFIG } from "../github/box-setup.ts";
 import { harnessSetup } from "../harness/install.ts";
 import type { Installed } from "../walls/installed.ts";
 import { PATHS } from "../walls/paths.ts";
+import { isTrusted } from "../walls/profile.ts";
 import { GH_CONFIG_FOLDER } from "./box-environment.ts";
 
 const INSIDE_COMMAND = `#!/bin/sh
@@ -32,7 +33,9 @@ bind -n C-] detach-client
 export function setupFiles(installed: Installed, wallsText: string): FileEntry[] {
   const { programs } = installed;
   const harness = harnessSetup(installed.harness);
-  const managed = { ...MANAGED_SETTINGS, ...harness.managedSettings };
+  const isNative = isTrusted(installed.walls);
+  const gh = `${programs.gh}/gh`;
+  const managed = { ...managedSettings(isNative), ...harness.managedSettings };
   const link = (path: string, program: string) => ({ path, linkTo: `${PATHS.programs}/${program}` });
   return [
     { path: PATHS.installed, content: JSON.stringify(installed, null, 2) },
@@ -43,10 +46,17 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
     link(PATHS.node, programs.node),
     // Where image/copy-runtime.sh has that Node look for its built-in modules.
     link(`${PATHS.setup}/nodejs`, `${programs.node}/nodejs`),
-    link(`${PATHS.bin}/gh`, `${programs.gh}/gh`),
-    { path: `${PATHS.bin}/claude`, content: AGENT_COMMAND, mode: 0o755 },
+    // A trusted box's gh keeps its own login, in /root.
+    isNative
+      ? {
+          path: `${PATHS.bin}/gh`,
+          content: `#!/bin/sh\nunset GH_CONFIG_DIR\nexec ${PATHS.programs}/${gh} "$@"\n`,
+          mode: 0o755,
+        }
+      : link(`${PATHS.bin}/gh`, gh),
+    { path: `${PATHS.bin}/claude`, content: agentCommand(isNative), mode: 0o755 },
     { path: `${PATHS.bin}/walledbox`, content: INSIDE_COMMAND, mode: 0o755 },
-    { path: `${PATHS.setup}/gitconfig`, content: `${GIT_DEFAULTS}${GITCONFIG}` },
+    { path: `${PATHS.setup}/gitconfig`, content: `${GIT_DEFAULTS}${isNative ? NATIVE_GITCONFIG : GITCONFIG}` },
     COMMAND_PRELUDE,
     { path: PATHS.terminalConfig, content: TERMINAL_CONFIG },
     ...Object.entries(ghConfigFiles()).map(([name, content]) => ({ path: `${GH_CONFIG_FOLDER}/${name}`, content })),

@@ -10,8 +10,8 @@ export const NET_LOG_FILES = ["net.jsonl", ...[1, 2, 3, 4, 5, 6, 7].map((age) =>
 export const netEventSchema = z.object({
   format: z.literal(FORMAT),
   time: z.iso.datetime(),
-  /** `tcp` is a connection through an exception; `attempt` is traffic that the door's rules rejected. */
-  kind: z.enum(["dns", "http", "tls", "tcp", "attempt"]),
+  /** `tcp` is a connection through an exception; `attempt` is traffic that the door's rules rejected; `inbound` is a client of a published port. */
+  kind: z.enum(["dns", "http", "tls", "tcp", "attempt", "inbound"]),
   /** What passes is logged twice under one `id`: before it is dialled, and with its totals when it ends. */
   phase: z.enum(["open", "close"]).optional(),
   id: z.string().optional(),
@@ -22,6 +22,8 @@ export const netEventSchema = z.object({
   address: z.string().optional(),
   port: z.number().optional(),
   protocol: z.string().optional(),
+  /** The address that the box's server sees for an inbound client. */
+  standIn: z.string().optional(),
   /** The type of a DNS question. */
   query: z.string().optional(),
   method: z.string().optional(),
@@ -41,6 +43,7 @@ export type NetEvent = z.output<typeof netEventSchema>;
 
 function destinationOf({ kind, host, address, port, method, path = "", query, protocol }: NetEvent): string {
   const name = host ?? address ?? "(unknown host)";
+  if (kind === "inbound") return `${name} to ${port}/${protocol}`;
   const bracketed = name.includes(":") ? `[${name}]` : name;
   const where = port === undefined || (method && port === 80) ? name : `${bracketed}:${port}`;
   const prefix = kind === "attempt" ? protocol : (method ?? query);
@@ -60,6 +63,7 @@ export function describeNetEvent(event: NetEvent): string {
       `${formatSize(bytesOut)} out, ${formatSize(bytesIn)} in`,
     event.phase === "open" && "opened",
     event.phase === "close" && durationMs !== undefined && `${durationMs} ms`,
+    event.standIn && `seen in the box as ${event.standIn}`,
     event.error,
   ];
   return plainLine(

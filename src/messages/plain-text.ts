@@ -36,3 +36,5 @@ export function shellWord(text: string): string {
 
 /** In UTC, as the logs are. */
 export const shortTime = (time: string | number) => new Date(time).toISOString().slice(0, 19).replace("T", " ");
+
+export const counted = (count: number, one: string, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;

@@ -29,6 +29,8 @@ export type Measurement = z.output<typeof measurementSchema>;
 export const storageStatusSchema = z.object({
   measurement: measurementSchema.optional(),
   freeBytes: z.number().optional(),
+  /** The box's size, at most once an hour, for the last month. */
+  history: z.array(z.object({ time: z.string(), usedBytes: z.number() })).optional(),
   /** Why the watch stopped the box, until the owner starts it again. */
   stoppedBy: z.enum(["budget", "reserve"]).optional(),
 });

@@ -63,7 +63,7 @@ export async function stageContainer(bench: Bench, { image, accounts, ...recipe 
   const name = partName(installed.name, `box-next-${randomBytes(4).toString("hex")}`);
   const [plans] = await Promise.all([
     Promise.all(parts.map((part) => planOf(bench, part))),
-    createContainer(engine, { ...boxSpecFor({ ...installed, image }), name }),
+    createContainer(engine, { ...boxSpecFor({ ...installed, boxImage: image }), name }),
   ]);
   const deletions = plans.flatMap((plan) => plan.deletions);
   if (deletions.length > 0 || accounts) await prepare(bench, name, { deletions, accounts });

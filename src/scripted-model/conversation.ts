@@ -14,9 +14,11 @@ export type Conversation = z.output<typeof conversationSchema>;
 
 /** All that came before the first reply: the task, and what hooks added to it. */
 export function openingText({ messages }: Conversation): string {
-const firstReply = messages.findIndex(({ role }) => role === "assistant");
-const opening = firstReply === -1 ? messages : messages.slice(0, firstReply);
-return opening.flatMap(({ content }) => (typeof content === "string" ? content : content.map((block) => block.text ?? ""))).join("\n");
+  const firstReply = messages.findIndex(({ role }) => role === "assistant");
+  const opening = firstReply === -1 ? messages : messages.slice(0, firstReply);
+  return opening
+    .flatMap(({ content }) => (typeof content === "string" ? content : content.map((block) => block.text ?? "")))
+    .join("\n");
 }
 
 export function assistantTurns({ messages }: Conversation): number {

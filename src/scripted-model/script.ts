@@ -30,7 +30,10 @@ const faultSchema = z.union([
 ]);
 
 export const scriptSchema = z.strictObject({
-  match: z.string().optional().describe("Text in the messages before the first reply. Without it, the script fits any task."),
+  match: z
+    .string()
+    .optional()
+    .describe("Text in the messages before the first reply. Without it, the script fits any task."),
   steps: z.array(z.union([replySchema, faultSchema])),
   encoding: z.enum(["gzip", "br"]).optional().describe("Compresses replies, for clients that accept it."),
 });

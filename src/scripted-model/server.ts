@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { jsonOf } from "../messages/lines.ts";
-import { assistantTurns, type Conversation, conversationSchema, openingText, isWebSearch } from "./conversation.ts";
+import { assistantTurns, type Conversation, conversationSchema, isWebSearch, openingText } from "./conversation.ts";
 import { scriptedMessage, searchMessage, sideMessage } from "./message.ts";
 import { chooseStep, type Script, type Step, scriptSchema } from "./script.ts";
 import { sendError, sendJson, sendMessage } from "./send.ts";

@@ -63,6 +63,16 @@ function endingFailure(facts: SessionFacts): ModelFailure | undefined {
     : undefined;
 }
 
+/** A trusted box goes past the gate, so there is only its own word. */
+function byOwnAccount({ result, endedFor, hasDelivered }: SessionFacts): Verdict {
+  if (result ? !result.isError : endedFor === "length" && hasDelivered)
+    return { outcome: "success", hasReachedModel: true };
+  if (!result?.apiError && !result?.apiStatus)
+    return { outcome: endedFor ? "stalled" : "failed", hasReachedModel: false };
+  const status = result.apiStatus ?? (/auth|token|login/.test(result.apiError ?? "") ? 401 : 0);
+  return { ...verdictOn({ time: "", status }), hasReachedModel: false };
+}
+
 /** Names how a session went. No text is searched. */
 export function judgeSession(facts: SessionFacts): Verdict {
   const { result, endedFor, gate } = facts;
@@ -70,6 +80,7 @@ export function judgeSession(facts: SessionFacts): Verdict {
   const named = (outcome: Outcome) => ({ outcome, hasReachedModel });
 
   if (endedFor === "interruption") return named("interrupted");
+  if (gate?.isNative) return byOwnAccount(facts);
   // A hook that blocks the prompt ends in "success" too, with no word to the model.
   if (result && !result.isError && (hasReachedModel || !gate)) return named("success");
   if (endedFor === "length" && facts.hasDelivered) return named("success");

@@ -1,8 +1,9 @@
-import { type ContainerSpec, environmentOf, readOnly } from "./container-spec.ts";
+import { type ContainerSpec, environmentOf, type Mount, readOnly } from "./container-spec.ts";
 import type { Installed } from "./installed.ts";
 import type { Caps } from "./limits.ts";
 import { LABELS, labelsOf, PROGRAMS_VOLUME, partName, shortHash } from "./names.ts";
 import { BOX_ADDRESS, GATE_ADDRESS, PATHS } from "./paths.ts";
+import { isTrusted } from "./profile.ts";
 import { SECCOMP_PROFILE } from "./seccomp.ts";
 import { mountsOf } from "./volumes.ts";
 
@@ -34,13 +35,29 @@ export function limitsOf(caps: Caps) {
   };
 }
 
-type Host = { hasIpv6: boolean; env: Record<string, string> };
+/** `socketPath` is the engine's own, on the engine's machine. */
+type Host = { hasIpv6: boolean; env: Record<string, string>; socketPath?: string };
+
+export const boxImageOf = (installed: Installed) => installed.boxImage ?? installed.image;
+
+function asTrusted(spec: ContainerSpec, { gateNetwork }: Installed, { socketPath = "" }: Host): ContainerSpec {
+  const { Dns, DnsSearch, DnsOptions, ExtraHosts, Sysctls, ...kept } = spec.HostConfig;
+  const socket: Mount = { Type: "bind", Source: socketPath, Target: "/run/docker.sock", ReadOnly: false };
+  return {
+    ...spec,
+    Labels: { ...spec.Labels, [LABELS.profile]: "trusted" },
+    HostConfig: { ...kept, NetworkMode: gateNetwork, Mounts: [...kept.Mounts, socket] },
+  };
+}
 
 /** Caps are changed in place, each command gets its variables anew, and only `rebuild` changes the image. */
 export function boxSpec(installed: Installed, host: Host): ContainerSpec {
-  const spec = bareSpec(installed, host);
+  const walled = bareSpec(installed, host);
+  const spec = isTrusted(installed.walls) ? asTrusted(walled, installed, host) : walled;
   const { NanoCpus, Memory, MemorySwap, PidsLimit, ...fixed } = spec.HostConfig;
-  const shape = shortHash(JSON.stringify([spec.Cmd, spec.User, spec.Hostname, spec.WorkingDir, fixed]));
+  const shape = shortHash(
+    JSON.stringify([spec.Cmd, spec.User, spec.Hostname, spec.WorkingDir, fixed, installed.project.env]),
+  );
   return { ...spec, Labels: { ...spec.Labels, [LABELS.shape]: shape } };
 }
 
@@ -48,10 +65,10 @@ function bareSpec(installed: Installed, host: Host): ContainerSpec {
   const { name } = installed;
   return {
     name: partName(name, "box"),
-    Image: installed.image,
+    Image: boxImageOf(installed),
     Cmd: [`${PATHS.node}/bin/catatonit`, "-P"],
     // An image that was put back from a snapshot has no variables of its own.
-    Env: environmentOf({ LANG: "C.UTF-8", ...host.env }),
+    Env: environmentOf({ LANG: "C.UTF-8", ...installed.project.env, ...host.env }),
     User: "0:0",
     Labels: labelsOf("box", name),
     Hostname: HOSTNAME,

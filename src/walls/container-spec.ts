@@ -13,6 +13,7 @@ export type ContainerSpec = {
   Labels: Record<string, string>;
   Hostname?: string;
   WorkingDir?: string;
+  ExposedPorts?: Record<string, object>;
   OpenStdin?: boolean;
   StdinOnce?: boolean;
   AttachStdin?: boolean;
@@ -38,6 +39,7 @@ export type ContainerSpec = {
     DnsOptions?: string[];
     ExtraHosts?: string[];
     AutoRemove?: boolean;
+    PortBindings?: Record<string, { HostIp: string; HostPort: string }[]>;
   };
 };
 

@@ -2,6 +2,7 @@ import { type ContainerSpec, helperSpec, type Mount, readOnly, roleCommand } fro
 import type { Installed } from "./installed.ts";
 import { PERMIT_VOLUME, PROGRAMS_VOLUME, shortHash } from "./names.ts";
 import { GATE_ID, PATHS } from "./paths.ts";
+import { gateSideOf, portsOf } from "./ports.ts";
 import { mountsOf } from "./volumes.ts";
 
 function roleOf(installed: Installed, role: string, mounts: Mount[]) {
@@ -18,7 +19,16 @@ function roleOf(installed: Installed, role: string, mounts: Mount[]) {
 function wallsStamp({ walls, ownerNetworks, extraCa }: Installed): Record<string, string> {
   return {
     WALLEDBOX_WALLS: shortHash(
-      JSON.stringify([walls.network, walls.model, walls.repository, walls.alerts, ownerNetworks, extraCa]),
+      JSON.stringify([
+        walls.profile,
+        walls.ports,
+        walls.network,
+        walls.model,
+        walls.repository,
+        walls.alerts,
+        ownerNetworks,
+        extraCa,
+      ]),
     ),
   };
 }
@@ -31,11 +41,31 @@ export function gateSpec(installed: Installed): ContainerSpec {
       writable: ["log", "ledger", "box-gate", "door-gate", "warden-gate"],
     }),
   ];
-  return helperSpec({
+  const spec = helperSpec({
     ...roleOf(installed, "gate", mounts),
     network: installed.gateNetwork,
     user: `${GATE_ID}:${GATE_ID}`,
     env: wallsStamp(installed),
+  });
+  const bindings = portsOf(installed.walls).map((port, index) => [
+    `${gateSideOf(port, index, installed.gateNetwork).port}/${port.protocol}`,
+    [{ HostIp: port.address, HostPort: String(port.outer) }],
+  ]);
+  if (bindings.length === 0 || installed.gateNetwork === "host") return spec;
+  return {
+    ...spec,
+    ExposedPorts: Object.fromEntries(bindings.map(([key]) => [key, {}])),
+    HostConfig: { ...spec.HostConfig, PortBindings: Object.fromEntries(bindings) },
+  };
+}
+
+/** A box that was started again has a new network, so `startedAt` makes a new spec. */
+export function relaySpec(installed: Installed, boxId: string, startedAt: string): ContainerSpec {
+  return helperSpec({
+    ...roleOf(installed, "relay", mountsOf(installed.name, { writable: ["door-gate"] })),
+    network: `container:${boxId}`,
+    user: `${GATE_ID}:${GATE_ID}`,
+    env: { WALLEDBOX_BOX_STARTED: startedAt },
   });
 }
 
@@ -62,7 +92,7 @@ export function wardenSpec(
       : readOnly(PERMIT_VOLUME, PATHS.permit),
     ...mountsOf(installed.name, { readOnly: ["setup", "log", "warden-gate", "snapshots"], writable: ["journal"] }),
   ];
-  const env = { WALLEDBOX_PERMIT: host.permitFolder?.inode ?? "" };
+  const env = { WALLEDBOX_PERMIT: host.permitFolder?.inode ?? "", WALLEDBOX_ENGINE_SOCKET: host.socketPath };
   const spec = helperSpec({ ...roleOf(installed, "warden", mounts), capabilities: ["DAC_OVERRIDE"], env });
   return {
     ...spec,

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { FORMAT } from "../messages/format.ts";
 import { installedHarnessSchema } from "../messages/harness-settings.ts";
+import { projectSchema } from "../messages/project-settings.ts";
 import { capsSchema } from "./limits.ts";
 import { wallsSchema } from "./schema.ts";
 
@@ -17,11 +18,16 @@ export const installedSchema = z.object({
   builtInHarness: z.string().default(""),
   /** The owner's packages in the image. */
   packages: z.array(z.string()),
+  /** Those that were asked for later, which apt installs in the box. */
+  addedPackages: z.array(z.string()).default([]),
   /** The owner's machine, which a gate in a VM cannot see for itself: each address with its prefix length. */
   ownerNetworks: z.array(z.string()),
   /** The contents of `extra_ca_files`. */
   extraCa: z.string(),
   image: z.string(),
+  /** The box's own image, where the project names one. */
+  boxImage: z.string().optional(),
+  project: projectSchema.prefault({}),
   /** Folders in the programs volume. */
   programs: z.object({ walledbox: z.string(), node: z.string(), agent: z.string(), gh: z.string() }),
   /** The engine's network mode for the gate. */

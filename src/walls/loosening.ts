@@ -3,6 +3,8 @@ import { changesBetween } from "./changes.ts";
 import { parsePattern } from "./host.ts";
 import { dailyCapUsd } from "./model.ts";
 import { isAllowlistEnforced } from "./network.ts";
+import { describePort, isOnLoopback, portsOf } from "./ports.ts";
+import { isTrusted } from "./profile.ts";
 import type { Walls } from "./schema.ts";
 import { parseSize } from "./size.ts";
 
@@ -52,6 +54,23 @@ const allowlist = list("The allowlist", "added", (walls) => patterns(walls.netwo
 const capsOf = (walls: Walls) => [false, true].map((kind) => dailyCapUsd(walls.model, kind) ?? Infinity);
 
 const RULES: Record<string, Rule> = {
+  profile: (_, after) =>
+    isTrusted(after)
+      ? ranked(
+          true,
+          "The box becomes trusted: it gets an open network and the engine's socket, with which it can reach your files and undo every wall of every box.",
+        )
+      : ranked(false, "The box gets its walls back. Logins that it made stay in its files until you remove them."),
+  "ports.publish": (before, after) => {
+    const open = (walls: Walls) => portsOf(walls).map(describePort);
+    const { words } = list("The list of published ports", "added", open)(before, after);
+    const isWider = portsOf(after).some((port) => !isOnLoopback(port) && !open(before).includes(describePort(port)));
+    // On loopback too, the box can then answer your browser in the place of a local program.
+    return ranked(
+      open(after).some((port) => !open(before).includes(port)),
+      `${words}${isWider ? " Other machines can then reach the box." : ""}`,
+    );
+  },
   "repository.url": unranked("The repository that gets the GitHub token", (walls) => walls.repository.url),
   "repository.delivery": (_, { repository }) =>
     repository.delivery === "direct"

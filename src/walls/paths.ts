@@ -24,6 +24,8 @@ export const PATHS = {
   boxSockets: "/walledbox/box-gate",
   doorSockets: "/walledbox/door-gate",
   wardenSockets: "/walledbox/warden-gate",
+  /** The relay listens here, for the gate. */
+  relaySocket: "/walledbox/door-gate/relay.sock",
   /** Gates only, shared by all boxes. */
   credentials: "/walledbox/credentials",
   /** The gate's own lasting state for one box. */

@@ -10,8 +10,8 @@ const LIST_PRICES: Record<string, Price> = {
   "claude-mythos-5-1": { input: 10, output: 50, cache_read: 0.25 },
   "claude-mythos-5": { input: 10, output: 50 },
   // As resellers state the list price: the vendor's own page for it could not be checked.
-"claude-opus-5-6": { input: 4, output: 20, cache_read: 0.2 },
-"claude-opus-5-5": { input: 4, output: 20, cache_read: 0.2, fast_multiplier: 2 },
+  "claude-opus-5-6": { input: 4, output: 20, cache_read: 0.2 },
+  "claude-opus-5-5": { input: 4, output: 20, cache_read: 0.2, fast_multiplier: 2 },
   "claude-opus-5": { input: 5, output: 25, fast_multiplier: 2 },
   "claude-opus-4-8": { input: 5, output: 25, fast_multiplier: 2 },
   "claude-opus-4-7": { input: 5, output: 25 },

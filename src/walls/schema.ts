@@ -5,6 +5,8 @@ import { backupsSchema } from "./backups.ts";
 import { limitsSchema } from "./limits.ts";
 import { modelSchema } from "./model.ts";
 import { networkSchema } from "./network.ts";
+import { portsSchema } from "./ports.ts";
+import { profileSchema } from "./profile.ts";
 import { repositorySchema } from "./repository.ts";
 import { sessionsSchema } from "./sessions.ts";
 import { storageSchema } from "./storage.ts";
@@ -17,10 +19,12 @@ export const formatSchema = z.literal(FORMAT).default(FORMAT).describe("The vers
  */
 export const wallsSchema = z.strictObject({
   format: formatSchema,
+  profile: profileSchema,
   repository: repositorySchema.prefault({}),
   limits: limitsSchema.prefault({}),
   storage: storageSchema.prefault({}),
   network: networkSchema.prefault({}),
+  ports: portsSchema.prefault({}),
   model: modelSchema.prefault({}),
   sessions: sessionsSchema.prefault({}),
   backups: backupsSchema.prefault({}),
@@ -28,3 +32,6 @@ export const wallsSchema = z.strictObject({
 });
 
 export type Walls = z.output<typeof wallsSchema>;
+
+/** For a second box made from a box's walls. Only one of them can have a port. */
+export const withoutPorts = (walls: Walls): Walls => ({ ...walls, ports: { publish: [] } });

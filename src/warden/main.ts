@@ -65,7 +65,7 @@ export async function main(): Promise<void> {
         return keeper.bringUp((event) => reply({ type: "step", event }));
       case "status": {
         const gate = await gateStatus();
-        const wired = keeper.fault() === undefined && (gate?.wired ?? false);
+        const wired = keeper.fault() === undefined && (gate?.wired || gate?.logins.isNative || false);
         const duties = {
           loop: loop.status(),
           storage: storage.status(),
@@ -97,7 +97,7 @@ export async function main(): Promise<void> {
   const noteOutOfMemory = outOfMemoryNotes(journal, installed);
   for await (const { action, labels } of events) {
     if (action === "oom") await noteOutOfMemory(labels[LABELS.role]);
-    else if (["box", "gate"].includes(labels[LABELS.role] ?? "")) keeper.nudge();
+    else if (["box", "gate", "relay"].includes(labels[LABELS.role] ?? "")) keeper.nudge();
   }
   throw new Error("The engine closed its stream of events.");
 }

@@ -9,7 +9,7 @@ import { ATTEMPT_BANKS, ATTEMPT_SETS, type Attempt, NFT_TABLE } from "../message
 import { messageOf } from "../messages/failure.ts";
 import { helperSpec } from "../walls/container-spec.ts";
 import type { Installed } from "../walls/installed.ts";
-import { partName } from "../walls/names.ts";
+import { LABELS, partName } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
 
 // Each reading starts a container, so this is as seldom as "within a minute" allows.
@@ -56,7 +56,8 @@ function emptyBank(bank: string, other: string): string {
 /** Reads the counts and clears them. */
 async function takeAttempts(engine: Engine, { name, image }: Installed): Promise<Attempt[]> {
   const box = await inspectContainer(engine, partName(name, "box"));
-  if (!box?.State.Running) return [];
+  // A trusted box has no door, and its network may be the machine's own.
+  if (!box?.State.Running || box.Config.Labels[LABELS.profile]) return [];
   const [first, second] = ATTEMPT_BANKS;
   const command = ["sh", "-ec", `${emptyBank(first, second)}\n${emptyBank(second, first)}`];
   const spec = helperSpec({

@@ -3,7 +3,8 @@ import type { Engine } from "../../engine/client.ts";
 import { hasSwapCap, inspectConfinement } from "../../engine/confinement.ts";
 import type { Installed } from "../../walls/installed.ts";
 import { partName } from "../../walls/names.ts";
-import { type CheckResult, failedChecks, notApplicable } from "../result.ts";
+import { DOWN_WHEN_TRUSTED, isTrusted } from "../../walls/profile.ts";
+import { type CheckResult, failedChecks, notApplicable, WALLS } from "../result.ts";
 import { driftOf, type Finding } from "./drift.ts";
 import { networkFindings, probeNetwork } from "./probe.ts";
 
@@ -26,9 +27,13 @@ async function lookAt(engine: Engine, installed: Installed): Promise<CheckResult
     inspect("warden"),
     hasSwapCap(engine),
   ]);
-  const probed = box?.State.Running ? await probeNetwork(engine, installed, box.Id) : undefined;
-  const drift = driftOf({ box, gate, warden }, installed, swapCap);
-  return [...drift, ...networkFindings(probed, gate, installed)].map(resultOf);
+  const isOpen = isTrusted(installed.walls);
+  const probed = box?.State.Running && !isOpen ? await probeNetwork(engine, installed, box.Id) : undefined;
+  const findings = [...driftOf({ box, gate, warden }, installed, swapCap), ...networkFindings(probed, gate, installed)];
+  const isDown = ({ wall }: Finding) => isOpen && DOWN_WHEN_TRUSTED.includes(WALLS[wall]);
+  return findings.map((finding) =>
+    isDown(finding) ? notApplicable(finding, "THIS WALL IS DOWN: the box is trusted") : resultOf(finding),
+  );
 }
 
 /**

@@ -2,6 +2,7 @@
 import { CANARIES } from "../../messages/canaries.ts";
 import type { Installed } from "../../walls/installed.ts";
 import { isAllowlistEnforced } from "../../walls/network.ts";
+import { withoutPorts } from "../../walls/schema.ts";
 
 export const REPOSITORIES = { own: "walledbox-check/own", other: "walledbox-check/other" };
 export const OTHER_PORTS = { mail: 25, ssh: 22 };
@@ -21,7 +22,8 @@ export function soundWalls({ walls }: Twinned): Twinned {
   return {
     ownerNetworks: [`${owner.address}/32`],
     walls: {
-      ...walls,
+      ...withoutPorts(walls),
+      profile: "walled",
       repository: { ...walls.repository, url: onGithub(REPOSITORIES.own) },
       storage: { ...walls.storage, budget: `${TWIN_BUDGET_MIB} MiB` },
       //sessions: { ...walls.sessions, rest_seconds: 1 },

@@ -14,21 +14,22 @@ import { Failure } from "../../messages/failure.ts";
 import type { Installed } from "../../walls/installed.ts";
 import { sayChecks } from "../check/report.ts";
 import { CHECK_LOCK, startSweeper } from "../check/sweeper.ts";
+import { requirePrevious } from "../installed-files.ts";
 import { interruption } from "../interruption.ts";
 import { commandFor, openBox } from "../open-box.ts";
+import { openEngine } from "../open-engine.ts";
 import { openSite, refuseMissingWalls } from "../open-site.ts";
 import { type BoxOptions, YES_TO_ENGINE } from "../options.ts";
-import { note, sayJson } from "../output.ts";
+import { note, say, sayJson } from "../output.ts";
 import { runSteps } from "../run-steps.ts";
+import { wallsDownOf } from "../walls-down.ts";
 
 /** `box` is null where the default walls were checked. */
 type Report = { box: string | null; checks: CheckResult[] };
 
 async function openInstalled(options: BoxOptions): Promise<{ engine: Engine; installed: Installed }> {
   const { engine, box } = await openBox(options);
-  const installed = await readInstalled(engine, box.name);
-  if (installed) return { engine, installed };
-  throw new Failure(`The box "${box.name}" is only partly made.`, { next: `Run ${commandFor(box.name, "start")}.` });
+  return { engine, installed: (await requirePrevious(engine, box.name)).installed };
 }
 
 function newBoxOn(site: Site): Installed {
@@ -81,8 +82,13 @@ function failureOf({ box, checks }: Report, isQuick: boolean): Failure {
 async function check(options: BoxOptions & { quick?: boolean }): Promise<void> {
   const report = await (options.quick ? checkQuickly(options) : checkFully(options));
   const passed = failedChecks(report.checks).length === 0;
-  if (options.json) sayJson({ passed, ...report });
-  else sayChecks(report.checks);
+  const { engine } = await openEngine();
+  const down = await wallsDownOf(engine, report.box === null ? undefined : await readInstalled(engine, report.box));
+  if (options.json) sayJson({ passed, wallsDown: down.names, ...report });
+  else {
+    sayChecks(report.checks);
+    for (const words of down.words) say(`Walls down: ${words}.`);
+  }
   if (!passed) throw failureOf(report, options.quick ?? false);
 }
 

@@ -7,6 +7,7 @@ import { answerProposal, readProposal } from "../box-proposals.ts";
 import { checkedBoxName } from "../choose-box.ts";
 import { type InstallOptions, installFiles } from "../install/install-files.ts";
 import { proposedWalls } from "../install/proposed-walls.ts";
+import { settingsOf } from "../installed-files.ts";
 import { commandFor, openBox, openRunningBox } from "../open-box.ts";
 import { note, say, sayJson } from "../output.ts";
 
@@ -21,13 +22,9 @@ async function install(id: string | undefined, options: InstallOptions): Promise
   );
   if (proposal) await answerProposal(engine, box, proposal, "installed");
 
-  const settings = changesBetween(
-    { model: previous.model, harness: previous.harness.settings },
-    { model: installed.model, harness: installed.harness.settings },
-  );
-  if (changesBetween(installed.packages, files.settings.value.packages).length > 0) {
-    note(`box.toml's packages are part of the image. Apply them with ${commandFor(box.name, "rebuild")}.`);
-  }
+  const settings = changesBetween(settingsOf(previous), settingsOf(installed));
+  if (installed.project.image !== files.settings.value.project.image)
+    note(`Apply box.toml's image with ${commandFor(box.name, "rebuild")}.`);
   if (options.json) return sayJson({ name: box.name, looser: isLooser(changes), changes: [...changes, ...settings] });
   for (const { key, from, to } of settings) say(`${key}: ${JSON.stringify(from)} -> ${JSON.stringify(to)}`);
   say(`Installed ${files.walls.path}${changes.length + settings.length === 0 ? ", with no setting changed" : ""}.`);

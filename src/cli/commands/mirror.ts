@@ -1,13 +1,12 @@
 import { pipeline } from "node:stream/promises";
 import type { Command } from "commander";
 import { type MirrorReport, mirrorReportSchema } from "../../messages/mirror-state.ts";
-import { shortTime } from "../../messages/plain-text.ts";
+import { counted, shortTime } from "../../messages/plain-text.ts";
 import { pipeTask } from "../../recovery/run-task.ts";
 import { commandFor, openBox } from "../open-box.ts";
 import type { BoxOptions } from "../options.ts";
 import { say, sayJson, sayTable } from "../output.ts";
 import { askRecovery, type Target } from "../recovery/ask-recovery.ts";
-import { counted } from "../recovery/losses.ts";
 import { benchOf, readRecoveryState } from "../recovery/records.ts";
 
 const short = (ref: string) => ref.replace("refs/heads/", "").replace("refs/tags/", "tag ");

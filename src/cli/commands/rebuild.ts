@@ -1,11 +1,12 @@
 import type { Command } from "commander";
 import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
+import { packagesOf } from "../../config/stacks.ts";
 import { launchSteps, surroundings } from "../../launch/launch.ts";
 import { Failure } from "../../messages/failure.ts";
 import { rebuiltSchema } from "../../messages/recovery-control.ts";
 import { agrees, canAsk } from "../ask.ts";
 import { withBoxLock } from "../box-lock.ts";
-import { readPrevious } from "../installed-files.ts";
+import { requirePrevious, settingsOf } from "../installed-files.ts";
 import { commandFor, openBox } from "../open-box.ts";
 import { openSite } from "../open-site.ts";
 import type { BoxOptions } from "../options.ts";
@@ -23,13 +24,13 @@ async function rebuild(options: BoxOptions): Promise<void> {
   const site = await openSite({});
 
   const rebuilt = await withBoxLock(home, box.name, async () => {
-    const previous = await readPrevious(engine, box.name);
-    if (!previous)
-      throw new Failure(`The box "${box.name}" is only partly made.`, {
-        next: `Run ${commandFor(box.name, "start")}.`,
-      });
-    const packages = own.settings?.value.packages ?? previous.installed.packages;
-    const installed = { ...previous.installed, packages, ...surroundings(site, packages) };
+    const previous = await requirePrevious(engine, box.name);
+    const settings = own.settings?.value ?? settingsOf(previous.installed);
+    const wanted = {
+      packages: packagesOf(settings),
+      project: { ...previous.installed.project, image: settings.project.image },
+    };
+    const installed = { ...previous.installed, ...wanted, addedPackages: [], ...surroundings(site, wanted) };
     // Only as far as the warden: the old system may be too wrecked to come up.
     const steps = launchSteps(site, { installed, wallsText: previous.wallsText, previous, source: box.source });
     await runSteps(steps.slice(0, steps.findIndex(({ id }) => id === "warden") + 1));

@@ -8,6 +8,7 @@ import { shortTime } from "../../messages/plain-text.ts";
 import { restoredSchema } from "../../messages/recovery-control.ts";
 import { findSnapshot, type Snapshot } from "../../messages/snapshot.ts";
 import { savedPath } from "../../walls/places.ts";
+import { withoutPorts } from "../../walls/schema.ts";
 import { agrees, canAsk } from "../ask.ts";
 import { withBoxLock } from "../box-lock.ts";
 import { checkedBoxName } from "../choose-box.ts";
@@ -37,7 +38,7 @@ async function rehearse(source: Target, snapshot: Snapshot, name: string, option
     name,
     snapshot: snapshot.id,
     origin: { box: source.box.name },
-    walls: { ...walls, network: { ...walls.network, extra_ca_files } },
+    walls: { ...withoutPorts(walls), network: { ...walls.network, extra_ca_files } },
     settings: {
       ...settingsOf(installed),
       harness: { ...harness.settings, ...harnessPathsFrom(sourceFile, harness.settings) },

@@ -3,8 +3,6 @@ import type { Command } from "commander";
 import {
   type BoxFiles,
   boxFolder,
-  defaultSettings,
-  defaultWalls,
   readBoxFiles,
   refuseImpossibleLimits,
   saveIfMissing,
@@ -22,12 +20,14 @@ import { withBoxLock } from "../box-lock.ts";
 import { checkedBoxName, impliedBox } from "../choose-box.ts";
 import { installedFiles, readPrevious } from "../installed-files.ts";
 import { offerShortcut } from "../kill/offer-shortcut.ts";
+import { dailyCap, type NewBoxOptions, newSettings, newWalls } from "../new-box-files.ts";
 import { commandFor } from "../open-box.ts";
 import { openSite, refuseMissingWalls } from "../open-site.ts";
 import { type BoxOptions, YES_TO_ENGINE } from "../options.ts";
 import { note, say, sayJson } from "../output.ts";
 import { runSteps } from "../run-steps.ts";
 
+type Options = BoxOptions & NewBoxOptions & { repo?: string; from?: string };
 type Target = { name: string; source?: Source };
 
 /** With no name: the box of the given repository, else this folder's or the only one, else a new one from here. */
@@ -45,7 +45,11 @@ async function chooseTarget(boxes: Box[], name: string | undefined, source: Sour
   return { name: checkedBoxName(chosen.name), source: chosen };
 }
 
-async function plan(site: Site, { name, source }: Target): Promise<{ launch: Launch; files: BoxFiles }> {
+async function plan(
+  site: Site,
+  { name, source }: Target,
+  options: Options,
+): Promise<{ launch: Launch; files: BoxFiles }> {
   const folder = boxFolder(site.home, name);
   const own = readBoxFiles(folder);
   if (own.walls) refuseImpossibleLimits(own.walls, site.facts);
@@ -60,18 +64,18 @@ async function plan(site: Site, { name, source }: Target): Promise<{ launch: Lau
   const previous = box && (await readPrevious(site.engine, name));
   const fallback = previous && installedFiles(site.home, previous);
   const files = {
-    walls: own.walls ?? fallback?.walls ?? wallsFile(folder, defaultWalls(site.home, site.facts, source?.url)),
-    settings: own.settings ?? fallback?.settings ?? settingsFile(folder, defaultSettings(site.home)),
+    walls: own.walls ?? fallback?.walls ?? wallsFile(folder, newWalls(site, source, options)),
+    settings: own.settings ?? fallback?.settings ?? settingsFile(folder, newSettings(site.home, source, options)),
   };
   // Only `install` changes the walls of a box that has them.
   const installed = previous
-    ? { ...previous.installed, ...surroundings(site, previous.installed.packages) }
+    ? { ...previous.installed, ...surroundings(site, previous.installed) }
     : installedFrom(site, name, files);
   const wallsText = previous?.wallsText ?? files.walls.text;
   return { files, launch: { installed, wallsText, previous, source: box?.source ?? source?.location ?? "" } };
 }
 
-async function start(options: BoxOptions & { repo?: string; from?: string }): Promise<void> {
+async function start(options: Options): Promise<void> {
   if (options.from !== undefined)
     return (await import("../recovery/start-from.ts")).startFromArchive(options.from, options);
   const named = options.box === undefined ? undefined : checkedBoxName(options.box);
@@ -86,7 +90,7 @@ async function start(options: BoxOptions & { repo?: string; from?: string }): Pr
   const target = await chooseTarget(await listBoxes(site.engine), named, source);
   const { name } = target;
   await withBoxLock(home, name, async () => {
-    const { launch, files } = await plan(site, target);
+    const { launch, files } = await plan(site, target, options);
     saveIfMissing(files.walls);
     saveIfMissing(files.settings);
     refuseMissingWalls(site, { walls: launch.installed.walls, path: files.walls.path });
@@ -107,6 +111,8 @@ export function define(command: Command): void {
   command
     .option("--repo <url|path>", "the repository of a new box: cloned, or copied with its uncommitted changes")
     .option("--from <file>", "make a new box from what `snapshots export` wrote")
+    .option("--daily-cap <usd>", 'for a new box: US dollars that it may spend in a day, or "off"', dailyCap)
+    .option("--no-devcontainer", "for a new box: leave the checkout's devcontainer.json out")
     .option("-y, --yes", YES_TO_ENGINE)
     .option("--json", "print JSON")
     .action(start);

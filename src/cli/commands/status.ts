@@ -10,6 +10,7 @@ import { changesBetween } from "../../walls/changes.ts";
 import { type Walls, wallsSchema } from "../../walls/schema.ts";
 import { formatSize } from "../../walls/size.ts";
 import { harnessPart } from "../harness/standing.ts";
+import { lastDayPart } from "../last-day.ts";
 import { commandFor, openBox } from "../open-box.ts";
 import type { BoxOptions } from "../options.ts";
 import { sayJson, sayTable } from "../output.ts";
@@ -43,7 +44,7 @@ async function status(options: BoxOptions): Promise<void> {
   const state = box.state === "running" && !web ? "degraded" : box.state;
   const known = { engine, home, box, installed, events, warden };
   const parts = await Promise.all(
-    [loopPart, storagePart, recoveryPart, heartbeatPart, harnessPart].map((part) => part(known)),
+    [loopPart, lastDayPart, storagePart, recoveryPart, heartbeatPart, harnessPart].map((part) => part(known)),
   );
   const alerts = await readAlerts(engine, box.name);
 

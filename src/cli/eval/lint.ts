@@ -1,7 +1,7 @@
 import { suiteFolder } from "../../config/package-files.ts";
 import { invariantIdsOf, readArm } from "../../eval/plan/arm.ts";
-import { counted } from "../../eval/rule/figures.ts";
 import { readSuite } from "../../eval/suite/suite.ts";
+import { counted } from "../../messages/plain-text.ts";
 import type { BoxOptions } from "../options.ts";
 import { note, say, sayJson } from "../output.ts";
 

@@ -1,5 +1,5 @@
-import { counted } from "../../eval/rule/figures.ts";
 import type { Progress } from "../../eval/run/runner.ts";
+import { counted } from "../../messages/plain-text.ts";
 import { note } from "../output.ts";
 
 const BAR_WIDTH = 24;

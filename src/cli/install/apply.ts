@@ -36,16 +36,18 @@ export async function applyInstalled(site: Site, box: Box, previous: Previous, n
     await put(site, box, { ...next, previous, source });
     if (hasNewWalls && box.state !== "stopped") await refuseDrift(site.engine, next.installed);
   } catch (error) {
-    if (!hasNewWalls || wasInterrupted()) throw error;
-    note("Going back to the walls as they were...");
+    if (wasInterrupted()) throw error;
+    note("Going back to what was in force...");
     // Written first and alone, so that they are back even if the box will not come up with them either.
-    const old = { ...previous.installed, ...surroundings(site, previous.installed.packages) };
+    const old = { ...previous.installed, ...surroundings(site, previous.installed) };
     await writeInstalled(site.engine, old, previous.wallsText);
     await put(site, box, { installed: old, wallsText: previous.wallsText, previous: next, source }).catch(reportError);
-    const { cause, output } = reportOf(error);
-    throw new Failure(`The new walls were taken back. ${cause}`, {
+    const { cause, output, next: advice } = reportOf(error);
+    throw new Failure(`The new ${hasNewWalls ? "walls" : "settings"} were taken back. ${cause}`, {
       output,
-      next: `Mend the cause and install again. ${commandFor(box.name, "check --quick")} shows how the walls stand.`,
+      next:
+        advice ??
+        `Mend the cause and install again. ${commandFor(box.name, "check --quick")} shows how the walls stand.`,
     });
   }
 }

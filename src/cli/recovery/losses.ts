@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { runExec } from "../../engine/exec.ts";
-import { shortTime } from "../../messages/plain-text.ts";
+import { counted, shortTime } from "../../messages/plain-text.ts";
 import { partName } from "../../walls/names.ts";
 import { PATHS } from "../../walls/paths.ts";
 import { readRecoveryState, recordedSnapshots } from "./records.ts";
@@ -10,8 +10,6 @@ import { readRecoveryState, recordedSnapshots } from "./records.ts";
 const ANSWER_WITHIN_MS = 10_000;
 const COUNT = `cd ${PATHS.workspace} && commits=$(git rev-list --count --branches --not --remotes) &&
   echo $commits $(git --no-optional-locks status --porcelain | wc -l)`;
-
-export const counted = (count: number, one: string, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
 
 /** In the box's own account, if it gives one. */
 async function unsavedWork(engine: Engine, box: Box): Promise<string | undefined> {

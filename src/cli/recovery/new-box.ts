@@ -81,7 +81,9 @@ export function startFromSnapshot(site: Site, { name, snapshot, origin, ...given
     };
     const launch = { installed, wallsText: files.walls.text, previous: undefined, source: "" };
     const step = { id: "snapshot", title: `Unpack the snapshot ${snapshot}`, needs: ["walls"], run: fill };
-    const steps = await runSteps(launchSteps(site, launch, [step]).filter(({ id }) => id !== "repository"));
+    const steps = await runSteps(
+      launchSteps(site, launch, [step]).filter(({ id }) => id !== "repository" && id !== "commands"),
+    );
     return { name, state: "running", wallsFile: files.walls.path, steps };
   });
 }

@@ -1,9 +1,10 @@
 // The report as one page. It has no script and loads nothing, and its policy forbids both.
+
+import { html, type Markup } from "../../messages/markup.ts";
 import { conditionsOf, stepOf } from "../rule/decide.ts";
 import { figure, percent } from "../rule/figures.ts";
 import { ARMS } from "../rule/row.ts";
 import { groupBy } from "../statistics/pairs.ts";
-import { html, type Markup } from "./markup.ts";
 import { differencesPlot, intervalPlot } from "./plots.ts";
 import type { Report, ReportedCell } from "./report.ts";
 

@@ -1,7 +1,7 @@
+import { html, type Markup } from "../../messages/markup.ts";
 import { shortened } from "../../messages/plain-text.ts";
 import type { Decision } from "../rule/decide.ts";
 import { figure, percent } from "../rule/figures.ts";
-import { html, type Markup } from "./markup.ts";
 
 const WIDTH = 760;
 const ROW = 22;

@@ -1,4 +1,5 @@
 import { FORMAT } from "../../messages/format.ts";
+import { counted as countOf } from "../../messages/plain-text.ts";
 import { type Attempt, spentUsd } from "../attempt/attempt.ts";
 import type { Cell } from "../attempt/cells.ts";
 import type { EarlierAttempt } from "../attempt/history.ts";
@@ -6,7 +7,6 @@ import type { CellRecord, Rater, Rating } from "../attempt/records.ts";
 import { cellsOf, rowsOf } from "../attempt/standing.ts";
 import { isSelfComparison, type Plan } from "../plan/plan.ts";
 import { type Decision, decide } from "../rule/decide.ts";
-import { counted as countOf } from "../rule/figures.ts";
 import { majorityOf } from "../rule/reduce.ts";
 import { ARMS, type Arm, type Row } from "../rule/row.ts";
 import { groupBy, mean, sum } from "../statistics/pairs.ts";

@@ -1,10 +1,11 @@
+import { counted } from "../../messages/plain-text.ts";
 import { bootstrapD, cohensD } from "../statistics/effect.ts";
 import { type McNemarResult, mcnemar } from "../statistics/mcnemar.ts";
 import { mean } from "../statistics/pairs.ts";
 import { probesFor, WANTED_POWER } from "../statistics/power.ts";
 import { type WilcoxonResult, wilcoxon } from "../statistics/wilcoxon.ts";
 import { type Agreement, raterAgreement } from "./agreement.ts";
-import { counted, figure, percent, pFigure } from "./figures.ts";
+import { figure, percent, pFigure } from "./figures.ts";
 import { majorityOf, type ProbeResult, reduceRows } from "./reduce.ts";
 import type { Row } from "./row.ts";
 import { THRESHOLDS, type Thresholds } from "./thresholds.ts";

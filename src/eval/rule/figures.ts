@@ -13,10 +13,6 @@ export function percent(share: number | null): string {
   return share === null ? "undefined" : `${Number((share * 100).toFixed(1))}%`;
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** JSON has no infinity and would write null, which here means "undefined". So it is written as a string. */
 export function jsonWithInfinities(value: unknown): string {
   const spelled = (_key: string, each: unknown) => (each === Infinity || each === -Infinity ? String(each) : each);

@@ -17,6 +17,7 @@ import { aroundPauses, within } from "../../session/patience.ts";
 import { type AgentRun, runAgent } from "../../session/run-agent.ts";
 import { spentSince } from "../../session/session.ts";
 import { startAgent } from "../../session/start-agent.ts";
+import { withoutPorts } from "../../walls/schema.ts";
 import type { Attempt } from "../attempt/attempt.ts";
 import { installedHarness } from "../plan/arm.ts";
 import type { Probe } from "../suite/schema.ts";
@@ -67,7 +68,7 @@ export async function retireBox(context: LaneContext, box: string): Promise<void
 async function startBox(context: LaneContext, harness: Job["harness"]) {
   const { site, attempt } = context;
   const name = `eval-${randomBytes(4).toString("hex")}`;
-  const usual = defaultWalls(site.home, site.facts);
+  const usual = { ...withoutPorts(defaultWalls(site.home, site.facts)), profile: "walled" as const };
   const ownCap = usual.model.daily_cap_usd;
   const daily_cap_usd = Math.min(context.allowanceUsd(), typeof ownCap === "number" ? ownCap : Infinity);
   const walls = wallsFile(attempt.folder, { ...usual, model: { ...usual.model, daily_cap_usd } });

@@ -36,7 +36,9 @@ type Parts = {
 export function modelRoute({ walls, refusesServerTools, store, budget, holdBody }: Parts) {
   const prices = priceTable(walls.prices);
   const answers = answerRecord();
-  let rejectedToken: string | undefined;
+  let rejectedLogin: string | undefined;
+  // The same key, checked and stored again, deserves another try.
+  const loginOf = ({ token, storedAt }: ModelCredential) => `${storedAt} ${token}`;
 
   function credentialFor(exchange: Exchange): ModelCredential | undefined {
     let problem = "No model login is stored.";
@@ -71,7 +73,7 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
   async function send(exchange: Exchange, body: Buffer, credential: ModelCredential) {
     const headers = headersNamed(exchange.request.headers, REQUEST_HEADERS);
     const reply = await exchange.send(modelRequest(walls.url, credential, { target: exchange.target, headers, body }));
-    if (reply) rejectedToken = reply.statusCode === 401 ? credential.token : undefined;
+    if (reply) rejectedLogin = reply.statusCode === 401 ? loginOf(credential) : undefined;
     return reply;
   }
 
@@ -91,7 +93,7 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
     }
     if ((reply.statusCode ?? 502) >= 300) {
       answers.failed(reply, () => {
-        rejectedToken = credential.token;
+        rejectedLogin = loginOf(credential);
       });
       meter.waive();
       return pass(reply, exchange);
@@ -132,7 +134,7 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
     answers: answers.seen,
     login(): LoginStatus["model"] {
       const credential = store.model();
-      return credential ? { kind: credential.kind, rejected: credential.token === rejectedToken } : null;
+      return credential ? { kind: credential.kind, rejected: loginOf(credential) === rejectedLogin } : null;
     },
     spend(isSubscription: boolean): LoginStatus["spend"] {
       const { day, microUsd } = budget.today();

@@ -2,6 +2,8 @@ import type { LoopState, OwnerMessage } from "../../messages/loop-state.ts";
 import { shortened } from "../../messages/plain-text.ts";
 import type { Installed } from "../../walls/installed.ts";
 import { PATHS } from "../../walls/paths.ts";
+import { portsOf } from "../../walls/ports.ts";
+import { isTrusted } from "../../walls/profile.ts";
 import { formatSize } from "../../walls/size.ts";
 import { describeMessage } from "./mail.ts";
 
@@ -37,8 +39,13 @@ export function describeBox(installed: Installed): string[] {
   const reach = walls.network.mode === "allowlist" && !walls.network.report_only ? "listed hosts" : "public addresses";
   return [
     "You are root in a container of your own. Install and run what you need; nothing asks for approval.",
-    `The one way out is HTTP and HTTPS to ${reach}. The walls are enforced from outside, and ${PATHS.wallsCopy} is a copy of them. If the work needs other walls, \`walledbox propose\` asks the owner.`,
-    ...deliveryOf(installed),
+    isTrusted(walls)
+      ? "This box is trusted: its network is open, and `docker` reaches the owner's engine. Leave the containers and volumes named walledbox-* alone."
+      : `The one way out is HTTP and HTTPS to ${reach}. The walls are enforced from outside, and ${PATHS.wallsCopy} is a copy of them. If the work needs other walls, \`walledbox propose\` asks the owner.`,
+    ...(isTrusted(walls) ? [] : deliveryOf(installed)),
+    ...portsOf(walls).map(
+      ({ inner, protocol }) => `Port ${inner}/${protocol} is published. A server on it must listen on 0.0.0.0.`,
+    ),
     `Limits: ${caps.cpus} cores, ${formatSize(caps.memoryBytes)} of memory, ${caps.processes} processes and threads. \`free\` and \`nproc\` do not show them. Storage has a budget too.`,
     `Files persist between sessions and through restarts, except in /run. ${PATHS.workspace}, /root, /home, /srv and /var are the places for data; /tmp is never backed up.`,
     "Every process that you start ends with this session. To keep one running: `walledbox service add NAME -- COMMAND`.",

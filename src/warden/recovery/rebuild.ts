@@ -8,6 +8,7 @@ import type { Rebuilt } from "../../messages/recovery-control.ts";
 import { saveImage } from "../../recovery/images.ts";
 import { type Bench, runTask } from "../../recovery/run-task.ts";
 import { type LayerPart, planOf, stageContainer } from "../../recovery/stage.ts";
+import { boxImageOf } from "../../walls/box-spec.ts";
 import { partName } from "../../walls/names.ts";
 import { boxContainer, refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
@@ -63,7 +64,7 @@ export async function rebuild(desk: Desk, bench: Bench): Promise<Rebuilt> {
   let leftBehind: string[] = [];
   const undo = await changeBox(desk, bench, "rebuild", async (old) => {
     if (!old) throw new Failure("No snapshot was taken, so nothing was changed.");
-    const [fresh] = await listImages(engine, installed.image);
+    const [fresh] = await listImages(engine, boxImageOf(installed));
     // With no container on it, the old image would go with the engine's next prune, and the way back with it.
     if (old.layer && fresh !== `sha256:${old.image}` && !isImageSaved(old.image))
       await saveImage(bench, old.image, await boxContainer(bench));
@@ -79,7 +80,7 @@ export async function rebuild(desk: Desk, bench: Bench): Promise<Rebuilt> {
     const parts = source ? [settings(source)] : [];
     const left = leftBehind.length > 0 ? ` Not carried over: ${shortened(leftBehind.join(", "), 500)}.` : "";
     return {
-      container: await stageContainer(bench, { image: installed.image, parts, accounts }),
+      container: await stageContainer(bench, { image: boxImageOf(installed), parts, accounts }),
       packages: [...new Set([...(plan ? plan.packages : []), ...(desk.state().packagesToInstall ?? [])])],
       note:
         "The owner rebuilt the box's system. The volumes are as they were, and packages, accounts, services and " +

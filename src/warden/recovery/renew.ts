@@ -6,6 +6,7 @@ import { provideImage } from "../../recovery/images.ts";
 import type { Bench } from "../../recovery/run-task.ts";
 import { type LayerPart, stageContainer } from "../../recovery/stage.ts";
 import { systemWorks } from "../../recovery/system-check.ts";
+import { boxImageOf } from "../../walls/box-spec.ts";
 import { LABELS } from "../../walls/names.ts";
 import { boxContainer, refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
@@ -18,8 +19,10 @@ async function renewFrom(desk: Desk, bench: Bench, good: Snapshot | undefined): 
     if (good) parts.push({ snapshot: good, selection: { part: "system" } });
     if (wreck) parts.push({ snapshot: wreck, selection: { part: "data" } });
     const base = good ?? (wreck?.layer ? wreck : undefined);
-    const image = base ? await provideImage(bench, base.image, await boxContainer(bench)) : bench.installed.image;
-    const source = good ? `as the snapshot ${good.id} of ${shortTime(good.time)} UTC had them` : "as the image has them";
+    const image = base ? await provideImage(bench, base.image, await boxContainer(bench)) : boxImageOf(bench.installed);
+    const source = good
+      ? `as the snapshot ${good.id} of ${shortTime(good.time)} UTC had them`
+      : "as the image has them";
     return {
       container: await stageContainer(bench, { image, parts }),
       note:

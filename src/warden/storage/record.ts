@@ -1,6 +1,11 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { FORMAT, parseStored } from "../../messages/format.ts";
-import { STORAGE_RECORD, type StorageStatus, storageRecordSchema } from "../../messages/storage-control.ts";
+import {
+  type Measurement,
+  STORAGE_RECORD,
+  type StorageStatus,
+  storageRecordSchema,
+} from "../../messages/storage-control.ts";
 import { PATHS } from "../../walls/paths.ts";
 
 const PATH = `${PATHS.journal}/${STORAGE_RECORD}`;
@@ -19,4 +24,12 @@ export function saveRecord(status: StorageStatus): void {
     // On a full disk the next warden sees the reason for itself.
     console.error(`The storage record cannot be written: ${error}`);
   }
+}
+
+const SAMPLES_KEPT = 31 * 24;
+
+/** Keeps the last measurement of each hour. */
+export function withSample(history: StorageStatus["history"] = [], { measuredAt, usedBytes }: Measurement) {
+  const earlier = history.filter(({ time }) => time.slice(0, 13) !== measuredAt.slice(0, 13));
+  return [...earlier, { time: measuredAt, usedBytes }].slice(-SAMPLES_KEPT);
 }

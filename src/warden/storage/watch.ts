@@ -12,7 +12,7 @@ import type { Duty, Warden } from "../duty.ts";
 import { lastTally } from "../wind-down.ts";
 import { lookAtDisk, roomAboveReserve } from "./disk.ts";
 import { describeUse, ownerAdvice, shortageText, stopFailure } from "./notices.ts";
-import { readRecord, saveRecord } from "./record.ts";
+import { readRecord, saveRecord, withSample } from "./record.ts";
 import { isMeasureDue, mayHaveChangedLevel, nextLookMs, type SinceMeasured } from "./schedule.ts";
 
 export type StorageWatch = Duty<StorageRequest, StorageStatus> & {
@@ -111,6 +111,7 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
       measuredAtMs = performance.now();
     }
     failures = 0;
+    state.history = withSample(state.history, state.measurement);
     since = {
       usedBytes: state.measurement.usedBytes,
       tookMs: measuredAtMs - beganAtMs,

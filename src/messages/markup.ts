@@ -1,4 +1,4 @@
-import { plainText } from "../../messages/plain-text.ts";
+import { plainText } from "./plain-text.ts";
 
 /** HTML that is safe to put in a page. */
 export type Markup = { readonly markup: string };

@@ -1,0 +1,96 @@
+import { isDeepStrictEqual } from "node:util";
+import type { Command } from "commander";
+import { AGENT_VERSION } from "../../agent/release.ts";
+import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
+import { packageVersion } from "../../config/package-files.ts";
+import { runProgram } from "../../config/program.ts";
+import { type Box, listBoxes } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { engineFacts } from "../../engine/facts.ts";
+import { isKilled, KILLED } from "../../launch/permit.ts";
+import { currentPrograms } from "../../launch/program-steps.ts";
+import { wardenStatus } from "../../launch/warden-client.ts";
+import { plainLine } from "../../messages/plain-text.ts";
+import { reportOf } from "../../messages/step-event.ts";
+import { within } from "../../session/patience.ts";
+import type { Installed } from "../../walls/installed.ts";
+import { wallsSchema } from "../../walls/schema.ts";
+import { storageBounds } from "../../walls/storage.ts";
+import { type Diagnosis, dnsDiagnosis, examineEngine, loginDiagnoses, probeModel } from "../doctor/examinations.ts";
+import { requirePrevious } from "../installed-files.ts";
+import { askWhy } from "../net/ask-why.ts";
+import { commandFor, openBox } from "../open-box.ts";
+import { openEngine } from "../open-engine.ts";
+import type { BoxOptions } from "../options.ts";
+import { say, sayJson } from "../output.ts";
+
+async function* examineBox(engine: Engine, box: Box, installed: Installed): AsyncGenerator<Diagnosis> {
+  const start = `Run ${commandFor(box.name, "start")}.`;
+  const isCurrent = isDeepStrictEqual(installed.programs, currentPrograms());
+  yield {
+    name: "box's programs",
+    detail: isCurrent ? "current" : "from another version of walledbox",
+    ...(!isCurrent && { fix: start }),
+  };
+  const warden =
+    box.state === "running" ? await within(20_000, wardenStatus(engine, box.name)).catch(() => undefined) : undefined;
+  if (!warden?.wired || !warden.logins) {
+    yield {
+      name: "box",
+      detail:
+        warden?.fault ??
+        `"${box.name}" is ${box.state === "running" ? "not wired" : box.state}, so DNS and logins were not tried`,
+      fix: start,
+    };
+    return;
+  }
+  yield* loginDiagnoses(warden.logins, Date.now());
+  if (warden.logins.isNative) return;
+  const { hostname } = new URL(installed.walls.model.url);
+  yield dnsDiagnosis(hostname, (await askWhy(hostname, { box: box.name })).answer);
+  if (warden.logins.model) yield await probeModel(engine, box.name, warden.logins.model.kind);
+}
+
+async function* examine(options: BoxOptions): AsyncGenerator<Diagnosis> {
+  const git = await runProgram("git", ["--version"]).then(String, () => "");
+  const versions = `walledbox ${packageVersion()}, Claude Code ${AGENT_VERSION}, Node ${process.versions.node}, ${git.trim() || "no git"}`;
+  yield { name: "versions", detail: versions, ...(!git && { fix: "Install git." }) };
+  const { engine, home } = await openEngine();
+  const { missingWalls } = await engineFacts(engine);
+  const lacks = missingWalls.length > 0 && {
+    fix: `It cannot enforce ${missingWalls.join(", ")}. Use an engine that runs as root, or has cgroup v2.`,
+  };
+  yield { name: "engine", detail: `Docker ${engine.version} at ${engine.endpoint.host}`, ...lacks };
+  if (isKilled(home)) yield { name: "kill switch", detail: KILLED.cause, fix: KILLED.next };
+  const box =
+    options.box !== undefined || (await listBoxes(engine)).length > 0 ? (await openBox(options)).box : undefined;
+  const installed = box && (await requirePrevious(engine, box.name)).installed;
+  yield* await examineEngine(engine, storageBounds((installed?.walls ?? wallsSchema.parse({})).storage).reserveBytes);
+  if (box) readBoxFiles(boxFolder(home, box.name));
+  if (box && installed) yield* examineBox(engine, box, installed);
+}
+
+async function doctor(options: BoxOptions): Promise<void> {
+  const found: Diagnosis[] = [];
+  const take = (each: Diagnosis) => {
+    found.push(each);
+    if (!options.json)
+      say(
+        `${each.fix ? "FAULT" : "ok   "} ${each.name.padEnd(15)} ${plainLine(each.detail)}${each.fix ? `\n${" ".repeat(22)}${plainLine(each.fix)}` : ""}`,
+      );
+  };
+  try {
+    for await (const each of examine(options)) take(each);
+  } catch (error) {
+    const { cause, next = "Mend this, and run `walledbox doctor` again." } = reportOf(error);
+    take({ name: found.length === 1 ? "engine" : "box", detail: cause, fix: next });
+  }
+  const passed = found.every(({ fix }) => fix === undefined);
+  if (options.json)
+    sayJson({ passed, checks: found.map(({ fix = null, ...rest }) => ({ ...rest, ok: fix === null, fix })) });
+  if (!passed) process.exitCode = 1;
+}
+
+export function define(command: Command): void {
+  command.option("--json", "print JSON").action(doctor);
+}

@@ -1,0 +1,60 @@
+import { type Source, sourceOf } from "../../launch/source.ts";
+import { githubRepository } from "../../walls/repository.ts";
+import { checkedBoxName } from "../choose-box.ts";
+import { capIn } from "../new-box-files.ts";
+import { reportError, say } from "../output.ts";
+import { runSelf } from "../run-self.ts";
+import { choose, type, wants } from "./prompts.ts";
+
+async function askForRepository(): Promise<Source> {
+  for (let typed = (await sourceOf(".").catch(() => undefined))?.location ?? ""; ; ) {
+    typed = await type("Which repository? A folder, or an https:// address", typed);
+    const source = await sourceOf(typed).catch((error) => void reportError(error));
+    if (source) return source;
+  }
+}
+
+/** Runs a command until it succeeds, or the owner gives up on it. */
+async function insist(what: string, args: string[]): Promise<boolean> {
+  while (!(await runSelf(args))) if (!(await wants(`${what} did not succeed. Try again?`))) return false;
+  return true;
+}
+
+/** From nothing to Claude Code's prompt. Each step is an ordinary command, which can be run again later. */
+export async function firstRun(typedName: string | undefined): Promise<void> {
+  say("walledbox gives Claude Code a container where it is root and asks no permission, behind walls.");
+  const source = await askForRepository();
+  const box = ["--box", checkedBoxName(typedName ?? source.name)];
+
+  const login = await choose("How does the agent reach the model? The box never sees this login.", {
+    key: "With an API key",
+    subscription: "With my Claude subscription",
+    none: "I have logged in already",
+  });
+  if (
+    login !== "none" &&
+    !(await insist("The login", ["login", "model", ...(login === "subscription" ? ["--subscription"] : [])]))
+  )
+    return;
+  const repository = githubRepository(source.url ?? "");
+  const hasGithub =
+    repository !== undefined &&
+    (await wants(`May the agent push to ${repository} and open pull requests?`)) &&
+    (await insist("The login", ["login", "github", "--repo", repository]));
+
+  const cap = await type(
+    'Most to spend in a day, in US dollars, or "off"',
+    login === "subscription" ? "off" : "50",
+    (typed) => (capIn(typed) === undefined ? 'Type a number, or "off".' : undefined),
+  );
+  // `start` offers the kill switch for the desktop.
+  if (!(await insist("Making the box", ["start", ...box, "--repo", source.location, "--daily-cap", cap]))) return;
+  if (
+    hasGithub &&
+    (await wants("Have GitHub tell you if the box falls silent? This writes a workflow for you to commit."))
+  ) {
+    await runSelf(["heartbeat", "install", ...box]);
+    await choose("When you have read the above:", { on: "Open Claude Code" });
+  }
+  await runSelf(["launch", ...box]);
+}

@@ -1,0 +1,111 @@
+import { STACK_NAMES } from "../../config/stacks.ts";
+import { type Box, listBoxes } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { sourceOf } from "../../launch/source.ts";
+import { shortened } from "../../messages/plain-text.ts";
+import { checkedBoxName } from "../choose-box.ts";
+import { describeLoop } from "../describe-loop.ts";
+import { INTERRUPTED_EXIT_CODE } from "../interruption.ts";
+import { openBox } from "../open-box.ts";
+import { openEngine } from "../open-engine.ts";
+import type { BoxOptions } from "../options.ts";
+import { readAlerts, readLoopState } from "../read-journal.ts";
+import { runSelf } from "../run-self.ts";
+import { firstRun } from "./first-run.ts";
+import { Cancelled, choose, type } from "./prompts.ts";
+
+/** Asks what is needed, and gives the command to run, if any. */
+type Action = () => Promise<string[] | undefined>;
+
+async function pick(question: string, actions: Record<string, string[] | Action>): Promise<string[] | undefined> {
+  const labels = [...Object.keys(actions), "Back"];
+  const action = actions[await choose(question, Object.fromEntries(labels.map((label) => [label, label])))];
+  return typeof action === "function" ? action() : action;
+}
+
+const withAnswer =
+  (question: string, ...command: string[]): Action =>
+  async () => [...command, "--", await type(question)];
+
+const ACTIONS: Record<string, string[] | Action> = {
+  "Launch Claude Code": ["launch"],
+  "Run unattended": withAnswer("What is the task?", "run"),
+  "Status in full": ["status"],
+  Plugins: () =>
+    pick("Plugins", {
+      List: ["plugins", "list"],
+      "Add a plugin": withAnswer("Which, as NAME@MARKETPLACE?", "plugins", "add"),
+      "Remove a plugin": withAnswer("Which?", "plugins", "remove"),
+      "Add a marketplace": withAnswer("Which, as OWNER/REPOSITORY or an address?", "plugins", "marketplace", "add"),
+      "Import my own settings and skills": ["plugins", "import"],
+    }),
+  Harness: () =>
+    pick("Harness", {
+      Show: ["harness", "status"],
+      On: ["harness", "on"],
+      Off: ["harness", "off"],
+      "My own": withAnswer("In which folder?", "harness", "use"),
+    }),
+  Stack: () =>
+    pick("Stack", {
+      List: ["stack", "list"],
+      Add: withAnswer(`${STACK_NAMES.join(", ")}, or a package`, "stack", "add"),
+    }),
+  "Open in VS Code": ["code"],
+  Walls: () =>
+    pick("Walls", {
+      "Check them quickly": ["check", "--quick"],
+      "Prove them": ["check"],
+      "See the agent's proposals": ["proposals"],
+      "Install my edit of walls.toml": ["install"],
+    }),
+  Stop: ["stop"],
+};
+
+async function statusLine(engine: Engine, box: Box): Promise<string> {
+  const [state, alerts] = await Promise.all([readLoopState(engine, box.name), readAlerts(engine, box.name)]);
+  const parts = [
+    box.state,
+    box.isTrusted && "trusted",
+    box.state === "running" && describeLoop(state),
+    alerts.length > 0 && `inbox: ${alerts.length}`,
+  ];
+  return shortened(`${box.name}: ${parts.filter(Boolean).join(" · ")}`, 74);
+}
+
+async function chooseBox(boxes: Box[], typed: string | undefined): Promise<string | undefined> {
+  if (typed !== undefined) return boxes.find(({ name }) => name === checkedBoxName(typed))?.name;
+  const here = (await sourceOf(".").catch(() => undefined))?.location;
+  const own = boxes.find(({ source }) => source === here);
+  if (own || boxes.length === 0 || (boxes.length === 1 && !here)) return (own ?? boxes[0])?.name;
+  return (
+    (await choose("Which box?", {
+      ...Object.fromEntries(boxes.map(({ name, state }) => [name, `${name} (${state})`])),
+      "": "A new one",
+    })) || undefined
+  );
+}
+
+/** Bare `walledbox`, on a terminal. */
+export async function menu(options: BoxOptions): Promise<void> {
+  try {
+    // With no engine, this offers one, or says what is missing.
+    if (!(await openEngine().catch(() => undefined)) && !(await runSelf(["engine", "start"]))) throw new Cancelled();
+    const name = await chooseBox(await listBoxes((await openEngine()).engine), options.box);
+    if (name === undefined) return await firstRun(options.box);
+    process.env.WALLEDBOX_BOX = name;
+    for (;;) {
+      const { engine, box } = await openBox({ box: name });
+      const actions = box.state === "running" ? ACTIONS : { Start: ["start"], "Status in full": ["status"] };
+      const labels = [...Object.keys(actions), "Quit"];
+      const label = await choose(await statusLine(engine, box), Object.fromEntries(labels.map((each) => [each, each])));
+      const action = new Map(Object.entries(actions)).get(label);
+      if (!action) return;
+      const command = typeof action === "function" ? await action() : action;
+      if (command) await runSelf(command);
+    }
+  } catch (error) {
+    if (!(error instanceof Cancelled)) throw error;
+    process.exitCode = INTERRUPTED_EXIT_CODE;
+  }
+}

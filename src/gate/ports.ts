@@ -1,0 +1,89 @@
+import { createSocket, type Socket as UdpSocket } from "node:dgram";
+import { once } from "node:events";
+import { connect, createServer, type Server, type Socket } from "node:net";
+import { joinStreams, onDatagram, sendDatagram } from "../messages/datagrams.ts";
+import { messageOf } from "../messages/failure.ts";
+import type { Installed } from "../walls/installed.ts";
+import { PATHS } from "../walls/paths.ts";
+import type { Port } from "../walls/ports.ts";
+import { describePort, gateSideOf, portsOf, standInFor } from "../walls/ports.ts";
+import type { Context } from "./context.ts";
+
+// Published ports. The gate takes each client, logs it, and hands it to the relay in the box's network.
+
+const MAX_CLIENTS = 1024;
+const UDP_IDLE_MS = 120_000;
+
+type Log = Context["log"];
+
+/** Undefined if the client cannot be logged. */
+function toRelay(log: Log, { protocol, inner }: Port, client: string): Socket | undefined {
+  const from = standInFor(client);
+  if (
+    !log.record({
+      kind: "inbound",
+      verdict: "allowed",
+      rule: "published-port",
+      protocol,
+      port: inner,
+      address: client,
+      standIn: from,
+    })
+  )
+    return undefined;
+  const relay = connect({ path: PATHS.relaySocket, allowHalfOpen: true });
+  relay.write(`${JSON.stringify({ protocol, port: inner, from })}\n`);
+  return relay;
+}
+
+function tcpListener(log: Log, port: Port): Server {
+  const server = createServer(
+    { allowHalfOpen: true, noDelay: true, keepAlive: true, keepAliveInitialDelay: 60_000 },
+    (client) => {
+      const relay = client.remoteAddress && toRelay(log, port, client.remoteAddress);
+      if (!relay) return void client.destroy();
+      joinStreams(client, relay);
+      client.on("close", () => relay.destroySoon());
+    },
+  );
+  server.maxConnections = MAX_CLIENTS;
+  return server;
+}
+
+/** The box can answer only a client that has lately sent to it. */
+function udpListener(log: Log, port: Port, type: "udp4" | "udp6"): UdpSocket {
+  const clients = new Map<string, { relay: Socket; idle: NodeJS.Timeout }>();
+  const socket = createSocket(type, (datagram, { address, port: clientPort }) => {
+    const key = `${address} ${clientPort}`;
+    const relay =
+      clients.has(key) || clients.size >= MAX_CLIENTS || clientPort === 0 ? undefined : toRelay(log, port, address);
+    if (relay) {
+      const idle = setTimeout(() => relay.destroy(), UDP_IDLE_MS);
+      clients.set(key, { relay, idle });
+      relay.on("error", () => {}).on("end", () => relay.destroy());
+      relay.on("close", () => {
+        clearTimeout(idle);
+        clients.delete(key);
+      });
+      onDatagram(relay, (answer) => socket.send(answer, clientPort, address, () => {}));
+    }
+    const client = clients.get(key);
+    client?.idle.refresh();
+    if (client) sendDatagram(client.relay, datagram);
+  });
+  return socket;
+}
+
+export async function openPorts({ walls, gateNetwork }: Installed, log: Log): Promise<void> {
+  for (const [index, port] of portsOf(walls).entries()) {
+    const where = gateSideOf(port, index, gateNetwork);
+    const listener =
+      port.protocol === "tcp"
+        ? tcpListener(log, port).listen(where)
+        : udpListener(log, port, where.host.includes(":") ? "udp6" : "udp4").bind(where.port, where.host);
+    await once(listener, "listening").catch((error) => {
+      throw new Error(`The port ${describePort(port)} cannot be opened: ${messageOf(error)}`);
+    });
+    listener.on("error", (error) => console.error(`The port ${describePort(port)}: ${error.message}`));
+  }
+}

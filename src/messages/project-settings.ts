@@ -1,0 +1,24 @@
+import * as z from "zod";
+
+const commands = z.array(z.string().min(1).max(10_000)).max(100).default([]);
+
+/** `[project]` in box.toml. A new box takes it from the checkout's devcontainer.json. */
+export const projectSchema = z.strictObject({
+  image: z
+    .string()
+    .regex(/^(\w[\w./:@-]{0,299})?$/, "must be the name of an image")
+    .default("")
+    .describe(
+      "A Debian- or Ubuntu-based image for the box's system. Empty for walledbox's own. For a box that exists, run `walledbox rebuild`.",
+    ),
+  env: z
+    .record(
+      z.string().regex(/^[A-Za-z_]\w*$/, "must be named with letters, digits and _"),
+      z.string().regex(/^[^\0]*$/),
+    )
+    .default({})
+    .describe("Variables for all that runs in the box. The agent can read them."),
+  on_create: commands.describe("Shell commands that `start` runs in the box once, in /workspace."),
+  on_start: commands.describe("Shell commands that `start` runs in the box each time that it finds the box restarted."),
+});
+export type Project = z.output<typeof projectSchema>;
