@@ -24,7 +24,7 @@ export type RunOptions = BoxOptions & { detach?: boolean; show?: string | true; 
 
 const WARDEN_BACK_WITHIN_MS = 60_000;
 
-export async function readRuns(engine: Engine, box: string): Promise<Run[]> {
+async function readRuns(engine: Engine, box: string): Promise<Run[]> {
   const files = await readFiles(engine, partName(box, "warden"), JOURNAL.runs);
   const runs = [...files]
     .filter(([name]) => name.endsWith(".json"))

@@ -4,7 +4,7 @@ import type { Exchange } from "./route.ts";
 const MAX_HELD_BYTES = 96 * 1024 ** 2;
 
 /** `busy`: too much is held for other requests. `gone`: the box hung up. */
-export type HeldBody = Buffer | "too-large" | "busy" | "gone";
+type HeldBody = Buffer | "too-large" | "busy" | "gone";
 export type HoldBody = (exchange: Pick<Exchange, "request" | "response">, maxBytes: number) => Promise<HeldBody>;
 
 /** Reads whole request bodies, for routes that judge one before they send it. All of them share one budget. */

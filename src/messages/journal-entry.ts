@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { FORMAT } from "./format.ts";
 
-export const outcomeSchema = z.enum([
+const outcomeSchema = z.enum([
   "success",
   "limit",
   "back-off",
@@ -27,7 +27,7 @@ const transcriptLineSchema = z.discriminatedUnion("type", [
 /** What happened in a session, in the box's own account. */
 export type TranscriptLine = z.output<typeof transcriptLineSchema>;
 
-export const sessionEndSchema = z.object({
+const sessionEndSchema = z.object({
   type: z.literal("session-ended"),
   session: z.string(),
   outcome: outcomeSchema,

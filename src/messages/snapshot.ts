@@ -49,7 +49,7 @@ export const snapshotSchema = z.object({
 });
 export type Snapshot = z.output<typeof snapshotSchema>;
 
-export const layerFactsSchema = z.object({
+const layerFactsSchema = z.object({
   format: z.literal(FORMAT),
   /** The image's paths that the box had deleted. */
   deleted: z.array(z.string()),

@@ -8,7 +8,7 @@ import { isTrusted } from "./profile.ts";
 import type { Walls } from "./schema.ts";
 import { parseSize } from "./size.ts";
 
-export type Effect = "looser" | "not-looser" | "unranked";
+type Effect = "looser" | "not-looser" | "unranked";
 export type WallChange = { key: string; from: unknown; to: unknown; effect: Effect; words: string };
 
 type Rule = (before: Walls, after: Walls) => Pick<WallChange, "effect" | "words">;

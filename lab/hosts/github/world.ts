@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { git } from "../../git.ts";
 
-export type Comment = { id: number; body: string };
+type Comment = { id: number; body: string };
 
 /** An issue, or with `head` a pull request. */
 export type Issue = {

@@ -47,7 +47,7 @@ export async function runLoginJob<T>(
   return resultSchema.parse(reply.result);
 }
 
-export function routeOf({ walls, extraCa, ownerNetworks }: LoginRoute): LoginRoute {
+function routeOf({ walls, extraCa, ownerNetworks }: LoginRoute): LoginRoute {
   return { walls, extraCa, ownerNetworks };
 }
 

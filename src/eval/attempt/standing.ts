@@ -22,7 +22,7 @@ function resultOf(record: CellRecord | undefined, rating: Rating | undefined): R
     : { score, answers: rating.answers };
 }
 
-export function isRatable(record: CellRecord | undefined): record is CellRecord {
+function isRatable(record: CellRecord | undefined): record is CellRecord {
   return record !== undefined && record.error === undefined && !record.canarySeen;
 }
 

@@ -27,7 +27,7 @@ import { gatherTranscript, type Transcript } from "./transcript.ts";
 const LIMITS = { maxSilenceMs: 10 * 60_000, maxLengthMs: 20 * 60_000 };
 const STATUS_WITHIN_MS = 30_000;
 
-export type Job = {
+type Job = {
   harness: HarnessFiles | null;
   /** Left out for a judge, which has no tools. */
   probe?: Probe;

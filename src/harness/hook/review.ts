@@ -11,7 +11,7 @@ export const CRITIC = `${PLUGIN_NAME}:critic`;
 const approvalPath = ({ stateFolder }: ReadyHarness, commit: string) => statePath(stateFolder, "approvals", commit);
 
 /** Only the last line counts, so a verdict that the critic quotes is not its own. */
-export function verdictOf(message: string): { approves: boolean; commit: string | undefined } | undefined {
+function verdictOf(message: string): { approves: boolean; commit: string | undefined } | undefined {
   const last = message.replace(/[*_`]/g, "").trim().split("\n").at(-1) ?? "";
   const [, word, commit] = /^\s*VERDICT:\s*(APPROVED?|REJECT(?:ED)?)(?:\s+([0-9a-f]{7,64}))?\.?$/i.exec(last) ?? [];
   return word === undefined ? undefined : { approves: /^a/i.test(word), commit: commit?.toLowerCase() };

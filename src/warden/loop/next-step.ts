@@ -3,7 +3,7 @@ import { dormancyOf, type LoopState } from "../../messages/loop-state.ts";
 import { isCapReached } from "../../session/outcome.ts";
 import type { Moment } from "./after-session.ts";
 
-export const FAILURES_BEFORE_REPAIR = 3;
+const FAILURES_BEFORE_REPAIR = 3;
 /** A box that will not come up for this long has its sessions tried anyway, so that the remedies are reached. */
 const PATIENCE_WITH_BOX_MS = 60_000;
 
