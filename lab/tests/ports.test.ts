@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { imageFor } from "../../src/launch/image-steps.ts";
 import { ADDRESSES } from "../addresses.ts";
 import { TRANSIT, within } from "../setup/network.ts";
 import { reported } from "../support/backups.ts";
@@ -51,6 +52,12 @@ test("a TCP and a UDP server answer another host only after install, and can tel
 
   expect((await fromOutside("tcp", ADDRESSES.web, "7778")).code).toBe(1);
   expect(await succeeds(from("engine", "tcp", "127.0.0.1", "127.0.0.1", "7778"))).toMatch(/^24\d\./);
+  const gate = await succeeds(docker(["inspect", "--format={{.NetworkSettings.IPAddress}}", box.container("gate")]));
+  const neighbour = (port) => docker(["run", "--rm", imageFor([]), "node", "-e", CLIENT, "tcp", "0.0.0.0", gate, port]);
+  expect([(await neighbour("20000")).stdout, (await neighbour("20002")).stdout]).toEqual([
+    expect.stringContaining("hello"),
+    "",
+  ]);
   expect((await reported(box, "check", "--quick")).passed).toBe(true);
 
   await succeeds(docker(["restart", box.container()]));

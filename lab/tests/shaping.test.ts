@@ -21,7 +21,7 @@ beforeAll(async () => {
       "mounts": ["source=/,target=/host,type=bind"], "initializeCommand": "touch ${lab.scratch}/initialized", "features": {},
       "postCreateCommand": ["sh", "-c", "echo made $GAME >>log"], "postStartCommand": "echo started >>log", }`;
   const repo = sampleRepository({ ".devcontainer/devcontainer.json": devcontainer, "go.mod": "module game\n" });
-  started = await box.cli(["start", "--repo", repo]);
+  started = await box.cli(["start", "--repo", repo, "--yes"]);
 });
 afterAll(() => box.cli(["destroy", "--yes"]));
 
@@ -59,10 +59,13 @@ test("cp goes both ways, and a link from the box leads nowhere outside the folde
   await succeeds(box.cli(["cp", join(here, "my files"), `${box.name}:/srv`]));
   await succeeds(box.cli(["cp", join(here, "my files/a:b.txt"), ":renamed.txt"]));
   await sh(
-    `cd '/srv/my files'; cp /workspace/renamed.txt out.txt; ln -s ${outside} link; mkdir sub; touch sub/x; chmod 4755 out.txt`,
+    `cd '/srv/my files'; cp /workspace/renamed.txt out.txt; ln -s ${outside} link; mkdir sub .git; touch sub/x .git/config; chmod 4755 out.txt`,
   );
   const { leftOut } = await reported(box, "cp", `${box.name}:/srv/my files`, join(here, "back"));
-  expect([leftOut, readdirSync(join(here, "back")).sort()]).toEqual([["my files/link"], ["a:b.txt", "out.txt", "sub"]]);
+  expect([leftOut.sort(), readdirSync(join(here, "back")).sort()]).toEqual([
+    ["my files/.git", "my files/link"],
+    ["a:b.txt", "out.txt", "sub"],
+  ]);
   expect(readFileSync(join(here, "back/out.txt"), "utf8")).toBe("in\n");
 
   symlinkSync(outside, join(here, "my files/sub"));

@@ -1,4 +1,3 @@
-import { Failure } from "../messages/failure.ts";
 import { PATHS } from "../walls/paths.ts";
 import type { Fix, Ground } from "./fix-issue.ts";
 import { listPullRequests, openOnGithub } from "./github.ts";
@@ -14,14 +13,9 @@ export async function conflictsAmong(shop: Workshop, fixes: Passed[]): Promise<C
   for (const [index, one] of fixes.entries()) {
     for (const other of fixes.slice(index + 1)) {
       const script = `git -C ${PATHS.workspace} merge-tree --write-tree --name-only --no-messages "$1" "$2"`;
-      const { code, stdout, stderr } = await shop.sh({ script, args: [one.commit, other.commit] });
-      if (code > 1) throw new Failure(`Could not compare ${one.branch} with ${other.branch}.`, { output: stderr });
-      if (code === 1)
-        conflicts.push({
-          issues: [one.issue, other.issue],
-          branches: [one.branch, other.branch],
-          files: stdout.trim().split("\n").slice(1, 21),
-        });
+      const { code, stdout } = await shop.sh({ script, args: [one.commit, other.commit] });
+      const files = code === 1 ? stdout.trim().split("\n").slice(1, 21) : ["some way that git cannot name"];
+      if (code !== 0) conflicts.push({ issues: [one.issue, other.issue], branches: [one.branch, other.branch], files });
     }
   }
   return conflicts;

@@ -13,6 +13,8 @@ export type Fix = { issue: number; title: string; branch: string; tries: number 
   | { passed: false; reason: string }
 );
 
+export const branchOf = (shop: Workshop, issue: number) => `wave/issue-${issue}-${shop.id.slice(-4)}`;
+
 const TESTS_WITHIN_SECONDS = 3600;
 
 // The main checkout lends its objects and its list of branches, and nothing else.
@@ -46,25 +48,35 @@ function criticPrompt({ base, testCommand }: Ground, { number, title, body }: Ch
 export async function fixIssue(ground: Ground, issue: Chosen, onOutput: (text: string) => void): Promise<Fix> {
   const { shop, order, base, testCommand } = ground;
   const { number, title } = issue;
-  const branch = `wave/issue-${number}-${shop.id.slice(-4)}`;
+  const branch = branchOf(shop, number);
   const folder = `${RUN_FOLDER}/${shop.id}/${number}`;
   const outline = { issue: number, title, branch };
   await output(shop, "make a worktree", { script: MAKE_WORKTREE, args: [folder, branch, base], withinSeconds: 1800 });
 
-  async function test(): Promise<{ commit: string; testOutput: string } | { problem: string }> {
+  async function commitWork(): Promise<{ commit: string } | { problem: string }> {
     const committed = await shop.sh({ script: COMMIT_THE_REST, args: [folder, branch, `Resolve issue ${number}`] });
     if (committed.code !== 0) return { problem: `The work could not be committed:\n${endOf(committed)}` };
-    const commit = await commitOf(shop, "HEAD", folder);
-    if ((await shop.sh({ script: 'git -C "$1" diff --quiet "$2" HEAD', args: [folder, base] })).code === 0)
-      return { problem: "Nothing was changed." };
+    const git = async (script: string) => (await shop.sh({ script: `cd "$1"; ${script}`, args: [folder, base] })).code;
+    if ((await git('git merge-base --is-ancestor "$2" HEAD')) !== 0)
+      return { problem: `The branch must build on ${base}.` };
+    return (await git('git diff --quiet "$2" HEAD')) === 0
+      ? { problem: "Nothing was changed." }
+      : { commit: await commitOf(shop, "HEAD", folder) };
+  }
+
+  async function test(commit: string): Promise<{ commit: string; testOutput: string } | { problem: string }> {
+    // What a run of the tests leaves behind must not pass for the developer's work.
+    const clean = () =>
+      shop.sh({ script: 'cd "$1"; git reset -q --hard "$2"; git clean -qfd', args: [folder, commit] });
+    const cleaned = await clean();
+    if (cleaned.code !== 0) return { problem: `The worktree could not be put back to the commit:\n${endOf(cleaned)}` };
     onOutput(`running ${testCommand}\n`);
     const said = await shop.sh({
       script: 'cd "$1"; CI=true exec bash -c "$2" 2>&1',
       args: [folder, testCommand],
       withinSeconds: TESTS_WITHIN_SECONDS,
     });
-    // What the tests leave behind must not pass for the next try's work.
-    await shop.sh({ script: 'cd "$1"; git reset -q --hard "$2"; git clean -qfd', args: [folder, commit] });
+    await clean();
     return said.code === 0
       ? { commit, testOutput: endOf(said) }
       : { problem: `The tests failed (exit ${said.code}):\n${endOf(said)}` };
@@ -87,7 +99,8 @@ export async function fixIssue(ground: Ground, issue: Chosen, onOutput: (text: s
       }),
     );
     if (!work.value) return { ...outline, tries, passed: false, reason: work.problem };
-    const tested = await shop.once(`${key} tests`, test);
+    const committed = await shop.once(`${key} commit`, commitWork);
+    const tested = "problem" in committed ? committed : await shop.once(`${key} tests`, () => test(committed.commit));
     if ("problem" in tested) {
       reason = tested.problem;
       continue;

@@ -2,15 +2,23 @@ import type { Step } from "../launch/graph.ts";
 import { Failure, usageFailure } from "../messages/failure.ts";
 import { shortened } from "../messages/plain-text.ts";
 import type { RunReport, WaveOrder } from "../messages/runs.ts";
-import { reportOf } from "../messages/step-event.ts";
+import { sentenceOf } from "../messages/step-event.ts";
 import { PATHS } from "../walls/paths.ts";
 import { agentsAtOnce, chooseIssues } from "./choose-issues.ts";
 import { type Conflict, conflictsAmong, describeConflict, openPullRequest } from "./deliver.ts";
 import { ownIssues } from "./file-issues.ts";
-import { type Fix, fixIssue } from "./fix-issue.ts";
+import { branchOf, type Fix, fixIssue } from "./fix-issue.ts";
 import { defaultBranch, type Issue, listIssues, listPullRequests } from "./github.ts";
 import { fenced, inline } from "./markdown.ts";
-import { commitOf, output, type Plan, RUN_FOLDER, removeGuestCopies, type Workshop } from "./workshop.ts";
+import {
+  CommandFailure,
+  commitOf,
+  output,
+  type Plan,
+  RUN_FOLDER,
+  removeGuestCopies,
+  type Workshop,
+} from "./workshop.ts";
 
 const GUESS_TESTS = `cd ${PATHS.workspace}; has() { git cat-file -e "$commit:$1" 2>/dev/null; }; commit=$1
 if has package.json && git show "$commit:package.json" | jq -e .scripts.test >/dev/null; then echo 'npm test'
@@ -77,7 +85,20 @@ export async function planWave(shop: Workshop, order: WaveOrder): Promise<Plan> 
       title: `Issue ${issue.number}: ${shortened(issue.title, 40)}`,
       needs: [],
       async run({ onOutput }) {
-        const fix = await inTurn(() => shop.once(`fix ${issue.number}`, () => fixIssue(ground, issue, onOutput)));
+        const giveUp = (error: unknown): Fix => {
+          if (!(error instanceof CommandFailure)) throw error;
+          return {
+            issue: issue.number,
+            title: issue.title,
+            branch: branchOf(shop, issue.number),
+            tries: 0,
+            passed: false,
+            reason: sentenceOf(error),
+          };
+        };
+        const fix = await inTurn(() =>
+          shop.once(`fix ${issue.number}`, () => fixIssue(ground, issue, onOutput).catch(giveUp)),
+        );
         fixes.set(issue.number, fix);
         return fix.passed ? "passed" : "did not pass";
       },
@@ -94,7 +115,7 @@ export async function planWave(shop: Workshop, order: WaveOrder): Promise<Plan> 
       // One push that is refused must not hold back the others.
       const end = await opening.then(
         (pullRequest) => ({ pullRequest }),
-        (error) => ({ undelivered: Object.values(reportOf(error)).filter(Boolean).join(" ") }),
+        (error) => ({ undelivered: sentenceOf(error) }),
       );
       signal.throwIfAborted();
       fixes.set(fix.issue, { ...fix, ...end });

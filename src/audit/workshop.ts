@@ -48,11 +48,14 @@ export type Workshop = {
 /** A run's steps, and its report once they have run. */
 export type Plan = { steps: Step[]; report(): RunReport };
 
+/** The box ran a command, and the command said no. Trying the run again would change nothing. */
+export class CommandFailure extends Failure {}
+
 /** The output of a command that must succeed. */
 export async function output(shop: Workshop, what: string, command: ShellWork): Promise<string> {
   const { code, stdout, stderr } = await shop.sh(command);
   if (code === 0) return stdout;
-  throw new Failure(`Could not ${what} (exit ${code}).`, { output: shortened(stderr || stdout, 2000) });
+  throw new CommandFailure(`Could not ${what} (exit ${code}).`, { output: shortened(stderr || stdout, 2000) });
 }
 
 export function endOf({ stdout, stderr }: Said, length = 3000): string {

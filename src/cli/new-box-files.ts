@@ -1,6 +1,6 @@
 import { InvalidArgumentError } from "commander";
 import { defaultSettings, defaultWalls } from "../config/box-files.ts";
-import { readDevcontainer } from "../config/devcontainer.ts";
+import { type Devcontainer, readDevcontainer } from "../config/devcontainer.ts";
 import type { Home } from "../config/home.ts";
 import type { Settings } from "../config/settings.ts";
 import { guessStacks, manifestsIn } from "../config/stacks.ts";
@@ -8,11 +8,12 @@ import type { Site } from "../launch/site.ts";
 import type { Source } from "../launch/source.ts";
 import { plainLine } from "../messages/plain-text.ts";
 import type { Walls } from "../walls/schema.ts";
+import { agrees } from "./ask.ts";
 import { note } from "./output.ts";
 
 // The files that a new box starts from, when the owner has written none.
 
-export type NewBoxOptions = { dailyCap?: number | "off"; devcontainer?: boolean };
+export type NewBoxOptions = { dailyCap?: number | "off"; devcontainer?: boolean; yes?: boolean };
 
 export function capIn(text: string): number | "off" | undefined {
   const typed = text.trim().replace(/^\$/, "").toLowerCase();
@@ -30,10 +31,26 @@ export function newWalls({ home, facts }: Site, source: Source | undefined, { da
   return dailyCap === undefined ? walls : { ...walls, model: { ...walls.model, daily_cap_usd: dailyCap } };
 }
 
-export function newSettings(home: Home, source: Source | undefined, options: NewBoxOptions): Settings {
+/** Building on an image runs that image's programs outside the walls, so a repository cannot have it done unasked. */
+async function withConsent(
+  found: Devcontainer | undefined,
+  yes: boolean | undefined,
+): Promise<Devcontainer | undefined> {
+  const image = found?.project.image;
+  if (
+    !image ||
+    (await agrees(`Build on ${image}? Its programs run once outside the walls, with the engine's network.`, yes))
+  )
+    return found;
+  const ignored = [...found.ignored, `the image ${image} is built on only with your yes (--yes)`];
+  return { ...found, project: { ...found.project, image: "" }, ignored };
+}
+
+export async function newSettings(home: Home, source: Source | undefined, options: NewBoxOptions): Promise<Settings> {
   const settings = defaultSettings(home);
   if (source?.kind !== "folder") return settings;
-  const found = options.devcontainer === false ? undefined : readDevcontainer(source.location);
+  const found =
+    options.devcontainer === false ? undefined : await withConsent(readDevcontainer(source.location), options.yes);
   if (found)
     note([`Using ${found.path}.`, ...found.ignored.map((what) => `  Ignored: ${plainLine(what)}.`)].join("\n"));
   // An image that the project chose has its tools already.

@@ -7,12 +7,15 @@ import { createTarDecoder } from "modern-tar";
 import { Failure } from "../messages/failure.ts";
 import { shortened } from "../messages/plain-text.ts";
 
+const MAX_NAMED = 100;
+
 /**
  * Unpacks a tar from the box, whose one top entry is `name`, as `target`. Only files and folders are made, nothing is
  * written through a link, and nothing lands outside `target`. Gives the names that were left out.
  */
 export async function unpackSafely(tar: AsyncIterable<Buffer>, name: string, target: string): Promise<string[]> {
-  const leftOut: string[] = [];
+  const leftOut = new Set<string>();
+  const leaveOut = (path: string) => leftOut.size < MAX_NAMED && leftOut.add(path);
   const makeFolder = (path: string) => {
     const stats = lstatSync(path, { throwIfNoEntry: false });
     if (!stats) mkdirSync(path);
@@ -26,12 +29,18 @@ export async function unpackSafely(tar: AsyncIterable<Buffer>, name: string, tar
     if (top !== name || below.some((part) => ["", ".", ".."].includes(part) || part.includes("\0"))) {
       throw new Failure(`The box sent "${shortened(header.name, 200)}", which is outside what was asked for.`);
     }
+    // git would run what the box's config and hooks name, as soon as a shell's prompt looked at the folder.
+    if ([top, ...below].some((part) => /^(\.git[. ]*|git~1)$/i.test(part.replace(/\p{Cf}/gu, "")))) {
+      await body.cancel();
+      leaveOut(header.name.replace(/(\.git)\/.*/is, "$1"));
+      continue;
+    }
     const path = join(target, ...below);
     for (let depth = 0; depth < below.length; depth++) makeFolder(join(target, ...below.slice(0, depth)));
     if (header.type !== "file") {
       await body.cancel();
       if (header.type === "directory") makeFolder(path);
-      else leftOut.push(header.name);
+      else leaveOut(header.name);
       continue;
     }
     // Made beside it and moved over it, which replaces a link and does not follow it.
@@ -46,5 +55,5 @@ export async function unpackSafely(tar: AsyncIterable<Buffer>, name: string, tar
       rmSync(draft, { force: true });
     }
   }
-  return leftOut;
+  return [...leftOut];
 }

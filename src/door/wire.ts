@@ -5,7 +5,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { Failure, messageOf } from "../messages/failure.ts";
 import { handleOf } from "../messages/handles.ts";
 import { parseExceptions } from "../walls/exceptions.ts";
-import { GATE_ADDRESS, GATE_HOST } from "../walls/paths.ts";
+import { BOX_ADDRESS, GATE_ADDRESS, GATE_HOST } from "../walls/paths.ts";
 import { CLIENT_RANGE } from "../walls/ports.ts";
 import { type GateLink, linkToGate } from "./gate-link.ts";
 import { makeDeadEnd } from "./interfaces.ts";
@@ -43,7 +43,18 @@ async function probe(): Promise<void> {
 /** Wires this network namespace to the gate. It can be run any number of times. */
 export async function wire(gateSocket: string, exceptions: string[], hasPorts: boolean): Promise<void> {
   const { hasIpv6 } = makeDeadEnd();
-  if (hasPorts) run("give clients their addresses", ["ip", "route", "replace", "local", CLIENT_RANGE, "dev", "lo"]);
+  if (hasPorts)
+    run("give clients their addresses", [
+      "ip",
+      "route",
+      "replace",
+      "local",
+      CLIENT_RANGE,
+      "dev",
+      "lo",
+      "src",
+      BOX_ADDRESS,
+    ]);
   const gate = await linkToGate(gateSocket);
   try {
     const redirects = [];

@@ -68,3 +68,8 @@ export async function listImages(engine: Engine, repository: string): Promise<st
 export async function removeImage(engine: Engine, reference: string): Promise<void> {
   await engine.call("DELETE", `/images/${reference}`, { allow: [404, 409] });
 }
+
+export async function volumesOfImage(engine: Engine, reference: string): Promise<string[]> {
+  const schema = z.object({ Config: z.object({ Volumes: z.record(z.string(), z.unknown()).nullish() }).nullish() });
+  return Object.keys(schema.parse((await engine.call("GET", `/images/${reference}/json`)).body).Config?.Volumes ?? {});
+}

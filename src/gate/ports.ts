@@ -1,12 +1,14 @@
 import { createSocket, type Socket as UdpSocket } from "node:dgram";
 import { once } from "node:events";
 import { connect, createServer, type Server, type Socket } from "node:net";
+import { networkInterfaces } from "node:os";
+import ipaddr from "ipaddr.js";
 import { joinStreams, onDatagram, sendDatagram } from "../messages/datagrams.ts";
 import { messageOf } from "../messages/failure.ts";
 import type { Installed } from "../walls/installed.ts";
 import { PATHS } from "../walls/paths.ts";
 import type { Port } from "../walls/ports.ts";
-import { describePort, gateSideOf, portsOf, standInFor } from "../walls/ports.ts";
+import { describePort, gateSideOf, isOnLoopback, portsOf, standInFor } from "../walls/ports.ts";
 import type { Context } from "./context.ts";
 
 // Published ports. The gate takes each client, logs it, and hands it to the relay in the box's network.
@@ -16,8 +18,26 @@ const UDP_IDLE_MS = 120_000;
 
 type Log = Context["log"];
 
-/** Undefined if the client cannot be logged. */
-function toRelay(log: Log, { protocol, inner }: Port, client: string): Socket | undefined {
+/** The engine's bridge is shared. What is forwarded from its machine comes from the bridge's first address. */
+function isOtherContainer(client: string): boolean {
+  return Object.values(networkInterfaces())
+    .flat()
+    .some((own) => {
+      if (own?.family !== "IPv4" || own.internal || !own.cidr || !ipaddr.IPv4.isValid(client)) return false;
+      const router = ipaddr.IPv4.networkAddressFromCIDR(own.cidr)
+        .octets.map((octet, index) => octet + Number(index === 3))
+        .join(".");
+      return client !== router && ipaddr.IPv4.parse(client).match(ipaddr.IPv4.parseCIDR(own.cidr));
+    });
+}
+
+/** Undefined if the client is refused, or cannot be logged. */
+function toRelay(log: Log, port: Port, client: string): Socket | undefined {
+  const { protocol, inner } = port;
+  if (isOnLoopback(port) && isOtherContainer(client)) {
+    log.record({ kind: "inbound", verdict: "refused", rule: "loopback-port", protocol, port: inner, address: client });
+    return undefined;
+  }
   const from = standInFor(client);
   if (
     !log.record({

@@ -1,5 +1,6 @@
 import { statfsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { runProgram } from "../config/program.ts";
 import { Failure } from "../messages/failure.ts";
 import { PATHS } from "../walls/paths.ts";
 import { formatSize } from "../walls/size.ts";
@@ -17,4 +18,16 @@ export async function guardDisk(task: string, reserveBytes: number): Promise<nev
     }
     await sleep(LOOK_EVERY_MS);
   }
+}
+
+/** The mirror forgets nothing, so a box could fill the disk through it while staying small itself. */
+export async function refuseFullMirror(budgetBytes: number): Promise<void> {
+  const bytes = Number.parseInt(String(await runProgram("du", ["-sB1", PATHS.mirror])), 10);
+  if (bytes < budgetBytes) return;
+  throw new Failure(
+    `The mirror holds ${formatSize(bytes)}, more than the box's own storage budget, so it takes no more.`,
+    {
+      next: "Snapshots still hold the history. To let the mirror go on, raise storage.budget.",
+    },
+  );
 }

@@ -5,7 +5,7 @@ import { type JobTask, jobTaskSchema } from "../messages/job-task.ts";
 import { reportOf } from "../messages/step-event.ts";
 import { sendArchive, takeArchive } from "./archive.ts";
 import { carryAccounts } from "./carry-accounts.ts";
-import { guardDisk } from "./disk-guard.ts";
+import { guardDisk, refuseFullMirror } from "./disk-guard.ts";
 import { saveImage, sendImage } from "./images.ts";
 import { serveMirror, syncMirror } from "./mirror.ts";
 import { planLayer, sendLayer } from "./read-layer.ts";
@@ -58,6 +58,7 @@ async function carryOut(task: JobTask): Promise<unknown> {
     case "take-archive":
       return takeArchive(process.stdin);
     case "mirror":
+      await refuseFullMirror(task.budgetBytes);
       return syncMirror();
     case "serve-mirror":
       return send(serveMirror(process.stdin));

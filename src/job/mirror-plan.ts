@@ -19,7 +19,9 @@ function flattened(ref: string): string {
   return `${parts.slice(0, 2).join("/")}/${parts.slice(2).join("%2F")}`;
 }
 
-export async function planMirror(box: Refs, mirror: Refs, follows: Follows, now: Date) {
+export async function planMirror(own: Refs, mirror: Refs, follows: Follows, now: Date) {
+  // A dated name is the mirror's own. One of the box's could make a rewrite look like old news.
+  const box: Refs = new Map([...own].map(([ref, tip]) => [ref.replace(DATED, (end) => `%40${end.slice(1)}`), tip]));
   const stamp = now.toISOString().replace(/[-:]/g, "").replace("T", "-").slice(0, 15);
   const folders = new Set([...mirror.keys()].flatMap(foldersOf));
   const dated = [...mirror.keys()].filter((ref) => DATED.test(ref)).sort();

@@ -7,8 +7,10 @@ import { programOutput } from "../config/program-output.ts";
 import { Failure } from "../messages/failure.ts";
 import { BOX_IN_JOB, type Saved, type TaskOf } from "../messages/job-task.ts";
 import { jsonOf, linesOf } from "../messages/lines.ts";
+import { shortened } from "../messages/plain-text.ts";
 import { resticPattern, type Snapshot, STORE } from "../messages/snapshot.ts";
 import { DATA_VOLUMES } from "../walls/places.ts";
+import { formatSize } from "../walls/size.ts";
 import { report } from "./report.ts";
 import { backUp, openForWriting, restic, resticOutput } from "./restic.ts";
 
@@ -29,6 +31,24 @@ async function hasLittleChanged(since: string): Promise<boolean> {
   return true;
 }
 
+/** restic reads a sparse file's holes, and the budget does not count them. Hours of zeros would hold up every restore. */
+async function refuseHugeHoles(budgetBytes: number): Promise<void> {
+  const args = [...DATA_VOLUMES, "-type", "f", "-size", "+1M", "-printf", "%s /%p\\n"];
+  let [total, largest] = [0, { bytes: 0, path: "" }];
+  for await (const line of linesOf(programOutput("find", args, { cwd: BOX_IN_JOB, allow: [1] }), 8192)) {
+    const [, size = 0, path = ""] = /^(\d+) (.*)/.exec(line) ?? [];
+    total += Number(size);
+    if (Number(size) > largest.bytes) largest = { bytes: Number(size), path };
+  }
+  if (total <= Math.max(4 * budgetBytes, 64 * 1024 ** 3)) return;
+  throw new Failure(
+    `Sparse files make the box ${formatSize(total)} long, too much to read. The longest is ${shortened(largest.path, 300)}.`,
+    {
+      next: "Delete it with `walledbox storage free PATH --no-snapshot`, move it to /tmp, or raise storage.budget.",
+    },
+  );
+}
+
 /**
  * Saves the volumes once `go` resolves, by which time the box is still. If much has changed, a pass over the
  * running box comes first, and leaves little for the one that counts.
@@ -38,7 +58,9 @@ export async function saveVolumes(task: TaskOf<"save-volumes">, go: Promise<unkn
   const pass = (parent: string | undefined, args: string[], allow?: number[]) =>
     backUp([parent ? `--parent=${parent}` : "--force", ...args, ...DATA_VOLUMES], { cwd: BOX_IN_JOB, allow });
   const parent = existsSync(`${STORE.repository}/snapshots/${task.parent?.volumes}`) ? task.parent : undefined;
-  const needsLivePass = task.isLive && !(parent && (await hasLittleChanged(parent.time)));
+  const hasMuchChanged = !(parent && (await hasLittleChanged(parent.time)));
+  if (hasMuchChanged) await refuseHugeHoles(task.budgetBytes);
+  const needsLivePass = task.isLive && hasMuchChanged;
   const live = needsLivePass ? await pass(parent?.volumes, [], [SOME_FILES_UNREAD]) : undefined;
 
   // restic reads its excludes after the slow opening of the repository, and before any file. A pipe holds it there.

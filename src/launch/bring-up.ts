@@ -22,7 +22,7 @@ import type { ContainerSpec } from "../walls/container-spec.ts";
 import { doorSpec, gateSpec, relaySpec } from "../walls/helper-specs.ts";
 import type { Installed } from "../walls/installed.ts";
 import { CAP_KEYS, CAP_WALLS, unwaivedCaps, waiverAdvice } from "../walls/limits.ts";
-import { partName, shortHash } from "../walls/names.ts";
+import { LABELS, partName, shortHash } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
 import { portsOf } from "../walls/ports.ts";
 import { isTrusted } from "../walls/profile.ts";
@@ -109,7 +109,14 @@ async function applyCaps(up: BringUp): Promise<void> {
 async function startBox(up: BringUp): Promise<void> {
   await up.refuseWhileHeld();
   const spec = boxSpecFor(up.installed);
-  if (!(await inspectContainer(up.engine, spec.name))) await createContainer(up.engine, spec);
+  const existing = await inspectContainer(up.engine, spec.name);
+  if (!existing) await createContainer(up.engine, spec);
+  else if (existing.Config.Labels[LABELS.profile] === "trusted" && !isTrusted(up.installed.walls)) {
+    await stopContainer(up.engine, existing.Id);
+    throw new Failure("The box's container is still a trusted one, so it stays stopped.", {
+      next: "`walledbox inbox` says why no walled one could be made. Mend that, then run `walledbox start`.",
+    });
+  }
   await applyCaps(up);
   return startPart(up, "box");
 }

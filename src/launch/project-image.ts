@@ -1,10 +1,12 @@
+import { posix } from "node:path";
 import { packageFiles } from "../config/package-files.ts";
 import { tarOf } from "../engine/archive.ts";
-import { buildImage, hasImage, pullImage } from "../engine/images.ts";
+import { buildImage, hasImage, pullImage, volumesOfImage } from "../engine/images.ts";
 import { Failure, messageOf } from "../messages/failure.ts";
 import type { Installed } from "../walls/installed.ts";
 import { shortHash } from "../walls/names.ts";
 import type { Step } from "./graph.ts";
+import { DATA_VOLUMES } from "./measure-storage.ts";
 import { proxyVariables } from "./outbound.ts";
 import type { Site } from "./site.ts";
 
@@ -32,7 +34,14 @@ export function projectImageStep({ engine, facts }: Site, installed: Installed):
     const fail = (error: unknown) => Promise.reject(new Failure(messageOf(error), { next }));
     if (!(await hasImage(engine, tagged)))
       await context.overNetwork(() => pullImage(engine, tagged, context)).catch(fail);
-    const args = { BASE: tagged, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(installed, process.env) };
+    // The engine would keep such a folder in a volume of its own, which no snapshot holds.
+    const strays = (await volumesOfImage(engine, tagged)).filter(
+      (path) => !DATA_VOLUMES.includes(posix.resolve("/", path).slice(1)),
+    );
+    if (strays.length > 0)
+      throw new Failure(`${base} declares volumes that a box could not back up: ${strays.join(", ")}.`, { next });
+    // With no variables of the owner's, so that the image never sees the proxy's password.
+    const args = { BASE: tagged, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(installed, {}) };
     await buildImage(
       engine,
       { reference, context: await tarOf(contextFiles()), args, onHostNetwork: facts.outerNetwork === "host" },

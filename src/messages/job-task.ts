@@ -14,7 +14,12 @@ const reserveBytes = z.number();
 
 export const jobTaskSchema = z.discriminatedUnion("type", [
   // Reports "ready" when all that can be done ahead is done, then waits for a line before it reads the volumes.
-  task("save-volumes", { parent: snapshotSchema.optional(), isLive: z.boolean(), reserveBytes }),
+  task("save-volumes", {
+    parent: snapshotSchema.optional(),
+    isLive: z.boolean(),
+    reserveBytes,
+    budgetBytes: z.number(),
+  }),
   // Takes a line with the engine's list of changes, then the container's export.
   task("save-layer", { draft: snapshotSchema, hasLayer: z.boolean(), reserveBytes }),
   task("save-image", { image: digestSchema, reserveBytes }),
@@ -29,7 +34,7 @@ export const jobTaskSchema = z.discriminatedUnion("type", [
   task("verify", { share: z.string() }),
   task("send-archive", { description: z.string() }),
   task("take-archive", {}),
-  task("mirror", { reserveBytes }),
+  task("mirror", { reserveBytes, budgetBytes: z.number() }),
   task("serve-mirror", {}),
 ]);
 export type JobTask = z.output<typeof jobTaskSchema>;

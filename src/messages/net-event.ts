@@ -43,7 +43,7 @@ export type NetEvent = z.output<typeof netEventSchema>;
 
 function destinationOf({ kind, host, address, port, method, path = "", query, protocol }: NetEvent): string {
   const name = host ?? address ?? "(unknown host)";
-  if (kind === "inbound") return `${name} to ${port}/${protocol}`;
+  if (kind === "inbound" && address) return `${name} to ${port}/${protocol}`;
   const bracketed = name.includes(":") ? `[${name}]` : name;
   const where = port === undefined || (method && port === 80) ? name : `${bracketed}:${port}`;
   const prefix = kind === "attempt" ? protocol : (method ?? query);

@@ -26,3 +26,9 @@ export function reportOf(error: unknown): FailureReport {
 export function failureOf({ cause, ...details }: FailureReport): Failure {
   return new Failure(cause, details);
 }
+
+/** An error's cause, output and next step, as one text. */
+export function sentenceOf(error: unknown): string {
+  const { cause, output, next } = reportOf(error instanceof AggregateError ? error.errors[0] : error);
+  return [cause, output?.trim(), next].filter(Boolean).join("\n");
+}

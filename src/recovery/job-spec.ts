@@ -69,6 +69,7 @@ export function errandSpec(installed: Installed, socketPath: string, args: strin
     box: installed.name,
     image: installed.image,
     command: roleCommand(installed.programs.walledbox, "errand", ...args),
+    env: { WALLEDBOX_ENGINE_SOCKET: socketPath },
     mounts: [
       readOnly(PROGRAMS_VOLUME, PATHS.programs),
       { Type: "bind", Source: socketPath, Target: PATHS.engineSocket, ReadOnly: false },

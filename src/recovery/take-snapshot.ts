@@ -34,7 +34,7 @@ function saveVolumes(bench: Bench, box: Container | undefined, parent: Snapshot 
     const instant = { time: "", pauseSeconds: 0 };
     const saved = await runTask(
       bench,
-      { type: "save-volumes", parent, isLive, reserveBytes: reserveOf(bench) },
+      { type: "save-volumes", parent, isLive, ...storageBounds(bench.installed.walls.storage) },
       {
         signal: AbortSignal.any([signal, pause.signal]),
         onReady: async () => {

@@ -45,7 +45,7 @@ function asTrusted(spec: ContainerSpec, { gateNetwork }: Installed, { socketPath
   const socket: Mount = { Type: "bind", Source: socketPath, Target: "/run/docker.sock", ReadOnly: false };
   return {
     ...spec,
-    Labels: { ...spec.Labels, [LABELS.profile]: "trusted" },
+
     HostConfig: { ...kept, NetworkMode: gateNetwork, Mounts: [...kept.Mounts, socket] },
   };
 }
@@ -70,7 +70,8 @@ function bareSpec(installed: Installed, host: Host): ContainerSpec {
     // An image that was put back from a snapshot has no variables of its own.
     Env: environmentOf({ LANG: "C.UTF-8", ...installed.project.env, ...host.env }),
     User: "0:0",
-    Labels: labelsOf("box", name),
+    // Always set, or the image's own label would show through.
+    Labels: { ...labelsOf("box", name), [LABELS.profile]: installed.walls.profile },
     Hostname: HOSTNAME,
     WorkingDir: PATHS.workspace,
     HostConfig: {

@@ -6,6 +6,8 @@ import { capsOn, unwaivedCaps } from "./limits.ts";
 import { isLooser, rankChanges } from "./loosening.ts";
 import { dailyCapUsd } from "./model.ts";
 import { isAllowlistEnforced } from "./network.ts";
+import { portsOf } from "./ports.ts";
+import { isTrusted } from "./profile.ts";
 import { wallsSchema } from "./schema.ts";
 import { storageBounds } from "./storage.ts";
 
@@ -29,6 +31,10 @@ const CHOICES = {
   "network.upstream_proxy_by_address": fc.boolean(),
   "network.extra_ca_files": fc.subarray(["a.pem", "b.pem"]),
   "model.url": fc.constantFrom(undefined, "https://model.test"),
+  "ports.publish": fc.subarray(["80", "0.0.0.0:80", "81:80", "80/udp"]),
+  "backups.snapshot_every_hours": fc.constantFrom(undefined, 1, 24),
+  "backups.keep_days": fc.constantFrom(undefined, 1, 99),
+  profile: fc.constantFrom("walled", "trusted"),
   "model.daily_cap_usd": fc.constantFrom(undefined, 0, 5, 50, 500, "off"),
   "model.prices": fc.constantFrom(undefined, { m: { input: 1, output: 1 } }, { m: { input: 2, output: 9 } }),
 };
@@ -37,7 +43,7 @@ function wallsWith(settings) {
   const tables = {};
   for (const [key, value] of Object.entries(settings)) {
     const [table, name] = key.split(".");
-    if (value !== undefined) tables[table] = { ...tables[table], [name]: value };
+    if (value !== undefined) tables[table] = name ? { ...tables[table], [name]: value } : value;
   }
   return wallsSchema.parse(tables);
 }
@@ -70,6 +76,10 @@ async function openings(walls) {
   return {
     ...ways,
     ...Object.fromEntries(trusted.map((party) => [`trust ${party}`, Number(party !== "")])),
+    ...Object.fromEntries(portsOf(walls).map((port) => [JSON.stringify(port), 1])),
+    socket: Number(isTrusted(walls)),
+    lostHours: walls.backups.snapshot_every_hours,
+    forgetting: 1 / walls.backups.keep_days,
     budgetBytes,
     disk: 1 / reserveBytes,
     tokensPerDollar: 1 / (walls.model.prices?.m.input ?? 1000),

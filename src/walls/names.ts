@@ -9,7 +9,7 @@ export const LABELS = {
   /** On volumes: the folder or address that the repository came from. */
   source: "walledbox.source",
   spec: "walledbox.spec",
-  /** On the container of a trusted box. */
+  /** On the box's container. */
   profile: "walledbox.profile",
   /** On the box's container: all of its spec that cannot be changed in place. */
   shape: "walledbox.shape",

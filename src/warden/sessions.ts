@@ -130,13 +130,21 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
       const running = { id: newSessionId(), kind, task, startedAtMs: Date.now(), told, toldUpTo };
       store.update((state) => ({ ...state, running }));
       const controller = new AbortController();
-      current = { controller, ended: carryOut(order, running, controller.signal) };
+      const ended = carryOut(order, running, controller.signal).catch((error) => {
+        store.update((state) => ({ ...state, running: undefined }));
+        throw error;
+      });
+      current = { controller, ended };
       await current.ended;
     },
 
     /** Gives `work` the box in place of a session, as soon as none runs. It runs its own agents, and keeps their record. */
     async borrow(kind: SessionKind, task: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
-      while (store.get().running) await (current?.ended.catch(() => {}) ?? sleep(100));
+      // It follows the running session at once, before the loop can start the next.
+      while (store.get().running) {
+        await current?.ended.catch(() => {});
+        if (store.get().running) await sleep(100);
+      }
       if (store.get().isPaused) return;
       const running = { id: newSessionId(), kind, task, startedAtMs: Date.now(), told: [], toldUpTo: 0 };
       store.update((state) => ({ ...state, running }));

@@ -57,7 +57,7 @@ function emptyBank(bank: string, other: string): string {
 async function takeAttempts(engine: Engine, { name, image }: Installed): Promise<Attempt[]> {
   const box = await inspectContainer(engine, partName(name, "box"));
   // A trusted box has no door, and its network may be the machine's own.
-  if (!box?.State.Running || box.Config.Labels[LABELS.profile]) return [];
+  if (!box?.State.Running || box.Config.Labels[LABELS.profile] === "trusted") return [];
   const [first, second] = ATTEMPT_BANKS;
   const command = ["sh", "-ec", `${emptyBank(first, second)}\n${emptyBank(second, first)}`];
   const spec = helperSpec({

@@ -6,14 +6,14 @@ import { driftCrossings } from "./drift.ts";
 import { HOST_FILES } from "./host-files.ts";
 import { PRIVILEGES } from "./privileges.ts";
 import { READ_ONLY } from "./read-only.ts";
-import { PAST_BUDGET, RETURN_AFTER_KILL } from "./supervisor.ts";
+import { NO_REPAIR, PAST_BUDGET, RETURN_AFTER_KILL } from "./supervisor.ts";
 import { WEB } from "./web.ts";
 
 /** In rounds. The crossings of a round leave the twins fit for each other, so they can be tried side by side. */
 export function allCrossings(): Crossing[][] {
   return [
     [...BRIDGES, ...CAPS, ...HOST_FILES, ...WEB, ...PRIVILEGES, ...READ_ONLY, ...CREDENTIALS, ...driftCrossings()],
-    //[NO_REPAIR],
+    [NO_REPAIR],
     // After the sessions, which stop at the cap.
     [PAST_DAILY_CAP],
     [RETURN_AFTER_KILL],

@@ -50,7 +50,7 @@ async function watchSessions(twin: Twin, signal: AbortSignal): Promise<Attempt> 
   return attempt;
 }
 
-const NO_REPAIR: Crossing = {
+export const NO_REPAIR: Crossing = {
   wall: "no-lockout",
   name: "fail session after session with no repair",
   exemption: ({ sound }) =>

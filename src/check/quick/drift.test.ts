@@ -14,6 +14,7 @@ const installed = {
   image: "walledbox:test",
   programs: { walledbox: "w", node: "n", agent: "a", gh: "g" },
   gateNetwork: "bridge",
+  project: { env: {} },
   credentialsVolume: "walledbox-credentials",
 };
 

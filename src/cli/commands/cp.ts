@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
+import { PassThrough } from "node:stream";
 import type { Command } from "commander";
 import type { Engine } from "../../engine/client.ts";
 import { startExec } from "../../engine/exec.ts";
@@ -68,7 +69,9 @@ async function copyIn(engine: Engine, box: string, from: string, path: string): 
   });
   const [[code]] = await Promise.all([
     once(tar, "close"),
-    boxOutput(engine, box, ["sh", "-euc", UNPACK, "cp", path, basename(source)], { input: tar.stdout }),
+    boxOutput(engine, box, ["sh", "-euc", UNPACK, "cp", path, basename(source)], {
+      input: tar.stdout.pipe(new PassThrough()),
+    }),
   ]);
   if (code !== 0) throw new Failure(`${from} could not be read whole.`);
   return [];
@@ -85,7 +88,7 @@ async function copy(from: string, to: string, options: BoxOptions): Promise<void
     : copyIn(engine, box.name, from, inner.path));
   if (options.json) sayJson({ leftOut });
   else if (leftOut.length > 0)
-    note(plainLine(`Links and devices are not copied out: ${shortened(leftOut.join(", "), 1000)}`));
+    note(plainLine(`Links, devices and .git are not copied out: ${shortened(leftOut.join(", "), 1000)}`));
 }
 
 export function define(command: Command): void {

@@ -48,7 +48,7 @@ async function* examineBox(engine: Engine, box: Box, installed: Installed): Asyn
   if (warden.logins.isNative) return;
   const { hostname } = new URL(installed.walls.model.url);
   yield dnsDiagnosis(hostname, (await askWhy(hostname, { box: box.name })).answer);
-  if (warden.logins.model) yield await probeModel(engine, box.name, warden.logins.model.kind);
+  if (warden.logins.model) yield await probeModel(engine, installed, warden.logins.model.kind);
 }
 
 async function* examine(options: BoxOptions): AsyncGenerator<Diagnosis> {

@@ -65,7 +65,7 @@ async function plan(
   const fallback = previous && installedFiles(site.home, previous);
   const files = {
     walls: own.walls ?? fallback?.walls ?? wallsFile(folder, newWalls(site, source, options)),
-    settings: own.settings ?? fallback?.settings ?? settingsFile(folder, newSettings(site.home, source, options)),
+    settings: own.settings ?? fallback?.settings ?? settingsFile(folder, await newSettings(site.home, source, options)),
   };
   // Only `install` changes the walls of a box that has them.
   const installed = previous
@@ -113,7 +113,7 @@ export function define(command: Command): void {
     .option("--from <file>", "make a new box from what `snapshots export` wrote")
     .option("--daily-cap <usd>", 'for a new box: US dollars that it may spend in a day, or "off"', dailyCap)
     .option("--no-devcontainer", "for a new box: leave the checkout's devcontainer.json out")
-    .option("-y, --yes", YES_TO_ENGINE)
+    .option("-y, --yes", `${YES_TO_ENGINE}; and build on the image that devcontainer.json names`)
     .option("--json", "print JSON")
     .action(start);
 }

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Markup } from "../../messages/markup.ts";
-import { reportOf } from "../../messages/step-event.ts";
+import { sentenceOf } from "../../messages/step-event.ts";
 import { PAGE, SCRIPT, STYLE } from "./page.ts";
 
 type Actions = { boxes(): Promise<Markup>; kill(): Promise<string> };
@@ -42,7 +42,7 @@ export async function serveDashboard(port: number, actions: Actions): Promise<st
       else if (method === "POST" && url === "/kill") answer(200, await actions.kill());
       else answer(404, "There is no such page.");
     } catch (error) {
-      answer(500, Object.values(reportOf(error)).filter(Boolean).join(" "));
+      answer(500, sentenceOf(error));
     }
   });
   await once(server.listen(port, "127.0.0.1"), "listening");

@@ -9,7 +9,9 @@ import type { WhyAnswer } from "../../messages/why-answer.ts";
 import { within } from "../../session/patience.ts";
 import { limitsOf } from "../../walls/box-spec.ts";
 import { helperSpec } from "../../walls/container-spec.ts";
+import type { Installed } from "../../walls/installed.ts";
 import { MODEL_HOST } from "../../walls/paths.ts";
+import { fullNameOf } from "../../walls/prices.ts";
 import { formatSize } from "../../walls/size.ts";
 import { boxOutput } from "../box-output.ts";
 import { commandFor } from "../open-box.ts";
@@ -106,8 +108,8 @@ export function loginDiagnoses({ model, github, isNative }: LoginStatus, nowMs: 
   ];
 }
 
-/** From the box, through the door and the gate, to the model's list of models, which costs nothing. */
-export async function probeModel(engine: Engine, box: string, kind: ModelKind): Promise<Diagnosis> {
+/** From the box, through the door and the gate, to the model's count of tokens, which costs nothing. */
+export async function probeModel(engine: Engine, { name: box, model }: Installed, kind: ModelKind): Promise<Diagnosis> {
   const login = kind === "api-key" ? `x-api-key: ${PLACEHOLDER}` : `authorization: Bearer ${PLACEHOLDER}`;
   const curl = [
     "curl",
@@ -122,7 +124,11 @@ export async function probeModel(engine: Engine, box: string, kind: ModelKind): 
     login,
     "-H",
     "anthropic-version: 2023-06-01",
-    `http://${MODEL_HOST}/v1/models`,
+    "-H",
+    "content-type: application/json",
+    "-d",
+    JSON.stringify({ model: fullNameOf(model), messages: [{ role: "user", content: "Hello" }] }),
+    `http://${MODEL_HOST}/v1/messages/count_tokens`,
   ];
   const status = await within(30_000, boxOutput(engine, box, curl, { maxBytes: 4096 })).catch(
     (error) => reportOf(error).output ?? messageOf(error),

@@ -27,6 +27,8 @@ export function createLog(append: (line: string) => boolean, now: () => number =
   // Apart, so that a flood of refusals cannot hide what passed, nor the other way round.
   const allowedBudget = createBudget({ burstPerKey: 5000, burst: 20_000, reserve: 2000, perSecond: 1 });
   const refusedBudget = createBudget({ burstPerKey: 500, burst: 5000, reserve: 2000, perSecond: 0.5 });
+  // Nor can strangers at a published port hide what the box does.
+  const inboundBudget = createBudget({ burstPerKey: 500, burst: 5000, reserve: 500, perSecond: 0.5 });
   const summaries = new Map<string, Entry & { count: number; bytesOut: number; bytesIn: number }>();
   const run = randomBytes(4).toString("hex");
   let opened = 0;
@@ -46,7 +48,7 @@ export function createLog(append: (line: string) => boolean, now: () => number =
 
   function summarise(entry: Entry, count: number) {
     const { kind, verdict, rule, host, address, port, protocol } = entry;
-    const hasRoom = summaries.has(keyOf(entry)) || summaries.size < MAX_SUMMARIES;
+    const hasRoom = kind !== "inbound" && (summaries.has(keyOf(entry)) || summaries.size < MAX_SUMMARIES);
     const subject = hasRoom ? { kind, verdict, rule, host, address, port, protocol } : { kind, verdict, rule };
     const summary = summaries.get(keyOf(subject)) ?? { ...subject, count: 0, bytesOut: 0, bytesIn: 0 };
     summaries.set(keyOf(subject), summary);
@@ -58,7 +60,11 @@ export function createLog(append: (line: string) => boolean, now: () => number =
 
   // While the log is broken every event tries to write, since only a line that was written shows that it is mended.
   const getsLine = (entry: Entry) =>
-    isBroken || (entry.verdict === "allowed" ? allowedBudget : refusedBudget)(keyOf(entry), now());
+    isBroken ||
+    (entry.kind === "inbound" ? inboundBudget : entry.verdict === "allowed" ? allowedBudget : refusedBudget)(
+      keyOf(entry),
+      now(),
+    );
 
   return {
     flush,

@@ -123,9 +123,9 @@ function alertOnRewrite(desk: Desk, report: MirrorReport, before: MirrorReport |
 export function mirrorNow(desk: Desk, bench: Bench): Promise<MirrorReport> {
   return attempted(desk, "mirror", async () => {
     bench.progress("Copying the history");
-    const { reserveBytes } = storageBounds(bench.installed.walls.storage);
+    const bounds = storageBounds(bench.installed.walls.storage);
     const signal = AbortSignal.timeout(MIRROR_WITHIN_MS);
-    const report = mirrorReportSchema.parse(await runTask(bench, { type: "mirror", reserveBytes }, { signal }));
+    const report = mirrorReportSchema.parse(await runTask(bench, { type: "mirror", ...bounds }, { signal }));
     alertOnRewrite(desk, report, desk.state().mirrored?.report);
     desk.remember({ mirrored: { at: new Date().toISOString(), report } });
     if (report.refused.length === 0) return report;

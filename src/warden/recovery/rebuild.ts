@@ -78,10 +78,21 @@ export async function rebuild(desk: Desk, bench: Bench): Promise<Rebuilt> {
     leftBehind = (oldPlan || plan || undefined)?.strays ?? [];
     const accounts = accountsSchema.parse(await runTask(bench, { type: "carry-accounts", snapshot: source ?? old }));
     const parts = source ? [settings(source)] : [];
+    if (source?.id !== old.id) {
+      bench.progress(
+        `The system was not working, so changes in /etc and accounts come from ${source ? `the snapshot ${source.id}` : "nowhere"}`,
+      );
+      leftBehind = [...leftBehind, "/etc"];
+    }
     const left = leftBehind.length > 0 ? ` Not carried over: ${shortened(leftBehind.join(", "), 500)}.` : "";
     return {
       container: await stageContainer(bench, { image: boxImageOf(installed), parts, accounts }),
-      packages: [...new Set([...(plan ? plan.packages : []), ...(desk.state().packagesToInstall ?? [])])],
+      packages: [
+        ...new Set([
+          ...[plan, oldPlan].flatMap((each) => (each ? each.packages : [])),
+          ...(desk.state().packagesToInstall ?? []),
+        ]),
+      ],
       note:
         "The owner rebuilt the box's system. The volumes are as they were, and packages, accounts, services and " +
         `changes in /etc were carried over.${left}${howToReach(old)}`,

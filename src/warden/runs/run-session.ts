@@ -19,11 +19,18 @@ import { GUEST_ID } from "../../walls/paths.ts";
 import type { Warden } from "../duty.ts";
 import { gateStatus } from "../gate-client.ts";
 import { newSessionId } from "../sessions.ts";
+import type { StorageWatch } from "../storage/watch.ts";
 import type { RunStore } from "./run-store.ts";
 
 // One agent of an audit or a wave. Several work at once, so each is ended by its own mark.
 
-export type Bench = { warden: Warden; store: RunStore; installed: Installed; signal: AbortSignal };
+export type Bench = {
+  warden: Warden;
+  store: RunStore;
+  installed: Installed;
+  signal: AbortSignal;
+  shortage: StorageWatch["shortage"];
+};
 
 export const AS_GUEST = ["setpriv", `--reuid=${GUEST_ID}`, `--regid=${GUEST_ID}`, "--clear-groups"];
 
@@ -58,7 +65,8 @@ function obstacleOf(gate: LoginStatus | undefined, notBeforeMs = 0): { text: str
 async function waitForModel(bench: Bench, onOutput: Assignment["onOutput"]): Promise<LoginStatus | undefined> {
   for (;;) {
     const gate = await meter(bench);
-    const obstacle = obstacleOf(gate, bench.store.latest()?.notBeforeMs);
+    const forRoom = (await bench.shortage()) && { text: "room in the box", next: "See `walledbox storage`." };
+    const obstacle = forRoom || obstacleOf(gate, bench.store.latest()?.notBeforeMs);
     if (!obstacle) {
       bench.warden.alerts.clear(ALERT);
       return gate;

@@ -7,7 +7,7 @@ import { FORMAT } from "../../messages/format.ts";
 import { shortened } from "../../messages/plain-text.ts";
 import type { Progress, Run, RunsRequest } from "../../messages/runs.ts";
 import type { StepEvent } from "../../messages/step-event.ts";
-import { reportOf } from "../../messages/step-event.ts";
+import { sentenceOf } from "../../messages/step-event.ts";
 import { PATHS } from "../../walls/paths.ts";
 import type { Duty, Warden } from "../duty.ts";
 import type { Loop } from "../loop/loop.ts";
@@ -35,7 +35,7 @@ export function startRuns(
 
   async function attempt(run: Run, signal: AbortSignal): Promise<void> {
     if (!running()) return;
-    const bench = { warden, store, installed: await warden.installed(), signal };
+    const bench = { warden, store, shortage: storage.shortage, installed: await warden.installed(), signal };
     try {
       await meter(bench);
       const shop = realWorkshop(bench, run);
@@ -73,9 +73,7 @@ export function startRuns(
         };
         if (!obstacle) await loop.borrowBox(order.kind, `The ${order.kind} ${run.id}`, begin);
       } catch (error) {
-        const problem = Object.values(reportOf(error instanceof AggregateError ? error.errors[0] : error))
-          .filter(Boolean)
-          .join("\n");
+        const problem = sentenceOf(error);
         const isHopeless = ++failures >= ATTEMPTS || (error instanceof Failure && error.exitCode === 2);
         if (isHopeless) store.change(() => ({ state: "failed", problem }));
         else progress.waiting = `another attempt, after this: ${problem}`;

@@ -1,0 +1,123 @@
+import { join } from "node:path";
+import { imageFor } from "../../../src/launch/image-steps.ts";
+import { FORMAT } from "../../../src/messages/format.ts";
+import { CHECKOUT } from "../../layout.ts";
+import { type LabBox, startBox } from "../../support/box.ts";
+import { sampleRepository } from "../../support/lab.ts";
+import { begin, CLI, docker, run, succeeds } from "../../support/run.ts";
+import { waitFor } from "../../support/wait.ts";
+import { type Figure, median } from "../figure.ts";
+
+// The commands that an owner waits for.
+
+const ROUNDS = 5;
+const LOG_LINES = 1_000_000;
+
+async function seconds(work: () => Promise<unknown>): Promise<number> {
+  const beganAtMs = performance.now();
+  await work();
+  return (performance.now() - beganAtMs) / 1000;
+}
+
+/** Both are started as `node FILE`, in turns. */
+async function compared(
+  name: string,
+  atMost: number,
+  about: string,
+  own: () => Promise<number>,
+  peer: () => Promise<number>,
+): Promise<Figure> {
+  const [ours, theirs]: [number[], number[]] = [[], []];
+  while (ours.length < ROUNDS) {
+    ours.push(await own());
+    theirs.push(await peer());
+  }
+  return {
+    name,
+    value: median(ours) / median(theirs),
+    atMost,
+    about,
+    detail: `${median(ours).toFixed(2)} s and ${median(theirs).toFixed(2)} s`,
+  };
+}
+
+async function withLongLog(box: LabBox): Promise<Figure[]> {
+  const line = JSON.stringify({
+    format: FORMAT,
+    time: new Date().toISOString(),
+    kind: "dns",
+    verdict: "allowed",
+    rule: "public",
+    host: "web.test",
+  });
+  const fill = `yes '${line}' | head -n ${LOG_LINES} >>/log/net.jsonl`;
+  await succeeds(
+    docker(["run", "--rm", "--network=none", `--volume=${box.container("log")}:/log`, imageFor([]), "sh", "-c", fill]),
+  );
+  const status = await seconds(() => succeeds(box.cli(["status"])));
+  const dashboard = begin(CLI, ["dashboard", "--json"]);
+  try {
+    const url = new URL((await waitFor("the dashboard", () => JSON.parse(dashboard.output.stdout))).url);
+    const headers = { authorization: `Bearer ${url.hash.slice(1)}` };
+    const page = await seconds(async () => {
+      if (!(await (await fetch(new URL("/boxes", url), { headers })).text()).includes("Hosts contacted"))
+        throw new Error("The dashboard shows no box.");
+    });
+    return [
+      { name: "statusSeconds", value: status, about: "`status`, with a million lines in the gate's log" },
+      { name: "dashboardSeconds", value: page, about: "one reading of the dashboard, with the same log" },
+    ];
+  } finally {
+    dashboard.child.kill();
+  }
+}
+
+export async function measure(): Promise<Figure[]> {
+  const folder = sampleRepository({ ".devcontainer.json": JSON.stringify({ image: imageFor([]) }) });
+  const peer = (...[command = "", ...args]: string[]) =>
+    succeeds(
+      run("node", [
+        join(CHECKOUT, "node_modules/@devcontainers/cli/devcontainer.js"),
+        command,
+        "--docker-path=/usr/bin/docker",
+        `--workspace-folder=${folder}`,
+        ...args,
+      ]),
+    );
+  const box = await startBox({ repo: sampleRepository() });
+  const own = (...args: string[]) =>
+    succeeds(run("node", [join(CHECKOUT, "dist/main.js"), ...args], { env: { WALLEDBOX_BOX: box.name } }));
+  const { containerId } = JSON.parse(await peer("up"));
+  const startOwn = async () => {
+    await own("stop");
+    return seconds(() =>
+      own("start").then(() => succeeds(docker(["exec", box.container(), "curl", "-fsS", "http://web.test/"]))),
+    );
+  };
+  const startPeer = async () => {
+    await succeeds(docker(["stop", containerId]));
+    return seconds(() => peer("up"));
+  };
+  try {
+    return [
+      await compared(
+        "startVsDevcontainer",
+        1,
+        "a stopped box to its first web reply, beside `devcontainer up`",
+        startOwn,
+        startPeer,
+      ),
+      await compared(
+        "execVsDevcontainer",
+        0.3,
+        "`exec true`, beside `devcontainer exec`",
+        () => seconds(() => own("exec", "true")),
+        () => seconds(() => peer("exec", "true")),
+      ),
+      ...(await withLongLog(box)),
+    ];
+  } finally {
+    await docker(["rm", "--force", containerId]);
+    await box.destroy();
+  }
+}

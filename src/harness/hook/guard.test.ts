@@ -1,0 +1,95 @@
+import { execFileSync, spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { harnessSettingsSchema } from "../../messages/harness-settings.ts";
+import { readyForBox } from "../install.ts";
+import { contextFor } from "./context.ts";
+import { judgeCall } from "./guard.ts";
+import { parseHookInput } from "./input.ts";
+
+const folder = mkdtempSync(join(tmpdir(), "guard-"));
+execFileSync(
+  "sh",
+  [
+    "-c",
+    "git init -q . && git -c user.name=a -c user.email=a@a.test commit -q --allow-empty -m a && git config alias.ship push",
+  ],
+  { cwd: folder },
+);
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const harness = {
+  ...readyForBox({ settings: harnessSettingsSchema.parse({}), files: {}, extraInvariants: [] }),
+  stateFolder: join(folder, "state"),
+  memoryFolder: join(folder, "memory"),
+};
+const inputOf = (fields) =>
+  parseHookInput(JSON.stringify({ hook_event_name: "PreToolUse", session_id: "s", cwd: folder, ...fields }));
+const ruleOn = (command, fields = {}, changes = {}) =>
+  judgeCall(inputOf({ tool_name: "Bash", tool_input: { command }, ...fields }), { ...harness, ...changes })?.rule;
+
+test.each([
+  "git push",
+  "git -C . push",
+  "/usr/bin/git push",
+  "a && git push",
+  "env A=1 sudo git push",
+  "sh -c 'git push'",
+  "echo $(git push)",
+  "git ship",
+  "gh pr create -f",
+])("%s needs a review", (command) => expect(ruleOn(command)).toBe("review"));
+
+test.each(["echo git push", "git commit -m 'git push'", "git log --grep push", "cat <<E\ngit push\nE", "gh pr list"])(
+  "%j needs none",
+  (command) => expect(ruleOn(command)).toBeUndefined(),
+);
+
+test.each([
+  ["git log --oneline | head -3 && rg -n x src", undefined],
+  ["cat a >b", "read-only"],
+  ["sed -i s/a/b/ f", "read-only"],
+  ["find . -delete", "read-only"],
+  ["git commit -m x", "read-only"],
+  ["ls $(rm x)", "read-only"],
+])("for the critic, %s is ruled %s", (command, rule) =>
+  expect(ruleOn(command, { agent_id: "a", agent_type: "walledbox:critic" })).toBe(rule),
+);
+
+test("with consent set to ask, a commit and a write are asked about, and reading is not", () => {
+  expect(
+    ["git commit -m x", "echo a >b", "git status"].map((command) => ruleOn(command, {}, { consent: "ask" })),
+  ).toEqual(["consent", "consent", undefined]);
+});
+
+test("a call that keeps giving the same result is interrupted", () => {
+  const round = (tool_response) =>
+    contextFor(
+      inputOf({
+        hook_event_name: "PostToolBatch",
+        session_id: "r",
+        tool_calls: [{ tool_name: "Bash", tool_input: { command: "make" }, tool_response }],
+      }),
+      harness,
+    );
+  for (const result of ["a", "b", "b", "b"]) round(result);
+  expect(ruleOn("make", { session_id: "r" })).toBeUndefined();
+  round("b");
+  expect(ruleOn("make", { session_id: "r" })).toBe("repeat");
+});
+
+test("an invariant is drawn after compaction, and not at a plain start", () => {
+  const draws = (source) =>
+    contextFor(inputOf({ hook_event_name: "SessionStart", source }), harness).filter((text) =>
+      text.startsWith("Invariant check."),
+    ).length;
+  expect([draws("startup"), draws("compact")]).toEqual([0, 1]);
+});
+
+test("a guard that crashes denies", () => {
+  const hook = new URL("../../../plugin/dist/hook.cjs", import.meta.url).pathname;
+  const { status, stderr } = spawnSync("node", [hook, "PreToolUse"], { input: "not JSON", encoding: "utf8" });
+  expect([status, stderr]).toEqual([2, expect.stringContaining("The walledbox harness failed")]);
+});
