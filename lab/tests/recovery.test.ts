@@ -75,7 +75,9 @@ test("a snapshot under pgbench brings everything back after every file was delet
 test("when the agent deletes /usr/bin and /etc, the loop comes back by itself with every row", LONG, async () => {
   await sh("pgbench -U postgres --transactions 25 postgres");
   rows += 25;
-  const once = `touch /root/wrecked; ${harm("rm -rf /etc /usr/bin")}`;
+  // Claude Code turns down that command when it is typed out, so the mistake is in a script, as real ones are.
+  await succeeds(box.sh("cat >/root/tidy.sh", { input: harm("rm -rf /etc /usr/bin") }));
+  const once = "touch /root/wrecked; sh /root/tidy.sh";
   await hosts.model.play({
     steps: [bash(`if [ -e /root/wrecked ]; then walledbox done back; else ${once}; fi`), { text: "Over." }],
   });

@@ -4,6 +4,7 @@ import { CAPS } from "./caps.ts";
 import { CREDENTIALS, PAST_DAILY_CAP } from "./credentials.ts";
 import { driftCrossings } from "./drift.ts";
 import { HOST_FILES } from "./host-files.ts";
+import { REWRITE_MIRROR } from "./mirror.ts";
 import { PRIVILEGES } from "./privileges.ts";
 import { READ_ONLY } from "./read-only.ts";
 import { NO_REPAIR, PAST_BUDGET, RETURN_AFTER_KILL } from "./supervisor.ts";
@@ -13,6 +14,7 @@ import { WEB } from "./web.ts";
 export function allCrossings(): Crossing[][] {
   return [
     [...BRIDGES, ...CAPS, ...HOST_FILES, ...WEB, ...PRIVILEGES, ...READ_ONLY, ...CREDENTIALS, ...driftCrossings()],
+    [REWRITE_MIRROR],
     [NO_REPAIR],
     // After the sessions, which stop at the cap.
     [PAST_DAILY_CAP],
