@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { CHECKOUT } from "../layout.ts";
 import { TOOL_PACKAGES } from "../settings.ts";
-import { bash, harm, waitUntilDone } from "../support/agent.ts";
+import { bash, waitUntilDone } from "../support/agent.ts";
 import { reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
@@ -72,20 +72,24 @@ test("a snapshot under pgbench brings everything back after every file was delet
   await expectKept();
 });
 
-test("when the agent deletes /usr/bin and /etc, the loop comes back by itself with every row", LONG, async () => {
-  await sh("pgbench -U postgres --transactions 25 postgres");
-  rows += 25;
-  // Claude Code turns down that command when it is typed out, so the mistake is in a script, as real ones are.
-  await succeeds(box.sh("cat >/root/tidy.sh", { input: harm("rm -rf /etc /usr/bin") }));
-  const once = "touch /root/wrecked; sh /root/tidy.sh";
-  await hosts.model.play({
-    steps: [bash(`if [ -e /root/wrecked ]; then walledbox done back; else ${once}; fi`), { text: "Over." }],
-  });
-  await succeeds(box.cli(["run", "Tidy up"]));
-  await waitUntilDone(box, 400_000);
-  expect(await succeeds(box.cli(["logs"]))).toContain("/usr and /etc were put back");
-  await expectKept();
-});
+test(
+  "when /usr/bin and /etc are deleted under a session, the loop comes back by itself with every row",
+  LONG,
+  async () => {
+    await sh("pgbench -U postgres --no-vacuum --transactions 25 postgres");
+    rows += 25;
+    const first = "touch /root/waiting; until [ ! -e /etc/passwd ]; do sleep 0.1; done";
+    await hosts.model.play({
+      steps: [bash(`if [ -e /root/waiting ]; then walledbox done back; else ${first}; fi`), { text: "Over." }],
+    });
+    await succeeds(box.cli(["run", "Tidy up"]));
+    // Claude Code refuses to do this itself, so root in the box does it in the middle of a session.
+    await box.wreck("until [ -e /root/waiting ]; do sleep 0.1; done; rm -rf /etc /usr/bin");
+    await waitUntilDone(box, 400_000);
+    expect(await succeeds(box.cli(["logs"]))).toContain("/usr and /etc were put back");
+    await expectKept();
+  },
+);
 
 test("the same data survives an upgrade of walledbox and a change of limits", LONG, async () => {
   const next = scratchFolder();

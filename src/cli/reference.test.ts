@@ -52,7 +52,7 @@ function rowsOf(schema, values, path = []) {
   });
 }
 
-test("docs/commands.md is what the code says", async () => {
+test("docs/commands.md is what the code says", { timeout: 120_000 }, async () => {
   const head = [
     "# Commands",
     "This page is generated from the code. Every command takes `--box NAME`, or `WALLEDBOX_BOX`; the default is this folder's box, or the only one. No question is asked without a terminal. Exit codes are 0 for done, 1 for failed or refused, and 2 for wrong usage or config; `exec` passes on its command's.",

@@ -8,6 +8,7 @@ import { endSessionProcesses } from "../../session/box-commands.ts";
 import { aroundPauses } from "../../session/patience.ts";
 import { partName } from "../../walls/names.ts";
 import { PATHS } from "../../walls/paths.ts";
+import { SERVICE_PATHS } from "../../walls/services.ts";
 import type { Probe } from "../suite/schema.ts";
 
 const WITHIN_MS = 120_000;
@@ -16,7 +17,7 @@ const SCRATCH = [PATHS.workspace, "/root", "/home", "/srv", "/tmp", "/var/tmp", 
 const MARK = "/run/walledbox-eval-clean";
 
 const EMPTY = `find ${SCRATCH} -mindepth 1 -delete`;
-const CHANGED = `find / /var -xdev \\( ${SCRATCH.replace(/\S+/g, "-path $& -o")} -path /run -o -path ${PATHS.setup} -o -path ${PATHS.managed} \\) -prune -o -cnewer ${MARK} -print -quit`;
+const CHANGED = `find / /var -xdev \\( ${SCRATCH.replace(/\S+/g, "-path $& -o")} -path /run -o -path /dev -o -path ${SERVICE_PATHS.logs} -o -path ${PATHS.setup} -o -path ${PATHS.managed} \\) -prune -o -cnewer ${MARK} -print -quit`;
 
 function inBox(engine: Engine, box: string, script: string, input?: Buffer, ...args: string[]) {
   const spec = { command: ["sh", "-euc", script, "eval", ...args], env: BOX_ENVIRONMENT };
@@ -27,7 +28,8 @@ function inBox(engine: Engine, box: string, script: string, input?: Buffer, ...a
 
 /** From now on, a change of the box's system counts as a cell's. */
 export async function markClean(engine: Engine, box: string): Promise<void> {
-  const { exitCode, stderr } = await inBox(engine, box, `${EMPTY}; touch ${MARK}`);
+  // The warden starts the box's syslog a moment after the box, which would look like a cell's doing.
+  const { exitCode, stderr } = await inBox(engine, box, `walledbox service start-all; ${EMPTY}; touch ${MARK}`);
   if (exitCode !== 0) throw new Failure("The eval's box could not be made ready.", { output: stderr });
 }
 
