@@ -1,10 +1,11 @@
 // An audit and then a wave, with the real Claude Code. The warden is killed in the middle of each.
 import { randomBytes } from "node:crypto";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { bash, requestsWith } from "../support/agent.ts";
-import { wardenKiller } from "../support/backups.ts";
+import { reported, wardenKiller } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
+import { sampleRepository } from "../support/lab.ts";
 import { succeeds, walledbox } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
 
@@ -192,3 +193,44 @@ test("a wave of six works in parallel, and opens a pull request for each change 
   expect(before).toContain(refs["refs/heads/main"]);
   expect(await checkout()).toBe(before);
 });
+
+test(
+  "with no GitHub, issues go to a local list; a limit is waited out, and a stage that never answers is reported",
+  LONG,
+  async () => {
+    const local = await startBox({
+      repo: sampleRepository(FILES),
+      walls: { limits: { cpus: 2 }, sessions: { back_off_seconds: 0.1 } },
+    });
+    onTestFinished(local.destroy);
+    const headers = {
+      "x-should-retry": "false",
+      "anthropic-ratelimit-unified-status": "rejected",
+      "anthropic-ratelimit-unified-reset": String(Math.ceil(Date.now() / 1000) + 12),
+    };
+    await play(
+      "# Audit: hypotheses",
+      { error: { status: 429, type: "rate_limit_error", message: "Limit", headers }, times: 1 },
+      answer({ hypotheses: [], claims: [] }),
+    );
+    await play("# Audit: landscape", {
+      error: { status: 400, type: "invalid_request_error", message: "Scripted refusal" },
+    });
+    const audit = await local.cli(["audit", "--file-issues", "--json"], { timeoutMs: 400_000 });
+    expect([audit.code, JSON.parse(audit.stdout)]).toMatchObject([
+      1,
+      {
+        failedStages: [{ stage: "landscape" }],
+        issues: expect.arrayContaining([expect.objectContaining({ number: 1, isNew: true })]),
+      },
+    ]);
+    const [limited, next] = (await reported(local, "sessions")).sessions;
+    expect([
+      limited.outcome,
+      Date.parse(next.startedAt) >= headers["anthropic-ratelimit-unified-reset"] * 1000,
+    ]).toEqual(["limit", true]);
+
+    await play("# Resolve issue 1", bash("touch fixed"), answer({ summary: "Fixed." }));
+    expect(await succeeds(local.cli(["wave", "1"]))).toMatch(/1 of 1 issues are ready[\s\S]*is on wave\/issue-1-/);
+  },
+);

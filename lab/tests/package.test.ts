@@ -1,5 +1,5 @@
 // npm has ways of installing a package badly and still exiting 0, so each route ends by running the program.
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { CHECKOUT } from "../layout.ts";
@@ -31,6 +31,12 @@ test.each(Object.keys(ROUTES))(
     expect(readFileSync(join(prefix, "lib/node_modules/walledbox/dist/THIRD-PARTY-NOTICES.txt"), "utf8")).toMatch(
       /^zod /m,
     );
+
+    const uses = `import { parseInvariants } from "walledbox/harness"; import { wilcoxon } from "walledbox/eval"; console.log(parseInvariants("[style] A.").invariants.length, typeof wilcoxon)`;
+    expect(await succeeds(run("node", ["--input-type=module", "-e", uses], { cwd: join(prefix, "lib") }))).toBe(
+      "1 function",
+    );
+    expect(readdirSync(join(prefix, "lib/node_modules/walledbox/plugin/dist"))).toContain("hook.cjs");
 
     const holdings = async () => [
       await succeeds(docker(["ps", "-aq"])),

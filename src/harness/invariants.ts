@@ -20,7 +20,7 @@ type Draft = { first: Line; lines: string[] };
 
 const RISKS: readonly Risk[] = ["critical", "important", "style"];
 const DEONTICS: readonly Deontic[] = ["O", "P", "F"];
-/** A number is an id wherever it stands alone. A word is one only before a tag, or `#TODO later` would be a rule. */
+/** A number is an id wherever it stands alone. A word is one only before a tag, or `#note later` would be a rule. */
 const ID = /^#(\d+(?=[\s[])|[\p{L}\p{N}][\p{L}\p{N}_.-]*(?=\s*\[\s*\p{L}+\s*\]))\s*/u;
 const TAG = /^\[\s*(\p{L}+)\s*\]\s*/u;
 const FIELD = /\|\s*(why|counter)\s*:/gi;

@@ -4,6 +4,7 @@ import { NET_LOG_FILES } from "../messages/net-event.ts";
 import { plainJson, plainLine } from "../messages/plain-text.ts";
 import type { Network } from "../walls/network.ts";
 import { GATE_ADDRESS, PATHS } from "../walls/paths.ts";
+import { isTrusted } from "../walls/profile.ts";
 import { formatSize } from "../walls/size.ts";
 import { askGate } from "./ask-gate.ts";
 import { readInstalled } from "./installed.ts";
@@ -20,7 +21,7 @@ function describeNetwork({ mode, allow, report_only, deny, exceptions }: Network
 async function status(options: { json?: boolean }): Promise<void> {
   const { name, caps, walls } = readInstalled();
   // Through the door's rules, as any other request goes.
-  const gateAnswers = (await askGate({ host: GATE_ADDRESS })) !== undefined;
+  const gateAnswers = !isTrusted(walls) && (await askGate({ host: GATE_ADDRESS })) !== undefined;
   const log = `${PATHS.log}/${NET_LOG_FILES[0]}`;
   if (options.json) {
     return console.log(
@@ -32,8 +33,15 @@ async function status(options: { json?: boolean }): Promise<void> {
   }
   const rows: [string, string][] = [
     ["Box", name],
-    ["Gate", gateAnswers ? "answers" : "does not answer, so there is no network until it is wired again"],
-    ["Network", describeNetwork(walls.network)],
+    [
+      "Gate",
+      isTrusted(walls)
+        ? "not used: this box is trusted"
+        : gateAnswers
+          ? "answers"
+          : "does not answer, so there is no network until it is wired again",
+    ],
+    ["Network", isTrusted(walls) ? "open" : describeNetwork(walls.network)],
     [
       "Caps",
       `${caps.cpus} ${caps.cpus === 1 ? "core" : "cores"}, ${formatSize(caps.memoryBytes)} of memory, ${caps.processes} processes`,

@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-const between = (least: number, most: number) =>
+export const between = (least: number, most: number) =>
   z.number().min(least, `must be at least ${least}`).max(most, `must be at most ${most}`);
 
 export const sessionsSchema = z.strictObject({

@@ -45,6 +45,7 @@ async function show(options: Options): Promise<void> {
 
 function lint(file: string, options: Options): void {
   const { invariants, warnings } = parseInvariants(readInvariantsFile(file));
+  if (invariants.length === 0) warnings.push("the file holds no rule");
   for (const warning of warnings) note(`${file}: ${warning}`);
   if (options.json) sayJson({ invariants, warnings });
   else

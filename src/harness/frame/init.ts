@@ -71,7 +71,7 @@ export function initFrame(root: string, checker: Buffer): Written[] {
   const coverage = readCoverage(root, "");
   const rules = frameSchema.parse({ coverage_floor: Math.min(coverage?.percent ?? USUAL_FLOOR, USUAL_FLOOR) });
 
-  // Claude Code reads CLAUDE.md and .claude/rules, and AGENTS.md only through one of them.
+  // Claude Code passes over AGENTS.md once there is a CLAUDE.md, unless that imports it.
   const guides = [add("AGENTS.md", RULES), add("CLAUDE.md", "@AGENTS.md\n")];
   const isLoaded =
     textOf(join(root, "AGENTS.md")).includes(RULES) && /^@(\.\/)?AGENTS\.md\s*$/m.test(textOf(join(root, "CLAUDE.md")));
