@@ -49,7 +49,8 @@ function read(repository: Repository, path: string, url: URL): Reply {
       .filter((issue) => (path === "issues" || issue.head) && (!creator || issue.user?.login === creator))
       .filter((issue) => state === "all" || issue.state === state);
     const [page, size] = [Number(url.searchParams.get("page") ?? 1), Number(url.searchParams.get("per_page") ?? 30)];
-    const next = `<https://api.github.com/repositories/${repository.id}/${path}?per_page=${size}&page=${page + 1}>; rel="next"`;
+    const query = new URLSearchParams({ ...Object.fromEntries(url.searchParams), page: String(page + 1) });
+    const next = `<https://api.github.com/repositories/${repository.id}/${path}?${query}>; rel="next"`;
     return [200, all.slice((page - 1) * size, page * size), page * size < all.length ? { link: next } : {}];
   }
   const state = repository.workflowStates?.[path.replace("actions/workflows/", "")];
