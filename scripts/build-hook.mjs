@@ -1,4 +1,5 @@
-import { copyFileSync, mkdirSync, readdirSync, renameSync, rmdirSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 
@@ -9,9 +10,9 @@ import { build } from "esbuild";
  */
 export async function buildHook(root, outdir) {
   const staged = join(outdir, "plugin");
-  const { metafile } = await build({
+  /** @satisfies {import("esbuild").BuildOptions} */
+  const options = {
     absWorkingDir: root,
-    entryPoints: { hook: "src/harness/hook/main.ts", local: "src/harness/local.ts" },
     outdir: staged,
     bundle: true,
     // Node starts a CommonJS file sooner than a module.
@@ -21,10 +22,20 @@ export async function buildHook(root, outdir) {
     target: "node20.19",
     mainFields: ["module", "main"],
     minify: true,
-    metafile: true,
     logLevel: "warning",
+  };
+  const entryPoints = { "hook-body": "src/harness/hook/main.ts", local: "src/harness/local.ts" };
+  const { metafile } = await build({ ...options, entryPoints, metafile: true });
+  const digest = createHash("sha256")
+    .update(readFileSync(join(staged, "hook-body.cjs")))
+    .digest("hex")
+    .slice(0, 12);
+  await build({
+    ...options,
+    entryPoints: { hook: "src/harness/hook/start.ts" },
+    define: { HOOK_DIGEST: JSON.stringify(digest) },
   });
-  copyFileSync(join(staged, "hook.cjs"), join(outdir, "hook.cjs"));
+  for (const name of ["hook.cjs", "hook-body.cjs"]) copyFileSync(join(staged, name), join(outdir, name));
   // Claude Code may copy a plugin's folder when it installs it, so the plugin holds all that it runs.
   mkdirSync(join(root, "plugin/dist"), { recursive: true });
   for (const name of readdirSync(staged)) renameSync(join(staged, name), join(root, "plugin/dist", name));

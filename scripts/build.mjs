@@ -16,6 +16,9 @@ const { metafile } = await build({
   bundle: true,
   // Each role and command is a chunk of its own, loaded only when it is called.
   splitting: true,
+  // Names stay, for stack traces.
+  minifyWhitespace: true,
+  minifySyntax: true,
   format: "esm",
   platform: "node",
   target: "node20.19",

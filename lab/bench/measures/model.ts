@@ -52,10 +52,7 @@ async function addedMs(box: LabBox, bodyBytes: number): Promise<Pick<Figure, "va
   } finally {
     for (const client of [gate, direct]) client.stop();
   }
-  for (const c of [gate, direct]) {
-    const s = c.timesMs.slice(50).toSorted((a, b) => a - b);
-    console.error([0, 15, 30, 75, 150].map((i) => s[i]?.toFixed(2)).join(" "));
-  }
+
   const gateMs = median(gate.timesMs.slice(WARM_UP_ROUNDS));
   const directMs = median(direct.timesMs.slice(WARM_UP_ROUNDS));
   return {

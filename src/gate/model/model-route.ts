@@ -99,8 +99,10 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
       return pass(reply, exchange);
     }
     answers.succeeded();
+    // First, so that each chunk is on its way to the box before it is read.
+    const passed = pass(reply, exchange);
     const followed = meter.follow(reply).then((isWhole) => (isWhole ? answers.succeeded() : answers.broke()));
-    await Promise.all([followed, pass(reply, exchange)]);
+    await Promise.all([followed, passed]);
   }
 
   async function serve(exchange: Exchange): Promise<void> {
