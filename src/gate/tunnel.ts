@@ -17,9 +17,15 @@ type Flow = { count(bytes: number): void; end(): void; abort(): void };
 function carryRaw(from: Socket, to: Socket, flow: Flow): void {
   // Read first, since reading a stream can start its handle again.
   const held: Buffer | null = from.readableLength > 0 ? from.read() : null;
+  // A way that outruns its receiver gets a buffer of its own, which spares it the copy.
+  let own: Buffer | undefined;
+  let current: Buffer = LARGE;
   const reading = readRaw(from, {
-    buffer: () => (tunnels <= MAX_TUNNELS_WITH_LARGE_READS ? LARGE : SMALL),
-    data: (length) => void pass(LARGE, length),
+    buffer() {
+      current = own ?? (tunnels <= MAX_TUNNELS_WITH_LARGE_READS ? LARGE : SMALL);
+      return current;
+    },
+    data: (length) => void pass(current, length),
     end: (isClean) => (isClean ? flow.end() : flow.abort()),
   });
 
@@ -36,7 +42,9 @@ function carryRaw(from: Socket, to: Socket, flow: Flow): void {
     }
     if (written === length) return true;
     reading.pause();
-    to.write(Buffer.from(buffer.subarray(written, length)), reading.resume);
+    const rest = buffer.subarray(written, length);
+    to.write(buffer === own ? rest : Buffer.from(rest), reading.resume);
+    if (tunnels <= MAX_TUNNELS_WITH_LARGE_READS) own ??= Buffer.allocUnsafeSlow(LARGE.length);
     return false;
   }
 

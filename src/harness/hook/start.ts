@@ -1,0 +1,35 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+// What Claude Code runs. Compiling the hook would be a third of its time, so V8's own code for it is kept.
+import { Script } from "node:vm";
+import { localPlaces } from "../places.ts";
+
+/** The build fills this in. V8 does not notice that a source has changed. */
+declare const HOOK_DIGEST: string;
+
+const entry = process.argv[1] ?? "";
+const filename = join(dirname(entry), "hook-body.cjs");
+const cache = join(localPlaces(process.env).stateFolder, `code-${HOOK_DIGEST}-${process.version}-${process.argv[2]}`);
+
+function cachedCode(): Buffer | undefined {
+  try {
+    return readFileSync(cache);
+  } catch {
+    return undefined;
+  }
+}
+
+const cachedData = cachedCode();
+const script = new Script(`(function (require) {${readFileSync(filename, "utf8")}\n})`, { filename, cachedData });
+script.runInThisContext()(require);
+
+// Afterwards, so that it holds the functions which this event calls.
+if (!cachedData || script.cachedDataRejected) {
+  try {
+    mkdirSync(dirname(cache), { recursive: true, mode: 0o700 });
+    writeFileSync(`${cache}.${process.pid}`, script.createCachedData(), { flush: true });
+    renameSync(`${cache}.${process.pid}`, cache);
+  } catch {
+    // It is only slower.
+  }
+}
