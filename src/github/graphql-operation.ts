@@ -1,11 +1,13 @@
 import {
   type ASTVisitor,
+  type DocumentNode,
   type FieldNode,
   type FragmentDefinitionNode,
   Kind,
   type OperationDefinitionNode,
   parse,
   print,
+  type StringValueNode,
   valueFromASTUntyped,
   visit,
 } from "graphql";
@@ -17,6 +19,8 @@ import { malformed, type Refusal } from "./refusal.ts";
 import type { Fields } from "./write.ts";
 
 const MAX_TOKENS = 10_000;
+const MAX_DEPTH = 50;
+const MAX_ARGUMENT_CHARACTERS = 2 ** 21;
 
 const requestSchema = z.object({
   query: z.string(),
@@ -37,8 +41,34 @@ function refuseRepeats(names: string[]): void {
   if (new Set(names).size < names.length) throw new Error("a name is given twice");
 }
 
+/** Printing indents each line by its depth, and a block string can hold any number of lines. */
+function cheapToPrint(document: DocumentNode): DocumentNode {
+  let depth = 0;
+  const nesting = {
+    enter() {
+      if (++depth > MAX_DEPTH) throw new Error(`it is nested over ${MAX_DEPTH} deep`);
+    },
+    leave: () => void depth--,
+  };
+  const StringValue = { leave: (node: StringValueNode) => ({ ...node, block: false }) };
+  return visit(document, { SelectionSet: nesting, ObjectValue: nesting, ListValue: nesting, StringValue });
+}
+
+/** A variable is copied to wherever a root's argument names it. */
+function refuseSwelling(roots: FieldNode[], variables: Fields): void {
+  let characters = 0;
+  for (const argument of roots.flatMap((root) => root.arguments ?? [])) {
+    visit(argument, {
+      Variable(node) {
+        characters += JSON.stringify(variables[node.name.value] ?? null).length;
+        if (characters > MAX_ARGUMENT_CHARACTERS) throw new Error("its variables, counted at each use, are over 2 MiB");
+      },
+    });
+  }
+}
+
 function readOperation(request: z.output<typeof requestSchema>): Operation {
-  const { definitions } = parse(request.query, { noLocation: true, maxTokens: MAX_TOKENS });
+  const { definitions } = cheapToPrint(parse(request.query, { noLocation: true, maxTokens: MAX_TOKENS }));
   const [definition, ...others] = definitions
     .filter((node) => node.kind === Kind.OPERATION_DEFINITION)
     .filter((node) => !request.operationName || node.name?.value === request.operationName);
@@ -58,6 +88,7 @@ function readOperation(request: z.output<typeof requestSchema>): Operation {
     const name = variable.name.value;
     variables[name] = given.has(name) ? given.get(name) : defaultValue && valueFromASTUntyped(defaultValue);
   }
+  refuseSwelling(roots, variables);
   return { definition, roots, fragments: new Map(fragments.map((node) => [node.name.value, node])), variables };
 }
 

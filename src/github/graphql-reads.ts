@@ -37,7 +37,8 @@ export function outwardRead(root: FieldNode, operation: Operation): string | und
         const name = node.name.value;
         const picksRepository = name === "repository" && Boolean(node.arguments?.length);
         if (picksRepository || (isOutside && node.selectionSet && !NAMING.has(name))) return name;
-        pending.push([node.selectionSet, isOutside || OUTWARD.has(name)]);
+        // Below the root, a repository can be the fork that a pull request comes from.
+        pending.push([node.selectionSet, isOutside || OUTWARD.has(name) || name === "repository"]);
         continue;
       }
       if (node.kind === Kind.FRAGMENT_SPREAD) {

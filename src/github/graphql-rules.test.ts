@@ -34,6 +34,7 @@ describe("a query", () => {
     [`{ ${OWN} { owner { repository(name: "other") { id } } } }`],
     [`{ ${OWN} { ...a } } fragment a on Repository { owner { ...b } } fragment b on User { gists { totalCount } }`],
     [`{ ${OWN} { parent { object(expression: "HEAD:key") { id } } } }`],
+    [`{ ${OWN} { pullRequest(number: 1) { headRef { repository { object(expression: "HEAD:key") { id } } } } } }`],
     ['{ search(type: ISSUE, query: "secret") { issueCount } }'],
     ['{ search(type: ISSUE, query: "-repo:acme/kit") { issueCount } }'],
     ['{ search(type: ISSUE, query: "NOT repo:acme/kit") { issueCount } }'],
@@ -56,6 +57,18 @@ describe("a query", () => {
     `${"{ a ".repeat(20_000)}${"}".repeat(20_000)}`,
   ])("cannot be judged (%#)", (query) => {
     expect(judge(query).rule).toBe("github-request");
+  });
+
+  it("cannot grow by naming a large variable again and again", () => {
+    const query = `query ($v: [ID!]!) { ${"nodes(ids: $v) ".repeat(10)} }`;
+    expect(judge(query, { v: Array(200_000).fill(0) }).reason).toContain("counted at each use");
+  });
+
+  it("cannot grow by being printed", () => {
+    const nested = (depth) => `{ ${"a { ".repeat(depth)} a(x: """a${"\n".repeat(100_000)}b""") ${"}".repeat(depth)} }`;
+    const body = Buffer.from(JSON.stringify({ query: nested(40) }));
+    expect(printOperation(parseOperation(body)).length).toBeLessThan(2 * body.length);
+    expect(judge(nested(60)).reason).toContain("nested over");
   });
 
   it("ends even if its fragments form a loop", () => {
@@ -113,8 +126,12 @@ describe("a mutation", () => {
     expect(Object.values(judge(query, variables).sent.variables)).toMatchObject([{ body: MARK + text }]);
   });
 
-  it("may not hand an issue to GitHub's own agent", () => {
-    const query = calling("updateIssue", 'id: "I", agentAssignment: {targetRepositoryId: "R"}');
+  it.each([
+    calling("updateIssue", 'id: "I", agentAssignment: {targetRepositoryId: "R"}'),
+    calling("updateIssue", 'id: "I", assigneeIds: ["U_1", "MDM6Qm90MQ=="]'),
+    calling("replaceActorsForAssignable", 'assignableId: "I", actorIds: "BOT_1"'),
+    calling("replaceActorsForAssignable", 'assignableId: "I", actorLogins: ["copilot-swe-agent[bot]"]'),
+  ])("may not hand an issue to GitHub's own agent: %s", (query) => {
     expect(judge(query).rule).toBe("github-write-not-listed");
   });
 

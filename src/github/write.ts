@@ -22,6 +22,16 @@ function marked(text: string, box: string): string {
   return text.replaceAll("\r\n", "\n").startsWith(mark) ? text : `${mark}${text}`;
 }
 
+/** A bot by its login, or by an id in either of GitHub's two forms. */
+const BOT = /^(BOT_|MDM6Qm90)|^copilot(-swe-agent)?$|\[bot\]$/i;
+
+function assignsAgent(fields: Fields): boolean {
+  if (fields.agentAssignment || fields.agent_assignment) return true;
+  const assigned = [fields.assignee, fields.assignees, fields.assigneeIds, fields.actorIds, fields.actorLogins].flat();
+  const names = assigned.map((who) => (isFields(who) ? who.login : who));
+  return names.some((name) => typeof name === "string" && BOT.test(name.trim()));
+}
+
 /** Judges the fields of a listed write, and gives them as they are to be sent: with every text marked as the box's. */
 export function judgeWrite(write: Write, fields: Fields, policy: Policy): Refusal | { fields: Fields } {
   // An approval in the owner's name can be all that an automatic merge is waiting for.
@@ -29,7 +39,7 @@ export function judgeWrite(write: Write, fields: Fields, policy: Policy): Refusa
   const mayApprove = write.action === "review" && event !== "COMMENT" && event !== "REQUEST_CHANGES";
   if ((write.action === "merge" || mayApprove) && policy.delivery !== "direct") return MERGE_REFUSAL;
   // GitHub's own agent would push branches, where the gate cannot see.
-  if (fields.agentAssignment || fields.agent_assignment) return notListed("handing work to another agent");
+  if (assignsAgent(fields)) return notListed("handing work to another agent");
   if (write.type === "label" || write.type === "branch" || write.action === "merge") return { fields };
 
   const body = fields.body ?? "";
