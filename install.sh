@@ -51,11 +51,12 @@
       ;;
     bash | zsh)
       file=$HOME/.bashrc
-      [ "$(uname -s)" = Linux ] || file=$HOME/.bash_profile
+      # A Mac's terminal starts login shells, which read only the first of these that exists.
+      [ "$(uname -s)" = Linux ] || for file in ~/.bash_profile ~/.bash_login ~/.profile; do [ ! -e "$file" ] || break; done
       [ "$shell" = bash ] || file=${ZDOTDIR:-$HOME}/.zshrc
       "$bin/walledbox" completions "$shell" </dev/null >"${program%/*}/completions.$shell"
       add_line "$file" "$on_path"
-      add_line "$file" "$(printf '[ ! -f %q ] || . %q' "${program%/*}/completions.$shell" "${program%/*}/completions.$shell")"
+      add_line "$file" "$(printf '[ -z "${BASH_VERSION:-}${ZSH_VERSION:-}" ] || [ ! -f %q ] || . %q' "${program%/*}/completions.$shell" "${program%/*}/completions.$shell")"
       ;;
     *) add_line "$HOME/.profile" "$on_path" ;;
   esac

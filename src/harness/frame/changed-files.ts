@@ -1,4 +1,6 @@
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { decoded } from "../../config/toml-file.ts";
 import { Failure } from "../../messages/failure.ts";
 
@@ -18,9 +20,11 @@ export function gitIn(folder: string, ...args: string[]): Buffer {
 
 export const projectRoot = () => gitIn(".", "rev-parse", "--show-toplevel").toString().replace(/\n$/, "");
 
-/** What is staged, or with `base` what HEAD adds to it. The working files are never read. */
-export function* changedFiles(root: string, base: string | undefined, ignored: string[]): Generator<ChangedFile> {
-  const range = base === undefined ? ["--cached"] : ["--end-of-options", `${base}...HEAD`];
+export const isMerging = (root: string) =>
+  existsSync(resolve(root, gitIn(root, "rev-parse", "--git-path", "MERGE_HEAD").toString().trim()));
+
+/** What `git diff` finds for `range`. The working files are never read. */
+export function* changedFiles(root: string, range: string[], ignored: string[]): Generator<ChangedFile> {
   const paths = [".", ...ignored.map((pattern) => `:(exclude)${pattern}`)];
   const listing = gitIn(
     root,

@@ -1,9 +1,10 @@
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import type * as z from "zod";
 import { readToml } from "../../config/toml-file.ts";
 import { Failure } from "../../messages/failure.ts";
 import { plainJson, plainLine, shortened } from "../../messages/plain-text.ts";
-import { type ChangedFile, changedFiles, projectRoot } from "./changed-files.ts";
+import { type ChangedFile, changedFiles, isMerging, projectRoot } from "./changed-files.ts";
 import { addedComments } from "./comments.ts";
 import { readCoverage, USUAL_REPORTS } from "./coverage.ts";
 import { testsWithoutAssertion } from "./empty-tests.ts";
@@ -35,9 +36,16 @@ function findingsIn({ path: file, before, after, addedLines }: ChangedFile, rule
 export function checkFrame(options: CheckOptions): void {
   const root = projectRoot();
   const rules = readToml(join(root, FRAME_FILES.settings), frameSchema)?.value ?? frameSchema.parse({});
-  const findings: Finding[] = [];
-  for (const file of changedFiles(root, options.base, [".walledbox/", ...rules.ignore]))
-    findings.push(...findingsIn(file, rules));
+  const against = (range: string[]) => {
+    const found: Finding[] = [];
+    for (const file of changedFiles(root, range, [".walledbox/", ...rules.ignore]))
+      found.push(...findingsIn(file, rules));
+    return found;
+  };
+  const added = against(options.base === undefined ? ["--cached"] : ["--end-of-options", `${options.base}...HEAD`]);
+  // A merge adds only what neither side had.
+  const beyondOther = options.base === undefined && isMerging(root) ? against(["--cached", "MERGE_HEAD"]) : added;
+  const findings = added.filter((finding) => beyondOther.some((other) => isDeepStrictEqual(other, finding)));
 
   const coverage = rules.coverage ? readCoverage(root, rules.coverage_report) : undefined;
   if (coverage && coverage.percent < rules.coverage_floor) {

@@ -13,7 +13,9 @@ export function define(command: Command): void {
     .action((options: { json?: boolean }) => {
       // It lies beside this bundle, on the owner's machine and in a box alike.
       const files = initFrame(projectRoot(), readFileSync(new URL("frame.cjs", import.meta.url)));
-      const lines = files.map(({ path, result }) => plainLine(`${result.padEnd(8)}  ${path}`));
+      const lines = files.map(({ path, result, advice }) =>
+        plainLine(`${result.padEnd(8)}  ${path}${advice ? `: ${advice}` : ""}`),
+      );
       const next =
         "Commit these. To hold coverage in CI, run your tests before the workflow's last step, and add --require-coverage to it.";
       console.log(options.json ? plainJson({ files }, 2) : [...lines, next].join("\n"));

@@ -10,6 +10,7 @@ const DIRECTIVE = new RegExp(
     "(istanbul|c8|v8) ignore|node:coverage |<reference |[@#]?__(PURE|NO_SIDE_EFFECTS)__|webpack[A-Z]\\w+:|sourceMappingURL=",
     "noqa\\b|nosec\\b|nolint\\b|NOLINT|NOSONAR|type: ?\\w|pragma:? |(pylint|mypy|pyright|ruff|flake8|fmt|isort|rubocop|swiftlint|yapf|lint|cspell|renovate) ?:",
     "-\\*- |(en)?coding[:=]|vim?: |frozen_string_literal:|go:\\w|\\+build |export \\w+$|Code generated .* DO NOT EDIT|clang-format o",
+    "(Unordered o|O)utput:|\\+[\\w-]+(:\\w|\\s(Up|Down|Statement))|migrate:(up|down)|name: \\w+ :\\w+|> statement-breakpoint|typed: \\w+$",
     "shellcheck \\w+=|hadolint \\w+=|yamllint (dis|en)able|yaml-language-server:|:schema |(syntax|escape|check) ?=|(phpcs|tflint-ignore|checkov):",
   ].join("|")})`,
 );
@@ -30,9 +31,25 @@ function licenceHeader(tokens: Token[]): Token[] {
 function bannedIn(tokens: Token[]): Token[] {
   const header = new Set(licenceHeader(tokens));
   const isShebang = ({ line, text }: Token) => line === 1 && text.startsWith("#!");
-  return tokens.filter(
-    (token) => token.kind === "comment" && !header.has(token) && !isShebang(token) && !DIRECTIVE.test(wordsOf(token)),
-  );
+  // Go reads the rest of an example's output, and the comment before `import "C"`.
+  const readByGo = new Set<Token>();
+  let run: Token[] = [];
+  for (const [index, token] of tokens.entries()) {
+    if (token.kind === "comment") run.push(token);
+    else if (token.text.trim() !== "") {
+      const isCgo = tokens
+        .slice(index, index + 3)
+        .map(({ text }) => text)
+        .join("")
+        .startsWith('import "C"');
+      const from = isCgo ? 0 : run.findIndex((each) => /^(Unordered o|O)utput:/.test(wordsOf(each)));
+      for (const each of from === -1 ? [] : run.slice(from)) readByGo.add(each);
+      run = [];
+    }
+  }
+  const isExempt = (token: Token) =>
+    header.has(token) || readByGo.has(token) || isShebang(token) || DIRECTIVE.test(wordsOf(token));
+  return tokens.filter((token) => token.kind === "comment" && !isExempt(token));
 }
 
 /** The comments that a change adds. One that was only moved, or whose line of code changed, is not new. */

@@ -33,6 +33,11 @@ test.each([
   ["a.rs", '#[derive(Debug)]\nstruct A<\'a>(&\'a str);\nconst U: &str = r#"// "x" "#;'],
   ["a.c", '#include <a.h>\n#define U "http://a.test"'],
   ["a.css", "a { color: #fff; background: url(http://a.test/x.png); }"],
+  ["a.scss", "a { background: url(https://a.test/x.png); }"],
+  ["a.kt", 'val a = "*/*"\nval b = "x // y"'],
+  ["a.cs", 'var a = """\n  // text "q"\n  """;'],
+  ["a.sql", "-- +goose Up\n-- name: GetUser :one\nselect data #>> '{a}', '--' from #tmp;"],
+  ["b.go", 'package a\n\n// #include <a.h>\nimport "C"\n\nfunc Example() {\n  // Output:\n  // hello\n}'],
   ["a.toml", 'u = "http://a.test/#x"'],
   ["Dockerfile", "# syntax=docker/dockerfile:1\nADD https://a.test/r.git#main /r"],
 ])("%s has no comment to reject", (path, text) => expect(commentLines(path, text)).toEqual([]));
@@ -44,6 +49,8 @@ test.each([
   ["a.yaml", "a: 1 # one\n# two", [1, 2]],
   ["a.sql", "select '--'; -- why", [1]],
   ["a.html", "<!doctype html>\n<!-- top -->\n<script>// in</script>", [2, 3]],
+  ["a.kt", '// say "hi"\nval a = "b" // c', [1, 2]],
+  ["a.scss", "// url(a)\na { b: c; }", [1]],
   ["a.jsonc", '{\n  // why\n  "a": "//"\n}', [2]],
 ])("%s has comments", (path, text, lines) => expect(commentLines(path, text)).toEqual(lines));
 
@@ -93,6 +100,11 @@ test("init overwrites nothing, and its hook rejects only what a commit adds, the
     stderr: expect.stringContaining("a.js:2: a new comment"),
   });
   expect(sh("git commit -qnam c; node .walledbox/frame.cjs --base HEAD~").stdout).toContain("a.js:2:");
+  expect(
+    sh(
+      "git branch old; git switch -qc side HEAD~; git merge -q --no-ff --no-commit old; echo broken >.walledbox/frame.cjs; git commit -qm d; code=$?; git checkout .; exit $code",
+    ).status,
+  ).toBe(0);
   expect(sh("printf 'LF:10\\nLH:7' >coverage/lcov.info; node \"$WALLEDBOX\" frame check").stdout).toContain(
     "70% of lines",
   );

@@ -30,33 +30,59 @@ jobs:
       - run: node ${FRAME_FILES.checker} --base "origin/$GITHUB_BASE_REF"
 `;
 
-// A branch from before the frame has no checker, and can still be committed to.
-const HOOK_LINE = `[ ! -f ${FRAME_FILES.checker} ] || node ${FRAME_FILES.checker} || exit 1`;
+// A branch from before the frame has no settings, and can still be committed to.
+const hookLine = (checker: string) => `[ ! -f ${FRAME_FILES.settings} ] || node ${checker} || exit 1`;
 const EARLIER_HOOK = "pre-commit.before-frame";
 
-export type Written = { path: string; result: "added" | "kept" | "extended" };
+export type Written = { path: string; result: "added" | "kept" | "extended" | "skipped"; advice?: string };
 
 const isThere = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 const textOf = (path: string) => (existsSync(path) ? readFileSync(path, "utf8") : "");
 
-function installHook(root: string): Written {
-  const path = resolve(root, gitIn(root, "rev-parse", "--git-path", "hooks/pre-commit").toString().trim());
+function installHook(root: string, checker: Buffer): Written {
+  const located = (...args: string[]) =>
+    resolve(
+      root,
+      gitIn(root, "rev-parse", ...args)
+        .toString()
+        .trim(),
+    );
+  // husky writes the folder `_` afresh, and runs the files beside it.
+  const named = located("--git-path", "hooks/pre-commit");
+  const path = named.replace(/\.husky\/_\/pre-commit$/, ".husky/pre-commit");
   const done = (result: Written["result"]) => ({ path: relative(root, path), result });
+  const isPrivate = path.startsWith(`${located("--git-common-dir")}/`);
+  // With a copy of its own, the hook runs nothing that a branch can change.
+  const line = hookLine(isPrivate ? '"$(dirname "$0")/frame.cjs"' : FRAME_FILES.checker);
+  if (!isPrivate && !path.startsWith(`${root}/`)) {
+    return {
+      ...done("skipped"),
+      advice: "Other repositories share this hook. To use it here, have it run `walledbox frame check`.",
+    };
+  }
+  mkdirSync(dirname(path), { recursive: true });
+  if (isPrivate) writeFileSync(join(dirname(path), "frame.cjs"), checker);
   const old = textOf(path);
-  if (old.includes(HOOK_LINE)) return done("kept");
+  if (old.includes(line)) return done("kept");
+  if (path !== named) {
+    writeFileSync(path, `${line}\n${old}`);
+    return done(old ? "extended" : "added");
+  }
   const stats = lstatSync(path, { throwIfNoEntry: false });
   // Hook managers read their own file's name, so a shell script stays where it is and gains a line.
   if (stats?.isFile() && stats.mode & 0o100 && /^#!.*\b(ba|da|z)?sh\b.*\n/.test(old)) {
-    writeFileSync(path, old.replace("\n", `\n${HOOK_LINE}\n`));
+    writeFileSync(
+      path,
+      old.replace("\n", () => `\n${line}\n`),
+    );
     return done("extended");
   }
   const earlier = join(dirname(path), EARLIER_HOOK);
   if (stats && isThere(earlier))
     throw new Failure(`${earlier} is in the way.`, { next: "Move it, then run this again." });
   if (stats) renameSync(path, earlier);
-  mkdirSync(dirname(path), { recursive: true });
   const chain = `earlier="$(dirname "$0")/${EARLIER_HOOK}"\n[ ! -x "$earlier" ] || exec "$earlier" "$@"\n`;
-  writeFileSync(path, `#!/bin/sh\n${HOOK_LINE}\n${stats ? chain : ""}`, { mode: 0o755 });
+  writeFileSync(path, `#!/bin/sh\n${line}\n${stats ? chain : ""}`, { mode: 0o755 });
   return done(stats ? "extended" : "added");
 }
 
@@ -81,6 +107,6 @@ export function initFrame(root: string, checker: Buffer): Written[] {
     add(FRAME_FILES.settings, commentedToml("The rules of `walledbox frame check`.", frameSchema, rules)),
     add(FRAME_FILES.checker, checker),
     add(".github/workflows/frame.yml", WORKFLOW),
-    installHook(root),
+    installHook(root, checker),
   ];
 }

@@ -53,6 +53,17 @@ const GRAMMARS = [
 ];
 for (const grammar of GRAMMARS) refractor.register(grammar);
 
+// Prism colours these as comments, which is harmless in a page and not in a gate.
+const FIRST: Record<string, RegExp> = {
+  scss: /\burl\([^)"'\n]*\)/i,
+  kotlin: /"""[\s\S]*?"""|"(?:\\.|[^"\\\n])*"/,
+  csharp: /("{3,})[\s\S]*?\1/,
+};
+for (const [language, pattern] of Object.entries(FIRST)) {
+  refractor.languages[language] = { "first-string": { pattern, greedy: true }, ...refractor.languages[language] };
+}
+refractor.languages.sql = { ...refractor.languages.sql, comment: { pattern: /\/\*[\s\S]*?\*\/|--.*/, greedy: true } };
+
 const ENDINGS: Record<string, string> = {
   bash: "sh bash zsh",
   c: "c h",

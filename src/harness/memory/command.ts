@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { usageFailure } from "../../messages/failure.ts";
 import { FORMAT, refuseNewerFormat } from "../../messages/format.ts";
 import { jsonOf } from "../../messages/lines.ts";
-import { plainJson, plainText } from "../../messages/plain-text.ts";
+import { plainJson, plainLine, plainText } from "../../messages/plain-text.ts";
 import { archiveFile, categoryFile } from "./categories.ts";
 import { entriesOf } from "./entries.ts";
 import { readMemoryFile } from "./files.ts";
@@ -84,10 +84,12 @@ export function defineMemory(command: Command, ask: Ask): void {
       print(options, { archived: count }, `Entries moved to the archive: ${count}.`);
     });
 
-  sub("export [file]", "write all of it as one JSON file, or to standard output").action(
+  sub("export [file]", "write its Markdown files as one JSON file, or to standard output").action(
     async (file: string | undefined, options: Options) => {
       if (file && existsSync(file)) throw usageFailure(`${file} exists.`, "Name a new file.");
-      const { files } = await ask({ type: "read" }, options);
+      const { files, others = [] } = await ask({ type: "read", isWhole: true }, options);
+      if (others.length > 0)
+        console.error(plainLine(`Left out, since they are not Markdown files: ${others.join(", ")}`));
       const json = `${plainJson({ format: FORMAT, files }, 2)}\n`;
       if (!file) process.stdout.write(json);
       else {

@@ -7,7 +7,7 @@ export type Entry = {
 };
 
 const ITEM = /^(\s*)(?:[-*+•]|\d{1,9}[.)])\s+(?=\S)/;
-const FENCE = /^\s*(```|~~~)/;
+const FENCE = /^\s*(?:[-*+]\s+)?(```|~~~)(?!.*\1)/;
 const HEADING = /^ {0,3}(#{1,6})\s/;
 const ORNAMENT = /^\s*([-*_=]{3,}|<!--.*-->|[-*+])\s*$/;
 
@@ -27,11 +27,15 @@ export function entriesOf(text: string): Entry[] {
   let open: { entry: Entry; indent: number | undefined } | undefined;
   let gap = "";
   let fence: string | undefined;
+  let isFenceInItem = false;
   for (const [line, raw] of lines.entries()) {
     if (line <= frontMatterEnd) continue;
+    // A fence that was opened inside an item ends with that item.
+    if (isFenceInItem && ITEM.exec(raw)?.[1] === "") fence = undefined;
     const isFenced = fence !== undefined;
     const mark = FENCE.exec(raw)?.[1];
     if (mark && (!isFenced || mark === fence)) fence = isFenced ? undefined : mark;
+    if (mark && !isFenced) isFenceInItem = !raw.startsWith(mark);
     if (!isFenced && (HEADING.test(raw) || ORNAMENT.test(raw))) {
       const isTitle = entries.length === 0 && !heading && /^#\s+\D/.test(raw);
       if (HEADING.test(raw) && !isTitle) heading = { text: raw.trim(), line };
@@ -42,7 +46,7 @@ export function entriesOf(text: string): Entry[] {
       const indent = raw.length - raw.trimStart().length;
       const isNested = open?.indent !== undefined && indent >= open.indent + (raw.startsWith("\t") ? 1 : 2);
       const isSameDay = open?.indent === undefined && /^#+\s+\d{4}-/.test(heading?.text ?? "");
-      if (open && (isFenced || mark || isNested || (!item && (gap === "" || isSameDay)))) {
+      if (open && (isFenced || (mark && !item) || isNested || (!item && (gap === "" || isSameDay)))) {
         open.entry.text += `${gap}\n${raw.replace(/^ {1,2}/, "").trimEnd()}`;
       } else {
         const entry = { text: raw.slice(item?.[0].length ?? 0).trim(), line, heading };

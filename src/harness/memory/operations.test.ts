@@ -53,3 +53,17 @@ test("the index of a large memory stays within what Claude Code loads", () => {
   expect(memory.read("MEMORY.md")).toContain("5000 entries");
   expect(memory.read("MEMORY.md").length).toBeLessThan(10_000);
 });
+
+test("entries that repeat, or hold code, are neither lost nor joined", () => {
+  const memory = memoryWith({ "log.md": "## 2030-01-01\n- failed\n- failed\n- c\n", "me.md": "- One\n" });
+  for (const keep of [2, 1]) memory.ask({ type: "compact", keep });
+  expect(memory.entries("log.archive.md")).toEqual(["failed", "failed"]);
+  expect(
+    memory.ask({ type: "import", files: { "log.md": "## 2030-02-01\n- failed\n", "me.md": "## Lives in Oslo\n" } })
+      .count,
+  ).toBe(1);
+  expect(memory.read("me.md")).toContain("## Lives in Oslo");
+  for (const text of ["```sh\n- ls\n```", "```\nnever closed", "Last"])
+    memory.ask({ type: "add", category: "me", text });
+  expect(memory.entries("me.md")).toEqual(["One", "```sh\n- ls\n```", "```\nnever closed", "Last"]);
+});

@@ -1,11 +1,11 @@
-import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { usageFailure } from "../../messages/failure.ts";
 import { FORMAT } from "../../messages/format.ts";
 import { archiveFile, type Categories, categoryFile, INDEX_FILE, type Kind, type Memory } from "./categories.ts";
 import { splitLog } from "./compact.ts";
-import { asItem, entriesOf } from "./entries.ts";
+import { asItem, type Entry, entriesOf, linesOfFile } from "./entries.ts";
 import { memoryFileNames, readMemoryFile, writeMemoryFile } from "./files.ts";
 import { writeIndex } from "./index-file.ts";
 
@@ -17,7 +17,8 @@ const fileNameSchema = z.string().regex(/^[^./\\\p{Cc}][^/\\\p{Cc}]{0,200}\.md$/
 export const memoryExportSchema = z.object({ format: z.literal(FORMAT), files: z.record(fileNameSchema, z.string()) });
 
 export const memoryRequestSchema = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("read") }),
+  // `isWhole` refuses what could not be given back exactly.
+  z.object({ type: z.literal("read"), isWhole: z.boolean().optional() }),
   z.object({ type: z.literal("add"), category: z.string(), text: z.string() }),
   z.object({ type: z.literal("compact"), keep: z.int().min(0) }),
   z.object({ type: z.literal("import"), files: memoryExportSchema.shape.files }),
@@ -28,6 +29,8 @@ export const memoryAnswerSchema = z.object({
   categories: z.record(z.string(), z.enum(["semantic", "procedural", "episodic"])),
   /** Only for `read`. */
   files: z.record(z.string(), z.string()),
+  /** What else is in the folder. */
+  others: z.array(z.string()).optional(),
   /** Entries added or moved. */
   count: z.number(),
 });
@@ -60,10 +63,9 @@ function compact({ memoryFolder }: Memory, category: string, keep: number): numb
   const [log, archive] = [join(memoryFolder, categoryFile(category)), join(memoryFolder, archiveFile(category))];
   const { kept, moved, count } = splitLog(readMemoryFile(log, { exact: true }), keep);
   if (count === 0) return 0;
-  // The archive goes first. A run that was cut short after it has left its part there.
+  // The archive goes first, so a run that is cut short doubles entries and loses none.
   const archived = readMemoryFile(archive, { exact: true });
-  if (!archived.endsWith(moved))
-    writeMemoryFile(archive, archived.trim() === "" ? moved : joined(archived, `\n${moved}`));
+  writeMemoryFile(archive, archived.trim() === "" ? moved : joined(archived, `\n${moved}`));
   writeMemoryFile(log, kept);
   return count;
 }
@@ -77,23 +79,39 @@ function merge({ memoryFolder }: Memory, name: string, text: string): number {
   const held = [categoryFile(stem), archiveFile(stem)].flatMap((file) =>
     entriesOf(readMemoryFile(join(memoryFolder, file))),
   );
-  const known = new Set(held.map((entry) => entry.text));
+  // The same words under another date are another entry.
+  const keyOf = ({ heading, text }: Entry) => `${/\d{4}-\d\d-\d\d/.exec(heading?.text ?? "")?.[0]} ${text}`;
+  const known = new Set(held.map(keyOf));
   const entries = entriesOf(text);
-  const fresh = entries.filter((entry) => !known.has(entry.text));
+  const fresh = entries.filter((entry) => !known.has(keyOf(entry)));
   const lines = fresh.map(
     ({ text, heading }, index) =>
       `${heading && heading.line !== fresh[index - 1]?.heading?.line ? `\n${heading.text}\n` : ""}${asItem(text)}`,
   );
+  const isBare = (line: string, index: number) =>
+    /^#{2,6} /.test(line) &&
+    !old.includes(line) &&
+    !entries.some((entry) => entry.heading?.line === index || entry.text.includes(line));
+  const added = [
+    ...lines,
+    ...linesOfFile(text)
+      .filter(isBare)
+      .map((heading) => `\n${heading}\n`),
+  ];
   if (old.trim() === "" && fresh.length === entries.length) writeMemoryFile(path, text);
-  else if (fresh.length > 0) writeMemoryFile(path, joined(old, lines.join("")));
+  else if (added.length > 0) writeMemoryFile(path, joined(old, added.join("")));
   return fresh.length;
 }
 
 export function carryOutOnMemory(memory: Memory, request: MemoryRequest): MemoryAnswer {
   const { memoryFolder, categories } = memory;
   if (request.type === "read") {
-    const files = memoryFileNames(memoryFolder).map((name) => [name, readMemoryFile(join(memoryFolder, name))]);
-    return { categories, files: Object.fromEntries(files), count: 0 };
+    const names = memoryFileNames(memoryFolder);
+    const files = names.map((name) => [name, readMemoryFile(join(memoryFolder, name), { exact: request.isWhole })]);
+    const others = existsSync(memoryFolder)
+      ? readdirSync(memoryFolder).filter((name) => name !== INDEX_FILE && !names.includes(name))
+      : [];
+    return { categories, files: Object.fromEntries(files), others, count: 0 };
   }
   const logs = Object.keys(categories).filter((name) => categories[name] === "episodic");
   const counts =
