@@ -21,6 +21,8 @@ export async function buildHook(root, outdir) {
     platform: "node",
     target: "node20.19",
     mainFields: ["module", "main"],
+    // A script that is run from cached code cannot call import().
+    supported: { "dynamic-import": false },
     minify: true,
     logLevel: "warning",
   };
