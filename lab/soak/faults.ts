@@ -1,5 +1,6 @@
 import type { Script } from "../../src/scripted-model/script.ts";
 import { bash } from "../support/agent.ts";
+import { reported } from "../support/backups.ts";
 import type { LabBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { docker, restart, succeeds } from "../support/run.ts";
@@ -51,6 +52,8 @@ const FAULTS: [name: string, weight: number, strike: (box: LabBox) => Promise<un
   ["the disk fills", 3, (box) => succeeds(box.wreck("fallocate -l 1750M /tmp/large"))],
   ["history is rewritten", 3, (box) => succeeds(box.sh("touch /root/rewrite"))],
   ["the system is wrecked", 1, (box) => box.wreck("rm -rf /etc /usr/bin")],
+  // It pauses the box, and its schedule cannot be set below an hour.
+  ["a snapshot is taken", 3, (box) => reported(box, "snapshot")],
 ];
 
 export function faultAt(share: number): (typeof FAULTS)[number] {
