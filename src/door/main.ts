@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
+import { readInstalled } from "../config/read-installed.ts";
 import { Failure, messageOf } from "../messages/failure.ts";
-import { parseStored } from "../messages/format.ts";
-import { installedSchema } from "../walls/installed.ts";
 import { PATHS } from "../walls/paths.ts";
 import { portsOf } from "../walls/ports.ts";
 import { wire } from "./wire.ts";
@@ -9,7 +7,7 @@ import { wire } from "./wire.ts";
 export async function main(_args: string[]): Promise<void> {
   process.on("SIGTERM", () => process.exit(1));
   try {
-    const installed = parseStored(installedSchema, readFileSync(PATHS.installed, "utf8"), PATHS.installed);
+    const installed = readInstalled();
     await wire(
       `${PATHS.doorSockets}/gate.sock`,
       installed.walls.network.exceptions,

@@ -1,10 +1,8 @@
-import { readFileSync } from "node:fs";
 import { networkInterfaces } from "node:os";
+import { readInstalled } from "../config/read-installed.ts";
 import { messageOf } from "../messages/failure.ts";
-import { parseStored } from "../messages/format.ts";
 import { MESSENGER_SOCKET } from "../messages/heartbeat.ts";
 import type { LoginStatus } from "../messages/login-status.ts";
-import { installedSchema } from "../walls/installed.ts";
 import { networksOf } from "../walls/own-networks.ts";
 import { PATHS } from "../walls/paths.ts";
 import { isTrusted } from "../walls/profile.ts";
@@ -35,7 +33,7 @@ export async function main(_args: string[]): Promise<void> {
   // PID 1 gets no default action for a signal.
   for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => process.exit(0));
   try {
-    const installed = parseStored(installedSchema, readFileSync(PATHS.installed, "utf8"), PATHS.installed);
+    const installed = readInstalled();
     const credentials = credentialStore(PATHS.credentials);
     const outbound = {
       network: installed.walls.network,

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { fingerprintOfWalls, reviewText } from "../config/proposal.ts";
+import { readInstalled } from "../config/read-installed.ts";
 import { readOwnerText } from "../config/toml-file.ts";
 import { usageFailure } from "../messages/failure.ts";
 import { plainLine } from "../messages/plain-text.ts";
 import { MAX_PROPOSAL_BYTES } from "../messages/proposal.ts";
 import { PATHS } from "../walls/paths.ts";
-import { readInstalled } from "./installed.ts";
 import { sendLetter } from "./send-letter.ts";
 
 const HOW = `Copy ${PATHS.wallsCopy}, edit the copy, and put "# looser" or "# not looser" on a new first line.`;

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { readInstalled } from "../config/read-installed.ts";
 import { FORMAT } from "../messages/format.ts";
 import { NET_LOG_FILES } from "../messages/net-event.ts";
 import { plainJson, plainLine } from "../messages/plain-text.ts";
@@ -7,7 +8,6 @@ import { GATE_ADDRESS, PATHS } from "../walls/paths.ts";
 import { isTrusted } from "../walls/profile.ts";
 import { formatSize } from "../walls/size.ts";
 import { askGate } from "./ask-gate.ts";
-import { readInstalled } from "./installed.ts";
 
 function describeNetwork({ mode, allow, report_only, deny, exceptions }: Network): string {
   const listed = `${allow.length} listed ${allow.length === 1 ? "name" : "names"}`;

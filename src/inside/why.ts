@@ -1,11 +1,11 @@
 import type { Command } from "commander";
+import { readInstalled } from "../config/read-installed.ts";
 import { plainJson } from "../messages/plain-text.ts";
 import { describeWhy, type WhyAnswer, whyAnswerSchema } from "../messages/why-answer.ts";
 import { policyOf } from "../walls/judge.ts";
 import { PATHS } from "../walls/paths.ts";
 import { parseTarget, why, whyPath } from "../walls/why.ts";
 import { askGate } from "./ask-gate.ts";
-import { readInstalled } from "./installed.ts";
 
 async function answerFor(typed: string): Promise<WhyAnswer> {
   const fromGate = whyAnswerSchema.safeParse(

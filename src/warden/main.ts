@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { readInstalled } from "../config/read-installed.ts";
 import { connectEngine } from "../engine/client.ts";
 import { watchContainers } from "../engine/events.ts";
 import { engineFacts } from "../engine/facts.ts";
@@ -6,8 +6,6 @@ import { listVolumes } from "../engine/volumes.ts";
 import { openAlerts } from "../journal/alerts.ts";
 import { openJournal } from "../journal/journal.ts";
 import { Failure } from "../messages/failure.ts";
-import { parseStored } from "../messages/format.ts";
-import { installedSchema } from "../walls/installed.ts";
 import { boxFilter, LABELS } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
 import { startCanary } from "./canary.ts";
@@ -30,7 +28,7 @@ import { lastTally } from "./wind-down.ts";
 /** In case an event is missed. */
 const LOOK_EVERY_MS = 30_000;
 
-const installed = async () => parseStored(installedSchema, await readFile(PATHS.installed, "utf8"), "The box's record");
+const installed = async () => readInstalled();
 
 /** The warden is crash-only: on any error it ends, and the engine starts it again. */
 export async function main(): Promise<void> {

@@ -10,16 +10,16 @@ import { changesBetween } from "../../walls/changes.ts";
 import { type Walls, wallsSchema } from "../../walls/schema.ts";
 import { formatSize } from "../../walls/size.ts";
 import { harnessPart } from "../harness/standing.ts";
-import { lastDayPart } from "../last-day.ts";
 import { commandFor, openBox } from "../open-box.ts";
 import type { BoxOptions } from "../options.ts";
 import { sayJson, sayTable } from "../output.ts";
 import { readAlerts, readEvents } from "../read-journal.ts";
-import { heartbeatPart } from "../status-heartbeat.ts";
-import { describeLogins } from "../status-logins.ts";
-import { loopPart } from "../status-loop.ts";
-import { recoveryPart } from "../status-recovery.ts";
-import { storagePart } from "../status-storage.ts";
+import { heartbeatPart } from "../status/heartbeat.ts";
+import { lastDayPart } from "../status/last-day.ts";
+import { describeLogins } from "../status/logins.ts";
+import { loopPart } from "../status/loop.ts";
+import { recoveryPart } from "../status/recovery.ts";
+import { storagePart } from "../status/storage.ts";
 
 /** How the owner's file stands to the walls in force. A wrong file must not hide the state of the box. */
 function wallsFileState(path: string, installed: Walls | undefined): { state: string; problem?: string } {

@@ -18,7 +18,7 @@ import { withBoxLock } from "../box-lock.ts";
 import { commandFor, openBox } from "../open-box.ts";
 import type { BoxOptions } from "../options.ts";
 import { note, say, sayJson, sayTable } from "../output.ts";
-import { recordedStorage, storageReport } from "../status-storage.ts";
+import { recordedStorage, storageReport } from "../status/storage.ts";
 
 type Opened = Awaited<ReturnType<typeof openInstalled>>;
 

@@ -8,12 +8,12 @@ import { wardenStatus } from "../../launch/warden-client.ts";
 import { journalEntrySchema } from "../../messages/journal-entry.ts";
 import { within } from "../../session/patience.ts";
 import { readProposals } from "../box-proposals.ts";
-import { lastDayOf, readDeliveries, readRecentTraffic } from "../last-day.ts";
 import { sumByHost } from "../net/by-host.ts";
 import { paired } from "../net/select.ts";
 import { JOURNAL, readAlerts, readEvents, readLoopState, readWardenFiles } from "../read-journal.ts";
 import { recordedSnapshots } from "../recovery/records.ts";
-import { recordedStorage } from "../status-storage.ts";
+import { lastDayOf, readDeliveries, readRecentTraffic } from "../status/last-day.ts";
+import { recordedStorage } from "../status/storage.ts";
 import { wallsDownOf } from "../walls-down.ts";
 
 /** All that the dashboard shows of one box. Most of its text is the box's own. */

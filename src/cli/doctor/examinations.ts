@@ -15,7 +15,7 @@ import { fullNameOf } from "../../walls/prices.ts";
 import { formatSize } from "../../walls/size.ts";
 import { boxOutput } from "../box-output.ts";
 import { commandFor } from "../open-box.ts";
-import { describeLogins } from "../status-logins.ts";
+import { describeLogins } from "../status/logins.ts";
 
 /** `fix` is there if something is wrong. */
 export type Diagnosis = { name: string; detail: string; fix?: string };

@@ -4,7 +4,7 @@ import { hashOfInstalled } from "../../harness/install.ts";
 import { Failure } from "../../messages/failure.ts";
 import type { InstalledHarness } from "../../messages/harness-settings.ts";
 import { agrees } from "../ask.ts";
-import type { StatusPart } from "../status-part.ts";
+import type { StatusPart } from "../status/part.ts";
 
 /** Whether a harness is on, and whether an eval has shipped it. */
 export function harnessStanding(home: Home, hash: string | undefined) {

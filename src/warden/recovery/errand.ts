@@ -1,15 +1,13 @@
 // A stopped box has no warden, and must stay stopped. An errand stands in for the warden for one request.
-import { readFile } from "node:fs/promises";
+import { readInstalled } from "../../config/read-installed.ts";
 import { connectEngine } from "../../engine/client.ts";
 import { engineFacts } from "../../engine/facts.ts";
 import { openAlerts } from "../../journal/alerts.ts";
 import { openJournal } from "../../journal/journal.ts";
 import { Failure } from "../../messages/failure.ts";
-import { parseStored } from "../../messages/format.ts";
 import { recoveryRequestSchema } from "../../messages/recovery-control.ts";
 import { reportOf } from "../../messages/step-event.ts";
 import type { WardenReply } from "../../messages/warden-control.ts";
-import { installedSchema } from "../../walls/installed.ts";
 import { PATHS } from "../../walls/paths.ts";
 import { openDesk } from "./desk.ts";
 import { carryOut, clearUp, progressReply } from "./requests.ts";
@@ -26,7 +24,7 @@ export async function main([engineId, request = ""]: string[]): Promise<void> {
       throw new Failure("The socket that the errand was given belongs to another engine.");
     reply(progressReply(""));
 
-    const installed = parseStored(installedSchema, await readFile(PATHS.installed, "utf8"), "The box's record");
+    const installed = readInstalled();
     const journal = openJournal(PATHS.journal);
     const desk = openDesk(
       { engine, installed: async () => installed, journal, alerts: openAlerts(PATHS.journal, journal) },

@@ -1,15 +1,15 @@
-import type { Engine } from "../engine/client.ts";
-import { isKilled, KILLED } from "../launch/permit.ts";
-import { parseStored } from "../messages/format.ts";
-import { STORAGE_RECORD, type StorageStatus, storageRecordSchema } from "../messages/storage-control.ts";
-import type { Installed } from "../walls/installed.ts";
-import { PATHS } from "../walls/paths.ts";
-import { describePort, portsOf } from "../walls/ports.ts";
-import { formatSize } from "../walls/size.ts";
-import { levelOf, storageBounds } from "../walls/storage.ts";
-import { readWardenFiles } from "./read-journal.ts";
-import type { StatusPart } from "./status-part.ts";
-import { wallsDownOf } from "./walls-down.ts";
+import type { Engine } from "../../engine/client.ts";
+import { isKilled, KILLED } from "../../launch/permit.ts";
+import { parseStored } from "../../messages/format.ts";
+import { STORAGE_RECORD, type StorageStatus, storageRecordSchema } from "../../messages/storage-control.ts";
+import type { Installed } from "../../walls/installed.ts";
+import { PATHS } from "../../walls/paths.ts";
+import { describePort, portsOf } from "../../walls/ports.ts";
+import { formatSize } from "../../walls/size.ts";
+import { levelOf, storageBounds } from "../../walls/storage.ts";
+import { readWardenFiles } from "../read-journal.ts";
+import { wallsDownOf } from "../walls-down.ts";
+import type { StatusPart } from "./part.ts";
 
 const LEVEL_WORDS = { ok: "", warning: ", nearly full", "repair-only": ", only repair sessions run", full: ", full" };
 

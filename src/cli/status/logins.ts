@@ -1,5 +1,5 @@
-import type { LoginStatus } from "../messages/login-status.ts";
-import { plainLine } from "../messages/plain-text.ts";
+import type { LoginStatus } from "../../messages/login-status.ts";
+import { plainLine } from "../../messages/plain-text.ts";
 
 type Row = [label: string, text: string];
 

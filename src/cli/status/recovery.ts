@@ -1,6 +1,6 @@
-import { shortTime } from "../messages/plain-text.ts";
-import { readRecoveryState, recordedSnapshots } from "./recovery/records.ts";
-import type { StatusPart } from "./status-part.ts";
+import { shortTime } from "../../messages/plain-text.ts";
+import { readRecoveryState, recordedSnapshots } from "../recovery/records.ts";
+import type { StatusPart } from "./part.ts";
 
 export const recoveryPart: StatusPart = async ({ engine, box, warden }) => {
   const [state, snapshots] = await Promise.all([

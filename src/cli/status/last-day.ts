@@ -1,18 +1,18 @@
 import { text } from "node:stream/consumers";
-import { readText } from "../engine/archive.ts";
-import type { Box } from "../engine/boxes.ts";
-import type { Engine } from "../engine/client.ts";
-import { startExec } from "../engine/exec.ts";
-import { standardOutputOf } from "../engine/streams.ts";
-import { entriesOf } from "../journal/files.ts";
-import { DELIVERIES_FILE, type DeliveryEvent, deliveryEventSchema } from "../messages/delivery-event.ts";
-import type { JournalEntry } from "../messages/journal-entry.ts";
-import { NET_LOG_FILES, type NetEvent, netEventSchema } from "../messages/net-event.ts";
-import { counted } from "../messages/plain-text.ts";
-import { partName } from "../walls/names.ts";
-import { PATHS } from "../walls/paths.ts";
-import { readWardenFiles } from "./read-journal.ts";
-import type { StatusPart } from "./status-part.ts";
+import { readText } from "../../engine/archive.ts";
+import type { Box } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { startExec } from "../../engine/exec.ts";
+import { standardOutputOf } from "../../engine/streams.ts";
+import { entriesOf } from "../../journal/files.ts";
+import { DELIVERIES_FILE, type DeliveryEvent, deliveryEventSchema } from "../../messages/delivery-event.ts";
+import type { JournalEntry } from "../../messages/journal-entry.ts";
+import { NET_LOG_FILES, type NetEvent, netEventSchema } from "../../messages/net-event.ts";
+import { counted } from "../../messages/plain-text.ts";
+import { partName } from "../../walls/names.ts";
+import { PATHS } from "../../walls/paths.ts";
+import { readWardenFiles } from "../read-journal.ts";
+import type { StatusPart } from "./part.ts";
 
 // What a box did lately, for `status` and the dashboard. Each read is bounded, however long the logs are.
 

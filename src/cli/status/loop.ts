@@ -1,7 +1,7 @@
-import { shortened } from "../messages/plain-text.ts";
-import { describeLoop, loopJson } from "./describe-loop.ts";
-import { readLoopState } from "./read-journal.ts";
-import type { StatusPart } from "./status-part.ts";
+import { shortened } from "../../messages/plain-text.ts";
+import { describeLoop, loopJson } from "../describe-loop.ts";
+import { readLoopState } from "../read-journal.ts";
+import type { StatusPart } from "./part.ts";
 
 const brief = (text: string) => shortened(text.replace(/\s+/g, " "), 60);
 

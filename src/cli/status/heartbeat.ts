@@ -1,16 +1,16 @@
-import { parseStored } from "../messages/format.ts";
+import { parseStored } from "../../messages/format.ts";
 import {
   HEARTBEAT_RECORD,
   type HeartbeatRecord,
   heartbeatRecordSchema,
   OUTBOX_RECORD,
   outboxRecordSchema,
-} from "../messages/heartbeat.ts";
-import { beatRepository } from "../walls/alerts.ts";
-import { PATHS } from "../walls/paths.ts";
-import { commandFor } from "./open-box.ts";
-import { readWardenFiles } from "./read-journal.ts";
-import type { StatusPart } from "./status-part.ts";
+} from "../../messages/heartbeat.ts";
+import { beatRepository } from "../../walls/alerts.ts";
+import { PATHS } from "../../walls/paths.ts";
+import { commandFor } from "../open-box.ts";
+import { readWardenFiles } from "../read-journal.ts";
+import type { StatusPart } from "./part.ts";
 
 type Heartbeat = Pick<HeartbeatRecord, "lastBeatAt" | "problem" | "workflow">;
 

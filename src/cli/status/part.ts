@@ -1,9 +1,9 @@
-import type { Home } from "../config/home.ts";
-import type { Box } from "../engine/boxes.ts";
-import type { Engine } from "../engine/client.ts";
-import type { JournalEntry } from "../messages/journal-entry.ts";
-import type { WardenStatus } from "../messages/warden-control.ts";
-import type { Installed } from "../walls/installed.ts";
+import type { Home } from "../../config/home.ts";
+import type { Box } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import type { JournalEntry } from "../../messages/journal-entry.ts";
+import type { WardenStatus } from "../../messages/warden-control.ts";
+import type { Installed } from "../../walls/installed.ts";
 
 type Known = {
   engine: Engine;
