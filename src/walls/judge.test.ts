@@ -218,3 +218,55 @@ describe("properties", () => {
       seeded,
     ));
 });
+
+describe("what the gate itself asks", () => {
+  async function decide(host, port, network = {}, found = [PUBLIC]) {
+    const lookups = [];
+    const policy = policyOf(networkSchema.parse(network), []);
+    const { rule, addresses } = await judge(parseHost(host), port, policy, async (_, isOwners) => {
+      lookups.push(isOwners ? "owner's" : "public");
+      return found;
+    });
+    return [rule, addresses, lookups];
+  }
+  const proxied = { upstream_proxy: "http://proxy.test:3128" };
+
+  test.each([80, 443, "any"])("port %s of a public name passes", async (port) => {
+    expect(await decide("example.com", port)).toEqual(["public", [PUBLIC], ["public"]]);
+  });
+
+  test("only a name that the owner wrote is looked up as the owner's", async () => {
+    const network = { exceptions: ["db.lan:5432"] };
+    expect(await decide("db.lan", "any", network, ["10.0.0.5"])).toEqual(["exception", ["10.0.0.5"], ["owner's"]]);
+  });
+
+  test.each([
+    ["example.com", 22, "10.0.0.5:5432"],
+    ["example.com", 5432, "db.lan:5432"],
+  ])("%s:%d causes no lookup beside the exception %s", async (host, port, exception) => {
+    expect(await decide(host, port, { exceptions: [exception] })).toEqual(["port", [], []]);
+  });
+
+  test("a proxy is given a public name, and one of the owner's that the gate cannot look up", async () => {
+    expect((await decide("example.com", 443, proxied))[0]).toBe("public");
+    expect((await decide("a.home.example", 443, proxied, "lookup-failed")).slice(0, 2)).toEqual(["public", []]);
+    const network = { ...proxied, exceptions: ["db.lan:5432"] };
+    expect((await decide("db.lan", 5432, network, "no-such-name")).slice(0, 2)).toEqual(["exception", []]);
+  });
+
+  test("each excepted name is dialled at an address of its own, and an excepted address as it is", () => {
+    const exceptions = ["a.lan:1", "10.0.0.5:1", "b.lan:1", "a.lan:2"];
+    const [a, address, b, again] = policyOf(networkSchema.parse({ exceptions }), []).exceptions.map((it) => it.dialled);
+    expect([address, again, a === b, parseHost(a).kind]).toEqual(["10.0.0.5", a, false, "address"]);
+  });
+
+  test("a name that ends in a digit is a name, up to 253 letters", () => {
+    const ofLength = (length) => `${"a.".repeat(125)}${"b".repeat(length - 250)}`;
+    expect(["a.b1", ofLength(253), ofLength(254), "x::1"].map((text) => parseHost(text)?.kind)).toEqual([
+      "name",
+      "name",
+      undefined,
+      undefined,
+    ]);
+  });
+});

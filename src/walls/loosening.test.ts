@@ -116,6 +116,31 @@ test.each([
   expect(rankChanges(wallsWith(before), wallsWith(after))).toMatchObject([{ effect }]);
 });
 
+test.each([
+  ["profile", "walled", "trusted"],
+  ["repository.delivery", "pull-request", "direct"],
+  ["limits.cpus", 1, 2],
+  ["limits.waive", [], ["cpus"]],
+  ["storage.budget", "1g", "2g"],
+  ["storage.reserve", "2g", "1g"],
+  ["network.report_only", false, true],
+  ["network.treat_as_public", [], ["10.0.0.0/8"]],
+  ["network.extra_ca_files", [], ["a.pem"]],
+  ["backups.mirror_every_minutes", 1, 2],
+  ["backups.snapshot_every_hours", 1, 2],
+  ["backups.keep_days", 2, 1],
+  ["alerts.heartbeat", true, false],
+])("%s is looser from %j to %j, and not on the way back", (key, tight, loose) => {
+  const effectOf = (from, to) => rankChanges(wallsWith({ [key]: from }), wallsWith({ [key]: to }))[0].effect;
+  expect([effectOf(tight, loose), effectOf(loose, tight)]).toEqual(["looser", "not-looser"]);
+});
+
+test("the owner is told when a new port lets other machines in", () => {
+  const ports = (publish) => wallsWith({ "ports.publish": publish });
+  const warns = (from, to) => rankChanges(ports(from), ports(to))[0].words.includes("Other machines");
+  expect([warns([], ["81", "0.0.0.0:80"]), warns(["0.0.0.0:80"], ["0.0.0.0:80", "81"])]).toEqual([true, false]);
+});
+
 test("taking up an allowlist is not looser, and is told in words", () => {
   const changes = rankChanges(wallsWith({}), wallsWith({ "network.mode": "allowlist", "network.allow": ["a.test"] }));
   expect(isLooser(changes)).toBe(false);

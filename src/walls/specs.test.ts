@@ -60,6 +60,11 @@ test("only the gate has a network, and only the warden comes back by itself", ()
   });
 });
 
+test("every part has the labels by which the kill switch and `destroy` find it", () => {
+  for (const [role, { Labels }] of Object.entries(parts()))
+    expect(Labels).toMatchObject({ "walledbox.format": "1", "walledbox.box": "shop", "walledbox.role": role });
+});
+
 test("a helper has a read-only system, caps, a bounded log, and only the capability that it names", () => {
   const { box, ...helpers } = parts();
   const job = helperSpec({ role: "job", image: "image", command: [], mounts: [] });
@@ -98,6 +103,9 @@ test("the box's filter denies by default, and names no call that makes a mount o
   const closed = "mount fsopen chroot pivot_root unshare setns clone clone3 socket keyctl bpf io_uring_setup";
   expect([defaultAction, closed.split(" ").filter((call) => free.includes(call))]).toEqual(["SCMP_ACT_ERRNO", []]);
   expect(free).toContain("execve");
+  const argumentsOf = (call) => syscalls.filter(({ names }) => names.includes(call)).flatMap(({ args }) => args);
+  expect(argumentsOf("socket").map(({ value }) => value)).toEqual([1, 2, 10, 16]);
+  expect(argumentsOf("clone")).toEqual([{ index: 0, value: 0x7e020000, valueTwo: 0, op: "SCMP_CMP_MASKED_EQ" }]);
   expect(CapAdd.filter((name) => /ADMIN|RAW|MKNOD|^SYS_/.test(name))).toEqual([]);
 });
 
