@@ -4,7 +4,7 @@ import { text } from "node:stream/consumers";
 import * as z from "zod";
 import { Failure } from "../messages/failure.ts";
 import { jsonOf } from "../messages/lines.ts";
-import { dial } from "./dial.ts";
+import { diallerFor } from "./dial.ts";
 import type { Endpoint } from "./endpoint.ts";
 
 type Query = Record<string, string | number | boolean | undefined>;
@@ -54,7 +54,7 @@ async function refusal(response: IncomingMessage): Promise<Failure> {
 export async function connectEngine(endpoint: Endpoint): Promise<Engine> {
   // Without an empty servername, Node spends 8 ms on working one out.
   const options = { keepAlive: true, servername: "" };
-  const agent = Object.assign(new Agent(options), { createConnection: () => dial(endpoint) });
+  const agent = Object.assign(new Agent(options), { createConnection: diallerFor(endpoint) });
   let prefix = "";
 
   function begin(method: string, path: string, call: Call, extraHeaders: Record<string, string> = {}) {

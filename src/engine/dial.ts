@@ -2,11 +2,12 @@ import { spawn } from "node:child_process";
 import { connect, Socket } from "node:net";
 import { type Endpoint, socketPathOf } from "./endpoint.ts";
 
-/** A connection to the engine: its socket when local, else through `docker`, which brings ssh, TLS and contexts. */
-export function dial(endpoint: Endpoint): Socket {
-  const path = socketPathOf(endpoint);
-  if (path) return connect(path);
+// An ssh server drops connections when too many are still logging in: Dropbear above 5, OpenSSH above 10.
+const MAX_LOGINS = 4;
+/** A request that waits for a container may say nothing for long after its login. */
+const LOGIN_WITHIN_MS = 10_000;
 
+function throughDocker(endpoint: Endpoint): Socket {
   // One descriptor serves both directions, so the result is a real socket and can be half closed.
   // The shell stays, holding it open, so that the reason for a failure arrives before the end of the stream does.
   const script = "docker system dial-stdio <&3 >&3 || { echo >&2; exec 2>&-; sleep 5; }";
@@ -26,4 +27,28 @@ export function dial(endpoint: Endpoint): Socket {
   child.unref();
   stderr.unref();
   return socket;
+}
+
+type OnSocket = (error: Error | null, socket: Socket) => void;
+
+/** Connects to the engine: by its socket when local, else through `docker`, which brings ssh, TLS and contexts. */
+export function diallerFor(endpoint: Endpoint): (options: unknown, onSocket: OnSocket) => Socket | undefined {
+  const path = socketPathOf(endpoint);
+  if (path) return () => connect(path);
+
+  const waiting: OnSocket[] = [];
+  const loggingIn = new Set<Socket>();
+  function next(): undefined {
+    const onSocket = loggingIn.size < MAX_LOGINS ? waiting.shift() : undefined;
+    if (!onSocket) return;
+    const socket = throughDocker(endpoint);
+    const makeWay = () => loggingIn.delete(socket) && next();
+    loggingIn.add(socket);
+    setTimeout(makeWay, LOGIN_WITHIN_MS).unref();
+    onSocket(null, socket.once("data", makeWay).once("close", makeWay));
+  }
+  return (_options, onSocket) => {
+    waiting.push(onSocket);
+    return next();
+  };
 }

@@ -40,9 +40,44 @@ test.each([
   ["silence", { endedFor: "silence", answers: answered }, "stalled"],
   ["a long session with commits", { endedFor: "length", hasDelivered: true, answers: answered }, "success"],
   ["a long session with none", { endedFor: "length", answers: answered }, "stalled"],
+  ["silence after commits", { endedFor: "silence", hasDelivered: true, answers: answered }, "stalled"],
+  ["silence after a 500", { endedFor: "silence", answers: { ...answered, ...failed({ status: 500 }) } }, "back-off"],
+  [
+    "silence after a retry",
+    { endedFor: "silence", answers: { ...failed({ status: 500 }), lastSuccessAt: at(130) } },
+    "stalled",
+  ],
+  [
+    "a side request after the error",
+    { result: BAD, answers: { ...failed({ status: 500 }), lastSuccessAt: at(130) } },
+    "back-off",
+  ],
+  [
+    "an error from before the clock was set back",
+    { result: BAD, endedAtMs: 115_000, answers: failed({ status: 500 }) },
+    "failed",
+  ],
+  ["a cost with no answer on record", { result: GOOD, costUsd: 0.1 }, "success"],
+  ["a failure with no cap", { result: BAD, gate: { spend: { usd: 9, capUsd: null } } }, "failed"],
   ["an interruption", { endedFor: "interruption", result: BAD }, "interrupted"],
 ])("%s", (_what, facts, outcome) => {
   expect(judge(facts).outcome).toBe(outcome);
+});
+
+test.each([
+  [{ result: GOOD }, "success"],
+  [{ endedFor: "length", hasDelivered: true }, "success"],
+  [{ endedFor: "length" }, "stalled"],
+  [{ endedFor: "silence", hasDelivered: true }, "stalled"],
+  [{ result: { isError: true } }, "failed"],
+  [{ result: { isError: true, apiStatus: 529 } }, "back-off"],
+  [{ result: { isError: true, apiStatus: 401 } }, "needs-login"],
+  [{ result: { isError: true, apiError: "authentication_failed" } }, "needs-login"],
+])("a trusted box is taken at its word: %j is %s", (facts, outcome) => {
+  expect(judge({ ...facts, gate: { isNative: true } })).toMatchObject({
+    outcome,
+    hasReachedModel: outcome === "success",
+  });
 });
 
 test("the time to come back is the one that the gate saw", () => {

@@ -24,3 +24,9 @@ test.each(TAKEN_AND_REFUSED)("%s takes only an address that is safe to use", (ke
   const isValid = (address) => wallsSchema.safeParse({ [table]: { [name]: address } }).success;
   expect(`${taken} ${refused}`.split(" ").filter(isValid)).toEqual(taken.split(" "));
 });
+
+test("a range to treat as public is read in both families, and only in its usual spelling", () => {
+  const isValid = (range) => wallsSchema.safeParse({ network: { treat_as_public: [range] } }).success;
+  const taken = ["10.0.0.0/8", "fd77::/64"];
+  expect([...taken, "10/8", "fd77::%eth0/64", "0.0.0.0/0", "::/0"].filter(isValid)).toEqual(taken);
+});
