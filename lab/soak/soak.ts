@@ -72,8 +72,8 @@ async function releases(box: LabBox, count: number): Promise<void> {
   throw new Failure("The loop did not come back by itself.", { output: (await box.cli(["logs", "-n", "25"])).stdout });
 }
 
-/** Gives the figures of a run, and each requirement that it missed. */
-export async function soak(minutes: number, seed: number) {
+/** Runs for at least so many minutes and sessions. Gives the run's figures, and each requirement that it missed. */
+export async function soak(minutes: number, seed: number, sessions = 0) {
   const random = seededRandom(seed);
   await Promise.all([playAgent(), hosts.nas.reset()]);
   const box = await startBox({
@@ -88,7 +88,7 @@ export async function soak(minutes: number, seed: number) {
     },
   });
   const player = begin("nsenter", [within(lab.namespaces.hosts)[1], "node", "-e", PLAYER, TRANSIT.engine], {
-    timeoutMs: minutes * 60_000 + 3 * RECOVER_WITHIN_MS,
+    timeoutMs: (minutes + sessions) * 60_000 + 3 * RECOVER_WITHIN_MS,
   });
   try {
     await succeeds(box.sh(SET_UP));
@@ -99,7 +99,9 @@ export async function soak(minutes: number, seed: number) {
     await succeeds(box.cli(["resume"]));
 
     const faults: Record<string, number> = {};
-    for (const end = Date.now() + minutes * 60_000; Date.now() < end; ) {
+    const beganAtMs = Date.now();
+    const minutesRun = () => (Date.now() - beganAtMs) / 60_000;
+    while (minutesRun() < minutes || (await endsOf(box)).length < sessions) {
       const [name, , strike] = faultAt(random());
       await sleep(random() * 5000);
       console.error(`${shortTime(Date.now())} ${name}`);
@@ -107,6 +109,7 @@ export async function soak(minutes: number, seed: number) {
       faults[name] = (faults[name] ?? 0) + 1;
       await releases(box, SESSIONS_BETWEEN_FAULTS);
     }
+    const ranMinutes = Math.floor(minutesRun());
     const after = await restingUse(box);
     player.child.kill();
 
@@ -133,7 +136,7 @@ export async function soak(minutes: number, seed: number) {
     if (acknowledged.length === 0) problems.push("no move was acknowledged");
     return {
       seed,
-      minutes,
+      minutes: ranMinutes,
       sessions: ends.length,
       commits: commits.length,
       acknowledged: acknowledged.length,
