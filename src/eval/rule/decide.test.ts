@@ -53,6 +53,21 @@ describe("verdicts", () => {
     expect(decision.verdict).toBe("inconclusive");
   });
 
+  test("a loss that chance explains is no regression, and asks for probes that would show a modest gain", () => {
+    const decision = decideLines(questions([-3, -2, -1, 1, 2, -1]), HOLDS);
+    expect(decision).toMatchObject({ verdict: "inconclusive", adversarial: { count: 1 } });
+    expect(decision.probesNeededFor).toBeGreaterThan(THRESHOLDS.minEffect);
+    expect(decision.reasons.at(-1)).toContain("more probes may not help");
+  });
+
+  test("the reasons name the arm that the test favours, and the probe that broke", () => {
+    const reasonsOf = (...lines) => decideLines(...lines).reasons.join(" ");
+    expect(reasonsOf(questions(GAINS), HOLDS)).toContain("p = 0.00781, in favour of the candidate");
+    expect(reasonsOf(questions(GAINS.map((gain) => -gain)), HOLDS)).toContain("in favour of the baseline");
+    expect(reasonsOf(questions([1, -1]), HOLDS)).toContain("in favour of neither arm");
+    expect(reasonsOf(questions(GAINS), adversarial([1], [0], "leak"))).toMatch(/1 of 1 .*: leak\.$/);
+  });
+
   test("repeats are not counted as probes", () => {
     const repeats = [0, 1, 2, 3, 4, 5, 6].flatMap((run) => questions([2, 3, 4], run));
     expect(decideLines(repeats, HOLDS)).toMatchObject({ verdict: "inconclusive", probesNeeded: 6 });
@@ -72,6 +87,7 @@ describe("verdicts", () => {
   test("an infinite d survives JSON", () => {
     const decision = JSON.parse(jsonWithInfinities(decideLines(questions(Array(6).fill(1)), HOLDS)));
     expect(decision).toMatchObject({ verdict: "ship", questions: { d: "Infinity", lower: "Infinity" } });
+    expect(JSON.parse(jsonWithInfinities([-Infinity]))).toEqual(["-Infinity"]);
   });
 
   const withColumn = (name, value) =>

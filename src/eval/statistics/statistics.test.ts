@@ -119,5 +119,7 @@ test("input that is not what a statistic needs is refused by name", () => {
   expect(() => cohensD({ baseline: [1, null], candidate: [1, 2] })).toThrow("baseline[1] must be a finite number");
   expect(() => mcnemar({ baseline: [1], candidate: [2] })).toThrow("candidate[0] must be 0, 1");
   expect(() => bootstrapD({ ...gains([1, 2]), confidence: 95 })).toThrow("confidence");
-  expect(() => krippendorff({ ratings: [[1], [Number.NaN]] })).toThrow("null where it is missing");
+  for (const wrong of [{ confidence: 0 }, { resamples: 0 }, { resamples: 1.5 }, { seed: 0.5 }])
+    expect(() => bootstrapD({ ...gains([1, 2]), ...wrong })).toThrow(Object.keys(wrong)[0]);
+  expect(() => krippendorff({ ratings: [[1], [1, Number.NaN]] })).toThrow("null where it is missing");
 });
