@@ -18,7 +18,8 @@ import { openStore, STATE_LOST } from "./store.ts";
 import { takeTurn } from "./turn.ts";
 import { type Duties, realWorld } from "./world.ts";
 
-const MAIL_EVERY_MS = 2000;
+/** Asking for mail is most of what an idle warden does. */
+const MAIL_EVERY_MS = { inSession: 2000, idle: 5000 };
 
 export type Loop = Duty<LoopRequest, LoopStatus> & {
   /** Holds the loop while an audit or a wave has the box. It does nothing while the agent is paused. */
@@ -81,7 +82,7 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
   }
 
   async function keepExchanging(): Promise<never> {
-    for (;;) await sleep(MAIL_EVERY_MS).then(exchange);
+    for (;;) await sleep(MAIL_EVERY_MS[store.get().running ? "inSession" : "idle"]).then(exchange);
   }
 
   async function refuseWithoutLogin(): Promise<void> {
