@@ -49,10 +49,14 @@ test("a box that fills its budget is warned, then short, then stopped until the 
     largest: [{ path: "/opt/big/more" }, { path: expect.stringContaining("layer") }],
   });
 
-  expect((await json("storage", "free", "/opt/big", "--yes", "--no-snapshot")).level).toBe("ok");
+  // A snapshot would read all 50 GiB of this one.
+  await box.cli(["storage", "free", "/opt/sparse", "--yes", "--no-snapshot"]);
+  expect((await json("storage", "free", "/opt/big", "--yes")).level).toBe("ok");
+  const saved = (await json("snapshots")).snapshots.at(-1);
+  expect(saved.reason).toBe("free");
   expect(await json("status")).toMatchObject({ state: "running", alerts: [] });
   expect(await succeeds(box.sh("git log --oneline | wc -l; ls /opt/big /tmp/scratch 2>&1 | wc -l"))).toBe("1\n2");
-});
+}, 400_000);
 
 test("a file that was deleted and is still written to is counted, whoever holds it", async () => {
   const writer = "exec 3>/tmp/gone; rm /tmp/gone; head -c 300M /dev/zero >&3; exec sleep 600";

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { checkedPathToFree, freeSpace, isScratch, SCRATCH_FOLDERS } from "../../launch/free-space.ts";
-import { readInstalled } from "../../launch/installed.ts";
 import { measureStorage } from "../../launch/measure-storage.ts";
 import { isKilled, refuseWhileKilled } from "../../launch/permit.ts";
 import { describeLargest } from "../../launch/storage-usage.ts";
 import { wardenResult } from "../../launch/warden-client.ts";
-import { Failure, usageFailure } from "../../messages/failure.ts";
+import { Failure, messageOf, usageFailure } from "../../messages/failure.ts";
+import { snapshotSchema } from "../../messages/snapshot.ts";
 import {
   MAX_PATHS_TO_FREE,
   type StorageRequest,
@@ -18,16 +18,14 @@ import { withBoxLock } from "../box-lock.ts";
 import { commandFor, openBox } from "../open-box.ts";
 import type { BoxOptions } from "../options.ts";
 import { note, say, sayJson, sayTable } from "../output.ts";
+import { askRecoveryLocked, installedOf } from "../recovery/ask-recovery.ts";
 import { recordedStorage, storageReport } from "../status/storage.ts";
 
 type Opened = Awaited<ReturnType<typeof openInstalled>>;
 
 async function openInstalled(options: BoxOptions) {
   const opened = await openBox(options);
-  const { name } = opened.box;
-  const installed = await readInstalled(opened.engine, name);
-  if (installed) return { ...opened, installed };
-  throw new Failure(`The box "${name}" is only partly made.`, { next: `Run ${commandFor(name, "start")}.` });
+  return { ...opened, installed: await installedOf(opened) };
 }
 
 /** A running warden does it, so that its watch knows. Otherwise it is done from here. */
@@ -70,6 +68,15 @@ async function show(options: BoxOptions): Promise<void> {
   report(opened, await carryOut(opened, { type: "measure" }), options);
 }
 
+async function saveFirst(opened: Opened): Promise<void> {
+  const taken = await askRecoveryLocked(opened, { type: "snapshot", reason: "free" }).catch((error) => {
+    throw new Failure(`No snapshot could be taken, so nothing was deleted. ${messageOf(error)}`, {
+      next: "To delete without one, add --no-snapshot.",
+    });
+  });
+  note(`The snapshot ${snapshotSchema.parse(taken).id} holds what is deleted.`);
+}
+
 async function free(typed: string[], options: BoxOptions & { snapshot: boolean }): Promise<void> {
   if (typed.length > MAX_PATHS_TO_FREE)
     throw usageFailure(`That is more than ${MAX_PATHS_TO_FREE} paths.`, "Name the folder that holds them.");
@@ -82,9 +89,7 @@ async function free(typed: string[], options: BoxOptions & { snapshot: boolean }
     throw new Failure(`${deed} Nothing was deleted.`, { next: "To go on, add --yes." });
 
   const status = await withBoxLock(home, box.name, async () => {
-    if (options.snapshot && !paths.every(isScratch)) {
-      throw new Failure("These files are in no snapshot that was taken just now.", { next: "Add --no-snapshot." });
-    }
+    if (options.snapshot && !paths.every(isScratch)) await saveFirst(opened);
     if (process.stderr.isTTY) note("Deleting...");
     return carryOut(opened, { type: "free", paths });
   });
