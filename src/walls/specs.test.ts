@@ -4,23 +4,10 @@ import { boxSpec } from "./box-spec.ts";
 import { fingerprintOf, helperSpec } from "./container-spec.ts";
 import { doorSpec, gateSpec, relaySpec, wardenSpec } from "./helper-specs.ts";
 import { LABELS } from "./names.ts";
-import { wallsSchema } from "./schema.ts";
+import { sampleInstalled } from "./sample-installed.ts";
 
-const installedWith = (walls = {}, fields = {}) => ({
-  name: "shop",
-  walls: wallsSchema.parse(walls),
-  caps: { cpus: 1.5, memoryBytes: 1024 ** 3, processes: 200 },
-  ownerNetworks: [],
-  extraCa: "",
-  image: "walledbox:test",
-  programs: { walledbox: "w", node: "n", agent: "a", gh: "g" },
-  gateNetwork: "bridge",
-  project: { env: {} },
-  credentialsVolume: "walledbox-credentials",
-  ...fields,
-});
 const host = { hasIpv6: true, env: {}, socketPath: "/engine.sock", permitFolder: { path: "/permit", inode: "1" } };
-const installed = installedWith();
+const installed = sampleInstalled();
 const parts = () => ({
   box: boxSpec(installed, host),
   gate: gateSpec(installed),
@@ -110,7 +97,7 @@ test("the box's filter denies by default, and names no call that makes a mount o
 });
 
 test("a trusted box gets the network and the engine's socket, and keeps its caps", () => {
-  const { HostConfig, Labels } = boxSpec(installedWith({ profile: "trusted" }), host);
+  const { HostConfig, Labels } = boxSpec(sampleInstalled({ profile: "trusted" }), host);
   expect(HostConfig).toMatchObject({ NetworkMode: "bridge", PidsLimit: 200 });
   expect([HostConfig.Dns, HostConfig.Mounts.at(-1).Source, Labels[LABELS.profile]]).toEqual([
     undefined,
@@ -120,7 +107,7 @@ test("a trusted box gets the network and the engine's socket, and keeps its caps
 });
 
 test("the box is made again for a change of its shape, and not for one of its caps", () => {
-  const shapeOf = (walls, fields) => boxSpec(installedWith(walls, fields), host).Labels[LABELS.shape];
+  const shapeOf = (walls, fields) => boxSpec(sampleInstalled(walls, fields), host).Labels[LABELS.shape];
   expect(shapeOf({}, { caps: { cpus: 1, memoryBytes: 2 ** 31, processes: 99 } })).toBe(shapeOf());
   expect(shapeOf({ profile: "trusted" })).not.toBe(shapeOf());
   expect(shapeOf({}, { project: { env: { A: "b" } } })).not.toBe(shapeOf());
@@ -128,7 +115,7 @@ test("the box is made again for a change of its shape, and not for one of its ca
 
 test("the gate is made again for the walls that it enforces, and for no others", () => {
   const isSame = (walls, fields) =>
-    fingerprintOf(gateSpec(installedWith(walls, fields))) === fingerprintOf(parts().gate);
+    fingerprintOf(gateSpec(sampleInstalled(walls, fields))) === fingerprintOf(parts().gate);
   expect(isSame({ storage: { budget: "1 GiB" } })).toBe(true);
   expect(isSame({ network: { mode: "allowlist" } })).toBe(false);
   expect(isSame({ model: { daily_cap_usd: 1 } })).toBe(false);
@@ -138,10 +125,10 @@ test("the gate is made again for the walls that it enforces, and for no others",
 
 test("a published port is bound to loopback unless it names an address", () => {
   const walls = { ports: { publish: ["8080:80", "0.0.0.0:7777/udp"] } };
-  expect(gateSpec(installedWith(walls)).HostConfig.PortBindings).toEqual({
+  expect(gateSpec(sampleInstalled(walls)).HostConfig.PortBindings).toEqual({
     "20000/tcp": [{ HostIp: "127.0.0.1", HostPort: "8080" }],
     "20001/udp": [{ HostIp: "0.0.0.0", HostPort: "7777" }],
   });
-  expect(gateSpec(installedWith(walls, { gateNetwork: "host" })).HostConfig.PortBindings).toBeUndefined();
+  expect(gateSpec(sampleInstalled(walls, { gateNetwork: "host" })).HostConfig.PortBindings).toBeUndefined();
   expect(parts().gate.HostConfig.PortBindings).toBeUndefined();
 });

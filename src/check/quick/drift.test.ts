@@ -1,22 +1,12 @@
 import { expect, test } from "vitest";
 import { boxSpec } from "../../walls/box-spec.ts";
 import { gateSpec } from "../../walls/helper-specs.ts";
+import { sampleInstalled } from "../../walls/sample-installed.ts";
 import { wallsSchema } from "../../walls/schema.ts";
 import { driftOf } from "./drift.ts";
 import { networkFindings } from "./probe.ts";
 
-const installed = {
-  name: "shop",
-  walls: wallsSchema.parse({}),
-  caps: { cpus: 1, memoryBytes: 1024 ** 3, processes: 200 },
-  ownerNetworks: [],
-  extraCa: "",
-  image: "walledbox:test",
-  programs: { walledbox: "w", node: "n", agent: "a", gh: "g" },
-  gateNetwork: "bridge",
-  project: { env: {} },
-  credentialsVolume: "walledbox-credentials",
-};
+const installed = sampleInstalled({}, { caps: { cpus: 1, memoryBytes: 1024 ** 3, processes: 200 } });
 
 /** What the engine says of a container made from `spec`. */
 function made({ User, Env, HostConfig }) {
