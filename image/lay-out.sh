@@ -5,7 +5,6 @@ set -eu
 mkdir -p /workspace /etc/claude-code /walledbox
 cd /walledbox
 mkdir programs journal mirror snapshots permit
-touch engine.sock
 install -d -o 10001 -g 10001 log box-gate door-gate warden-gate
 install -d -o 10001 -g 10001 -m 700 credentials ledger
 

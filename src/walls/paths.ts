@@ -38,7 +38,8 @@ export const PATHS = {
   permitFile: "/walledbox/permit/run",
   /** In the warden alone. The CLI reaches it by exec. */
   wardenControl: "/run/warden.sock",
-  engineSocket: "/walledbox/engine.sock",
+  /** Not under the set-up volume: Docker cannot read files from a container that has a file mounted in a read-only one. */
+  engineSocket: "/engine.sock",
   workspace: "/workspace",
   memory: "/root/memory",
 } as const;
