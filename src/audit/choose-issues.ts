@@ -9,20 +9,40 @@ export type Choice = { taken: Chosen[]; left: { number: number; reason: string }
 const TRUSTED = ["OWNER", "MEMBER", "COLLABORATOR"];
 const MAX_ISSUES = 100;
 
-/**
- * The issues that a wave may work on. `filed` is the warden's own record, whose text is used in place of GitHub's:
- * the box can forge an audit's mark, and can edit an issue.
- */
-export function chooseIssues(order: WaveOrder, open: Issue[], filed: FiledIssue[], branches: string[]): Choice {
-  const wanted = [
+function wantedNumbers(order: WaveOrder, open: Issue[], filed: FiledIssue[]): Set<number> {
+  return new Set([
     ...order.numbers,
     ...open
       .filter(({ labels }) => labels.some((label) => label.toLowerCase() === order.label?.toLowerCase()))
       .map(({ number }) => number),
     ...filed.filter(({ audits }) => audits.includes(order.audit ?? "")).map(({ number }) => number),
-  ];
+  ]);
+}
+
+const isKnownAuthor = ({ association }: Issue) => TRUSTED.includes(association ?? "");
+
+/** The authors whose rights must be looked up: GitHub shows a private member of an organisation as a stranger. */
+export function authorsInDoubt(order: WaveOrder, open: Issue[], filed: FiledIssue[]): string[] {
+  if (order.anyAuthor) return [];
+  const wanted = wantedNumbers(order, open, filed);
+  for (const { number } of filed) wanted.delete(number);
+  const doubtful = open.filter((issue) => wanted.has(issue.number) && !isKnownAuthor(issue));
+  return [...new Set(doubtful.flatMap(({ author }) => author ?? []))];
+}
+
+/**
+ * The issues that a wave may work on. `filed` is the warden's own record, whose text is used in place of GitHub's:
+ * the box can forge an audit's mark, and can edit an issue. `writers` are accounts that may push to the repository.
+ */
+export function chooseIssues(
+  order: WaveOrder,
+  open: Issue[],
+  filed: FiledIssue[],
+  branches: string[],
+  writers: string[],
+): Choice {
   const choice: Choice = { taken: [], left: [] };
-  for (const number of new Set(wanted)) {
+  for (const number of wantedNumbers(order, open, filed)) {
     const [issue, audited] = [
       open.find((each) => each.number === number),
       filed.find((each) => each.number === number),
@@ -33,8 +53,10 @@ export function chooseIssues(order: WaveOrder, open: Issue[], filed: FiledIssue[
     else if (branches.some((branch) => branch.startsWith(`wave/issue-${number}-`)))
       leave("an earlier wave's pull request for it is still open");
     else if (!isVouchedFor && issue.body.startsWith(BOX_MARK)) leave("a box wrote or edited it; --any-author takes it");
-    else if (!isVouchedFor && !TRUSTED.includes(issue.association ?? ""))
-      leave("its author is not the owner or a collaborator; --any-author takes it");
+    else if (!isVouchedFor && !isKnownAuthor(issue) && !writers.includes(issue.author ?? ""))
+      leave(
+        "GitHub does not show its author as a member, a collaborator or someone who may push; --any-author takes it",
+      );
     else if (choice.taken.length >= MAX_ISSUES) leave(`a wave takes at most ${MAX_ISSUES} issues`);
     else choice.taken.push({ number, title: (audited ?? issue).title, body: (audited ?? issue).body });
   }

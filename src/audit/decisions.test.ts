@@ -64,6 +64,7 @@ test("a wave takes an audit's own text, and no stranger's or box's issue unless 
       open,
       [{ number: 4, title: "t", body: "as filed", audits: [] }],
       ["wave/issue-5-abcd"],
+      [],
     );
   expect(choose(false).taken).toMatchObject([{ number: 1 }, { number: 4, body: "as filed" }]);
   expect(choose(true).left.map(({ number }) => number)).toEqual([5, 6]);

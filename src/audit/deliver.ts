@@ -43,13 +43,14 @@ export async function openPullRequest(
   into: string,
   conflicts: Conflict[],
 ): Promise<number> {
+  // This comes first because it waits out a rate limit, during which the gate could not judge the push.
+  const earlier = (await listPullRequests(shop, "all")).find(({ branch }) => branch === fix.branch);
   const script = `git -C ${PATHS.workspace} push -q --no-verify "https://github.com/$1.git" "$2:refs/heads/$3"`;
   await output(shop, `push ${fix.branch}`, {
     script,
     args: [shop.repository ?? "", fix.commit, fix.branch],
     withinSeconds: 1800,
   });
-  const earlier = (await listPullRequests(shop, "all")).find(({ branch }) => branch === fix.branch);
   return (
     earlier?.number ??
     openOnGithub(shop, "pulls", {

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { MAX_STDOUT_MIB } from "../engine/streams.ts";
 import { shortened } from "../messages/plain-text.ts";
 import { PATHS } from "../walls/paths.ts";
 import { type Evidence, type RaisedClaim, squeezed } from "./claims.ts";
@@ -7,6 +8,7 @@ import { endOf, guestCopy, type Workshop } from "./workshop.ts";
 // Each piece of evidence is checked by code, against the audited commit. No model has a say in it.
 
 const COMMAND_WITHIN_SECONDS = 600;
+const TOO_LONG = `is longer than ${MAX_STDOUT_MIB} MiB, and so cannot be checked`;
 
 // git's own listing would take a pattern for a path. Exit 3: nothing was searched.
 const SEARCH = `cd ${PATHS.workspace}; commit=$1 pattern=$2 over=$3; shift 3
@@ -18,12 +20,13 @@ async function faultOf(shop: Workshop, commit: string, item: Evidence): Promise<
   if (item.type === "quote") {
     const where = `${item.file}:${item.firstLine}-${item.lastLine}`;
     const script = `git -C ${PATHS.workspace} cat-file blob "$1:$2" | sed -n "$3,$4p"`;
-    const { code, stdout } = await shop.sh({
+    const { code, stdout, isCut } = await shop.sh({
       script,
       args: [commit, item.file, String(item.firstLine), String(item.lastLine)],
     });
     if (code !== 0) return `the commit has no file ${item.file}`;
-    return squeezed(stdout).includes(squeezed(item.quote)) ? undefined : `the quotation is not at ${where}`;
+    if (squeezed(stdout).includes(squeezed(item.quote))) return undefined;
+    return isCut ? `${where} ${TOO_LONG}` : `the quotation is not at ${where}`;
   }
   if (item.type === "search") {
     const said = await shop.sh({ script: SEARCH, args: [commit, item.pattern, item.over, ...item.paths] });
@@ -42,7 +45,8 @@ async function faultOf(shop: Workshop, commit: string, item: Evidence): Promise<
   });
   await shop.sh({ script: 'rm -rf "$1" "$1.home"', args: [folder] });
   if (said.code !== item.exitCode) return `the command ends with ${said.code}, not ${item.exitCode}`;
-  return squeezed(said.stdout).includes(squeezed(item.output)) ? undefined : `the command prints "${endOf(said, 200)}"`;
+  if (squeezed(said.stdout).includes(squeezed(item.output))) return undefined;
+  return said.isCut ? `the command's output ${TOO_LONG}` : `the command prints "${endOf(said, 200)}"`;
 }
 
 /** Why a claim is refuted, or null if all of its evidence holds. */

@@ -1,40 +1,33 @@
 import * as z from "zod";
 import { Failure } from "../messages/failure.ts";
-import { PATHS } from "../walls/paths.ts";
-import { output, type Workshop } from "./workshop.ts";
-
-// GitHub as a run sees it: through the box's `gh`, and so through the gate's rules.
+import { callGithub } from "./github-api.ts";
+import type { Workshop } from "./workshop.ts";
 
 const MAX_PAGES = 100;
+// With bodies of this length a page fits in what is kept of a command's output, even if each character is escaped.
 const FIELDS =
-  '{number, title, state, body: (.body // "")[:8000], association: .author_association, labels: [.labels[]? | .name? // .], isPull: (.pull_request != null)}';
+  '{number, title, state, body: (.body // "")[:8000], author: .user.login, association: .author_association, labels: [.labels[]? | .name? // .], isPull: (.pull_request != null)}';
 
 const issueSchema = z.object({
   number: z.int(),
   title: z.string(),
   state: z.string(),
   body: z.string(),
+  author: z.string().nullable(),
   association: z.string().nullable(),
   labels: z.array(z.string()),
   isPull: z.boolean(),
 });
 export type Issue = z.output<typeof issueSchema>;
 
-function api(shop: Workshop, path: string, filter: string, fields?: object): Promise<string> {
-  const args = [`repos/${shop.repository}${path}`, "--jq", filter, ...(fields ? ["--input", "-"] : [])];
-  return output(shop, `ask GitHub for ${args[0]}`, {
-    script: `${PATHS.bin}/gh api "$@"`,
-    args,
-    input: fields && JSON.stringify(fields),
-  });
-}
-
 async function pages<T>(shop: Workshop, path: string, fields: string, schema: z.ZodType<T>): Promise<T[]> {
   const all: T[] = [];
   for (let page = 1; page <= MAX_PAGES; page++) {
-    const items = z
-      .array(schema)
-      .parse(JSON.parse(await api(shop, `${path}&per_page=100&page=${page}`, `map(${fields})`)));
+    const items = await callGithub(shop, {
+      path: `${path}&per_page=100&page=${page}`,
+      filter: `map(${fields})`,
+      schema: z.array(schema).max(100),
+    });
     all.push(...items);
     if (items.length < 100) return all;
   }
@@ -55,10 +48,22 @@ export function listPullRequests(shop: Workshop, state: "open" | "all") {
 }
 
 export async function defaultBranch(shop: Workshop): Promise<string> {
-  return (await api(shop, "", ".default_branch")).trim();
+  const schema = z.object({ default_branch: z.string() });
+  return (await callGithub(shop, { path: "", filter: "{default_branch}", schema })).default_branch;
+}
+
+/** Whether GitHub confirms that an account may push. The right to read shows nothing: on a public repository all have it. */
+export function canPush(shop: Workshop, account: string): Promise<boolean> {
+  return callGithub(shop, {
+    path: `/collaborators/${encodeURIComponent(account)}/permission`,
+    filter: "{permission}",
+    schema: z.object({ permission: z.string() }).transform(({ permission }) => ["admin", "write"].includes(permission)),
+    onStatus: { 403: false, 404: false },
+  });
 }
 
 /** Gives the number of the new issue or pull request. */
 export async function openOnGithub(shop: Workshop, kind: "issues" | "pulls", fields: object): Promise<number> {
-  return z.int().parse(Number(await api(shop, `/${kind}`, ".number", fields)));
+  const schema = z.object({ number: z.int() });
+  return (await callGithub(shop, { path: `/${kind}`, filter: "{number}", schema, fields })).number;
 }

@@ -4,11 +4,11 @@ import { shortened } from "../messages/plain-text.ts";
 import type { RunReport, WaveOrder } from "../messages/runs.ts";
 import { sentenceOf } from "../messages/step-event.ts";
 import { PATHS } from "../walls/paths.ts";
-import { agentsAtOnce, chooseIssues } from "./choose-issues.ts";
+import { agentsAtOnce, authorsInDoubt, chooseIssues } from "./choose-issues.ts";
 import { type Conflict, conflictsAmong, describeConflict, openPullRequest } from "./deliver.ts";
 import { ownIssues } from "./file-issues.ts";
 import { branchOf, type Fix, fixIssue } from "./fix-issue.ts";
-import { defaultBranch, type Issue, listIssues, listPullRequests } from "./github.ts";
+import { canPush, defaultBranch, type Issue, listIssues, listPullRequests } from "./github.ts";
 import { fenced, inline } from "./markdown.ts";
 import {
   CommandFailure,
@@ -31,11 +31,13 @@ elif has pyproject.toml || has pytest.ini; then echo 'python3 -m pytest'; fi`;
 async function survey(shop: Workshop, order: WaveOrder) {
   const filed = ownIssues(shop);
   const local = filed.map(
-    (issue): Issue => ({ ...issue, state: "open", association: null, labels: [], isPull: false }),
+    (issue): Issue => ({ ...issue, state: "open", author: null, association: null, labels: [], isPull: false }),
   );
   const open = shop.repository ? await listIssues(shop, "open") : local;
   const branches = shop.repository ? (await listPullRequests(shop, "open")).map(({ branch }) => branch) : [];
-  const choice = chooseIssues(order, open, filed, branches);
+  const writers: string[] = [];
+  for (const author of authorsInDoubt(order, open, filed)) if (await canPush(shop, author)) writers.push(author);
+  const choice = chooseIssues(order, open, filed, branches, writers);
   if (choice.taken.length === 0) {
     const output = choice.left.map(({ number, reason }) => `issue ${number}: ${reason}`).join("\n");
     throw new Failure("There is no issue to work on.", {

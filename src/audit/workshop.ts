@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { MAX_STDOUT_MIB, type Output } from "../engine/streams.ts";
 import type { Step } from "../launch/graph.ts";
 import { Failure } from "../messages/failure.ts";
 import { shortened } from "../messages/plain-text.ts";
@@ -6,7 +7,7 @@ import type { FiledIssue, RunReport } from "../messages/runs.ts";
 import type { Caps } from "../walls/limits.ts";
 import { GUEST_ID, PATHS } from "../walls/paths.ts";
 
-export type Said = { code: number; stdout: string; stderr: string };
+export type Said = Output & { code: number };
 
 export type ShellWork = {
   script: string;
@@ -36,6 +37,8 @@ export type Workshop = {
   repository: string | undefined;
   caps: Caps;
   sh(command: ShellWork): Promise<Said>;
+  /** Ends early if the run is stopped. A `reason` is shown to the owner meanwhile. */
+  wait(ms: number, reason?: string): Promise<void>;
   /** One session. It waits out limits, the spending cap and a missing login. */
   session(assignment: Assignment): Promise<{ answer: unknown } | { problem: string }>;
   /** Does `work` unless an earlier attempt at this run did, and stores its result. */
@@ -51,11 +54,17 @@ export type Plan = { steps: Step[]; report(): RunReport };
 /** The box ran a command, and the command said no. Trying the run again would change nothing. */
 export class CommandFailure extends Failure {}
 
+/** The whole output of a command that succeeded. Otherwise throws. */
+export function requireOutput(what: string, { code, stdout, stderr, isCut }: Said): string {
+  if (code !== 0)
+    throw new CommandFailure(`Could not ${what} (exit ${code}).`, { output: shortened(stderr || stdout, 2000) });
+  if (isCut) throw new CommandFailure(`Could not ${what}: the answer is longer than ${MAX_STDOUT_MIB} MiB.`);
+  return stdout;
+}
+
 /** The output of a command that must succeed. */
 export async function output(shop: Workshop, what: string, command: ShellWork): Promise<string> {
-  const { code, stdout, stderr } = await shop.sh(command);
-  if (code === 0) return stdout;
-  throw new CommandFailure(`Could not ${what} (exit ${code}).`, { output: shortened(stderr || stdout, 2000) });
+  return requireOutput(what, await shop.sh(command));
 }
 
 export function endOf({ stdout, stderr }: Said, length = 3000): string {

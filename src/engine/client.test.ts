@@ -50,7 +50,7 @@ test("framed output is the same however the stream is cut", async () => {
       bytes.subarray(at * size, (at + 1) * size),
     );
     const textOf = (wanted) => parts.flatMap(([stream, text]) => (stream === wanted ? [text] : [])).join("");
-    expect(await collectOutput(Readable.from(chunks))).toEqual({ stdout: textOf(1), stderr: textOf(2) });
+    expect(await collectOutput(Readable.from(chunks))).toMatchObject({ stdout: textOf(1), stderr: textOf(2) });
   });
   await fc.assert(property, { seed: 1 });
 });

@@ -1,10 +1,16 @@
 import type { Duplex, Readable } from "node:stream";
 
 export type Frame = { stream: "stdout" | "stderr"; data: Buffer };
-export type Output = { stdout: string; stderr: string };
+export type Output = {
+  stdout: string;
+  stderr: string;
+  /** The start of `stdout` was dropped. Whoever parses it must not take the rest for the whole. */
+  isCut: boolean;
+};
 
 const HEADER_BYTES = 8;
-const KEEP_BYTES = 1024 * 1024;
+const MIB = 1024 ** 2;
+export const MAX_STDOUT_MIB = 8;
 
 /** Takes apart the engine's framing of a process's two outputs. */
 export async function* framesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Frame> {
@@ -29,14 +35,35 @@ export async function* framesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<F
   }
 }
 
-/** Reads a framed stream to its end, keeping the last MiB of each output. */
+/** Keeps the last `maxBytes` of what is added, at a cost that does not depend on the size of the pieces. */
+function createTail(maxBytes: number) {
+  let kept = Buffer.alloc(0);
+  let size = 0;
+  let totalBytes = 0;
+  const last = () => kept.subarray(Math.max(size - maxBytes, 0), size);
+  return {
+    add(data: Buffer): void {
+      if (size + data.length > kept.length) {
+        const old = last();
+        kept = Buffer.concat([old], 2 * old.length + data.length);
+        size = old.length;
+      }
+      size += data.copy(kept, size);
+      totalBytes += data.length;
+    },
+    text: () => last().toString(),
+    isCut: () => totalBytes > maxBytes,
+  };
+}
+
+/** Reads a framed stream to its end, keeping the end of each output. */
 export async function collectOutput(chunks: AsyncIterable<Buffer>, onOutput?: (text: string) => void): Promise<Output> {
-  const kept = { stdout: Buffer.alloc(0), stderr: Buffer.alloc(0) };
+  const kept = { stdout: createTail(MAX_STDOUT_MIB * MIB), stderr: createTail(MIB) };
   for await (const { stream, data } of framesOf(chunks)) {
-    kept[stream] = Buffer.concat([kept[stream], data]).subarray(-KEEP_BYTES);
+    kept[stream].add(data);
     onOutput?.(data.toString());
   }
-  return { stdout: kept.stdout.toString(), stderr: kept.stderr.toString() };
+  return { stdout: kept.stdout.text(), stderr: kept.stderr.text(), isCut: kept.stdout.isCut() };
 }
 
 export type Input = string | Buffer | Readable;

@@ -1,6 +1,6 @@
 import type { Engine } from "../engine/client.ts";
 import { runJob } from "../engine/job.ts";
-import type { Input } from "../engine/streams.ts";
+import { type Input, MAX_STDOUT_MIB } from "../engine/streams.ts";
 import { Failure } from "../messages/failure.ts";
 import { helperSpec, type Mount } from "../walls/container-spec.ts";
 
@@ -17,12 +17,13 @@ type ScriptJob = {
 /** Runs a shell script over some volumes, in a container with no network. Gives its output, or throws if it fails. */
 export async function runScriptJob(engine: Engine, { script, args = [], input, ...job }: ScriptJob): Promise<string> {
   const spec = helperSpec({ ...job, role: "job", command: ["sh", "-euc", script, "job", ...args] });
-  const { exitCode, stdout, stderr } = await runJob(engine, spec, { input });
+  const { exitCode, stdout, stderr, isCut } = await runJob(engine, spec, { input });
   if (exitCode !== 0) {
     throw new Failure(`A job on the engine's volumes failed (exit ${exitCode}).`, {
       output: stderr,
       next: "Check that the engine's disk has room, then try again.",
     });
   }
+  if (isCut) throw new Failure(`A job on the engine's volumes printed more than ${MAX_STDOUT_MIB} MiB.`);
   return stdout;
 }

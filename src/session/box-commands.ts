@@ -12,14 +12,14 @@ const ANSWER_WITHIN_MS = 20_000;
 const MAX_COMMITS = 100;
 const MAX_TIPS = 5000;
 
-/** The command's output, or undefined unless it succeeded in time. */
+/** The command's output, or undefined unless it succeeded in time and all of it was kept. */
 async function ask(engine: Engine, box: string, spec: ExecSpec, input?: string): Promise<string | undefined> {
   const attempt = () => {
     const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
     return within(ANSWER_WITHIN_MS, runExec(engine, partName(box, "box"), spec, { input, signal }));
   };
   const answer = await aroundPauses(engine, box, attempt).catch(() => undefined);
-  return answer?.exitCode === 0 ? answer.stdout : undefined;
+  return answer?.exitCode === 0 && !answer.isCut ? answer.stdout : undefined;
 }
 
 /** Ends what sessions left running, and resolves to whether all of it was seen to be gone. */

@@ -7,23 +7,27 @@ import { createRecord, type SeenRequest, seenRequest } from "../record.ts";
 import { LOG_STORE, runLogArchive } from "./actions.ts";
 import { LFS_STORE, serveGitHost, serveLfsStore } from "./git.ts";
 import { answerGraphql } from "./graphql.ts";
+import { createRateLimiter } from "./rate-limit.ts";
 import { answerRest, type Reply } from "./rest.ts";
 import { SAMPLE } from "./sample.ts";
 import { callerOf, type Grant, openIssue, type Repository, refsOf, type World } from "./world.ts";
 
 const MAX_RECORDED_BODY_BYTES = 64 * 1024;
 
-type Settings = Partial<Pick<Repository, "isPrivate" | "defaultBranch" | "movedTo" | "workflowStates">>;
+type Settings = Partial<Pick<Repository, "isPrivate" | "defaultBranch" | "movedTo" | "workflowStates" | "permissions">>;
 
 /** GitHub under all its names. Tests call the functions of `control`, whose arguments and results travel as JSON. */
 export function createGithub({ folder }: { folder: string }) {
   const requests = createRecord<SeenRequest & { body: string }>();
   let clockOffsetMs = 0;
   const world: World = { repositories: new Map(), grants: new Map(), now: () => Date.now() + clockOffsetMs };
+  const limiter = createRateLimiter(world.now);
   let lastId = 100;
 
   function serveApi(request: IncomingMessage, url: URL, grant: Grant | undefined, body: string): Reply {
     if (!request.headers["user-agent"]) return [403, { message: "Request forbidden by administrative rules." }];
+    const limited = limiter.refusal(`${request.method} ${url.pathname}`);
+    if (limited) return limited;
     if (url.pathname !== "/graphql") return answerRest(world, grant, request.method ?? "", url, body);
     return grant ? [200, answerGraphql(world, grant, body)] : [401, { message: "Requires authentication" }];
   }
@@ -46,7 +50,7 @@ export function createGithub({ folder }: { folder: string }) {
     response.setHeader("date", new Date(world.now()).toUTCString());
     if (grant?.expires) response.setHeader("github-authentication-token-expiration", grant.expires);
     if (grant?.scopes) response.setHeader("x-oauth-scopes", grant.scopes);
-    response.writeHead(status, { "content-type": "application/json; charset=utf-8", ...headers });
+    response.writeHead(status, { "content-type": "application/json; charset=utf-8", ...limiter.headers(), ...headers });
     response.end(JSON.stringify(json));
   }
 
@@ -84,9 +88,15 @@ export function createGithub({ folder }: { folder: string }) {
     setClock(offsetMs: number): void {
       clockOffsetMs = offsetMs;
     },
+    setRateLimit: limiter.set,
+    /** How many requests the latest limit has refused. */
+    refusedByRateLimit: limiter.refused,
     requests: requests.list,
-    /** Forgets the requests. Repositories and tokens stay. */
-    reset: requests.clear,
+    /** Forgets the requests and any rate limit. Repositories and tokens stay. */
+    reset(): void {
+      requests.clear();
+      limiter.set();
+    },
   };
 
   control.addRepository(SAMPLE.repository, SAMPLE.files, { isPrivate: true });

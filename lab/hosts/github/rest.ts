@@ -41,6 +41,10 @@ function read(repository: Repository, path: string, url: URL): Reply {
   if (path === "actions/runs/1/logs")
     return [302, undefined, { location: `https://${LOG_STORE}/logs.zip?sig=made-up` }];
   if (path.startsWith("branches/")) return [200, { protected: false }];
+  const account = /^collaborators\/(.+)\/permission$/.exec(path)?.[1];
+  if (account?.endsWith("[bot]")) return [404, { message: `${account} is not a user` }];
+  if (account)
+    return [200, { permission: repository.permissions?.[account] ?? (repository.isPrivate ? "none" : "read") }];
   if (["keys", "hooks", "actions/secrets"].includes(path)) return [200, []];
   if (path === "issues" || path === "pulls") {
     const [creator, state] = [url.searchParams.get("creator"), url.searchParams.get("state") ?? "open"];
@@ -108,7 +112,12 @@ export function answerRest(world: World, grant: Grant | undefined, method: strin
     return [method === "GET" ? 301 : 307, { message: "Moved Permanently" }, { location }];
   }
   const right = RIGHTS.find(([pattern]) => pattern.test(path))?.[1];
-  const isOpenToAll = method === "GET" && !repository.isPrivate && right !== "administration" && right !== "secrets";
+  const isOpenToAll =
+    method === "GET" &&
+    !repository.isPrivate &&
+    right !== "administration" &&
+    right !== "secrets" &&
+    !path.startsWith("collaborators");
   if (!isOpenToAll && !hasRight(grant, repository, right)) return grant ? FORBIDDEN : NEEDS_LOGIN;
   const [request, fields] = [`${method} ${path}`, JSON.parse(body || "{}")];
   return (

@@ -33,6 +33,8 @@ export type Repository = {
   workflows: string[];
   /** By file name, as GitHub names them: `active`, `disabled_inactivity` and so on. */
   workflowStates?: Record<string, string>;
+  /** By account. An issue does not show these: a private member of an organisation is a CONTRIBUTOR or NONE there. */
+  permissions?: Record<string, "admin" | "write" | "read">;
   lfs: Map<string, Buffer>;
 };
 

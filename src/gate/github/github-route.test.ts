@@ -65,6 +65,16 @@ async function setUp(delivery = "pull-request") {
 }
 
 describe("git", () => {
+  it("says how long to wait when a rate limit keeps a push from being judged", async () => {
+    const { clone, github } = await setUp();
+    const git = await clone();
+    github.setRateLimit({ from: "GET", seconds: 600, kind: "secondary" });
+    expect(await git("git push origin HEAD:side")).toMatchObject({
+      ok: false,
+      said: expect.stringContaining("GitHub's rate limit allows no request for 600 s"),
+    });
+  });
+
   it("pushes 20 MB to a side branch, deletes it, and both are recorded", async () => {
     const { clone, folder, refs, journal } = await setUp();
     const git = await clone();

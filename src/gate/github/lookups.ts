@@ -1,8 +1,10 @@
 import * as z from "zod";
+import { describeRateLimit, rateLimitWaitMs } from "../../github/rate-limit.ts";
 import { judgeRefChange, judgeRefName } from "../../github/ref-rules.ts";
 import { malformed, otherRepository, type Refusal } from "../../github/refusal.ts";
 import { jsonOf } from "../../messages/lines.ts";
 import { refuse } from "./refusal.ts";
+import type { Held } from "./upstream.ts";
 import type { Visit } from "./visit.ts";
 
 const MAX_NODES = 100;
@@ -27,6 +29,16 @@ const nodesSchema = z.object({ data: z.object({ nodes: z.array(nodeSchema.nullab
 
 type OwnNode = z.output<typeof nodeSchema>;
 
+/** A rate limit is named as such, so that the agent waits and does not take it for a missing right. */
+function failedLookup({ reply, body }: Held, reason: string): Refusal {
+  const json = jsonOf(body.toString());
+  const waitMs = rateLimitWaitMs({ status: reply.statusCode ?? 0, headers: reply.headers, json }, Date.now());
+  return {
+    rule: "github-lookup",
+    reason: waitMs === undefined ? reason : `${describeRateLimit(waitMs)}; try again after that`,
+  };
+}
+
 /**
  * Asked each time, since the owner can change the default branch at any moment. Here and below, undefined means that
  * the box has had its answer.
@@ -39,7 +51,7 @@ export async function repositoryFacts({ upstream, policy }: Visit) {
   if (facts) return facts;
   const moved = status === 301 ? "; it has moved, so the owner must change repository.url in walls.toml" : "";
   const reason = `GitHub did not describe ${policy.repository} (status ${status}), so this cannot be judged${moved}`;
-  return { rule: "github-lookup", reason } satisfies Refusal;
+  return failedLookup(held, reason);
 }
 
 export async function mayDeleteRef(visit: Visit, ref: string): Promise<boolean> {
@@ -65,7 +77,7 @@ export async function ownNodes(visit: Visit, nodeIds: unknown[]): Promise<Map<un
   const nodes = nodesSchema.safeParse(jsonOf(held.body.toString())).data?.data.nodes;
   if (!nodes) {
     const reason = `GitHub did not say what these ids name (status ${held.reply.statusCode}), so this cannot be judged`;
-    return void refuse(exchange, { rule: "github-lookup", reason });
+    return void refuse(exchange, failedLookup(held, reason));
   }
   for (const [at, id] of ids.entries()) {
     const node = nodes[at];

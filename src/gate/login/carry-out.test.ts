@@ -93,6 +93,16 @@ describe("a GitHub login", () => {
     await expect(run(job)).rejects.toThrow(message);
     expect(readdirSync(gate.folders.credentials)).toEqual([]);
   });
+
+  it.each(["hourly", "secondary", "secondary, with no time"])(
+    "is not stored if a rate limit (%s) hides its rights",
+    async (kind) => {
+      const { run, gate, github } = await withGrant({ rights: ["contents", "administration"] });
+      github.setRateLimit({ from: "/keys", seconds: 600, kind });
+      await expect(run(job)).rejects.toThrow(/rate limit.*Nothing was stored/);
+      expect(readdirSync(gate.folders.credentials)).toEqual([]);
+    },
+  );
 });
 
 it("logs out of what is named and nothing else", async () => {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { API_HOST, authorization, GIT_HOST, type GithubHost } from "../../github/hosts.ts";
+import { describeRateLimit, rateLimitWaitMs } from "../../github/rate-limit.ts";
 import { Failure } from "../../messages/failure.ts";
 import type { GithubLogin } from "../../messages/login-job.ts";
 import type { Answer, Ask } from "./ask.ts";
@@ -49,8 +50,8 @@ function describe(answer: Answer, repository: string): z.output<typeof repositor
 
 /** Finds out what can be seen of a token's reach, by reads alone, and refuses one that goes beyond `repository`. */
 export async function checkGithub(ask: Ask, repository: string, token: string): Promise<GithubLogin> {
-  const get = (target: string, host: GithubHost = API_HOST) =>
-    ask({
+  const get = async (target: string, host: GithubHost = API_HOST) => {
+    const answer = await ask({
       origin: new URL(`https://${host}`),
       namedByOwner: false,
       listed: true,
@@ -59,10 +60,15 @@ export async function checkGithub(ask: Ask, repository: string, token: string): 
       headers: { authorization: authorization(host, token), "user-agent": "walledbox" },
       body: Buffer.alloc(0),
     });
+    // A rate limit's 403 would pass for a right that the token lacks.
+    const waitMs = rateLimitWaitMs(answer, Date.now());
+    if (waitMs === undefined) return answer;
+    throw new Failure(`${describeRateLimit(waitMs)}. Nothing was stored.`, { next: "Try again after that." });
+  };
   /** A check that gets no clear answer is not a check passed. */
   const isAllowed = async (target: string, host?: GithubHost) => {
-    const { status, headers } = await get(target, host);
-    if (status < 500 && status !== 429 && headers["x-ratelimit-remaining"] !== "0") return status === 200;
+    const { status } = await get(target, host);
+    if (status < 500) return status === 200;
     throw new Failure(`GitHub answered ${status} while the token's reach was checked. Nothing was stored.`, {
       next: "Try again later.",
     });

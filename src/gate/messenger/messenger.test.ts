@@ -70,6 +70,13 @@ it.each([
   expect(seen).toHaveLength(requests);
 });
 
+it("sends GitHub nothing while its rate limit lasts", async () => {
+  const { seen, carry } = await setUp({ status: 403, headers: { "retry-after": "600" } });
+  await carry({ type: "beat", beat: {} });
+  expect((await carry({ type: "beat", beat: {} })).problem).toMatch(/rate limit allows no request for \d+ s/);
+  expect(seen).toHaveLength(1);
+});
+
 it.each(["ntfy.test/topic", "file:///etc/passwd", "https://user:pass@ntfy.test/topic", ""])(
   "takes %j for no webhook",
   (webhook) => expect(wallsSchema.safeParse({ alerts: { webhook } }).success).toBe(false),

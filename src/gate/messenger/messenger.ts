@@ -2,6 +2,7 @@ import { createServer, type IncomingMessage, type Server } from "node:http";
 import { json } from "node:stream/consumers";
 import * as z from "zod";
 import { API_HOST, authorization } from "../../github/hosts.ts";
+import { describeRateLimit, rateLimitWaitMs } from "../../github/rate-limit.ts";
 import { messageOf } from "../../messages/failure.ts";
 import { type Errand, errandSchema, type Receipt } from "../../messages/heartbeat.ts";
 import { jsonOf } from "../../messages/lines.ts";
@@ -35,9 +36,13 @@ export function createMessenger(
     });
   }
 
+  // GitHub may ban a client that goes on asking during a rate limit.
+  let limitedUntilMs = 0;
+
   const githubWith =
     (token: string): CallGithub =>
     async (method, target, body) => {
+      if (Date.now() < limitedUntilMs) throw new Error(describeRateLimit(limitedUntilMs - Date.now()));
       const reply = await sendInTime({
         origin: new URL(`https://${API_HOST}`),
         namedByOwner: false,
@@ -52,7 +57,11 @@ export function createMessenger(
         },
         body: Buffer.from(body ? JSON.stringify(body) : ""),
       });
-      return { status: reply.statusCode ?? 0, json: jsonOf((await readReply(reply, MAX_REPLY_BYTES)).toString()) };
+      const json = jsonOf((await readReply(reply, MAX_REPLY_BYTES)).toString());
+      const answer = { status: reply.statusCode ?? 0, headers: reply.headers, json };
+      const waitMs = rateLimitWaitMs(answer, Date.now());
+      if (waitMs !== undefined) limitedUntilMs = Date.now() + waitMs;
+      return answer;
     };
 
   async function carry(errand: Errand): Promise<Receipt> {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { ShellWork, Workshop } from "../../audit/workshop.ts";
 import { inspectContainer } from "../../engine/containers.ts";
 import { runExec } from "../../engine/exec.ts";
@@ -45,13 +46,17 @@ async function sh(
   return { code: exitCode, ...said };
 }
 
-export function realWorkshop(bench: Bench, { id, order }: Run): Workshop {
+export function realWorkshop(bench: Bench, { id, order }: Run, showWait: (reason?: string) => void): Workshop {
   const { store, installed, signal } = bench;
   return {
     id,
     repository: githubRepository(installed.walls.repository.url),
     caps: installed.caps,
     sh: (command) => sh(bench, id, command),
+    async wait(ms, reason) {
+      showWait(reason);
+      await sleep(ms, undefined, { signal }).finally(() => showWait());
+    },
     session: (assignment) => runAssignment(bench, order.kind, assignment),
     async once<T>(key: string, work: () => Promise<T>) {
       const results = store.latest()?.results ?? {};

@@ -38,7 +38,11 @@ export function startRuns(
     const bench = { warden, store, shortage: storage.shortage, installed: await warden.installed(), signal };
     try {
       await meter(bench);
-      const shop = realWorkshop(bench, run);
+      const shop = realWorkshop(bench, run, (reason) => {
+        progress.waiting = reason;
+        const detail = reason && `waiting for ${reason}`;
+        progress.events = progress.events.map((event) => (event.status === "running" ? { ...event, detail } : event));
+      });
       const plan = await (run.order.kind === "audit" ? planAudit(shop, run.order) : planWave(shop, run.order));
       progress = { steps: plan.steps.map(({ id, title, needs }) => ({ id, title, needs })), events: [] };
       const onEvent = (event: StepEvent) => {

@@ -1,0 +1,62 @@
+import * as z from "zod";
+import { type GithubReply, LONGEST_RATE_LIMIT_MS, rateLimitWaitMs } from "../github/rate-limit.ts";
+import { jsonOf } from "../messages/lines.ts";
+import { shortTime } from "../messages/plain-text.ts";
+import { PATHS } from "../walls/paths.ts";
+import { CommandFailure, requireOutput, type Workshop } from "./workshop.ts";
+
+// GitHub as a run sees it: through the box's `gh`, and so through the gate's rules.
+
+type Call<T> = {
+  /** Below the repository's own. */
+  path: string;
+  /** A jq program that makes an object or a list of the reply. */
+  filter: string;
+  schema: z.ZodType<T>;
+  /** Makes it a POST. */
+  fields?: object;
+  /** The result for each error status that the caller expects. */
+  onStatus?: Record<number, T>;
+};
+
+/** Six doubling waits of a minute outlast a limit that is counted by the hour. */
+const MAX_WAITS = 6;
+/** GitHub asks for this much between writes. */
+const BEFORE_WRITE_MS = 1000;
+
+/** Reads what `gh api --include` printed. */
+function parseReply(text: string): GithubReply {
+  const [head = "", body = ""] = text.split(/\n\r?\n(.*)/s, 2);
+  const [first = "", ...lines] = head.split(/\r?\n/, 200).map((line) => line.trim());
+  const pairs = lines.map((line) => line.split(/: (.*)/s, 2)).map(([name = "", value]) => [name.toLowerCase(), value]);
+  return { status: Number(first.split(" ", 2)[1]), headers: Object.fromEntries(pairs), json: jsonOf(body) };
+}
+
+/** One request. It waits out a rate limit, which is safe for a write too: GitHub did not carry that one out. */
+export async function callGithub<T>(shop: Workshop, { path, filter, schema, fields, onStatus }: Call<T>): Promise<T> {
+  const target = `repos/${shop.repository}${path}`;
+  const args = [target, "--include", "--jq", filter, ...(fields ? ["--input", "-"] : [])];
+  if (fields) await shop.wait(BEFORE_WRITE_MS);
+  for (let waits = 0; ; waits++) {
+    const said = await shop.sh({ script: `${PATHS.bin}/gh api "$@"`, args, input: fields && JSON.stringify(fields) });
+    const reply = parseReply(said.stdout);
+    const statedMs = rateLimitWaitMs(reply, Date.now());
+    if (statedMs === undefined) {
+      const expected = onStatus?.[reply.status];
+      if (expected !== undefined) return expected;
+      requireOutput(`ask GitHub for ${target}`, said);
+      const parsed = schema.safeParse(reply.json);
+      if (parsed.success) return parsed.data;
+      throw new CommandFailure(`GitHub's answer for ${target} cannot be read.`, {
+        output: z.prettifyError(parsed.error).slice(0, 2000),
+      });
+    }
+    if (waits === MAX_WAITS) {
+      throw new CommandFailure(`GitHub's rate limit still held after ${MAX_WAITS} waits.`, {
+        next: "See what else uses this GitHub account's API, and try again later.",
+      });
+    }
+    const waitMs = Math.min(statedMs * 2 ** waits, LONGEST_RATE_LIMIT_MS);
+    await shop.wait(waitMs, `GitHub's rate limit to pass, until ${shortTime(Date.now() + waitMs)} UTC`);
+  }
+}
