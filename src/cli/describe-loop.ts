@@ -20,7 +20,7 @@ const REASONS = {
   storage: "backing off, since the box is still short of room",
   busy: "backing off, since sessions were cut short",
   limit: "waiting for the subscription's limit to reset",
-  credit: "out of credit",
+  credit: "out of credit, or at the account's spending limit",
 };
 
 function standingOf(state: LoopState) {

@@ -7,7 +7,12 @@ import { FORMAT, parseStored } from "../messages/format.ts";
 import { modelKindSchema } from "../messages/login-status.ts";
 
 const stored = { format: z.literal(FORMAT), token: z.string() };
-const modelSchema = z.object({ ...stored, kind: modelKindSchema, storedAt: z.string().optional() });
+const modelSchema = z.object({
+  ...stored,
+  kind: modelKindSchema,
+  workspace: z.string().optional(),
+  storedAt: z.string().optional(),
+});
 const proxySchema = z.object(stored);
 const githubSchema = z.object({ ...stored, expiresAt: z.string().nullable() });
 

@@ -8,7 +8,13 @@ export type LoginRoute = z.output<typeof routeSchema>;
 
 /** What the CLI writes to the standard input of a `gate-login` container. It is the only way in for a token. */
 export const loginRequestSchema = z.discriminatedUnion("action", [
-  z.object({ action: z.literal("login-model"), route: routeSchema, kind: modelKindSchema, token: z.string() }),
+  z.object({
+    action: z.literal("login-model"),
+    route: routeSchema,
+    kind: modelKindSchema,
+    token: z.string(),
+    workspace: z.string().optional(),
+  }),
   z.object({ action: z.literal("login-github"), route: routeSchema, repository: z.string(), token: z.string() }),
   z.object({ action: z.literal("login-proxy"), token: z.string() }),
   z.object({

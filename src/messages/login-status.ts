@@ -7,7 +7,7 @@ export type ModelKind = z.output<typeof modelKindSchema>;
 export const loginStatusSchema = z.object({
   /** The box is trusted, and holds its own logins. */
   isNative: z.boolean().optional(),
-  /** `rejected`: the last answer that the gate saw to this credential was 401, or said that it is revoked. */
+  /** `rejected`: the last answer that the gate saw to this credential was 401, or said that it is revoked or lacks a workspace. */
   model: z.object({ kind: modelKindSchema, rejected: z.boolean().optional() }).nullable(),
   /** Left out when the box's repository is not on GitHub. */
   github: z

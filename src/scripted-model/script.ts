@@ -19,6 +19,7 @@ const faultSchema = z.union([
       status: z.int().min(400).max(599),
       type: z.string(),
       message: z.string(),
+      details: z.record(z.string(), z.unknown()).optional(),
       headers: headersSchema.optional(),
     }),
     times,

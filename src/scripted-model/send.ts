@@ -15,9 +15,9 @@ export function sendJson(response: ServerResponse, status: number, value: object
 
 export function sendError(
   response: ServerResponse,
-  { status, type, message, headers }: { status: number; type: string; message: string; headers?: Headers },
+  { status, headers, ...error }: { status: number; type: string; message: string; details?: object; headers?: Headers },
 ): void {
-  sendJson(response, status, { type: "error", error: { type, message }, request_id: newId("req") }, headers);
+  sendJson(response, status, { type: "error", error, request_id: newId("req") }, headers);
 }
 
 /** Compressors flush at each write, so that a compressed stream is still a stream. */

@@ -13,6 +13,8 @@ const MAX_RECORDED_CHARACTERS = 32 * 1024 * 1024;
 
 const MODELS = ["claude-opus-4-5", "claude-sonnet-4-5", "claude-haiku-4-5"];
 
+export const WORKSPACE = "wrkspc_01Scripted";
+
 type ModelRequest = { method: string; url: string; headers: IncomingHttpHeaders; body: string };
 
 export type ScriptedModel = {
@@ -26,6 +28,15 @@ export type ScriptedModel = {
 function isLoggedIn(headers: IncomingHttpHeaders): boolean {
   const keys = [headers["x-api-key"], /^Bearer (.+)/i.exec(headers.authorization ?? "")?.[1]].flat();
   return keys.some(Boolean) && !keys.some((key) => /revoked|placeholder/i.test(key ?? ""));
+}
+
+/** A key with "unscoped" in it stands for one that is not tied to a workspace, and may use only `WORKSPACE`. */
+function workspaceError({ "x-api-key": key, "anthropic-workspace-id": workspace }: IncomingHttpHeaders) {
+  if (!key?.includes("unscoped") || workspace === WORKSPACE) return undefined;
+  if (workspace) return { status: 404, type: "not_found_error", message: `Workspace \`${workspace}\` not found.` };
+  const message =
+    "This API key is not scoped to a workspace, so this request must include the anthropic-workspace-id header with the ID of the workspace to use.";
+  return { status: 400, type: "invalid_request_error", message };
 }
 
 async function readBody(request: IncomingMessage): Promise<string | undefined> {
@@ -85,6 +96,8 @@ export function createScriptedModel(options: { scripts: Script[] }): ScriptedMod
       return refuse(404, "not_found_error", "Not found");
     }
     if (!isLoggedIn(request.headers)) return refuse(401, "authentication_error", "invalid x-api-key");
+    const wrongWorkspace = workspaceError(request.headers);
+    if (wrongWorkspace) return sendError(response, wrongWorkspace);
     if (body === undefined) return refuse(413, "request_too_large", "Request exceeds the maximum size");
     if (route === "GET /v1/models") return sendJson(response, 200, modelList());
     const conversation = conversationSchema.safeParse(jsonOf(body));

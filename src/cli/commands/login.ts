@@ -10,6 +10,7 @@ export function define(command: Command): void {
     .command("model")
     .description("store an API key for all boxes on the engine, from a hidden prompt or standard input")
     .option("--subscription", "sign in with Claude Code's own setup-token flow instead")
+    .option("--workspace <id>", "the Anthropic workspace to use, for a key that is not tied to one")
     .option("--json", "print the result as JSON")
     .option("-y, --yes", YES_TO_ENGINE)
     .action(loginModel);

@@ -22,7 +22,8 @@ type Options = BoxOptions & { once?: boolean; file?: string; model?: string; fol
 
 const NEXT: Partial<Record<Outcome, string>> = {
   "needs-login": "Run `walledbox login model`.",
-  "out-of-money": "Wait until 00:00 UTC, or raise the daily cap in walls.toml and run `walledbox install`.",
+  "out-of-money":
+    "If it is the daily cap, wait until 00:00 UTC, or raise it in walls.toml and run `walledbox install`. Otherwise add credit or raise the limit in the Claude Console.",
   limit: "Run it again when the subscription's limit resets.",
   "back-off": "The model's service is busy or out of reach. Run it again in a while.",
 };

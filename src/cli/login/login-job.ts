@@ -52,7 +52,17 @@ function routeOf({ walls, extraCa, ownerNetworks }: LoginRoute): LoginRoute {
 }
 
 /** Checks an API key or a subscription's token against the model that the walls name, then stores it. */
-export function storeModelLogin(engine: Engine, place: LoginPlace, token: string): Promise<ModelLogin> {
+export function storeModelLogin(
+  engine: Engine,
+  place: LoginPlace,
+  token: string,
+  workspace?: string,
+): Promise<ModelLogin> {
   const kind = token.startsWith("sk-ant-oat") ? "subscription" : "api-key";
-  return runLoginJob(engine, place, { action: "login-model", route: routeOf(place), kind, token }, modelLoginSchema);
+  return runLoginJob(
+    engine,
+    place,
+    { action: "login-model", route: routeOf(place), kind, token, workspace },
+    modelLoginSchema,
+  );
 }

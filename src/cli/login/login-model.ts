@@ -41,7 +41,12 @@ function signIn(engine: Engine, { image, programs, gateNetwork, extraCa, walls }
   });
 }
 
-export async function loginModel(options: BoxOptions & { subscription?: boolean }): Promise<void> {
+export async function loginModel(options: BoxOptions & { subscription?: boolean; workspace?: string }): Promise<void> {
+  // The value is not repeated, since a key is easily pasted here by mistake.
+  if (options.workspace !== undefined && !/^wrkspc_\w+$/.test(options.workspace)) {
+    const next = "Find it under Settings, Workspaces in the Claude Console.";
+    throw usageFailure('--workspace takes the id of a workspace, which begins with "wrkspc_".', next);
+  }
   if (options.subscription && !canAsk()) {
     const next = "Run it in a terminal, or pipe the token from `claude setup-token` to `walledbox login model`.";
     throw usageFailure("Signing in to a subscription needs a terminal.", next);
@@ -52,7 +57,7 @@ export async function loginModel(options: BoxOptions & { subscription?: boolean 
   const place = { ...route, ...(await preparePlace(site, route)) };
   const token = key ?? (await signIn(site.engine, place));
   note(`Checking it with ${new URL(place.walls.model.url).host}...`);
-  const login = await storeModelLogin(site.engine, place, token);
+  const login = await storeModelLogin(site.engine, place, token, options.workspace);
   if (options.json) return sayJson(login);
   if (login.warning) note(`Warning: ${login.warning}`);
   const cap = dailyCapUsd(place.walls.model, login.kind === "subscription");

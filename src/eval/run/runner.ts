@@ -35,7 +35,10 @@ function stopFor({ outcome, cause, retryAtMs }: Done, atCap: () => Failure): Fai
       "The subscription's limit is reached.",
       retryAtMs ? `Wait until ${new Date(retryAtMs).toISOString()}` : "Wait",
     );
-  if (outcome === "out-of-money") return cause === "credit" ? stop("The account has no credit.", "Add some") : atCap();
+  if (outcome === "out-of-money")
+    return cause === "credit"
+      ? stop("The account has no credit, or has reached its spending limit.", "Add credit or raise the limit")
+      : atCap();
   return outcome === "interrupted" ? new Failure("The run was interrupted.") : undefined;
 }
 

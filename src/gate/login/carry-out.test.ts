@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { createGithub } from "../../../lab/hosts/github/index.ts";
 import { loopbackGate } from "../../../lab/loopback-gate.ts";
+import { createScriptedModel, WORKSPACE } from "../../scripted-model/server.ts";
 import { wallsSchema } from "../../walls/schema.ts";
 import { asker } from "./ask.ts";
 import { carryOut } from "./carry-out.ts";
@@ -31,6 +32,8 @@ describe("a model login", () => {
   it.each([
     [200, { input_tokens: 8 }, null],
     [404, error("model: claude-haiku-4-5"), null],
+    [400, error("Invalid model name: claude-haiku-4-5"), null],
+    [429, error("Too many requests"), expect.stringContaining("Too many")],
     [400, error("Your credit balance is too low"), expect.stringContaining("credit balance")],
   ])("is stored, for the gate's user alone, after %d %j", async (status, json, warning) => {
     const { gate, run, store } = await setUp(answering(status, json));
@@ -43,6 +46,9 @@ describe("a model login", () => {
     [answering(401, error("sk-new is not a key")), /rejected this credential \(401 … is not a key\)/],
     [answering(200, { hotel: "Accept our terms" }), /did not confirm/],
     [answering(404, error("Not found")), /did not confirm/],
+    [answering(400, error("This organization has been disabled.")), /did not confirm.*has been disabled/],
+    [answering(400, error("anthropic-workspace-id is required when authenticating with")), /id of a workspace/],
+    [answering(400, error("anthropic-workspace-id header must be a valid workspace ID.")), /id of a workspace/],
     [answering(529, error("Overloaded")), /did not confirm/],
     [(incoming) => incoming.socket.destroy(), /could not be reached/],
   ])("leaves the old one in place if the check fails (%#)", async (upstream, message) => {
@@ -50,6 +56,16 @@ describe("a model login", () => {
     store.storeModel({ kind: "api-key", token: "sk-old" });
     await expect(run(job)).rejects.toThrow(message);
     expect(store.model().token).toBe("sk-old");
+  });
+
+  it("takes a key for several workspaces only with the id of one that it may use", async () => {
+    const { run, store } = await setUp(createScriptedModel({ scripts: [] }).handle);
+    const login = (workspace) => run({ ...job, token: "sk-unscoped", workspace });
+    await expect(login(undefined)).rejects.toMatchObject({ next: expect.stringContaining("--workspace ID") });
+    await expect(login("wrkspc_other")).rejects.toThrow(/wrkspc_other. not found/);
+    expect(store.model()).toBeUndefined();
+    await login(WORKSPACE);
+    expect(store.model()).toMatchObject({ token: "sk-unscoped", workspace: WORKSPACE });
   });
 });
 

@@ -8,9 +8,9 @@ import { checkModel } from "./check-model.ts";
 export async function carryOut(request: LoginRequest, store: CredentialStore, askBy: (route: LoginRoute) => Ask) {
   switch (request.action) {
     case "login-model": {
-      const { route, kind, token } = request;
-      const login = await checkModel(askBy(route), route.walls.model.url, { kind, token });
-      store.storeModel({ kind, token });
+      const { route, kind, token, workspace } = request;
+      const login = await checkModel(askBy(route), route.walls.model.url, { kind, token, workspace });
+      store.storeModel({ kind, token, workspace });
       return login;
     }
     case "login-github": {

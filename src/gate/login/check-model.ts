@@ -3,13 +3,13 @@ import { Failure } from "../../messages/failure.ts";
 import type { ModelLogin } from "../../messages/login-job.ts";
 import { shortened } from "../../messages/plain-text.ts";
 import type { ModelCredential } from "../credential-store.ts";
+import { readErrorReply } from "../model/error-reply.ts";
 import { modelRequest } from "../model/upstream.ts";
 import type { Ask } from "./ask.ts";
 
 const PROBE = { model: "claude-haiku-4-5", messages: [{ role: "user", content: "." }] };
 
 const countSchema = z.object({ input_tokens: z.number() });
-const errorSchema = z.object({ error: z.object({ type: z.string(), message: z.string() }) });
 
 /** Has the model count the tokens of one character, which costs nothing and needs a good credential. */
 export async function checkModel(ask: Ask, modelUrl: string, credential: ModelCredential): Promise<ModelLogin> {
@@ -22,19 +22,26 @@ export async function checkModel(ask: Ask, modelUrl: string, credential: ModelCr
   );
   const { kind } = credential;
   if (status === 200 && countSchema.safeParse(json).success) return { kind, warning: null };
-  const message = errorSchema.safeParse(json).data?.error.message.replaceAll(credential.token, "…") ?? "";
+  const { cause, ...error } = readErrorReply(status, json);
+  const message = error.message.replaceAll(credential.token, "…");
   const { host } = new URL(modelUrl);
   const said = `${status} ${shortened(message, 300)}`.trim();
+  if (cause === "workspace") {
+    throw new Failure(`${host} needs the id of a workspace that this key may use (${said}). Nothing was stored.`, {
+      next: "Find the id under Settings, Workspaces in the Claude Console, and run `walledbox login model --workspace ID`.",
+    });
+  }
   // These come only after the credential has been accepted: the probe's model is retired, or the account has a limit.
-  if (status === 404 && message.includes(PROBE.model)) return { kind, warning: null };
-  if (message && [400, 402, 429].includes(status)) return { kind, warning: `${host} knows it, but answered: ${said}` };
+  if ([400, 404].includes(status) && message.includes(PROBE.model)) return { kind, warning: null };
+  if (message && (cause === "spending" || status === 429))
+    return { kind, warning: `${host} knows it, but answered: ${said}` };
   const isRejected = status === 401 || status === 403;
   throw new Failure(
     `${host} ${isRejected ? "rejected" : "did not confirm"} this credential (${said}). Nothing was stored.`,
     {
       next: isRejected
         ? "Check that you copied all of it and that it has not been revoked."
-        : "Try again later, and check model.url in walls.toml.",
+        : "Check the account in the Claude Console and model.url in walls.toml, or try again later.",
     },
   );
 }

@@ -1,13 +1,11 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import { jsonOf } from "../../messages/lines.ts";
 import type { LoginStatus } from "../../messages/login-status.ts";
+import { readErrorReply } from "./error-reply.ts";
 
 type Answers = NonNullable<LoginStatus["answers"]>;
 
 const MAX_ERROR_BYTES = 4096;
-// Other errors can quote the request, which the box wrote, so only the start of a message counts.
-const NO_CREDIT =
-  /"type": ?"billing_error"|"message": ?"(Your credit balance is too low|You have reached your specified)/i;
-const REVOKED = /"message": ?"OAuth token (has been )?revoked/i;
 
 function isoOf(ms: number): string | undefined {
   const date = new Date(ms);
@@ -37,7 +35,7 @@ export function answerRecord() {
       answers.lastFailure = { time: now(), status: 0 };
     },
     /** Notes an error reply, and reads the start of its body as that flows to the box. */
-    failed(reply: IncomingMessage, onRevoked: () => void): void {
+    failed(reply: IncomingMessage, onRejected: () => void): void {
       const status = reply.statusCode ?? 0;
       const failure = { time: now(), status, ...waitsIn(reply.headers, Date.now()), noCredit: status === 402 };
       answers.lastFailure = failure;
@@ -45,8 +43,9 @@ export function answerRecord() {
       reply.on("data", (chunk: Buffer) => {
         if (start.length > MAX_ERROR_BYTES) return;
         start += chunk.toString("latin1", 0, MAX_ERROR_BYTES);
-        failure.noCredit ||= NO_CREDIT.test(start);
-        if (status === 403 && REVOKED.test(start)) onRevoked();
+        const { cause } = readErrorReply(status, jsonOf(start));
+        failure.noCredit ||= cause === "spending";
+        if (cause === "credential" || cause === "workspace") onRejected();
       });
     },
   };

@@ -74,6 +74,9 @@ describe("the credential", () => {
   it.each([
     [401, "invalid x-api-key", true],
     [403, "OAuth token has been revoked.", true],
+    [400, "This API key is not scoped to a workspace, so this request must include", true],
+    [404, "Workspace `wrkspc_gone` not found.", true],
+    [400, "tools.0: anthropic-workspace-id is required", false],
     [403, "This key may not use that model.", false],
   ])("after %d %j, is reported as rejected (%s) until it is replaced", async (status, message, rejected) => {
     const answer = (response) => response.writeHead(status).end(JSON.stringify({ error: { message } }));
@@ -82,6 +85,12 @@ describe("the credential", () => {
     expect((await gate.status()).model.rejected).toBe(rejected);
     gate.store.storeModel({ kind: "api-key", token: "another" });
     expect((await gate.status()).model.rejected).toBe(false);
+  });
+
+  it.each(["wrkspc_owner", undefined])("goes with the owner's workspace (%s), never the box's", async (workspace) => {
+    const { ask, seen } = await setUp({ login: { kind: "api-key", token: KEY, workspace } });
+    await ask(ORDER, { "anthropic-workspace-id": "wrkspc_box" });
+    expect(seen[0].headers["anthropic-workspace-id"]).toBe(workspace);
   });
 
   it("is not quoted when its file is damaged", async () => {
@@ -126,7 +135,7 @@ it.each([
 
 describe("what the gate saw of the model's answers", () => {
   const limit = { "anthropic-ratelimit-unified-status": "rejected", "anthropic-ratelimit-unified-reset": "1800000000" };
-  const error = (message) => JSON.stringify({ error: { message } });
+  const error = (message, details) => JSON.stringify({ error: { message, details } });
 
   it.each([
     [429, limit, "", { status: 429, resetsAt: "2027-01-15T08:00:00.000Z", noCredit: false }],
@@ -134,6 +143,10 @@ describe("what the gate saw of the model's answers", () => {
     [529, { "retry-after": "Fri, 15 Jan 2027 08:00:00 GMT" }, "", { retryAt: "2027-01-15T08:00:00.000Z" }],
     [400, {}, error("Your credit balance is too low to access the API."), { noCredit: true }],
     [400, {}, error("tools.0: Your credit balance is too low"), { noCredit: false }],
+    [429, {}, error("Paused.", { error_code: "enforced_spend_limit_reached" }), { noCredit: true }],
+    [429, {}, error("Paused.", { error_code: "contract_spend_limit_reached" }), { noCredit: true }],
+    [429, {}, error("You have reached your specified workspace API usage limits."), { noCredit: true }],
+    [429, {}, error('"error_code": "enforced_spend_limit_reached"', null), { noCredit: false }],
     [200, STREAM, start() + event({ type: "error" }), { status: 0 }],
   ])("includes the last failure (%#)", async (status, headers, body, expected) => {
     const { gate, ask } = await setUp({ answer: (response) => response.writeHead(status, headers).end(body) });

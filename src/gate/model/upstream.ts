@@ -3,6 +3,7 @@ import type { ModelCredential } from "../credential-store.ts";
 import type { UpstreamRequest } from "../route.ts";
 
 const OAUTH_BETA = "oauth-2025-04-20";
+const WORKSPACE_HEADER = "anthropic-workspace-id";
 
 /** A request to the model's address, with the credential in the form that its kind takes. */
 export function modelRequest(
@@ -12,6 +13,9 @@ export function modelRequest(
 ): UpstreamRequest {
   const url = new URL(modelUrl);
   const signed: OutgoingHttpHeaders = { ...headers, "accept-encoding": "identity", "content-length": body.length };
+  // Only the owner picks the workspace, which has a spending limit of its own.
+  delete signed[WORKSPACE_HEADER];
+  if (credential.workspace) signed[WORKSPACE_HEADER] = credential.workspace;
   // A session that began before the owner changed the kind of login still sends the old kind's beta.
   const betas = String(headers["anthropic-beta"] ?? "")
     .split(",")

@@ -40,8 +40,8 @@ export function loopAlerts(state: LoopState, nowMs: number): Record<string, Noti
     ),
     "no-credit": when(
       isAtWork && wait?.reason === "credit",
-      "The model's account is out of credit. The loop tries again every half hour.",
-      "Add credit, then run `walledbox resume`.",
+      "The model's account is out of credit or has reached a spending limit. The loop tries again every half hour.",
+      "Add credit or raise the limit in the Claude Console, then run `walledbox resume`.",
     ),
     "nothing-delivered": when(
       isAtWork && counts.idle >= IDLE_BEFORE_ALERT,
