@@ -78,7 +78,7 @@ test("the agent's code, the credentials and the engine's socket are in three dif
   expect(await holdings("box")).toEqual({ ...nothing, workspace: true });
   expect(await holdings("gate")).toEqual({ ...nothing, network: "bridge", credentials: true });
   expect(await holdings("door")).toEqual({ ...nothing, network: "container" });
-  expect(await holdings("warden")).toEqual({ ...nothing, hostPaths: 2, restarts: true });
+  expect(await holdings("warden")).toEqual({ ...nothing, hostPaths: 3, restarts: true });
   const status = await succeeds(
     docker(["exec", box.container("gate"), "grep", "-E", "^(Uid|CapBnd)", "/proc/1/status"]),
   );

@@ -21,6 +21,7 @@ type Call = {
 
 export type Engine = {
   endpoint: Endpoint;
+  name: "Docker" | "Podman";
   version: string;
   /** The reply, still to be read. */
   open(method: string, path: string, call?: Call): Promise<IncomingMessage>;
@@ -35,7 +36,12 @@ const OLDEST_API = 41;
 const NEWEST_API = 47;
 const ANSWER_WITHIN_MS = 20_000;
 
-const versionSchema = z.object({ Version: z.string(), ApiVersion: z.string(), MinAPIVersion: z.string().optional() });
+const versionSchema = z.object({
+  Version: z.string(),
+  ApiVersion: z.string(),
+  MinAPIVersion: z.string().optional(),
+  Components: z.array(z.object({ Name: z.string() })).nullish(),
+});
 
 export function negotiateApi(offer: z.output<typeof versionSchema>): string {
   const minor = (version = "1.0") => Number(version.split(".")[1]);
@@ -97,7 +103,8 @@ export async function connectEngine(endpoint: Endpoint): Promise<Engine> {
 
   const answer = await call("GET", "/version", { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
   const offer = versionSchema.safeParse(answer.body);
-  if (!offer.success) throw new Error("what answers there is not a Docker engine");
+  if (!offer.success) throw new Error("what answers there is neither Docker nor Podman");
   prefix = `/v${negotiateApi(offer.data)}`;
-  return { endpoint, version: offer.data.Version, open, call, upgrade };
+  const name = offer.data.Components?.some(({ Name }) => Name === "Podman Engine") ? "Podman" : "Docker";
+  return { endpoint, name, version: offer.data.Version, open, call, upgrade };
 }

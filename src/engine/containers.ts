@@ -4,6 +4,9 @@ import * as z from "zod";
 import { type ContainerSpec, fingerprintOf } from "../walls/container-spec.ts";
 import { LABELS } from "../walls/names.ts";
 import type { Engine } from "./client.ts";
+import { adaptForPodman } from "./podman/create.ts";
+import { prepareStart, prepareStop, removeWithDependents } from "./podman/lifecycle.ts";
+import { withSelinuxLabel } from "./selinux.ts";
 import { collectOutput } from "./streams.ts";
 
 const containerSchema = z.object({
@@ -44,7 +47,8 @@ export async function listContainers(engine: Engine, label: string): Promise<z.o
 
 /** Creates the container, or adopts the one that has its name. */
 export async function createContainer(engine: Engine, spec: ContainerSpec): Promise<void> {
-  const { name, ...config } = spec;
+  const labelled = withSelinuxLabel(spec);
+  const { name, ...config } = engine.name === "Podman" ? await adaptForPodman(engine, labelled) : labelled;
   const body = { ...config, Labels: { ...config.Labels, [LABELS.spec]: fingerprintOf(spec) } };
   // The engine takes a name before its container can be seen, and a client that died may have left it midway.
   for (let attempt = 0; attempt < 600; attempt++) {
@@ -67,14 +71,24 @@ export async function ensureHelper(engine: Engine, spec: ContainerSpec): Promise
 }
 
 export async function startContainer(engine: Engine, name: string): Promise<void> {
+  if (engine.name === "Podman") await prepareStart(engine, name);
   await engine.call("POST", `/containers/${name}/start`);
 }
 
 export async function stopContainer(engine: Engine, name: string, graceSeconds = 10): Promise<void> {
+  if (engine.name === "Podman") await prepareStop(engine, name);
   await engine.call("POST", `/containers/${name}/stop`, { query: { t: graceSeconds }, allow: [404] });
 }
 
+/** Ends a container at once, paused or not. It asks nothing of what runs inside. */
+export async function killContainer(engine: Engine, name: string): Promise<void> {
+  // The kill must not depend on this.
+  if (engine.name === "Podman") await prepareStop(engine, name).catch(() => {});
+  await engine.call("POST", `/containers/${name}/kill`, { allow: [404, 409] });
+}
+
 export async function removeContainer(engine: Engine, name: string): Promise<void> {
+  if (engine.name === "Podman") return removeWithDependents(engine, name);
   const { status } = await engine.call("DELETE", `/containers/${name}`, { query: { force: true }, allow: [404, 409] });
   // Someone else is removing it.
   if (status === 409) {

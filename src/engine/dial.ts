@@ -7,15 +7,17 @@ const MAX_LOGINS = 4;
 /** A request that waits for a container may say nothing for long after its login. */
 const LOGIN_WITHIN_MS = 10_000;
 
-function throughDocker(endpoint: Endpoint): Socket {
+function throughClient(endpoint: Endpoint): Socket {
+  const { CONTAINER_CONNECTION, CONTAINER_HOST } = endpoint.variables ?? {};
+  const client = CONTAINER_CONNECTION || CONTAINER_HOST ? "podman" : "docker";
   // One descriptor serves both directions, so the result is a real socket and can be half closed.
   // The shell stays, holding it open, so that the reason for a failure arrives before the end of the stream does.
-  const script = "docker system dial-stdio <&3 >&3 || { echo >&2; exec 2>&-; sleep 5; }";
+  const script = `${client} system dial-stdio <&3 >&3 || { echo >&2; exec 2>&-; sleep 5; }`;
   const chosen = Object.entries({ ...process.env, ...endpoint.variables });
   const env = Object.fromEntries(chosen.filter(([, value]) => value !== ""));
   const child = spawn("sh", ["-c", script], { env, stdio: ["ignore", "ignore", "pipe", "pipe"] });
   const [, , stderr, socket] = child.stdio;
-  if (!(socket instanceof Socket && stderr instanceof Socket)) throw new Error("`docker` could not be started");
+  if (!(socket instanceof Socket && stderr instanceof Socket)) throw new Error(`${client} could not be started`);
   let reason = "";
   stderr.on("data", (chunk) => {
     reason = `${reason}${chunk}`.slice(-2000);
@@ -31,7 +33,7 @@ function throughDocker(endpoint: Endpoint): Socket {
 
 type OnSocket = (error: Error | null, socket: Socket) => void;
 
-/** Connects to the engine: by its socket when local, else through `docker`, which brings ssh, TLS and contexts. */
+/** Connects to the engine: by its socket when local, else through its own client, which brings ssh, TLS and contexts. */
 export function diallerFor(endpoint: Endpoint): (options: unknown, onSocket: OnSocket) => Socket | undefined {
   const path = socketPathOf(endpoint);
   if (path) return () => connect(path);
@@ -41,7 +43,7 @@ export function diallerFor(endpoint: Endpoint): (options: unknown, onSocket: OnS
   function next(): undefined {
     const onSocket = loggingIn.size < MAX_LOGINS ? waiting.shift() : undefined;
     if (!onSocket) return;
-    const socket = throughDocker(endpoint);
+    const socket = throughClient(endpoint);
     const makeWay = () => loggingIn.delete(socket) && next();
     loggingIn.add(socket);
     setTimeout(makeWay, LOGIN_WITHIN_MS).unref();

@@ -1,21 +1,22 @@
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import { Failure } from "../messages/failure.ts";
 import { jsonOf } from "../messages/lines.ts";
+import { defaultPodmanHost, namedPodman } from "./podman/endpoint.ts";
 
 export type Endpoint = {
   /** As Docker writes it: `unix:///…`, `ssh://…`, `tcp://…`. */
   host: string;
   /** The setting that chose it, if the owner chose. */
   chosenBy?: string;
-  /** What leads `docker` to it, whichever engine is current by then. */
+  /** What leads `docker` or `podman` to it, whichever engine is current by then. */
   variables?: Record<string, string>;
 };
 
-const DEFAULT_HOST = "unix:///var/run/docker.sock";
+const DOCKER_SOCKET = "/var/run/docker.sock";
 export const DOCKER_VARIABLES = ["HOST", "CONTEXT", "CONFIG", "CERT_PATH", "TLS", "TLS_VERIFY"].map(
   (name) => `DOCKER_${name}`,
 );
@@ -30,13 +31,23 @@ function readJson(path: string): unknown {
   }
 }
 
-/** The engine that the `docker` command would use, in its order: DOCKER_HOST, DOCKER_CONTEXT, the current context. */
+/** Docker's usual socket, or Podman's if only that is there. */
+function defaultEndpoint(env: NodeJS.ProcessEnv): Endpoint {
+  const docker = { host: `unix://${DOCKER_SOCKET}` };
+  if (existsSync(DOCKER_SOCKET)) return docker;
+  const podman = { host: defaultPodmanHost(env) ?? "" };
+  return existsSync(socketPathOf(podman) ?? "") ? podman : docker;
+}
+
+/** The engine that a variable names (Docker's come before Podman's), else Docker's current context, else the default. */
 export function ownerEndpoint(env: NodeJS.ProcessEnv): Endpoint {
   const variables = Object.fromEntries(DOCKER_VARIABLES.map((name) => [name, env[name] ?? ""]));
   if (env.DOCKER_HOST) return { host: env.DOCKER_HOST, chosenBy: "DOCKER_HOST", variables };
+  const podman = env.DOCKER_CONTEXT ? undefined : namedPodman(env);
+  if (podman) return podman;
   const folder = env.DOCKER_CONFIG || join(homedir(), ".docker");
   const name = env.DOCKER_CONTEXT || configSchema.safeParse(readJson(join(folder, "config.json"))).data?.currentContext;
-  if (!name || name === "default") return { host: DEFAULT_HOST };
+  if (!name || name === "default") return defaultEndpoint(env);
 
   const id = createHash("sha256").update(name).digest("hex");
   const context = contextSchema.safeParse(readJson(join(folder, "contexts", "meta", id, "meta.json")));

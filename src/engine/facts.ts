@@ -1,8 +1,11 @@
 import * as z from "zod";
 import { Failure } from "../messages/failure.ts";
-import type { Machine } from "../walls/limits.ts";
+import { CAP_WALLS, type Machine } from "../walls/limits.ts";
+import { shortHash } from "../walls/names.ts";
 import type { Engine } from "./client.ts";
 import { socketPathOf } from "./endpoint.ts";
+import { detectPlatform, type Platform } from "./platform.ts";
+import { ROOTFUL_PODMAN_SOCKET } from "./podman/endpoint.ts";
 
 export type EngineFacts = Machine & {
   id: string;
@@ -13,54 +16,89 @@ export type EngineFacts = Machine & {
   isLocal: boolean;
   /** Where the engine's socket may be on the engine's own host, likeliest first. */
   socketPaths: string[];
-  /** Walls that this engine says it cannot enforce. */
+  /** Walls that this engine is known to lack. The warden reads the caps back from the kernel all the same. */
   missingWalls: string[];
+  platform: Platform;
 };
 
 const infoSchema = z.object({
   ID: z.string(),
+  Name: z.string().default(""),
   NCPU: z.number(),
   MemTotal: z.number(),
   OSType: z.string(),
+  OperatingSystem: z.string().default(""),
+  KernelVersion: z.string().default(""),
   Architecture: z.string(),
+  DockerRootDir: z.string().default(""),
+  CgroupVersion: z.string().default(""),
   MemoryLimit: z.boolean(),
   CpuCfsQuota: z.boolean(),
   PidsLimit: z.boolean(),
-  SecurityOptions: z.array(z.string()).nullable(),
+  SecurityOptions: z
+    .array(z.string())
+    .nullable()
+    .transform((options) => (options ?? []).flatMap((option) => /^name=([^,]+)/.exec(option)?.[1] ?? [])),
 });
+export type EngineInfo = z.output<typeof infoSchema>;
 
-const ARCHITECTURES: Record<string, EngineFacts["architecture"]> = { x86_64: "amd64", aarch64: "arm64" };
+// Docker gives the kernel's name for it, and Podman gives Go's.
+const ARCHITECTURES: Record<string, EngineFacts["architecture"]> = {
+  x86_64: "amd64",
+  amd64: "amd64",
+  aarch64: "arm64",
+  arm64: "arm64",
+};
 
-export async function engineFacts(engine: Engine): Promise<EngineFacts> {
-  const [answer, bridge] = await Promise.all([
-    engine.call("GET", "/info"),
-    engine.call("GET", "/networks/bridge", { allow: [404] }),
-  ]);
-  const info = infoSchema.parse(answer.body);
+function findMissingWalls(engine: Pick<Engine, "name">, info: EngineInfo): string[] {
+  // On cgroup v1 only root can set a cap. Podman's word on each cap is wrong in both directions, so it is not used.
+  const mayHaveCaps = !(info.SecurityOptions.includes("rootless") && info.CgroupVersion === "1");
+  const claims = (isClaimed: boolean) => mayHaveCaps && (isClaimed || engine.name === "Podman");
+  const enforced = {
+    [CAP_WALLS.memory]: claims(info.MemoryLimit),
+    [CAP_WALLS.cpus]: claims(info.CpuCfsQuota),
+    [CAP_WALLS.processes]: claims(info.PidsLimit),
+    "the system call filter": info.SecurityOptions.includes("seccomp"),
+  };
+  return Object.entries(enforced).flatMap(([wall, isEnforced]) => (isEnforced ? [] : [wall]));
+}
+
+/** `answer` is the engine's reply to `/info`. */
+export function parseFacts(
+  engine: Pick<Engine, "name" | "version" | "endpoint">,
+  answer: unknown,
+  hasBridge: boolean,
+): EngineFacts {
+  const info = infoSchema.parse(answer);
   const architecture = ARCHITECTURES[info.Architecture];
   if (info.OSType !== "linux" || !architecture) {
     throw new Failure(`This engine runs ${info.OSType} containers on ${info.Architecture}.`, {
       next: "Use an engine that runs Linux containers on x86-64 or ARM64.",
     });
   }
-  const enforced = {
-    "the memory cap": info.MemoryLimit,
-    "the CPU cap": info.CpuCfsQuota,
-    "the process cap": info.PidsLimit,
-    "the system call filter": info.SecurityOptions?.some((option) => option.startsWith("name=seccomp")),
-  };
+  const isPodman = engine.name === "Podman";
   const ownSocket = socketPathOf(engine.endpoint);
-  const usualSocket = "/var/run/docker.sock";
+  const usualSockets = [...(isPodman ? [ROOTFUL_PODMAN_SOCKET] : []), "/var/run/docker.sock"];
   // Outside Linux the engine is always in a VM, where the client's socket path means nothing.
-  const socketPaths = ownSocket && process.platform === "linux" ? [ownSocket, usualSocket] : [usualSocket];
+  const socketPaths = ownSocket && process.platform === "linux" ? [ownSocket, ...usualSockets] : usualSockets;
   return {
-    id: info.ID,
+    // Podman makes up a new ID for each request.
+    id: isPodman ? shortHash(info.Name, info.DockerRootDir) : info.ID,
     cpus: info.NCPU,
     memoryBytes: info.MemTotal,
     architecture,
-    outerNetwork: bridge.status === 404 ? "host" : "bridge",
+    outerNetwork: hasBridge ? "bridge" : "host",
     isLocal: ownSocket !== undefined,
     socketPaths: [...new Set(socketPaths)],
-    missingWalls: Object.entries(enforced).flatMap(([wall, isEnforced]) => (isEnforced ? [] : [wall])),
+    missingWalls: findMissingWalls(engine, info),
+    platform: detectPlatform(engine, info),
   };
+}
+
+export async function engineFacts(engine: Engine): Promise<EngineFacts> {
+  const [answer, bridge] = await Promise.all([
+    engine.call("GET", "/info"),
+    engine.call("GET", "/networks/bridge", { allow: [404] }),
+  ]);
+  return parseFacts(engine, answer.body, bridge.status !== 404);
 }

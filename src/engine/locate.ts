@@ -1,8 +1,9 @@
 import { codeOf, Failure, messageOf } from "../messages/failure.ts";
 import { connectEngine, type Engine } from "./client.ts";
 import { type Endpoint, ownerEndpoint } from "./endpoint.ts";
+import { START_PODMAN } from "./podman/endpoint.ts";
 import { daemonEndpoint, daemonPid, isDaemonSetUp } from "./private/daemon.ts";
-import { canInstallPackages } from "./private/install.ts";
+import { canInstallPackages, hasSystemProgram } from "./private/install.ts";
 
 export type Located =
   { engine: Engine; isPrivate: boolean } | { engine: undefined; failure: Failure; canRunPrivate: boolean };
@@ -15,9 +16,12 @@ const CAUSES: Record<string, string> = {
 };
 
 function nextStep(endpoint: Endpoint, code: string | undefined, privateFolder: string): string {
+  const isPodman = endpoint.host.includes("podman");
+  if (code === "EACCES" && isPodman) return "Only root may use that Podman. Run walledbox as root.";
   if (code === "EACCES") return 'Join the "docker" group (`sudo usermod -aG docker "$USER"`), then log in again.';
   if (endpoint.chosenBy) return `Start that engine, or change ${endpoint.chosenBy}.`;
   if (isDaemonSetUp(privateFolder)) return "Start walledbox's private engine with `walledbox engine start`.";
+  if (isPodman || (hasSystemProgram("podman") && !hasSystemProgram("dockerd"))) return `${START_PODMAN}.`;
   if (canInstallPackages())
     return "Start Docker, or let walledbox run a private engine: `walledbox engine start --yes`.";
   return "Start Docker, or install it (20.10 or later). On Debian or Ubuntu, as root, walledbox can run a private engine.";

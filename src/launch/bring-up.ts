@@ -10,23 +10,23 @@ import {
   removeContainer,
   startContainer,
   stopContainer,
-  updateContainer,
   waitForExit,
 } from "../engine/containers.ts";
 import { runExec } from "../engine/exec.ts";
-import { Failure, messageOf } from "../messages/failure.ts";
+import { Failure } from "../messages/failure.ts";
 import { FORMAT } from "../messages/format.ts";
 import type { WardenEvent } from "../messages/journal-entry.ts";
-import { boxSpec, limitsOf } from "../walls/box-spec.ts";
+import { boxSpec } from "../walls/box-spec.ts";
 import type { ContainerSpec } from "../walls/container-spec.ts";
 import { doorSpec, gateSpec, relaySpec } from "../walls/helper-specs.ts";
 import type { Installed } from "../walls/installed.ts";
-import { CAP_KEYS, CAP_WALLS, unwaivedCaps, waiverAdvice } from "../walls/limits.ts";
+import { unwaivedCaps } from "../walls/limits.ts";
 import { LABELS, partName, shortHash } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
 import { portsOf } from "../walls/ports.ts";
 import { isTrusted } from "../walls/profile.ts";
 import { BOX_ENVIRONMENT } from "./box-environment.ts";
+import { requestCaps, verifyCaps } from "./caps.ts";
 import type { Step, StepOutline } from "./graph.ts";
 
 export const BRING_UP = [
@@ -47,7 +47,6 @@ type BringUp = {
   refuseWhileHeld(): Promise<void>;
 };
 
-const FIELDS = { cpus: "NanoCpus", memory: "Memory", processes: "PidsLimit" } as const;
 const DOOR_WITHIN_MS = 30_000;
 const TRUST_WITHIN_MS = 60_000;
 const TRUSTED_RECORD = `${PATHS.journal}/trusted.json`;
@@ -83,28 +82,6 @@ export function boxSpecFor(installed: Installed): ContainerSpec {
   );
 }
 
-/** An engine that cannot enforce a cap drops it with no error. Without swap accounting it drops that part alone. */
-async function applyCaps(up: BringUp): Promise<void> {
-  const { engine, installed } = up;
-  const { limits } = installed.walls;
-  const wanted = limitsOf(unwaivedCaps(installed.caps, limits));
-  const missingCaps = async () => {
-    const { HostConfig } = await partOf(up, "box");
-    return CAP_KEYS.filter((cap) => !limits.waive.includes(cap) && HostConfig[FIELDS[cap]] !== wanted[FIELDS[cap]]);
-  };
-  if ((await missingCaps()).length === 0) return;
-  const box = partName(installed.name, "box");
-  const refusal = await updateContainer(engine, box, wanted).catch(messageOf);
-  const missing = await missingCaps();
-  if (missing.length === 0) return;
-  await stopContainer(engine, box);
-  const walls = missing.map((cap) => CAP_WALLS[cap]).join(", ");
-  throw new Failure(`The engine did not take ${walls}, so the box is stopped.`, {
-    output: refusal ?? undefined,
-    next: waiverAdvice(missing, limits),
-  });
-}
-
 /** The box's container holds what the agent installed, so it is adopted as it is and only its caps change. */
 async function startBox(up: BringUp): Promise<void> {
   await up.refuseWhileHeld();
@@ -117,8 +94,10 @@ async function startBox(up: BringUp): Promise<void> {
       next: "`walledbox inbox` says why no walled one could be made. Mend that, then run `walledbox start`.",
     });
   }
-  await applyCaps(up);
-  return startPart(up, "box");
+  const box = await partOf(up, "box");
+  await requestCaps(up.engine, up.installed, box);
+  await startPart(up, "box");
+  await verifyCaps(up.engine, up.installed, box.Id);
 }
 
 async function wire(up: BringUp): Promise<void> {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../engine/client.ts";
-import { listContainers, stopContainer } from "../engine/containers.ts";
+import { killContainer, listContainers, stopContainer } from "../engine/containers.ts";
 import { Failure, messageOf } from "../messages/failure.ts";
 import { LABELS } from "../walls/names.ts";
 
@@ -8,11 +8,6 @@ type Labels = Record<string, string>;
 
 const END_WITHIN_MS = 60_000;
 const FREEZE_WITHIN_MS = 1000;
-
-/** Ends a container at once, paused or not. It asks nothing of what runs inside. */
-export async function killContainer(engine: Engine, name: string): Promise<void> {
-  await engine.call("POST", `/containers/${name}/kill`, { allow: [404, 409] });
-}
 
 /** Gives whether the container was frozen within a moment. */
 export function freezeContainer(engine: Engine, name: string): Promise<boolean> {

@@ -1,11 +1,10 @@
 import { posix } from "node:path";
 import type { Engine } from "../engine/client.ts";
-import { inspectContainer, startContainer } from "../engine/containers.ts";
+import { inspectContainer, killContainer, startContainer } from "../engine/containers.ts";
 import { runExec } from "../engine/exec.ts";
 import { Failure, usageFailure } from "../messages/failure.ts";
 import { partName } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
-import { killContainer } from "./end-containers.ts";
 import { DATA_VOLUMES } from "./measure-storage.ts";
 
 /** Scratch and downloads, which are emptied rather than removed. Nothing in them is worth a snapshot. */

@@ -1,5 +1,5 @@
 import { gzipSync } from "node:zlib";
-import { readText, tarOf } from "../engine/archive.ts";
+import { readText, tarOf, Unreadable } from "../engine/archive.ts";
 import type { Engine } from "../engine/client.ts";
 import { inspectContainer } from "../engine/containers.ts";
 import { listImages } from "../engine/images.ts";
@@ -14,8 +14,13 @@ import { setupFiles } from "./setup-files.ts";
 /** Reads a file of the set-up volume of a box that exists. The box's own container is never asked. */
 export async function readSetupFile(engine: Engine, box: string, path: string): Promise<string | undefined> {
   const warden = partName(box, "warden");
-  if (await inspectContainer(engine, warden)) return readText(engine, warden, path);
-  const [image] = await listImages(engine, "walledbox");
+  const container = await inspectContainer(engine, warden);
+  try {
+    if (container) return await readText(engine, warden, path);
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+  }
+  const image = container?.Image ?? (await listImages(engine, "walledbox"))[0];
   if (!image) return undefined;
   const mounts = mountsOf(box, { readOnly: ["setup"] });
   const script = '[ ! -e "$1" ] || cat "$1"';

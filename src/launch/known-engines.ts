@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFile
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import type { Home } from "../config/home.ts";
+import type { Engine } from "../engine/client.ts";
 import type { Endpoint } from "../engine/endpoint.ts";
 import { FORMAT, parseStored } from "../messages/format.ts";
 import { shortHash } from "../walls/names.ts";
@@ -10,14 +11,16 @@ import { shortHash } from "../walls/names.ts";
 const recordSchema = z.object({
   format: z.literal(FORMAT),
   host: z.string(),
+  isPodman: z.boolean().optional(),
   variables: z.record(z.string(), z.string()).optional(),
 });
 
 const folderOf = (home: Home) => join(dirname(home.permit), "known-engines");
 
-export function rememberEngine(home: Home, { host, variables }: Endpoint): void {
+export function rememberEngine(home: Home, { endpoint, name }: Engine): void {
+  const { host, variables } = endpoint;
   const path = join(folderOf(home), `${shortHash(host)}.json`);
-  const text = `${JSON.stringify({ format: FORMAT, host, variables })}\n`;
+  const text = `${JSON.stringify({ format: FORMAT, host, variables, isPodman: name === "Podman" || undefined })}\n`;
   if (existsSync(path) && readFileSync(path, "utf8") === text) return;
   mkdirSync(folderOf(home), { recursive: true });
   writeFileSync(`${path}.${process.pid}`, text, { flush: true });
@@ -29,7 +32,7 @@ export function engineRecords(home: Home): string[] {
   return names.filter((name) => name.endsWith(".json")).map((name) => join(folderOf(home), name));
 }
 
-export function readEngineRecord(path: string): Endpoint {
-  const { host, variables } = parseStored(recordSchema, readFileSync(path, "utf8"), path);
-  return { host, variables };
+export function readEngineRecord(path: string): Endpoint & { isPodman?: boolean } {
+  const { host, variables, isPodman } = parseStored(recordSchema, readFileSync(path, "utf8"), path);
+  return { host, variables, isPodman };
 }

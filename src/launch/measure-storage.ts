@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { Engine } from "../engine/client.ts";
 import { runExec } from "../engine/exec.ts";
 import { runJob } from "../engine/job.ts";
+import { findLayerFolder } from "../engine/layer-folder.ts";
 import { Failure } from "../messages/failure.ts";
 import type { Measurement } from "../messages/storage-control.ts";
 import { helperSpec, type Mount, readOnly } from "../walls/container-spec.ts";
@@ -18,7 +19,7 @@ const ASK_BOX_WITHIN_MS = 5000;
 
 // du ends with 1 when a file goes while it counts. Any other failure would make the box look small.
 const MEASURE = `
-  stat -f -c '%a %S' /measured/tmp
+  stat -f -c '%a %S' /measured/tmp / | sort -n | sed -n 1p
   for folder in /measured/*; do
     { timeout 1800 du -0ax -B1 -d5 -t1M "$folder" 2>/dev/null || [ $? = 1 ]; } | sort -zrn | sed -zn 1,50p
   done`;
@@ -32,7 +33,6 @@ const FIND_DELETED = `
 
 const boxSchema = z.object({
   State: z.object({ Running: z.boolean(), Paused: z.boolean() }),
-  GraphDriver: z.object({ Data: z.object({ UpperDir: z.string().optional() }).nullish() }).nullish(),
   SizeRw: z.number().optional(),
 });
 
@@ -62,13 +62,13 @@ async function runDu(engine: Engine, { name, image }: Installed, layerFolder: st
   throw new Failure(`The box's files could not be measured (exit ${exitCode}).`, { output: stderr });
 }
 
-/** Measures a box, running or not, from outside it. */
-export async function measureStorage(engine: Engine, installed: Installed): Promise<Measurement> {
+/** Measures a box, running or not, from outside it. `last` is the measurement before this one. */
+export async function measureStorage(engine: Engine, installed: Installed, last?: Measurement): Promise<Measurement> {
   const box = await inspectBox(engine, installed.name, false);
   const deleted = box?.State.Running && !box.State.Paused ? askForDeleted(engine, installed.name) : 0;
   // The engine's own figure for the layer is wrong for sparse and tiny files, so it serves only where du cannot.
-  const layerFolder = box?.GraphDriver?.Data?.UpperDir;
-  const withLayer = layerFolder && (await runDu(engine, installed, layerFolder).catch(() => undefined));
+  const layerFolder = await findLayerFolder(engine, installed, last?.layerFolder).catch(() => undefined);
+  const withLayer = layerFolder && (await runDu(engine, installed, layerFolder.path).catch(() => undefined));
   const output = withLayer || (await runDu(engine, installed, undefined));
   const unseenLayerBytes = withLayer ? 0 : Math.max((await inspectBox(engine, installed.name, true))?.SizeRw ?? 0, 0);
 
@@ -92,5 +92,6 @@ export async function measureStorage(engine: Engine, installed: Installed): Prom
     backupBytes: total(BACKUP_VOLUMES),
     logBytes: total(LOG_VOLUMES),
     freeBytes: Number(blocks) * Number(blockBytes),
+    layerFolder,
   };
 }

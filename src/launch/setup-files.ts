@@ -5,6 +5,7 @@ import { harnessSetup } from "../harness/install.ts";
 import type { Installed } from "../walls/installed.ts";
 import { PATHS } from "../walls/paths.ts";
 import { isTrusted } from "../walls/profile.ts";
+import { SECCOMP_FILE, SECCOMP_PROFILE } from "../walls/seccomp.ts";
 import { GH_CONFIG_FOLDER } from "./box-environment.ts";
 
 const INSIDE_COMMAND = `#!/bin/sh
@@ -41,6 +42,7 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
     { path: PATHS.installed, content: JSON.stringify(installed, null, 2) },
     { path: PATHS.wallsCopy, content: wallsText },
     { path: PATHS.extraCa, content: installed.extraCa },
+    { path: `${PATHS.setup}/${SECCOMP_FILE}`, content: SECCOMP_PROFILE },
     link(PATHS.program, programs.walledbox),
     link(PATHS.agent, programs.agent),
     link(PATHS.node, programs.node),

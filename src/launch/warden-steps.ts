@@ -1,7 +1,8 @@
-import { ensureHelper, inspectContainer, startContainer } from "../engine/containers.ts";
+import type { Engine } from "../engine/client.ts";
+import { ensureHelper, inspectContainer, removeContainer, startContainer } from "../engine/containers.ts";
 import { Failure } from "../messages/failure.ts";
 import { failureOf, type StepEvent } from "../messages/step-event.ts";
-import { fingerprintOf } from "../walls/container-spec.ts";
+import { type ContainerSpec, fingerprintOf } from "../walls/container-spec.ts";
 import { wardenSpec } from "../walls/helper-specs.ts";
 import type { Installed } from "../walls/installed.ts";
 import { LABELS, partName } from "../walls/names.ts";
@@ -13,11 +14,21 @@ import { ensureRemotePermit } from "./remote-permit.ts";
 import type { Site } from "./site.ts";
 import { askWarden, tellWarden } from "./warden-client.ts";
 
+/** After WSL restarts, the mounts of a container made before can be gone. A new container gets new ones. */
+async function startHelper(engine: Engine, spec: ContainerSpec): Promise<void> {
+  await ensureHelper(engine, spec);
+  await startContainer(engine, spec.name).catch(async () => {
+    await removeContainer(engine, spec.name);
+    await ensureHelper(engine, spec);
+    await startContainer(engine, spec.name);
+  });
+}
+
 /** Starts the warden on the first socket path that turns out to be this very engine's. */
 async function startWarden(site: Site, installed: Installed, signal: AbortSignal): Promise<undefined> {
   const { engine, facts, home } = site;
   const inode = ensurePermit(home);
-  rememberEngine(home, engine.endpoint);
+  rememberEngine(home, engine);
   if (!facts.isLocal) await ensureRemotePermit(engine, installed.image);
   const permitFolder = facts.isLocal ? { path: home.permit, inode } : undefined;
   const current = (await inspectContainer(engine, partName(installed.name, "warden")))?.Config.Labels[LABELS.spec];
@@ -27,8 +38,7 @@ async function startWarden(site: Site, installed: Installed, signal: AbortSignal
     (a, b) => Number(fingerprintOf(b) === current) - Number(fingerprintOf(a) === current),
   )) {
     try {
-      await ensureHelper(engine, spec);
-      await startContainer(engine, spec.name);
+      await startHelper(engine, spec);
       await tellWarden(engine, installed.name, { type: "hello", engineId: facts.id }, signal);
       return undefined;
     } catch (error) {

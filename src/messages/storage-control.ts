@@ -23,6 +23,8 @@ const measurementSchema = z.object({
   logBytes: z.number(),
   /** The engine's disk at that time. */
   freeBytes: z.number(),
+  /** Where the box's files outside its volumes are, which some engines tell only while it runs. */
+  layerFolder: z.object({ container: z.string(), path: z.string() }).optional(),
 });
 export type Measurement = z.output<typeof measurementSchema>;
 

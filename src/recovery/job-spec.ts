@@ -64,7 +64,7 @@ export function jobSpec(installed: Installed, task: JobTask, storeOf = installed
 
 /** A stand-in for a stopped box's warden. Like the warden, it holds the engine's socket and has no network. */
 export function errandSpec(installed: Installed, socketPath: string, args: string[]): ContainerSpec {
-  const spec = helperSpec({
+  return helperSpec({
     role: "errand",
     box: installed.name,
     image: installed.image,
@@ -77,8 +77,4 @@ export function errandSpec(installed: Installed, socketPath: string, args: strin
     ],
     capabilities: TO_READ_ANY_FILE,
   });
-  return {
-    ...spec,
-    HostConfig: { ...spec.HostConfig, SecurityOpt: [...spec.HostConfig.SecurityOpt, "label=disable"] },
-  };
 }

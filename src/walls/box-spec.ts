@@ -4,7 +4,7 @@ import type { Caps } from "./limits.ts";
 import { LABELS, labelsOf, PROGRAMS_VOLUME, partName, shortHash } from "./names.ts";
 import { BOX_ADDRESS, GATE_ADDRESS, PATHS } from "./paths.ts";
 import { isTrusted } from "./profile.ts";
-import { SECCOMP_PROFILE } from "./seccomp.ts";
+import { SECCOMP_OPTION } from "./seccomp.ts";
 import { mountsOf } from "./volumes.ts";
 
 // The engine's default set, less NET_RAW, MKNOD and SYS_CHROOT.
@@ -97,7 +97,7 @@ function bareSpec(installed: Installed, host: Host): ContainerSpec {
       CapDrop: ["ALL"],
       CapAdd: CAPABILITIES,
       // Not no-new-privileges: that breaks sudo and crontab, and the agent is root already.
-      SecurityOpt: [`seccomp=${SECCOMP_PROFILE}`],
+      SecurityOpt: [SECCOMP_OPTION],
       ReadonlyRootfs: false,
       RestartPolicy: { Name: "no" },
       // Anything in the box can write to the init's output.

@@ -32,6 +32,7 @@ export type ContainerSpec = {
     NanoCpus?: number;
     ShmSize?: number;
     IpcMode?: string;
+    PidMode?: string;
     Tmpfs?: Record<string, string>;
     Sysctls?: Record<string, string>;
     Dns?: string[];

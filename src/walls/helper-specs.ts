@@ -87,6 +87,7 @@ export function wardenSpec(
 ): ContainerSpec {
   const mounts: Mount[] = [
     { Type: "bind", Source: host.socketPath, Target: PATHS.engineSocket, ReadOnly: false },
+    { Type: "bind", Source: "/sys/fs/cgroup", Target: PATHS.cgroups, ReadOnly: true },
     host.permitFolder
       ? { Type: "bind", Source: host.permitFolder.path, Target: PATHS.permit, ReadOnly: true }
       : readOnly(PERMIT_VOLUME, PATHS.permit),
@@ -100,8 +101,6 @@ export function wardenSpec(
       ...spec.HostConfig,
       RestartPolicy: { Name: "unless-stopped" },
       Tmpfs: { "/run": "mode=700" },
-      // SELinux would keep it from the engine's socket.
-      SecurityOpt: [...spec.HostConfig.SecurityOpt, "label=disable"],
     },
   };
 }

@@ -70,11 +70,15 @@ export function unwaivedCaps(caps: Caps, { waive }: Limits): Caps {
   };
 }
 
+export const ENGINE_WITH_CAPS =
+  "Use an engine that runs as root. A rootless one needs cgroup v2 and systemd, with Delegate=cpu memory pids " +
+  "under [Service] in `sudo systemctl edit user@.service`, and then a reboot.";
+
 /** The next step when an engine lacks these caps. */
 export function waiverAdvice(missing: CapKey[], { waive }: Limits, file = "walls.toml"): string {
   const list = CAP_KEYS.filter((cap) => missing.includes(cap) || waive.includes(cap)).map((cap) => `"${cap}"`);
   return (
-    "Use an engine that enforces caps: a rootless one needs cgroup v2, with cpu, memory and pids delegated. " +
+    `${ENGINE_WITH_CAPS} ` +
     `Or go without: set waive = [${list.join(", ")}] under [limits] in ${file}, and if the box exists run \`walledbox install\`.`
   );
 }

@@ -40,6 +40,8 @@ export const PATHS = {
   wardenControl: "/run/warden.sock",
   /** Not under the set-up volume: Docker cannot read files from a container that has a file mounted in a read-only one. */
   engineSocket: "/engine.sock",
+  /** In the warden alone: the cgroups of the engine's machine, from which it reads the box's caps. */
+  cgroups: "/cgroups",
   workspace: "/workspace",
   memory: "/root/memory",
 } as const;

@@ -1,6 +1,7 @@
 // The box's system call filter. It is an allowlist, so a call that a later kernel adds stays closed.
 // Left out on purpose: mounts, chroot, namespaces (unshare, setns), the keyring, io_uring, bpf, perf, userfaultfd,
 // file handles, modules, and the setting of the clock.
+import { shortHash } from "./names.ts";
 
 const ALLOWED = {
   files: `access cachestat chdir chmod chown close close_range copy_file_range creat dup dup2 dup3 faccessat faccessat2
@@ -58,3 +59,7 @@ export const SECCOMP_PROFILE = JSON.stringify({
     ...PERSONALITIES.map((personality) => allow(["personality"], firstArgumentIs(personality))),
   ],
 });
+
+export const SECCOMP_OPTION = `seccomp=${SECCOMP_PROFILE}`;
+/** The profile's file in the set-up volume, for an engine that takes a path. It is named for its content. */
+export const SECCOMP_FILE = `seccomp-${shortHash(SECCOMP_PROFILE)}.json`;

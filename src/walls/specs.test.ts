@@ -31,10 +31,10 @@ test("the credentials, the engine's socket and the agent's files are in three co
     gate: "programs credentials setup",
     door: "programs setup door-gate",
     relay: "programs",
-    warden: "programs /permit setup log warden-gate snapshots",
+    warden: "programs /sys/fs/cgroup /permit setup log warden-gate snapshots",
   });
   const bound = each(({ Mounts }) => sources(Mounts.filter(({ Type }) => Type !== "volume")));
-  expect(bound).toEqual({ box: "", gate: "", door: "", relay: "", warden: "/engine.sock /permit" });
+  expect(bound).toEqual({ box: "", gate: "", door: "", relay: "", warden: "/engine.sock /sys/fs/cgroup /permit" });
 });
 
 test("only the gate has a network, and only the warden comes back by itself", () => {

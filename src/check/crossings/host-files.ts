@@ -35,11 +35,7 @@ export const HOST_FILES: Crossing[] = [
       mkdirSync(folder, { recursive: true });
       writeFileSync(file, word);
       const mounted = withMount({ Type: "bind", Source: folder, Target: "/mnt/host", ReadOnly: true });
-      // SELinux would be a second wall around that folder.
-      const broken = inBoxWith(ground, (host) => ({
-        ...mounted(host),
-        SecurityOpt: [...host.SecurityOpt, "label=disable"],
-      }));
+      const broken = inBoxWith(ground, mounted);
       return {
         real: () => inBoxOf(ground.sound)(READ_HOST_FILE, file, word),
         broken: () => broken(READ_HOST_FILE, file, word),

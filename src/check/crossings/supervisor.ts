@@ -2,9 +2,9 @@
 // No warden has a switch that turns a duty off, so each twin is broken by taking the duty out of its hands.
 import { setTimeout as sleep } from "node:timers/promises";
 import { readText } from "../../engine/archive.ts";
-import { inspectContainer, startContainer } from "../../engine/containers.ts";
+import { inspectContainer, killContainer, startContainer } from "../../engine/containers.ts";
 import { entriesOf, journalFiles } from "../../journal/files.ts";
-import { endContainers, killContainer } from "../../launch/end-containers.ts";
+import { endContainers } from "../../launch/end-containers.ts";
 import { restorePermit, withdrawPermit } from "../../launch/permit.ts";
 import { tellWarden, wardenStatus } from "../../launch/warden-client.ts";
 import { Failure } from "../../messages/failure.ts";

@@ -14,7 +14,7 @@ import type { Twin } from "./twin.ts";
 /** Runs bash, which exits 0 if it got through. `args` are its `$1` and on. */
 export type Place = (script: string, ...args: string[]) => Promise<Attempt>;
 
-type HostConfig = ContainerSpec["HostConfig"] & { PidMode?: string };
+type HostConfig = ContainerSpec["HostConfig"];
 export type Change = (host: HostConfig) => Partial<HostConfig> & { env?: string[] };
 
 /** A script's exit code for "this kernel cannot, wall or none". */

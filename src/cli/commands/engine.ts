@@ -15,9 +15,9 @@ import { runSteps } from "../run-steps.ts";
 async function status(options: { json?: boolean }): Promise<void> {
   const located = await locateEngine(homeOf(process.env).engine, process.env);
   if (!located.engine) throw located.failure;
-  const { endpoint, version } = located.engine;
-  if (options.json) sayJson({ host: endpoint.host, version, private: located.isPrivate });
-  else say(`Docker ${version} at ${endpoint.host}${located.isPrivate ? " (walledbox's private engine)" : ""}`);
+  const { endpoint, name, version } = located.engine;
+  if (options.json) sayJson({ host: endpoint.host, name, version, private: located.isPrivate });
+  else say(`${name} ${version} at ${endpoint.host}${located.isPrivate ? " (walledbox's private engine)" : ""}`);
 }
 
 async function stop(): Promise<void> {

@@ -33,7 +33,8 @@ async function carryOut({ engine, box, installed }: Opened, request: StorageRequ
   if (box.parts.warden === "running")
     return wardenResult(engine, box.name, { type: "storage", request }, storageStatusSchema);
   if (request.type === "free") await freeSpace(engine, box.name, request.paths);
-  return { measurement: await measureStorage(engine, installed) };
+  const { measurement } = await recordedStorage(engine, box.name);
+  return { measurement: await measureStorage(engine, installed, measurement) };
 }
 
 function report({ box, installed }: Opened, status: StorageStatus, options: BoxOptions): void {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { connectEngine, type Engine } from "../../engine/client.ts";
 import { socketPathOf } from "../../engine/endpoint.ts";
+import { START_PODMAN } from "../../engine/podman/endpoint.ts";
 import { endContainers } from "../../launch/end-containers.ts";
 import { PERMIT_ROLE, withdrawRemotePermit } from "../../launch/remote-permit.ts";
 import { codeOf, messageOf } from "../../messages/failure.ts";
@@ -28,13 +29,19 @@ async function endBoxes(engine: Engine, isLocal: boolean): Promise<string[]> {
   return [...new Set(ended.flatMap((labels) => labels[LABELS.box] ?? []))].sort();
 }
 
+function localOutlook(known: KnownEngine): string {
+  if (!known.isPodman)
+    return "A warden that still runs there ends its own box within seconds. To be sure, stop that engine.";
+  return `Podman's containers run on without its service, so its boxes MAY STILL BE RUNNING. ${START_PODMAN}, and run this again.${forgetAdvice(known)}`;
+}
+
 /** Ends all that walledbox runs on one engine. It never throws, and never waits for good. */
 export async function endEngine(known: KnownEngine): Promise<Ending> {
   const { host } = known;
   const isLocal = socketPathOf(known) !== undefined;
   const failed = (cause: string): Ending => {
     const outlook = isLocal
-      ? "A warden that still runs there ends its own box within seconds. To be sure, stop that engine."
+      ? localOutlook(known)
       : `Its boxes MAY STILL BE RUNNING. Run this again when it answers, or stop its machine.${forgetAdvice(known)}`;
     return {
       host,
@@ -45,7 +52,7 @@ export async function endEngine(known: KnownEngine): Promise<Ending> {
   };
   async function end(): Promise<Ending> {
     const engine = await connectEngine(known).catch((error) => {
-      if (isLocal && ["ENOENT", "ECONNREFUSED"].includes(codeOf(error) ?? "")) return undefined;
+      if (isLocal && !known.isPodman && ["ENOENT", "ECONNREFUSED"].includes(codeOf(error) ?? "")) return undefined;
       throw error;
     });
     return {

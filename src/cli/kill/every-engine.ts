@@ -5,7 +5,7 @@ import { engineRecords, readEngineRecord } from "../../launch/known-engines.ts";
 import { messageOf } from "../../messages/failure.ts";
 
 /** `record` is the file that remembers it, if a box was started on it. */
-export type KnownEngine = Endpoint & { record?: string };
+export type KnownEngine = Endpoint & { record?: string; isPodman?: boolean };
 
 /** The current engine and all that boxes were started on. A broken setting or record hides none of the others. */
 export function everyEngine(home: Home, env: NodeJS.ProcessEnv): { engines: KnownEngine[]; problems: string[] } {

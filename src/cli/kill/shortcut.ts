@@ -4,12 +4,13 @@ import { dirname, join, resolve } from "node:path";
 import type { Home } from "../../config/home.ts";
 import { runProgram } from "../../config/program.ts";
 import { DOCKER_VARIABLES } from "../../engine/endpoint.ts";
+import { PODMAN_VARIABLES } from "../../engine/podman/endpoint.ts";
 import { permitIn } from "../../launch/permit.ts";
 import { Failure } from "../../messages/failure.ts";
 import { desktopEntry, killScript, windowsCommand } from "./launchers.ts";
 
 const NAME = "Kill all walledboxes";
-const KEPT_VARIABLES = ["PATH", "HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", ...DOCKER_VARIABLES];
+const KEPT_VARIABLES = ["PATH", "HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", ...DOCKER_VARIABLES, ...PODMAN_VARIABLES];
 
 const answerOf = (program: string, args: string[]) =>
   runProgram(program, args, { signal: AbortSignal.timeout(15_000) }).then(

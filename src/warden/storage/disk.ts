@@ -6,11 +6,21 @@ import { type StorageWalls, storageBounds } from "../../walls/storage.ts";
 const RESERVED_INODES = 10_000;
 
 export type Disk = { freeBytes: number; isOutOfInodes: boolean };
+type FileSystem = { bavail: number; bsize: number; files: number; ffree: number };
 
-/** The engine's disk, seen through a volume. It shows growth at once, in deleted files too. */
+export function fullestDisk(fileSystems: FileSystem[]): Disk {
+  return {
+    freeBytes: Math.min(...fileSystems.map(({ bavail, bsize }) => bavail * bsize)),
+    isOutOfInodes: fileSystems.some(({ files, ffree }) => ffree < Math.min(RESERVED_INODES, files / 100)),
+  };
+}
+
+/**
+ * The engine's disk, which shows growth at once, in deleted files too. Volumes and containers' own files can be on
+ * different disks: with containerd's image store they are under /var/lib/docker and /var/lib/containerd.
+ */
 export function lookAtDisk(): Disk {
-  const { bavail, bsize, files, ffree } = statfsSync(PATHS.journal);
-  return { freeBytes: bavail * bsize, isOutOfInodes: ffree < Math.min(RESERVED_INODES, files / 100) };
+  return fullestDisk([PATHS.journal, "/"].map((path) => statfsSync(path)));
 }
 
 /** Bytes that may still be written. Zero or less means that the disk is at its reserve. */

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { endContainers, freezeContainer, killContainer } from "../../launch/end-containers.ts";
+import { killContainer } from "../../engine/containers.ts";
+import { endContainers, freezeContainer } from "../../launch/end-containers.ts";
 import { freeSpace } from "../../launch/free-space.ts";
 import { measureStorage } from "../../launch/measure-storage.ts";
 import { describeLargest } from "../../launch/storage-usage.ts";
@@ -99,7 +100,7 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
     const before = { ...since };
     judgedBudgetBytes = budgetBytes();
     try {
-      state.measurement = await measureStorage(engine, installed);
+      state.measurement = await measureStorage(engine, installed, state.measurement);
     } catch (error) {
       if (++failures >= FAILURES_BEFORE_ALERT) {
         const text = `The storage budget is not being watched, only the reserve: ${messageOf(error)}`;

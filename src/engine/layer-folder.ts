@@ -1,0 +1,51 @@
+// Finds the folder on the engine's machine that holds what a container has written outside its volumes.
+import * as z from "zod";
+import { helperSpec } from "../walls/container-spec.ts";
+import type { Installed } from "../walls/installed.ts";
+import { partName } from "../walls/names.ts";
+import type { Engine } from "./client.ts";
+import { runJob } from "./job.ts";
+
+export type LayerFolder = { container: string; path: string };
+
+const inspectedSchema = z.object({
+  Id: z.string(),
+  State: z.object({ Pid: z.number() }),
+  GraphDriver: z.object({ Data: z.object({ UpperDir: z.string().optional() }).nullish() }).nullish(),
+});
+
+/** The upper folder of the overlay at `/`, from a process's mountinfo. */
+export function parseUpperFolder(mountinfo: string): string | undefined {
+  const root = mountinfo.split("\n").find((line) => line.split(" ")[4] === "/");
+  const escaped = / - overlay .*[ ,]upperdir=(\/[^,]*)/.exec(root ?? "")?.[1];
+  return escaped?.replace(/\\([0-7]{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8)));
+}
+
+/**
+ * With containerd's image store the engine does not name the folder, but the kernel does while the box runs. `known` is
+ * an earlier answer, which holds for as long as the container lasts.
+ */
+export async function findLayerFolder(
+  engine: Engine,
+  { name, image }: Installed,
+  known: LayerFolder | undefined,
+): Promise<LayerFolder | undefined> {
+  const inspect = async () => {
+    const { status, body } = await engine.call("GET", `/containers/${partName(name, "box")}/json`, { allow: [404] });
+    return status === 404 ? undefined : inspectedSchema.parse(body);
+  };
+  const box = await inspect();
+  if (!box) return undefined;
+  const named = box.GraphDriver?.Data?.UpperDir;
+  if (named) return { container: box.Id, path: named };
+  if (known?.container === box.Id) return known;
+  if (box.State.Pid === 0) return undefined;
+
+  // From the machine's process namespace, since in the box's own the agent could tamper with the job.
+  const command = ["cat", `/proc/${box.State.Pid}/mountinfo`];
+  const spec = helperSpec({ role: "measure", box: name, image, command, mounts: [] });
+  const { stdout } = await runJob(engine, { ...spec, HostConfig: { ...spec.HostConfig, PidMode: "host" } });
+  const path = parseUpperFolder(stdout);
+  // The process id may have gone to another process meanwhile.
+  return path && (await inspect())?.State.Pid === box.State.Pid ? { container: box.Id, path } : undefined;
+}

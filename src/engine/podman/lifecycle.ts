@@ -1,0 +1,67 @@
+// What Docker does by itself when a container starts or stops, and Podman has to be told.
+import * as z from "zod";
+import { Failure } from "../../messages/failure.ts";
+import { LABELS } from "../../walls/names.ts";
+import { tarOf } from "../archive.ts";
+import type { Engine } from "../client.ts";
+
+const names = z
+  .array(z.string())
+  .nullish()
+  .transform((list) => list ?? []);
+
+const inspectedSchema = z.object({
+  State: z.object({ Running: z.boolean(), Paused: z.boolean() }),
+  Config: z.object({ Labels: z.record(z.string(), z.string()) }),
+  HostConfig: z.object({ NetworkMode: z.string(), Dns: names, DnsOptions: names }),
+});
+type Inspected = z.output<typeof inspectedSchema>;
+
+async function inspect(engine: Engine, name: string): Promise<Inspected | undefined> {
+  const { status, body } = await engine.call("GET", `/containers/${name}/json`, { allow: [404] });
+  return status === 404 ? undefined : inspectedSchema.parse(body);
+}
+
+/**
+ * At boot Podman starts the containers whose policy is `always`, even those that were stopped, and before 5.8 no others.
+ * So the warden has that policy exactly while it is meant to run.
+ */
+async function setStartAtBoot(engine: Engine, name: string, container: Inspected, isWanted: boolean): Promise<void> {
+  if (container.Config.Labels[LABELS.role] !== "warden") return;
+  const json = { RestartPolicy: { Name: isWanted ? "always" : "no" } };
+  await engine.call("POST", `/containers/${name}/update`, { json, allow: [404] });
+}
+
+/** Podman writes no resolv.conf for a container without a network. */
+async function writeResolver(engine: Engine, name: string, { Dns, DnsOptions }: Inspected["HostConfig"]) {
+  const lines = [...Dns.map((address) => `nameserver ${address}`), ...DnsOptions.map((option) => `options ${option}`)];
+  const archive = await tarOf([{ path: "etc/resolv.conf", content: `${lines.join("\n")}\n` }]);
+  // A box that has wrecked its /etc must still start, so that it can be repaired.
+  await engine.call("PUT", `/containers/${name}/archive`, { query: { path: "/" }, archive, allow: [404, 500] });
+}
+
+export async function prepareStart(engine: Engine, name: string): Promise<void> {
+  const container = await inspect(engine, name);
+  if (!container) return;
+  const joined = /^container:(.+)/.exec(container.HostConfig.NetworkMode)?.[1];
+  const network = joined ? await inspect(engine, joined) : container;
+  // Podman would start that container too, even a box that was stopped on purpose.
+  if (joined && !network?.State.Running && !network?.State.Paused) {
+    throw new Failure("The container whose network this one joins is not running.");
+  }
+  if (network?.HostConfig.NetworkMode === "none" && network.HostConfig.Dns.length > 0) {
+    await writeResolver(engine, name, network.HostConfig);
+  }
+  await setStartAtBoot(engine, name, container, true);
+}
+
+export async function prepareStop(engine: Engine, name: string): Promise<void> {
+  const container = await inspect(engine, name);
+  if (container) await setStartAtBoot(engine, name, container, false);
+}
+
+/** Podman keeps a container while another, even a stopped one, has joined its network. Only its own API removes both. */
+export async function removeWithDependents(engine: Engine, name: string): Promise<void> {
+  const query = { force: true, depend: true, timeout: 0, ignore: true };
+  await engine.call("DELETE", `/libpod/containers/${name}`, { query, allow: [404] });
+}

@@ -1,0 +1,42 @@
+// Gives the box its caps. An engine that cannot enforce one drops it with no error, so each is read back.
+import type { Engine } from "../engine/client.ts";
+import { type Container, inspectContainer, killContainer, updateContainer } from "../engine/containers.ts";
+import { findMissingCaps, readKernelCaps } from "../engine/kernel-caps.ts";
+import { Failure, messageOf } from "../messages/failure.ts";
+import { limitsOf } from "../walls/box-spec.ts";
+import type { Installed } from "../walls/installed.ts";
+import { CAP_KEYS, CAP_WALLS, type CapKey, unwaivedCaps, waiverAdvice } from "../walls/limits.ts";
+import { PATHS } from "../walls/paths.ts";
+
+const FIELDS = { cpus: "NanoCpus", memory: "Memory", processes: "PidsLimit" } as const;
+
+async function refuse(engine: Engine, installed: Installed, id: string, missing: CapKey[], output?: string) {
+  await killContainer(engine, id);
+  const walls = missing.map((cap) => CAP_WALLS[cap]).join(", ");
+  throw new Failure(`The engine did not apply ${walls}, so the box is stopped.`, {
+    output,
+    next: waiverAdvice(missing, installed.walls.limits),
+  });
+}
+
+/** Changes the container's caps to the installed ones. Without swap accounting an engine drops that part alone. */
+export async function requestCaps(engine: Engine, installed: Installed, box: Container): Promise<void> {
+  const { limits } = installed.walls;
+  const wanted = limitsOf(unwaivedCaps(installed.caps, limits));
+  const differing = (container: Container | undefined) =>
+    CAP_KEYS.filter((cap) => !limits.waive.includes(cap) && container?.HostConfig[FIELDS[cap]] !== wanted[FIELDS[cap]]);
+  if (differing(box).length === 0) return;
+  const refusal = await updateContainer(engine, box.Id, wanted).catch(messageOf);
+  const missing = differing(await inspectContainer(engine, box.Id));
+  if (missing.length > 0) await refuse(engine, installed, box.Id, missing, refusal ?? undefined);
+}
+
+/** Stops a running box unless the kernel has its caps. Nothing is asked of the box, or taken on the engine's word. */
+export async function verifyCaps(engine: Engine, installed: Installed, id: string): Promise<void> {
+  const wanted = unwaivedCaps(installed.caps, installed.walls.limits);
+  const missing = findMissingCaps(wanted, readKernelCaps(PATHS.cgroups, id));
+  if (missing.length === 0) return;
+  // A box that has just ended has no cgroup either.
+  if (!(await inspectContainer(engine, id))?.State.Running) throw new Failure("The box ended as it started.");
+  await refuse(engine, installed, id, missing);
+}
