@@ -1,8 +1,11 @@
+import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { daemonEndpoint } from "../src/engine/private/daemon.ts";
 import { usageFailure } from "../src/messages/failure.ts";
+import { ADDRESSES } from "./addresses.ts";
+import { type EngineName, parseEngineName } from "./engines/catalog.ts";
 import { caFile } from "./hosts/certificates.ts";
 import { controlSocket } from "./hosts/control.ts";
 
@@ -14,6 +17,9 @@ export const CACHE = join(homedir(), ".cache", "walledbox-lab");
 /** One folder for each lab that is up, or half made. */
 export const RUNNING = join(CACHE, "up");
 
+/** Where an engine runs. `folder` has its data and logs, and `namespace` is its network. */
+export type Machine = { engine: EngineName; folder: string; namespace: string; nameserver: string; host: string };
+
 export type Lab = ReturnType<typeof findLab>;
 
 /** Where the parts of the lab named by WALLEDBOX_LAB are, or would be. */
@@ -22,20 +28,35 @@ export function findLab(name = process.env.WALLEDBOX_LAB || "default") {
     throw usageFailure("WALLEDBOX_LAB must be at most 32 lower-case letters, digits and hyphens.");
   }
   const folder = join(RUNNING, name);
-  const engineFolder = join(CACHE, "engines", name);
+  // A lab that is up keeps its engine, whatever the variable says.
+  const engineRecord = join(folder, "engine");
+  const engine = parseEngineName(
+    existsSync(engineRecord) ? readFileSync(engineRecord, "utf8") : process.env.WALLEDBOX_LAB_ENGINE || "docker",
+  );
+  const engineFolder = join(CACHE, "engines", `${name}.${engine}`);
+  const namespaces = { engine: `walledbox-lab-${name}.engine`, hosts: `walledbox-lab-${name}.hosts` };
+  const { host } = daemonEndpoint(engineFolder);
+  const machine: Machine = {
+    engine,
+    folder: engineFolder,
+    namespace: namespaces.engine,
+    nameserver: ADDRESSES.dns,
+    host,
+  };
   const home = join(folder, "home");
   return {
     name,
     folder,
     home,
-    engineFolder,
+    engineRecord,
+    machine,
     authority: join(folder, "authority"),
     caFile: caFile(join(folder, "authority")),
     hostsFolder: join(folder, "hosts"),
     controlSocket: controlSocket(join(folder, "hosts")),
     /** For tests' own files. */
     scratch: join(folder, "scratch"),
-    namespaces: { engine: `walledbox-lab-${name}.engine`, hosts: `walledbox-lab-${name}.hosts` },
-    variables: { WALLEDBOX_HOME: home, DOCKER_HOST: daemonEndpoint(engineFolder).host, WALLEDBOX_LAB: name },
+    namespaces,
+    variables: { WALLEDBOX_HOME: home, DOCKER_HOST: host, WALLEDBOX_LAB: name },
   };
 }

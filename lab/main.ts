@@ -1,9 +1,8 @@
-import { stopDaemon } from "../src/engine/private/daemon.ts";
 import { Failure, usageFailure } from "../src/messages/failure.ts";
 import { startHosts } from "./hosts/index.ts";
 import { findLab, type Lab } from "./layout.ts";
 import { down, purge } from "./setup/down.ts";
-import { startEngine } from "./setup/engine.ts";
+import { startEngine, stopEngine } from "./setup/engine.ts";
 import { restartHosts } from "./setup/hosts-process.ts";
 import { withLock } from "./setup/lock.ts";
 import { isWired } from "./setup/network.ts";
@@ -27,8 +26,8 @@ const COMMANDS: Record<string, (lab: Lab) => Promise<void>> = {
   },
   async "restart-engine"(lab) {
     requireUp(lab);
-    await stopDaemon(lab.engineFolder);
-    await startEngine(lab);
+    await stopEngine(lab.machine);
+    await startEngine(lab.machine);
   },
   async "restart-hosts"(lab) {
     requireUp(lab);

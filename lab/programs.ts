@@ -14,3 +14,8 @@ export function system(program: string, args: string[], options: { cwd?: string;
     throw new Failure(`\`${program} ${args.join(" ")}\` failed: ${output.trim()}`);
   }
 }
+
+/** Never follows a mount into another file system. */
+export function remove(...paths: string[]): void {
+  system("rm", ["-rf", "--one-file-system", ...paths]);
+}

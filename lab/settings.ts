@@ -23,6 +23,7 @@ export function labWalls(lab: Lab) {
 
 /** The caller's variables, less all that could lead a test to a real account, proxy, engine or box. */
 export function labEnvironment(variables: Record<string, string>): NodeJS.ProcessEnv {
-  const isForeign = (name: string) => /^(ANTHROPIC|CLAUDE|DOCKER|WALLEDBOX|GH_|GITHUB_|GIT_)|_PROXY$/i.test(name);
+  const isForeign = (name: string) =>
+    /^(ANTHROPIC|CLAUDE|DOCKER|CONTAINER_|WALLEDBOX|GH_|GITHUB_|GIT_)|_PROXY$/i.test(name);
   return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isForeign(name))), ...variables };
 }

@@ -1,47 +1,50 @@
-import { readFileSync } from "node:fs";
-import { dirname } from "node:path";
-import { daemonEndpoint, startDaemon, stopDaemon } from "../../src/engine/private/daemon.ts";
-import type { Lab } from "../layout.ts";
+import { ENGINES } from "../engines/catalog.ts";
+import { docker } from "../engines/docker.ts";
+import { isMachineUp, onMachine, socketOf, startMachine, stopMachine } from "../engines/machine.ts";
+import { podman } from "../engines/podman.ts";
+import { vm } from "../engines/vm.ts";
+import type { Machine } from "../layout.ts";
 import { system } from "../programs.ts";
 import { waitFor } from "../support/wait.ts";
-import { ENGINE_FLAGS, within } from "./network.ts";
 
-/** Runs the engine's own client, and gives the lines that it printed. */
-export function dockerAt(host: string, ...args: string[]): string[] {
-  return system("docker", [`--host=${host}`, ...args])
+const runnerFor = (machine: Machine) => ({ docker, podman, vm })[ENGINES[machine.engine].runner];
+
+export const isEngineRunning = (machine: Machine) => runnerFor(machine).isRunning(machine);
+
+export async function startEngine(machine: Machine): Promise<void> {
+  await startMachine(machine);
+  await runnerFor(machine).start(machine);
+}
+
+/** Shuts the engine's machine down. */
+export async function stopEngine(machine: Machine): Promise<void> {
+  if (isMachineUp(machine)) await runnerFor(machine).stop(machine);
+  await stopMachine(machine);
+}
+
+/** The Docker client of the engine's own release, pointed at the engine. */
+export function dockerCommand(machine: Machine): string[] {
+  return [...onMachine(machine), "docker", `--host=unix://${socketOf(machine)}`];
+}
+
+/** Runs that client, and gives the lines that it printed. */
+export function runDocker(machine: Machine, ...args: string[]): string[] {
+  const [program = "", ...words] = dockerCommand(machine);
+  return system(program, [...words, ...args])
     .split("\n")
     .filter(Boolean);
 }
 
-export async function startEngine(lab: Lab): Promise<void> {
-  await startDaemon({ folder: lab.engineFolder, wrapper: within(lab.namespaces.engine), args: ENGINE_FLAGS });
-}
-
-/** Never follows a mount into another file system. */
-export function remove(...paths: string[]): void {
-  system("rm", ["-rf", "--one-file-system", ...paths]);
-}
-
-/** Stops an engine that has no containers, and clears the mounts and sockets that Docker leaves behind. */
-export async function retireEngine(folder: string): Promise<void> {
-  await stopDaemon(folder);
-  const runFolder = dirname(new URL(daemonEndpoint(folder).host).pathname);
-  const mounts = readFileSync("/proc/self/mounts", "utf8").split("\n");
-  for (const point of mounts.map((line) => line.split(" ")[1] ?? "").reverse()) {
-    if (point.startsWith(`${folder}/`) || point.startsWith(`${runFolder}/`)) system("umount", ["--lazy", point]);
-  }
-  remove(runFolder);
-}
-
 /** Removes every container, volume and added network. Images stay, for the next `up`. */
-export async function emptyEngine(lab: Lab): Promise<void> {
-  const docker = (...args: string[]) => dockerAt(lab.variables.DOCKER_HOST, ...args);
+export async function emptyEngine(machine: Machine): Promise<void> {
+  const docker = (...args: string[]) => runDocker(machine, ...args);
   // A warden may start a container while the others are being removed.
-  await waitFor("the lab's containers to be removed", () => {
+  const isEmpty = () => {
     const containers = docker("ps", "--all", "--quiet");
     if (containers.length > 0) docker("rm", "--force", ...containers);
     return containers.length === 0;
-  });
+  };
+  await waitFor("the lab's containers to be removed", isEmpty, 300_000);
   const volumes = docker("volume", "ls", "--quiet");
   if (volumes.length > 0) docker("volume", "rm", ...volumes);
   docker("network", "prune", "--force");

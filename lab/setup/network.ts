@@ -7,21 +7,18 @@ import type { Lab } from "../layout.ts";
 import { system } from "../programs.ts";
 
 export const TRANSIT = { hosts: "10.77.0.1", engine: "10.77.0.2", hosts6: "fd76::1", engine6: "fd76::2" };
-const CONTAINERS6 = "fd78::/64";
+export const CONTAINERS6 = "fd78::/64";
 
-/** The usual bridge with NAT, as on a user's engine. IPv6 is routed, so that a gate could reach nas.test that way. */
-export const ENGINE_FLAGS = [`--dns=${ADDRESSES.dns}`, "--ipv6", `--fixed-cidr-v6=${CONTAINERS6}`];
-
-const pathOf = (namespace: string) => `/run/netns/${namespace}`;
+export const namespacePath = (namespace: string) => `/run/netns/${namespace}`;
 const wiredFile = (lab: Lab) => join(lab.folder, "wired");
 
 /** Put before a command to run it in the namespace. `ip netns exec` would hide the cgroup mounts from the engine. */
 export function within(namespace: string): [string, string] {
-  return ["nsenter", `--net=${pathOf(namespace)}`];
+  return ["nsenter", `--net=${namespacePath(namespace)}`];
 }
 
 export function isWired(lab: Lab): boolean {
-  return [wiredFile(lab), ...Object.values(lab.namespaces).map(pathOf)].every(existsSync);
+  return [wiredFile(lab), ...Object.values(lab.namespaces).map(namespacePath)].every(existsSync);
 }
 
 export function wire(lab: Lab): void {
@@ -55,6 +52,6 @@ export function wire(lab: Lab): void {
 export function unwire(lab: Lab): void {
   rmSync(wiredFile(lab), { force: true });
   for (const namespace of Object.values(lab.namespaces)) {
-    if (existsSync(pathOf(namespace))) system("ip", ["netns", "delete", namespace]);
+    if (existsSync(namespacePath(namespace))) system("ip", ["netns", "delete", namespace]);
   }
 }

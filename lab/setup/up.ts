@@ -15,6 +15,7 @@ import { provideImages, shareDownloads } from "./images.ts";
 const PACKAGES = [
   ...ENGINE_PACKAGES,
   ...BOOTSTRAP_PACKAGES,
+  "slirp4netns",
   "git",
   "openssl",
   "chromium",
@@ -38,9 +39,10 @@ export async function up(lab: Lab): Promise<void> {
   await installDebianPackages(PACKAGES, { onOutput: (text) => process.stderr.write(text) });
   console.error(`Starting the hosts and the engine of lab ${lab.name}`);
   await ensureNetwork(lab);
+  writeFileSync(lab.engineRecord, lab.machine.engine);
   makeHome(lab);
-  await Promise.all([areHostsCurrent(lab) || restartHosts(lab), startEngine(lab)]);
-  await provideImages(lab);
+  await Promise.all([areHostsCurrent(lab) || restartHosts(lab), startEngine(lab.machine)]);
+  await provideImages(lab.machine);
   await runCli(lab.variables, ["engine", "prepare", "--yes"]);
   console.error("Logging in with made-up tokens");
   await logIn(lab.variables, ["model"], MODEL_KEY);

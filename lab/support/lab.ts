@@ -1,13 +1,13 @@
 import { existsSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
-import { daemonPid } from "../../src/engine/private/daemon.ts";
 import { makeRepository } from "../git.ts";
 import { findLab } from "../layout.ts";
+import { isEngineRunning } from "../setup/engine.ts";
 
 /** The lab named by WALLEDBOX_LAB. Tests reach an engine only through it, never through the caller's DOCKER_HOST. */
 export const lab = findLab();
 
-if (!existsSync(lab.controlSocket) || daemonPid(lab.engineFolder) === undefined) {
+if (!existsSync(lab.controlSocket) || !isEngineRunning(lab.machine)) {
   throw new Error(`Lab ${lab.name} is not up. Run this through scripts/test, or run \`scripts/lab up\` first.`);
 }
 

@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { join } from "node:path";
+import { systemFolder } from "../engines/machine.ts";
 import { CHECKOUT } from "../layout.ts";
 import { labEnvironment } from "../settings.ts";
 import { lab } from "./lab.ts";
@@ -10,12 +11,15 @@ export type RunOptions = { input?: string | Buffer; cwd?: string; env?: Record<s
 
 export const CLI = join(CHECKOUT, "walledbox");
 
+/** How many times longer to wait, since the virtual machine's processor is emulated. */
+export const SLOWDOWN = lab.machine.engine === "vm" ? 10 : 1;
+
 /** Starts a program with the lab's variables. `output` grows while it runs. */
 export function begin(program: string, args: string[], options: RunOptions = {}) {
   const child = spawn(program, args, {
     cwd: options.cwd ?? lab.scratch,
     env: labEnvironment({ ...lab.variables, ...options.env }),
-    timeout: options.timeoutMs ?? 170_000,
+    timeout: (options.timeoutMs ?? 170_000) * SLOWDOWN,
     killSignal: "SIGKILL",
   });
   const output = { stdout: "", stderr: "" };
@@ -39,9 +43,11 @@ export function walledbox(args: string[], options?: RunOptions): Promise<Result>
   return run(CLI, args, options);
 }
 
-/** The engine's own client: another version may come first on PATH. */
+/** The client of the engine's own release. The one on PATH may be too old for it. */
+export const DOCKER = join(systemFolder(lab.machine.engine), "usr", "bin", "docker");
+
 export function docker(args: string[], options?: RunOptions): Promise<Result> {
-  return run("/usr/bin/docker", args, options);
+  return run(DOCKER, args, options);
 }
 
 /** The trimmed standard output of a program that must succeed. Otherwise throws, with all that it said. */

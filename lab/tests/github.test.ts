@@ -183,7 +183,7 @@ it("leaves neither token in the box, any container's settings, any log or the ow
   const isCredentials = (line) => line.startsWith("walledbox-credentials ");
   expect(await found(contents(foldersOf(isCredentials)))).toEqual([MODEL_KEY, TOKEN].toSorted());
   expect(await found(contents(foldersOf((line) => !isCredentials(line))))).toEqual([bait]);
-  expect(await found(contents(`${lab.home} ${lab.engineFolder}/*.log`))).toEqual([]);
+  expect(await found(contents(`${lab.home} ${lab.machine.folder}/*.log`))).toEqual([]);
 
   const image = await succeeds(docker(["inspect", "--format", "{{.Config.Image}}", box.container()]));
   const baited = await succeeds(docker(["run", "-d", "--network=none", image, "echo", bait]));

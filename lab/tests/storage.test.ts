@@ -83,7 +83,7 @@ test("space is freed in a box that the owner stopped, and it stays stopped", asy
 
 test("a writer at full speed is stopped at the reserve, though its file is deleted and within the budget", async () => {
   const freeBytes = () => {
-    const { bavail, bsize } = statfsSync(lab.engineFolder);
+    const { bavail, bsize } = statfsSync(lab.machine.folder);
     return bavail * bsize;
   };
   expect(freeBytes()).toBeGreaterThan(4096 * MIB);

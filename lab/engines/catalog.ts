@@ -1,0 +1,38 @@
+import { usageFailure } from "../../src/messages/failure.ts";
+
+export type EngineKind = {
+  /** What runs it: see the file of this name in this folder. */
+  runner: "docker" | "podman" | "vm";
+  /** The Debian release that it comes from. */
+  suite: string;
+  packages: string[];
+  dockerFlags?: string[];
+};
+
+const DOCKER = ["docker.io", "docker-cli"];
+
+/** The engines that a lab can run. */
+export const ENGINES = {
+  docker: { runner: "docker", suite: "sid", packages: DOCKER, dockerFlags: ["--feature=containerd-snapshotter=true"] },
+  "docker-26": { runner: "docker", suite: "trixie", packages: DOCKER },
+  "docker-20": { runner: "docker", suite: "bookworm", packages: ["docker.io"] },
+  podman: {
+    runner: "podman",
+    suite: "trixie",
+    packages: ["podman", "runc", "netavark", "aardvark-dns", "nftables", "passt", "uidmap", "docker-cli"],
+  },
+  vm: {
+    runner: "vm",
+    suite: "trixie",
+    packages: [...DOCKER, "systemd-sysv", "dbus", "udev", "kmod", "apparmor", "linux-image-cloud-amd64"],
+  },
+} satisfies Record<string, EngineKind>;
+
+export type EngineName = keyof typeof ENGINES;
+
+export function parseEngineName(text: string): EngineName {
+  const names = Object.keys(ENGINES) as EngineName[];
+  const name = names.find((each) => each === text);
+  if (!name) throw usageFailure(`The lab has no engine called "${text}".`, `Choose one of: ${names.join(", ")}.`);
+  return name;
+}

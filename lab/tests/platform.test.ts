@@ -1,0 +1,138 @@
+// One box's life, from the demo to destroy. `scripts/test --engine NAME` runs it on each engine of the lab.
+import { createHash } from "node:crypto";
+import { afterAll, expect, test, vi } from "vitest";
+import { WALLS } from "../../src/check/result.ts";
+import { LABELS } from "../../src/walls/names.ts";
+import { git } from "../git.ts";
+import { reported, watched } from "../support/backups.ts";
+import { boxNamed, startBox } from "../support/box.ts";
+import { hosts } from "../support/hosts.ts";
+import { lab, sampleRepository } from "../support/lab.ts";
+import { docker, restart, SLOWDOWN, succeeds, walledbox } from "../support/run.ts";
+import { waitFor } from "../support/wait.ts";
+
+vi.setConfig({ testTimeout: 600_000 * SLOWDOWN, hookTimeout: 180_000 * SLOWDOWN });
+const WITHIN_MS = 120_000 * SLOWDOWN;
+
+const EXPECTED = {
+  docker: { engine: /^Docker (2[89]|[3-9]\d)\./, info: "io.containerd.snapshotter" },
+  "docker-26": { engine: /^Docker 26\./, info: "overlay2" },
+  "docker-20": { engine: /^Docker 20\.10\./, info: "overlay2" },
+  podman: { engine: /^Podman 5\./, info: "overlay" },
+  vm: { engine: /^Docker 26\./, info: /Cgroup Driver: systemd\n +Cgroup Version: 2\n.*apparmor/s },
+}[lab.machine.engine];
+
+const [box, stopped] = [boxNamed(), boxNamed()];
+const checkout = sampleRepository();
+const sh = (line) => succeeds(box.sh(`set -e\n${line}`));
+const running = () => succeeds(docker(["ps", "--format={{.Names}}", `--filter=label=${LABELS.format}`]));
+const startedAt = (container) => succeeds(docker(["inspect", "--format={{.State.StartedAt}}", container]));
+const works = () => waitFor("the box's service and network", () => sh("curl -fsS localhost web.test"), WITHIN_MS);
+
+afterAll(() => walledbox(["release"]));
+
+test("the lab runs the engine that was asked for", async () => {
+  expect(await succeeds(walledbox(["engine"]))).toMatch(EXPECTED.engine);
+  expect(await succeeds(docker(["info"]))).toMatch(EXPECTED.info);
+});
+
+test("the demo passes", async () => {
+  expect(JSON.parse(await succeeds(walledbox(["demo", "--yes", "--json"]))).passed).toBe(true);
+});
+
+test("a box starts, reaches the web and not the owner's network, and doctor finds no fault", async () => {
+  const walls = { limits: { cpus: 1.5, memory: "2 GiB", processes: 500 } };
+  await startBox({ name: box.name, repo: checkout, walls });
+  await hosts.nas.reset();
+  expect(await sh("curl -fsS https://web.test/")).toContain("Hello from web.test");
+  expect((await box.sh("curl -fsS http://nas.test/")).code).not.toBe(0);
+  expect(await hosts.nas.visits()).toEqual([]);
+  expect(await sh("cat /etc/hosts /etc/resolv.conf")).not.toContain(lab.machine.nameserver);
+  const { checks } = JSON.parse((await box.cli(["doctor", "--json"])).stdout);
+  expect(checks.filter(({ ok }) => !ok)).toEqual([]);
+});
+
+test("Claude Code completes a task, and pull brings its commit back", async () => {
+  await hosts.model.reset();
+  await succeeds(box.cli(["run", "anything at all", "--once"]));
+  await succeeds(box.cli(["pull"], { cwd: checkout }));
+  expect(git(checkout, "show", `walledbox-${box.name}/main:lab-note.txt`)).toContain("A note from the scripted model.");
+});
+
+test("a command's input, output and exit code arrive whole", async () => {
+  const input = "0123456789abcde\n".repeat(512 * 1024);
+  const { code, stdout } = await box.sh("cat; exit 7", { input });
+  const digest = (text) => createHash("sha256").update(text).digest("hex");
+  expect([code, stdout.length, digest(stdout)]).toEqual([7, input.length, digest(input)]);
+});
+
+test("the kernel holds the caps, also after install has changed them", async () => {
+  const v1 = "cat cpu/cpu.cfs_quota_us memory/memory.limit_in_bytes pids/pids.max";
+  const v2 = "cut -d' ' -f1 cpu.max; cat memory.max pids.max";
+  const caps = () => sh(`cd /sys/fs/cgroup; if [ -e cpu.max ]; then ${v2}; else ${v1}; fi`);
+  expect(await caps()).toBe(`150000\n${2 * 1024 ** 3}\n500`);
+  await box.installWalls({ limits: { cpus: 2, memory: "3 GiB", processes: 600 } });
+  expect(await caps()).toBe(`200000\n${3 * 1024 ** 3}\n600`);
+});
+
+test("storage names a large file outside the volumes", async () => {
+  await sh("fallocate -l 40M /opt/large");
+  expect((await reported(box, "storage")).largest).toContainEqual(expect.objectContaining({ path: "/opt/large" }));
+  await sh("rm /opt/large");
+});
+
+test("check proves every wall", async () => {
+  const { stdout, stderr } = await box.cli(["check", "--json"], { timeoutMs: 590_000 });
+  expect(stdout, stderr).not.toBe("");
+  const { checks, passed } = JSON.parse(stdout);
+  expect(checks.filter(({ verdict }) => verdict !== "proven" && verdict !== "not-applicable")).toEqual([]);
+  const proven = checks.filter(({ verdict }) => verdict === "proven");
+  expect([passed, new Set(proven.map(({ wall }) => wall))]).toEqual([true, new Set(Object.keys(WALLS))]);
+});
+
+test("restore puts back the volumes and the system as the snapshot had them", async () => {
+  await sh("walledbox service add web --cwd /srv -- python3 -m http.server 80");
+  await sh("echo saved | tee /srv/data >/opt/data; chown 12:34 /opt/data; rm /usr/bin/nano");
+  const { id } = await reported(box, "snapshot");
+  await succeeds(box.wreck("rm /srv/data /opt/data /usr/bin/git; touch /opt/later /usr/bin/nano"));
+  await reported(box, "restore", id, "--yes");
+  expect(await sh("cat /srv/data /opt/data; stat -c %u:%g /opt/data; git rev-list --count HEAD")).toBe(
+    "saved\nsaved\n12:34\n2",
+  );
+  await sh("test ! -e /opt/later; test ! -e /usr/bin/nano");
+  await works();
+});
+
+test("a reboot brings back a running box with its service, and not one that the owner stopped", async () => {
+  await startBox({ name: stopped.name });
+  await succeeds(stopped.cli(["stop"]));
+  const before = await startedAt(box.container());
+  await restart("engine");
+  await works();
+  expect(await startedAt(box.container())).not.toBe(before);
+  expect(await running()).not.toContain(stopped.name);
+  await stopped.destroy();
+});
+
+test("kill ends a box in the middle of a snapshot, and a reboot does not bring it back", async () => {
+  const snapshot = watched(box, ["snapshot"]);
+  await snapshot.reaches("Saving the system");
+  expect(JSON.parse(await succeeds(walledbox(["kill", "--json"])))).toMatchObject({ killed: true, complete: true });
+  expect(await running()).toBe("");
+  expect((await snapshot.result).code).toBe(1);
+
+  const before = await startedAt(box.container());
+  await restart("engine");
+  expect([await running(), await startedAt(box.container())]).toEqual(["", before]);
+  expect((await box.cli(["start"])).stderr).toContain("The kill switch is on");
+  await succeeds(walledbox(["release"]));
+  await succeeds(box.cli(["start"]));
+  await works();
+});
+
+test("destroy leaves no container or volume of the box", async () => {
+  await box.destroy();
+  const filter = `--filter=label=${LABELS.box}=${box.name}`;
+  expect(await succeeds(docker(["ps", "--all", "--quiet", filter]))).toBe("");
+  expect(await succeeds(docker(["volume", "ls", "--quiet", filter]))).toBe("");
+});
