@@ -6,7 +6,7 @@ if ! command -v apt-get >/dev/null; then
   exit 1
 fi
 
-wanted="bash ca-certificates curl git iproute2 jq less ncurses-term perl procps restic runit socat tmux $*"
+wanted="bash ca-certificates curl git git-lfs iproute2 jq less ncurses-term perl procps restic runit socat tmux $*"
 missing=$(for name in $wanted; do dpkg --status "$name" >/dev/null 2>&1 || echo "$name"; done)
 [ -z "$missing" ] || sh install-packages.sh $missing
 [ -d /walledbox ] || sh lay-out.sh

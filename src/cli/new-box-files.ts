@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { InvalidArgumentError } from "commander";
 import { defaultSettings, defaultWalls } from "../config/box-files.ts";
 import { type Devcontainer, readDevcontainer } from "../config/devcontainer.ts";
@@ -54,7 +55,11 @@ export async function newSettings(home: Home, source: Source | undefined, option
   if (found)
     note([`Using ${found.path}.`, ...found.ignored.map((what) => `  Ignored: ${plainLine(what)}.`)].join("\n"));
   // An image that the project chose has its tools already.
-  const stacks = settings.stacks ?? (found?.project.image ? [] : guessStacks(manifestsIn(source.location)));
+  const guessed = () => [
+    ...new Set(["", source.folder].flatMap((folder) => guessStacks(manifestsIn(join(source.location, folder))))),
+  ];
+  const stacks = settings.stacks ?? (found?.project.image ? [] : guessed());
   if (!settings.stacks && stacks.length > 0) note(`Stacks, guessed from the checkout: ${stacks.join(", ")}.`);
-  return { ...settings, stacks, project: found?.project ?? settings.project };
+  const project = found?.project ?? settings.project;
+  return { ...settings, stacks, project: { ...project, folder: source.folder || project.folder } };
 }

@@ -14,3 +14,10 @@ export const BOX_ENVIRONMENT = {
   REQUESTS_CA_BUNDLE: SYSTEM_BUNDLE,
   ...ghEnvironment(GH_CONFIG_FOLDER),
 };
+
+/**
+ * Runs `command` in a folder under the current one. A branch may lack that folder, and the command then runs where it is.
+ */
+export function inSubfolder(folder: string | undefined, command: string[]): string[] {
+  return folder ? ["/bin/sh", "-c", 'cd "./$1"; shift; exec "$@"', "walledbox", folder, ...command] : command;
+}

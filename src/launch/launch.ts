@@ -32,6 +32,8 @@ export type Launch = {
   /** The folder or address of its repository, or empty. */
   source: string;
   withoutGh?: boolean;
+  /** Takes each way in which the box's repository differs from the checkout that it was copied from. */
+  onWarning?: (text: string) => void;
 };
 
 /** What follows the program and the machine, and so is brought up to date by every launch. */
@@ -55,7 +57,8 @@ export function installedFrom(
   previous?: Installed,
 ): Installed {
   const packages = previous?.packages ?? packagesOf(settings.value);
-  const project = { ...settings.value.project, image: (previous ?? settings.value).project.image };
+  const folder = settings.value.project.folder ?? previous?.project.folder;
+  const project = { ...settings.value.project, image: (previous ?? settings.value).project.image, folder };
   return {
     format: FORMAT,
     name,
@@ -113,7 +116,7 @@ export function launchSteps(site: Site, launch: Launch, before: Step[] = []): St
     },
     ...before,
     ...wardenSteps(site, installed, ["walls", ...before.map((step) => step.id)]),
-    repositoryStep(site.engine, installed.name, launch.source, ["network", "trust"]),
+    repositoryStep(site.engine, installed.name, launch.source, ["network", "trust"], launch.onWarning),
     ...furnishingSteps(site.engine, installed),
   ];
 }

@@ -1,7 +1,8 @@
-import { createReadStream, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { createReadStream, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { runProgram } from "../config/program.ts";
+import { packFiles } from "../checkout/pack.ts";
+import { stageCheckout } from "../checkout/stage.ts";
 import { readText } from "../engine/archive.ts";
 import type { Engine } from "../engine/client.ts";
 import { runExec } from "../engine/exec.ts";
@@ -13,7 +14,6 @@ import { FILLED_RECORD } from "../messages/recovery-state.ts";
 import { partName } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
 import { BOX_ENVIRONMENT } from "./box-environment.ts";
-import { stageCheckout } from "./git-copy.ts";
 import type { Step, StepContext } from "./graph.ts";
 import { sourceOf } from "./source.ts";
 
@@ -29,9 +29,11 @@ const fillScript = (fetch: string) => `
   mkdir ${INCOMING}
   cd ${INCOMING}
   ${fetch}
-  find . -mindepth 1 -maxdepth 1 ! -name .git -exec mv --update=none -t .. {} +
+  find . -mindepth 1 -maxdepth 1 ! -name .git ! -exec test -e ../{} -o -L ../{} ';' -exec mv -t .. {} +
   mv .git ..
-  rm -rf ${INCOMING}`;
+  cd ..
+  rm -rf ${INCOMING}
+  git update-index -q --refresh >/dev/null || true`;
 
 export async function isWorkspaceFilled(engine: Engine, box: string): Promise<boolean> {
   return (await readText(engine, partName(box, "warden"), FILLED_RECORD)) !== undefined;
@@ -39,42 +41,34 @@ export async function isWorkspaceFilled(engine: Engine, box: string): Promise<bo
 
 type Fill = (fetch: string, options?: { args?: string[]; input?: Input; next?: string }) => Promise<void>;
 
-async function copyFolder(checkout: string, fill: Fill, context: StepContext): Promise<void> {
-  const scratch = mkdtempSync(join(tmpdir(), "walledbox-copy-"));
+/** Gives the ways in which the copy differs from the checkout. */
+async function copyFolder(checkout: string, fill: Fill, context: StepContext): Promise<string[]> {
+  const folder = mkdtempSync(join(tmpdir(), "walledbox-copy-"));
   try {
-    const [history, files] = [join(scratch, "history"), join(scratch, "files.tgz")];
-    mkdirSync(history);
+    const [scratch, archive] = [join(folder, "copy"), join(folder, "copy.tgz")];
     context.onOutput("reading the history\n");
-    const names = await stageCheckout(checkout, history);
-    context.onOutput(`packing ${names.length} files\n`);
-    const tar = (args: string[], input?: Buffer) =>
-      runProgram("tar", ["--no-xattrs", ...args], {
-        input,
-        signal: context.signal,
-        env: { ...process.env, COPYFILE_DISABLE: "1", TAR_OPTIONS: "" },
-      });
-    const list = Buffer.from(names.map((name) => `./${name}\0`).join(""), "latin1");
-    await tar(["-czf", files, "-C", checkout, "--no-recursion", "--null", "-T", "-"], list);
-    const both = join(scratch, "both.tar");
-    await tar(["-cf", both, "-C", scratch, "history", "files.tgz"]);
+    const { files, warnings } = await stageCheckout(
+      { checkout, scratch, destination: PATHS.workspace },
+      context.signal,
+    );
+    context.onOutput(`packing ${files.size} files\n`);
+    await packFiles(files, archive, context.signal);
     context.onOutput("sending\n");
-    // The files come last and compressed, so a stream cut short anywhere fails to unpack.
-    const unpack = `
-      parts=$(mktemp -d -p .)
-      tar -xo -C $parts
-      cat >/dev/null
-      tar -xzof $parts/files.tgz
-      cp -Rl $parts/history/. .
-      rm -rf $parts
-      git update-index -q --refresh >/dev/null || true`;
-    await fill(unpack, { input: createReadStream(both) });
+    await fill("tar -xzo; cat >/dev/null", { input: createReadStream(archive) });
+    return warnings;
   } finally {
-    rmSync(scratch, { recursive: true, force: true });
+    rmSync(folder, { recursive: true, force: true });
   }
 }
 
 /** Puts the repository in a new box, once. `location` is a folder, an address, or empty for a new repository. */
-export function repositoryStep(engine: Engine, box: string, location: string, needs: string[]): Step {
+export function repositoryStep(
+  engine: Engine,
+  box: string,
+  location: string,
+  needs: string[],
+  onWarning?: (text: string) => void,
+): Step {
   const run: Step["run"] = async (context) => {
     if (await isWorkspaceFilled(engine, box)) return "already there";
     const fill: Fill = async (fetch, { args = [], input, next } = {}) => {
@@ -85,8 +79,9 @@ export function repositoryStep(engine: Engine, box: string, location: string, ne
     };
     const source = location === "" ? undefined : await sourceOf(location);
     if (!source) await fill("git init --quiet");
-    else if (source.kind === "folder") await copyFolder(location, fill, context);
-    else {
+    else if (source.kind === "folder") {
+      for (const warning of await copyFolder(location, fill, context)) onWarning?.(warning);
+    } else {
       const next = `Check the address. For a private GitHub repository, run \`walledbox login github --repo ${shellWord(location)}\`, then start again.`;
       await context.overNetwork(() =>
         fill('git clone --progress --recurse-submodules -- "$1" .', { args: [location], next }),

@@ -11,6 +11,13 @@ export const projectSchema = z.strictObject({
     .describe(
       "A Debian- or Ubuntu-based image for the box's system. Empty for walledbox's own. For a box that exists, run `walledbox rebuild`.",
     ),
+  folder: z
+    .string()
+    .refine((path) => !/^\/|\0|(^|\/)\.\.(\/|$)/.test(path), "must be a relative path inside the repository")
+    .optional()
+    .describe(
+      "The folder of the repository that sessions, `launch` and `shell` start in. Left out: the one that the box was made from.",
+    ),
   env: z
     .record(
       z.string().regex(/^[A-Za-z_]\w*$/, "must be named with letters, digits and _"),

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { agentEnvironment, HEADLESS_ENVIRONMENT, headlessCommand, repairCommand } from "../agent/setup.ts";
 import type { Engine } from "../engine/client.ts";
 import { type Exec, startExec } from "../engine/exec.ts";
-import { BOX_ENVIRONMENT } from "../launch/box-environment.ts";
+import { BOX_ENVIRONMENT, inSubfolder } from "../launch/box-environment.ts";
 import { SESSION_VARIABLE, TASK_VARIABLE } from "../messages/agent-mail-paths.ts";
 import type { ModelKind } from "../messages/login-status.ts";
 import { partName } from "../walls/names.ts";
@@ -28,6 +28,8 @@ export type AgentStart = {
   model: string;
   /** Where it works. The default is the repository. */
   folder?: string;
+  /** Where in the repository it starts, unless it has a `folder` or is a repair. */
+  subfolder?: string;
   /** The id of the task that `walledbox done` finishes. */
   task?: string;
   /** Leaves out the repository's and the user's settings, and starts in a home of its own. */
@@ -42,7 +44,9 @@ export type AgentStart = {
 /** Resolves to a connection on which Claude Code waits for its prompt. */
 export async function startAgent(engine: Engine, start: AgentStart): Promise<Exec["connection"]> {
   const script = `${HANDSHAKE}\n${start.isRepair ? FRESH_HOME : 'cd "$1"'} && shift && exec "$@"`;
-  const agent = (start.isRepair ? repairCommand : headlessCommand)(start.model);
+  const agent = start.isRepair
+    ? repairCommand(start.model)
+    : inSubfolder(start.folder ? undefined : start.subfolder, headlessCommand(start.model));
   const starting = startExec(engine, partName(start.box, "box"), {
     command: [
       "/bin/sh",

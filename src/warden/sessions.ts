@@ -90,12 +90,13 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     onEntry(journal.record({ type: "session-started", session: id, kind, task: running.task }));
     transcribe({ type: "prompt", text: order.prompt });
     const attempt = async () => {
-      const [{ name, model, walls }] = await Promise.all([installed(), clearBox(), hooks.exchangeMail()]);
+      const [{ name, model, walls, project }] = await Promise.all([installed(), clearBox(), hooks.exchangeMail()]);
       return runSession(engine, {
         ...order,
         box: name,
         session: id,
         model: order.model ?? model,
+        subfolder: project.folder,
         isRepair: kind === "repair" || kind === "free-space",
         walls: walls.sessions,
         signal,

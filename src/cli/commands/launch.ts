@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { agentEnvironment, interactiveCommand } from "../../agent/setup.ts";
+import { inSubfolder } from "../../launch/box-environment.ts";
 import { readInstalled } from "../../launch/installed.ts";
 import { wardenStatus } from "../../launch/warden-client.ts";
 import { Failure, usageFailure } from "../../messages/failure.ts";
@@ -34,7 +35,13 @@ async function launch(options: BoxOptions): Promise<void> {
     "-s",
     "agent",
   ];
-  const agent = ["sh", "-c", KEEP_ERRORS_SHOWN, "launch", ...interactiveCommand(installed.model)];
+  const agent = [
+    "sh",
+    "-c",
+    KEEP_ERRORS_SHOWN,
+    "launch",
+    ...inSubfolder(installed.project.folder, interactiveCommand(installed.model)),
+  ];
   process.exitCode = await attach(engine, box.name, [...tmux, "--", ...agent], agentEnvironment(logins.model.kind));
 }
 

@@ -1,6 +1,6 @@
 import { isAbsolute, resolve } from "node:path";
 import type { Command } from "commander";
-import { checkoutOf, git } from "../../launch/git-copy.ts";
+import { checkoutOf, git } from "../../checkout/git.ts";
 import { refuseWhileKilled } from "../../launch/permit.ts";
 import { Failure, messageOf, usageFailure } from "../../messages/failure.ts";
 import { shellWord } from "../../messages/plain-text.ts";
@@ -62,7 +62,7 @@ async function pull(options: BoxOptions & { into?: string }): Promise<void> {
   ]).catch((error) => {
     throw new Failure("The mirror's branches could not be fetched.", {
       output: error instanceof Failure ? error.output : messageOf(error),
-      next: "See what the mirror holds with `walledbox mirror`.",
+      next: "See what the mirror holds with `walledbox mirror`. If the box was made from a partial or shallow clone, run `git fetch` here and pull again.",
     });
   });
 

@@ -1,5 +1,7 @@
 import type { Command } from "commander";
 import { agentEnvironment } from "../../agent/setup.ts";
+import { inSubfolder } from "../../launch/box-environment.ts";
+import { readInstalled } from "../../launch/installed.ts";
 import { wardenStatus } from "../../launch/warden-client.ts";
 import { attach } from "../attach.ts";
 import { openRunningBox } from "../open-box.ts";
@@ -9,7 +11,11 @@ export function define(command: Command): void {
   command.action(async (options: BoxOptions) => {
     const { engine, box } = await openRunningBox(options, ["box"]);
     // A shell is for mending things, so it opens even when the warden is down.
-    const status = await wardenStatus(engine, box.name).catch(() => undefined);
-    process.exitCode = await attach(engine, box.name, ["bash"], agentEnvironment(status?.logins?.model?.kind));
+    const [status, installed] = await Promise.all([
+      wardenStatus(engine, box.name).catch(() => undefined),
+      readInstalled(engine, box.name).catch(() => undefined),
+    ]);
+    const shell = inSubfolder(installed?.project.folder, ["bash"]);
+    process.exitCode = await attach(engine, box.name, shell, agentEnvironment(status?.logins?.model?.kind));
   });
 }

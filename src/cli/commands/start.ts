@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
 import {
@@ -16,6 +17,8 @@ import type { Site } from "../../launch/site.ts";
 import { type Source, sourceOf } from "../../launch/source.ts";
 import { Failure, usageFailure } from "../../messages/failure.ts";
 import { refuseNewerFormat } from "../../messages/format.ts";
+import { plainLine } from "../../messages/plain-text.ts";
+import { PATHS } from "../../walls/paths.ts";
 import { withBoxLock } from "../box-lock.ts";
 import { checkedBoxName, impliedBox } from "../choose-box.ts";
 import { installedFiles, readPrevious } from "../installed-files.ts";
@@ -71,6 +74,7 @@ async function plan(
   const installed = previous
     ? { ...previous.installed, ...surroundings(site, previous.installed) }
     : installedFrom(site, name, files);
+  if (!previous && source?.folder) installed.project.folder ??= source.folder;
   const wallsText = previous?.wallsText ?? files.walls.text;
   return { files, launch: { installed, wallsText, previous, source: box?.source ?? source?.location ?? "" } };
 }
@@ -94,9 +98,21 @@ async function start(options: Options): Promise<void> {
     saveIfMissing(files.walls);
     saveIfMissing(files.settings);
     refuseMissingWalls(site, { walls: launch.installed.walls, path: files.walls.path });
-    const steps = await runSteps(launchSteps(site, launch));
+    // The steps are redrawn in place, so warnings wait for the end, even if a later step fails.
+    const warnings: string[] = [];
+    const steps = await runSteps(launchSteps(site, { ...launch, onWarning: (text) => warnings.push(text) })).finally(
+      () => {
+        for (const warning of warnings) note(plainLine(warning));
+      },
+    );
 
-    const { walls, model } = launch.installed;
+    const { walls, model, project } = launch.installed;
+    if (project.folder || target.source?.folder) {
+      const folder = plainLine(posix.join(PATHS.workspace, project.folder ?? ""));
+      note(
+        `The box holds the whole checkout, and the agent starts in ${folder}. To change that, set project.folder in box.toml.`,
+      );
+    }
     if (!isDeepStrictEqual([walls, model], [files.walls.value, files.settings.value.model])) {
       note(`Your edits in ${boxFolder(home, name)} are not in force. Apply them with ${commandFor(name, "install")}.`);
     }

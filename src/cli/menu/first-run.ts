@@ -6,8 +6,10 @@ import { reportError, say } from "../output.ts";
 import { runSelf } from "../run-self.ts";
 import { choose, type, wants } from "./prompts.ts";
 
+const pathOrAddress = ({ location, folder }: Source) => (folder ? `${location}/${folder}` : location);
+
 async function askForRepository(): Promise<Source> {
-  for (let typed = (await sourceOf(".").catch(() => undefined))?.location ?? ""; ; ) {
+  for (let typed = await sourceOf(".").then(pathOrAddress, () => ""); ; ) {
     typed = await type("Which repository? A folder, or an https:// address", typed);
     const source = await sourceOf(typed).catch((error) => void reportError(error));
     if (source) return source;
@@ -48,7 +50,7 @@ export async function firstRun(typedName: string | undefined): Promise<void> {
     (typed) => (capIn(typed) === undefined ? 'Type a number, or "off".' : undefined),
   );
   // `start` offers the kill switch for the desktop.
-  if (!(await insist("Making the box", ["start", ...box, "--repo", source.location, "--daily-cap", cap]))) return;
+  if (!(await insist("Making the box", ["start", ...box, "--repo", pathOrAddress(source), "--daily-cap", cap]))) return;
   if (
     hasGithub &&
     (await wants("Have GitHub tell you if the box falls silent? This writes a workflow for you to commit."))

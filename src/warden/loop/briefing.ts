@@ -4,6 +4,7 @@ import type { Installed } from "../../walls/installed.ts";
 import { PATHS } from "../../walls/paths.ts";
 import { portsOf } from "../../walls/ports.ts";
 import { isTrusted } from "../../walls/profile.ts";
+import { githubRepository } from "../../walls/repository.ts";
 import { formatSize } from "../../walls/size.ts";
 import { describeMessage } from "./mail.ts";
 
@@ -25,7 +26,7 @@ const LOOP = [
 ];
 
 function deliveryOf({ walls }: Installed): string[] {
-  return walls.repository.url.includes("github.com")
+  return githubRepository(walls.repository.url)
     ? [`git and gh reach this one repository on GitHub. Delivery is by "${walls.repository.delivery}".`]
     : [];
 }

@@ -1,0 +1,51 @@
+// Git on the owner's machine. Its output is read as latin1 wherever it holds names, which keeps any bytes as they are.
+import { realpathSync } from "node:fs";
+import { runProgram } from "../config/program.ts";
+
+type Options = { input?: Buffer | string; env?: NodeJS.ProcessEnv };
+
+/** Variables such as GIT_DIR, set by a hook that runs walledbox, would point git at another repository. */
+function ownerEnvironment(): NodeJS.ProcessEnv {
+  const kept = Object.entries(process.env).filter(
+    ([name]) => !name.startsWith("GIT_") || /^GIT_(CONFIG|SSH)/.test(name),
+  );
+  // Without optional locks, git does not refresh the owner's index.
+  return { ...Object.fromEntries(kept), GIT_OPTIONAL_LOCKS: "0" };
+}
+
+/** Runs git with the owner's settings, and without their hooks. */
+export function git(folder: string, args: string[], { input, env }: Options = {}): Promise<Buffer> {
+  const quiet = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"];
+  return runProgram("git", ["-C", folder, ...quiet, ...args], { env: { ...ownerEnvironment(), ...env }, input });
+}
+
+/** Asks something that runs no hook, so that git answers with exactly the owner's settings. */
+export async function ask(folder: string, ...args: string[]): Promise<string> {
+  return (await runProgram("git", ["-C", folder, ...args], { env: ownerEnvironment() })).toString().replace(/\n$/, "");
+}
+
+/** For a question that git may decline, such as the branch of a detached head. */
+export function askIfAny(folder: string, ...args: string[]): Promise<string | undefined> {
+  return ask(folder, ...args).catch(() => undefined);
+}
+
+/** The top of the checkout that holds `folder`. Throws with git's own words if there is none. */
+export async function checkoutOf(folder: string): Promise<string> {
+  return realpathSync(await ask(folder, "rev-parse", "--show-toplevel"));
+}
+
+/** The records of an output made with `-z`. */
+export function splitRecords(output: Buffer): string[] {
+  return output.toString("latin1").split("\0").slice(0, -1);
+}
+
+export function joinRecords(records: string[], end = "\0"): Buffer {
+  return Buffer.from(records.map((record) => `${record}${end}`).join(""), "latin1");
+}
+
+/** The path of a file whose name came from git. */
+export function pathIn(folder: string, name: string): Buffer {
+  return Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(name, "latin1")]);
+}
+
+export const toLatin1 = (text: string) => Buffer.from(text).toString("latin1");

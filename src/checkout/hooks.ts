@@ -1,0 +1,36 @@
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import type { Original } from "./copy.ts";
+import { ask, toLatin1 } from "./git.ts";
+
+const HOOK = /^((pre|post)-[a-z-]+|(applypatch|commit|prepare-commit)-msg|reference-transaction)$/;
+/** Husky generates its hooks and these files in a folder that ignores itself. */
+const HUSKY_FILES = ["h", "husky.sh", ".gitignore"];
+
+type Hooks = {
+  /** `core.hooksPath` for the box, if the hooks are inside the work tree. */
+  path?: string;
+  /** Files to copy even if they are ignored. */
+  files: string[];
+  /** Hooks outside the work tree are the owner's private programs, and are not copied. */
+  leftBehind: string[];
+};
+
+/** Resolves links in as much of a path as exists. */
+function realPath(path: string): string {
+  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
+}
+
+export async function findHooks({ checkout }: Original): Promise<Hooks> {
+  const folder = realPath(resolve(checkout, await ask(checkout, "rev-parse", "--git-path", "hooks")));
+  const names = existsSync(folder) && statSync(folder).isDirectory() ? readdirSync(folder) : [];
+  const path = relative(realpathSync(checkout), folder) || ".";
+  if (!path.split("/").some((part) => part === ".." || part === ".git")) {
+    const wanted = names.filter((name) => HOOK.test(name) || HUSKY_FILES.includes(name));
+    return { path, files: wanted.map((name) => toLatin1(join(path, name))), leftBehind: [] };
+  }
+  const hooks = names.filter((name) => HOOK.test(name)).map((name) => join(folder, name));
+  const isFile = (hook: string) => statSync(hook, { throwIfNoEntry: false })?.isFile();
+  // Git LFS installs its own hooks in the box.
+  return { files: [], leftBehind: hooks.filter((hook) => isFile(hook) && !readFileSync(hook).includes("git lfs ")) };
+}

@@ -1,0 +1,119 @@
+// Makes the copy that a box gets of the owner's checkout, and never writes to the checkout.
+import { existsSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
+import { join, posix } from "node:path";
+import {
+  type Config,
+  carriedConfig,
+  configText,
+  fileOptions,
+  lastValue,
+  promisorRemotes,
+  remoteNames,
+} from "./config.ts";
+import { type Copy, initCopy, type Original, openCopy, readOriginal } from "./copy.ts";
+import { writeFilteredFiles } from "./filters.ts";
+import { checkoutOf, pathIn, toLatin1 } from "./git.ts";
+import { findHooks } from "./hooks.ts";
+import { listLfsObjects } from "./lfs.ts";
+import { copyHistory, copyIndex, objectFolders } from "./objects.ts";
+import { copyOperation } from "./operation.ts";
+import type { FileList } from "./pack.ts";
+import { copyPatterns, GLOBAL_ATTRIBUTES } from "./patterns.ts";
+import { copyRefs } from "./refs.ts";
+import { resolveRemote } from "./remote.ts";
+import { listWorkTree } from "./work-tree.ts";
+
+type Places = {
+  checkout: string;
+  /** An empty folder on this machine, for the files that the checkout does not have. */
+  scratch: string;
+  /** Where the copy will be unpacked. */
+  destination: string;
+};
+
+/** `warnings` name each way in which the copy differs from the checkout. */
+type Staged = { files: FileList; warnings: string[] };
+
+/** Replaces the config that `git init` wrote, which describes this machine's file system. */
+async function writeConfig(original: Original, copy: Copy, destination: string, hooksPath?: string): Promise<Config> {
+  const addresses = new Map<string, Promise<string | undefined>>();
+  const config = await carriedConfig(original.config, (address) => {
+    const resolved = addresses.get(address) ?? resolveRemote(original.checkout, address);
+    addresses.set(address, resolved);
+    return resolved;
+  });
+  const format = lastValue(original.config, "extensions.objectformat") ?? "sha1";
+  const hasExtensions = format !== "sha1" || promisorRemotes(config).length > 0;
+  config.unshift(["core.repositoryformatversion", hasExtensions ? "1" : "0"], ["core.bare", "false"]);
+  if (format !== "sha1") config.push(["extensions.objectformat", format]);
+  if (hooksPath) config.push(["core.hookspath", hooksPath]);
+  if (existsSync(join(copy.gitFolder, GLOBAL_ATTRIBUTES)))
+    config.push(["core.attributesfile", posix.join(destination, ".git", GLOBAL_ATTRIBUTES)]);
+  writeFileSync(join(copy.gitFolder, "config"), configText(config));
+  return config;
+}
+
+async function isRepository(folder: string): Promise<boolean> {
+  return existsSync(join(folder, ".git")) && (await checkoutOf(folder)) === realpathSync(folder);
+}
+
+/** Lists all that the box gets: the history and working files of the checkout, and of each repository inside it. */
+export async function stageCheckout({ checkout, scratch, destination }: Places, signal?: AbortSignal): Promise<Staged> {
+  const original = await readOriginal(checkout);
+  await initCopy(original, scratch);
+  const [copy, borrowing] = [openCopy(scratch, signal), openCopy(scratch, signal, objectFolders(original))];
+  await copyRefs(original, borrowing);
+  await copyHistory(original, borrowing, await copyOperation(original, copy));
+  await copyPatterns(original, copy);
+  const options = [
+    ...fileOptions(original.config),
+    "-c",
+    `core.attributesFile=${join(copy.gitFolder, GLOBAL_ATTRIBUTES)}`,
+  ];
+  await copyIndex(original, copy, borrowing, options);
+
+  const hooks = await findHooks(original);
+  const workTree = await listWorkTree(checkout, copy, options, hooks.files);
+  const filtered = await writeFilteredFiles(original, copy, workTree.files, options);
+  const lfsObjects = await listLfsObjects(original, copy);
+  // Last, because with this config git would try to fetch what a partial clone lacks.
+  const config = await writeConfig(original, copy, destination, hooks.path);
+
+  const history = readdirSync(copy.gitFolder, { recursive: true, encoding: "utf8" }).map((name) =>
+    toLatin1(`.git/${name}`),
+  );
+  const under = (folder: string, names: string[]) => names.map((name) => [name, pathIn(folder, name)] as const);
+  const files = new Map([
+    ...under(checkout, [...workTree.folders, ...workTree.files]),
+    ...under(scratch, [...filtered.files, ...history]),
+    ...lfsObjects,
+  ]);
+  const warnings = [
+    ...remoteNames(config)
+      .filter((name) => lastValue(config, `remote.${name}.url`) === undefined)
+      .map(
+        (name) =>
+          `The remote "${name}" of ${checkout} has no web address, so the box cannot fetch from it or push to it.`,
+      ),
+    ...filtered.filters.map(
+      (name) => `The git filter "${name}" does not run in the box, so its files are there in the form that git stores.`,
+    ),
+    ...hooks.leftBehind.map((hook) => `The hook ${hook} is outside the work tree, so the agent's git does not run it.`),
+  ];
+
+  for (const name of workTree.folders) {
+    const folder = Buffer.from(name, "latin1").toString();
+    if (!(await isRepository(join(checkout, folder)))) continue;
+    const inner = await stageCheckout(
+      {
+        checkout: join(checkout, folder),
+        scratch: join(scratch, folder),
+        destination: posix.join(destination, folder),
+      },
+      signal,
+    );
+    for (const [file, path] of inner.files) files.set(`${name}/${file}`, path);
+    warnings.push(...inner.warnings);
+  }
+  return { files, warnings };
+}
