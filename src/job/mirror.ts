@@ -1,38 +1,18 @@
 import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { runProgram } from "../config/program.ts";
-import { programOutput } from "../config/program-output.ts";
 import { Failure } from "../messages/failure.ts";
 import { BOX_IN_JOB } from "../messages/job-task.ts";
 import type { MirrorReport } from "../messages/mirror-state.ts";
 import { PATHS } from "../walls/paths.ts";
+import { AS_PARTIAL, git, gitStream, HARMLESS_FAULTS } from "./mirror-git.ts";
+import { copyPartialHistory, hasPromisorPack } from "./mirror-partial.ts";
 import { defaultBranchOf, planMirror, type Refs } from "./mirror-plan.ts";
 import { makeStandIn, smallText } from "./mirror-source.ts";
 
 const MAX_REFS = 20_000;
 const MAX_LISTED = 100;
 const MAX_FAILED_FETCHES = 64;
-
-// Old, honest repositories have these faults, and none can harm a checkout.
-const HARMLESS = ["zeroPaddedFilemode", "badTimezone", "badDate", "zeroPaddedDate", "badEmail", "missingEmail"].concat([
-  "missingSpaceBeforeDate",
-  "missingSpaceBeforeEmail",
-  "missingNameBeforeEmail",
-  "missingTaggerEntry",
-]);
-
-const ENVIRONMENT = {
-  PATH: process.env.PATH,
-  GIT_CONFIG_NOSYSTEM: "1",
-  GIT_NO_REPLACE_OBJECTS: "1",
-  // A broken ref is passed over, and does not stop the others.
-  GIT_REF_PARANOIA: "0",
-};
-
-async function git(repository: string, args: string[], lines: string[] = []): Promise<string> {
-  const input = lines.map((line) => `${line}\n`).join("");
-  return (await runProgram("git", [`--git-dir=${repository}`, ...args], { env: ENVIRONMENT, input })).toString();
-}
 
 async function refsOf(repository: string, limit: string[] = []): Promise<Refs> {
   const format = "--format=%(refname) %(objectname)";
@@ -68,7 +48,7 @@ async function prepare(mirror: string, boxFormat: string): Promise<void> {
     "config",
     `[core]\nrepositoryformatversion = ${extensions ? 1 : 0}\nbare = true\nfsync = all\n${extensions}` +
       "[fetch]\nfsckObjects = true\nunpackLimit = 1\n" +
-      `[fetch "fsck"]\n${HARMLESS.map((fault) => `${fault} = ignore\n`).join("")}` +
+      `[fetch "fsck"]\n${HARMLESS_FAULTS.map((fault) => `${fault} = ignore\n`).join("")}` +
       "[gc]\npruneExpire = never\nautoDetach = false\n",
   );
 }
@@ -78,18 +58,26 @@ async function missingFrom(mirror: string, ids: string[]): Promise<string[]> {
   return (await git(mirror, ["cat-file", "--batch-check"], ids)).match(/^\w+(?= missing$)/gm) ?? [];
 }
 
-/** Fetches the tips, and gives those that failed. The list is halved until the bad ones stand alone. */
-async function fetchTips(mirror: string, source: string, tips: string[], budget: { left: number }): Promise<string[]> {
-  if (tips.length === 0 || budget.left === 0) return tips;
+function fetchHistory(mirror: string, source: string, tips: string[]): Promise<unknown> {
   const fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--update-shallow"];
+  return git(mirror, [...fetch, "--stdin", source], tips);
+}
+
+/** Copies the tips, and gives those that failed. The list is halved until the bad ones stand alone. */
+async function copyTips(
+  copy: (tips: string[]) => Promise<unknown>,
+  tips: string[],
+  budget: { left: number },
+): Promise<string[]> {
+  if (tips.length === 0 || budget.left === 0) return tips;
   try {
-    await git(mirror, [...fetch, "--stdin", source], tips);
+    await copy(tips);
     return [];
   } catch {
     budget.left--;
     if (tips.length === 1) return tips;
-    const first = await fetchTips(mirror, source, tips.slice(0, tips.length >> 1), budget);
-    return [...first, ...(await fetchTips(mirror, source, tips.slice(tips.length >> 1), budget))];
+    const first = await copyTips(copy, tips.slice(0, tips.length >> 1), budget);
+    return [...first, ...(await copyTips(copy, tips.slice(tips.length >> 1), budget))];
   }
 }
 
@@ -119,7 +107,8 @@ export async function syncMirror(workspace = `${BOX_IN_JOB}/workspace`, mirror: 
 async function syncFrom(source: string, known: ReturnType<typeof makeStandIn>, mirror: string): Promise<MirrorReport> {
   await prepare(mirror, known.objectFormat);
   // The box cannot cut short a history that the mirror has whole.
-  const ends = new Set([...(await missingFrom(mirror, known.shallow)), ...smallText(`${mirror}/shallow`).split("\n")]);
+  const ownEnds = smallText(`${mirror}/shallow`).split("\n").filter(Boolean);
+  const ends = new Set([...(await missingFrom(mirror, known.shallow)), ...ownEnds]);
   const shallow = known.shallow.filter((commit) => ends.has(commit));
   if (shallow.length > 0) writeFileSync(`${source}/shallow`, `${shallow.join("\n")}\n`);
 
@@ -127,7 +116,18 @@ async function syncFrom(source: string, known: ReturnType<typeof makeStandIn>, m
   if (box.size > MAX_REFS) throw new Failure(`The box has over ${MAX_REFS} branches and tags, too many to mirror.`);
   const held = new Set(before.values());
   const tips = [...new Set(box.values())].filter((tip) => !held.has(tip));
-  const bad = new Set(await fetchTips(mirror, source, tips, { left: MAX_FAILED_FETCHES }));
+  // Nor can it leave objects out of a mirror that began with all of them.
+  const isPartial = hasPromisorPack(before.size === 0 ? source : mirror);
+  const transfer = {
+    mirror,
+    source,
+    objectFormat: known.objectFormat,
+    held: [...held],
+    shallow: [...new Set([...ownEnds, ...shallow])],
+  };
+  const copy = (some: string[]) =>
+    isPartial ? copyPartialHistory(transfer, some) : fetchHistory(mirror, source, some);
+  const bad = new Set(await copyTips(copy, tips, { left: MAX_FAILED_FETCHES }));
   const sound = new Map([...box].filter(([, tip]) => !bad.has(tip)));
   const follows = (tip: string, earlier: string) =>
     git(mirror, ["merge-base", "--is-ancestor", earlier, tip]).then(
@@ -140,7 +140,7 @@ async function syncFrom(source: string, known: ReturnType<typeof makeStandIn>, m
   const chosen = count(before, "heads") === 0 && defaultBranchOf(sound, known.head);
   if (chosen) await git(mirror, ["symbolic-ref", "HEAD", chosen]);
   const unwritten = await writeRefs(mirror, updates, before);
-  if (updates.size > 0) await git(mirror, ["gc", "--auto", "--quiet"]);
+  if (updates.size > 0) await git(mirror, [...(isPartial ? AS_PARTIAL : []), "gc", "--auto", "--quiet"]);
 
   const after = await refsOf(mirror);
   const defaultBranch = count(after, "heads") > 0 ? (await git(mirror, ["symbolic-ref", "HEAD"])).trim() : null;
@@ -162,6 +162,8 @@ async function syncFrom(source: string, known: ReturnType<typeof makeStandIn>, m
 }
 
 /** Answers one `git fetch`. */
-export function serveMirror(input: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  return programOutput("git", ["upload-pack", PATHS.mirror], { env: ENVIRONMENT, input });
+export function serveMirror(input: AsyncIterable<Buffer>, mirror: string = PATHS.mirror): AsyncGenerator<Buffer> {
+  // What a partial mirror lacks is left out, and nothing is sent as a change to an object that the owner may lack.
+  const packAnyway = ["-c", 'uploadpack.packObjectsHook=pack() { "$@" --missing=allow-any --no-thin; }; pack'];
+  return gitStream([...(hasPromisorPack(mirror) ? packAnyway : []), "upload-pack", mirror], input);
 }
