@@ -76,7 +76,9 @@ export const RUN_FOLDER = "/var/lib/walledbox/runs";
 /** A clone at `commit` that belongs to the guest, with no remote. Gives its folder. */
 export async function guestCopy(shop: Workshop, name: string, commit: string): Promise<string> {
   const folder = `/tmp/walledbox-${shop.id}/${name}`;
-  const script = `rm -rf "$1"; mkdir -p "$1.home"; git clone -q --no-hardlinks --no-checkout ${PATHS.workspace} "$1"; cd "$1"
+  // The diff makes a partial clone fetch the commit's files, which the guest's clone could not do.
+  const script = `cd ${PATHS.workspace}; git diff --shortstat "$(git hash-object -t tree /dev/null)" "$2" >/dev/null
+    rm -rf "$1"; mkdir -p "$1.home"; git clone -q --no-hardlinks --no-checkout ${PATHS.workspace} "$1"; cd "$1"
     git checkout -q --detach "$2"; git remote remove origin; chown -R ${GUEST_ID}:${GUEST_ID} "$1" "$1.home"`;
   await output(shop, "copy the repository", { script, args: [folder, commit], withinSeconds: 1800 });
   return folder;
