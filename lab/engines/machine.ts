@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "
 import { dirname, join } from "node:path";
 import { daemonEndpoint } from "../../src/engine/private/daemon.ts";
 import { shortHash } from "../../src/walls/names.ts";
+import { ADDRESSES } from "../addresses.ts";
 import { CACHE, CHECKOUT, type Machine } from "../layout.ts";
 import { remove, system } from "../programs.ts";
 import { backgroundProcess } from "../setup/background.ts";
@@ -11,6 +12,8 @@ import { withLock } from "../setup/lock.ts";
 import { within } from "../setup/network.ts";
 import { ENGINES, type EngineName } from "./catalog.ts";
 
+/** It is in files of the engine's machine, and must be in none of a box's. */
+export const OWNERS_SECRET = "made-up-secret-of-the-machine";
 export const SYSTEMS = join(CACHE, "systems");
 const COMMON_PACKAGES = ["iptables", "iproute2", "ca-certificates", "mount"];
 /** mmdebstrap does not read apt's settings, and a machine behind a proxy or on a frozen mirror needs these. */
@@ -50,6 +53,13 @@ export async function startMachine(machine: Machine): Promise<void> {
   const [resolver, sockets] = [join(machine.folder, "resolv.conf"), dirname(socketOf(machine))];
   for (const folder of [machine.folder, sockets]) mkdirSync(folder, { recursive: true });
   writeFileSync(resolver, `nameserver ${machine.nameserver}\n`);
+  // What an owner's machine has, and Podman can copy into a container.
+  const etc = join(systemFolder(machine.engine), "etc");
+  mkdirSync(join(etc, "containers"), { recursive: true });
+  writeFileSync(join(etc, "hosts"), `127.0.0.1 localhost\n${ADDRESSES.nas} ${OWNERS_SECRET}\n`);
+  writeFileSync(join(etc, "containers", "mounts.conf"), "/etc/subscription:/run/secrets\n");
+  mkdirSync(join(etc, "subscription"), { recursive: true });
+  writeFileSync(join(etc, "subscription", "key"), OWNERS_SECRET);
   const script = [join(CHECKOUT, "lab", "engines", "machine.sh"), systemFolder(machine.engine), resolver, sockets];
   await holder(machine).start([...within(machine.namespace), "unshare", "--mount", "sh", ...script], {
     isReady: () => readFileSync(holder(machine).log, "utf8").includes("ready"),

@@ -2,7 +2,9 @@
 import { createHash } from "node:crypto";
 import { afterAll, expect, test, vi } from "vitest";
 import { WALLS } from "../../src/check/result.ts";
+import { imageFor } from "../../src/launch/image-steps.ts";
 import { LABELS } from "../../src/walls/names.ts";
+import { OWNERS_SECRET } from "../engines/machine.ts";
 import { git } from "../git.ts";
 import { reported, watched } from "../support/backups.ts";
 import { boxNamed, startBox } from "../support/box.ts";
@@ -47,7 +49,8 @@ test("a box starts, reaches the web and not the owner's network, and doctor find
   expect(await sh("curl -fsS https://web.test/")).toContain("Hello from web.test");
   expect((await box.sh("curl -fsS http://nas.test/")).code).not.toBe(0);
   expect(await hosts.nas.visits()).toEqual([]);
-  expect(await sh("cat /etc/hosts /etc/resolv.conf")).not.toContain(lab.machine.nameserver);
+  const search = `grep -rlsF -e ${OWNERS_SECRET} -e ${lab.machine.nameserver} /etc/hosts /etc/resolv.conf /run`;
+  expect(await sh(`${search} || echo none`)).toBe("none");
   const { checks } = JSON.parse((await box.cli(["doctor", "--json"])).stdout);
   expect(checks.filter(({ ok }) => !ok)).toEqual([]);
 });
@@ -73,6 +76,22 @@ test("the kernel holds the caps, also after install has changed them", async () 
   expect(await caps()).toBe(`150000\n${2 * 1024 ** 3}\n500`);
   await box.installWalls({ limits: { cpus: 2, memory: "3 GiB", processes: 600 } });
   expect(await caps()).toBe(`200000\n${3 * 1024 ** 3}\n600`);
+});
+
+test("a cap that the kernel lacks is noticed, though the engine reports it", async () => {
+  const before = await startedAt(box.container());
+  const id = await succeeds(docker(["inspect", "--format={{.Id}}", box.container()]));
+  // Only this box's own cgroup may match.
+  expect(id).toMatch(/^[0-9a-f]{64}$/);
+  const lift = `find /cgroups -path '*${id}*' -name pids.max -exec sh -c 'echo max >"$0"' {} ';'`;
+  const access = ["--rm", "--network=none", "--security-opt=apparmor=unconfined", "--volume=/sys/fs/cgroup:/cgroups"];
+  await succeeds(docker(["run", ...access, imageFor([]), "sh", "-c", lift]));
+  expect(await succeeds(docker(["inspect", "--format={{.HostConfig.PidsLimit}}", box.container()]))).toBe("600");
+
+  await waitFor("the box to be started anew", async () => (await startedAt(box.container())) !== before, WITHIN_MS);
+  await succeeds(box.cli(["start"]));
+  expect(await sh("cd /sys/fs/cgroup; cat pids.max 2>/dev/null || cat pids/pids.max")).toBe("600");
+  expect(await succeeds(box.cli(["logs"]))).toContain("did not apply the process cap");
 });
 
 test("storage names a large file outside the volumes", async () => {

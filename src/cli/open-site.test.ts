@@ -3,7 +3,7 @@ import { wallsSchema } from "../walls/schema.ts";
 import { refuseMissingWalls } from "./open-site.ts";
 
 const check = (missingWalls, waive) => () =>
-  refuseMissingWalls({ facts: { missingWalls } } as never, {
+  refuseMissingWalls({ facts: { missingWalls, platform: {} } } as never, {
     walls: wallsSchema.parse({ limits: { waive } }),
     path: "w.toml",
   });

@@ -50,6 +50,8 @@ export async function openSite(
 
 /** No box is started behind fewer walls than it claims. The owner can waive a cap, and no other wall. */
 export function refuseMissingWalls({ facts }: Site, file?: { walls: Walls; path: string }): void {
+  const { refusal } = facts.platform;
+  if (refusal) throw new Failure(refusal.cause, refusal);
   const limits = file?.walls.limits ?? limitsSchema.parse({});
   const missing = facts.missingWalls.filter((wall) => !limits.waive.some((cap) => CAP_WALLS[cap] === wall));
   if (missing.length === 0) return;

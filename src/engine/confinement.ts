@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Engine } from "./client.ts";
+import { readPrivileges } from "./podman/inspect.ts";
 
 const listOf = <T extends z.ZodType>(item: T) =>
   z
@@ -65,6 +66,9 @@ export async function inspectConfinement(engine: Engine, name: string): Promise<
   const { status, body } = await engine.call("GET", `/containers/${name}/json`, { allow: [404] });
   if (status === 404) return undefined;
   const container = inspectedSchema.parse(body);
+  if (engine.name === "Podman") {
+    Object.assign(container.HostConfig, await readPrivileges(engine, container.Id, container.HostConfig.SecurityOpt));
+  }
   const volumes = container.Mounts.flatMap(({ Name }) => Name || []);
   const foreign = await Promise.all(volumes.map((volume) => isForeign(engine, volume)));
   return { ...container, foreignVolumes: volumes.filter((_volume, index) => foreign[index]) };

@@ -1,11 +1,12 @@
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { type ContainerSpec, fingerprintOf } from "../walls/container-spec.ts";
+import { type ContainerSpec, fingerprintOf, type Limits } from "../walls/container-spec.ts";
 import { LABELS } from "../walls/names.ts";
 import type { Engine } from "./client.ts";
 import { adaptForPodman } from "./podman/create.ts";
-import { prepareStart, prepareStop, removeWithDependents } from "./podman/lifecycle.ts";
+import { interruptExports } from "./podman/exports.ts";
+import { prepareStart, prepareStop, removeWithDependents, updateCaps } from "./podman/lifecycle.ts";
 import { withSelinuxLabel } from "./selinux.ts";
 import { collectOutput } from "./streams.ts";
 
@@ -20,7 +21,11 @@ const containerSchema = z.object({
     ExitCode: z.number(),
     StartedAt: z.string(),
   }),
-  Config: z.object({ Image: z.string(), Labels: z.record(z.string(), z.string()) }),
+  Config: z.object({
+    // Podman gives the name in full.
+    Image: z.string().transform((name) => name.replace(/^(docker\.io\/library|localhost)\//, "")),
+    Labels: z.record(z.string(), z.string()),
+  }),
   HostConfig: z.object({
     NanoCpus: z.number(),
     Memory: z.number(),
@@ -39,9 +44,9 @@ export async function inspectContainer(engine: Engine, name: string): Promise<Co
   return status === 404 ? undefined : containerSchema.parse(body);
 }
 
-/** Containers, running or not, that have a label (`key` or `key=value`). */
-export async function listContainers(engine: Engine, label: string): Promise<z.output<typeof listedSchema>> {
-  const query = { all: true, filters: JSON.stringify({ label: [label] }) };
+/** Containers, running or not, that have all of these labels (`key` or `key=value`). */
+export async function listContainers(engine: Engine, ...labels: string[]): Promise<z.output<typeof listedSchema>> {
+  const query = { all: true, filters: JSON.stringify({ label: labels }) };
   return listedSchema.parse((await engine.call("GET", "/containers/json", { query })).body);
 }
 
@@ -82,6 +87,7 @@ export async function stopContainer(engine: Engine, name: string, graceSeconds =
 
 /** Ends a container at once, paused or not. It asks nothing of what runs inside. */
 export async function killContainer(engine: Engine, name: string): Promise<void> {
+  interruptExports(engine);
   // The kill must not depend on this.
   if (engine.name === "Podman") await prepareStop(engine, name).catch(() => {});
   await engine.call("POST", `/containers/${name}/kill`, { allow: [404, 409] });
@@ -96,7 +102,8 @@ export async function removeContainer(engine: Engine, name: string): Promise<voi
   }
 }
 
-export async function updateContainer(engine: Engine, name: string, limits: object): Promise<void> {
+export async function updateContainer(engine: Engine, name: string, limits: Limits): Promise<void> {
+  if (engine.name === "Podman") return updateCaps(engine, name, limits);
   await engine.call("POST", `/containers/${name}/update`, { json: limits });
 }
 

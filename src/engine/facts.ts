@@ -51,9 +51,11 @@ const ARCHITECTURES: Record<string, EngineFacts["architecture"]> = {
 };
 
 function findMissingWalls(engine: Pick<Engine, "name">, info: EngineInfo): string[] {
-  // On cgroup v1 only root can set a cap. Podman's word on each cap is wrong in both directions, so it is not used.
+  // On cgroup v1 only root can set a cap. Rootless Podman claims all three there, and applies none.
   const mayHaveCaps = !(info.SecurityOptions.includes("rootless") && info.CgroupVersion === "1");
-  const claims = (isClaimed: boolean) => mayHaveCaps && (isClaimed || engine.name === "Podman");
+  // On v2, Podman's claims are not reliable either way, and the warden's reading decides.
+  const isClaimKnown = engine.name !== "Podman" || info.CgroupVersion === "1";
+  const claims = (isClaimed: boolean) => mayHaveCaps && (isClaimed || !isClaimKnown);
   const enforced = {
     [CAP_WALLS.memory]: claims(info.MemoryLimit),
     [CAP_WALLS.cpus]: claims(info.CpuCfsQuota),

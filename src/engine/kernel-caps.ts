@@ -45,6 +45,6 @@ export function readKernelCaps(root: string, id: string): Caps {
 /** The caps that were asked for and that the kernel lacks. In `wanted`, 0 is a cap that the owner waived. */
 export function findMissingCaps(wanted: Caps, kernel: Caps): CapKey[] {
   const field = { cpus: "cpus", memory: "memoryBytes", processes: "processes" } as const;
-  // The kernel rounds memory down to a page, and CPU time to a microsecond.
-  return CAP_KEYS.filter((cap) => wanted[field[cap]] > 0 && kernel[field[cap]] > wanted[field[cap]] * 1.0001);
+  // systemd rounds CPU time up to a hundredth of a core.
+  return CAP_KEYS.filter((cap) => wanted[field[cap]] > 0 && kernel[field[cap]] > wanted[field[cap]] + 0.01);
 }

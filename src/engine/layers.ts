@@ -1,10 +1,11 @@
 // A container's own layer, and the pause that holds it still.
 import type { Readable } from "node:stream";
 import type { Engine } from "./client.ts";
+import { exportSignal } from "./podman/exports.ts";
 
 /** The container's files without its volumes, as a tar. While it runs, the tar may be cut short with no error. */
 export async function* exportOf(engine: Engine, container: string, signal?: AbortSignal): AsyncGenerator<Buffer> {
-  yield* await engine.open("GET", `/containers/${container}/export`, { signal });
+  yield* await engine.open("GET", `/containers/${container}/export`, { signal: exportSignal(engine, signal) });
 }
 
 /** The paths that differ from the image's, as one line of JSON. It is not parsed here, since it has no bound. */

@@ -1,6 +1,11 @@
 // How an engine is packaged, and what follows from that for a box.
+import { capsOn, type Machine } from "../walls/limits.ts";
+import type { Walls } from "../walls/schema.ts";
+import { formatSize } from "../walls/size.ts";
 import type { Engine } from "./client.ts";
 import type { EngineInfo } from "./facts.ts";
+
+type Problem = { cause: string; next: string };
 
 export type Platform = {
   /** The product that runs the engine in a virtual machine, if it is one that we know. */
@@ -8,7 +13,7 @@ export type Platform = {
   /** Those of rootless, selinux, apparmor and seccomp that the engine has. */
   security: string[];
   /** Why no box can run here, if none can. */
-  refusal?: { cause: string; next: string };
+  refusal?: Problem;
 };
 
 const MORE_MEMORY = {
@@ -18,8 +23,10 @@ const MORE_MEMORY = {
   "Podman machine": "Run `podman machine stop`, `podman machine set --memory 8192` and `podman machine start`.",
 };
 
-/** The first version whose Docker-compatible API can change a container's caps and restart policy. */
+/** The first version that can change a container's caps for good, and its restart policy. */
 const OLDEST_PODMAN = "5.1";
+
+const ENOUGH_MEMORY = 1.5 * 1024 ** 3;
 
 type Named = Pick<Engine, "name" | "version" | "endpoint">;
 
@@ -55,7 +62,18 @@ export function detectPlatform(engine: Named, info: EngineInfo): Platform {
   return { vm: detectVm(engine, info), security: info.SecurityOptions, refusal: findRefusal(engine, info) };
 }
 
-/** How to give the engine's machine more memory. */
-export function moreMemoryAdvice({ vm }: Platform): string {
-  return vm ? MORE_MEMORY[vm] : "Give the engine's machine more memory.";
+/** A warning for a box that gets little memory only because the engine's machine has little. */
+export function findMemoryShortage(
+  facts: Machine & { platform: Platform },
+  limits: Walls["limits"],
+): Problem | undefined {
+  const { memoryBytes } = capsOn(facts, limits);
+  if (limits.memory !== undefined || limits.waive.includes("memory") || memoryBytes >= ENOUGH_MEMORY) return undefined;
+  const { vm } = facts.platform;
+  return {
+    cause:
+      `${vm ?? "The engine's machine"} has ${formatSize(facts.memoryBytes)} of memory, so a box gets ` +
+      `${formatSize(memoryBytes)}. That is too little for Claude Code together with a build or a test run.`,
+    next: `${vm ? MORE_MEMORY[vm] : "Give that machine more memory."} Then run \`walledbox install\` for each box.`,
+  };
 }

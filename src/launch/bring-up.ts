@@ -26,7 +26,7 @@ import { PATHS } from "../walls/paths.ts";
 import { portsOf } from "../walls/ports.ts";
 import { isTrusted } from "../walls/profile.ts";
 import { BOX_ENVIRONMENT } from "./box-environment.ts";
-import { requestCaps, verifyCaps } from "./caps.ts";
+import { MissingCaps, requestCaps, verifyCaps } from "./caps.ts";
 import type { Step, StepOutline } from "./graph.ts";
 
 export const BRING_UP = [
@@ -97,7 +97,11 @@ async function startBox(up: BringUp): Promise<void> {
   const box = await partOf(up, "box");
   await requestCaps(up.engine, up.installed, box);
   await startPart(up, "box");
-  await verifyCaps(up.engine, up.installed, box.Id);
+  await verifyCaps(up.engine, up.installed, box.Id).catch((error) => {
+    // The next start may well succeed, and then nothing else would say why the box was stopped.
+    if (box.State.Running && error instanceof MissingCaps) up.record({ type: "fault", text: error.message });
+    throw error;
+  });
 }
 
 async function wire(up: BringUp): Promise<void> {

@@ -10,10 +10,12 @@ import { PATHS } from "../walls/paths.ts";
 
 const FIELDS = { cpus: "NanoCpus", memory: "Memory", processes: "PidsLimit" } as const;
 
+export class MissingCaps extends Failure {}
+
 async function refuse(engine: Engine, installed: Installed, id: string, missing: CapKey[], output?: string) {
   await killContainer(engine, id);
   const walls = missing.map((cap) => CAP_WALLS[cap]).join(", ");
-  throw new Failure(`The engine did not apply ${walls}, so the box is stopped.`, {
+  throw new MissingCaps(`The engine did not apply ${walls}, so the box is stopped.`, {
     output,
     next: waiverAdvice(missing, installed.walls.limits),
   });
@@ -23,20 +25,22 @@ async function refuse(engine: Engine, installed: Installed, id: string, missing:
 export async function requestCaps(engine: Engine, installed: Installed, box: Container): Promise<void> {
   const { limits } = installed.walls;
   const wanted = limitsOf(unwaivedCaps(installed.caps, limits));
-  const differing = (container: Container | undefined) =>
-    CAP_KEYS.filter((cap) => !limits.waive.includes(cap) && container?.HostConfig[FIELDS[cap]] !== wanted[FIELDS[cap]]);
-  if (differing(box).length === 0) return;
-  const refusal = await updateContainer(engine, box.Id, wanted).catch(messageOf);
-  const missing = differing(await inspectContainer(engine, box.Id));
-  if (missing.length > 0) await refuse(engine, installed, box.Id, missing, refusal ?? undefined);
+  const differing = CAP_KEYS.filter(
+    (cap) => !limits.waive.includes(cap) && box.HostConfig[FIELDS[cap]] !== wanted[FIELDS[cap]],
+  );
+  if (differing.length === 0) return;
+  await updateContainer(engine, box.Id, wanted).catch((error) =>
+    refuse(engine, installed, box.Id, differing, messageOf(error)),
+  );
 }
 
 /** Stops a running box unless the kernel has its caps. Nothing is asked of the box, or taken on the engine's word. */
 export async function verifyCaps(engine: Engine, installed: Installed, id: string): Promise<void> {
   const wanted = unwaivedCaps(installed.caps, installed.walls.limits);
-  const missing = findMissingCaps(wanted, readKernelCaps(PATHS.cgroups, id));
-  if (missing.length === 0) return;
-  // A box that has just ended has no cgroup either.
-  if (!(await inspectContainer(engine, id))?.State.Running) throw new Failure("The box ended as it started.");
-  await refuse(engine, installed, id, missing);
+  const look = () => findMissingCaps(wanted, readKernelCaps(PATHS.cgroups, id));
+  if (look().length === 0) return;
+  // A box that has just ended, or is being restarted, has no cgroup either.
+  if (!(await inspectContainer(engine, id))?.State.Running) throw new Failure("The box has ended.");
+  const missing = look();
+  if (missing.length > 0) await refuse(engine, installed, id, missing);
 }

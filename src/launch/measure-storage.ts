@@ -8,19 +8,23 @@ import type { Measurement } from "../messages/storage-control.ts";
 import { helperSpec, type Mount, readOnly } from "../walls/container-spec.ts";
 import type { Installed } from "../walls/installed.ts";
 import { partName } from "../walls/names.ts";
+import { PATHS } from "../walls/paths.ts";
+import { mountsOf } from "../walls/volumes.ts";
 import { deletedOpenBytesOf, largestOf, parseUsage } from "./storage-usage.ts";
 
 /** Each is mounted in the box at `/NAME`. */
 export const DATA_VOLUMES = ["workspace", "root", "home", "srv", "var", "tmp"];
 const BACKUP_VOLUMES = ["mirror", "snapshots"];
-const LOG_VOLUMES = ["journal", "log", "ledger"];
+/** These keep their usual paths. At any other, Podman would take an empty one from the gate's user and give it to root. */
+const LOG_VOLUMES = ["journal", "log", "ledger"] as const;
+const LOG_FOLDERS = LOG_VOLUMES.map((volume) => PATHS[volume]);
 const LAYER = "layer";
 const ASK_BOX_WITHIN_MS = 5000;
 
 // du ends with 1 when a file goes while it counts. Any other failure would make the box look small.
 const MEASURE = `
   stat -f -c '%a %S' /measured/tmp / | sort -n | sed -n 1p
-  for folder in /measured/*; do
+  for folder in /measured/* "$@"; do
     { timeout 1800 du -0ax -B1 -d5 -t1M "$folder" 2>/dev/null || [ $? = 1 ]; } | sort -zrn | sed -zn 1,50p
   done`;
 
@@ -51,11 +55,12 @@ async function askForDeleted(engine: Engine, box: string): Promise<number> {
 }
 
 async function runDu(engine: Engine, { name, image }: Installed, layerFolder: string | undefined): Promise<string> {
-  const mounts: Mount[] = [...DATA_VOLUMES, ...BACKUP_VOLUMES, ...LOG_VOLUMES].map((volume) =>
-    readOnly(partName(name, volume), `/measured/${volume}`),
-  );
+  const mounts: Mount[] = [
+    ...[...DATA_VOLUMES, ...BACKUP_VOLUMES].map((volume) => readOnly(partName(name, volume), `/measured/${volume}`)),
+    ...mountsOf(name, { readOnly: [...LOG_VOLUMES] }),
+  ];
   if (layerFolder) mounts.push({ Type: "bind", Source: layerFolder, Target: `/measured/${LAYER}`, ReadOnly: true });
-  const command = ["bash", "-euo", "pipefail", "-c", MEASURE];
+  const command = ["bash", "-euo", "pipefail", "-c", MEASURE, "measure", ...LOG_FOLDERS];
   const spec = helperSpec({ role: "measure", box: name, image, command, mounts, capabilities: ["DAC_OVERRIDE"] });
   const { exitCode, stdout, stderr } = await runJob(engine, spec);
   if (exitCode === 0) return stdout;
@@ -74,8 +79,9 @@ export async function measureStorage(engine: Engine, installed: Installed, last?
 
   const [head = "", blocks, blockBytes] = /^(\d+) (\d+)\n/.exec(output) ?? [];
   const usages = parseUsage(output.slice(head.length));
-  const total = (folders: string[]) =>
-    folders.reduce((sum, name) => sum + (usages.find(({ path }) => path === `/measured/${name}`)?.bytes ?? 0), 0);
+  const sumOf = (folders: string[]) =>
+    folders.reduce((sum, folder) => sum + (usages.find(({ path }) => path === folder)?.bytes ?? 0), 0);
+  const total = (names: string[]) => sumOf(names.map((name) => `/measured/${name}`));
   const inBox = usages.flatMap(({ path, bytes }) => {
     const [, , folder = "", ...rest] = path.split("/");
     if (folder === LAYER) return rest.length > 0 ? [{ path: `/${rest.join("/")}`, bytes }] : [];
@@ -90,7 +96,7 @@ export async function measureStorage(engine: Engine, installed: Installed, last?
     deletedOpenBytes,
     largest: largestOf(unseenLayerBytes > 0 ? [...inBox, unseen] : inBox, usedBytes),
     backupBytes: total(BACKUP_VOLUMES),
-    logBytes: total(LOG_VOLUMES),
+    logBytes: sumOf(LOG_FOLDERS),
     freeBytes: Number(blocks) * Number(blockBytes),
     layerFolder,
   };

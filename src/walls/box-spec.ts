@@ -1,4 +1,4 @@
-import { type ContainerSpec, environmentOf, type Mount, readOnly } from "./container-spec.ts";
+import { type ContainerSpec, environmentOf, type Limits, type Mount, readOnly } from "./container-spec.ts";
 import type { Installed } from "./installed.ts";
 import type { Caps } from "./limits.ts";
 import { LABELS, labelsOf, PROGRAMS_VOLUME, partName, shortHash } from "./names.ts";
@@ -26,7 +26,7 @@ const HOSTNAME = "box";
 // For ::1, and so that attempts over IPv6 reach the door's rules and are counted.
 const IPV6_ON = Object.fromEntries(["all", "default", "lo"].map((link) => [`net.ipv6.conf.${link}.disable_ipv6`, "0"]));
 
-export function limitsOf(caps: Caps) {
+export function limitsOf(caps: Caps): Limits {
   return {
     NanoCpus: Math.round(caps.cpus * 1e9),
     Memory: caps.memoryBytes,

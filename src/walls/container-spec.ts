@@ -3,6 +3,9 @@ import { PATHS } from "./paths.ts";
 
 export type Mount = { Type: "volume" | "bind"; Source: string; Target: string; ReadOnly: boolean };
 
+/** A container's caps, in the words of the engine's API. 0 is no cap. */
+export type Limits = { NanoCpus: number; Memory: number; MemorySwap: number; PidsLimit: number };
+
 /** A container, in the words of the engine's API. */
 export type ContainerSpec = {
   name: string;

@@ -99,7 +99,8 @@ function wardenProblems(live: Confinement, installed: Installed): string[] {
 export function driftOf({ box, gate, warden }: Parts, installed: Installed, hasSwapCap: boolean): Finding[] {
   const spec = boxSpec(installed, { hasIpv6: false, env: BOX_ENVIRONMENT });
   // An engine with no swap accounting drops that cap alone, and `start` accepts it.
-  const capped = hasSwapCap ? spec : { ...spec, HostConfig: { ...spec.HostConfig, MemorySwap: -1 } };
+  const hasDroppedSwapCap = !hasSwapCap && (box?.HostConfig.MemorySwap ?? 0) <= 0;
+  const capped = hasDroppedSwapCap ? { ...spec, HostConfig: { ...spec.HostConfig, MemorySwap: -1 } } : spec;
   const compare = (wall: Subject["wall"], name: string, live: Parts["box"], find: (live: Confinement) => string[]) =>
     live ? { wall, name, problems: find(live) } : { wall, name, reason: "that container is not running" };
   // The helpers are made to match, and the box is given its caps, each time that they start.

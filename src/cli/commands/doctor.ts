@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
 import { AGENT_VERSION } from "../../agent/release.ts";
@@ -17,6 +18,7 @@ import type { Installed } from "../../walls/installed.ts";
 import { wallsSchema } from "../../walls/schema.ts";
 import { storageBounds } from "../../walls/storage.ts";
 import { type Diagnosis, dnsDiagnosis, examineEngine, loginDiagnoses, probeModel } from "../doctor/examinations.ts";
+import { diagnoseEngine, diagnoseMemory, diagnosePodmanAtBoot } from "../doctor/platform.ts";
 import { requirePrevious } from "../installed-files.ts";
 import { askWhy } from "../net/ask-why.ts";
 import { commandFor, openBox } from "../open-box.ts";
@@ -56,16 +58,21 @@ async function* examine(options: BoxOptions): AsyncGenerator<Diagnosis> {
   const versions = `walledbox ${packageVersion()}, Claude Code ${AGENT_VERSION}, Node ${process.versions.node}, ${git.trim() || "no git"}`;
   yield { name: "versions", detail: versions, ...(!git && { fix: "Install git." }) };
   const { engine, home } = await openEngine();
-  const { missingWalls } = await engineFacts(engine);
-  const lacks = missingWalls.length > 0 && {
-    fix: `It cannot enforce ${missingWalls.join(", ")}. Use an engine that runs as root, or has cgroup v2.`,
-  };
-  yield { name: "engine", detail: `Docker ${engine.version} at ${engine.endpoint.host}`, ...lacks };
+  const facts = await engineFacts(engine);
+  yield diagnoseEngine(engine, facts);
+  if (facts.platform.refusal) return;
+  if (engine.name === "Podman" && facts.isLocal && existsSync("/run/systemd/system")) {
+    const isRootless = facts.platform.security.includes("rootless");
+    const question = [...(isRootless ? ["--user"] : []), "is-enabled", "podman-restart.service"];
+    yield diagnosePodmanAtBoot(String(await runProgram("systemctl", question).catch(() => "")).trim(), isRootless);
+  }
   if (isKilled(home)) yield { name: "kill switch", detail: KILLED.cause, fix: KILLED.next };
   const box =
     options.box !== undefined || (await listBoxes(engine)).length > 0 ? (await openBox(options)).box : undefined;
   const installed = box && (await requirePrevious(engine, box.name)).installed;
-  yield* await examineEngine(engine, storageBounds((installed?.walls ?? wallsSchema.parse({})).storage).reserveBytes);
+  const walls = installed?.walls ?? wallsSchema.parse({});
+  yield* diagnoseMemory(facts, walls.limits);
+  yield* await examineEngine(engine, storageBounds(walls.storage).reserveBytes);
   if (box) readBoxFiles(boxFolder(home, box.name));
   if (box && installed) yield* examineBox(engine, box, installed);
 }

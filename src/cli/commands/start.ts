@@ -12,6 +12,7 @@ import {
 } from "../../config/box-files.ts";
 import { homeOf } from "../../config/home.ts";
 import { type Box, listBoxes } from "../../engine/boxes.ts";
+import { findMemoryShortage } from "../../engine/platform.ts";
 import { installedFrom, type Launch, launchSteps, surroundings } from "../../launch/launch.ts";
 import type { Site } from "../../launch/site.ts";
 import { type Source, sourceOf } from "../../launch/source.ts";
@@ -113,6 +114,8 @@ async function start(options: Options): Promise<void> {
         `The box holds the whole checkout, and the agent starts in ${folder}. To change that, set project.folder in box.toml.`,
       );
     }
+    const shortage = findMemoryShortage(site.facts, walls.limits);
+    if (shortage) note(`Warning: ${shortage.cause} ${shortage.next}`);
     if (!isDeepStrictEqual([walls, model], [files.walls.value, files.settings.value.model])) {
       note(`Your edits in ${boxFolder(home, name)} are not in force. Apply them with ${commandFor(name, "install")}.`);
     }

@@ -2,15 +2,18 @@ import { PLACEHOLDER } from "../../agent/setup.ts";
 import type { Engine } from "../../engine/client.ts";
 import { listImages } from "../../engine/images.ts";
 import { runJob } from "../../engine/job.ts";
+import { createVolume } from "../../engine/volumes.ts";
 import { messageOf } from "../../messages/failure.ts";
 import type { LoginStatus, ModelKind } from "../../messages/login-status.ts";
 import { reportOf } from "../../messages/step-event.ts";
 import type { WhyAnswer } from "../../messages/why-answer.ts";
 import { within } from "../../session/patience.ts";
 import { limitsOf } from "../../walls/box-spec.ts";
-import { helperSpec } from "../../walls/container-spec.ts";
+import { helperSpec, readOnly } from "../../walls/container-spec.ts";
 import type { Installed } from "../../walls/installed.ts";
-import { MODEL_HOST } from "../../walls/paths.ts";
+import { ENGINE_WITH_CAPS } from "../../walls/limits.ts";
+import { labelsOf, PROGRAMS_VOLUME } from "../../walls/names.ts";
+import { MODEL_HOST, PATHS } from "../../walls/paths.ts";
 import { fullNameOf } from "../../walls/prices.ts";
 import { formatSize } from "../../walls/size.ts";
 import { boxOutput } from "../box-output.ts";
@@ -25,7 +28,7 @@ const MIB = 1024 ** 2;
 
 // cgroup v2's files, or else v1's.
 const READ_CAPS = `cd /sys/fs/cgroup; first() { cat "$@" 2>/dev/null | head -n 1 | cut -d' ' -f1; }
-echo "$(first memory.max memory/memory.limit_in_bytes),$(first pids.max pids/pids.max),$(first cpu.max cpu/cpu.cfs_quota_us),$(date +%s),$(stat -f -c '%a,%S' /)"`;
+echo "$(first memory.max memory/memory.limit_in_bytes),$(first pids.max pids/pids.max),$(first cpu.max cpu/cpu.cfs_quota_us),$(date +%s),$(stat -f -c '%a,%S' / ${PATHS.programs} | sort -n | head -n 1)"`;
 
 const diagnosis = (name: string, isWell: boolean, detail: string, fix: string): Diagnosis => ({
   name,
@@ -44,7 +47,10 @@ export async function examineEngine(engine: Engine, reserveBytes: number): Promi
         fix: "Run `walledbox engine prepare`.",
       },
     ];
-  const spec = helperSpec({ role: "doctor", image, command: ["sh", "-c", READ_CAPS], mounts: [] });
+  // Volumes and images can be on different disks, and the fuller one counts.
+  await createVolume(engine, PROGRAMS_VOLUME, labelsOf("programs"));
+  const mounts = [readOnly(PROGRAMS_VOLUME, PATHS.programs)];
+  const spec = helperSpec({ role: "doctor", image, command: ["sh", "-c", READ_CAPS], mounts });
   const beganAtMs = Date.now();
   const { stdout } = await runJob(engine, {
     ...spec,
@@ -63,7 +69,7 @@ export async function examineEngine(engine: Engine, reserveBytes: number): Promi
       "caps",
       missing.length === 0,
       missing.length === 0 ? "the kernel enforces all three" : `the kernel was not given: ${missing.join(", ")}`,
-      "A rootless engine needs cgroup v2, with cpu, memory and pids delegated. Or waive the cap in walls.toml.",
+      `${ENGINE_WITH_CAPS} Or waive the cap in walls.toml.`,
     ),
     diagnosis(
       "disk",

@@ -7,7 +7,7 @@ import type { Engine } from "../client.ts";
 
 /** `setupFolder` is where the box's set-up volume is on the engine's machine. */
 export function translateSpec(spec: ContainerSpec, setupFolder: string | undefined): ContainerSpec {
-  const { SecurityOpt, PidsLimit } = spec.HostConfig;
+  const { SecurityOpt, PidsLimit, Tmpfs } = spec.HostConfig;
   return {
     ...spec,
     HostConfig: {
@@ -16,6 +16,8 @@ export function translateSpec(spec: ContainerSpec, setupFolder: string | undefin
       SecurityOpt: SecurityOpt.map((option) =>
         option === SECCOMP_OPTION ? `seccomp=${setupFolder}/${SECCOMP_FILE}` : option,
       ),
+      // On Fedora and RHEL, Podman would put the host's subscription keys there.
+      Tmpfs: { ...Tmpfs, "/run/secrets": "size=1m,mode=755,notmpcopyup" },
       // To Podman, 0 means its default cap.
       PidsLimit: PidsLimit === 0 ? -1 : PidsLimit,
     },

@@ -1,6 +1,7 @@
 // What Docker does by itself when a container starts or stops, and Podman has to be told.
 import * as z from "zod";
 import { Failure } from "../../messages/failure.ts";
+import type { Limits } from "../../walls/container-spec.ts";
 import { LABELS } from "../../walls/names.ts";
 import { tarOf } from "../archive.ts";
 import type { Engine } from "../client.ts";
@@ -28,8 +29,8 @@ async function inspect(engine: Engine, name: string): Promise<Inspected | undefi
  */
 async function setStartAtBoot(engine: Engine, name: string, container: Inspected, isWanted: boolean): Promise<void> {
   if (container.Config.Labels[LABELS.role] !== "warden") return;
-  const json = { RestartPolicy: { Name: isWanted ? "always" : "no" } };
-  await engine.call("POST", `/containers/${name}/update`, { json, allow: [404] });
+  const query = { restartPolicy: isWanted ? "always" : "no" };
+  await engine.call("POST", `/libpod/containers/${name}/update`, { query, json: {}, allow: [404] });
 }
 
 /** Podman writes no resolv.conf for a container without a network. */
@@ -60,8 +61,30 @@ export async function prepareStop(engine: Engine, name: string): Promise<void> {
   if (container) await setStartAtBoot(engine, name, container, false);
 }
 
-/** Podman keeps a container while another, even a stopped one, has joined its network. Only its own API removes both. */
+/** Podman's Docker-compatible update clears each cap that it is not given, and sets no CPU cap, so this uses its own. */
+export async function updateCaps(engine: Engine, name: string, limits: Limits): Promise<void> {
+  const json = {
+    cpu: limits.NanoCpus ? { quota: Math.round(limits.NanoCpus / 10_000), period: 100_000 } : undefined,
+    memory: limits.Memory ? { limit: limits.Memory, swap: limits.MemorySwap } : undefined,
+    pids: limits.PidsLimit ? { limit: limits.PidsLimit } : undefined,
+  };
+  await engine.call("POST", `/libpod/containers/${name}/update`, { json });
+}
+
+/**
+ * Podman keeps a container while another, even a stopped one, has joined its network, and names those in its refusal.
+ * Its own option to remove them all together can deadlock with an inspection, which hangs the whole engine.
+ */
 export async function removeWithDependents(engine: Engine, name: string): Promise<void> {
-  const query = { force: true, depend: true, timeout: 0, ignore: true };
-  await engine.call("DELETE", `/libpod/containers/${name}`, { query, allow: [404] });
+  const query = { force: true, timeout: 0, ignore: true };
+  const { status, body } = await engine.call("DELETE", `/libpod/containers/${name}`, { query, allow: [404, 409, 500] });
+  if (status < 400 || status === 404) return;
+  const { message } = z.object({ message: z.string() }).parse(body);
+  const dependents = message.split("has dependent containers")[1]?.match(/[0-9a-f]{64}/g);
+  if (dependents) {
+    for (const id of dependents) await removeWithDependents(engine, id);
+    return removeWithDependents(engine, name);
+  }
+  // Someone else may have removed it meanwhile.
+  if (await inspect(engine, name)) throw new Failure(`The engine refused: ${message}`);
 }
