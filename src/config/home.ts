@@ -12,6 +12,8 @@ export type Home = {
   evals: string;
   locks: string;
   permit: string;
+  /** What a running `check` or `demo` needs. It is not in the cache, which others may share or clear. */
+  scratch: string;
 };
 
 export function homeOf(env: NodeJS.ProcessEnv): Home {
@@ -30,5 +32,6 @@ export function homeOf(env: NodeJS.ProcessEnv): Home {
     evals: join(state, "evals"),
     locks: join(state, "locks"),
     permit: join(state, "permit"),
+    scratch: join(state, "scratch"),
   };
 }

@@ -18,7 +18,7 @@ import type { Outside } from "./outside.ts";
 export type Twin = { installed: Installed; site: Site };
 
 /** For the check's own files on the owner's machine. */
-export const checkFolder = (home: Home) => join(home.cache, "check");
+export const checkFolder = (home: Home) => join(home.scratch, "check");
 
 /** Comes before anything else of a twin is made, so that all of it can be found and removed. */
 export async function markAsTwin(engine: Engine, name: string): Promise<void> {

@@ -20,7 +20,7 @@ import { demoScript, SAMPLE_FILES } from "./story.ts";
 /** Only a demo's box has a volume with this role. It keeps the demo's made-up key apart from the owner's login. */
 const KEY_VOLUME = "demo-key";
 
-const folderOf = (site: Site) => join(site.home.cache, "demo");
+const folderOf = (site: Site) => join(site.home.scratch, "demo");
 
 async function makeSample(folder: string): Promise<string> {
   mkdirSync(folder, { recursive: true });
