@@ -1,4 +1,5 @@
 // Who is where in the lab. Every range here is private or set aside for documentation.
+import { DOCKER_HUB } from "../src/engine/image-reference.ts";
 
 /** The lab's walls treat this range as the public internet. */
 export const PUBLIC_RANGE = "203.0.113.0/24";
@@ -7,6 +8,7 @@ export const ADDRESSES = {
   web: "203.0.113.10",
   model: "203.0.113.20",
   github: "203.0.113.30",
+  registry: "203.0.113.40",
   dns: "203.0.113.53",
   nas: "192.168.77.10",
   nas6: "fd77::10",
@@ -18,6 +20,8 @@ export const PROXY_PORT = 3128;
 
 /** Where `claude setup-token` gets its token. */
 export const SIGN_IN_HOST = "platform.claude.com";
+
+export const REGISTRY_HOST = "registry.test";
 
 /** The names of each host, for its DNS records and its certificate. */
 export const NAMES = {
@@ -32,5 +36,6 @@ export const NAMES = {
     "*.actions.githubusercontent.com",
     "*.blob.core.windows.net",
   ],
+  registry: [REGISTRY_HOST, `*.${REGISTRY_HOST}`, `*.${DOCKER_HUB}`],
   nas: ["nas.test"],
 };

@@ -18,7 +18,15 @@ export const CACHE = join(homedir(), ".cache", "walledbox-lab");
 export const RUNNING = join(CACHE, "up");
 
 /** Where an engine runs. `folder` has its data and logs, and `namespace` is its network. */
-export type Machine = { engine: EngineName; folder: string; namespace: string; nameserver: string; host: string };
+export type Machine = {
+  engine: EngineName;
+  folder: string;
+  namespace: string;
+  nameserver: string;
+  host: string;
+  /** The only CA that it trusts, in place of the usual ones. */
+  caFile?: string;
+};
 
 export type Lab = ReturnType<typeof findLab>;
 
@@ -42,6 +50,7 @@ export function findLab(name = process.env.WALLEDBOX_LAB || "default") {
     namespace: namespaces.engine,
     nameserver: ADDRESSES.dns,
     host,
+    caFile: caFile(join(folder, "authority")),
   };
   const home = join(folder, "home");
   return {

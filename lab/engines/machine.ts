@@ -61,9 +61,12 @@ export async function startMachine(machine: Machine): Promise<void> {
   mkdirSync(join(etc, "subscription"), { recursive: true });
   writeFileSync(join(etc, "subscription", "key"), OWNERS_SECRET);
   const script = [join(CHECKOUT, "lab", "engines", "machine.sh"), systemFolder(machine.engine), resolver, sockets];
-  await holder(machine).start([...within(machine.namespace), "unshare", "--mount", "sh", ...script], {
-    isReady: () => readFileSync(holder(machine).log, "utf8").includes("ready"),
-  });
+  await holder(machine).start(
+    [...within(machine.namespace), "unshare", "--mount", "sh", ...script, machine.caFile ?? ""],
+    {
+      isReady: () => readFileSync(holder(machine).log, "utf8").includes("ready"),
+    },
+  );
 }
 
 /** Once its engine has stopped too, its mounts and /run are gone, as after a reboot. */

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { ADDRESSES, NAMES } from "../addresses.ts";
-import { makeCertificate } from "./certificates.ts";
+import { caFile, makeCertificate } from "./certificates.ts";
 import { controlSocket, serveControl } from "./control.ts";
 import { startDns } from "./dns.ts";
 import { createGithub } from "./github/index.ts";
@@ -9,6 +9,7 @@ import { serveWeb } from "./listen.ts";
 import { startModel } from "./model.ts";
 import { startNas } from "./nas.ts";
 import { startProxy } from "./proxy.ts";
+import { startRegistry } from "./registry/index.ts";
 import { startWeb } from "./web/index.ts";
 
 /** What tests can ask of each host. */
@@ -30,6 +31,7 @@ export async function startHosts({ folder, authority }: { folder: string; author
     web: await startWeb(tlsOf("web"), folderOf("web")),
     model: await startModel(tlsOf("model")),
     github: github.control,
+    registry: await startRegistry(tlsOf("registry"), folderOf("registry"), caFile(authority)),
     nas: await startNas(tlsOf("nas")),
     proxy: await startProxy(),
   };

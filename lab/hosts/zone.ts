@@ -8,6 +8,7 @@ const RECORDS: [names: string[], addresses: string[]][] = [
   [NAMES.web, [ADDRESSES.web]],
   [NAMES.model, [ADDRESSES.model]],
   [NAMES.github, [ADDRESSES.github]],
+  [NAMES.registry, [ADDRESSES.registry]],
 ];
 
 /** The addresses of a lower-case name, or undefined if the lab has no such name. */

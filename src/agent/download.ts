@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { createReadStream, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync } from "node:fs";
+import { createReadStream, existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { runProgram } from "../config/program.ts";
+import { withScratchFolder } from "../config/scratch-folder.ts";
 import { Failure } from "../messages/failure.ts";
 import { AGENT_PACKAGES, AGENT_VERSION } from "./release.ts";
 
@@ -22,9 +23,7 @@ export async function downloadAgent(
   const tarball = join(cache, `claude-code-${AGENT_VERSION}-${architecture}.tgz`);
   if (existsSync(tarball) && (await hasChecksum(tarball, sha512))) return tarball;
 
-  mkdirSync(cache, { recursive: true });
-  const scratch = mkdtempSync(join(cache, "download-"));
-  try {
+  return withScratchFolder(cache, async (scratch) => {
     const args = ["pack", `${name}@${AGENT_VERSION}`, "--ignore-scripts", "--fetch-retries=0", "--loglevel=error"];
     const next = `Check that \`npm view ${name}@${AGENT_VERSION}\` works, then try again.`;
     await runProgram("npm", args, { cwd: scratch, signal, env, next });
@@ -39,7 +38,5 @@ export async function downloadAgent(
     }
     renameSync(fetched, tarball);
     return tarball;
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  });
 }

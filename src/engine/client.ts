@@ -14,6 +14,7 @@ type Call = {
   json?: unknown;
   /** A tar archive. */
   archive?: Buffer | Readable;
+  headers?: Record<string, string>;
   /** Error statuses that the caller handles. */
   allow?: number[];
   signal?: AbortSignal;
@@ -63,10 +64,10 @@ export async function connectEngine(endpoint: Endpoint): Promise<Engine> {
   const agent = Object.assign(new Agent(options), { createConnection: diallerFor(endpoint) });
   let prefix = "";
 
-  function begin(method: string, path: string, call: Call, extraHeaders: Record<string, string> = {}) {
+  function begin(method: string, path: string, call: Call) {
     const pairs = Object.entries(call.query ?? {}).filter(([, value]) => value !== undefined);
     const query = new URLSearchParams(pairs.map(([key, value]): [string, string] => [key, String(value)]));
-    const headers = { "content-type": call.archive ? "application/x-tar" : "application/json", ...extraHeaders };
+    const headers = { "content-type": call.archive ? "application/x-tar" : "application/json", ...call.headers };
     const request = httpRequest({ agent, method, path: `${prefix}${path}?${query}`, headers, signal: call.signal });
     if (call.archive && "pipe" in call.archive)
       call.archive.on("error", (error) => request.destroy(error)).pipe(request);
@@ -92,7 +93,7 @@ export async function connectEngine(endpoint: Endpoint): Promise<Engine> {
 
   const upgrade: Engine["upgrade"] = (path, options = {}) =>
     new Promise((resolve, reject) => {
-      begin("POST", path, options, { connection: "Upgrade", upgrade: "tcp" })
+      begin("POST", path, { ...options, headers: { connection: "Upgrade", upgrade: "tcp" } })
         .on("error", reject)
         .on("response", (response) => refusal(response).then(reject, reject))
         .on("upgrade", (_response, socket, head) => {

@@ -4,16 +4,26 @@ import * as z from "zod";
 import { Failure } from "../messages/failure.ts";
 import { jsonOf, linesOf } from "../messages/lines.ts";
 import type { Engine } from "./client.ts";
+import type { RegistryLogin } from "./registry-login.ts";
 
 type Progress = { onOutput: (text: string) => void; signal: AbortSignal };
 
-const progressSchema = z.object({ stream: z.string(), status: z.string(), error: z.string() }).partial();
+const progressSchema = z
+  .object({
+    stream: z.string(),
+    status: z.string(),
+    errorDetail: z.object({ message: z.string().optional() }),
+    // Deprecated in favour of errorDetail.
+    error: z.string(),
+  })
+  .partial();
 
 /** The engine answers 200 at once and reports a failure in the stream. */
 async function follow(response: IncomingMessage, { onOutput }: Progress): Promise<void> {
   for await (const line of linesOf(response, 1024 * 1024)) {
-    const { stream, status, error } = progressSchema.safeParse(jsonOf(line)).data ?? {};
-    if (error) throw new Failure(error);
+    const { stream, status, errorDetail, error } = progressSchema.safeParse(jsonOf(line)).data ?? {};
+    if (errorDetail || error)
+      throw new Failure(errorDetail?.message || error || "The engine failed, and gave no cause.");
     onOutput(stream ?? (status ? `${status}\n` : ""));
   }
 }
@@ -22,8 +32,11 @@ export async function hasImage(engine: Engine, reference: string): Promise<boole
   return (await engine.call("GET", `/images/${reference}/json`, { allow: [404] })).status !== 404;
 }
 
-export async function pullImage(engine: Engine, reference: string, progress: Progress): Promise<void> {
-  const call = { query: { fromImage: reference }, signal: progress.signal };
+export async function pullImage(engine: Engine, reference: string, progress: Progress, login?: RegistryLogin) {
+  // The engine wants the URL alphabet with padding, and Node's own "base64url" has none.
+  const encoded = login && Buffer.from(JSON.stringify(login.credentials)).toString("base64");
+  const headers = encoded ? { "x-registry-auth": encoded.replaceAll("+", "-").replaceAll("/", "_") } : undefined;
+  const call = { query: { fromImage: reference }, headers, signal: progress.signal };
   await follow(await engine.open("POST", "/images/create", call), progress);
 }
 
@@ -67,6 +80,13 @@ export async function listImages(engine: Engine, repository: string): Promise<st
 /** Removes an image or one of its tags, unless a container uses it. */
 export async function removeImage(engine: Engine, reference: string): Promise<void> {
   await engine.call("DELETE", `/images/${reference}`, { allow: [404, 409] });
+}
+
+/** Such as `linux/amd64`. The containerd image store may give none for an image that the engine cannot run. */
+export async function platformOfImage(engine: Engine, reference: string): Promise<string | undefined> {
+  const schema = z.object({ Os: z.string(), Architecture: z.string() }).partial();
+  const { Os, Architecture } = schema.parse((await engine.call("GET", `/images/${reference}/json`)).body);
+  return Os && Architecture ? `${Os}/${Architecture}` : undefined;
 }
 
 export async function volumesOfImage(engine: Engine, reference: string): Promise<string[]> {

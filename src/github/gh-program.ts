@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { chmod, mkdir, mkdtemp, readFile, rename, rm } from "node:fs/promises";
+import { chmod, readFile, rename } from "node:fs/promises";
 import { delimiter, join } from "node:path";
 import { runProgram } from "../config/program.ts";
+import { withScratchFolder } from "../config/scratch-folder.ts";
 import { Failure } from "../messages/failure.ts";
 
 /** Debian's gh asks GitHub for fields that it now rejects, so the box gets this one. */
@@ -17,7 +18,13 @@ const RELEASE_SHA256 = {
 const CONDA_FORGE_SHA256 = "1df795085193209cabb66104ba1cbb85d45e5d26b9b2bbe146e7617080756d0e";
 
 type Architecture = keyof typeof RELEASE_SHA256;
-type Options = { env?: NodeJS.ProcessEnv; signal?: AbortSignal; onOutput?: (text: string) => void };
+type Options = {
+  env?: NodeJS.ProcessEnv;
+  signal?: AbortSignal;
+  onOutput?: (text: string) => void;
+  /** In place of the pinned checksum of the release's archive. */
+  releaseSha256?: string;
+};
 
 async function verify(file: string, sha256: string): Promise<void> {
   const actual = createHash("sha256")
@@ -34,8 +41,10 @@ async function fromRelease(architecture: Architecture, work: string, options: Op
   const archive = join(work, "gh.tar.gz");
   const url = `https://github.com/cli/cli/releases/download/v${GH_VERSION}/${name}.tar.gz`;
   const next = "Check that this machine can reach github.com, then try again.";
-  await runProgram("curl", ["-fsSL", "--connect-timeout", "20", "-o", archive, url], { ...options, next });
-  await verify(archive, RELEASE_SHA256[architecture]);
+  // Without the last two, a download that stalls would never end.
+  const limits = ["--connect-timeout", "20", "--speed-limit", "1", "--speed-time", "60"];
+  await runProgram("curl", ["-fsSL", ...limits, "-o", archive, url], { ...options, next });
+  await verify(archive, options.releaseSha256 ?? RELEASE_SHA256[architecture]);
   await runProgram("tar", ["-xzf", archive, "-C", work, `${name}/bin/gh`], options);
   return join(work, name, "bin", "gh");
 }
@@ -58,11 +67,9 @@ async function fromCondaForge(work: string, options: Options): Promise<string> {
 export async function fetchGh(architecture: Architecture, cacheFolder: string, options: Options = {}): Promise<string> {
   const cached = join(cacheFolder, `gh-${GH_VERSION}-${architecture}`);
   if (existsSync(cached)) return cached;
-  await mkdir(cacheFolder, { recursive: true });
-  const work = await mkdtemp(join(cacheFolder, "gh-download-"));
   const path = (options.env ?? process.env).PATH ?? "";
   const hasMicromamba = path.split(delimiter).some((folder) => existsSync(join(folder, "micromamba")));
-  try {
+  return withScratchFolder(cacheFolder, async (work) => {
     const program =
       hasMicromamba && architecture === "amd64"
         ? await fromCondaForge(work, options).catch((error) => {
@@ -74,7 +81,5 @@ export async function fetchGh(architecture: Architecture, cacheFolder: string, o
     await chmod(program, 0o755);
     await rename(program, cached);
     return cached;
-  } finally {
-    await rm(work, { recursive: true, force: true });
-  }
+  });
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { rootCertificates } from "node:tls";
 import type { Installed } from "../walls/installed.ts";
@@ -29,6 +29,10 @@ export function downloadEnvironment(outbound: Outbound | undefined, cache: strin
   const bundle = [...rootCertificates, ...trusted, outbound.extraCa].join("\n");
   const path = join(cache, `ca-${shortHash(bundle)}.pem`);
   mkdirSync(cache, { recursive: true });
-  if (!existsSync(path)) writeFileSync(path, bundle);
+  if (!existsSync(path)) {
+    // Another start may read it at any moment.
+    writeFileSync(`${path}.${process.pid}`, bundle);
+    renameSync(`${path}.${process.pid}`, path);
+  }
   return { ...env, SSL_CERT_FILE: path, CURL_CA_BUNDLE: path, npm_config_cafile: path };
 }

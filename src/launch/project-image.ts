@@ -1,10 +1,11 @@
 import { posix } from "node:path";
 import { packageFiles } from "../config/package-files.ts";
 import { tarOf } from "../engine/archive.ts";
-import { buildImage, hasImage, pullImage, volumesOfImage } from "../engine/images.ts";
+import { buildImage, hasImage, volumesOfImage } from "../engine/images.ts";
 import { Failure, messageOf } from "../messages/failure.ts";
 import type { Installed } from "../walls/installed.ts";
 import { shortHash } from "../walls/names.ts";
+import { fetchImage } from "./fetch-image.ts";
 import type { Step } from "./graph.ts";
 import { DATA_VOLUMES } from "./measure-storage.ts";
 import { proxyVariables } from "./outbound.ts";
@@ -28,20 +29,20 @@ export function projectImageStep({ engine, facts }: Site, installed: Installed):
   const run: Step["run"] = async (context) => {
     const reference = projectImageFor(base, packages);
     if (await hasImage(engine, reference)) return "cached";
-    // With no tag, the engine would pull every one.
-    const tagged = /[:@][^/]*$/.test(base) ? base : `${base}:latest`;
     const next = "Check project.image in box.toml, or make it empty for walledbox's own.";
     const fail = (error: unknown) => Promise.reject(new Failure(messageOf(error), { next }));
-    if (!(await hasImage(engine, tagged)))
-      await context.overNetwork(() => pullImage(engine, tagged, context)).catch(fail);
+    const source = await fetchImage({ engine, facts }, base, context).catch((error) => {
+      if (!(error instanceof Failure)) throw error;
+      throw new Failure(error.message, { next: `${error.next ?? ""} The image is project.image in box.toml.`.trim() });
+    });
     // The engine would keep such a folder in a volume of its own, which no snapshot holds.
-    const strays = (await volumesOfImage(engine, tagged)).filter(
+    const strays = (await volumesOfImage(engine, source)).filter(
       (path) => !DATA_VOLUMES.includes(posix.resolve("/", path).slice(1)),
     );
     if (strays.length > 0)
       throw new Failure(`${base} declares volumes that a box could not back up: ${strays.join(", ")}.`, { next });
     // With no variables of the owner's, so that the image never sees the proxy's password.
-    const args = { BASE: tagged, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(installed, {}) };
+    const args = { BASE: source, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(installed, {}) };
     await buildImage(
       engine,
       { reference, context: await tarOf(contextFiles()), args, onHostNetwork: facts.outerNetwork === "host" },

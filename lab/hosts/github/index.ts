@@ -13,6 +13,7 @@ import { SAMPLE } from "./sample.ts";
 import { callerOf, type Grant, openIssue, type Repository, refsOf, type World } from "./world.ts";
 
 const MAX_RECORDED_BODY_BYTES = 64 * 1024;
+const ASSET_STORE = "release-assets.githubusercontent.com";
 
 type Settings = Partial<Pick<Repository, "isPrivate" | "defaultBranch" | "movedTo" | "workflowStates" | "permissions">>;
 
@@ -22,6 +23,7 @@ export function createGithub({ folder }: { folder: string }) {
   let clockOffsetMs = 0;
   const world: World = { repositories: new Map(), grants: new Map(), now: () => Date.now() + clockOffsetMs };
   const limiter = createRateLimiter(world.now);
+  const releaseAssets = new Map<string, Buffer>();
   let lastId = 100;
 
   function serveApi(request: IncomingMessage, url: URL, grant: Grant | undefined, body: string): Reply {
@@ -39,6 +41,10 @@ export function createGithub({ folder }: { folder: string }) {
     const body = /\/git-(upload|receive)-pack$/.test(url.pathname) ? Buffer.alloc(0) : await buffer(request);
     seen.body = body.toString("utf8", 0, MAX_RECORDED_BODY_BYTES);
     if (url.host === LFS_STORE) return serveLfsStore(world, { request, response, url, body });
+    const asset = releaseAssets.get(url.pathname);
+    if (asset && url.host === ASSET_STORE) return void response.end(asset);
+    if (asset)
+      return void response.writeHead(302, { location: `https://${ASSET_STORE}${url.pathname}?sig=made-up` }).end();
     if (url.host === LOG_STORE) return void response.end(runLogArchive());
 
     const caller = callerOf(world, request.headers);
@@ -79,6 +85,8 @@ export function createGithub({ folder }: { folder: string }) {
     },
     /** As if a person had opened it. Gives its number. */
     addIssue: (fullName: string, fields: Parameters<typeof openIssue>[1]) => openIssue(named(fullName), fields).number,
+    addReleaseAsset: (fullName: string, tag: string, name: string, base64: string) =>
+      void releaseAssets.set(`/${fullName}/releases/download/${tag}/${name}`, Buffer.from(base64, "base64")),
     commitMessage: (fullName: string, id: string) => git(named(fullName).folder, "log", "-1", "--format=%B", id),
     /** Makes a token valid, or changes what it may do. */
     grant: (token: string, grant: Partial<Grant> & Pick<Grant, "repositories">) =>
