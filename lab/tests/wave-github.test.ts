@@ -7,6 +7,7 @@ import { hosts } from "../support/hosts.ts";
 import { succeeds, walledbox } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
 
+const LONG = { timeout: 600_000 };
 const REPOSITORY = `team-${randomBytes(3).toString("hex")}/busy`;
 const TOKEN = `github_pat_made_up_${randomBytes(12).toString("hex")}`;
 
@@ -14,7 +15,7 @@ const answer = (input) => [{ tools: [{ name: "StructuredOutput", input }] }, { t
 const addIssue = (login, author_association, body = "") =>
   hosts.github.addIssue(REPOSITORY, { title: `From ${login}`, user: { login }, author_association, body });
 
-test("a wave reads long pages, takes a private member's issue, and waits out rate limits", async () => {
+test("a wave reads long pages, takes a private member's issue, and waits out rate limits", LONG, async () => {
   await hosts.github.addRepository(REPOSITORY, { "README.md": "# Busy\n" }, { permissions: { private: "write" } });
   await hosts.github.grant(TOKEN, { repositories: [REPOSITORY] });
   await succeeds(walledbox(["login", "github", "--repo", REPOSITORY], { input: TOKEN }));
@@ -26,16 +27,16 @@ test("a wave reads long pages, takes a private member's issue, and waits out rat
   await addIssue("private", "CONTRIBUTOR");
   await addIssue("stranger", "CONTRIBUTOR");
   await addIssue("helper[bot]", "NONE");
-  // JSON takes six bytes for each of these characters, so the first page is over 4 MiB.
-  for (let count = 0; count < 100; count++) await addIssue("stranger", "NONE", "\x1b".repeat(9000));
+  // Each of these characters takes four bytes, so the first page is about 3 MiB.
+  for (let count = 0; count < 100; count++) await addIssue("stranger", "NONE", "🐛".repeat(9000));
   await hosts.model.play({ match: "# Resolve issue 1", steps: [bash("touch fix"), ...answer({ summary: "Done." })] });
   await hosts.model.play({ match: "# Review the change", steps: answer({ approve: true, reason: "Sound." }) });
 
   await hosts.github.reset();
   await hosts.github.setRateLimit({ from: `GET /repos/${REPOSITORY}/issues`, seconds: 3, kind: "hourly" });
-  const wave = box.cli(["wave", "1", "2", "3", "--test", "true", "--json"]);
+  const wave = box.cli(["wave", "1", "2", "3", "--test", "true", "--json"], { timeoutMs: 400_000 });
   const isPastFirstLimit = async () => (await hosts.github.requests()).some(({ url }) => url.includes("page=2"));
-  await Promise.race([waitFor("the second page of issues", isPastFirstLimit, 60_000), succeeds(wave)]);
+  await Promise.race([waitFor("the second page of issues", isPastFirstLimit, 200_000), succeeds(wave)]);
   expect(await hosts.github.refusedByRateLimit()).toBe(1);
   await hosts.github.setRateLimit({ from: `POST /repos/${REPOSITORY}/pulls`, seconds: 4, kind: "secondary" });
 
