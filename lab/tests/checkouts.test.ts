@@ -137,7 +137,7 @@ test("a partial clone, on a Debian 12 image, through a snapshot and into an audi
 function copyProgram() {
   const contents = `import { packFiles } from "./pack.ts"; import { stageCheckout } from "./stage.ts";
     stageCheckout({ checkout: "/srv/owner", scratch: "/srv/scratch", destination: "/workspace" })
-      .then(({ files }) => packFiles(files, "/srv/copy.tgz"));`;
+      .then(({ files }) => packFiles(files).pipe(require("fs").createWriteStream("/srv/copy.tgz")));`;
   const stdin = { contents, resolveDir: join(CHECKOUT, "src/checkout") };
   return buildSync({ stdin, bundle: true, platform: "node", write: false }).outputFiles[0].text;
 }

@@ -174,6 +174,18 @@ test("ignored files, discarded commits, hooks and credentials stay behind", asyn
   expect(warnings).toEqual([expect.stringContaining('remote "helper"'), expect.stringContaining("hooks/pre-commit")]);
 });
 
+test("a submodule that is not checked out keeps the commits that only the owner has", async () => {
+  const { home, inBox } = await copyCheckout(`${SUBMODULE} cd lib; echo mine >a; git commit -qam mine; cd ..
+    git commit -qam bump; git submodule -q deinit lib`);
+  const update = `git config submodule.lib.url ${home}/lib; git submodule -q update --init; cat lib/a; git status --short`;
+  expect(inBox(update)).toBe("mine\n");
+});
+
+test("a submodule whose work tree was deleted is named", async () => {
+  const { warnings } = await copyCheckout(`${SUBMODULE} rm -r lib`);
+  expect(warnings).toEqual([expect.stringContaining("modules/lib was not copied")]);
+});
+
 test("a ref whose commit is gone does not stop the copy", async () => {
   const { inBox } = await copyCheckout(`${BEGIN} echo ${"1".repeat(40)} >.git/refs/heads/broken`);
   expect(inBox("git branch")).toBe("* main\n");

@@ -1,9 +1,10 @@
 // The archive is written here and not by the machine's tar. macOS's tar decomposes accented letters in names, and
 // git in the box would take those for other files.
-import { createReadStream, createWriteStream, lstatSync, readFileSync, readlinkSync } from "node:fs";
-import { pipeline } from "node:stream/promises";
+import { createReadStream, lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { pipeline, Readable } from "node:stream";
 import { createGzip } from "node:zlib";
 import { createTarPacker, type TarHeader } from "modern-tar";
+import { pathIn } from "./git.ts";
 
 /** Each name in the box, in latin1, with the path on this machine that holds it. */
 export type FileList = Map<string, Buffer>;
@@ -29,7 +30,7 @@ async function addFile(packer: Packer, name: string, path: Buffer): Promise<void
   const header = {
     name: fitsHeader ? `./${name}` : "-",
     size: 0,
-    mode: stats.mode & 0o777,
+    mode: stats.mode & 0o7777,
     mtime: new Date(Math.max(stats.mtimeMs, 0)),
   };
   if (!fitsHeader) await addName(packer, "gnu-long-name", Buffer.from(`./${name}`, "latin1"));
@@ -64,14 +65,22 @@ async function* inBatches(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buf
   yield Buffer.concat(batch);
 }
 
-/** Writes a compressed tar, so that one that is cut short anywhere fails to unpack. */
-export async function packFiles(files: FileList, archive: string, signal?: AbortSignal): Promise<void> {
-  const { readable, controller } = createTarPacker();
-  const written = pipeline(
-    inBatches(readable),
-    createGzip({ level: 1, chunkSize: BATCH_BYTES }),
-    createWriteStream(archive),
-    { signal },
-  );
-  await Promise.all([written, addFiles(controller, files).catch((error) => controller.error(error))]);
+/** A compressed tar, so that one that is cut short anywhere fails to unpack. */
+export function packFiles(files: FileList): Readable {
+  // Nothing is read, and so nothing fails, before a reader is there to meet the error.
+  async function* compressed() {
+    const { readable, controller } = createTarPacker();
+    addFiles(controller, files).catch((error) => controller.error(error));
+    yield* pipeline(inBatches(readable), createGzip({ level: 1, chunkSize: BATCH_BYTES }), () => {});
+  }
+  return Readable.from(compressed(), { objectMode: false });
+}
+
+/** The file or folder `name` in `parent`, with all that is under it. Links are not followed. */
+export function listTree(parent: string, name: string, files: FileList = new Map()): FileList {
+  const path = pathIn(parent, name);
+  const stats = lstatSync(path);
+  if (stats.isFile() || stats.isSymbolicLink() || stats.isDirectory()) files.set(name, path);
+  if (stats.isDirectory()) for (const inner of readdirSync(path, "latin1")) listTree(parent, `${name}/${inner}`, files);
+  return files;
 }

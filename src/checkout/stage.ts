@@ -1,5 +1,5 @@
 // Makes the copy that a box gets of the owner's checkout, and never writes to the checkout.
-import { existsSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
+import { existsSync, realpathSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import {
   type Config,
@@ -12,12 +12,13 @@ import {
 } from "./config.ts";
 import { type Copy, initCopy, type Original, openCopy, readOriginal } from "./copy.ts";
 import { writeFilteredFiles } from "./filters.ts";
-import { checkoutOf, pathIn, toLatin1 } from "./git.ts";
+import { checkoutOf, pathIn } from "./git.ts";
 import { findHooks } from "./hooks.ts";
 import { listLfsObjects } from "./lfs.ts";
+import { listUnusedModules } from "./modules.ts";
 import { copyHistory, copyIndex, objectFolders } from "./objects.ts";
 import { copyOperation } from "./operation.ts";
-import type { FileList } from "./pack.ts";
+import { type FileList, listTree } from "./pack.ts";
 import { copyPatterns, GLOBAL_ATTRIBUTES } from "./patterns.ts";
 import { copyRefs } from "./refs.ts";
 import { resolveRemote } from "./remote.ts";
@@ -35,7 +36,7 @@ type Places = {
 type Staged = { files: FileList; warnings: string[] };
 
 /** Replaces the config that `git init` wrote, which describes this machine's file system. */
-async function writeConfig(original: Original, copy: Copy, destination: string, hooksPath?: string): Promise<Config> {
+async function writeConfig(original: Original, copy: Copy, more: Config = []): Promise<Config> {
   const addresses = new Map<string, Promise<string | undefined>>();
   const config = await carriedConfig(original.config, (address) => {
     const resolved = addresses.get(address) ?? resolveRemote(original.checkout, address);
@@ -46,9 +47,7 @@ async function writeConfig(original: Original, copy: Copy, destination: string, 
   const hasExtensions = format !== "sha1" || promisorRemotes(config).length > 0;
   config.unshift(["core.repositoryformatversion", hasExtensions ? "1" : "0"], ["core.bare", "false"]);
   if (format !== "sha1") config.push(["extensions.objectformat", format]);
-  if (hooksPath) config.push(["core.hookspath", hooksPath]);
-  if (existsSync(join(copy.gitFolder, GLOBAL_ATTRIBUTES)))
-    config.push(["core.attributesfile", posix.join(destination, ".git", GLOBAL_ATTRIBUTES)]);
+  config.push(...more);
   writeFileSync(join(copy.gitFolder, "config"), configText(config));
   return config;
 }
@@ -57,13 +56,36 @@ async function isRepository(folder: string): Promise<boolean> {
   return existsSync(join(folder, ".git")) && (await checkoutOf(folder)) === realpathSync(folder);
 }
 
-/** Lists all that the box gets: the history and working files of the checkout, and of each repository inside it. */
-export async function stageCheckout({ checkout, scratch, destination }: Places, signal?: AbortSignal): Promise<Staged> {
-  const original = await readOriginal(checkout);
+async function stageHistory(repository: string, scratch: string, signal?: AbortSignal) {
+  const original = await readOriginal(repository);
   await initCopy(original, scratch);
   const [copy, borrowing] = [openCopy(scratch, signal), openCopy(scratch, signal, objectFolders(original))];
   await copyRefs(original, borrowing);
   await copyHistory(original, borrowing, await copyOperation(original, copy));
+  return { original, copy, borrowing };
+}
+
+/** Puts each repository where `git submodule update` looks for it. Gives warnings. */
+async function stageUnusedModules(from: string, to: string, signal?: AbortSignal): Promise<string[]> {
+  const warnings = [];
+  for (const { path, canOpen } of await listUnusedModules(from)) {
+    const [source, target] = [join(from, path), join(to, path)];
+    if (!canOpen) {
+      warnings.push(`The submodule repository ${source} was not copied, because its work tree has been deleted.`);
+      continue;
+    }
+    const { original, copy } = await stageHistory(source, `${target}.new`, signal);
+    await writeConfig(original, copy);
+    renameSync(copy.gitFolder, target);
+    rmdirSync(copy.folder);
+    warnings.push(...(await stageUnusedModules(source, target, signal)));
+  }
+  return warnings;
+}
+
+/** Lists all that the box gets: the history and working files of the checkout, and of each repository inside it. */
+export async function stageCheckout({ checkout, scratch, destination }: Places, signal?: AbortSignal): Promise<Staged> {
+  const { original, copy, borrowing } = await stageHistory(checkout, scratch, signal);
   await copyPatterns(original, copy);
   const options = [
     ...fileOptions(original.config),
@@ -76,19 +98,22 @@ export async function stageCheckout({ checkout, scratch, destination }: Places, 
   const workTree = await listWorkTree(checkout, copy, options, hooks.files);
   const filtered = await writeFilteredFiles(original, copy, workTree.files, options);
   const lfsObjects = await listLfsObjects(original, copy);
+  const moduleWarnings = await stageUnusedModules(original.gitFolder, copy.gitFolder, signal);
+  const paths: Config = hooks.path ? [["core.hookspath", hooks.path]] : [];
+  if (existsSync(join(copy.gitFolder, GLOBAL_ATTRIBUTES)))
+    paths.push(["core.attributesfile", posix.join(destination, ".git", GLOBAL_ATTRIBUTES)]);
   // Last, because with this config git would try to fetch what a partial clone lacks.
-  const config = await writeConfig(original, copy, destination, hooks.path);
+  const config = await writeConfig(original, copy, paths);
 
-  const history = readdirSync(copy.gitFolder, { recursive: true, encoding: "utf8" }).map((name) =>
-    toLatin1(`.git/${name}`),
-  );
   const under = (folder: string, names: string[]) => names.map((name) => [name, pathIn(folder, name)] as const);
   const files = new Map([
     ...under(checkout, [...workTree.folders, ...workTree.files]),
-    ...under(scratch, [...filtered.files, ...history]),
+    ...under(scratch, filtered.files),
+    ...listTree(scratch, ".git"),
     ...lfsObjects,
   ]);
   const warnings = [
+    ...moduleWarnings,
     ...remoteNames(config)
       .filter((name) => lastValue(config, `remote.${name}.url`) === undefined)
       .map(

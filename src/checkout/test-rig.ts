@@ -1,6 +1,7 @@
 // Real checkouts for tests, and the copies that a box would get of them.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
@@ -60,7 +61,7 @@ export async function copyCheckout(script: string) {
   const fingerprint = () => sh(home, "find . -printf '%p %s %T@\\n'").split("\n");
   const before = new Set(fingerprint());
   const { files, warnings } = await stageCheckout({ checkout, scratch, destination: copy });
-  await packFiles(files, archive);
+  await writeFile(archive, packFiles(files));
   const changed = fingerprint().filter((line) => !before.has(line));
   if (changed.length > 0) throw new Error(`The copy wrote to the owner's files:\n${changed.join("\n")}`);
   sh(join(home, ".."), "rm -r scratch; mkdir workspace; tar -xzof copy.tgz -C workspace");
@@ -70,7 +71,7 @@ export async function copyCheckout(script: string) {
     copy,
     warnings,
     /** The names in the archive, but for git's own. */
-    files: [...files.keys()].filter((name) => !/(^|\/)\.git\//.test(name)).sort(),
+    files: [...files.keys()].filter((name) => !/(^|\/)\.git(\/|$)/.test(name)).sort(),
     asOwner: (line: string) => sh(checkout, line, home),
     inBox: (line: string) => sh(copy, line),
   };

@@ -1,4 +1,4 @@
-import { createReadStream, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { packFiles } from "../checkout/pack.ts";
@@ -43,21 +43,18 @@ type Fill = (fetch: string, options?: { args?: string[]; input?: Input; next?: s
 
 /** Gives the ways in which the copy differs from the checkout. */
 async function copyFolder(checkout: string, fill: Fill, context: StepContext): Promise<string[]> {
-  const folder = mkdtempSync(join(tmpdir(), "walledbox-copy-"));
+  const scratch = mkdtempSync(join(tmpdir(), "walledbox-copy-"));
   try {
-    const [scratch, archive] = [join(folder, "copy"), join(folder, "copy.tgz")];
     context.onOutput("reading the history\n");
     const { files, warnings } = await stageCheckout(
       { checkout, scratch, destination: PATHS.workspace },
       context.signal,
     );
-    context.onOutput(`packing ${files.size} files\n`);
-    await packFiles(files, archive, context.signal);
-    context.onOutput("sending\n");
-    await fill("tar -xzo; cat >/dev/null", { input: createReadStream(archive) });
+    context.onOutput(`sending ${files.size} files\n`);
+    await fill("tar -xzo; cat >/dev/null", { input: packFiles(files) });
     return warnings;
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    rmSync(scratch, { recursive: true, force: true });
   }
 }
 

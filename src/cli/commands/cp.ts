@@ -1,9 +1,8 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
-import { PassThrough } from "node:stream";
 import type { Command } from "commander";
+import { toLatin1 } from "../../checkout/git.ts";
+import { listTree, packFiles } from "../../checkout/pack.ts";
 import type { Engine } from "../../engine/client.ts";
 import { startExec } from "../../engine/exec.ts";
 import { framesOf } from "../../engine/streams.ts";
@@ -21,8 +20,8 @@ const PACK = 'cd "$(dirname "$1")" && exec tar -c --hard-dereference -- "$(basen
 
 // As `docker cp`: into a folder that exists, and otherwise under the new name.
 const UNPACK = `to=$1; [ -d "$to" ] || to=$(dirname "$1"); mkdir -p "$to"
-if [ -d "$1" ]; then exec tar -xo -C "$1"; fi
-draft=$(mktemp -d -p "$to"); trap 'rm -rf "$draft"' EXIT; tar -xo -C "$draft"; mv -T "$draft/$2" "$1"`;
+if [ -d "$1" ]; then exec tar -xzo -C "$1"; fi
+draft=$(mktemp -d -p "$to"); trap 'rm -rf "$draft"' EXIT; tar -xzo -C "$draft"; mv -T "$draft/$2" "$1"`;
 
 /** `BOX:PATH`, or `:PATH` for the usual box. A path of this machine that has a colon begins with `.` or `/`. */
 function inBox(text: string): { box: string | undefined; path: string } | undefined {
@@ -62,18 +61,8 @@ async function copyOut(engine: Engine, box: string, path: string, to: string): P
 async function copyIn(engine: Engine, box: string, from: string, path: string): Promise<string[]> {
   if (!existsSync(from)) throw usageFailure(`There is no file ${from}.`);
   const source = resolve(from);
-  const env = { ...process.env, COPYFILE_DISABLE: "1", TAR_OPTIONS: "" };
-  const tar = spawn("tar", ["--no-xattrs", "-c", "-f", "-", "-C", dirname(source), `./${basename(source)}`], {
-    env,
-    stdio: ["ignore", "pipe", "inherit"],
-  });
-  const [[code]] = await Promise.all([
-    once(tar, "close"),
-    boxOutput(engine, box, ["sh", "-euc", UNPACK, "cp", path, basename(source)], {
-      input: tar.stdout.pipe(new PassThrough()),
-    }),
-  ]);
-  if (code !== 0) throw new Failure(`${from} could not be read whole.`);
+  const input = packFiles(listTree(dirname(source), toLatin1(basename(source))));
+  await boxOutput(engine, box, ["sh", "-euc", UNPACK, "cp", path, basename(source)], { input });
   return [];
 }
 
