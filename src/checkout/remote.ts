@@ -11,7 +11,7 @@ const PUBLIC_HOST = /^(?:ssh\.|altssh\.)?(github\.com|gitlab\.com|bitbucket\.org
 const DOMAIN = /\.([a-z]{2,}|xn--[a-z0-9-]+)$/i;
 
 /** The web host for an ssh host, given the name that ssh really dials. Undefined if neither can be one. */
-export function webHost(written: string, dialled: string): string | undefined {
+function webHost(written: string, dialled: string): string | undefined {
   const names = [written, dialled];
   return (
     names.map((name) => PUBLIC_HOST.exec(name)?.[1]).find(Boolean) ??
