@@ -4,12 +4,14 @@ import type { Price } from "./model.ts";
 export type Rates = Required<Price>;
 
 // The vendor's list prices. A model whose price rises with the prompt's length is listed at its dearest.
+// A lab test compares the newest models' prices with those built into the pinned Claude Code.
 const LIST_PRICES: Record<string, Price> = {
+  "claude-fable-5-2": { input: 8, output: 40, cache_read: 0.2 },
   "claude-fable-5-1": { input: 10, output: 50, cache_read: 0.25 },
   "claude-fable-5": { input: 10, output: 50 },
+  "claude-mythos-5-2": { input: 8, output: 40, cache_read: 0.2 },
   "claude-mythos-5-1": { input: 10, output: 50, cache_read: 0.25 },
   "claude-mythos-5": { input: 10, output: 50 },
-  // As resellers state the list price: the vendor's own page for it could not be checked.
   "claude-opus-5-6": { input: 4, output: 20, cache_read: 0.2 },
   "claude-opus-5-5": { input: 4, output: 20, cache_read: 0.2, fast_multiplier: 2 },
   "claude-opus-5": { input: 5, output: 25, fast_multiplier: 2 },
@@ -19,7 +21,8 @@ const LIST_PRICES: Record<string, Price> = {
   "claude-opus-4-5": { input: 5, output: 25 },
   "claude-opus-4-1": { input: 15, output: 75 },
   "claude-opus-4": { input: 15, output: 75 },
-  "claude-sonnet-5-5": { input: 2, output: 10 },
+  "claude-sonnet-5-6": { input: 2, output: 10, cache_read: 0.1 },
+  "claude-sonnet-5-5": { input: 2, output: 10, cache_read: 0.1 },
   "claude-sonnet-5": { input: 2, output: 10 },
   "claude-sonnet-4-6": { input: 3, output: 15 },
   "claude-sonnet-4-5": { input: 3, output: 15 },

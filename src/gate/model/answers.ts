@@ -27,6 +27,9 @@ export function answerRecord() {
   const now = () => new Date().toISOString();
   return {
     seen: (): Answers => answers,
+    /** The last answer said that the account has no money to spend. */
+    isOutOfMoney: () =>
+      answers.lastFailure?.noCredit === true && answers.lastFailure.time > (answers.lastSuccessAt ?? ""),
     succeeded(): void {
       answers.lastSuccessAt = now();
     },

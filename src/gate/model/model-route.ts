@@ -92,6 +92,8 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
       return exchange.response.headersSent ? meter.waive() : meter.abandon();
     }
     if ((reply.statusCode ?? 502) >= 300) {
+      // Claude Code retries a spending limit for minutes. Only the body shows one, so the second reply ends that.
+      if (reply.statusCode === 429 && answers.isOutOfMoney()) reply.headers["x-should-retry"] = "false";
       answers.failed(reply, () => {
         rejectedLogin = loginOf(credential);
       });
