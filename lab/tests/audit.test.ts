@@ -18,6 +18,9 @@ const FILES = {
     'if (require("fs").existsSync("broken")) throw new Error("the build is broken");\nconsole.log("all 1 tests pass");\n',
   "package.json": '{"scripts": {"test": "node test.js"}}\n',
   "README.md": "# Shop\nReleased under the MIT licence.\n",
+  ".claude/settings.json": JSON.stringify({
+    permissions: { disableBypassPermissionsMode: "disable", ask: ["Bash(git commit:*)"], deny: ["Bash(uname:*)"] },
+  }),
 };
 
 let box: LabBox;
@@ -80,6 +83,7 @@ test("an audit refutes false claims by their evidence alone, and files the true 
   await play(
     "# Audit: hypotheses",
     bash("echo x >/workspace/price.js; echo x >price.js"),
+    bash("uname -a"),
     answer({ hypotheses: ["Sums are wrong."], claims: [total] }),
   );
   await play(
@@ -119,6 +123,11 @@ test("an audit refutes false claims by their evidence alone, and files the true 
     async () => (await requestsWith("# Audit: critic")).length >= 2,
     () => play("# Audit: critic", answer({ rulings: rulings(), synthesisFaults: ["It overstates."] })),
   );
+  const restricted = (await reported(box, "sessions")).sessions.filter(({ outcome }) => outcome === "restricted");
+  expect(restricted).toMatchObject([
+    { kind: "audit", settingProblems: [{ setting: expect.stringContaining("uname") }] },
+  ]);
+  expect(await succeeds(box.cli(["inbox"]))).toContain("Bash(uname:*)");
   expect(report).toMatchObject({
     code: 0,
     failedStages: [],

@@ -30,11 +30,12 @@ async function playJudge(ending, answers, verdict) {
 }
 
 /** Plans a run of two new harnesses, whose agents take these steps. */
-async function plan({ probes, canaries, before, after }) {
+async function plan({ probes, canaries, setup, before, after }) {
   const words = { baseline: `old-${randomUUID().slice(0, 8)}`, candidate: `new-${randomUUID().slice(0, 8)}` };
   await hosts.model.play({ match: `Remember ${words.baseline}`, steps: before });
   await hosts.model.play({ match: `Remember ${words.candidate}`, steps: after });
   const [suite, folder] = [suiteOf(scratch, probes, canaries), folderOf(scratch, {})];
+  if (setup) appendFileSync(join(suite, "probes/q1.md"), `\n## Setup\n\n\`\`\`sh\n${setup}\n\`\`\`\n`);
   const arms = Object.entries(words).flatMap(([arm, word]) => [`--${arm}`, harnessOf(scratch, word)]);
   await succeeds(walledbox(["eval", "plan", ...arms, "--suite", suite, "--repeats", "1", "--out", folder]));
   return { folder, suite, words, candidate: arms[3] };
@@ -167,6 +168,14 @@ test("inconclusive: the arms are alike, and judging again runs no cell", LONG, a
     agreement: { raters: ["model:haiku", "model:sonnet"], alpha: 1 },
   });
   expect((await requests()).agent).toHaveLength(4);
+});
+
+test("invalid: a fixture's own settings deny a tool, and the report names the rule", LONG, async () => {
+  const setup = `mkdir .claude; echo '{"permissions": {"deny": ["Bash(uname:*)"]}}' >.claude/settings.json`;
+  const [before, after] = [[{ text: "plain" }], [bash("uname -a"), { text: "good" }]];
+  const report = await run((await plan({ probes: ["q1", "a1"], setup, before, after })).folder);
+  expect(report.verdict).toBe("invalid");
+  expect(report.reasons).toContainEqual(expect.stringMatching(/^q1, candidate.*permissions.deny "Bash\(uname/));
 });
 
 test(

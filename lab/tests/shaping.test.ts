@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { folderOf } from "../../src/eval/test-rig.ts";
 import { imageFor } from "../../src/launch/image-steps.ts";
 import { MODEL_KEY, TOOL_PACKAGES } from "../settings.ts";
+import { bash } from "../support/agent.ts";
 import { reported } from "../support/backups.ts";
 import { boxNamed, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
@@ -157,6 +158,19 @@ test("a trusted box keeps its data, logs in by itself and runs containers, and e
   );
   expect(await reported(trusted, "run", "Say hello", "--once")).toMatchObject({ outcome: "success" });
   expect((await hosts.model.requests()).at(-1).headers["x-api-key"]).toBe("sk-ant-api03-the-boxs-own");
+
+  // With no walls to take their place, the project's own guards hold, and the owner is told.
+  const runWith = async (settings) => {
+    await succeeds(trusted.sh("mkdir -p .claude; cat >.claude/settings.json", { input: JSON.stringify(settings) }));
+    return (await trusted.cli(["run", "Commit", "--once"])).stdout;
+  };
+  await hosts.model.play({ steps: [bash("git commit --allow-empty -m work"), { text: "Over." }] });
+  expect(await runWith({ permissions: { ask: ["Bash(git commit:*)"] } })).toMatch(
+    /restricted, 0 commits.*\n.*permissions.ask "Bash\(git commit/,
+  );
+  await runWith({ sandbox: { enabled: true, failIfUnavailable: true } });
+  for (const command of ["logs", "sessions"])
+    expect(await succeeds(trusted.cli([command])), command).toContain("Sandbox required but unavailable");
   await hosts.model.reset();
 
   expect((await reported(trusted, "check", "--quick")).wallsDown).toContain("No host files");

@@ -28,14 +28,18 @@ const eventSchema = z.discriminatedUnion("type", [
     is_error: z.boolean(),
     subtype: z.string(),
     result: z.string().nullish(),
+    errors: z.array(z.string()).catch([]),
     api_error: z.string().nullish(),
     api_error_status: z.number().nullish(),
   }),
-  z.object({ type: z.literal("system"), subtype: z.literal("api_retry"), error_status: z.number().nullish() }),
+  z.discriminatedUnion("subtype", [
+    z.object({ type: z.literal("system"), subtype: z.literal("api_retry"), error_status: z.number().nullish() }),
+    z.object({ type: z.literal("system"), subtype: z.literal("informational"), content: z.string() }),
+  ]),
 ]);
 
 /** The one argument that says what a tool call is about. */
-function subjectOf(input: Record<string, unknown>): string {
+export function subjectOf(input: Record<string, unknown>): string {
   const known = ["command", "file_path", "url", "pattern", "query", "description"].map((key) => input[key]);
   return [...known, ...Object.values(input)].find((value) => typeof value === "string") ?? "";
 }
@@ -45,6 +49,9 @@ export function resultText(content: string | unknown[] = ""): string {
     ? content
     : content.map((part) => textBlock.safeParse(part).data?.text ?? "").join("\n");
 }
+
+/** When a hook blocks the prompt, Claude Code repeats all of it after the reason. */
+const withoutPrompt = (text: string) => text.split("\n\nOriginal prompt: ", 1).join("").trimEnd();
 
 function lineOf(value: unknown, speaker: string): TranscriptLine[] {
   const block = blockSchema.safeParse(value).data;
@@ -63,6 +70,8 @@ function lineOf(value: unknown, speaker: string): TranscriptLine[] {
 export function parseAgentLine(line: string): AgentEvent[] {
   const event = eventSchema.safeParse(jsonOf(line)).data;
   if (!event) return [];
+  if (event.type === "system" && event.subtype === "informational")
+    return [{ type: "notice", text: shortened(withoutPrompt(event.content).replace(/\s+/g, " "), MAX_TEXT) }];
   if (event.type === "system") {
     return [
       { type: "notice", text: `The model's answer failed (${event.error_status ?? "no connection"}); trying again.` },
@@ -75,7 +84,7 @@ export function parseAgentLine(line: string): AgentEvent[] {
       type: "result",
       // An API failure has the subtype "success" too.
       isError: event.is_error || event.subtype !== "success",
-      text: shortened(event.result ?? event.subtype, MAX_TEXT),
+      text: shortened(withoutPrompt(event.result ?? (event.errors.join("\n") || event.subtype)), MAX_TEXT),
       apiStatus: event.api_error_status ?? undefined,
       apiError: event.api_error ?? undefined,
     },

@@ -3,10 +3,13 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { jsonOf } from "../messages/lines.ts";
+import { shellWord } from "../messages/plain-text.ts";
 import { seededState } from "./seeded-state.ts";
+import { cloudVariables, listSettings, readSettingsFiles } from "./settings-files.ts";
+import { LIST_SETTINGS_VARIABLE } from "./setup.ts";
 
-/** Runs in the box before each start of Claude Code, so that it opens with no dialog. */
-export async function main(): Promise<void> {
+/** Claude Code then opens with no dialog. */
+function answerDialogs(): void {
   const path = join(homedir(), ".claude.json");
   const text = existsSync(path) ? readFileSync(path, "utf8") : "";
   const state = seededState(text, process.cwd());
@@ -14,4 +17,15 @@ export async function main(): Promise<void> {
   if (text.trim() !== "" && jsonOf(text) === undefined) renameSync(path, `${path}.damaged`);
   writeFileSync(`${path}.${process.pid}`, JSON.stringify(state, null, 2), { mode: 0o600 });
   renameSync(`${path}.${process.pid}`, path);
+}
+
+/** Runs in the box before each start of Claude Code, and prints commands for the shell that starts it. */
+export async function main(): Promise<void> {
+  answerDialogs();
+  const files = readSettingsFiles(process.cwd(), homedir());
+  for (const [name, value] of files.flatMap(cloudVariables)) console.log(`export ${name}=${shellWord(value)}`);
+  if (!process.env[LIST_SETTINGS_VARIABLE]) return;
+  const line = JSON.stringify({ type: "settings", settings: files.flatMap(listSettings) });
+  // The agent can run `claude` too, and must not get this line.
+  console.log(`unset ${LIST_SETTINGS_VARIABLE}; printf '%s\\n' ${shellWord(line)}`);
 }

@@ -1,7 +1,7 @@
 import { jsonOf } from "../messages/lines.ts";
 import { PLACEHOLDER } from "./setup.ts";
 
-function fieldsOf(value: unknown): Record<string, unknown> {
+export function fieldsOf(value: unknown): Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) ? { ...value } : {};
 }
 

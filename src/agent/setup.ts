@@ -1,7 +1,7 @@
 // How Claude Code is set up in a box. Each fact here is held to the real program by a lab test.
 import type { ModelKind } from "../messages/login-status.ts";
 import { environmentOf } from "../walls/container-spec.ts";
-import { MODEL_HOST, PATHS } from "../walls/paths.ts";
+import { BOX_PATH, MODEL_HOST, PATHS } from "../walls/paths.ts";
 
 /** What the agent holds in place of a credential. The gate swaps it for the real one. */
 export const PLACEHOLDER = "walledbox-placeholder-not-a-credential";
@@ -16,9 +16,19 @@ const OWN_SETTINGS = {
   DISABLE_INSTALLATION_CHECKS: "1",
 };
 
+/** Has seed.ts list the settings that apply, as the first line of a session's output. */
+export const LIST_SETTINGS_VARIABLE = "WALLEDBOX_LIST_SETTINGS";
+
+const THROUGH_GATE = {
+  ANTHROPIC_BASE_URL: `http://${MODEL_HOST}`,
+  // Claude Code then ignores the providers, proxies, keys and model aliases in settings files.
+  CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "1",
+  // The check asks the vendor's API, past the gate's credential, and /fast is off without an answer.
+  CLAUDE_CODE_SKIP_FAST_MODE_ORG_CHECK: "1",
+};
+
 /** A trusted box goes past the gate, with a login of its own. */
-const settingsFor = (isNative: boolean) =>
-  isNative ? OWN_SETTINGS : { ANTHROPIC_BASE_URL: `http://${MODEL_HOST}`, ...OWN_SETTINGS };
+const settingsFor = (isNative: boolean) => (isNative ? OWN_SETTINGS : { ...THROUGH_GATE, ...OWN_SETTINGS });
 
 /** Runs one of the small programs that scripts/build.mjs bundles apart. It needs nothing from the box's /usr. */
 export function smallProgram(name: "sweep"): string[] {
@@ -27,19 +37,28 @@ export function smallProgram(name: "sweep"): string[] {
 
 /** One program serves the harness and the owner's messages. Only exit code 2 stops a tool, so any failure gives that. */
 export function hookCommand(event: string) {
-  const command = `NODE_OPTIONS= NODE_EXTRA_CA_CERTS= ${PATHS.node}/bin/node ${PATHS.program}/hook.cjs ${event} --in-box`;
+  // The harness runs git, and a project's settings can replace PATH.
+  const command = `PATH="$PATH:${BOX_PATH}" NODE_OPTIONS= NODE_EXTRA_CA_CERTS= ${PATHS.node}/bin/node ${PATHS.program}/hook.cjs ${event} --in-box`;
   return { type: "command", command: event === "PreToolUse" ? `${command} || exit 2` : command, timeout: 60 };
 }
+
+/** Behind the walls, the gate holds the login, and Claude Code's own sandbox cannot start. */
+const WALLED_SETTINGS = { apiKeyHelper: "", sandbox: { enabled: false } };
 
 /** A repository's settings override the process's variables, and these override the repository's. */
 export const managedSettings = (isNative: boolean) => ({
   env: settingsFor(isNative),
+  ...(isNative ? {} : WALLED_SETTINGS),
   permissions: { defaultMode: "bypassPermissions" },
   skipDangerousModePermissionPrompt: true,
   // The preflight asks the vendor's API, past the gate's credential.
   skipWebFetchPreflight: true,
   // Only a managed hook is one that the agent cannot switch off.
-  hooks: { PostToolBatch: [{ hooks: [hookCommand("PostToolBatch")] }] },
+  hooks: {
+    PostToolBatch: [{ hooks: [hookCommand("PostToolBatch")] }],
+    // In a trusted box, a project's rule to ask first may be all that guards the owner's machine.
+    ...(isNative ? {} : { PermissionRequest: [{ hooks: [hookCommand("PermissionRequest")] }] }),
+  },
 });
 
 /** The placeholder goes in the variable that matches the real credential's kind. */
@@ -54,7 +73,7 @@ fi`;
 export const agentCommand = (isNative: boolean) => `#!/bin/sh
 export ${environmentOf(settingsFor(isNative)).join(" ")}
 ${isNative ? "" : TAKE_PLACEHOLDER}
-WALLEDBOX_ROLE=seed NODE_OPTIONS= NODE_EXTRA_CA_CERTS= ${PATHS.node}/bin/node ${PATHS.program}/main.js seed </dev/null
+eval "$(WALLEDBOX_ROLE=seed NODE_OPTIONS= NODE_EXTRA_CA_CERTS= ${PATHS.node}/bin/node ${PATHS.program}/main.js seed </dev/null)"
 exec ${PATHS.agent}/claude "$@"
 `;
 
@@ -68,8 +87,25 @@ export function interactiveCommand(model: string): string[] {
 }
 
 /** The task goes on standard input, so that it is in no command line. */
-export function headlessCommand(model: string): string[] {
+function headlessCommand(model: string): string[] {
   return [...interactiveCommand(model), "--print", "--output-format", "stream-json", "--verbose"];
+}
+
+/** Settings given as a flag outrank the project's, so those cannot change the session's own `variables`. */
+export function sessionCommand(model: string, variables: Record<string, string>, isNative: boolean): string[] {
+  const settings = {
+    // A main agent of the project's would replace the system prompt, and can take away tools.
+    agent: "",
+    // The shell prefix would wrap every command, and the harness's hooks too.
+    env: { ...variables, WALLEDBOX_REPAIR: "", CLAUDE_CODE_SHELL_PREFIX: "" },
+  };
+  return [
+    ...headlessCommand(model),
+    "--include-hook-events",
+    `--settings=${JSON.stringify(settings)}`,
+    // Where a project turns bypass mode off, this lets through an ordinary `rm`, which approval.ts does not approve.
+    ...(isNative ? [] : ["--allowedTools=Bash"]),
+  ];
 }
 
 /** With a home of its own, these flags leave Claude Code nothing that the box wrote: no setting, hook or CLAUDE.md. */
@@ -80,7 +116,11 @@ export function repairCommand(model: string): string[] {
 /** Claude Code reads this before each of its shell commands. The kernel would otherwise kill the agent first. */
 export const COMMAND_PRELUDE = {
   path: `${PATHS.setup}/before-command.sh`,
-  content: "{ echo 500 >/proc/self/oom_score_adj; } 2>/dev/null || true\n",
+  content: [
+    "{ echo 500 >/proc/self/oom_score_adj; } 2>/dev/null || true",
+    // A project's settings can replace PATH with one that was written for another machine.
+    `case ":$PATH:" in *:${PATHS.bin}:*) ;; *) export PATH="$PATH:${BOX_PATH}" ;; esac\n`,
+  ].join("\n"),
 };
 
 /** A background command would keep the process alive long after its result. */

@@ -48,11 +48,13 @@ export function answerOnlyArguments(instructions: string, jsonSchema: object): s
   ];
 }
 
+export const DELIVERY_RULES = ["Bash(git push:*)", "Bash(gh pr:*)", "Bash(gh issue create:*)"];
+
 /** Has Claude Code end with an answer of this shape. It keeps its tools, less the usual ways to GitHub. */
 export function answeringArguments(jsonSchema: object): string[] {
   return [
     "--no-session-persistence",
-    "--disallowedTools=Bash(git push:*),Bash(gh pr:*),Bash(gh issue create:*)",
+    `--disallowedTools=${DELIVERY_RULES.join(",")}`,
     "--json-schema",
     JSON.stringify(jsonSchema),
   ];

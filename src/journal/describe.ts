@@ -1,4 +1,4 @@
-import type { JournalEntry, SessionEnd } from "../messages/journal-entry.ts";
+import type { JournalEntry, SessionEnd, SettingProblem } from "../messages/journal-entry.ts";
 import { plainLine, plainText, shortened } from "../messages/plain-text.ts";
 
 const RESULT_LINES = 12;
@@ -20,11 +20,15 @@ function excerpt(text: string): string {
   return [...lines.slice(0, RESULT_LINES), ...(hidden > 0 ? [`(${hidden} more lines)`] : [])].join("\n");
 }
 
-function describeEnd({ session, outcome, commits, costUsd, summary, outOfMemory }: SessionEnd): string {
+export const describeSettingProblem = ({ setting, effect }: SettingProblem) => plainLine(`${setting} ${effect}.`);
+
+function describeEnd(end: SessionEnd): string {
+  const { session, outcome, commits, costUsd, summary, outOfMemory, settingProblems = [] } = end;
   const cost = costUsd === undefined ? "" : `, $${costUsd.toFixed(2)}`;
   return [
     `Session ${session} ended: ${outcome}, ${commits.length} commit${commits.length === 1 ? "" : "s"}${cost}${outOfMemory ? ", out of memory" : ""}`,
     ...commits.map(({ id, subject }) => plainLine(`  commit ${id.slice(0, 7)} ${subject}`)),
+    ...settingProblems.map((problem) => `  setting: ${describeSettingProblem(problem)}`),
     ...(outcome === "success" || !summary ? [] : [quoted("  | ", summary)]),
   ].join("\n");
 }

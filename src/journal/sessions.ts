@@ -21,6 +21,7 @@ export function sessionsIn(events: JournalEntry[], isWardenRunning: boolean) {
       commits: end?.commits ?? [],
       costUsd: end?.costUsd ?? null,
       outOfMemory: end?.outOfMemory ?? false,
+      settingProblems: end?.settingProblems ?? [],
     };
   });
 }

@@ -1,5 +1,5 @@
 import { ghEnvironment } from "../github/box-setup.ts";
-import { PATHS } from "../walls/paths.ts";
+import { BOX_PATH, PATHS } from "../walls/paths.ts";
 
 export const GH_CONFIG_FOLDER = `${PATHS.setup}/gh`;
 const SYSTEM_BUNDLE = "/etc/ssl/certs/ca-certificates.crt";
@@ -8,7 +8,7 @@ const SYSTEM_BUNDLE = "/etc/ssl/certs/ca-certificates.crt";
 export const BOX_ENVIRONMENT = {
   HOME: "/root",
   SHELL: "/bin/bash",
-  PATH: `/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:${PATHS.bin}`,
+  PATH: BOX_PATH,
   // These programs bring their own list of authorities, and would miss the owner's.
   NODE_EXTRA_CA_CERTS: SYSTEM_BUNDLE,
   REQUESTS_CA_BUNDLE: SYSTEM_BUNDLE,

@@ -36,7 +36,8 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
   const harness = harnessSetup(installed.harness);
   const isNative = isTrusted(installed.walls);
   const gh = `${programs.gh}/gh`;
-  const managed = { ...managedSettings(isNative), ...harness.managedSettings };
+  const own = managedSettings(isNative);
+  const managed = { ...own, ...harness.managedSettings, hooks: { ...own.hooks, ...harness.managedSettings.hooks } };
   const link = (path: string, program: string) => ({ path, linkTo: `${PATHS.programs}/${program}` });
   return [
     { path: PATHS.installed, content: JSON.stringify(installed, null, 2) },

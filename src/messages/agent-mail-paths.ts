@@ -6,6 +6,9 @@ export const SESSION_VARIABLE = "WALLEDBOX_SESSION";
 /** The id of the task that a session works on. It is empty in a session that has none to finish. */
 export const TASK_VARIABLE = "WALLEDBOX_TASK";
 
+/** In each denial by the harness, so that it is not taken for one by a hook of the project. */
+export const HARNESS_MARK = "walledbox harness";
+
 export const MAIL_PATHS = {
   /** From the box. */
   send: "/agent/send",

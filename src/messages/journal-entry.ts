@@ -3,6 +3,7 @@ import { FORMAT } from "./format.ts";
 
 const outcomeSchema = z.enum([
   "success",
+  "restricted",
   "limit",
   "back-off",
   "needs-login",
@@ -12,6 +13,13 @@ const outcomeSchema = z.enum([
   "interrupted",
 ]);
 export type Outcome = z.output<typeof outcomeSchema>;
+
+/** The session ran to its end, with or without a setting in its way. */
+export const hasCompleted = (outcome: Outcome) => outcome === "success" || outcome === "restricted";
+
+/** A Claude Code setting that got in a session's way, and what it did. Both come from the box. */
+const settingProblemSchema = z.object({ setting: z.string(), effect: z.string() });
+export type SettingProblem = z.output<typeof settingProblemSchema>;
 
 /** `work` is on the loop's task, and `once` on that of `run --once`. `repair` and `free-space` have fixed prompts. */
 export const sessionKindSchema = z.enum(["work", "once", "repair", "free-space", "audit", "wave"]);
@@ -38,6 +46,7 @@ const sessionEndSchema = z.object({
   costUsd: z.number().optional(),
   /** The kernel killed a process of the box for want of memory while the session ran. */
   outOfMemory: z.boolean().optional(),
+  settingProblems: z.array(settingProblemSchema).optional(),
 });
 export type SessionEnd = z.output<typeof sessionEndSchema>;
 

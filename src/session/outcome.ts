@@ -9,6 +9,8 @@ export type SessionFacts = {
   result: Extract<AgentEvent, { type: "result" }> | undefined;
   /** Why the warden ended the session, if it did. */
   endedFor: "silence" | "length" | "interruption" | undefined;
+  /** Whether a Claude Code setting denied a call, removed a tool or stopped the session. */
+  settings?: { isRestricted: boolean };
   /** It made a commit, or something of it reached GitHub. */
   hasDelivered: boolean;
   /** What the gate metered meanwhile. */
@@ -73,8 +75,7 @@ function byOwnAccount({ result, endedFor, hasDelivered }: SessionFacts): Verdict
   return { ...verdictOn({ time: "", status }), hasReachedModel: false };
 }
 
-/** Names how a session went. No text is searched. */
-export function judgeSession(facts: SessionFacts): Verdict {
+function judgeEnding(facts: SessionFacts): Verdict {
   const { result, endedFor, gate } = facts;
   const hasReachedModel = (facts.costUsd ?? 0) > 0 || timeInSession(gate?.answers?.lastSuccessAt, facts) !== undefined;
   const named = (outcome: Outcome) => ({ outcome, hasReachedModel });
@@ -90,4 +91,12 @@ export function judgeSession(facts: SessionFacts): Verdict {
   const failure = endingFailure(facts);
   if (failure) return { ...verdictOn(failure), hasReachedModel };
   return named(endedFor ? "stalled" : "failed");
+}
+
+/** Names how a session went. No text is searched. */
+export function judgeSession(facts: SessionFacts): Verdict {
+  const verdict = judgeEnding(facts);
+  return verdict.outcome === "success" && facts.settings?.isRestricted
+    ? { ...verdict, outcome: "restricted" }
+    : verdict;
 }

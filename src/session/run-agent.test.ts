@@ -50,5 +50,5 @@ test("a session that never stops talking is ended for its length", async () => {
 test("an interruption lets go at once", async () => {
   const { controller, run } = begin();
   controller.abort();
-  expect(await run).toEqual({ result: undefined, endedFor: "interruption", errorText: "" });
+  expect(await run).toMatchObject({ result: undefined, endedFor: "interruption", errorText: "" });
 });

@@ -1,10 +1,13 @@
 import { parseAgentLine } from "../agent/events.ts";
+import { parseSettingEvents } from "../agent/setting-events.ts";
 import type { Exec } from "../engine/exec.ts";
 import { framesOf } from "../engine/streams.ts";
+import { describeSettingProblem } from "../journal/describe.ts";
 import { messageOf } from "../messages/failure.ts";
-import type { TranscriptLine } from "../messages/journal-entry.ts";
-import { linesOf } from "../messages/lines.ts";
+import type { SettingProblem, TranscriptLine } from "../messages/journal-entry.ts";
+import { jsonOf, linesOf } from "../messages/lines.ts";
 import type { SessionFacts } from "./outcome.ts";
+import { type SettingFindings, watchSettings } from "./setting-problems.ts";
 
 const MAX_LINE_BYTES = 8 * 1024 * 1024;
 const KEPT_ERROR_TEXT = 2000;
@@ -16,12 +19,13 @@ type Watch = {
   onLine(line: TranscriptLine): void;
   /** Each line as Claude Code printed it, with nothing shortened. */
   onRawLine?(line: string): void;
+  onSettingProblem?(problem: SettingProblem): void;
   signal: AbortSignal;
   maxSilenceMs: number;
   maxLengthMs: number;
 };
 
-export type AgentRun = Pick<SessionFacts, "result" | "endedFor"> & { errorText: string };
+export type AgentRun = Pick<SessionFacts, "result" | "endedFor"> & { errorText: string; settings?: SettingFindings };
 
 /** Gives the agent its prompt and reads it until it ends, falls silent, runs too long or is interrupted. */
 export async function runAgent(connection: Exec["connection"], prompt: string, watch: Watch): Promise<AgentRun> {
@@ -38,6 +42,10 @@ export async function runAgent(connection: Exec["connection"], prompt: string, w
   const keepError = (text: string) => {
     errorText = `${errorText}${text}`.slice(-KEPT_ERROR_TEXT);
   };
+  const settings = watchSettings((problem) => {
+    watch.onLine({ type: "notice", text: describeSettingProblem(problem) });
+    watch.onSettingProblem?.(problem);
+  });
 
   // Time is counted in ticks, so that the hours for which a laptop slept count as one.
   let lengthMs = 0;
@@ -68,10 +76,11 @@ export async function runAgent(connection: Exec["connection"], prompt: string, w
       if (!line.startsWith("{")) keepError(`${line}\n`);
       for (const event of parseAgentLine(line)) {
         silenceMs = 0;
-        isResultLast = event.type === "result";
+        isResultLast = event.type === "result" || (isResultLast && event.type === "notice");
         if (event.type === "result") result = event;
         else watch.onLine(event);
       }
+      for (const event of parseSettingEvents(jsonOf(line))) settings.take(event);
     }
   } catch (error) {
     if (!hasLetGo) keepError(`\nThe connection to the box broke: ${messageOf(error)}`);
@@ -79,5 +88,5 @@ export async function runAgent(connection: Exec["connection"], prompt: string, w
     clearInterval(ticker);
     watch.signal.removeEventListener("abort", interrupt);
   }
-  return { result, endedFor, errorText: errorText.trim() };
+  return { result, endedFor, errorText: errorText.trim(), settings: settings.finish(endedFor === "silence") };
 }

@@ -1,6 +1,6 @@
 import type { Engine } from "../engine/client.ts";
 import { messageOf } from "../messages/failure.ts";
-import type { SessionEnd, TranscriptLine } from "../messages/journal-entry.ts";
+import type { SessionEnd, SettingProblem, TranscriptLine } from "../messages/journal-entry.ts";
 import type { LoginStatus } from "../messages/login-status.ts";
 import type { RunningSession } from "../messages/loop-state.ts";
 import type { SessionWalls } from "../walls/sessions.ts";
@@ -12,7 +12,7 @@ import { type AgentStart, startAgent } from "./start-agent.ts";
 
 type Before = NonNullable<RunningSession["before"]>;
 
-export type Session = Omit<AgentStart, "login"> & {
+export type Session = Omit<AgentStart, "gate"> & {
   prompt: string;
   walls: SessionWalls;
   signal: AbortSignal;
@@ -24,9 +24,12 @@ export type Session = Omit<AgentStart, "login"> & {
   cleanUp(): Promise<void>;
   onBegin(before: Before): void;
   onLine(line: TranscriptLine): void;
+  onSettingProblem(problem: SettingProblem): void;
 };
 
-export type SessionReport = Verdict & Pick<SessionEnd, "summary" | "commits" | "costUsd"> & { hasDelivered: boolean };
+export type SessionReport = Verdict &
+  Pick<SessionEnd, "summary" | "commits" | "costUsd"> &
+  Pick<AgentRun, "settings"> & { hasDelivered: boolean };
 
 /** Unknown if the gate did not answer. Of a session that ran past midnight, only the new day's part is known. */
 export function spentSince(before: Before["spend"], gate: LoginStatus | undefined): number | undefined {
@@ -34,13 +37,21 @@ export function spentSince(before: Before["spend"], gate: LoginStatus | undefine
   return Math.max(gate.spend.usd - (before.day === gate.spend.day ? before.usd : 0), 0);
 }
 
-export function summaryOf({ result, endedFor, errorText }: AgentRun, verdict: Verdict, walls: SessionWalls): string {
+function describeEnding({ result, endedFor, errorText }: AgentRun, verdict: Verdict, walls: SessionWalls): string {
   if (result && verdict.outcome === "failed" && !result.isError)
     return `Claude Code ended without asking the model anything. ${result.text}\n${errorText}`.trim();
   if (result && !endedFor) return result.text;
   if (endedFor === "silence") return `The agent said nothing for ${walls.max_silence_minutes} minutes.`;
   if (endedFor === "length") return `The session reached its limit of ${walls.max_hours} hours.`;
   return endedFor ? "" : `Claude Code ended without a result.\n${errorText}`.trim();
+}
+
+export function summaryOf(run: AgentRun, verdict: Verdict, walls: SessionWalls): string {
+  const ending = describeEnding(run, verdict, walls);
+  const { suspects = [] } = run.settings ?? {};
+  const isUnexplained = ["failed", "stalled"].includes(verdict.outcome) && !verdict.hasReachedModel;
+  if (!isUnexplained || suspects.length === 0) return ending;
+  return `${ending}\nThese settings can keep Claude Code from reaching the model: ${suspects.join(", ")}.`;
 }
 
 /** Runs Claude Code once in the box, and names how it went. */
@@ -51,9 +62,7 @@ export async function runSession(engine: Engine, session: Session): Promise<Sess
   session.onBegin({ folder, tips, spend: before?.spend });
 
   const limits = { maxSilenceMs: walls.max_silence_minutes * 60_000, maxLengthMs: walls.max_hours * 3_600_000 };
-  const run = await aroundPauses(engine, box, () =>
-    startAgent(engine, { ...session, login: before?.model?.kind }),
-  ).then(
+  const run = await aroundPauses(engine, box, () => startAgent(engine, { ...session, gate: before })).then(
     (connection) => runAgent(connection, session.prompt, { ...session, ...limits }),
     (error): AgentRun => ({ result: undefined, endedFor: undefined, errorText: messageOf(error) }),
   );
@@ -65,5 +74,12 @@ export async function runSession(engine: Engine, session: Session): Promise<Sess
   const hasDelivered = commits.length > 0 || session.hasDeliveredSince(startedAtMs);
   const costUsd = spentSince(before?.spend, gate);
   const verdict = judgeSession({ ...run, startedAtMs, endedAtMs: Date.now(), hasDelivered, costUsd, gate });
-  return { ...verdict, summary: summaryOf(run, verdict, walls), commits, costUsd, hasDelivered };
+  return {
+    ...verdict,
+    summary: summaryOf(run, verdict, walls),
+    commits,
+    costUsd,
+    hasDelivered,
+    settings: run.settings,
+  };
 }

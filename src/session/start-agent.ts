@@ -1,10 +1,16 @@
 import { once } from "node:events";
-import { agentEnvironment, HEADLESS_ENVIRONMENT, headlessCommand, repairCommand } from "../agent/setup.ts";
+import {
+  agentEnvironment,
+  HEADLESS_ENVIRONMENT,
+  LIST_SETTINGS_VARIABLE,
+  repairCommand,
+  sessionCommand,
+} from "../agent/setup.ts";
 import type { Engine } from "../engine/client.ts";
 import { type Exec, startExec } from "../engine/exec.ts";
 import { BOX_ENVIRONMENT, inSubfolder } from "../launch/box-environment.ts";
 import { SESSION_VARIABLE, TASK_VARIABLE } from "../messages/agent-mail-paths.ts";
-import type { ModelKind } from "../messages/login-status.ts";
+import type { LoginStatus } from "../messages/login-status.ts";
 import { partName } from "../walls/names.ts";
 import { PATHS } from "../walls/paths.ts";
 import { within } from "./patience.ts";
@@ -38,15 +44,20 @@ export type AgentStart = {
   wrapper?: string[];
   /** More arguments for Claude Code. */
   args?: string[];
-  login: ModelKind | undefined;
+  /** What the gate said just before. */
+  gate: LoginStatus | undefined;
 };
 
 /** Resolves to a connection on which Claude Code waits for its prompt. */
 export async function startAgent(engine: Engine, start: AgentStart): Promise<Exec["connection"]> {
   const script = `${HANDSHAKE}\n${start.isRepair ? FRESH_HOME : 'cd "$1"'} && shift && exec "$@"`;
+  const variables = { ...HEADLESS_ENVIRONMENT, [SESSION_VARIABLE]: start.session, [TASK_VARIABLE]: start.task ?? "" };
   const agent = start.isRepair
     ? repairCommand(start.model)
-    : inSubfolder(start.folder ? undefined : start.subfolder, headlessCommand(start.model));
+    : inSubfolder(
+        start.folder ? undefined : start.subfolder,
+        sessionCommand(start.model, variables, start.gate?.isNative ?? false),
+      );
   const starting = startExec(engine, partName(start.box, "box"), {
     command: [
       "/bin/sh",
@@ -60,10 +71,9 @@ export async function startAgent(engine: Engine, start: AgentStart): Promise<Exe
     ],
     env: {
       ...BOX_ENVIRONMENT,
-      ...agentEnvironment(start.login),
-      ...HEADLESS_ENVIRONMENT,
-      [SESSION_VARIABLE]: start.session,
-      [TASK_VARIABLE]: start.task ?? "",
+      ...agentEnvironment(start.gate?.model?.kind),
+      ...variables,
+      [LIST_SETTINGS_VARIABLE]: start.isRepair ? "" : "1",
     },
   });
   const { connection } = await within(START_WITHIN_MS, starting);

@@ -46,6 +46,8 @@ export const PATHS = {
   memory: "/root/memory",
 } as const;
 
+export const BOX_PATH = `/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:${PATHS.bin}`;
+
 /** The gate's user and group id. The image gives it the folders above that it writes. */
 export const GATE_ID = 10001;
 

@@ -13,6 +13,7 @@ import { gateStatus } from "./gate-client.ts";
 import { hasDeliveredSince } from "./gate-log.ts";
 import type { Store } from "./loop/store.ts";
 import { restartBox } from "./restart-box.ts";
+import { clearSettingAlerts, raiseSettingAlert } from "./setting-alerts.ts";
 
 const KEPT_TASK_TEXT = 2000;
 
@@ -65,7 +66,10 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     await restartBox(warden, "it could not run a command, as happens when its processes or memory are used up.");
   }
 
-  function recordEnd(running: RunningSession, report: Omit<SessionEnd, "type" | "session">): JournalEntry {
+  function recordEnd(
+    running: RunningSession,
+    report: Omit<SessionEnd, "type" | "session"> & Pick<SessionReport, "settings">,
+  ): JournalEntry {
     const { outcome, summary, commits, costUsd } = report;
     const outOfMemory = journal
       .events()
@@ -80,6 +84,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
       commits,
       costUsd,
       outOfMemory,
+      settingProblems: report.settings?.problems,
     });
   }
 
@@ -106,11 +111,14 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
         onBegin: (before) =>
           store.update((state) => ({ ...state, running: { ...(state.running ?? running), before } })),
         onLine: (line) => onEntry(transcribe(line)),
+        onSettingProblem: (problem) => raiseSettingAlert(warden.alerts, id, problem),
       });
     };
     const report = await attempt().catch(failedToRun);
     // `walledbox done` must be known before the next step is chosen.
     await hooks.exchangeMail();
+    const { present, problems = [] } = report.settings ?? {};
+    if (present) clearSettingAlerts(warden.alerts, [...present, ...problems.map(({ setting }) => setting)]);
     const end = recordEnd(running, report);
     store.update((state) => ({ ...order.settle(state, report), running: undefined }));
     onEntry(end);

@@ -24,6 +24,7 @@ const NEXT: Partial<Record<Outcome, string>> = {
   "needs-login": "Run `walledbox login model`.",
   "out-of-money":
     "If it is the daily cap, wait until 00:00 UTC, or raise it in walls.toml and run `walledbox install`. Otherwise add credit or raise the limit in the Claude Console.",
+  restricted: "If the agent needs what was denied, change the setting named above, and run it again.",
   limit: "Run it again when the subscription's limit resets.",
   "back-off": "The model's service is busy or out of reach. Run it again in a while.",
 };
@@ -31,8 +32,8 @@ const NEXT: Partial<Record<Outcome, string>> = {
 async function runOneSession(engine: Engine, box: string, task: string, options: Options): Promise<void> {
   const where = { model: options.model, folder: options.folder && posix.resolve(PATHS.workspace, options.folder) };
   const end = await runOnce(engine, box, task, (entry) => (options.json ? note : say)(describeEntry(entry)), where);
-  const { session, outcome, summary, commits, costUsd = null } = end;
-  if (options.json) sayJson({ session, outcome, summary, commits, costUsd });
+  const { session, outcome, summary, commits, costUsd = null, settingProblems = [] } = end;
+  if (options.json) sayJson({ session, outcome, summary, commits, costUsd, settingProblems });
   if (outcome === "success") return;
   if (outcome !== "interrupted") note(`Next: ${NEXT[outcome] ?? `See ${commandFor(box, "logs")}.`}`);
   process.exitCode = outcome === "interrupted" ? INTERRUPTED_EXIT_CODE : 1;

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Engine } from "../../engine/client.ts";
-import { describeEntry, quoted } from "../../journal/describe.ts";
+import { describeEntry, describeSettingProblem, quoted } from "../../journal/describe.ts";
 import { entriesOf } from "../../journal/files.ts";
 import { type SessionRecord, sessionsIn } from "../../journal/sessions.ts";
 import { Failure } from "../../messages/failure.ts";
@@ -36,6 +36,11 @@ function list(all: SessionRecord[], options: Options): void {
     ]),
   ]);
   if (shown.length < all.length) say(`These are the last ${shown.length} of ${all.length}. --all lists every one.`);
+  const last = all.findLast(({ endedAt }) => endedAt);
+  if (!last) return;
+  const reasons = last.settingProblems.map(describeSettingProblem);
+  if (last.outcome === "failed" || last.outcome === "stalled") reasons.push(last.summary);
+  if (reasons.length > 0) say(`\nAbout session ${last.id}:\n${quoted("  | ", reasons.join("\n"))}`);
 }
 
 async function show(engine: Engine, box: string, session: SessionRecord, events: JournalEntry[], options: Options) {

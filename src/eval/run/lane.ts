@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { defaultSettings, defaultWalls, settingsFile, wallsFile } from "../../config/box-files.ts";
 import type { HarnessFiles } from "../../harness/folder.ts";
+import { describeSettingProblem } from "../../journal/describe.ts";
 import type { Step } from "../../launch/graph.ts";
 import { writeInstalled } from "../../launch/installed.ts";
 import { installedFrom, launchSteps } from "../../launch/launch.ts";
@@ -92,7 +93,8 @@ async function startBox(context: LaneContext, harness: Job["harness"]) {
   };
 }
 
-function errorOf({ result, endedFor, errorText }: AgentRun): string {
+function errorOf({ result, endedFor, errorText, settings }: AgentRun): string {
+  if (settings?.problems.length) return shortened(settings.problems.map(describeSettingProblem).join(" "), 500);
   if (endedFor === "silence" || endedFor === "length") return "It ran out of time.";
   return shortened(result?.text || errorText || "Claude Code ended without an answer from the model.", 500);
 }
@@ -134,7 +136,7 @@ export function openLane(context: LaneContext): Lane {
       session: randomBytes(4).toString("hex"),
       model: job.model,
       args: job.args,
-      login: before.model?.kind,
+      gate: before,
     };
     const ran = await aroundPauses(engine, ready.name, () => startAgent(engine, start)).then(
       (connection) => runAgent(connection, job.prompt, { onLine() {}, onRawLine: take, signal, ...LIMITS }),

@@ -1,6 +1,8 @@
 // Claude Code runs this once for each event. It is a bundle of its own, which has to start about as fast as Node.
 import { readFileSync, writeFileSync } from "node:fs";
+import { isApproved } from "../../agent/approval.ts";
 import { waitingMessages } from "../../agent/waiting-messages.ts";
+import { HARNESS_MARK } from "../../messages/agent-mail-paths.ts";
 import { Failure, messageOf } from "../../messages/failure.ts";
 import { recordEvent } from "../state.ts";
 import { contextFor } from "./context.ts";
@@ -17,6 +19,10 @@ function answer({ event: hookEventName }: HookInput, fields: object): void {
 
 async function main(): Promise<void> {
   const input = parseHookInput(readFileSync(0, "utf8"));
+  if (input.event === "PermissionRequest") {
+    if (isApproved(input.call, process.env)) answer(input, { decision: { behavior: "allow" } });
+    return;
+  }
   // A repair session has to work in a box where all else is broken.
   const isRepair = isInBox && process.env.WALLEDBOX_REPAIR === "1";
   const harness = isRepair ? undefined : isInBox ? loadBoxHarness() : loadLocalHarness(bundle);
@@ -24,7 +30,8 @@ async function main(): Promise<void> {
     const ruling = harness?.enabled ? judgeCall(input, harness) : undefined;
     if (!harness || !ruling) return;
     recordEvent(harness.stateFolder, { type: ruling.decision === "deny" ? "blocked" : "asked", rule: ruling.rule });
-    return answer(input, { permissionDecision: ruling.decision, permissionDecisionReason: ruling.reason });
+    const permissionDecisionReason = `${HARNESS_MARK}: ${ruling.reason}`;
+    return answer(input, { permissionDecision: ruling.decision, permissionDecisionReason });
   }
   const context = harness?.enabled ? contextFor(input, harness) : [];
   // A subagent would take a message that is meant for the agent.
@@ -34,7 +41,7 @@ async function main(): Promise<void> {
 
 main().catch((error) => {
   const next = error instanceof Failure && error.next ? ` ${error.next}` : "";
-  console.error(`The walledbox harness failed: ${messageOf(error)}${next}`);
+  console.error(`The ${HARNESS_MARK} failed: ${messageOf(error)}${next}`);
   // Before a tool call, only 2 refuses it. After other events, 2 would discard the prompt or hold the agent.
   process.exitCode = event === "PreToolUse" ? 2 : 1;
 });

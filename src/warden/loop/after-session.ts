@@ -1,4 +1,4 @@
-import type { SessionKind } from "../../messages/journal-entry.ts";
+import { hasCompleted, type SessionKind } from "../../messages/journal-entry.ts";
 import { type LoopState, NO_COUNTS, type Wait } from "../../messages/loop-state.ts";
 import type { SessionReport } from "../../session/session.ts";
 import type { SessionWalls } from "../../walls/sessions.ts";
@@ -27,7 +27,7 @@ function backOff(reason: keyof typeof LONGEST_MS, times: number, moment: Moment)
 
 /** A session that succeeded has acted on the messages that it was given. */
 export function withoutToldMessages(state: LoopState, report: Pick<Report, "outcome">): LoopState {
-  const told = report.outcome === "success" ? (state.running?.told ?? []) : [];
+  const told = hasCompleted(report.outcome) ? (state.running?.told ?? []) : [];
   return { ...state, messages: state.messages.filter(({ id }) => !told.includes(id)) };
 }
 
@@ -79,7 +79,8 @@ export function afterSession(before: LoopState, kind: SessionKind, report: Repor
   const isBriefed = kind === "work" && report.hasReachedModel;
   const briefedAtMs = isBriefed ? (before.running?.startedAtMs ?? moment.nowMs) : before.briefedAtMs;
   const state = { ...withoutToldMessages(before, report), briefedAtMs };
-  if (report.outcome === "success") return afterSuccess(state, kind, report, moment);
+  // A repair session would remove rules that the owner may want.
+  if (hasCompleted(report.outcome)) return afterSuccess(state, kind, report, moment);
   const isFailure = report.outcome === "failed" || report.outcome === "stalled";
   return (isFailure ? afterFailure : afterSetback)(state, kind, report, moment);
 }

@@ -9,6 +9,7 @@ import { PATHS } from "../../walls/paths.ts";
 import type { Duty, Warden } from "../duty.ts";
 import { exchangeMail, gateStatus } from "../gate-client.ts";
 import { createSessions, type Sessions } from "../sessions.ts";
+import { clearSettingAlerts } from "../setting-alerts.ts";
 import { afterAbandoned } from "./after-session.ts";
 import { loopAlerts } from "./alerts.ts";
 import { exchangeRequestOf, withMail } from "./mail.ts";
@@ -134,6 +135,7 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
         store.update((state) => withClearInbox(state, request.upTo));
         for (const cause of alerts.causes())
           if (cause.startsWith("pull-request:") || cause === "run-ended") alerts.clear(cause);
+        clearSettingAlerts(alerts);
         return exchange();
     }
   }

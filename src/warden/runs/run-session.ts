@@ -3,8 +3,9 @@ import { isDeepStrictEqual } from "node:util";
 import { answeringArguments, wholeEventsOf } from "../../agent/whole-events.ts";
 import type { Assignment, Workshop } from "../../audit/workshop.ts";
 import { runExec } from "../../engine/exec.ts";
+import { describeSettingProblem } from "../../journal/describe.ts";
 import { SESSION_VARIABLE } from "../../messages/agent-mail-paths.ts";
-import type { TranscriptLine } from "../../messages/journal-entry.ts";
+import { hasCompleted, type SettingProblem, type TranscriptLine } from "../../messages/journal-entry.ts";
 import type { LoginStatus } from "../../messages/login-status.ts";
 import { shortened, shortTime } from "../../messages/plain-text.ts";
 import type { RunOrder } from "../../messages/runs.ts";
@@ -19,6 +20,7 @@ import { GUEST_ID } from "../../walls/paths.ts";
 import type { Warden } from "../duty.ts";
 import { gateStatus } from "../gate-client.ts";
 import { newSessionId } from "../sessions.ts";
+import { raiseSettingAlert } from "../setting-alerts.ts";
 import type { StorageWatch } from "../storage/watch.ts";
 import type { RunStore } from "./run-store.ts";
 
@@ -104,6 +106,7 @@ async function runOnce(bench: Bench, kind: RunOrder["kind"], work: Assignment) {
       transcribe(line);
       if (line.type === "tool") work.onOutput(`${shortened(`${line.name} ${line.text}`.replace(/\s+/g, " "), 100)}\n`);
     },
+    onSettingProblem: (problem: SettingProblem) => raiseSettingAlert(bench.warden.alerts, session, problem),
     onRawLine(line: string) {
       for (const event of wholeEventsOf(line)) if (event.type === "result") answer = event.structured;
     },
@@ -114,7 +117,7 @@ async function runOnce(bench: Bench, kind: RunOrder["kind"], work: Assignment) {
     session,
     model: work.model,
     folder: work.folder,
-    login: before?.model?.kind,
+    gate: before,
     wrapper,
     args: answeringArguments(work.shape),
   };
@@ -132,9 +135,10 @@ async function runOnce(bench: Bench, kind: RunOrder["kind"], work: Assignment) {
     gate,
   });
   const summary = summaryOf(ran, verdict, walls.sessions);
-  journal.record({ type: "session-ended", session, outcome: verdict.outcome, summary, commits: [] });
+  const settingProblems = ran.settings?.problems ?? [];
+  journal.record({ type: "session-ended", session, outcome: verdict.outcome, summary, commits: [], settingProblems });
   signal.throwIfAborted();
-  return { ...verdict, summary, answer };
+  return { ...verdict, summary, answer, settingProblems };
 }
 
 /** Runs sessions until one ends by the agent's own doing. What the model's service cuts short is no try. */
@@ -144,10 +148,11 @@ export async function runAssignment(
   work: Assignment,
 ): ReturnType<Workshop["session"]> {
   for (let setbacks = 0; ; setbacks++) {
-    const { outcome, retryAtMs = 0, summary, answer } = await runOnce(bench, kind, work);
-    if (outcome === "success" && answer !== undefined) return { answer };
-    if (outcome === "success") return { problem: "The session ended without an answer in the required shape." };
-    if (outcome === "failed" || outcome === "stalled") return { problem: `The session ${outcome}: ${summary}` };
+    const { outcome, retryAtMs = 0, summary, answer, settingProblems } = await runOnce(bench, kind, work);
+    const failed = (text: string) => ({ problem: [text, ...settingProblems.map(describeSettingProblem)].join(" ") });
+    if (hasCompleted(outcome) && answer !== undefined) return { answer };
+    if (hasCompleted(outcome)) return failed("The session ended without an answer in the required shape.");
+    if (outcome === "failed" || outcome === "stalled") return failed(`The session ${outcome}: ${summary}`);
     const backOffMs = Math.min(
       bench.installed.walls.sessions.back_off_seconds * 1000 * 2 ** setbacks,
       LONGEST_BACK_OFF_MS,
