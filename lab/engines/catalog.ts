@@ -24,7 +24,11 @@ export const ENGINES = {
   vm: {
     runner: "vm",
     suite: "trixie",
-    packages: [...DOCKER, "systemd-sysv", "dbus", "udev", "kmod", "apparmor", "linux-image-cloud-amd64"],
+    // One system is both the guest's disk and the source of the programs that run the guest.
+    packages: [
+      ...[...DOCKER, "systemd-sysv", "dbus", "udev", "kmod", "apparmor", "linux-image-cloud-amd64"],
+      ...["qemu-system-x86", "virtiofsd", "socat"],
+    ],
   },
 } satisfies Record<string, EngineKind>;
 

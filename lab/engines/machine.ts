@@ -25,7 +25,7 @@ export function systemFolder(engine: EngineName): string {
   return join(SYSTEMS, `${engine}-${shortHash(suite, ...packages, ...COMMON_PACKAGES)}`);
 }
 
-export async function installSystem(engine: EngineName): Promise<void> {
+async function installSystem(engine: EngineName): Promise<void> {
   const [folder, { suite, packages }] = [systemFolder(engine), ENGINES[engine]];
   if (existsSync(folder)) return;
   await withLock(`the system of ${engine}`, async () => {

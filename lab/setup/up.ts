@@ -16,6 +16,7 @@ const PACKAGES = [
   ...ENGINE_PACKAGES,
   ...BOOTSTRAP_PACKAGES,
   "slirp4netns",
+  "e2fsprogs",
   "git",
   "openssl",
   "chromium",

@@ -6,7 +6,7 @@ import type { Engine } from "../client.ts";
 type Privileges = { CapAdd: string[]; CapDrop: string[]; SecurityOpt: string[]; MaskedPaths: string[] };
 
 /** Podman lists capabilities as changes to a default that its owner can set, so `capabilities` is the whole set. */
-export function translatePrivileges(securityOptions: string[], capabilities: string[]): Privileges {
+function translatePrivileges(securityOptions: string[], capabilities: string[]): Privileges {
   return {
     CapDrop: ["ALL"],
     CapAdd: capabilities,
