@@ -11,7 +11,7 @@ type PullSite = Pick<Site, "engine" | "facts">;
 // Engines give a pull's failure only as text, each in its own words.
 const CAUSES = [
   ["platform", /no matching manifest|no match for platform|no image found in (image index|manifest list)/i],
-  ["unreachable", /dial tcp|proxyconnect|x509:|TLS handshake timeout|Client\.Timeout/],
+  ["unreachable", /dial tcp|proxyconnect|no such host|connection refused|unreachable|no route|timeout|x509:/i],
   [
     "refused",
     /unauthorized|denied|forbidden|authenticat|authorization failed|no basic auth|username|too ?many ?requests/i,
