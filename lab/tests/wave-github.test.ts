@@ -12,6 +12,8 @@ const REPOSITORY = `team-${randomBytes(3).toString("hex")}/busy`;
 const TOKEN = `github_pat_made_up_${randomBytes(12).toString("hex")}`;
 
 const answer = (input) => [{ tools: [{ name: "StructuredOutput", input }] }, { text: "Answered." }];
+// The heartbeat, which writes under /git/, may meet a limit too.
+const refused = async () => (await hosts.github.refusedByRateLimit()).filter((line) => !line.includes("/git/"));
 const addIssue = (login, author_association, body = "") =>
   hosts.github.addIssue(REPOSITORY, { title: `From ${login}`, user: { login }, author_association, body });
 
@@ -37,13 +39,13 @@ test("a wave reads long pages, takes a private member's issue, and waits out rat
   const wave = box.cli(["wave", "1", "2", "3", "--test", "true", "--json"], { timeoutMs: 400_000 });
   const isPastFirstLimit = async () => (await hosts.github.requests()).some(({ url }) => url.includes("page=2"));
   await Promise.race([waitFor("the second page of issues", isPastFirstLimit, 200_000), succeeds(wave)]);
-  expect(await hosts.github.refusedByRateLimit()).toBe(1);
+  expect(await refused()).toEqual([`GET /repos/${REPOSITORY}/issues`]);
   await hosts.github.setRateLimit({ from: `POST /repos/${REPOSITORY}/pulls`, seconds: 4, kind: "secondary" });
 
   expect(JSON.parse(await succeeds(wave))).toMatchObject({
     issues: [{ issue: 1, pullRequest: 104 }],
     notTaken: [{ number: 2 }, { number: 3 }],
   });
-  expect(await hosts.github.refusedByRateLimit()).toBe(1);
+  expect(await refused()).toEqual([`POST /repos/${REPOSITORY}/pulls`]);
   expect((await wave).stderr).toContain("GitHub's rate limit to pass");
 });

@@ -97,7 +97,7 @@ export function createGithub({ folder }: { folder: string }) {
       clockOffsetMs = offsetMs;
     },
     setRateLimit: limiter.set,
-    /** How many requests the latest limit has refused. */
+    /** The method and path of each request that the latest limit has refused. */
     refusedByRateLimit: limiter.refused,
     requests: requests.list,
     /** Forgets the requests and any rate limit. Repositories and tokens stay. */

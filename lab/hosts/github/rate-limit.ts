@@ -13,7 +13,7 @@ const HOUR_MS = 3_600_000;
 /** GitHub's limits on its API. While one lasts, every request is refused. */
 export function createRateLimiter(now: () => number) {
   let limit: (RateLimit & { endsAtMs?: number }) | undefined;
-  let refused = 0;
+  let refused: string[] = [];
   const hourly = (remaining: number, resetMs: number) => ({
     "x-ratelimit-limit": "5000",
     "x-ratelimit-remaining": String(remaining),
@@ -26,7 +26,7 @@ export function createRateLimiter(now: () => number) {
     refusal(request: string): Reply | undefined {
       if (limit && request.includes(limit.from)) limit.endsAtMs ??= now() + limit.seconds * 1000;
       if (!limit?.endsAtMs || now() >= limit.endsAtMs) return undefined;
-      refused++;
+      refused.push(request);
       if (limit.kind === "hourly")
         return [403, { message: "API rate limit exceeded for user ID 1." }, hourly(0, limit.endsAtMs)];
       const message = "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.";
@@ -35,7 +35,7 @@ export function createRateLimiter(now: () => number) {
     },
     set(next?: RateLimit): void {
       limit = next;
-      refused = 0;
+      refused = [];
     },
     refused: () => refused,
   };
