@@ -237,3 +237,13 @@ test("the LFS objects that the history points to arrive, and no others from a sh
     git add .; git commit -qm big; git rm -q big.bin; git commit -qm gone`);
   expect(inBox("cat .git/lfs/objects/*/*/*")).toBe("ours\n");
 });
+
+test("git's cache of decrypted files, and a stash with an ignored file, stay behind", async () => {
+  const { inBox, warnings } = await copyCheckout(`${BEGIN} echo '*.key diff=seal' >.gitattributes
+    git config diff.seal.textconv 'base64 -d'; git config diff.seal.cachetextconv true
+    echo secret | base64 >a.key; git add .; git commit -qm key; git log -p | grep secret
+    echo draft >new; git stash -qum kept; echo secret >.env; git stash -qum private; echo .env >.git/info/exclude`);
+  expect(inBox("git cat-file --batch-all-objects --batch | grep -a secret || true")).toBe("");
+  expect(inBox("git stash list")).toBe("stash@{0}: On main: kept\n");
+  expect(warnings).toEqual([expect.stringContaining('stash "On main: private"')]);
+});

@@ -60,9 +60,9 @@ async function stageHistory(repository: string, scratch: string, signal?: AbortS
   const original = await readOriginal(repository);
   await initCopy(original, scratch);
   const [copy, borrowing] = [openCopy(scratch, signal), openCopy(scratch, signal, objectFolders(original))];
-  await copyRefs(original, borrowing);
+  const refWarnings = await copyRefs(original, borrowing);
   await copyHistory(original, borrowing, await copyOperation(original, copy));
-  return { original, copy, borrowing };
+  return { original, copy, borrowing, refWarnings };
 }
 
 /** Puts each repository where `git submodule update` looks for it. Gives warnings. */
@@ -85,7 +85,7 @@ async function stageUnusedModules(from: string, to: string, signal?: AbortSignal
 
 /** Lists all that the box gets: the history and working files of the checkout, and of each repository inside it. */
 export async function stageCheckout({ checkout, scratch, destination }: Places, signal?: AbortSignal): Promise<Staged> {
-  const { original, copy, borrowing } = await stageHistory(checkout, scratch, signal);
+  const { original, copy, borrowing, refWarnings } = await stageHistory(checkout, scratch, signal);
   await copyPatterns(original, copy);
   const options = [
     ...fileOptions(original.config),
@@ -113,6 +113,7 @@ export async function stageCheckout({ checkout, scratch, destination }: Places, 
     ...lfsObjects,
   ]);
   const warnings = [
+    ...refWarnings,
     ...moduleWarnings,
     ...remoteNames(config)
       .filter((name) => lastValue(config, `remote.${name}.url`) === undefined)
