@@ -20,7 +20,8 @@ export async function copyPartialHistory({ mirror, source, objectFormat, held, s
   try {
     await git(incoming, ["init", "--quiet", "--bare", "--template=", `--object-format=${objectFormat}`]);
     const range = [...tips, ...held.map((tip) => `^${tip}`)];
-    const walk = ["rev-list", "--objects", "--missing=allow-any", "--ignore-missing", "--stdin"];
+    // Only an object that the remote has promised may be missing. One that the agent made and lost fails the copy.
+    const walk = [...AS_PARTIAL, "rev-list", "--objects", "--missing=allow-promisor", "--ignore-missing", "--stdin"];
     const objects = gitStream([`--git-dir=${source}`, ...walk], Readable.from([Buffer.from(`${range.join("\n")}\n`)]));
     const pack = gitStream(
       [`--git-dir=${source}`, "pack-objects", "--quiet", "--stdout", "--delta-base-offset"],

@@ -78,3 +78,13 @@ test("a box cannot make a whole mirror partial", async () => {
     for pack in .git/objects/pack/*.pack; do : >\${pack%pack}promisor; done`);
   expect(await box.sync()).toMatchObject({ updated: 0, refused: ["refs/heads/main"] });
 });
+
+test("a partial mirror refuses a commit whose own new file is lost, until the file is back", async () => {
+  const box = await boxWithMirror(PARTIAL);
+  await box.sync();
+  box.inBox(`echo new >a; git commit -qam new; rm -f .git/objects/$(git rev-parse HEAD:a | sed 's#..#&/#')`);
+  expect(await box.sync()).toMatchObject({ updated: 0, refused: ["refs/heads/main"] });
+  box.inBox("git hash-object -w a");
+  expect(await box.sync()).toMatchObject({ updated: 1, refused: [] });
+  expect(sh(box.mirror, "git show main:a")).toBe("new\n");
+});
