@@ -22,6 +22,12 @@ function judge({ answers, gate, ...facts }) {
 test.each([
   ["words about a limit", { result: GOOD, answers: answered }, "success"],
   ["an error that a retry got past", { result: GOOD, answers: { ...failed({ status: 529 }), ...answered } }, "success"],
+  ["a denied call, and no commit", { result: GOOD, answers: answered, settings: { isRestricted: true } }, "restricted"],
+  [
+    "a denied call, and a commit",
+    { result: GOOD, answers: answered, settings: { isRestricted: true }, hasDelivered: true },
+    "success",
+  ],
   ["a result with no word to the model", { result: GOOD, answers: { lastSuccessAt: at(99) } }, "failed"],
   ["a limit that the gate did not see", { result: BAD, answers: answered }, "failed"],
   ["a limit from before the session", { result: BAD, answers: failed({ status: 429, time: at(99) }) }, "failed"],

@@ -96,7 +96,8 @@ function judgeEnding(facts: SessionFacts): Verdict {
 /** Names how a session went. No text is searched. */
 export function judgeSession(facts: SessionFacts): Verdict {
   const verdict = judgeEnding(facts);
-  return verdict.outcome === "success" && facts.settings?.isRestricted
+  // A session that delivered work was not held up. The owner is told of the setting all the same.
+  return verdict.outcome === "success" && facts.settings?.isRestricted && !facts.hasDelivered
     ? { ...verdict, outcome: "restricted" }
     : verdict;
 }
