@@ -5,7 +5,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { Failure } from "../messages/failure.ts";
 import { jsonOf } from "../messages/lines.ts";
-import { defaultPodmanHost, namedPodman } from "./podman/endpoint.ts";
+import { defaultPodmanHost, namedPodman, PODMAN_VARIABLES } from "./podman/endpoint.ts";
 
 export type Endpoint = {
   /** As Docker writes it: `unix:///…`, `ssh://…`, `tcp://…`. */
@@ -31,20 +31,20 @@ function readJson(path: string): unknown {
   }
 }
 
-/** Docker's usual socket, or Podman's if only that is there. */
+/** Docker comes before Podman even if Podman's variables are set, since the owner's boxes may be there already. */
 function defaultEndpoint(env: NodeJS.ProcessEnv): Endpoint {
   const docker = { host: `unix://${DOCKER_SOCKET}` };
   if (existsSync(DOCKER_SOCKET)) return docker;
+  const named = namedPodman(env);
+  if (named) return named;
   const podman = { host: defaultPodmanHost(env) ?? "" };
   return existsSync(socketPathOf(podman) ?? "") ? podman : docker;
 }
 
-/** The engine that a variable names (Docker's come before Podman's), else Docker's current context, else the default. */
+/** The engine that `docker` would use (DOCKER_HOST, DOCKER_CONTEXT, the current context), else the one that `podman` would. */
 export function ownerEndpoint(env: NodeJS.ProcessEnv): Endpoint {
   const variables = Object.fromEntries(DOCKER_VARIABLES.map((name) => [name, env[name] ?? ""]));
   if (env.DOCKER_HOST) return { host: env.DOCKER_HOST, chosenBy: "DOCKER_HOST", variables };
-  const podman = env.DOCKER_CONTEXT ? undefined : namedPodman(env);
-  if (podman) return podman;
   const folder = env.DOCKER_CONFIG || join(homedir(), ".docker");
   const name = env.DOCKER_CONTEXT || configSchema.safeParse(readJson(join(folder, "config.json"))).data?.currentContext;
   if (!name || name === "default") return defaultEndpoint(env);
@@ -61,6 +61,11 @@ export function ownerEndpoint(env: NodeJS.ProcessEnv): Endpoint {
     chosenBy: `the Docker context "${name}"`,
     variables: { ...variables, DOCKER_CONTEXT: name },
   };
+}
+
+/** Podman's variables do not count, since they say nothing about a Docker that is running. */
+export function isDockerChosen({ chosenBy }: Endpoint): boolean {
+  return chosenBy !== undefined && !PODMAN_VARIABLES.includes(chosenBy);
 }
 
 export function socketPathOf(endpoint: Endpoint): string | undefined {

@@ -1,6 +1,6 @@
 import { codeOf, Failure, messageOf } from "../messages/failure.ts";
 import { connectEngine, type Engine } from "./client.ts";
-import { type Endpoint, ownerEndpoint } from "./endpoint.ts";
+import { type Endpoint, isDockerChosen, ownerEndpoint } from "./endpoint.ts";
 import { START_PODMAN } from "./podman/endpoint.ts";
 import { daemonEndpoint, daemonPid, isDaemonSetUp } from "./private/daemon.ts";
 import { canInstallPackages, hasSystemProgram } from "./private/install.ts";
@@ -30,7 +30,7 @@ function nextStep(endpoint: Endpoint, code: string | undefined, privateFolder: s
 /** Finds the engine to use: the one the owner named, else a running private one, else the machine's own. */
 export async function locateEngine(privateFolder: string, env: NodeJS.ProcessEnv): Promise<Located> {
   const owners = ownerEndpoint(env);
-  const isPrivate = !owners.chosenBy && daemonPid(privateFolder) !== undefined;
+  const isPrivate = !isDockerChosen(owners) && daemonPid(privateFolder) !== undefined;
   const endpoint = isPrivate ? daemonEndpoint(privateFolder) : owners;
   try {
     return { engine: await connectEngine(endpoint), isPrivate };

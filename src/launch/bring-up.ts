@@ -45,6 +45,8 @@ type BringUp = {
   record(event: WardenEvent): void;
   /** Throws while the box must not run. */
   refuseWhileHeld(): Promise<void>;
+  /** Keeps the box stopped until the owner starts it. */
+  holdUntilStarted(reason: Failure): void;
 };
 
 const DOOR_WITHIN_MS = 30_000;
@@ -98,8 +100,9 @@ async function startBox(up: BringUp): Promise<void> {
   await requestCaps(up.engine, up.installed, box);
   await startPart(up, "box");
   await verifyCaps(up.engine, up.installed, box.Id).catch((error) => {
-    // The next start may well succeed, and then nothing else would say why the box was stopped.
-    if (box.State.Running && error instanceof MissingCaps) up.record({ type: "fault", text: error.message });
+    // A running box that lost a cap may get it back with a new start. One that starts without it never will.
+    if (error instanceof MissingCaps && !box.State.Running) up.holdUntilStarted(error);
+    if (error instanceof MissingCaps) up.record({ type: "fault", text: error.message });
     throw error;
   });
 }

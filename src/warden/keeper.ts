@@ -33,7 +33,8 @@ export type Keeper = {
 /** Keeps the gate, the box and its services running and wired, for as long as the permit lasts. */
 export function createKeeper(engine: Engine, installed: () => Promise<Installed>, journal: Journal): Keeper {
   const wiring = {};
-  const holds: Hold[] = [];
+  let untilStarted: Failure | undefined;
+  const holds: Hold[] = [() => untilStarted];
   let queue: Promise<unknown> = Promise.resolve();
   let failures = 0;
   let fault: string | undefined;
@@ -42,6 +43,10 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
 
   async function attempt(onEvent?: (event: StepEvent) => void): Promise<void> {
     let held: Held | undefined;
+    if (onEvent) untilStarted = undefined;
+    const holdUntilStarted = (reason: Failure) => {
+      untilStarted = reason;
+    };
     const refuseWhileHeld = async () => {
       for (const hold of holds) {
         const reason = await hold({ byOwner: onEvent !== undefined });
@@ -50,7 +55,14 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
       if (held) throw held;
     };
     try {
-      const up = { engine, installed: await installed(), wiring, record: journal.record, refuseWhileHeld };
+      const up = {
+        engine,
+        installed: await installed(),
+        wiring,
+        record: journal.record,
+        refuseWhileHeld,
+        holdUntilStarted,
+      };
       await runGraph(bringUpSteps(up), { onEvent: onEvent ?? (() => {}) });
       services.keep(up.installed.name, { afresh: onEvent !== undefined });
       failures = 0;

@@ -1,5 +1,5 @@
 import type { Home } from "../../config/home.ts";
-import { type Endpoint, ownerEndpoint } from "../../engine/endpoint.ts";
+import { type Endpoint, isDockerChosen, ownerEndpoint } from "../../engine/endpoint.ts";
 import { daemonEndpoint, daemonPid } from "../../engine/private/daemon.ts";
 import { engineRecords, readEngineRecord } from "../../launch/known-engines.ts";
 import { messageOf } from "../../messages/failure.ts";
@@ -22,7 +22,7 @@ export function everyEngine(home: Home, env: NodeJS.ProcessEnv): { engines: Know
   for (const record of engineRecords(home)) add(() => ({ ...readEngineRecord(record), record }));
   add(() => {
     const owners = ownerEndpoint(env);
-    return !owners.chosenBy && daemonPid(home.engine) !== undefined ? daemonEndpoint(home.engine) : owners;
+    return !isDockerChosen(owners) && daemonPid(home.engine) !== undefined ? daemonEndpoint(home.engine) : owners;
   });
   return { engines: [...engines.values()], problems };
 }

@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { ownerEndpoint } from "../endpoint.ts";
 import { defaultPodmanHost, namedPodman } from "./endpoint.ts";
 
 const CONNECTIONS = [
@@ -24,12 +23,4 @@ test("a named connection comes before CONTAINER_HOST, and one that does not exis
   expect(host({ CONTAINER_HOST: "unix:/a.sock" })).toBe("unix:///a.sock");
   expect(host({ CONTAINER_HOST: "unix:///a.sock", CONTAINER_CONNECTION: "far" })).toBe(CONNECTIONS[0].URI);
   expect(() => host({ CONTAINER_CONNECTION: "gone" })).toThrow('connection "gone" does not exist');
-});
-
-test("DOCKER_HOST comes before Podman's variables", () => {
-  expect(ownerEndpoint({ CONTAINER_HOST: "unix:///p", DOCKER_HOST: "unix:///d" }).host).toBe("unix:///d");
-  expect(ownerEndpoint({ CONTAINER_HOST: "unix:///p" })).toMatchObject({
-    host: "unix:///p",
-    chosenBy: "CONTAINER_HOST",
-  });
 });
