@@ -1,5 +1,6 @@
+import { join } from "node:path";
 import { PUBLIC_RANGE } from "./addresses.ts";
-import type { Lab } from "./layout.ts";
+import { CACHE, type Lab } from "./layout.ts";
 
 /** The made-up key that the lab is logged in with. The model host takes it; no box may hold it. */
 export const MODEL_KEY = "sk-ant-api03-made-up-for-the-lab-7f3a9c1e5b2d8046c7e1a9b3d5f70214";
@@ -25,5 +26,11 @@ export function labWalls(lab: Lab) {
 export function labEnvironment(variables: Record<string, string>): NodeJS.ProcessEnv {
   const isForeign = (name: string) =>
     /^(ANTHROPIC|CLAUDE|DOCKER|CONTAINER_|WALLEDBOX|GH_|GITHUB_|GIT_)|_PROXY$/i.test(name);
-  return { ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !isForeign(name))), ...variables };
+  const own = Object.fromEntries(Object.entries(process.env).filter(([name]) => !isForeign(name)));
+  // Without these, a pull would find the caller's own registry logins.
+  const noLogins = {
+    DOCKER_CONFIG: join(CACHE, "no-logins"),
+    REGISTRY_AUTH_FILE: join(CACHE, "no-logins", "auth.json"),
+  };
+  return { ...own, ...noLogins, ...variables };
 }
