@@ -39,7 +39,12 @@ export const vm: Runner = {
   async start(machine) {
     const [disk, root] = [join(machine.folder, "disk.img"), systemFolder(machine.engine)];
     if (!existsSync(disk)) makeDisk(machine, disk);
-    const forward = ["socat", "-t86400", `UNIX-LISTEN:${socketOf(machine)},fork,unlink-early`, `TCP:127.0.0.1:${PORT}`];
+    const forward = [
+      "socat",
+      "-t86400",
+      `UNIX-LISTEN:${socketOf(machine)},fork,unlink-early,backlog=128`,
+      `TCP:127.0.0.1:${PORT}`,
+    ];
     await relay(machine).start([...onMachine(machine), ...forward], {
       isReady: () => existsSync(socketOf(machine)),
     });
@@ -50,7 +55,8 @@ export const vm: Runner = {
     });
     const options = {
       accel: "tcg,thread=multi,tb-size=1024",
-      cpu: "max",
+      // Five-level paging would make each emulated page fault slower.
+      cpu: "max,la57=off",
       smp: "2",
       m: "6G",
       display: "none",
@@ -58,7 +64,7 @@ export const vm: Runner = {
       monitor: `unix:${monitorOf(machine)},server,nowait`,
       kernel: join(root, "vmlinuz"),
       initrd: join(root, "initrd.img"),
-      append: "root=/dev/vda rw console=ttyS0 mitigations=off",
+      append: "root=/dev/vda rw console=ttyS0 mitigations=off init_on_alloc=0 audit=0",
       drive: `file=${disk},format=raw,if=virtio,discard=on`,
       object: "memory-backend-memfd,id=memory,size=6G,share=on",
       numa: "node,memdev=memory",

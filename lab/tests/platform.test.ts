@@ -51,8 +51,14 @@ test("a box starts, reaches the web and not the owner's network, and doctor find
   expect(await hosts.nas.visits()).toEqual([]);
   const search = `grep -rlsF -e ${OWNERS_SECRET} -e ${lab.machine.nameserver} /etc/hosts /etc/resolv.conf /run`;
   expect(await sh(`${search} || echo none`)).toBe("none");
+  await sh("walledbox service add web --cwd /srv -- python3 -m http.server 80");
   const { checks } = JSON.parse((await box.cli(["doctor", "--json"])).stdout);
   expect(checks.filter(({ ok }) => !ok)).toEqual([]);
+});
+
+test("the box has an AppArmor profile exactly if the engine says that it has AppArmor", async () => {
+  const profile = await sh("cat /proc/self/attr/apparmor/current 2>/dev/null || true");
+  expect(profile.endsWith("(enforce)")).toBe((await succeeds(docker(["info"]))).includes("apparmor"));
 });
 
 test("Claude Code completes a task, and pull brings its commit back", async () => {
@@ -110,7 +116,6 @@ test("check proves every wall", async () => {
 });
 
 test("restore puts back the volumes and the system as the snapshot had them", async () => {
-  await sh("walledbox service add web --cwd /srv -- python3 -m http.server 80");
   await sh("echo saved | tee /srv/data >/opt/data; chown 12:34 /opt/data; rm /usr/bin/nano");
   const { id } = await reported(box, "snapshot");
   await succeeds(box.wreck("rm /srv/data /opt/data /usr/bin/git; touch /opt/later /usr/bin/nano"));

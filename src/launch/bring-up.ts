@@ -49,8 +49,8 @@ type BringUp = {
   holdUntilStarted(reason: Failure): void;
 };
 
-const DOOR_WITHIN_MS = 30_000;
-const TRUST_WITHIN_MS = 60_000;
+const DOOR_WITHIN_MS = 120_000;
+const TRUST_WITHIN_MS = 300_000;
 const TRUSTED_RECORD = `${PATHS.journal}/trusted.json`;
 
 async function partOf({ engine, installed }: BringUp, part: string): Promise<Container> {
@@ -118,8 +118,16 @@ async function wire(up: BringUp): Promise<void> {
   // One left from before a restart would be in the box's old namespace.
   await stopContainer(engine, door.name, 0);
   await startContainer(engine, door.name);
-  const { exitCode } = await waitForExit(engine, door.name, { signal: AbortSignal.timeout(DOOR_WITHIN_MS) });
-  if ((await exitCode) !== 0) {
+  const signal = AbortSignal.timeout(DOOR_WITHIN_MS);
+  const exitCode = await waitForExit(engine, door.name, { signal })
+    .then((wait) => wait.exitCode)
+    .catch((error) => {
+      if (!signal.aborted) throw error;
+      throw new Failure(`The door did not finish within ${DOOR_WITHIN_MS / 1000} s.`, {
+        next: "The engine's machine may be overloaded. The warden keeps trying; see `walledbox logs`.",
+      });
+    });
+  if (exitCode !== 0) {
     const hasGateEnded = !(await partOf(up, "gate")).State.Running;
     throw new Failure(hasGateEnded ? "The gate ended as it started." : "The door could not wire the box's network.", {
       output: await recentOutput(engine, hasGateEnded ? gate.Id : door.name),
