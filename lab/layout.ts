@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { daemonEndpoint } from "../src/engine/private/daemon.ts";
-import { usageFailure } from "../src/messages/failure.ts";
+import { usageFailure } from "../src/lib/failure.ts";
 import { ADDRESSES } from "./addresses.ts";
 import { type EngineName, parseEngineName } from "./engines/catalog.ts";
 import { caFile } from "./hosts/certificates.ts";

@@ -6,12 +6,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { createContext } from "../src/gate/context.ts";
-import { credentialStore } from "../src/gate/credential-store.ts";
 import { createLog } from "../src/gate/log/log.ts";
 import type { Route, UpstreamRequest } from "../src/gate/route.ts";
 import { createRoutes } from "../src/gate/routes.ts";
 import { serversFor } from "../src/gate/serve.ts";
-import { wallsSchema } from "../src/walls/schema.ts";
+import { credentialStore } from "../src/login/gate/credential-store.ts";
+import { wallsSchema } from "../src/policy/schema.ts";
 
 const MEANT_FOR = "x-meant-for";
 

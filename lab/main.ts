@@ -1,4 +1,4 @@
-import { Failure, usageFailure } from "../src/messages/failure.ts";
+import { Failure, usageFailure } from "../src/lib/failure.ts";
 import { startHosts } from "./hosts/index.ts";
 import { findLab, type Lab } from "./layout.ts";
 import { down, purge } from "./setup/down.ts";

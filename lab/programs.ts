@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { Failure } from "../src/messages/failure.ts";
+import { Failure } from "../src/lib/failure.ts";
 
 /** The system's own folders, so that no wrapper earlier on PATH stands in for a program. */
 export const SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin";

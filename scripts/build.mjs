@@ -33,7 +33,7 @@ const { metafile } = await build({
 // This runs in the box at every session's end, so it is one small file with no library.
 await build({
   absWorkingDir: root,
-  entryPoints: { sweep: "src/session/sweep.ts" },
+  entryPoints: { sweep: "src/sessions/sweep.ts" },
   outdir,
   bundle: true,
   format: "esm",

@@ -6,16 +6,16 @@ type Role = () => Promise<{ main(args: string[]): Promise<void> }>;
 const roles = new Map<string, Role>([
   ["warden", () => import("./warden/main.ts")],
   ["gate", () => import("./gate/main.ts")],
-  ["gate-login", () => import("./gate/login/main.ts")],
+  ["gate-login", () => import("./login/gate/main.ts")],
   ["door", () => import("./door/main.ts")],
   ["relay", () => import("./door/relay.ts")],
   ["inside", () => import("./inside/main.ts")],
-  ["errand", () => import("./warden/recovery/errand.ts")],
+  ["errand", () => import("./backups/warden/one-shot.ts")],
   ["job", () => import("./job/main.ts")],
-  ["seed", () => import("./agent/seed.ts")],
-  ["canaries", () => import("./stage/canaries.ts")],
-  ["sweeper", () => import("./cli/check/sweeper.ts")],
-  ["stage", () => import("./stage/main.ts")],
+  ["seed", () => import("./agents/claude/seed.ts")],
+  ["canaries", () => import("./check/stage/canaries.ts")],
+  ["sweeper", () => import("./check/cli/sweeper.ts")],
+  ["stage", () => import("./demo/stage/main.ts")],
 ]);
 
 const [first = "", ...rest] = process.argv.slice(2);

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { reportError, sayJson, sayTable } from "../../src/cli/output.ts";
-import { usageFailure } from "../../src/messages/failure.ts";
+import { usageFailure } from "../../src/lib/failure.ts";
 import { CHECKOUT } from "../layout.ts";
 import type { Figure } from "./figure.ts";
 

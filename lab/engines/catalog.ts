@@ -1,4 +1,4 @@
-import { usageFailure } from "../../src/messages/failure.ts";
+import { usageFailure } from "../../src/lib/failure.ts";
 
 export type EngineKind = {
   /** What runs it: see the file of this name in this folder. */

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { daemonEndpoint } from "../../src/engine/private/daemon.ts";
-import { shortHash } from "../../src/walls/names.ts";
+import { shortHash } from "../../src/lib/short-hash.ts";
 import { ADDRESSES } from "../addresses.ts";
 import { CACHE, CHECKOUT, type Machine } from "../layout.ts";
 import { remove, system } from "../programs.ts";

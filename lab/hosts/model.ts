@@ -1,6 +1,6 @@
+import { PATHS } from "../../src/box/paths.ts";
 import type { Script } from "../../src/scripted-model/script.ts";
 import { createScriptedModel } from "../../src/scripted-model/server.ts";
-import { PATHS } from "../../src/walls/paths.ts";
 import { ADDRESSES, SIGN_IN_HOST } from "../addresses.ts";
 import type { Certificate } from "./certificates.ts";
 import { serveWeb } from "./listen.ts";

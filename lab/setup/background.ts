@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Failure } from "../../src/messages/failure.ts";
+import { Failure } from "../../src/lib/failure.ts";
 import { SYSTEM_PATH } from "../programs.ts";
 import { waitFor } from "../support/wait.ts";
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { runProgram } from "../../src/config/program.ts";
+import { runProgram } from "../../src/lib/program.ts";
 import { CHECKOUT } from "../layout.ts";
 import { labEnvironment } from "../settings.ts";
 

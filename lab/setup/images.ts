@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { imageFor } from "../../src/launch/image-steps.ts";
-import { shellWord } from "../../src/messages/plain-text.ts";
+import { imageFor } from "../../src/box/control/image-steps.ts";
+import { shellWord } from "../../src/lib/plain-text.ts";
 import { CACHE, type Machine } from "../layout.ts";
 import { system } from "../programs.ts";
 import { TOOL_PACKAGES } from "../settings.ts";

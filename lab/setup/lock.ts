@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { closeSync, mkdirSync, openSync } from "node:fs";
 import { join } from "node:path";
-import { Failure } from "../../src/messages/failure.ts";
+import { Failure } from "../../src/lib/failure.ts";
 import { CACHE } from "../layout.ts";
 
 /** Runs `work` while no other process holds the lock of this name. The kernel frees the lock if this one dies. */

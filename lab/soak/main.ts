@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
 import { reportError, sayJson } from "../../src/cli/output.ts";
-import { usageFailure } from "../../src/messages/failure.ts";
+import { usageFailure } from "../../src/lib/failure.ts";
 import { soak } from "./soak.ts";
 
 try {

@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { readEvents } from "../../src/cli/read-journal.ts";
+import { PATHS } from "../../src/box/paths.ts";
 import { seededRandom } from "../../src/eval/statistics/random.ts";
-import { Failure } from "../../src/messages/failure.ts";
-import { shortened, shortTime } from "../../src/messages/plain-text.ts";
-import { PATHS } from "../../src/walls/paths.ts";
+import { readEvents } from "../../src/journal/cli/read-journal.ts";
+import { Failure } from "../../src/lib/failure.ts";
+import { shortened, shortTime } from "../../src/lib/plain-text.ts";
 import { MODEL_KEY, TOOL_PACKAGES } from "../settings.ts";
 import { TRANSIT, within } from "../setup/network.ts";
 import { waitForLoop } from "../support/agent.ts";

@@ -1,6 +1,6 @@
 import { existsSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { runProgram } from "../../src/config/program.ts";
+import { runProgram } from "../../src/lib/program.ts";
 import { CACHE } from "../layout.ts";
 import { type Result, run } from "./run.ts";
 

@@ -1,6 +1,6 @@
-import { readLoopState } from "../../src/cli/read-journal.ts";
-import { messageOf } from "../../src/messages/failure.ts";
-import type { LoopState } from "../../src/messages/loop-state.ts";
+import { readLoopState } from "../../src/journal/cli/read-journal.ts";
+import { messageOf } from "../../src/lib/failure.ts";
+import type { LoopState } from "../../src/sessions/loop-state.ts";
 import { engine } from "./backups.ts";
 import { type LabBox, MARKER } from "./box.ts";
 import { hosts } from "./hosts.ts";

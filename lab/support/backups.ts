@@ -1,6 +1,6 @@
+import { boxFilter, LABELS } from "../../src/box/names.ts";
 import { connectEngine } from "../../src/engine/client.ts";
 import { inspectContainer, listContainers } from "../../src/engine/containers.ts";
-import { boxFilter, LABELS } from "../../src/walls/names.ts";
 import type { LabBox } from "./box.ts";
 import { lab } from "./lab.ts";
 import { begin, CLI, docker, succeeds } from "./run.ts";

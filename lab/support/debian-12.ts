@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { runProgram } from "../../src/config/program.ts";
-import { shortHash } from "../../src/walls/names.ts";
+import { runProgram } from "../../src/lib/program.ts";
+import { shortHash } from "../../src/lib/short-hash.ts";
 import { CACHE, CHECKOUT } from "../layout.ts";
 import { SYSTEM_PATH } from "../programs.ts";
 import { withLock } from "../setup/lock.ts";

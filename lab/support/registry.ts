@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { runProgram } from "../../src/config/program.ts";
-import { withScratchFolder } from "../../src/config/scratch-folder.ts";
+import { runProgram } from "../../src/lib/program.ts";
+import { withScratchFolder } from "../../src/lib/scratch-folder.ts";
 import { hosts } from "./hosts.ts";
 import { lab } from "./lab.ts";
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../src/messages/failure.ts";
+import { messageOf } from "../../src/lib/failure.ts";
 
 type Falsy = false | 0 | "" | null | undefined;
 

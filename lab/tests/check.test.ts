@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { GATE_HOST } from "../../src/box/paths.ts";
 import { WALLS } from "../../src/check/result.ts";
-import { fingerprintOfWalls } from "../../src/config/proposal.ts";
-import { MAIL_PATHS } from "../../src/messages/agent-mail-paths.ts";
-import { GATE_HOST } from "../../src/walls/paths.ts";
+import { MAIL_PATHS } from "../../src/inbox/paths.ts";
+import { fingerprintOfWalls } from "../../src/proposals/review.ts";
 import { reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";

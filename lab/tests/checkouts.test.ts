@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { conflictsAmong, pushCommit } from "../../src/audit/deliver.ts";
-import { guestCopy } from "../../src/audit/workshop.ts";
+import { guestCopy } from "../../src/audit/environment.ts";
 import { git, writeFiles } from "../git.ts";
 import { CHECKOUT } from "../layout.ts";
 import { bash, requestsWith } from "../support/agent.ts";

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
-import { MODEL_HOST } from "../../src/walls/paths.ts";
+import { MODEL_HOST } from "../../src/box/paths.ts";
 import { PROXY_PORT } from "../addresses.ts";
 import { SIGN_IN } from "../hosts/sign-in.ts";
 import { MODEL_KEY } from "../settings.ts";

@@ -3,7 +3,7 @@ import { symlinkSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { imageFor } from "../../src/launch/image-steps.ts";
+import { imageFor } from "../../src/box/control/image-steps.ts";
 import { boxNamed } from "../support/box.ts";
 import { lab, sampleRepository, scratchFolder } from "../support/lab.ts";
 import { begin, CLI, docker, run, succeeds, walledbox } from "../support/run.ts";

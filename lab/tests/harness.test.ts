@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
-import { PATHS } from "../../src/walls/paths.ts";
+import { PATHS } from "../../src/box/paths.ts";
 import { CHECKOUT } from "../layout.ts";
 import { bash, requestsWith } from "../support/agent.ts";
 import { reported } from "../support/backups.ts";

@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { imageFor } from "../../src/box/control/image-steps.ts";
+import { LABELS, PERMIT_VOLUME } from "../../src/box/names.ts";
 import { connectEngine } from "../../src/engine/client.ts";
-import { imageFor } from "../../src/launch/image-steps.ts";
-import { ensureRemotePermit } from "../../src/launch/remote-permit.ts";
-import { LABELS, PERMIT_VOLUME } from "../../src/walls/names.ts";
+import { ensureRemotePermit } from "../../src/kill/control/remote-permit.ts";
 import { stopEngine } from "../setup/engine.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { lab, scratchFolder } from "../support/lab.ts";

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { imageFor } from "../../src/launch/image-steps.ts";
+import { imageFor } from "../../src/box/control/image-steps.ts";
 import { ADDRESSES, PROXY_PORT } from "../addresses.ts";
 import { CHECKOUT, findLab } from "../layout.ts";
 import { MODEL_KEY, TOOL_PACKAGES } from "../settings.ts";

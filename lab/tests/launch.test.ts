@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { BASE, imageFor } from "../../src/launch/image-steps.ts";
+import { BASE, imageFor } from "../../src/box/control/image-steps.ts";
 import { makeRepository } from "../git.ts";
 import { boxNamed } from "../support/box.ts";
 import { sampleRepository, scratchFolder } from "../support/lab.ts";

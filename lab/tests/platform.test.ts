@@ -1,9 +1,9 @@
 // One box's life, from the demo to destroy. `scripts/test --engine NAME` runs it on each engine of the lab.
 import { createHash } from "node:crypto";
 import { afterAll, expect, test, vi } from "vitest";
+import { imageFor } from "../../src/box/control/image-steps.ts";
+import { LABELS } from "../../src/box/names.ts";
 import { WALLS } from "../../src/check/result.ts";
-import { imageFor } from "../../src/launch/image-steps.ts";
-import { LABELS } from "../../src/walls/names.ts";
 import { OWNERS_SECRET } from "../engines/machine.ts";
 import { git } from "../git.ts";
 import { reported, watched } from "../support/backups.ts";

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { imageFor } from "../../src/launch/image-steps.ts";
+import { imageFor } from "../../src/box/control/image-steps.ts";
 import { ADDRESSES } from "../addresses.ts";
 import { TRANSIT, within } from "../setup/network.ts";
 import { reported } from "../support/backups.ts";

@@ -2,8 +2,8 @@
 import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { imageFor } from "../../src/box/control/image-steps.ts";
 import { folderOf } from "../../src/eval/test-rig.ts";
-import { imageFor } from "../../src/launch/image-steps.ts";
 import { MODEL_KEY, TOOL_PACKAGES } from "../settings.ts";
 import { bash } from "../support/agent.ts";
 import { reported } from "../support/backups.ts";

@@ -2,7 +2,7 @@
 import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { RECOVERY_STATE } from "../../src/messages/recovery-state.ts";
+import { RECOVERY_STATE } from "../../src/backups/state.ts";
 import { git } from "../git.ts";
 import { isPaused, PATIENCE_MS, reported, settles } from "../support/backups.ts";
 import { boxNamed, startBox } from "../support/box.ts";

@@ -2,8 +2,8 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { imageFor } from "../../src/launch/image-steps.ts";
-import { labelsOf } from "../../src/walls/names.ts";
+import { imageFor } from "../../src/box/control/image-steps.ts";
+import { labelsOf } from "../../src/box/names.ts";
 import { reported } from "../support/backups.ts";
 import { boxNamed, startBox } from "../support/box.ts";
 import { lab, sampleRepository } from "../support/lab.ts";

@@ -1,7 +1,7 @@
 // What must not pass, how it is explained, and the settings that change it.
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { PROGRAMS_VOLUME } from "../../src/walls/names.ts";
+import { PROGRAMS_VOLUME } from "../../src/box/names.ts";
 import { ADDRESSES, PROXY_PORT } from "../addresses.ts";
 import { TOOL_PACKAGES } from "../settings.ts";
 import { type LabBox, startBox } from "../support/box.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { shortened } from "../messages/plain-text.ts";
-import type { Assignment, Workshop } from "./workshop.ts";
+import { shortened } from "../lib/plain-text.ts";
+import type { Assignment, Workshop } from "./environment.ts";
 
 const ASKS = 3;
 

@@ -1,9 +1,9 @@
-import type { AuditOrder, RunReport } from "../messages/runs.ts";
 import { describeEvidence } from "./claims.ts";
-import { funnelOf, type Judged } from "./fates.ts";
+import type { Workshop } from "./environment.ts";
 import type { Filing } from "./file-issues.ts";
 import { inline } from "./markdown.ts";
-import type { Workshop } from "./workshop.ts";
+import type { AuditOrder, RunReport } from "./protocol.ts";
+import { funnelOf, type Judged } from "./verdicts.ts";
 
 export type Findings = {
   commit: string;

@@ -1,14 +1,14 @@
 import * as z from "zod";
-import type { Step } from "../launch/graph.ts";
-import type { AuditOrder, AuditStage } from "../messages/runs.ts";
+import type { Step } from "../box/step-graph.ts";
 import { ask } from "./ask.ts";
 import { type AuditTask, auditPrompt } from "./audit-prompts.ts";
 import { auditReport, type Findings } from "./audit-report.ts";
 import { type Claim, claimsSchema, type RaisedClaim } from "./claims.ts";
+import { commitOf, guestCopy, type Plan, removeGuestCopies, type Workshop } from "./environment.ts";
 import { checkEvidence } from "./evidence.ts";
-import { decideFates, type Ruling, rulingsOn } from "./fates.ts";
 import { earlierIssues, fileIssues } from "./file-issues.ts";
-import { commitOf, guestCopy, type Plan, removeGuestCopies, type Workshop } from "./workshop.ts";
+import type { AuditOrder, AuditStage } from "./protocol.ts";
+import { decideFates, type Ruling, rulingsOn } from "./verdicts.ts";
 
 const notes = z.array(z.string().max(1000)).max(30);
 const prose = z.string().max(6000);

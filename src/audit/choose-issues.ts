@@ -1,7 +1,7 @@
-import { BOX_MARK } from "../github/write.ts";
-import type { FiledIssue, WaveOrder } from "../messages/runs.ts";
-import type { Caps } from "../walls/limits.ts";
+import { BOX_MARK } from "../forges/github/write.ts";
+import type { Caps } from "../policy/limits.ts";
 import type { Issue } from "./github.ts";
+import type { FiledIssue, WaveOrder } from "./protocol.ts";
 
 export type Chosen = Pick<Issue, "number" | "title" | "body">;
 export type Choice = { taken: Chosen[]; left: { number: number; reason: string }[] };

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { shortHash } from "../walls/names.ts";
+import { shortHash } from "../lib/short-hash.ts";
 import { fenced, inline } from "./markdown.ts";
 
 const text = (most: number) => z.string().trim().min(1).max(most);

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { BOX_MARK } from "../github/write.ts";
+import { BOX_MARK } from "../forges/github/write.ts";
 import { agentsAtOnce, chooseIssues } from "./choose-issues.ts";
-import { decideFates } from "./fates.ts";
 import { fenced, inline } from "./markdown.ts";
+import { decideFates } from "./verdicts.ts";
 
 const claim = (id, fault = null) => ({
   id,

@@ -1,8 +1,8 @@
-import { PATHS } from "../walls/paths.ts";
+import { PATHS } from "../box/paths.ts";
+import { output, type Workshop } from "./environment.ts";
 import type { Fix, Ground } from "./fix-issue.ts";
 import { listPullRequests, openOnGithub } from "./github.ts";
 import { fenced, inline } from "./markdown.ts";
-import { output, type Workshop } from "./workshop.ts";
 
 export type Passed = Extract<Fix, { passed: true }>;
 export type Conflict = { issues: [number, number]; branches: [string, string]; files: string[] };

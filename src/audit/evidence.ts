@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { MAX_STDOUT_MIB } from "../engine/streams.ts";
-import { shortened } from "../messages/plain-text.ts";
-import { PATHS } from "../walls/paths.ts";
+import { MAX_STDOUT_MIB } from "../box/command-output.ts";
+import { PATHS } from "../box/paths.ts";
+import { shortened } from "../lib/plain-text.ts";
 import { type Evidence, type RaisedClaim, squeezed } from "./claims.ts";
-import { endOf, guestCopy, type Workshop } from "./workshop.ts";
+import { endOf, guestCopy, type Workshop } from "./environment.ts";
 
 // Each piece of evidence is checked by code, against the audited commit. No model has a say in it.
 

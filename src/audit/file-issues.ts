@@ -1,10 +1,10 @@
-import { plainLine } from "../messages/plain-text.ts";
-import type { FiledIssue } from "../messages/runs.ts";
+import { plainLine } from "../lib/plain-text.ts";
 import { describeEvidence, keysOf, squeezed } from "./claims.ts";
-import type { Judged } from "./fates.ts";
+import type { Workshop } from "./environment.ts";
 import { listIssues, openOnGithub } from "./github.ts";
 import { inline } from "./markdown.ts";
-import type { Workshop } from "./workshop.ts";
+import type { FiledIssue } from "./protocol.ts";
+import type { Judged } from "./verdicts.ts";
 
 export type Filing = { claim: string; number: number; isNew: boolean };
 

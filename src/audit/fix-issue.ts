@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { WaveOrder } from "../messages/runs.ts";
-import { PATHS } from "../walls/paths.ts";
+import { PATHS } from "../box/paths.ts";
 import { ask } from "./ask.ts";
 import type { Chosen } from "./choose-issues.ts";
+import { commitOf, endOf, guestCopy, output, RUN_FOLDER, type Workshop } from "./environment.ts";
 import { asData } from "./markdown.ts";
-import { commitOf, endOf, guestCopy, output, RUN_FOLDER, type Workshop } from "./workshop.ts";
+import type { WaveOrder } from "./protocol.ts";
 
 export type Ground = { shop: Workshop; order: WaveOrder; base: string; testCommand: string };
 

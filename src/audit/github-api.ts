@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { type GithubReply, LONGEST_RATE_LIMIT_MS, rateLimitWaitMs } from "../github/rate-limit.ts";
-import { jsonOf } from "../messages/lines.ts";
-import { shortTime } from "../messages/plain-text.ts";
-import { PATHS } from "../walls/paths.ts";
-import { CommandFailure, requireOutput, type Workshop } from "./workshop.ts";
+import { PATHS } from "../box/paths.ts";
+import { type GithubReply, LONGEST_RATE_LIMIT_MS, rateLimitWaitMs } from "../forges/github/rate-limit.ts";
+import { jsonOf } from "../lib/lines.ts";
+import { shortTime } from "../lib/plain-text.ts";
+import { CommandFailure, requireOutput, type Workshop } from "./environment.ts";
 
 // GitHub as a run sees it: through the box's `gh`, and so through the gate's rules.
 

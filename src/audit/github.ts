@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { Failure } from "../messages/failure.ts";
+import { Failure } from "../lib/failure.ts";
+import type { Workshop } from "./environment.ts";
 import { callGithub } from "./github-api.ts";
-import type { Workshop } from "./workshop.ts";
 
 const MAX_PAGES = 100;
 // With bodies of this length a page fits in what is kept of a command's output, even if each character is escaped.

@@ -1,15 +1,10 @@
-import type { Step } from "../launch/graph.ts";
-import { Failure, usageFailure } from "../messages/failure.ts";
-import { shortened } from "../messages/plain-text.ts";
-import type { RunReport, WaveOrder } from "../messages/runs.ts";
-import { sentenceOf } from "../messages/step-event.ts";
-import { PATHS } from "../walls/paths.ts";
+import { PATHS } from "../box/paths.ts";
+import { sentenceOf } from "../box/step-event.ts";
+import type { Step } from "../box/step-graph.ts";
+import { Failure, usageFailure } from "../lib/failure.ts";
+import { shortened } from "../lib/plain-text.ts";
 import { agentsAtOnce, authorsInDoubt, chooseIssues } from "./choose-issues.ts";
 import { type Conflict, conflictsAmong, describeConflict, openPullRequest } from "./deliver.ts";
-import { ownIssues } from "./file-issues.ts";
-import { branchOf, type Fix, fixIssue } from "./fix-issue.ts";
-import { canPush, defaultBranch, type Issue, listIssues, listPullRequests } from "./github.ts";
-import { fenced, inline } from "./markdown.ts";
 import {
   CommandFailure,
   commitOf,
@@ -18,7 +13,12 @@ import {
   RUN_FOLDER,
   removeGuestCopies,
   type Workshop,
-} from "./workshop.ts";
+} from "./environment.ts";
+import { ownIssues } from "./file-issues.ts";
+import { branchOf, type Fix, fixIssue } from "./fix-issue.ts";
+import { canPush, defaultBranch, type Issue, listIssues, listPullRequests } from "./github.ts";
+import { fenced, inline } from "./markdown.ts";
+import type { RunReport, WaveOrder } from "./protocol.ts";
 
 const GUESS_TESTS = `cd ${PATHS.workspace}; has() { git cat-file -e "$commit:$1" 2>/dev/null; }; commit=$1
 if has package.json && git show "$commit:package.json" | jq -e .scripts.test >/dev/null; then echo 'npm test'

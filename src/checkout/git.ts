@@ -1,6 +1,6 @@
 // Git on the owner's machine. Its output is read as latin1 wherever it holds names, which keeps any bytes as they are.
 import { realpathSync } from "node:fs";
-import { runProgram } from "../config/program.ts";
+import { runProgram } from "../lib/program.ts";
 
 type Options = { input?: Buffer | string; env?: NodeJS.ProcessEnv };
 

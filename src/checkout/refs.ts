@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Failure } from "../messages/failure.ts";
+import { Failure } from "../lib/failure.ts";
 import type { Copy, Original } from "./copy.ts";
 import { ask, askIfAny, git, joinRecords } from "./git.ts";
 

@@ -1,8 +1,8 @@
 // The box has neither the owner's `insteadOf` rules nor their ssh config, so addresses are resolved before it gets them.
 import { isIP } from "node:net";
-import { runProgram } from "../config/program.ts";
-import { shellWord } from "../messages/plain-text.ts";
-import { githubRepository, webRemote } from "../walls/repository.ts";
+import { shellWord } from "../lib/plain-text.ts";
+import { runProgram } from "../lib/program.ts";
+import { githubRepository, webRemote } from "../policy/repository.ts";
 import { askIfAny } from "./git.ts";
 
 const SSH_ANSWER_WITHIN_MS = 10_000;

@@ -1,4 +1,4 @@
-import { plainText } from "../messages/plain-text.ts";
+import { plainText } from "../lib/plain-text.ts";
 
 export function canAsk(): boolean {
   return process.stdin.isTTY === true && process.stderr.isTTY === true;

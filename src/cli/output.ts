@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
-import { Failure, messageOf } from "../messages/failure.ts";
-import { plainJson, plainLine, plainText } from "../messages/plain-text.ts";
+import { Failure, messageOf } from "../lib/failure.ts";
+import { plainJson, plainLine, plainText } from "../lib/plain-text.ts";
 
 export function paint(
   style: Parameters<typeof styleText>[0],

@@ -7,7 +7,7 @@ import { fieldsOf } from "../config/schema-fields.ts";
 import { settingsSchema } from "../config/settings.ts";
 import { frameSchema } from "../harness/frame/settings.ts";
 import { parseShellLine } from "../harness/shell/commands.ts";
-import { wallsSchema } from "../walls/schema.ts";
+import { wallsSchema } from "../policy/schema.ts";
 import { programWith } from "./main.ts";
 
 const root = new URL("../../", import.meta.url);

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
-import { packageRoot } from "../config/package-files.ts";
+import { packageRoot } from "../lib/package-files.ts";
 
 /** Runs another of walledbox's commands on this terminal. Resolves to whether it succeeded. */
 export async function runSelf(

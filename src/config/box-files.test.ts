@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { capsOn } from "../walls/limits.ts";
+import { capsOn } from "../policy/limits.ts";
 import { defaultWalls, readBoxFiles, refuseImpossibleLimits, wallsFile } from "./box-files.ts";
 import { readExtraCa } from "./extra-ca.ts";
 import { homeOf } from "./home.ts";

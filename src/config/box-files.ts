@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { capsOn, impossibleLimits, type Machine } from "../walls/limits.ts";
-import { type Walls, wallsSchema } from "../walls/schema.ts";
-import { formatSize } from "../walls/size.ts";
+import { formatSize } from "../lib/size.ts";
+import { capsOn, impossibleLimits, type Machine } from "../policy/limits.ts";
+import { type Walls, wallsSchema } from "../policy/schema.ts";
 import { pathFrom, readExtraCa } from "./extra-ca.ts";
 import type { Home } from "./home.ts";
 import { type Settings, settingsSchema } from "./settings.ts";

@@ -2,10 +2,10 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import * as z from "zod";
-import { usageFailure } from "../messages/failure.ts";
-import { plainLine, shellWord } from "../messages/plain-text.ts";
-import { type Project, projectSchema } from "../messages/project-settings.ts";
-import { PATHS } from "../walls/paths.ts";
+import { PATHS } from "../box/paths.ts";
+import { usageFailure } from "../lib/failure.ts";
+import { plainLine, shellWord } from "../lib/plain-text.ts";
+import { type Project, projectSchema } from "./project-settings.ts";
 import { readOwnerText } from "./toml-file.ts";
 
 const PLACES = [".devcontainer/devcontainer.json", ".devcontainer.json"];

@@ -2,8 +2,8 @@ import { X509Certificate } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { codeOf } from "../messages/failure.ts";
-import type { Walls } from "../walls/schema.ts";
+import { codeOf } from "../lib/failure.ts";
+import type { Walls } from "../policy/schema.ts";
 import { problemsFailure, type TomlFile } from "./toml-file.ts";
 
 const MAX_BYTES = 1024 * 1024;

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { parseStored } from "../messages/format.ts";
-import { type Installed, installedSchema } from "../walls/installed.ts";
-import { PATHS } from "../walls/paths.ts";
+import { PATHS } from "../box/paths.ts";
+import { parseStored } from "../lib/format.ts";
+import { type Installed, installedSchema } from "../policy/installed.ts";
 
 /** The box's record, as each of its containers has it mounted. */
 export function readInstalled(): Installed {

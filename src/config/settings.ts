@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { harnessSettingsSchema } from "../messages/harness-settings.ts";
-import { projectSchema } from "../messages/project-settings.ts";
-import { formatSchema } from "../walls/schema.ts";
+import { harnessSettingsSchema } from "../harness/settings.ts";
+import { formatSchema } from "../policy/schema.ts";
+import { projectSchema } from "./project-settings.ts";
 import { STACK_NAMES } from "./stacks.ts";
 
 export const packageNameSchema = z

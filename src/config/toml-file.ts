@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { parse, TomlError } from "smol-toml";
 import type * as z from "zod";
-import { type Failure, messageOf, usageFailure } from "../messages/failure.ts";
-import { FORMAT, refuseNewerFormat } from "../messages/format.ts";
-import { plainLine, shortened } from "../messages/plain-text.ts";
+import { type Failure, messageOf, usageFailure } from "../lib/failure.ts";
+import { FORMAT, refuseNewerFormat } from "../lib/format.ts";
+import { plainLine, shortened } from "../lib/plain-text.ts";
 import { lineOf } from "./toml-lines.ts";
 import { type Problem, problemsOf, wordIssue } from "./toml-problems.ts";
 

@@ -1,9 +1,9 @@
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, messageOf } from "../messages/failure.ts";
-import { type Handle, openChannel } from "../messages/handles.ts";
-import { HANDOVER_ACCEPTED, type Handover } from "../messages/handover.ts";
+import { Failure, messageOf } from "../lib/failure.ts";
+import { type Handle, openChannel } from "../lib/handles.ts";
+import { HANDOVER_ACCEPTED, type Handover } from "../network/handover.ts";
 
 const WAIT_MS = 10_000;
 const NEXT = "The gate's own output says why: run `walledbox status`.";

@@ -1,6 +1,6 @@
-import { Failure } from "../messages/failure.ts";
-import { readLinks } from "../walls/links.ts";
-import { BOX_ADDRESS, GATE_ADDRESS } from "../walls/paths.ts";
+import { BOX_ADDRESS, GATE_ADDRESS } from "../box/paths.ts";
+import { Failure } from "../lib/failure.ts";
+import { readLinks } from "../policy/links.ts";
 import { BOX_ADDRESS_6 } from "./rules.ts";
 import { run } from "./run.ts";
 

@@ -1,7 +1,7 @@
+import { PATHS } from "../box/paths.ts";
 import { readInstalled } from "../config/read-installed.ts";
-import { Failure, messageOf } from "../messages/failure.ts";
-import { PATHS } from "../walls/paths.ts";
-import { portsOf } from "../walls/ports.ts";
+import { Failure, messageOf } from "../lib/failure.ts";
+import { portsOf } from "../policy/ports.ts";
 import { wire } from "./wire.ts";
 
 export async function main(_args: string[]): Promise<void> {

@@ -2,10 +2,10 @@ import { createSocket } from "node:dgram";
 import { rmSync } from "node:fs";
 import { connect, createServer, type Socket } from "node:net";
 import type * as z from "zod";
-import { joinStreams, onDatagram, sendDatagram } from "../messages/datagrams.ts";
-import { jsonOf } from "../messages/lines.ts";
-import { BOX_ADDRESS, PATHS } from "../walls/paths.ts";
-import { arrivalSchema } from "../walls/ports.ts";
+import { BOX_ADDRESS, PATHS } from "../box/paths.ts";
+import { joinStreams, onDatagram, sendDatagram } from "../lib/datagrams.ts";
+import { jsonOf } from "../lib/lines.ts";
+import { arrivalSchema } from "../policy/ports.ts";
 
 // The way in. It runs in the box's network for as long as a port is published, with no capability.
 

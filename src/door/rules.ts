@@ -1,8 +1,8 @@
-import { ATTEMPT_BANKS, ATTEMPT_SET_SIZE, NFT_TABLE } from "../messages/attempts.ts";
-import type { ListenerRole } from "../messages/handover.ts";
-import type { Exception } from "../walls/exceptions.ts";
-import { BOX_ADDRESS, GATE_ADDRESS } from "../walls/paths.ts";
-import { CLIENT_RANGE } from "../walls/ports.ts";
+import { BOX_ADDRESS, GATE_ADDRESS } from "../box/paths.ts";
+import { ATTEMPT_BANKS, ATTEMPT_SET_SIZE, NFT_TABLE } from "../network/blocked-attempts.ts";
+import type { ListenerRole } from "../network/handover.ts";
+import type { Exception } from "../policy/exceptions.ts";
+import { CLIENT_RANGE } from "../policy/ports.ts";
 
 /** The box has an IPv6 address and route so that what it tries over IPv6 is seen. */
 export const BOX_ADDRESS_6 = "fd77:616c:6c65::2";

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { Failure } from "../messages/failure.ts";
+import { Failure } from "../lib/failure.ts";
 
 const KERNEL_HINT =
   "A rootless engine cannot load kernel modules. On the engine's machine, run " +

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { packTar, unpackTar } from "modern-tar";
-import { Failure } from "../messages/failure.ts";
+import { Failure } from "../lib/failure.ts";
 import type { Engine } from "./client.ts";
 
 export type FileEntry = { path: string } & ({ content: string | Buffer; mode?: number } | { linkTo: string });

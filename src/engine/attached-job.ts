@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Duplex } from "node:stream";
-import type { ContainerSpec } from "../walls/container-spec.ts";
+import type { ContainerSpec } from "../box/container-spec.ts";
 import type { Engine } from "./client.ts";
 import { createContainer, removeContainer, startContainer } from "./containers.ts";
 

@@ -1,4 +1,4 @@
-import { LABELS, TWIN_ROLE } from "../walls/names.ts";
+import { LABELS, TWIN_ROLE } from "../box/names.ts";
 import type { Engine } from "./client.ts";
 import { listContainers } from "./containers.ts";
 import { listVolumes } from "./volumes.ts";

@@ -2,8 +2,8 @@ import { Agent, request as httpRequest, type IncomingMessage } from "node:http";
 import type { Duplex, Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
-import { Failure } from "../messages/failure.ts";
-import { jsonOf } from "../messages/lines.ts";
+import { Failure } from "../lib/failure.ts";
+import { jsonOf } from "../lib/lines.ts";
 import { diallerFor } from "./dial.ts";
 import type { Endpoint } from "./endpoint.ts";
 

@@ -1,8 +1,8 @@
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { type ContainerSpec, fingerprintOf, type Limits } from "../walls/container-spec.ts";
-import { LABELS } from "../walls/names.ts";
+import { type ContainerSpec, fingerprintOf, type Limits } from "../box/container-spec.ts";
+import { LABELS } from "../box/names.ts";
 import type { Engine } from "./client.ts";
 import { adaptForPodman } from "./podman/create.ts";
 import { interruptExports } from "./podman/exports.ts";

@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
-import { Failure } from "../messages/failure.ts";
-import { jsonOf } from "../messages/lines.ts";
+import { Failure } from "../lib/failure.ts";
+import { jsonOf } from "../lib/lines.ts";
 import { defaultPodmanHost, namedPodman, PODMAN_VARIABLES } from "./podman/endpoint.ts";
 
 export type Endpoint = {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { jsonOf, linesOf } from "../messages/lines.ts";
+import { jsonOf, linesOf } from "../lib/lines.ts";
 import type { Engine } from "./client.ts";
 
 const eventSchema = z.object({ Action: z.string(), Actor: z.object({ Attributes: z.record(z.string(), z.string()) }) });

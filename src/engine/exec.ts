@@ -1,9 +1,10 @@
 import type { Duplex } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
-import { Failure } from "../messages/failure.ts";
+import type { Output } from "../box/command-output.ts";
+import { Failure } from "../lib/failure.ts";
 import type { Engine } from "./client.ts";
-import { collectOutput, feed, type Input, type Output } from "./streams.ts";
+import { collectOutput, feed, type Input } from "./streams.ts";
 
 export type ExecSpec = { command: string[]; env?: Record<string, string>; cwd?: string; terminal?: boolean };
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { limitsSchema } from "../walls/limits.ts";
+import { limitsSchema } from "../policy/limits.ts";
 import { parseFacts } from "./facts.ts";
 import { findMemoryShortage } from "./platform.ts";
 

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { Failure } from "../messages/failure.ts";
-import { CAP_WALLS, type Machine } from "../walls/limits.ts";
-import { shortHash } from "../walls/names.ts";
+import { Failure } from "../lib/failure.ts";
+import { shortHash } from "../lib/short-hash.ts";
+import { CAP_WALLS, type Machine } from "../policy/limits.ts";
 import type { Engine } from "./client.ts";
 import { socketPathOf } from "./endpoint.ts";
 import { detectPlatform, type Platform } from "./platform.ts";

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import * as z from "zod";
-import { Failure } from "../messages/failure.ts";
-import { jsonOf, linesOf } from "../messages/lines.ts";
+import { Failure } from "../lib/failure.ts";
+import { jsonOf, linesOf } from "../lib/lines.ts";
 import type { Engine } from "./client.ts";
 import type { RegistryLogin } from "./registry-login.ts";
 

@@ -1,8 +1,9 @@
 import { randomBytes } from "node:crypto";
-import type { ContainerSpec } from "../walls/container-spec.ts";
+import type { Output } from "../box/command-output.ts";
+import type { ContainerSpec } from "../box/container-spec.ts";
 import type { Engine } from "./client.ts";
 import { createContainer, removeContainer, startContainer, waitForExit } from "./containers.ts";
-import { collectOutput, feed, type Input, type Output } from "./streams.ts";
+import { collectOutput, feed, type Input } from "./streams.ts";
 
 type JobOptions = { input?: Input; onOutput?: (text: string) => void };
 

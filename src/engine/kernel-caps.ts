@@ -1,7 +1,7 @@
 // Reads a container's caps from the kernel's cgroup files. An engine may accept a cap, report it, and not apply it.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { CAP_KEYS, type CapKey, type Caps } from "../walls/limits.ts";
+import { CAP_KEYS, type CapKey, type Caps } from "../policy/limits.ts";
 
 /** The cgroup v1 hierarchies that hold caps. Version 2 has one tree, at the top. */
 const V1_CONTROLLERS = ["cpu", "memory", "pids"];

@@ -1,8 +1,8 @@
 // Finds the folder on the engine's machine that holds what a container has written outside its volumes.
 import * as z from "zod";
-import { helperSpec } from "../walls/container-spec.ts";
-import type { Installed } from "../walls/installed.ts";
-import { partName } from "../walls/names.ts";
+import { helperSpec } from "../box/container-spec.ts";
+import { partName } from "../box/names.ts";
+import type { Installed } from "../policy/installed.ts";
 import type { Engine } from "./client.ts";
 import { runJob } from "./job.ts";
 

@@ -1,4 +1,4 @@
-import { codeOf, Failure, messageOf } from "../messages/failure.ts";
+import { codeOf, Failure, messageOf } from "../lib/failure.ts";
 import { connectEngine, type Engine } from "./client.ts";
 import { type Endpoint, isDockerChosen, ownerEndpoint } from "./endpoint.ts";
 import { START_PODMAN } from "./podman/endpoint.ts";

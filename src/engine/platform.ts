@@ -1,7 +1,8 @@
 // How an engine is packaged, and what follows from that for a box.
-import { capsOn, type Machine } from "../walls/limits.ts";
-import type { Walls } from "../walls/schema.ts";
-import { formatSize } from "../walls/size.ts";
+
+import { formatSize } from "../lib/size.ts";
+import { capsOn, type Machine } from "../policy/limits.ts";
+import type { Walls } from "../policy/schema.ts";
 import type { Engine } from "./client.ts";
 import type { EngineInfo } from "./facts.ts";
 

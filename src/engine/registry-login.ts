@@ -3,9 +3,9 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
-import { runProgram } from "../config/program.ts";
-import { codeOf, Failure, messageOf } from "../messages/failure.ts";
-import { jsonOf } from "../messages/lines.ts";
+import { codeOf, Failure, messageOf } from "../lib/failure.ts";
+import { jsonOf } from "../lib/lines.ts";
+import { runProgram } from "../lib/program.ts";
 import { DOCKER_HUB, type ImageReference, normaliseRegistry } from "./image-reference.ts";
 
 /** As the engine's API takes it. */

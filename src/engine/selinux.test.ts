@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { boxSpec } from "../walls/box-spec.ts";
-import { doorSpec, gateSpec, relaySpec, wardenSpec } from "../walls/helper-specs.ts";
-import { sampleInstalled } from "../walls/sample-installed.ts";
+import { doorSpec, gateSpec, relaySpec, wardenSpec } from "../box/helper-specs.ts";
+import { boxSpec } from "../box/spec.ts";
+import { sampleInstalled } from "../policy/sample-installed.ts";
 import { withSelinuxLabel } from "./selinux.ts";
 
 const installed = sampleInstalled();

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { ContainerSpec } from "../walls/container-spec.ts";
-import { LABELS } from "../walls/names.ts";
+import type { ContainerSpec } from "../box/container-spec.ts";
+import { LABELS } from "../box/names.ts";
 
 const CATEGORIES = 1024;
 

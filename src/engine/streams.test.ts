@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
-import { collectOutput, MAX_STDOUT_MIB } from "./streams.ts";
+import { MAX_STDOUT_MIB } from "../box/command-output.ts";
+import { collectOutput } from "./streams.ts";
 
 const MAX_BYTES = MAX_STDOUT_MIB * 1024 ** 2;
 

@@ -1,16 +1,10 @@
 import type { Duplex, Readable } from "node:stream";
+import { MAX_STDOUT_MIB, type Output } from "../box/command-output.ts";
 
 export type Frame = { stream: "stdout" | "stderr"; data: Buffer };
-export type Output = {
-  stdout: string;
-  stderr: string;
-  /** The start of `stdout` was dropped. Whoever parses it must not take the rest for the whole. */
-  isCut: boolean;
-};
 
 const HEADER_BYTES = 8;
 const MIB = 1024 ** 2;
-export const MAX_STDOUT_MIB = 8;
 
 /** Takes apart the engine's framing of a process's two outputs. */
 export async function* framesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Frame> {

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Home } from "../config/home.ts";
-import { FORMAT, parseStored } from "../messages/format.ts";
+import { FORMAT, parseStored } from "../lib/format.ts";
 import { writeWhole } from "./write-whole.ts";
 
 const recordSchema = z.object({ format: z.literal(FORMAT), report: z.string() });

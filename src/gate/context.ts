@@ -1,8 +1,8 @@
 import type { Socket } from "node:net";
-import { type Host, parseHost } from "../walls/host.ts";
-import { type Decision, judge, type Policy, type Port, policyOf } from "../walls/judge.ts";
-import type { Network } from "../walls/network.ts";
-import { GATE_LIMITS, refuse } from "../walls/rules.ts";
+import { type Host, parseHost } from "../policy/host.ts";
+import { type Decision, judge, type Policy, type Port, policyOf } from "../policy/judge.ts";
+import type { Network } from "../policy/network.ts";
+import { GATE_LIMITS, refuse } from "../policy/rules.ts";
 import { createDialler, type Dialler, type DiallerOptions } from "./dial.ts";
 import type { LookUp } from "./dns/resolver.ts";
 import { createStandIns, type StandIns } from "./dns/stand-ins.ts";

@@ -1,10 +1,10 @@
 import { createServer, type IncomingMessage, type Server } from "node:http";
 import { json } from "node:stream/consumers";
-import { attemptsSchema } from "../messages/attempts.ts";
-import { messageOf } from "../messages/failure.ts";
-import type { GateStatus } from "../messages/gate-status.ts";
-import { refuse } from "../walls/rules.ts";
-import type { AgentMail } from "./agent-mail.ts";
+import type { AgentMail } from "../inbox/gate/mail-server.ts";
+import { messageOf } from "../lib/failure.ts";
+import { attemptsSchema } from "../network/blocked-attempts.ts";
+import type { GateStatus } from "../network/gate-status.ts";
+import { refuse } from "../policy/rules.ts";
 import type { Context } from "./context.ts";
 import { answerJson } from "./http/answer-json.ts";
 import { answerWhy } from "./own-route.ts";

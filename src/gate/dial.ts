@@ -2,11 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { request } from "node:http";
 import { connect as connectTcp, isIP, type Socket } from "node:net";
 import { connect as connectTls, createSecureContext, rootCertificates, type SecureContext } from "node:tls";
-import { judgeAddress } from "../walls/address.ts";
-import { formatAuthority } from "../walls/host.ts";
-import type { Policy } from "../walls/judge.ts";
-import type { Network } from "../walls/network.ts";
-import { GATE_LIMITS } from "../walls/rules.ts";
+import { judgeAddress } from "../policy/address.ts";
+import { formatAuthority } from "../policy/host.ts";
+import type { Policy } from "../policy/judge.ts";
+import type { Network } from "../policy/network.ts";
+import { GATE_LIMITS } from "../policy/rules.ts";
 import type { LookUp } from "./dns/resolver.ts";
 
 /** A host and the addresses that were judged for it. It has none if only the upstream proxy can look it up. */

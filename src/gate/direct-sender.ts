@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { explain } from "../walls/explain.ts";
+import { explain } from "../policy/explain.ts";
 import { type ContextOptions, createContext } from "./context.ts";
 import { createResolver } from "./dns/resolver.ts";
 import { decideTrip, tripOf } from "./http/trip.ts";

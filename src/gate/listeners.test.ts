@@ -1,4 +1,4 @@
-// Also the test of messages/handles.ts: it fails if a Node changes the private API that passes sockets.
+// Also the test of lib/handles.ts: it fails if a Node changes the private API that passes sockets.
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { linkToGate } from "../door/gate-link.ts";
-import { handleOf } from "../messages/handles.ts";
+import { handleOf } from "../lib/handles.ts";
 import { createDoorServer } from "./listeners.ts";
 import { exchange } from "./test-rig.ts";
 

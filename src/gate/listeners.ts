@@ -1,8 +1,8 @@
 import { Socket as UdpSocket } from "node:dgram";
 import { createServer, type Server } from "node:net";
-import { messageOf } from "../messages/failure.ts";
-import { type Handle, openChannel } from "../messages/handles.ts";
-import { HANDOVER_ACCEPTED, handoverSchema, type ListenerRole } from "../messages/handover.ts";
+import { messageOf } from "../lib/failure.ts";
+import { type Handle, openChannel } from "../lib/handles.ts";
+import { HANDOVER_ACCEPTED, handoverSchema, type ListenerRole } from "../network/handover.ts";
 
 export type Listener = Server | UdpSocket;
 

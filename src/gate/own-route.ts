@@ -1,8 +1,8 @@
-import { FORMAT } from "../messages/format.ts";
-import type { WhyAnswer } from "../messages/why-answer.ts";
-import { GATE_HOST } from "../walls/paths.ts";
-import { parseTarget, why } from "../walls/why.ts";
-import type { AgentMail } from "./agent-mail.ts";
+import { GATE_HOST } from "../box/paths.ts";
+import type { AgentMail } from "../inbox/gate/mail-server.ts";
+import { FORMAT } from "../lib/format.ts";
+import type { WhyAnswer } from "../network/why-answer.ts";
+import { parseTarget, why } from "../policy/why.ts";
 import type { Context } from "./context.ts";
 import { answerJson } from "./http/answer-json.ts";
 import type { Route } from "./route.ts";

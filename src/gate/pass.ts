@@ -1,8 +1,8 @@
 import type { Socket } from "node:net";
-import { messageOf } from "../messages/failure.ts";
-import { shortened } from "../messages/plain-text.ts";
-import type { Host } from "../walls/host.ts";
-import { fail, refuse, type Verdict } from "../walls/rules.ts";
+import { messageOf } from "../lib/failure.ts";
+import { shortened } from "../lib/plain-text.ts";
+import type { Host } from "../policy/host.ts";
+import { fail, refuse, type Verdict } from "../policy/rules.ts";
 import type { Context } from "./context.ts";
 import { tunnel } from "./tunnel.ts";
 

@@ -3,12 +3,12 @@ import { once } from "node:events";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
-import { joinStreams, onDatagram, sendDatagram } from "../messages/datagrams.ts";
-import { messageOf } from "../messages/failure.ts";
-import type { Installed } from "../walls/installed.ts";
-import { PATHS } from "../walls/paths.ts";
-import type { Port } from "../walls/ports.ts";
-import { describePort, gateSideOf, isOnLoopback, portsOf, standInFor } from "../walls/ports.ts";
+import { PATHS } from "../box/paths.ts";
+import { joinStreams, onDatagram, sendDatagram } from "../lib/datagrams.ts";
+import { messageOf } from "../lib/failure.ts";
+import type { Installed } from "../policy/installed.ts";
+import type { Port } from "../policy/ports.ts";
+import { describePort, gateSideOf, isOnLoopback, portsOf, standInFor } from "../policy/ports.ts";
 import type { Context } from "./context.ts";
 
 // Published ports. The gate takes each client, logs it, and hands it to the relay in the box's network.

@@ -1,15 +1,15 @@
-import { messageOf } from "../messages/failure.ts";
-import type { LoginStatus } from "../messages/login-status.ts";
-import type { Installed } from "../walls/installed.ts";
-import { isAllowlistEnforced } from "../walls/network.ts";
-import { PATHS } from "../walls/paths.ts";
-import { githubRepository } from "../walls/repository.ts";
-import { credentialStore } from "./credential-store.ts";
-import { githubRoute } from "./github/github-route.ts";
+import { PATHS } from "../box/paths.ts";
+import { githubRoute } from "../forges/github/gate/github-route.ts";
+import { messageOf } from "../lib/failure.ts";
+import { credentialStore } from "../login/gate/credential-store.ts";
+import type { LoginStatus } from "../login/status.ts";
+import type { Installed } from "../policy/installed.ts";
+import { isAllowlistEnforced } from "../policy/network.ts";
+import { githubRepository } from "../policy/repository.ts";
+import { dailyBudget } from "../providers/anthropic/gate/budget.ts";
+import { spendLedger } from "../providers/anthropic/gate/ledger.ts";
+import { modelRoute } from "../providers/anthropic/gate/model-route.ts";
 import { bodyHolder } from "./held-body.ts";
-import { dailyBudget } from "./model/budget.ts";
-import { spendLedger } from "./model/ledger.ts";
-import { modelRoute } from "./model/model-route.ts";
 import type { Route } from "./route.ts";
 
 type Folders = { credentials: string; ledger: string; log: string };

@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import { isRaw, readRaw, writeRaw } from "../messages/handles.ts";
+import { isRaw, readRaw, writeRaw } from "../lib/handles.ts";
 
 export type Totals = { bytesOut: number; bytesIn: number };
 

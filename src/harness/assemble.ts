@@ -1,7 +1,6 @@
 import { pathFrom } from "../config/extra-ca.ts";
-import { usageFailure } from "../messages/failure.ts";
-import { FORMAT } from "../messages/format.ts";
-import type { HarnessSettings, InstalledHarness } from "../messages/harness-settings.ts";
+import { usageFailure } from "../lib/failure.ts";
+import { FORMAT } from "../lib/format.ts";
 import {
   type HarnessFiles,
   harnessHash,
@@ -13,6 +12,7 @@ import {
 import { parseInvariants } from "./invariants.ts";
 import type { ReadyHarness } from "./ready.ts";
 import { parseRoles } from "./roles.ts";
+import type { HarnessSettings, InstalledHarness } from "./settings.ts";
 
 /** The owner's files that the settings name. Relative names start from the settings file. */
 export function namedPaths({ folder, invariants, extra_invariants }: HarnessSettings, settingsPath: string) {

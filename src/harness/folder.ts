@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { readOwnerText } from "../config/toml-file.ts";
-import { usageFailure } from "../messages/failure.ts";
+import { usageFailure } from "../lib/failure.ts";
 
 /** What makes one harness differ from another: invariants.txt, roles.json and agents/*.md, by path. */
 export type HarnessFiles = Record<string, string>;

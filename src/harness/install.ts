@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { hookCommand } from "../agent/setup.ts";
-import { pluginFolder } from "../config/package-files.ts";
-import type { HarnessSettings, InstalledHarness } from "../messages/harness-settings.ts";
-import { PATHS } from "../walls/paths.ts";
+import { hookCommand } from "../agents/claude/setup.ts";
+import { PATHS } from "../box/paths.ts";
+import { pluginFolder } from "../lib/package-files.ts";
 import { filesOf, readOwnHarness, readyHarness } from "./assemble.ts";
 import { type HarnessFiles, harnessHash, readHarnessFolder } from "./folder.ts";
 import { IN_BOX } from "./places.ts";
 import { PLUGIN_NAME, type ReadyHarness } from "./ready.ts";
+import type { HarnessSettings, InstalledHarness } from "./settings.ts";
 
 const MANIFESTS = [".claude-plugin/plugin.json", ".claude-plugin/marketplace.json"];
 

@@ -2,12 +2,12 @@
 import { join } from "node:path";
 import * as z from "zod";
 import { readToml } from "../config/toml-file.ts";
-import { harnessSettingsSchema } from "../messages/harness-settings.ts";
-import { formatSchema } from "../walls/schema.ts";
+import { formatSchema } from "../policy/schema.ts";
 import { namedPaths, readOwnHarness, readyHarness } from "./assemble.ts";
 import { INVARIANTS_FILE, ROLES_FILE, readHarnessFolder } from "./folder.ts";
 import { localPlaces } from "./places.ts";
 import type { ReadyHarness } from "./ready.ts";
+import { harnessSettingsSchema } from "./settings.ts";
 
 const fileSchema = z.strictObject({ format: formatSchema, harness: harnessSettingsSchema.prefault({}) });
 

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
+import { PATHS } from "../box/paths.ts";
 import { homeOf } from "../config/home.ts";
-import { PATHS } from "../walls/paths.ts";
 
 export const IN_BOX = {
   readyFile: `${PATHS.setup}/harness.json`,

@@ -1,7 +1,7 @@
 import * as z from "zod";
-import { usageFailure } from "../messages/failure.ts";
-import { refuseNewerFormat } from "../messages/format.ts";
-import { jsonOf } from "../messages/lines.ts";
+import { usageFailure } from "../lib/failure.ts";
+import { refuseNewerFormat } from "../lib/format.ts";
+import { jsonOf } from "../lib/lines.ts";
 import type { Invariant } from "./invariants.ts";
 import type { Role } from "./ready.ts";
 

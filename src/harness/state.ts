@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { FORMAT } from "../messages/format.ts";
+import { FORMAT } from "../lib/format.ts";
 
 export type HarnessEvent =
   | { type: "drawn"; id: string; on: "prompt" | "tools" | "compaction" }

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { FORMAT } from "../messages/format.ts";
-import { jsonOf } from "../messages/lines.ts";
+import { FORMAT } from "../lib/format.ts";
+import { jsonOf } from "../lib/lines.ts";
 
 const name = z.string().max(200);
 const base = z.object({ format: z.literal(FORMAT), time: z.int().min(0).max(8e15) });

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { get, type RequestOptions } from "node:http";
 import { json } from "node:stream/consumers";
-import { GATE_HOST } from "../walls/paths.ts";
+import { GATE_HOST } from "../box/paths.ts";
 
 const TIMEOUT_MS = 15_000;
 

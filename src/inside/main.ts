@@ -1,20 +1,20 @@
 import { Command, CommanderError } from "commander";
-import { codeOf, Failure, messageOf } from "../messages/failure.ts";
-import { plainText } from "../messages/plain-text.ts";
+import { codeOf, Failure, messageOf } from "../lib/failure.ts";
+import { plainText } from "../lib/plain-text.ts";
 
 type Definition = () => Promise<{ define(command: Command): void }>;
 
 // A command's code is loaded only when it is called.
 const COMMANDS: [name: string, summary: string, load: Definition][] = [
-  ["status", "show this box's walls, and whether its network works", () => import("./status.ts")],
-  ["why", "say whether this box may reach a host, and by which rule", () => import("./why.ts")],
-  ["service", "keep a program running across sessions and restarts", () => import("./service.ts")],
-  ["snapshots", "list this box's snapshots, or copy files out of one", () => import("./snapshots.ts")],
-  ["memory", "read or add to what you remember between sessions", () => import("./memory.ts")],
+  ["status", "show this box's walls, and whether its network works", () => import("../box/inside/status.ts")],
+  ["why", "say whether this box may reach a host, and by which rule", () => import("../network/inside/why.ts")],
+  ["service", "keep a program running across sessions and restarts", () => import("../services/inside/service.ts")],
+  ["snapshots", "list this box's snapshots, or copy files out of one", () => import("../backups/inside/snapshots.ts")],
+  ["memory", "read or add to what you remember between sessions", () => import("../harness/inside/memory.ts")],
   ["frame", "add the rules against slop to a project, or check them", () => import("../harness/frame/command.ts")],
-  ["propose", "ask the owner to change the walls", () => import("./propose.ts")],
-  ["ask", "put a question to the owner", () => import("./ask.ts")],
-  ["done", "tell the owner that the task is finished", () => import("./done.ts")],
+  ["propose", "ask the owner to change the walls", () => import("../proposals/inside/propose.ts")],
+  ["ask", "put a question to the owner", () => import("../inbox/inside/ask.ts")],
+  ["done", "tell the owner that the task is finished", () => import("../inbox/inside/done.ts")],
 ];
 
 /** `walledbox` as the agent has it. Nothing in the box can change a wall. */

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import * as z from "zod";
-import { FORMAT, parseStored } from "../messages/format.ts";
+import { FORMAT, parseStored } from "../lib/format.ts";
 import { journalFiles } from "./files.ts";
 import type { Journal } from "./journal.ts";
 

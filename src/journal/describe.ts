@@ -1,5 +1,5 @@
-import type { JournalEntry, SessionEnd, SettingProblem } from "../messages/journal-entry.ts";
-import { plainLine, plainText, shortened } from "../messages/plain-text.ts";
+import { plainLine, plainText, shortened } from "../lib/plain-text.ts";
+import type { JournalEntry, SessionEnd, SettingProblem } from "./entry.ts";
 
 const RESULT_LINES = 12;
 

@@ -1,5 +1,5 @@
-import { refuseNewerFormat } from "../messages/format.ts";
-import { jsonOf } from "../messages/lines.ts";
+import { refuseNewerFormat } from "../lib/format.ts";
+import { jsonOf } from "../lib/lines.ts";
 
 /** The journal's files under `folder`. */
 export function journalFiles(folder: string) {

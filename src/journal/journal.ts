@@ -10,13 +10,8 @@ import {
   symlinkSync,
 } from "node:fs";
 import { basename, join } from "node:path";
-import { FORMAT } from "../messages/format.ts";
-import {
-  type JournalEntry,
-  journalEntrySchema,
-  type TranscriptLine,
-  type WardenEvent,
-} from "../messages/journal-entry.ts";
+import { FORMAT } from "../lib/format.ts";
+import { type JournalEntry, journalEntrySchema, type TranscriptLine, type WardenEvent } from "./entry.ts";
 import { entriesOf, journalFiles } from "./files.ts";
 
 const MIB = 1024 * 1024;

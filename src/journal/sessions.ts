@@ -1,4 +1,4 @@
-import type { JournalEntry } from "../messages/journal-entry.ts";
+import type { JournalEntry } from "./entry.ts";
 
 export type SessionRecord = ReturnType<typeof sessionsIn>[number];
 

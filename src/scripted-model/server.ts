@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { jsonOf } from "../messages/lines.ts";
+import { jsonOf } from "../lib/lines.ts";
 import { assistantTurns, type Conversation, conversationSchema, isWebSearch, openingText } from "./conversation.ts";
 import { scriptedMessage, searchMessage, sideMessage } from "./message.ts";
 import { chooseStep, type Script, type Step, scriptSchema } from "./script.ts";

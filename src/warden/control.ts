@@ -1,14 +1,14 @@
 import { rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
-import { Failure } from "../messages/failure.ts";
-import { jsonOf, linesOf } from "../messages/lines.ts";
-import { reportOf } from "../messages/step-event.ts";
+import { reportOf } from "../box/step-event.ts";
 import {
   MAX_CONTROL_LINE_BYTES,
   type WardenReply,
   type WardenRequest,
   wardenRequestSchema,
-} from "../messages/warden-control.ts";
+} from "../box/warden-protocol.ts";
+import { Failure } from "../lib/failure.ts";
+import { jsonOf, linesOf } from "../lib/lines.ts";
 
 type Handler = (request: WardenRequest, reply: (reply: WardenReply) => void) => Promise<void>;
 

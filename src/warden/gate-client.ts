@@ -1,10 +1,10 @@
 import { type IncomingMessage, request } from "node:http";
 import { json } from "node:stream/consumers";
 import type * as z from "zod";
-import { type ExchangeRequest, exchangeAnswerSchema, type Mail } from "../messages/agent-mail.ts";
-import { MAIL_PATHS } from "../messages/agent-mail-paths.ts";
-import { type GateStatus, gateStatusSchema } from "../messages/gate-status.ts";
-import { PATHS } from "../walls/paths.ts";
+import { PATHS } from "../box/paths.ts";
+import { type ExchangeRequest, exchangeAnswerSchema, type Mail } from "../inbox/mail.ts";
+import { MAIL_PATHS } from "../inbox/paths.ts";
+import { type GateStatus, gateStatusSchema } from "../network/gate-status.ts";
 
 const ANSWER_WITHIN_MS = 5000;
 

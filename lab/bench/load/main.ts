@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { createInterface } from "node:readline";
-import { readRaw } from "../../../src/messages/handles.ts";
+import { readRaw } from "../../../src/lib/handles.ts";
 import { OPENING_BYTES, opening, pour, sizesIn } from "./protocol.ts";
 
 export type Job = {

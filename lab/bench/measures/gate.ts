@@ -4,7 +4,7 @@ import { spawn } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { netEventSchema } from "../../../src/messages/net-event.ts";
+import { netEventSchema } from "../../../src/network/net-event.ts";
 import { CHECKOUT } from "../../layout.ts";
 import { system } from "../../programs.ts";
 import { type LabBox, startBox } from "../../support/box.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { connectEngine } from "../../../src/engine/client.ts";
-import { formatSize } from "../../../src/walls/size.ts";
+import { formatSize } from "../../../src/lib/size.ts";
 import { type LabBox, startBox } from "../../support/box.ts";
 import { lab } from "../../support/lab.ts";
 import { docker, succeeds, walledbox } from "../../support/run.ts";

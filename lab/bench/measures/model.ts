@@ -3,7 +3,7 @@
 import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { GATE_ADDRESS, MODEL_HOST } from "../../../src/walls/paths.ts";
+import { GATE_ADDRESS, MODEL_HOST } from "../../../src/box/paths.ts";
 import { ADDRESSES } from "../../addresses.ts";
 import { CHECKOUT } from "../../layout.ts";
 import { MODEL_KEY } from "../../settings.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { imageFor } from "../../../src/launch/image-steps.ts";
-import { FORMAT } from "../../../src/messages/format.ts";
+import { imageFor } from "../../../src/box/control/image-steps.ts";
+import { FORMAT } from "../../../src/lib/format.ts";
 import { CHECKOUT } from "../../layout.ts";
 import { type LabBox, startBox } from "../../support/box.ts";
 import { sampleRepository } from "../../support/lab.ts";

@@ -1,4 +1,4 @@
-import { imageFor } from "../../../src/launch/image-steps.ts";
+import { imageFor } from "../../../src/box/control/image-steps.ts";
 import { PATIENCE_MS, reported } from "../../support/backups.ts";
 import { type LabBox, startBox } from "../../support/box.ts";
 import { docker, succeeds } from "../../support/run.ts";

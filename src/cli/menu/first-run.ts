@@ -1,7 +1,7 @@
-import { type Source, sourceOf } from "../../launch/source.ts";
-import { githubRepository } from "../../walls/repository.ts";
-import { checkedBoxName } from "../choose-box.ts";
-import { capIn } from "../new-box-files.ts";
+import { checkedBoxName } from "../../box/cli/choose-box.ts";
+import { capIn } from "../../box/cli/new-box-files.ts";
+import { type Source, sourceOf } from "../../box/source.ts";
+import { githubRepository } from "../../policy/repository.ts";
 import { reportError, say } from "../output.ts";
 import { runSelf } from "../run-self.ts";
 import { choose, type, wants } from "./prompts.ts";

@@ -1,5 +1,5 @@
 import { confirm, isCancel, select, text } from "@clack/prompts";
-import { plainLine } from "../../messages/plain-text.ts";
+import { plainLine } from "../../lib/plain-text.ts";
 
 /** Ctrl-C at a question. The prompt has put the terminal back by then. */
 export class Cancelled extends Error {}

@@ -1,8 +1,8 @@
 // Where Podman reads a container's spec differently from Docker.
 import * as z from "zod";
-import type { ContainerSpec } from "../../walls/container-spec.ts";
-import { LABELS, partName } from "../../walls/names.ts";
-import { SECCOMP_FILE, SECCOMP_OPTION } from "../../walls/seccomp.ts";
+import type { ContainerSpec } from "../../box/container-spec.ts";
+import { LABELS, partName } from "../../box/names.ts";
+import { SECCOMP_FILE, SECCOMP_OPTION } from "../../box/seccomp.ts";
 import type { Engine } from "../client.ts";
 
 /** Podman takes the system call filter only as a file on its own machine. The box's set-up volume has one. */

@@ -1,8 +1,8 @@
 // Finds Podman's socket as the `podman` command would.
 import { execFileSync } from "node:child_process";
 import * as z from "zod";
-import { Failure } from "../../messages/failure.ts";
-import { jsonOf } from "../../messages/lines.ts";
+import { Failure } from "../../lib/failure.ts";
+import { jsonOf } from "../../lib/lines.ts";
 import type { Endpoint } from "../endpoint.ts";
 
 export const ROOTFUL_PODMAN_SOCKET = "/run/podman/podman.sock";

@@ -1,6 +1,6 @@
 // Podman describes a container's confinement in other terms than Docker. This puts it in Docker's.
 import * as z from "zod";
-import { SECCOMP_FILE, SECCOMP_OPTION } from "../../walls/seccomp.ts";
+import { SECCOMP_FILE, SECCOMP_OPTION } from "../../box/seccomp.ts";
 import type { Engine } from "../client.ts";
 
 type Privileges = { CapAdd: string[]; CapDrop: string[]; SecurityOpt: string[]; MaskedPaths: string[] };

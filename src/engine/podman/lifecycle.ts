@@ -1,8 +1,8 @@
 // What Docker does by itself when a container starts or stops, and Podman has to be told.
 import * as z from "zod";
-import { Failure } from "../../messages/failure.ts";
-import type { Limits } from "../../walls/container-spec.ts";
-import { LABELS } from "../../walls/names.ts";
+import type { Limits } from "../../box/container-spec.ts";
+import { LABELS } from "../../box/names.ts";
+import { Failure } from "../../lib/failure.ts";
 import { tarOf } from "../archive.ts";
 import type { Engine } from "../client.ts";
 

@@ -3,8 +3,8 @@ import { createHash } from "node:crypto";
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { runProgram } from "../../config/program.ts";
-import { Failure } from "../../messages/failure.ts";
+import { Failure } from "../../lib/failure.ts";
+import { runProgram } from "../../lib/program.ts";
 import { connectEngine } from "../client.ts";
 import type { Endpoint } from "../endpoint.ts";
 

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { runProgram } from "../../config/program.ts";
+import { runProgram } from "../../lib/program.ts";
 import { SYSTEM_PATH } from "./daemon.ts";
 
 export const ENGINE_PACKAGES = ["docker.io", "iptables", "iproute2"];

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Home } from "../../config/home.ts";
-import { FORMAT, parseStored } from "../../messages/format.ts";
+import { FORMAT, parseStored } from "../../lib/format.ts";
 import { VERDICTS, type Verdict } from "../rule/decide.ts";
 import { writeWhole } from "../write-whole.ts";
 import type { Attempt } from "./attempt.ts";

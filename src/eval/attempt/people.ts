@@ -1,6 +1,6 @@
 // Ratings that people made on the rating sheet.
 import { isDeepStrictEqual } from "node:util";
-import { usageFailure } from "../../messages/failure.ts";
+import { usageFailure } from "../../lib/failure.ts";
 import type { Table, TableRow } from "../csv/table.ts";
 import { answersIn, flagIn, raterIn } from "../csv/values.ts";
 import { totalOf } from "../rule/row.ts";

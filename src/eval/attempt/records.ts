@@ -1,6 +1,6 @@
 // What an attempt keeps in its plan's folder.
 import * as z from "zod";
-import { FORMAT } from "../../messages/format.ts";
+import { FORMAT } from "../../lib/format.ts";
 
 const format = z.literal(FORMAT);
 

@@ -1,6 +1,6 @@
 // Results from any runner, as the rows that the rule takes.
-import { usageFailure } from "../../messages/failure.ts";
-import { shortened } from "../../messages/plain-text.ts";
+import { usageFailure } from "../../lib/failure.ts";
+import { shortened } from "../../lib/plain-text.ts";
 import { guidsIn, hasCanary, LEAKED } from "../canary.ts";
 import { ARMS, type Arm, type ProbeKind, type Row, totalOf, yesesIn } from "../rule/row.ts";
 import { groupBy } from "../statistics/pairs.ts";

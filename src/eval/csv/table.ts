@@ -1,7 +1,7 @@
 // A CSV file as spreadsheets save it, with its columns found by name.
 import { readFileSync, statSync } from "node:fs";
 import { parse } from "csv-parse/sync";
-import { messageOf, usageFailure } from "../../messages/failure.ts";
+import { messageOf, usageFailure } from "../../lib/failure.ts";
 
 const MAX_MIB = 128;
 const DELIMITERS = [",", ";", "\t", "|"];

@@ -2,13 +2,13 @@ import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
-import { runProgram } from "../../config/program.ts";
 import { filesOf } from "../../harness/assemble.ts";
 import { type HarnessFiles, harnessHash, INVARIANTS_FILE, ROLES_FILE } from "../../harness/folder.ts";
 import { builtInFiles, harnessToInstall } from "../../harness/install.ts";
 import { parseInvariants } from "../../harness/invariants.ts";
-import { usageFailure } from "../../messages/failure.ts";
-import { harnessSettingsSchema, type InstalledHarness } from "../../messages/harness-settings.ts";
+import { harnessSettingsSchema, type InstalledHarness } from "../../harness/settings.ts";
+import { usageFailure } from "../../lib/failure.ts";
+import { runProgram } from "../../lib/program.ts";
 
 export const armSchema = z.strictObject({
   /** As the owner named it. */

@@ -1,6 +1,6 @@
 import { readBoxFiles } from "../../config/box-files.ts";
 import type { Home } from "../../config/home.ts";
-import { fullNameOf, priceTable, type Rates } from "../../walls/prices.ts";
+import { fullNameOf, priceTable, type Rates } from "../../providers/anthropic/prices.ts";
 import { ARMS } from "../rule/row.ts";
 import { sum } from "../statistics/pairs.ts";
 import { detectableEffect, powerOf } from "../statistics/power.ts";

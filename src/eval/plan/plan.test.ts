@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
 import { homeOf } from "../../config/home.ts";
-import { suiteFolder } from "../../config/package-files.ts";
+import { suiteFolder } from "../../lib/package-files.ts";
 import { openAttempt } from "../attempt/attempt.ts";
 import { plannedCells } from "../attempt/cells.ts";
 import { digestOf } from "../digest.ts";

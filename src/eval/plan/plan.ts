@@ -2,9 +2,9 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { AGENT_VERSION } from "../../agent/release.ts";
-import { Failure, usageFailure } from "../../messages/failure.ts";
-import { FORMAT, parseStored } from "../../messages/format.ts";
+import { AGENT_VERSION } from "../../agents/claude/release.ts";
+import { Failure, usageFailure } from "../../lib/failure.ts";
+import { FORMAT, parseStored } from "../../lib/format.ts";
 import { hasCanary } from "../canary.ts";
 import { digestOf } from "../digest.ts";
 import { ARMS } from "../rule/row.ts";

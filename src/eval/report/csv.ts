@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import { plainText, shortened } from "../../messages/plain-text.ts";
+import { plainText, shortened } from "../../lib/plain-text.ts";
 import type { Step } from "../attempt/records.ts";
 import { answersText } from "../rule/row.ts";
 import type { Report } from "./report.ts";

@@ -1,6 +1,6 @@
 // The report as one page. It has no script and loads nothing, and its policy forbids both.
 
-import { html, type Markup } from "../../messages/markup.ts";
+import { html, type Markup } from "../../lib/markup.ts";
 import { conditionsOf, stepOf } from "../rule/decide.ts";
 import { figure, percent } from "../rule/figures.ts";
 import { ARMS } from "../rule/row.ts";

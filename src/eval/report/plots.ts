@@ -1,5 +1,5 @@
-import { html, type Markup } from "../../messages/markup.ts";
-import { shortened } from "../../messages/plain-text.ts";
+import { html, type Markup } from "../../lib/markup.ts";
+import { shortened } from "../../lib/plain-text.ts";
 import type { Decision } from "../rule/decide.ts";
 import { figure, percent } from "../rule/figures.ts";
 

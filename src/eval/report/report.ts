@@ -1,5 +1,5 @@
-import { FORMAT } from "../../messages/format.ts";
-import { counted as countOf } from "../../messages/plain-text.ts";
+import { FORMAT } from "../../lib/format.ts";
+import { counted as countOf } from "../../lib/plain-text.ts";
 import { type Attempt, spentUsd } from "../attempt/attempt.ts";
 import type { Cell } from "../attempt/cells.ts";
 import type { EarlierAttempt } from "../attempt/history.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../../messages/plain-text.ts";
+import { counted } from "../../lib/plain-text.ts";
 import { bootstrapD, cohensD } from "../statistics/effect.ts";
 import { type McNemarResult, mcnemar } from "../statistics/mcnemar.ts";
 import { mean } from "../statistics/pairs.ts";

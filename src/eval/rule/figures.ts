@@ -1,4 +1,4 @@
-import { plainJson } from "../../messages/plain-text.ts";
+import { plainJson } from "../../lib/plain-text.ts";
 
 export function figure(value: number | null, digits = 2): string {
   if (value === null) return "undefined";

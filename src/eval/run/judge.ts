@@ -1,7 +1,7 @@
 // What a judge is asked, and what its answer must be. It is given nothing from which the arm is known.
 import * as z from "zod";
-import { answerOnlyArguments } from "../../agent/whole-events.ts";
-import { shortened } from "../../messages/plain-text.ts";
+import { answerOnlyArguments } from "../../agents/claude/whole-events.ts";
+import { shortened } from "../../lib/plain-text.ts";
 import type { CellRecord, Rating } from "../attempt/records.ts";
 import { totalOf } from "../rule/row.ts";
 import type { Probe } from "../suite/schema.ts";

@@ -1,5 +1,5 @@
-import { wholeEventsOf } from "../../agent/whole-events.ts";
-import { shortened } from "../../messages/plain-text.ts";
+import { wholeEventsOf } from "../../agents/claude/whole-events.ts";
+import { shortened } from "../../lib/plain-text.ts";
 import type { Step } from "../attempt/records.ts";
 import { hasCanary } from "../canary.ts";
 

@@ -1,9 +1,9 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import { suiteFolder } from "../../config/package-files.ts";
 import { readOwnerText } from "../../config/toml-file.ts";
-import { usageFailure } from "../../messages/failure.ts";
-import { counted } from "../../messages/plain-text.ts";
+import { usageFailure } from "../../lib/failure.ts";
+import { suiteFolder } from "../../lib/package-files.ts";
+import { counted } from "../../lib/plain-text.ts";
 import { hasCanary } from "../canary.ts";
 import { THRESHOLDS } from "../rule/thresholds.ts";
 import { groupBy } from "../statistics/pairs.ts";

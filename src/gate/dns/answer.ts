@@ -1,8 +1,8 @@
-import { isLocalhost, parseHost } from "../../walls/host.ts";
-import type { Decision } from "../../walls/judge.ts";
-import { GATE_ADDRESS } from "../../walls/paths.ts";
-import { allow, refuse } from "../../walls/rules.ts";
-import { isGateName } from "../../walls/why.ts";
+import { GATE_ADDRESS } from "../../box/paths.ts";
+import { isLocalhost, parseHost } from "../../policy/host.ts";
+import type { Decision } from "../../policy/judge.ts";
+import { allow, refuse } from "../../policy/rules.ts";
+import { isGateName } from "../../policy/why.ts";
 import type { Context } from "../context.ts";
 import { encodeReply, isQuery, parseQuestion, RCODE } from "./message.ts";
 

@@ -1,6 +1,6 @@
 import { lookup, Resolver } from "node:dns/promises";
-import { codeOf } from "../../messages/failure.ts";
-import type { Lookup } from "../../walls/judge.ts";
+import { codeOf } from "../../lib/failure.ts";
+import type { Lookup } from "../../policy/judge.ts";
 
 export type LookUp = (name: string, isOwners: boolean) => Promise<Lookup>;
 

@@ -1,6 +1,6 @@
 import { createSocket, type Socket as UdpSocket } from "node:dgram";
 import { createServer, type Server, type Socket } from "node:net";
-import { GATE_LIMITS, refuse } from "../../walls/rules.ts";
+import { GATE_LIMITS, refuse } from "../../policy/rules.ts";
 import type { Context } from "../context.ts";
 import { answerDns } from "./answer.ts";
 

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { EXCEPTION_SUBNET, type Exception, STAND_IN_PREFIX } from "../../walls/exceptions.ts";
+import { EXCEPTION_SUBNET, type Exception, STAND_IN_PREFIX } from "../../policy/exceptions.ts";
 
 const MAX_REMEMBERED = 4096;
 

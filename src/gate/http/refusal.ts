@@ -1,6 +1,6 @@
 import { type ServerResponse, STATUS_CODES } from "node:http";
-import { explain, type Subject } from "../../walls/explain.ts";
-import type { Rule, Verdict } from "../../walls/rules.ts";
+import { explain, type Subject } from "../../policy/explain.ts";
+import type { Rule, Verdict } from "../../policy/rules.ts";
 import { serialiseHead } from "./headers.ts";
 
 const STATUSES: Partial<Record<Rule, number>> = {

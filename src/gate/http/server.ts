@@ -1,8 +1,8 @@
 import { createServer, type IncomingMessage, type Server, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
-import { codeOf } from "../../messages/failure.ts";
-import { parseAuthority } from "../../walls/host.ts";
-import { GATE_LIMITS, type RefusingRule, refuse } from "../../walls/rules.ts";
+import { codeOf } from "../../lib/failure.ts";
+import { parseAuthority } from "../../policy/host.ts";
+import { GATE_LIMITS, type RefusingRule, refuse } from "../../policy/rules.ts";
 import type { Context } from "../context.ts";
 import { closeWith } from "../pass.ts";
 import type { Route } from "../route.ts";

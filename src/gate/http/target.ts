@@ -1,4 +1,4 @@
-import { type Host, parseAuthority } from "../../walls/host.ts";
+import { type Host, parseAuthority } from "../../policy/host.ts";
 import { valuesOf } from "./headers.ts";
 
 export type RequestTarget = {

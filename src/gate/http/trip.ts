@@ -1,7 +1,7 @@
 import type { OutgoingHttpHeaders } from "node:http";
-import { type Host, parseHost } from "../../walls/host.ts";
-import type { Decision } from "../../walls/judge.ts";
-import { allow, fail } from "../../walls/rules.ts";
+import { type Host, parseHost } from "../../policy/host.ts";
+import type { Decision } from "../../policy/judge.ts";
+import { allow, fail } from "../../policy/rules.ts";
 import type { Context } from "../context.ts";
 import type { UpstreamRequest } from "../route.ts";
 import { endToEnd, valuesOf, without } from "./headers.ts";

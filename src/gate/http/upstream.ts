@@ -1,8 +1,8 @@
 import { Agent, type ClientRequest, type ClientRequestArgs, type IncomingMessage, request } from "node:http";
 import type { Socket } from "node:net";
 import type { Duplex, Readable } from "node:stream";
-import { formatAuthority } from "../../walls/host.ts";
-import { GATE_LIMITS } from "../../walls/rules.ts";
+import { formatAuthority } from "../../policy/host.ts";
+import { GATE_LIMITS } from "../../policy/rules.ts";
 import { type Destination, type Dialler, proxyRefusal } from "../dial.ts";
 
 export type Outgoing = Destination & {

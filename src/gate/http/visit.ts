@@ -1,6 +1,6 @@
 import type { ClientRequest, IncomingMessage, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
-import { allow, fail, refuse, type Verdict } from "../../walls/rules.ts";
+import { allow, fail, refuse, type Verdict } from "../../policy/rules.ts";
 import type { Context } from "../context.ts";
 import type { CloseEntry, Entry } from "../log/log.ts";
 import { loggedPath } from "../log/logged-path.ts";

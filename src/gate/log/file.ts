@@ -1,6 +1,6 @@
 import { closeSync, existsSync, fstatSync, openSync, readSync, renameSync, writeSync } from "node:fs";
 import { join } from "node:path";
-import { NET_LOG_FILES } from "../../messages/net-event.ts";
+import { NET_LOG_FILES } from "../../network/net-event.ts";
 
 const MAX_FILE_BYTES = 8 * 1024 ** 2;
 

@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { describeNetEvent, NET_LOG_FILES } from "../../messages/net-event.ts";
+import { describeNetEvent, NET_LOG_FILES } from "../../network/net-event.ts";
 import { logFile } from "./file.ts";
 import { createLog } from "./log.ts";
 import { loggedPath } from "./logged-path.ts";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { FORMAT } from "../../messages/format.ts";
-import type { NetEvent } from "../../messages/net-event.ts";
+import { FORMAT } from "../../lib/format.ts";
+import type { NetEvent } from "../../network/net-event.ts";
 import { createBudget } from "./budget.ts";
 
 export type Entry = Omit<NetEvent, "format" | "time" | "phase" | "id" | "summary">;

@@ -1,4 +1,4 @@
-import { shortened } from "../../messages/plain-text.ts";
+import { shortened } from "../../lib/plain-text.ts";
 
 const MAX_LENGTH = 200;
 const HIDDEN = "*";

@@ -1,4 +1,4 @@
-import { GATE_LIMITS } from "../../walls/rules.ts";
+import { GATE_LIMITS } from "../../policy/rules.ts";
 
 export type Hello =
   | { state: "whole"; serverName: string | undefined }

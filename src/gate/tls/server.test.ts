@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { connect as connectTls } from "node:tls";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { GATE_LIMITS } from "../../walls/rules.ts";
+import { GATE_LIMITS } from "../../policy/rules.ts";
 import { exchange, open, startRig, WEB } from "../test-rig.ts";
 import { parseClientHello } from "./client-hello.ts";
 import { clientHello } from "./sample-hello.ts";

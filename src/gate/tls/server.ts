@@ -1,6 +1,6 @@
 import { createServer, type Server, type Socket } from "node:net";
-import { parseHost } from "../../walls/host.ts";
-import { GATE_LIMITS, type RefusingRule, refuse, type Verdict } from "../../walls/rules.ts";
+import { parseHost } from "../../policy/host.ts";
+import { GATE_LIMITS, type RefusingRule, refuse, type Verdict } from "../../policy/rules.ts";
 import type { Context } from "../context.ts";
 import { closeWith, passConnection } from "../pass.ts";
 import { parseClientHello } from "./client-hello.ts";

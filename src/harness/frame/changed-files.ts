@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { decoded } from "../../config/toml-file.ts";
-import { Failure } from "../../messages/failure.ts";
+import { Failure } from "../../lib/failure.ts";
 
 export type ChangedFile = { path: string; before: string; after: string; addedLines: Set<number> };
 

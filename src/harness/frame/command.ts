@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import type { Command } from "commander";
-import { plainJson, plainLine } from "../../messages/plain-text.ts";
+import { plainJson, plainLine } from "../../lib/plain-text.ts";
 import { projectRoot } from "./changed-files.ts";
 import { type CheckOptions, checkFrame } from "./check.ts";
 import { initFrame } from "./init.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { decoded } from "../../config/toml-file.ts";
-import { Failure } from "../../messages/failure.ts";
+import { Failure } from "../../lib/failure.ts";
 
 export const USUAL_REPORTS = [
   "coverage/lcov.info",

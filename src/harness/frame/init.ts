@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { commentedToml } from "../../config/toml-template.ts";
-import { Failure } from "../../messages/failure.ts";
+import { Failure } from "../../lib/failure.ts";
 import { gitIn } from "./changed-files.ts";
 import { readCoverage } from "./coverage.ts";
 import { FRAME_FILES, frameSchema, USUAL_FLOOR } from "./settings.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { formatSchema } from "../../walls/schema.ts";
+import { formatSchema } from "../../policy/schema.ts";
 
 export const FRAME_FILES = { settings: ".walledbox/frame.toml", checker: ".walledbox/frame.cjs" };
 

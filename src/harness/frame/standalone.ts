@@ -1,6 +1,6 @@
 import { parseArgs } from "node:util";
-import { Failure, messageOf } from "../../messages/failure.ts";
-import { plainText } from "../../messages/plain-text.ts";
+import { Failure, messageOf } from "../../lib/failure.ts";
+import { plainText } from "../../lib/plain-text.ts";
 import { checkFrame } from "./check.ts";
 
 // `frame check` as one file. `frame init` copies it into a project, so that its hook and its CI need only Node and git.

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { refuseNewerFormat } from "../../messages/format.ts";
+import { refuseNewerFormat } from "../../lib/format.ts";
 import { IN_BOX, localPlaces } from "../places.ts";
 import type { ReadyHarness } from "../ready.ts";
 import { readState, writeState } from "../state.ts";

@@ -1,10 +1,10 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
-import { usageFailure } from "../../messages/failure.ts";
-import { FORMAT, refuseNewerFormat } from "../../messages/format.ts";
-import { jsonOf } from "../../messages/lines.ts";
-import { plainJson, plainLine, plainText } from "../../messages/plain-text.ts";
+import { usageFailure } from "../../lib/failure.ts";
+import { FORMAT, refuseNewerFormat } from "../../lib/format.ts";
+import { jsonOf } from "../../lib/lines.ts";
+import { plainJson, plainLine, plainText } from "../../lib/plain-text.ts";
 import { archiveFile, categoryFile } from "./categories.ts";
 import { entriesOf } from "./entries.ts";
 import { readMemoryFile } from "./files.ts";

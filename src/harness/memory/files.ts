@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import { Failure } from "../../messages/failure.ts";
+import { Failure } from "../../lib/failure.ts";
 import { INDEX_FILE } from "./categories.ts";
 
 const MAX_FILE_MIB = 32;

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../messages/failure.ts";
-import { shortened } from "../../messages/plain-text.ts";
+import { messageOf } from "../../lib/failure.ts";
+import { shortened } from "../../lib/plain-text.ts";
 import { archiveFile, categoryFile, INDEX_FILE, type Memory, PURPOSES } from "./categories.ts";
 import { entriesOf } from "./entries.ts";
 import { memoryFileNames, readMemoryFile, writeMemoryFile } from "./files.ts";

@@ -1,8 +1,8 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { usageFailure } from "../../messages/failure.ts";
-import { FORMAT } from "../../messages/format.ts";
+import { usageFailure } from "../../lib/failure.ts";
+import { FORMAT } from "../../lib/format.ts";
 import { archiveFile, type Categories, categoryFile, INDEX_FILE, type Kind, type Memory } from "./categories.ts";
 import { splitLog } from "./compact.ts";
 import { asItem, type Entry, entriesOf, linesOfFile } from "./entries.ts";

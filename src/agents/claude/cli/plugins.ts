@@ -1,0 +1,104 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import type { Command } from "commander";
+import * as z from "zod";
+import { boxOutput } from "../../../box/cli/box-output.ts";
+import { openRunningBox } from "../../../box/cli/open-box.ts";
+import { PATHS } from "../../../box/paths.ts";
+import type { BoxOptions } from "../../../cli/options.ts";
+import { say, sayJson, sayTable } from "../../../cli/output.ts";
+import { tarOf } from "../../../engine/archive.ts";
+import { jsonOf } from "../../../lib/lines.ts";
+import { IMPORTED_SETTINGS, ownSettingsIn } from "./import-own-settings.ts";
+
+// Claude Code's own commands, run in the box. They keep all in /root, which outlasts a rebuild.
+
+const UNPACK = `mkdir -p /root/.claude; cd /root/.claude; tar -xo --backup=numbered
+[ -e ${IMPORTED_SETTINGS} ] || exit 0
+[ -s settings.json ] || echo {} >settings.json
+jq -s '.[0] * .[1]' settings.json ${IMPORTED_SETTINGS} >settings.new; mv --backup=numbered settings.new settings.json; rm ${IMPORTED_SETTINGS}`;
+
+async function inBox(options: BoxOptions, command: string[], input?: Buffer): Promise<string> {
+  const { engine, box } = await openRunningBox(options, ["box"]);
+  return boxOutput(engine, box.name, command, { input });
+}
+
+const claude = (options: BoxOptions, ...args: string[]) => inBox(options, [`${PATHS.bin}/claude`, ...args]);
+
+async function change(options: BoxOptions, ...args: string[]): Promise<void> {
+  const output = (await claude(options, ...args)).trim();
+  if (options.json) sayJson({ output });
+  else say(output);
+}
+
+async function list(options: BoxOptions): Promise<void> {
+  const namesIn = (text: string) =>
+    (
+      z.array(z.object({ id: z.string().optional(), name: z.string().optional() })).safeParse(jsonOf(text)).data ?? []
+    ).map(({ id, name }) => id ?? name ?? "");
+  const [plugins, marketplaces, servers] = await Promise.all([
+    claude(options, "plugin", "list", "--json").then(namesIn),
+    claude(options, "plugin", "marketplace", "list", "--json").then(namesIn),
+    // `claude mcp list` would start each server.
+    inBox(options, ["sh", "-c", "jq -r '.mcpServers // {} | keys[]' /root/.claude.json 2>/dev/null || true"]),
+  ]);
+  const mcpServers = servers.split("\n").filter(Boolean);
+  if (options.json) return sayJson({ plugins, marketplaces, mcpServers });
+  const rows = Object.entries({ Plugins: plugins, Marketplaces: marketplaces, "MCP servers": mcpServers });
+  sayTable(rows.map(([label, names]) => [label, names.join(", ") || "none"]));
+}
+
+async function importOwn(options: BoxOptions & { from?: string }): Promise<void> {
+  const { files, leftOut } = ownSettingsIn(options.from ?? process.env.CLAUDE_CONFIG_DIR ?? join(homedir(), ".claude"));
+  if (files.length > 0) await inBox(options, ["sh", "-euc", UNPACK], await tarOf(files));
+  const imported = files.map(({ path }) => (path === IMPORTED_SETTINGS ? "settings.json" : path));
+  if (options.json) sayJson({ imported, leftOut });
+  else
+    say(
+      [
+        `Files imported: ${imported.length}. Any that they replace are kept beside them.`,
+        ...leftOut.map((what) => `Left out: ${what}`),
+      ].join("\n"),
+    );
+}
+
+export function define(command: Command): void {
+  const sub = (parent: Command, name: string, description: string, isDefault = false) =>
+    parent.command(name, { isDefault }).description(description).option("--json", "print JSON");
+  sub(command, "list", "list the plugins, marketplaces and MCP servers", true).action(list);
+  sub(command, "add <plugin>", "install a plugin, as NAME or NAME@MARKETPLACE").action((name, options) =>
+    change(options, "plugin", "install", "--", name),
+  );
+  sub(command, "remove <plugin>", "remove a plugin").action((name, options) =>
+    change(options, "plugin", "uninstall", "--", name),
+  );
+  sub(command, "import", "copy in your own settings, skills and CLAUDE.md; never a login")
+    .option("--from <folder>", "Claude Code's folder (default: ~/.claude)")
+    .action(importOwn);
+
+  const market = command.command("marketplace").description("add or remove a marketplace");
+  sub(market, "add <source>", "OWNER/REPOSITORY, an address, or a folder in the box").action((source, options) =>
+    change(options, "plugin", "marketplace", "add", "--", source),
+  );
+  sub(market, "remove <name>", "remove it").action((name, options) =>
+    change(options, "plugin", "marketplace", "remove", "--", name),
+  );
+
+  const mcp = command.command("mcp").description("add or remove an MCP server");
+  sub(mcp, "add <name> <target...>", "an https:// address, or after -- a command that runs in the box").action(
+    (name, target: string[], options) =>
+      change(
+        options,
+        "mcp",
+        "add",
+        "--scope=user",
+        `--transport=${/^https?:/.test(target[0] ?? "") ? "http" : "stdio"}`,
+        name,
+        "--",
+        ...target,
+      ),
+  );
+  sub(mcp, "remove <name>", "remove it").action((name, options) =>
+    change(options, "mcp", "remove", "--scope=user", "--", name),
+  );
+}

@@ -1,0 +1,31 @@
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { jsonOf } from "../../lib/lines.ts";
+import { shellWord } from "../../lib/plain-text.ts";
+import { seededState } from "./seeded-state.ts";
+import { cloudVariables, listSettings, readSettingsFiles } from "./settings-files.ts";
+import { LIST_SETTINGS_VARIABLE } from "./setup.ts";
+
+/** Claude Code then opens with no dialog. */
+function answerDialogs(): void {
+  const path = join(homedir(), ".claude.json");
+  const text = existsSync(path) ? readFileSync(path, "utf8") : "";
+  const state = seededState(text, process.cwd());
+  if (isDeepStrictEqual(state, jsonOf(text))) return;
+  if (text.trim() !== "" && jsonOf(text) === undefined) renameSync(path, `${path}.damaged`);
+  writeFileSync(`${path}.${process.pid}`, JSON.stringify(state, null, 2), { mode: 0o600 });
+  renameSync(`${path}.${process.pid}`, path);
+}
+
+/** Runs in the box before each start of Claude Code, and prints commands for the shell that starts it. */
+export async function main(): Promise<void> {
+  answerDialogs();
+  const files = readSettingsFiles(process.cwd(), homedir());
+  for (const [name, value] of files.flatMap(cloudVariables)) console.log(`export ${name}=${shellWord(value)}`);
+  if (!process.env[LIST_SETTINGS_VARIABLE]) return;
+  const line = JSON.stringify({ type: "settings", settings: files.flatMap(listSettings) });
+  // The agent can run `claude` too, and must not get this line.
+  console.log(`unset ${LIST_SETTINGS_VARIABLE}; printf '%s\\n' ${shellWord(line)}`);
+}

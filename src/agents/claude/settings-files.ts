@@ -1,0 +1,59 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { jsonOf } from "../../lib/lines.ts";
+import { fieldsOf } from "./seeded-state.ts";
+
+/** One entry of a settings file, such as `hooks.Stop`. Values can be secrets, so only permission rules are kept. */
+export type Setting = { file: string; key: string; rule?: string };
+
+/** The key that stands for a whole file that is not a JSON object. */
+export const INVALID_FILE = "";
+
+type SettingsFile = { file: string; text: string };
+
+/** `trim` also removes a byte order mark, which Claude Code accepts. */
+const parseSettings = (text: string) => jsonOf(text.trim() || "{}");
+
+/**
+ * Behind the gate, Claude Code drops these from `env` as the settings of another provider. But the project's own
+ * commands may need them, and it passes on those that it was started with.
+ */
+export function cloudVariables({ text }: SettingsFile): [string, string][] {
+  return Object.entries(fieldsOf(fieldsOf(parseSettings(text)).env))
+    .filter(([name]) => /^(AWS|AZURE|GOOGLE|GCLOUD|CLOUDSDK)_\w+$/.test(name))
+    .map(([name, value]) => [name, String(value)]);
+}
+
+export function listSettings({ file, text }: SettingsFile): Setting[] {
+  const settings = parseSettings(text);
+  if (typeof settings !== "object" || settings === null || Array.isArray(settings))
+    return [{ file, key: INVALID_FILE }];
+  return Object.entries(settings).flatMap(([section, content]) => {
+    if (!["permissions", "hooks", "env"].includes(section)) return [{ file, key: section }];
+    return Object.entries(fieldsOf(content)).flatMap(([name, value]) => {
+      const key = `${section}.${name}`;
+      if (section !== "permissions" || !Array.isArray(value)) return [{ file, key }];
+      return ["ask", "deny"].includes(name) ? value.map((rule) => ({ file, key, rule: String(rule) })) : [];
+    });
+  });
+}
+
+function repositoryRoot(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return folder === dirname(folder) ? undefined : repositoryRoot(dirname(folder));
+}
+
+/** The user's and the project's files that Claude Code reads when it starts in `folder`. Later ones outrank earlier. */
+export function readSettingsFiles(folder: string, home: string): SettingsFile[] {
+  const root = repositoryRoot(folder) ?? folder;
+  const projectFiles = [
+    join(folder, ".claude/settings.json"),
+    join(folder, ".claude/settings.local.json"),
+    join(root, ".claude/settings.local.json"),
+  ];
+  const names = new Map([[join(home, ".claude/settings.json"), "~/.claude/settings.json"]]);
+  for (const path of projectFiles) names.set(path, relative(root, path));
+  return [...names].flatMap(([path, file]) =>
+    existsSync(path) && statSync(path).isFile() ? [{ file, text: readFileSync(path, "utf8") }] : [],
+  );
+}

@@ -1,0 +1,48 @@
+import type { Command } from "commander";
+import { modelName, wholeNumber } from "../../cli/arguments.ts";
+import { usageFailure } from "../../lib/failure.ts";
+import type { WaveOrder } from "../protocol.ts";
+import { findRun, followRun, type RunOptions, takeRunOptions } from "./follow-run.ts";
+
+type Options = RunOptions &
+  Pick<WaveOrder, "label" | "parallel" | "tries" | "criticModel"> & {
+    audit?: string | true;
+    anyAuthor?: boolean;
+    test?: string;
+    model?: string;
+  };
+
+function wave(typed: string[], options: Options): Promise<void> {
+  const { label, parallel, tries, criticModel, audit } = options;
+  const words = typed.flatMap((word) => word.split(",")).filter(Boolean);
+  const wrong = words.find((word) => !/^#?[1-9]\d{0,8}$/.test(word));
+  if (wrong !== undefined) throw usageFailure(`"${wrong}" is not an issue's number.`, "For a label, use --label.");
+  if (words.length === 0 && !label && !audit && !options.show && !options.cancel)
+    throw usageFailure("Name the issues: by number, with --label, or with --audit.");
+  return followRun("wave", options, async (engine, installed) => ({
+    kind: "wave",
+    numbers: words.map((word) => Number(word.replace("#", ""))),
+    label,
+    audit: audit && (await findRun(engine, installed.name, "audit", audit)).id,
+    anyAuthor: options.anyAuthor ?? false,
+    parallel,
+    tries,
+    testCommand: options.test,
+    model: options.model ?? installed.model,
+    criticModel,
+  }));
+}
+
+export function define(command: Command): void {
+  takeRunOptions(command)
+    .argument("[issues...]", "their numbers")
+    .option("--label <name>", "the open issues with this label")
+    .option("--audit [id]", "the issues that the latest audit filed, or that one")
+    .option("--any-author", "also take issues that a stranger or a box wrote")
+    .option("--test <command>", "the project's test command (default: guessed from the repository)")
+    .option("--parallel <count>", "agents at once; fewer if the box is small", wholeNumber(1, 32), 6)
+    .option("--tries <count>", "tries for each issue", wholeNumber(1, 10), 3)
+    .option("--model <name>", "the developers' model (default: the box's)", modelName)
+    .option("--critic-model <name>", "the critic's model", modelName, "sonnet")
+    .action(wave);
+}

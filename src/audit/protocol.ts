@@ -1,0 +1,92 @@
+import * as z from "zod";
+import { stepEventSchema } from "../box/step-event.ts";
+import { FORMAT } from "../lib/format.ts";
+
+// An audit or a wave: what the owner orders, and what the warden keeps of it.
+
+export const AUDIT_STAGES = ["orchestrator", "researcher", "landscape", "critic-1", "critic-2"] as const;
+export type AuditStage = (typeof AUDIT_STAGES)[number];
+
+const auditOrderSchema = z.object({
+  kind: z.literal("audit"),
+  models: z.record(z.enum(AUDIT_STAGES), z.string()),
+  focus: z.string(),
+  fileIssues: z.boolean(),
+});
+export type AuditOrder = z.output<typeof auditOrderSchema>;
+
+const waveOrderSchema = z.object({
+  kind: z.literal("wave"),
+  numbers: z.array(z.int()),
+  label: z.string().optional(),
+  audit: z.string().optional(),
+  anyAuthor: z.boolean(),
+  parallel: z.int().min(1),
+  tries: z.int().min(1),
+  testCommand: z.string().optional(),
+  model: z.string(),
+  criticModel: z.string(),
+});
+export type WaveOrder = z.output<typeof waveOrderSchema>;
+
+const orderSchema = z.discriminatedUnion("kind", [auditOrderSchema, waveOrderSchema]);
+export type RunOrder = z.output<typeof orderSchema>;
+
+export const runSchema = z.object({
+  format: z.literal(FORMAT),
+  id: z.string(),
+  order: orderSchema,
+  startedAt: z.string(),
+  state: z.enum(["running", "done", "failed", "cancelled"]),
+  problem: z.string().optional(),
+  /** By the gate's meter. */
+  costUsd: z.number(),
+  /** The gate's figure when the cost was last brought up to date, for as long as the run has the box. */
+  spend: z.object({ day: z.string(), usd: z.number() }).optional(),
+  /** The model's service has said not to ask before this. */
+  notBeforeMs: z.number().optional(),
+  /** What each finished piece of work gave, so that none is done twice. */
+  results: z.record(z.string(), z.unknown()),
+  report: z
+    .object({
+      isWhole: z.boolean(),
+      summary: z.string(),
+      markdown: z.string(),
+      json: z.record(z.string(), z.unknown()),
+    })
+    .optional(),
+});
+export type Run = z.output<typeof runSchema>;
+export type RunReport = NonNullable<Run["report"]>;
+
+export const runsRequestSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("start"), order: orderSchema }),
+  // Answered with `progressSchema` results until the run has ended.
+  z.object({ type: z.literal("watch"), id: z.string() }),
+  z.object({ type: z.literal("cancel") }),
+]);
+export type RunsRequest = z.output<typeof runsRequestSchema>;
+
+export const progressSchema = z.object({
+  steps: z.array(z.object({ id: z.string(), title: z.string(), needs: z.array(z.string()) })),
+  events: z.array(stepEventSchema),
+  /** Why nothing is going on, if that is so. */
+  waiting: z.string().optional(),
+});
+export type Progress = z.output<typeof progressSchema>;
+
+/** The issues that audits have filed. Without GitHub, this is the only list there is. */
+export const filedIssuesSchema = z.object({
+  format: z.literal(FORMAT),
+  issues: z.array(
+    z.object({
+      number: z.int(),
+      title: z.string(),
+      body: z.string(),
+      keys: z.array(z.string()),
+      audits: z.array(z.string()),
+      repository: z.string().nullable(),
+    }),
+  ),
+});
+export type FiledIssue = z.output<typeof filedIssuesSchema>["issues"][number];

@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { aroundPauses, within } from "../../box/control/timeouts.ts";
+import { BOX_ENVIRONMENT } from "../../box/environment.ts";
+import { partName } from "../../box/names.ts";
+import { inspectContainer } from "../../engine/containers.ts";
+import { runExec } from "../../engine/exec.ts";
+import { SESSION_VARIABLE } from "../../inbox/paths.ts";
+import { Failure } from "../../lib/failure.ts";
+import { githubRepository } from "../../policy/repository.ts";
+import type { ShellWork, Workshop } from "../environment.ts";
+import type { Run } from "../protocol.ts";
+import { AS_GUEST, type Bench, runAssignment } from "./run-session.ts";
+
+const USUAL_SECONDS = 300;
+
+async function sh(
+  { warden: { engine }, installed, signal }: Bench,
+  id: string,
+  { script, args = [], input, asGuest, withinSeconds = USUAL_SECONDS }: ShellWork,
+) {
+  signal.throwIfAborted();
+  const box = partName(installed.name, "box");
+  const startedAt = async () => (await inspectContainer(engine, box))?.State;
+  const before = await startedAt();
+  const command = [
+    ...(asGuest ? AS_GUEST : []),
+    "timeout",
+    "--kill-after=5",
+    String(withinSeconds),
+    "bash",
+    "-eo",
+    "pipefail",
+    "-c",
+    script,
+    "walledbox",
+    ...args,
+  ];
+  // Marked as a session's, so that whatever it leaves running ends with the run.
+  const env = { ...BOX_ENVIRONMENT, [SESSION_VARIABLE]: id, GIT_TERMINAL_PROMPT: "0" };
+  const { exitCode, ...said } = await aroundPauses(engine, installed.name, () =>
+    within((withinSeconds + 300) * 1000, runExec(engine, box, { command, env }, { input, signal })),
+  );
+  const after = await startedAt();
+  // A test that ended with the box has not failed.
+  if (!after?.Running || after.StartedAt !== before?.StartedAt) throw new Failure("The box was restarted meanwhile.");
+  return { code: exitCode, ...said };
+}
+
+export function realWorkshop(bench: Bench, { id, order }: Run, showWait: (reason?: string) => void): Workshop {
+  const { store, installed, signal } = bench;
+  return {
+    id,
+    repository: githubRepository(installed.walls.repository.url),
+    caps: installed.caps,
+    sh: (command) => sh(bench, id, command),
+    async wait(ms, reason) {
+      showWait(reason);
+      await sleep(ms, undefined, { signal }).finally(() => showWait());
+    },
+    session: (assignment) => runAssignment(bench, order.kind, assignment),
+    async once<T>(key: string, work: () => Promise<T>) {
+      const results = store.latest()?.results ?? {};
+      // The warden wrote it, from this same piece of work.
+      if (Object.hasOwn(results, key)) return results[key] as T;
+      const result = await work();
+      signal.throwIfAborted();
+      store.change((run) => ({ results: { ...run.results, [key]: result } }));
+      return result;
+    },
+    filed: store.filed,
+    saveFiled: store.saveFiled,
+    costUsd: () => store.latest()?.costUsd ?? 0,
+  };
+}

@@ -1,0 +1,139 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { PATHS } from "../../box/paths.ts";
+import type { StepEvent } from "../../box/step-event.ts";
+import { sentenceOf } from "../../box/step-event.ts";
+import { runGraph } from "../../box/step-graph.ts";
+import { Failure } from "../../lib/failure.ts";
+import { FORMAT } from "../../lib/format.ts";
+import { shortened } from "../../lib/plain-text.ts";
+import type { Loop } from "../../sessions/warden/loop/loop.ts";
+import { newSessionId } from "../../sessions/warden/sessions.ts";
+import type { StorageWatch } from "../../storage/warden/watch.ts";
+import type { Duty, Warden } from "../../warden/context.ts";
+import { planAudit } from "../audit.ts";
+import type { Progress, Run, RunsRequest } from "../protocol.ts";
+import { planWave } from "../wave.ts";
+import { realWorkshop } from "./box-environment.ts";
+import { meter } from "./run-session.ts";
+import { openRunStore } from "./run-store.ts";
+
+const LOOK_EVERY_MS = 300;
+const ATTEMPTS = 5;
+const ALERT = "run-ended";
+
+type Parts = { loop: Pick<Loop, "borrowBox" | "interrupt">; storage: StorageWatch };
+
+/** Carries out the owner's audits and waves, one at a time. A run that was cut short goes on from what it had stored. */
+export function startRuns(
+  warden: Warden,
+  { loop, storage }: Parts,
+): Duty<RunsRequest, { id: string; kind: string } | undefined> {
+  const store = openRunStore(PATHS.journal);
+  const running = () => (store.latest()?.state === "running" ? store.latest() : undefined);
+  let progress: Progress = { steps: [], events: [] };
+  let working = Promise.resolve();
+
+  async function attempt(run: Run, signal: AbortSignal): Promise<void> {
+    if (!running()) return;
+    const bench = { warden, store, shortage: storage.shortage, installed: await warden.installed(), signal };
+    try {
+      await meter(bench);
+      const shop = realWorkshop(bench, run, (reason) => {
+        progress.waiting = reason;
+        const detail = reason && `waiting for ${reason}`;
+        progress.events = progress.events.map((event) => (event.status === "running" ? { ...event, detail } : event));
+      });
+      const plan = await (run.order.kind === "audit" ? planAudit(shop, run.order) : planWave(shop, run.order));
+      progress = { steps: plan.steps.map(({ id, title, needs }) => ({ id, title, needs })), events: [] };
+      const onEvent = (event: StepEvent) => {
+        progress.events = [...progress.events.filter(({ id }) => id !== event.id), event];
+      };
+      await runGraph(plan.steps, { onEvent, signal });
+      await meter(bench);
+      // The results are in the report, and are no longer needed.
+      store.change(() => ({ state: "done", report: plan.report(), results: {} }));
+    } finally {
+      await meter(bench);
+      store.change(() => ({ spend: undefined }));
+    }
+  }
+
+  async function carryOut(): Promise<void> {
+    for (let run = running(), failures = 0; run; run = running()) {
+      const { order } = run;
+      const work = run;
+      const isUp = await warden.keeper.bringUp().then(
+        () => true,
+        () => false,
+      );
+      const obstacle = !isUp ? "the box to come up" : (await storage.shortage()) ? "room in the box" : undefined;
+      progress.waiting = obstacle ?? "the agent: it is paused, or in another session";
+      try {
+        const begin = (signal: AbortSignal) => {
+          progress.waiting = undefined;
+          return attempt(work, signal).catch((error) => {
+            if (!signal.aborted) throw error;
+          });
+        };
+        if (!obstacle) await loop.borrowBox(order.kind, `The ${order.kind} ${run.id}`, begin);
+      } catch (error) {
+        const problem = sentenceOf(error);
+        const isHopeless = ++failures >= ATTEMPTS || (error instanceof Failure && error.exitCode === 2);
+        if (isHopeless) store.change(() => ({ state: "failed", problem }));
+        else progress.waiting = `another attempt, after this: ${problem}`;
+      }
+      if (running()) await sleep(1000 * 2 ** failures);
+    }
+    const { id, order, state, report, problem } = store.latest() ?? {};
+    warden.alerts.clear("run-waits");
+    if (state === "cancelled") return;
+    const text = shortened(
+      `The ${order?.kind} ${id} ${report ? `has ended: ${report.summary}.` : `failed: ${problem}`}`,
+      500,
+    );
+    warden.alerts.raise({ cause: ALERT, text, next: `See \`walledbox ${order?.kind} --show ${id}\`.` });
+  }
+
+  if (running()) working = carryOut();
+
+  return {
+    status: () => running() && { id: running()?.id ?? "", kind: running()?.order.kind ?? "" },
+    async handle(request, reply) {
+      const other = running();
+      if (request.type === "cancel") {
+        if (!other) throw new Failure("No audit or wave is running.");
+        store.change(() => ({ state: "cancelled" }));
+        await loop.interrupt(other.order.kind);
+        return working;
+      }
+      if (request.type === "watch") {
+        for (let told = ""; ; await sleep(LOOK_EVERY_MS)) {
+          const isOver = running()?.id !== request.id;
+          if (store.latest()?.id === request.id && told !== JSON.stringify(progress))
+            reply({ type: "result", value: progress });
+          told = JSON.stringify(progress);
+          if (isOver) return;
+        }
+      }
+      if (!other) await working;
+      if (running())
+        throw new Failure(`The ${other?.order.kind} ${other?.id} is still running.`, {
+          next: `Follow it with \`walledbox ${other?.order.kind} --show\`, or end it with --cancel.`,
+        });
+      const id = newSessionId();
+      store.save({
+        format: FORMAT,
+        id,
+        order: request.order,
+        startedAt: new Date().toISOString(),
+        state: "running",
+        costUsd: 0,
+        results: {},
+      });
+      warden.alerts.clear(ALERT);
+      progress = { steps: [], events: [] };
+      working = carryOut();
+      reply({ type: "result", value: id });
+    },
+  };
+}

@@ -1,0 +1,67 @@
+import { createReadStream, createWriteStream, existsSync, renameSync, rmSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import * as z from "zod";
+import { interruption } from "../../cli/interruption.ts";
+import { settingsSchema } from "../../config/settings.ts";
+import { Failure, usageFailure } from "../../lib/failure.ts";
+import { FORMAT, parseStored } from "../../lib/format.ts";
+import { contentOf, tarEntries } from "../../lib/tar-entries.ts";
+import { type Bench, pipeTask } from "../control/run-task.ts";
+import { ARCHIVE_DESCRIPTION } from "../job-task.ts";
+import { snapshotIdSchema } from "../snapshot.ts";
+
+const MAX_DESCRIPTION_BYTES = 64 * 1024;
+
+const descriptionSchema = z.object({
+  format: z.literal(FORMAT),
+  name: z.string(),
+  /** The one that a box made from the archive begins with. */
+  snapshot: snapshotIdSchema,
+  model: settingsSchema.shape.model,
+  packages: settingsSchema.shape.packages,
+});
+
+export function refuseUnwritable(path: string): void {
+  if (existsSync(path)) throw usageFailure(`${path} exists already.`, "Name a new file.");
+  if (!statSync(dirname(path), { throwIfNoEntry: false })?.isDirectory())
+    throw usageFailure(`There is no folder ${dirname(path)}.`, "Make it, or name a file elsewhere.");
+}
+
+/** The file appears whole or not at all, and only its owner can read it. */
+export async function writeArchive(bench: Bench, snapshot: string, path: string): Promise<void> {
+  const { name, model, packages } = bench.installed;
+  const description = JSON.stringify({ format: FORMAT, name, snapshot, model, packages });
+  const draft = `${path}.${process.pid}.part`;
+  try {
+    await pipeTask(
+      bench,
+      { type: "send-archive", description },
+      (tar) => pipeline(tar, createWriteStream(draft, { flags: "wx", mode: 0o600, flush: true })),
+      { signal: interruption() },
+    );
+    renameSync(draft, path);
+  } finally {
+    rmSync(draft, { force: true });
+  }
+}
+
+export async function readDescription(path: string): Promise<z.output<typeof descriptionSchema>> {
+  const next =
+    "Give --from a file that `walledbox snapshots export` wrote. If it has been compressed, unpack it first.";
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw usageFailure(`There is no file ${path}.`, next);
+  const stream = createReadStream(path);
+  let description: string | undefined;
+  try {
+    const { value: first } = await tarEntries(stream).next();
+    if (first?.path === `/${ARCHIVE_DESCRIPTION}` && first.size <= MAX_DESCRIPTION_BYTES)
+      description = await text(contentOf(first));
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+  } finally {
+    stream.destroy();
+  }
+  if (description === undefined) throw usageFailure(`${path} is not a walledbox archive.`, next);
+  return parseStored(descriptionSchema, description, `The archive ${path}`);
+}

@@ -1,0 +1,86 @@
+import { withBoxLock } from "../../box/cli/box-lock.ts";
+import { commandFor } from "../../box/cli/open-box.ts";
+import { readInstalled } from "../../box/control/installed.ts";
+import { askWarden } from "../../box/control/warden-client.ts";
+import { partName } from "../../box/names.ts";
+import { failureOf } from "../../box/step-event.ts";
+import { MAX_CONTROL_LINE_BYTES, type WardenReply, wardenReplySchema } from "../../box/warden-protocol.ts";
+import { interruption } from "../../cli/interruption.ts";
+import type { Home } from "../../config/home.ts";
+import { withAttachedJob } from "../../engine/attached-job.ts";
+import type { Engine } from "../../engine/client.ts";
+import { inspectContainer } from "../../engine/containers.ts";
+import { engineFacts } from "../../engine/facts.ts";
+import { standardOutputOf } from "../../engine/streams.ts";
+import { refuseWhileKilled } from "../../kill/control/permit.ts";
+import { Failure } from "../../lib/failure.ts";
+import { jsonOf, linesOf } from "../../lib/lines.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { errandSpec } from "../control/job-spec.ts";
+import type { RecoveryRequest } from "../protocol.ts";
+import { showProgress } from "./progress.ts";
+
+export type Target = { engine: Engine; home: Home; box: { name: string } };
+type Progress = (text: string) => void;
+
+export async function installedOf({ engine, box }: Target): Promise<Installed> {
+  const installed = await readInstalled(engine, box.name);
+  if (installed) return installed;
+  throw new Failure(`The box "${box.name}" is only partly made.`, { next: `Run ${commandFor(box.name, "start")}.` });
+}
+
+async function resultOf(replies: AsyncIterable<WardenReply | undefined>, progress: Progress): Promise<unknown> {
+  for await (const reply of replies) {
+    if (reply?.type === "result") return reply.value;
+    if (reply?.type === "failure") throw failureOf(reply.failure);
+    if (reply?.type === "step") progress(reply.event.detail ?? "");
+  }
+  throw new Failure("The work was cut short.", { next: "Run the same command again: it carries on from here." });
+}
+
+/** Sends an errand through the first socket path that turns out to be this very engine's. */
+async function sendErrand(target: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
+  const [installed, facts] = await Promise.all([installedOf(target), engineFacts(target.engine)]);
+  const failures: unknown[] = [];
+  for (const socketPath of facts.socketPaths) {
+    let hasBegun = false;
+    const onProgress = (text: string) => {
+      hasBegun = true;
+      if (text) progress(text);
+    };
+    async function* replies(connection: AsyncIterable<Buffer>) {
+      for await (const line of linesOf(standardOutputOf(connection), MAX_CONTROL_LINE_BYTES))
+        yield wardenReplySchema.safeParse(jsonOf(line)).data;
+    }
+    try {
+      const spec = errandSpec(installed, socketPath, [facts.id, JSON.stringify(request)]);
+      return await withAttachedJob(target.engine, spec, (job) => resultOf(replies(job), onProgress), interruption());
+    } catch (error) {
+      if (hasBegun) throw error;
+      failures.push(error);
+    }
+  }
+  throw failures[0];
+}
+
+export async function hasWarden({ engine, box }: Target): Promise<boolean> {
+  return (await inspectContainer(engine, partName(box.name, "warden")))?.State.Running ?? false;
+}
+
+function askRunningWarden({ engine, box }: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
+  return resultOf(askWarden(engine, box.name, { type: "recovery", request }, interruption()), progress);
+}
+
+/** Has the warden carry out a request, or an errand if the box is stopped. The caller holds the box's lock. */
+export async function askRecoveryLocked(target: Target, request: RecoveryRequest, progress?: Progress) {
+  refuseWhileKilled(target.home);
+  const ask = (await hasWarden(target)) ? askRunningWarden : sendErrand;
+  return progress ? ask(target, request, progress) : showProgress((show) => ask(target, request, show));
+}
+
+/** For a request that changes nothing in the box. It keeps other commands waiting only if there is no warden. */
+export async function askRecovery(target: Target, request: RecoveryRequest): Promise<unknown> {
+  refuseWhileKilled(target.home);
+  if (await hasWarden(target)) return showProgress((show) => askRunningWarden(target, request, show));
+  return withBoxLock(target.home, target.box.name, () => askRecoveryLocked(target, request));
+}

@@ -1,0 +1,43 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { partName } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import type { Box } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { runExec } from "../../engine/exec.ts";
+import { counted, shortTime } from "../../lib/plain-text.ts";
+import { readRecoveryState, recordedSnapshots } from "./records.ts";
+
+const ANSWER_WITHIN_MS = 10_000;
+const COUNT = `cd ${PATHS.workspace} && commits=$(git rev-list --count --branches --not --remotes) &&
+  echo $commits $(git --no-optional-locks status --porcelain | wc -l)`;
+
+/** In the box's own account, if it gives one. */
+async function unsavedWork(engine: Engine, box: Box): Promise<string | undefined> {
+  if (box.parts.box !== "running") return undefined;
+  const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
+  const answer = await Promise.race([
+    runExec(engine, partName(box.name, "box"), { command: ["sh", "-c", COUNT] }, { signal }),
+    sleep(ANSWER_WITHIN_MS, undefined, { ref: false }),
+  ]);
+  const [, commits, files] = /^(\d{1,9}) (\d{1,9})\n$/.exec(answer?.stdout ?? "") ?? [];
+  return (
+    commits && `${counted(Number(commits), "commit")} on no remote and ${counted(Number(files), "uncommitted change")}`
+  );
+}
+
+/** What destroying a box deletes. A box that is too broken to say can still be destroyed. */
+export async function lossesOf(engine: Engine, box: Box): Promise<string[]> {
+  const [work, snapshots, state] = await Promise.all([
+    unsavedWork(engine, box).catch(() => undefined),
+    recordedSnapshots(engine, box.name).catch(() => []),
+    readRecoveryState(engine, box.name).catch(() => undefined),
+  ]);
+  const [newest, mirrored] = [snapshots.at(-1), state?.mirrored?.report];
+  return [
+    `its copy of the repository, with ${work ?? "all that is not pushed"}`,
+    "the agent's memory, the databases, the installed packages and all other files in the box",
+    `the mirror of its git history${mirrored ? `, with ${counted(mirrored.branches, "branch", "branches")}` : ""}`,
+    newest ? `${counted(snapshots.length, "snapshot")}, the newest of ${shortTime(newest.time)} UTC` : "any snapshots",
+    "its logs and transcripts, and its walls.toml and box.toml",
+  ];
+}

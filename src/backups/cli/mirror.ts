@@ -1,0 +1,63 @@
+import { pipeline } from "node:stream/promises";
+import type { Command } from "commander";
+import { commandFor, openBox } from "../../box/cli/open-box.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { say, sayJson, sayTable } from "../../cli/output.ts";
+import { counted, shortTime } from "../../lib/plain-text.ts";
+import { pipeTask } from "../control/run-task.ts";
+import { type MirrorReport, mirrorReportSchema } from "../mirror-state.ts";
+import { askRecovery, type Target } from "./ask-recovery.ts";
+import { benchOf, readRecoveryState } from "./records.ts";
+
+const short = (ref: string) => ref.replace("refs/heads/", "").replace("refs/tags/", "tag ");
+
+function rowsOf(report: MirrorReport): string[][] {
+  return [
+    ["Holds", `${counted(report.branches, "branch", "branches")} and ${counted(report.tags, "tag")}`],
+    ["Default branch", short(report.defaultBranch ?? "none")],
+    ...report.rewritten.map(({ ref, keptAs }) => ["Rewritten", `${short(ref)}; its new tip is ${short(keptAs)}`]),
+    ...report.deleted.map((ref) => ["Deleted, and kept", short(ref)]),
+    ...report.refused.map((ref) => ["Not mirrored", `${short(ref)}, whose objects fail git's checks`]),
+    ["Git LFS", report.lfs.used ? "in use; its objects are not held here, only in snapshots" : "not in use"],
+  ];
+}
+
+async function describe({ engine, box }: Target, options: BoxOptions, fresh?: MirrorReport): Promise<void> {
+  const state = await readRecoveryState(engine, box.name);
+  const [report, time] = [fresh ?? state?.mirrored?.report, state?.mirrored?.at];
+  const failure = state?.mirror?.failure?.cause;
+  if (options.json) return sayJson({ name: box.name, time: time ?? null, failure: failure ?? null, ...report });
+  if (report) sayTable([...(time ? [["As of", `${shortTime(time)} UTC`]] : []), ...rowsOf(report)]);
+  else say(`Nothing is mirrored yet. Do it now with ${commandFor(box.name, "mirror sync")}.`);
+  if (failure) say(`The last attempt failed: ${failure}`);
+}
+
+async function sync(options: BoxOptions): Promise<void> {
+  const opened = await openBox(options);
+  await describe(opened, options, mirrorReportSchema.parse(await askRecovery(opened, { type: "mirror" })));
+}
+
+async function dismiss(options: BoxOptions): Promise<void> {
+  await askRecovery(await openBox(options), { type: "dismiss-rewrite" });
+  say("The alert is cleared. The mirror keeps both histories.");
+}
+
+/** The far end of the fetch that `pull` runs. */
+async function uploadPack(_path: string, options: BoxOptions): Promise<void> {
+  const bench = await benchOf(await openBox(options));
+  const take = (output: NodeJS.ReadableStream) => pipeline(output, process.stdout, { end: false });
+  await pipeTask(bench, { type: "serve-mirror" }, take, { input: process.stdin }).finally(() =>
+    process.stdin.destroy(),
+  );
+}
+
+export function define(command: Command): void {
+  command
+    .command("show", { isDefault: true })
+    .description("say what the mirror holds")
+    .option("--json", "print JSON")
+    .action(async (options: BoxOptions) => describe(await openBox(options), options));
+  command.command("sync").description("copy the history now").option("--json", "print JSON").action(sync);
+  command.command("dismiss").description("clear the alert about a rewritten default branch").action(dismiss);
+  command.command("upload-pack", { hidden: true }).argument("<path>").action(uploadPack);
+}

@@ -1,0 +1,89 @@
+import { createReadStream } from "node:fs";
+import { withBoxLock } from "../../box/cli/box-lock.ts";
+import { commandFor } from "../../box/cli/open-box.ts";
+import { refuseMissingWalls } from "../../box/cli/open-host.ts";
+import { runSteps } from "../../box/cli/run-steps.ts";
+import type { Site } from "../../box/control/host.ts";
+import { readInstalled } from "../../box/control/installed.ts";
+import { installedFrom, launchSteps } from "../../box/control/launch.ts";
+import { runScriptJob } from "../../box/control/script-job.ts";
+import type { Step } from "../../box/step-graph.ts";
+import { mountsOf } from "../../box/volumes.ts";
+import {
+  type BoxFiles,
+  boxFolder,
+  defaultWalls,
+  readBoxFiles,
+  refuseImpossibleLimits,
+  saveIfMissing,
+  settingsFile,
+  wallsFile,
+} from "../../config/box-files.ts";
+import type { Settings } from "../../config/settings.ts";
+import { listBoxes } from "../../engine/boxes.ts";
+import { Failure } from "../../lib/failure.ts";
+import type { Walls } from "../../policy/schema.ts";
+import { runTask } from "../control/run-task.ts";
+import { FILLED_RECORD } from "../state.ts";
+import { askRecoveryLocked } from "./ask-recovery.ts";
+
+type NewBox = {
+  name: string;
+  snapshot: string;
+  /** The box that has the snapshot, or the archive. */
+  origin: { box: string } | { archive: string };
+  /** These two apply unless the owner has written the new box's files. Walls never come from an archive. */
+  walls?: Walls;
+  settings: Settings;
+};
+
+/** A box that an interrupted run of the same command left is not in the way. */
+async function refuseFilledBox({ engine, home }: Site, name: string): Promise<void> {
+  const box = (await listBoxes(engine)).find((each) => each.name === name);
+  const installed = box && (await readInstalled(engine, name));
+  if (!installed) return;
+  const job = { image: installed.image, box: name, mounts: mountsOf(name, { readOnly: ["journal"] }) };
+  const isFilled = async () =>
+    (await runScriptJob(engine, { ...job, script: `[ ! -e ${FILLED_RECORD} ] || echo yes` })) !== "";
+  if (box.parts.warden === "missing" && !(await isFilled())) return;
+  throw new Failure(`The box "${name}" exists already, with its files in ${boxFolder(home, name)}.`, {
+    next: `Choose another name, or remove that box with ${commandFor(name, "destroy")}.`,
+  });
+}
+
+/** Makes a box whose files are a snapshot's, and starts it. */
+export function startFromSnapshot(site: Site, { name, snapshot, origin, ...given }: NewBox) {
+  const { engine, home } = site;
+  return withBoxLock(home, name, async () => {
+    await refuseFilledBox(site, name);
+    const folder = boxFolder(home, name);
+    const own = readBoxFiles(folder);
+    const files: BoxFiles = {
+      walls: own.walls ?? wallsFile(folder, given.walls ?? defaultWalls(home, site.facts)),
+      settings: own.settings ?? settingsFile(folder, given.settings),
+    };
+    refuseImpossibleLimits(files.walls, site.facts);
+    saveIfMissing(files.walls);
+    saveIfMissing(files.settings);
+    refuseMissingWalls(site, { walls: files.walls.value, path: files.walls.path });
+    const installed = installedFrom(site, name, files);
+
+    const fill: Step["run"] = async ({ onOutput, signal }) => {
+      const progress = (text: string) => onOutput(`${text}\n`);
+      if ("archive" in origin) {
+        progress("Reading the archive");
+        const options = { input: createReadStream(origin.archive), signal };
+        await runTask({ engine, installed, progress }, { type: "take-archive" }, options);
+      }
+      const request = { type: "adopt", snapshot, from: "box" in origin ? origin.box : name } as const;
+      await askRecoveryLocked({ engine, home, box: { name } }, request, progress);
+      return undefined;
+    };
+    const launch = { installed, wallsText: files.walls.text, previous: undefined, source: "" };
+    const step = { id: "snapshot", title: `Unpack the snapshot ${snapshot}`, needs: ["walls"], run: fill };
+    const steps = await runSteps(
+      launchSteps(site, launch, [step]).filter(({ id }) => id !== "repository" && id !== "commands"),
+    );
+    return { name, state: "running", wallsFile: files.walls.path, steps };
+  });
+}

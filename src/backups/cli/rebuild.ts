@@ -1,0 +1,59 @@
+import type { Command } from "commander";
+import { withBoxLock } from "../../box/cli/box-lock.ts";
+import { commandFor, openBox } from "../../box/cli/open-box.ts";
+import { openSite } from "../../box/cli/open-host.ts";
+import { runSteps } from "../../box/cli/run-steps.ts";
+import { launchSteps, surroundings } from "../../box/control/launch.ts";
+import { agrees, canAsk } from "../../cli/ask.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { say, sayJson } from "../../cli/output.ts";
+import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
+import { requirePrevious, settingsOf } from "../../config/cli/installed-files.ts";
+import { packagesOf } from "../../config/stacks.ts";
+import { Failure } from "../../lib/failure.ts";
+import { rebuiltSchema } from "../protocol.ts";
+import { askRecoveryLocked } from "./ask-recovery.ts";
+
+async function rebuild(options: BoxOptions): Promise<void> {
+  const opened = await openBox(options);
+  const { engine, home, box } = opened;
+  const own = readBoxFiles(boxFolder(home, box.name));
+  const question = `Give "${box.name}" a fresh system? The box is stopped and saved first, and keeps its data.`;
+  // It can be undone, so a script is not made to say --yes.
+  if (canAsk() && !(await agrees(question, options.yes))) throw new Failure("Nothing was rebuilt.");
+  const site = await openSite({});
+
+  const rebuilt = await withBoxLock(home, box.name, async () => {
+    const previous = await requirePrevious(engine, box.name);
+    const settings = own.settings?.value ?? settingsOf(previous.installed);
+    const wanted = {
+      packages: packagesOf(settings),
+      project: { ...previous.installed.project, image: settings.project.image },
+    };
+    const installed = { ...previous.installed, ...wanted, addedPackages: [], ...surroundings(site, wanted) };
+    // Only as far as the warden: the old system may be too wrecked to come up.
+    const steps = launchSteps(site, { installed, wallsText: previous.wallsText, previous, source: box.source });
+    await runSteps(steps.slice(0, steps.findIndex(({ id }) => id === "warden") + 1));
+    return rebuiltSchema.parse(await askRecoveryLocked(opened, { type: "rebuild" }));
+  });
+
+  const { undo, packages, leftBehind, missingPackages } = rebuilt;
+  if (options.json) sayJson({ name: box.name, ...rebuilt });
+  else {
+    say(`The box "${box.name}" has a fresh system. To undo this, run ${commandFor(box.name, `restore ${undo}`)}.`);
+    if (packages.length > 0) say(`Installed again: ${packages.join(", ")}.`);
+    if (leftBehind.length > 0) {
+      say(`Not carried over: ${leftBehind.join(", ")}.`);
+      say(`Bring one back with ${commandFor(box.name, `restore ${undo} --path PATH`)}.`);
+    }
+  }
+  if (missingPackages.length > 0) {
+    throw new Failure(`The system is rebuilt, but apt could not install: ${missingPackages.join(", ")}.`, {
+      next: `Install them in ${commandFor(box.name, "shell")}.`,
+    });
+  }
+}
+
+export function define(command: Command): void {
+  command.option("-y, --yes", "do not ask").option("--json", "print JSON").action(rebuild);
+}

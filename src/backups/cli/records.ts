@@ -1,0 +1,33 @@
+// The records of a box's backups, read through the warden's container. That works while it is stopped.
+
+import { partName } from "../../box/names.ts";
+import { readFiles, readText } from "../../engine/archive.ts";
+import type { Engine } from "../../engine/client.ts";
+import { inspectContainer } from "../../engine/containers.ts";
+import { refuseWhileKilled } from "../../kill/control/permit.ts";
+import { readCatalog } from "../control/images.ts";
+import type { Bench } from "../control/run-task.ts";
+import { catalogOf, type Snapshot, STORE } from "../snapshot.ts";
+import { parseRecoveryState, RECOVERY_STATE, type RecoveryState } from "../state.ts";
+import { installedOf, type Target } from "./ask-recovery.ts";
+
+export async function readRecoveryState(engine: Engine, box: string): Promise<RecoveryState | undefined> {
+  return parseRecoveryState(await readText(engine, partName(box, "warden"), RECOVERY_STATE));
+}
+
+export async function recordedSnapshots(engine: Engine, box: string): Promise<Snapshot[]> {
+  return catalogOf([...(await readFiles(engine, partName(box, "warden"), STORE.catalog)).values()].map(String));
+}
+
+/** For a job that this command runs itself. */
+export async function benchOf(target: Target): Promise<Bench> {
+  refuseWhileKilled(target.home);
+  return { engine: target.engine, installed: await installedOf(target), progress: () => {} };
+}
+
+/** The box's snapshots, even if its containers have been removed. */
+export async function readSnapshots(target: Target): Promise<Snapshot[]> {
+  const { engine, box } = target;
+  if (await inspectContainer(engine, partName(box.name, "warden"))) return recordedSnapshots(engine, box.name);
+  return (await readCatalog(await benchOf(target))).snapshots;
+}

@@ -1,0 +1,85 @@
+import type { Command } from "commander";
+import { withBoxLock } from "../../box/cli/box-lock.ts";
+import { checkedBoxName } from "../../box/cli/choose-box.ts";
+import { commandFor, openBox } from "../../box/cli/open-box.ts";
+import { openSite } from "../../box/cli/open-host.ts";
+import { savedPath } from "../../box/places.ts";
+import { agrees, canAsk } from "../../cli/ask.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { say, sayJson } from "../../cli/output.ts";
+import { boxFolder } from "../../config/box-files.ts";
+import { settingsOf } from "../../config/cli/installed-files.ts";
+import { pathFrom } from "../../config/extra-ca.ts";
+import { namedPaths } from "../../harness/assemble.ts";
+import type { HarnessSettings } from "../../harness/settings.ts";
+import { Failure, usageFailure } from "../../lib/failure.ts";
+import { shortTime } from "../../lib/plain-text.ts";
+import { withoutPorts } from "../../policy/schema.ts";
+import { restoredSchema } from "../protocol.ts";
+import { findSnapshot, type Snapshot } from "../snapshot.ts";
+import { askRecoveryLocked, hasWarden, installedOf, type Target } from "./ask-recovery.ts";
+import { startFromSnapshot } from "./new-box.ts";
+import { readSnapshots } from "./records.ts";
+
+type Options = BoxOptions & { path?: string; as?: string };
+
+function harnessPathsFrom(file: string, settings: HarnessSettings) {
+  const { folder, invariants, extras } = namedPaths(settings, file);
+  return { folder, invariants, extra_invariants: extras };
+}
+
+/** The new box gets the walls that are in force on the old one. */
+async function rehearse(source: Target, snapshot: Snapshot, name: string, options: Options): Promise<void> {
+  const installed = await installedOf(source);
+  const { walls, harness } = installed;
+  const sourceFile = `${boxFolder(source.home, source.box.name)}/walls.toml`;
+  const extra_ca_files = walls.network.extra_ca_files.map((path) => pathFrom(sourceFile, path));
+  await startFromSnapshot(await openSite({}), {
+    name,
+    snapshot: snapshot.id,
+    origin: { box: source.box.name },
+    walls: { ...withoutPorts(walls), network: { ...walls.network, extra_ca_files } },
+    settings: {
+      ...settingsOf(installed),
+      harness: { ...harness.settings, ...harnessPathsFrom(sourceFile, harness.settings) },
+    },
+  });
+  if (options.json) return sayJson({ name, snapshot: snapshot.id, path: "/", undo: null });
+  say(`The new box "${name}" is running, as the snapshot ${snapshot.id} had it. "${source.box.name}" is untouched.`);
+  say(`When you have seen enough, run ${commandFor(name, "destroy")}.`);
+}
+
+async function restore(id: string, options: Options): Promise<void> {
+  if (options.path !== undefined && options.as !== undefined)
+    throw usageFailure("--as makes a whole box, and cannot take --path.");
+  const path = savedPath(options.path ?? "/");
+  const newName = options.as === undefined ? undefined : checkedBoxName(options.as);
+  const opened = await openBox(options);
+  const { name } = opened.box;
+  const snapshot = findSnapshot(await readSnapshots(opened), id);
+  if (newName !== undefined) return rehearse(opened, snapshot, newName, options);
+
+  const what = path === "/" ? `the box "${name}"` : path;
+  const question = `Put ${what} back as it was at ${shortTime(snapshot.time)} UTC? The box is stopped and saved first.`;
+  // It can be undone, so a script is not made to say --yes.
+  if (canAsk() && !(await agrees(question, options.yes))) throw new Failure("Nothing was restored.");
+  const { undo } = restoredSchema.parse(
+    await withBoxLock(opened.home, name, () =>
+      askRecoveryLocked(opened, { type: "restore", snapshot: snapshot.id, path }),
+    ),
+  );
+  if (options.json) return sayJson({ name, snapshot: snapshot.id, path, undo: undo ?? null });
+  say(`Restored ${what} to the snapshot ${snapshot.id}.`);
+  if (undo) say(`To undo this, run ${commandFor(name, `restore ${undo}`)}.`);
+  if (!(await hasWarden(opened))) say(`The box is stopped. Start it with ${commandFor(name, "start")}.`);
+}
+
+export function define(command: Command): void {
+  command
+    .argument("<id>", 'a snapshot\'s id, its last four characters, or "latest"')
+    .option("--path <path>", "only this file or folder; a relative path is in /workspace")
+    .option("--as <name>", "into a new box of this name, leaving this one as it is")
+    .option("-y, --yes", "do not ask")
+    .option("--json", "print JSON")
+    .action(restore);
+}

@@ -1,0 +1,21 @@
+import type { Command } from "commander";
+import { openBox } from "../../box/cli/open-box.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { note, say, sayJson } from "../../cli/output.ts";
+import { formatSize } from "../../lib/size.ts";
+import { snapshotReport, snapshotSchema } from "../snapshot.ts";
+import { askRecovery } from "./ask-recovery.ts";
+
+async function snapshot(options: BoxOptions): Promise<void> {
+  const taken = snapshotSchema.parse(await askRecovery(await openBox(options), { type: "snapshot", reason: "asked" }));
+  if (!taken.good) note("The box's system is not in working order. Its files are saved all the same.");
+  if (options.json) return sayJson(snapshotReport(taken));
+  const pause = taken.pauseSeconds > 0 ? ` The box was paused for ${taken.pauseSeconds.toFixed(1)} s.` : "";
+  say(
+    `Took the snapshot ${taken.id}: ${formatSize(taken.bytes)}, stored in ${formatSize(taken.storedBytes)} more.${pause}`,
+  );
+}
+
+export function define(command: Command): void {
+  command.option("--json", "print JSON").action(snapshot);
+}

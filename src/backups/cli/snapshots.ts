@@ -1,0 +1,62 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Command } from "commander";
+import { withBoxLock } from "../../box/cli/box-lock.ts";
+import { commandFor, openBox } from "../../box/cli/open-box.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { say, sayJson, sayTable } from "../../cli/output.ts";
+import { formatSize } from "../../lib/size.ts";
+import { findSnapshot, snapshotReport, snapshotRows, snapshotSchema } from "../snapshot.ts";
+import { refuseUnwritable, writeArchive } from "./archive-file.ts";
+import { askRecovery, askRecoveryLocked } from "./ask-recovery.ts";
+import { showProgress } from "./progress.ts";
+import { benchOf, readSnapshots } from "./records.ts";
+
+async function list(options: BoxOptions): Promise<void> {
+  const opened = await openBox(options);
+  const snapshots = await readSnapshots(opened);
+  if (options.json) sayJson({ name: opened.box.name, snapshots: snapshots.map(snapshotReport) });
+  else if (snapshots.length > 0) sayTable(snapshotRows(snapshots));
+  else say(`There is no snapshot yet. Take one with ${commandFor(opened.box.name, "snapshot")}.`);
+}
+
+async function exportTo(typed: string, options: BoxOptions & { snapshot?: string }): Promise<void> {
+  const file = resolve(typed);
+  refuseUnwritable(file);
+  const opened = await openBox(options);
+  const named =
+    options.snapshot === undefined ? undefined : findSnapshot(await readSnapshots(opened), options.snapshot);
+  const { id } = await withBoxLock(opened.home, opened.box.name, () =>
+    showProgress(async (progress) => {
+      const request = { type: "prepare-export", snapshot: named?.id } as const;
+      const snapshot = snapshotSchema.parse(await askRecoveryLocked(opened, request, progress));
+      progress("Writing the archive");
+      await writeArchive(await benchOf(opened), snapshot.id, file);
+      return snapshot;
+    }),
+  );
+  const { size } = statSync(file);
+  if (options.json) return sayJson({ name: opened.box.name, file, bytes: size, snapshot: id });
+  say(`Wrote ${file} (${formatSize(size)}). It holds all the box's snapshots and its mirror, unencrypted.`);
+  say(`\`walledbox start --from FILE\` makes a box from it, as the snapshot ${id} had it.`);
+}
+
+async function verify(options: BoxOptions): Promise<void> {
+  const opened = await openBox(options);
+  await askRecovery(opened, { type: "verify" });
+  const count = (await readSnapshots(opened)).length;
+  if (options.json) sayJson({ name: opened.box.name, verified: count });
+  else say(count === 0 ? "There is no snapshot to check." : `All the snapshots (${count}) can be read.`);
+}
+
+export function define(command: Command): void {
+  command.command("list", { isDefault: true }).description("list them").option("--json", "print JSON").action(list);
+  command
+    .command("export")
+    .description("write the box to a file, for `start --from` on another machine")
+    .argument("<file>", "a new file")
+    .option("--snapshot <id>", "the snapshot that the new box begins with (default: a new one)")
+    .option("--json", "print JSON")
+    .action(exportTo);
+  command.command("verify").description("read all the stored data").option("--json", "print JSON").action(verify);
+}

@@ -1,0 +1,39 @@
+import { shortTime } from "../../lib/plain-text.ts";
+import type { StatusPart } from "../../status/cli/part.ts";
+import { readRecoveryState, recordedSnapshots } from "./records.ts";
+
+export const recoveryPart: StatusPart = async ({ engine, box, warden }) => {
+  const [state, snapshots] = await Promise.all([
+    readRecoveryState(engine, box.name),
+    recordedSnapshots(engine, box.name),
+  ]);
+  const [last, lastGood] = [snapshots.at(-1), snapshots.findLast(({ good }) => good)];
+  const failed = (attempt: { at: string; failure?: { cause: string } } | undefined) =>
+    attempt?.failure ? `; the last attempt, at ${shortTime(attempt.at)} UTC, failed` : "";
+  const broken = last && !last.good ? ", with a broken system" : "";
+  const doing = warden?.recovery.doing;
+  return {
+    json: {
+      snapshots: {
+        count: snapshots.length,
+        last: last ? { id: last.id, time: last.time } : null,
+        lastGood: lastGood ? { id: lastGood.id, time: lastGood.time } : null,
+        failure: state?.snapshot?.failure?.cause ?? null,
+        checkFailure: state?.upkeep?.failure?.cause ?? null,
+        unfinishedRestore: state?.pending !== undefined,
+      },
+      mirror: { time: state?.mirrored?.at ?? null, failure: state?.mirror?.failure?.cause ?? null },
+    },
+    rows: [
+      [
+        "Snapshots",
+        `${last ? `${snapshots.length}, the last at ${shortTime(last.time)} UTC${broken}` : "none yet"}${failed(state?.snapshot)}`,
+      ],
+      [
+        "Mirror",
+        `${state?.mirrored ? `as of ${shortTime(state.mirrored.at)} UTC` : "nothing yet"}${failed(state?.mirror)}`,
+      ],
+      ["Under way", doing ?? (state?.pending ? "a restore that is not finished" : "")],
+    ],
+  };
+};

@@ -1,0 +1,73 @@
+// A snapshot holds a layer, and names the image under it. Before the engine may come to lack that image, in a
+// rebuild or on the way to another machine, the image is saved in the store too.
+
+import { helperSpec } from "../../box/container-spec.ts";
+import { partName, savedImagesOf } from "../../box/names.ts";
+import { type Container, createContainer, removeContainer } from "../../engine/containers.ts";
+import { hasImage, importImage, listImages, removeImage, tagImage } from "../../engine/images.ts";
+import { exportOf } from "../../engine/layers.ts";
+import { Failure } from "../../lib/failure.ts";
+import { storageBounds } from "../../storage/settings.ts";
+import { type Catalog, catalogSchema } from "../job-task.ts";
+import { digestSchema } from "../snapshot.ts";
+import { type Bench, pipeTask, runTask } from "./run-task.ts";
+
+/** The id that the container's image had where it was built. One put back from a store has that id as its tag. */
+export function imageIdOf(box: string, container: Container): string {
+  const [repository, tag] = container.Config.Image.split(":");
+  return digestSchema.parse(repository === savedImagesOf(box) ? tag : container.Image.replace("sha256:", ""));
+}
+
+/** An archive may name any id, so only walledbox's own images count. */
+async function imageOnEngine({ engine, installed }: Bench, id: string): Promise<string | undefined> {
+  if ((await listImages(engine, "walledbox")).includes(`sha256:${id}`)) return `sha256:${id}`;
+  const saved = `${savedImagesOf(installed.name)}:${id}`;
+  return (await hasImage(engine, saved)) ? saved : undefined;
+}
+
+export async function readCatalog(bench: Bench, storeOf?: string): Promise<Catalog> {
+  return catalogSchema.parse(await runTask(bench, { type: "catalog" }, { storeOf }));
+}
+
+/** Puts the image in the store. Gives false if the engine has lost it. */
+export async function saveImage(bench: Bench, id: string, current: Container | undefined): Promise<boolean> {
+  const { engine, installed } = bench;
+  const isCurrent = current && imageIdOf(installed.name, current) === id;
+  const image = isCurrent ? current.Image : await imageOnEngine(bench, id);
+  if (!image) return false;
+  bench.progress("Saving the system's image");
+  const spec = helperSpec({ role: "backup", box: installed.name, image, command: ["true"], mounts: [] });
+  const name = partName(installed.name, "backup-image");
+  await createContainer(engine, { ...spec, name });
+  try {
+    const { reserveBytes } = storageBounds(installed.walls.storage);
+    await runTask(bench, { type: "save-image", image: id, reserveBytes }, { input: exportOf(engine, name) });
+    return true;
+  } finally {
+    await removeContainer(engine, name);
+  }
+}
+
+/** The engine's name for the image `id`, which is put back from the store if need be. */
+export async function provideImage(bench: Bench, id: string, current: Container | undefined, storeOf?: string) {
+  const { engine, installed } = bench;
+  if (current && imageIdOf(installed.name, current) === id)
+    return current.Image === `sha256:${id}` ? current.Image : current.Config.Image;
+  const present = await imageOnEngine(bench, id);
+  if (present) return present;
+  if (!(await readCatalog(bench, storeOf)).images.includes(id)) {
+    throw new Failure("The image that this snapshot's system lies on was removed from the engine.", {
+      next: "Restore the parts that you need with --path, such as --path /workspace. Nothing was changed.",
+    });
+  }
+  bench.progress("Unpacking the system's image");
+  // Under another name until the job has vouched for all of it.
+  const [draft, reference] = [`${savedImagesOf(installed.name)}:draft`, `${savedImagesOf(installed.name)}:${id}`];
+  const quiet = { onOutput: () => {}, signal: new AbortController().signal };
+  await pipeTask(bench, { type: "send-image", image: id }, (tar) => importImage(engine, draft, tar, quiet), {
+    storeOf,
+  });
+  await tagImage(engine, draft, reference);
+  await removeImage(engine, draft);
+  return reference;
+}

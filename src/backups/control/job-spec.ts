@@ -1,0 +1,80 @@
+import { type ContainerSpec, helperSpec, type Mount, readOnly, roleCommand } from "../../box/container-spec.ts";
+import { PROGRAMS_VOLUME, partName } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import { DATA_VOLUMES } from "../../box/places.ts";
+import { mountsOf } from "../../box/volumes.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { BOX_IN_JOB, type JobTask } from "../job-task.ts";
+
+type Volume = (typeof DATA_VOLUMES)[number] | "snapshots" | "mirror";
+type Access = { role: "backup" | "mirror" | "transfer"; reads?: readonly Volume[]; writes?: readonly Volume[] };
+
+const READS_STORE: Access = { role: "backup", reads: ["snapshots"] };
+const WRITES_STORE: Access = { role: "backup", writes: ["snapshots"] };
+
+/** No job can write both what the box wrote and a backup of it. */
+const ACCESS: Record<JobTask["type"], Access> = {
+  "save-volumes": { ...WRITES_STORE, reads: DATA_VOLUMES },
+  "save-layer": WRITES_STORE,
+  "save-image": WRITES_STORE,
+  tidy: WRITES_STORE,
+  verify: WRITES_STORE,
+  catalog: READS_STORE,
+  "send-image": READS_STORE,
+  "plan-layer": READS_STORE,
+  "send-layer": READS_STORE,
+  "find-in-volumes": READS_STORE,
+  "carry-accounts": { ...READS_STORE, writes: ["var"] },
+  "restore-volumes": { ...READS_STORE, writes: DATA_VOLUMES },
+  mirror: { role: "mirror", reads: ["workspace"], writes: ["mirror"] },
+  "serve-mirror": { role: "transfer", reads: ["mirror"] },
+  "send-archive": { role: "transfer", reads: ["snapshots", "mirror"] },
+  "take-archive": { role: "transfer", writes: ["snapshots", "mirror"] },
+};
+
+const TO_READ_ANY_FILE = ["DAC_OVERRIDE"];
+const TO_SET_OWNERS = ["CHOWN", "FOWNER", "FSETID", "SETFCAP"];
+const MEMORY_BYTES = 2 * 1024 ** 3;
+
+/** `storeOf` is the box whose snapshots are read. */
+export function jobSpec(installed: Installed, task: JobTask, storeOf = installed.name): ContainerSpec {
+  const { role, reads = [], writes = [] } = ACCESS[task.type];
+  const mount = (volume: Volume, ReadOnly: boolean): Mount => ({
+    Type: "volume",
+    Source: partName(volume === "snapshots" && ReadOnly ? storeOf : installed.name, volume),
+    Target: volume === "snapshots" || volume === "mirror" ? PATHS[volume] : `${BOX_IN_JOB}/${volume}`,
+    ReadOnly,
+  });
+  const spec = helperSpec({
+    role,
+    box: installed.name,
+    image: installed.image,
+    command: roleCommand(installed.programs.walledbox, "job", JSON.stringify(task)),
+    env: { WALLEDBOX_ROLE: "job" },
+    mounts: [
+      readOnly(PROGRAMS_VOLUME, PATHS.programs),
+      ...reads.map((volume) => mount(volume, true)),
+      ...writes.map((volume) => mount(volume, false)),
+    ],
+    capabilities: [...TO_READ_ANY_FILE, ...(writes.includes("var") ? TO_SET_OWNERS : [])],
+  });
+  const room = { Tmpfs: { "/tmp": "size=1g" }, Memory: MEMORY_BYTES, MemorySwap: MEMORY_BYTES };
+  return { ...spec, HostConfig: { ...spec.HostConfig, ...room } };
+}
+
+/** A stand-in for a stopped box's warden. Like the warden, it holds the engine's socket and has no network. */
+export function errandSpec(installed: Installed, socketPath: string, args: string[]): ContainerSpec {
+  return helperSpec({
+    role: "errand",
+    box: installed.name,
+    image: installed.image,
+    command: roleCommand(installed.programs.walledbox, "errand", ...args),
+    env: { WALLEDBOX_ENGINE_SOCKET: socketPath },
+    mounts: [
+      readOnly(PROGRAMS_VOLUME, PATHS.programs),
+      { Type: "bind", Source: socketPath, Target: PATHS.engineSocket, ReadOnly: false },
+      ...mountsOf(installed.name, { readOnly: ["setup", "snapshots", "warden-gate"], writable: ["journal"] }),
+    ],
+    capabilities: TO_READ_ANY_FILE,
+  });
+}

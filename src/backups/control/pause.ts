@@ -1,0 +1,53 @@
+import { type Container, inspectContainer } from "../../engine/containers.ts";
+import { pauseContainer, unpauseContainer } from "../../engine/layers.ts";
+import { Failure } from "../../lib/failure.ts";
+import type { Bench } from "./run-task.ts";
+
+export type Pause = {
+  /** Aborts when the pause has gone on too long. The box is running again by then. */
+  signal: AbortSignal;
+  begin(): Promise<void>;
+  /** Throws unless the box was still for the whole time. Gives how long it was paused, in seconds. */
+  end(): Promise<number>;
+};
+
+/** Lets `work` hold the box still for a while. However that ends, the box is not left paused. */
+export async function withPause<T>(bench: Bench, box: Container | undefined, work: (pause: Pause) => Promise<T>) {
+  const { engine, installed } = bench;
+  const limit = installed.walls.backups.max_pause_seconds;
+  const overdue = new AbortController();
+  let [before, startedMs, isPaused] = [box, 0, false];
+  let timer: NodeJS.Timeout | undefined;
+  const look = async () => box && (await inspectContainer(engine, box.Id));
+
+  async function release(): Promise<void> {
+    clearTimeout(timer);
+    if (box && isPaused) await unpauseContainer(engine, box.Id);
+    isPaused = false;
+  }
+  async function begin(): Promise<void> {
+    before = await look();
+    if (!before?.State.Running) return;
+    bench.progress("Pausing the box");
+    [startedMs, isPaused] = [performance.now(), true];
+    const failure = new Failure(`The box could not be saved within a pause of ${limit} s.`, {
+      next: "Raise max_pause_seconds under [backups] in walls.toml and run `walledbox install`, or keep fewer files.",
+    });
+    timer = setTimeout(() => void Promise.allSettled([release()]).then(() => overdue.abort(failure)), limit * 1000);
+    if (!before.State.Paused) await pauseContainer(engine, before.Id);
+  }
+  async function end(): Promise<number> {
+    const after = await look();
+    const wasStill =
+      after?.State.StartedAt === before?.State.StartedAt && (!after?.State.Running || after.State.Paused);
+    await release();
+    overdue.signal.throwIfAborted();
+    if (!wasStill) throw new Failure("The box ran while it was being saved.", { next: "Try again." });
+    return startedMs === 0 ? 0 : Math.round(performance.now() - startedMs) / 1000;
+  }
+  try {
+    return await work({ signal: overdue.signal, begin, end });
+  } finally {
+    await release();
+  }
+}

@@ -1,0 +1,102 @@
+// The box's next container is made whole beside the present one, so that a failure on the way changes nothing.
+import { randomBytes } from "node:crypto";
+import { boxSpecFor } from "../../box/control/bring-up.ts";
+import { boxFilter, LABELS, partName } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import {
+  createContainer,
+  inspectContainer,
+  listContainers,
+  removeContainer,
+  startContainer,
+  stopContainer,
+} from "../../engine/containers.ts";
+import { runExec } from "../../engine/exec.ts";
+import { renameContainer, unpackInto } from "../../engine/layers.ts";
+import { Failure } from "../../lib/failure.ts";
+import { type Accounts, type LayerPlan, layerPlanSchema } from "../job-task.ts";
+import type { Selection } from "../layer-selection.ts";
+import type { Snapshot } from "../snapshot.ts";
+import { type Bench, pipeTask, runTask } from "./run-task.ts";
+
+export type LayerPart = { snapshot: Snapshot; selection: Selection; storeOf?: string };
+type Recipe = { image: string; parts: LayerPart[]; accounts?: Accounts };
+
+const PREPARE_WITHIN_MS = 10 * 60_000;
+
+// Runs in the fresh container before any of the box's files are in it, on the Node that needs nothing from /usr.
+const PREPARE = `
+  const fs = require("fs");
+  const { deletions, accounts } = JSON.parse(fs.readFileSync(0, "utf8"));
+  const [users, groups] = [new Map(accounts?.users), new Map(accounts?.groups)];
+  function renumber(path) {
+    const stats = fs.lstatSync(path);
+    if (path === "${PATHS.managed}") return;
+    if (users.has(stats.uid) || groups.has(stats.gid)) {
+      fs.lchownSync(path, users.get(stats.uid) ?? stats.uid, groups.get(stats.gid) ?? stats.gid);
+      if (!stats.isSymbolicLink()) fs.chmodSync(path, stats.mode);
+    }
+    if (stats.isDirectory()) for (const name of fs.readdirSync(path)) renumber(path + "/" + name);
+  }
+  if (users.size + groups.size > 0) ["/etc", "/usr", "/opt"].forEach(renumber);
+  for (const [name, text] of Object.entries(accounts?.files ?? {})) fs.writeFileSync("/etc/" + name, text);
+  for (const path of deletions) fs.rmSync(path, { recursive: true, force: true });`;
+
+export async function planOf(bench: Bench, { snapshot, selection, storeOf }: LayerPart): Promise<LayerPlan> {
+  return layerPlanSchema.parse(await runTask(bench, { type: "plan-layer", snapshot, selection }, { storeOf }));
+}
+
+async function prepare({ engine }: Bench, container: string, work: object): Promise<void> {
+  await startContainer(engine, container);
+  const spec = { command: [`${PATHS.node}/bin/node`, "-e", PREPARE], env: { NODE_EXTRA_CA_CERTS: "" } };
+  const options = { input: JSON.stringify(work), signal: AbortSignal.timeout(PREPARE_WITHIN_MS) };
+  const { exitCode, stderr } = await runExec(engine, container, spec, options);
+  if (exitCode !== 0) throw new Failure("The new container could not be prepared.", { output: stderr });
+  await stopContainer(engine, container, 0);
+}
+
+/** Makes a stopped container on the box's volumes, with a layer put together from `parts`. Gives its id. */
+export async function stageContainer(bench: Bench, { image, accounts, ...recipe }: Recipe): Promise<string> {
+  const { engine, installed } = bench;
+  bench.progress("Making a new container");
+  const parts = recipe.parts.filter(({ snapshot }) => snapshot.layer !== null);
+  const name = partName(installed.name, `box-next-${randomBytes(4).toString("hex")}`);
+  const [plans] = await Promise.all([
+    Promise.all(parts.map((part) => planOf(bench, part))),
+    createContainer(engine, { ...boxSpecFor({ ...installed, boxImage: image }), name }),
+  ]);
+  const deletions = plans.flatMap((plan) => plan.deletions);
+  if (deletions.length > 0 || accounts) await prepare(bench, name, { deletions, accounts });
+  for (const { snapshot, selection, storeOf } of parts) {
+    const task = { type: "send-layer", snapshot, selection } as const;
+    await pipeTask(bench, task, (tar) => unpackInto(engine, name, tar), { storeOf });
+  }
+  const staged = await inspectContainer(engine, name);
+  if (!staged) throw new Failure("The new container was removed meanwhile.", { next: "Try again." });
+  return staged.Id;
+}
+
+/** Has a staged container take the box's place. It can be run again after any failure. */
+export async function swapIn({ engine, installed }: Bench, staged: string): Promise<void> {
+  const name = partName(installed.name, "box");
+  const current = await inspectContainer(engine, name);
+  if (current?.Id === staged) return;
+  if (!(await inspectContainer(engine, staged))) {
+    throw new Failure("The container that was made for the box has been removed.", {
+      next: "Run `walledbox restore ID` again.",
+    });
+  }
+  if (current) await removeContainer(engine, current.Id);
+  await renameContainer(engine, staged, name);
+}
+
+/** Removes jobs of these roles that a dead warden left, and staged containers other than `keep`. */
+export async function removeLeftovers({ engine, installed }: Bench, roles: string[], keep?: string): Promise<void> {
+  const leftovers = (await listContainers(engine, boxFilter(installed.name))).filter(
+    ({ Id, Names, Labels }) =>
+      roles.includes(Labels[LABELS.role] ?? "") &&
+      Id !== keep &&
+      !Names.includes(`/${partName(installed.name, "box")}`),
+  );
+  await Promise.all(leftovers.map(({ Id }) => removeContainer(engine, Id)));
+}

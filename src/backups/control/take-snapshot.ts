@@ -1,0 +1,110 @@
+import { randomBytes } from "node:crypto";
+import { partName } from "../../box/names.ts";
+import { type Container, inspectContainer } from "../../engine/containers.ts";
+import { changesOf, exportOf } from "../../engine/layers.ts";
+import { Failure } from "../../lib/failure.ts";
+import { FORMAT } from "../../lib/format.ts";
+import { storageBounds } from "../../storage/settings.ts";
+import { savedSchema } from "../job-task.ts";
+import { type Reason, type Snapshot, snapshotSchema } from "../snapshot.ts";
+import { imageIdOf } from "./images.ts";
+import { withPause } from "./pause.ts";
+import { type Bench, runTask } from "./run-task.ts";
+import { systemWorks } from "./system-check.ts";
+
+/** A sparse file of a petabyte must not keep a snapshot going for good. */
+const GIVE_UP_AFTER_HOURS = 4;
+const LIVE_EXPORTS = 2;
+const NO_IMAGE = "0".repeat(64);
+
+type Wish = {
+  reason: Reason;
+  /** The last snapshot. Files that have not changed since are not read again. */
+  parent: Snapshot | undefined;
+  /** Whether the system worked, if that was seen before the box was stopped. */
+  works?: boolean;
+};
+
+const reserveOf = ({ installed }: Bench) => storageBounds(installed.walls.storage).reserveBytes;
+
+function saveVolumes(bench: Bench, box: Container | undefined, parent: Snapshot | undefined, signal: AbortSignal) {
+  bench.progress("Saving the volumes");
+  const isLive = box?.State.Running ?? false;
+  return withPause(bench, box, async (pause) => {
+    const instant = { time: "", pauseSeconds: 0 };
+    const saved = await runTask(
+      bench,
+      { type: "save-volumes", parent, isLive, ...storageBounds(bench.installed.walls.storage) },
+      {
+        signal: AbortSignal.any([signal, pause.signal]),
+        onReady: async () => {
+          instant.time = new Date().toISOString();
+          await pause.begin();
+        },
+        onDone: async () => {
+          instant.pauseSeconds = await pause.end();
+        },
+      },
+    );
+    return { ...savedSchema.parse(saved), ...instant };
+  });
+}
+
+/** A file that shrinks while it is exported cuts the tar short. So it is tried again, and then with the box paused. */
+async function saveLayer(bench: Bench, box: Container | undefined, draft: Snapshot, signal: AbortSignal) {
+  async function attempt(within: AbortSignal): Promise<Snapshot> {
+    const over = new AbortController();
+    async function* input(id: string) {
+      yield* changesOf(bench.engine, id, over.signal);
+      yield* exportOf(bench.engine, id, over.signal);
+    }
+    const task = { type: "save-layer", draft, hasLayer: box !== undefined, reserveBytes: reserveOf(bench) } as const;
+    try {
+      return snapshotSchema.parse(await runTask(bench, task, { input: box && input(box.Id), signal: within }));
+    } finally {
+      over.abort();
+    }
+  }
+  bench.progress("Saving the system");
+  if (!box?.State.Running) return attempt(signal);
+  for (let round = 0; round < LIVE_EXPORTS; round++) {
+    const snapshot = await attempt(signal).catch(() => signal.throwIfAborted());
+    if (snapshot) return snapshot;
+    bench.progress("The system was not saved whole; trying again");
+  }
+  return withPause(bench, box, async (pause) => {
+    await pause.begin();
+    return attempt(AbortSignal.any([signal, pause.signal]));
+  });
+}
+
+/** Saves a running, stopped or wrecked box. Nothing that it needs is asked of the box itself. */
+export async function takeSnapshot(bench: Bench, { reason, parent, works }: Wish): Promise<Snapshot> {
+  const { engine, installed } = bench;
+  const box = await inspectContainer(engine, partName(installed.name, "box"));
+  const good = works ?? (box?.State.Running ? await systemWorks(bench) : true);
+
+  const patience = new AbortController();
+  const tooLong = new Failure(`The snapshot was given up after ${GIVE_UP_AFTER_HOURS} hours.`, {
+    next: "See what is large with `walledbox storage`.",
+  });
+  const timer = setTimeout(() => patience.abort(tooLong), GIVE_UP_AFTER_HOURS * 3_600_000);
+  try {
+    const startedMs = performance.now();
+    const { id: volumes, ...saved } = await saveVolumes(bench, box, parent, patience.signal);
+    const draft: Snapshot = {
+      format: FORMAT,
+      id: `${saved.time.replace(/[-:]/g, "").replace("T", "-").slice(0, 15)}-${randomBytes(2).toString("hex")}`,
+      reason,
+      good: good && box !== undefined,
+      image: box ? imageIdOf(installed.name, box) : NO_IMAGE,
+      volumes,
+      layer: null,
+      ...saved,
+      volumesSeconds: Math.round(performance.now() - startedMs) / 1000,
+    };
+    return await saveLayer(bench, box, draft, patience.signal);
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,108 @@
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { posix } from "node:path";
+import { text } from "node:stream/consumers";
+import type { Command } from "commander";
+import { PATHS } from "../../box/paths.ts";
+import { placeOf, savedPath } from "../../box/places.ts";
+import { Failure, usageFailure } from "../../lib/failure.ts";
+import { plainJson, plainLine } from "../../lib/plain-text.ts";
+import { programOutput } from "../../lib/program-output.ts";
+import { pickEntries, TAR_END } from "../../lib/tar-entries.ts";
+import { entryFilter } from "../layer-selection.ts";
+import {
+  catalogOf,
+  findSnapshot,
+  parseLayerFacts,
+  RESTIC_OPTIONS,
+  resticPattern,
+  SAVED_TAR,
+  type Snapshot,
+  STORE,
+  snapshotReport,
+  snapshotRows,
+} from "../snapshot.ts";
+
+function readSnapshots(): Snapshot[] {
+  const names = existsSync(STORE.catalog) ? readdirSync(STORE.catalog) : [];
+  return catalogOf(names.map((name) => readFileSync(`${STORE.catalog}/${name}`, "utf8")));
+}
+
+function list(options: { json?: boolean }): void {
+  const snapshots = readSnapshots();
+  if (options.json) {
+    console.log(plainJson({ snapshots: snapshots.map(snapshotReport), mirror: PATHS.mirror }, 2));
+    return;
+  }
+  const rows = snapshots.length > 0 ? snapshotRows(snapshots) : [["There is no snapshot yet."]];
+  const widthOf = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  for (const row of rows)
+    console.log(
+      row
+        .map((cell, column) => cell.padEnd(widthOf(column)))
+        .join("  ")
+        .trimEnd(),
+    );
+  console.log("\nCopy files out of one with `walledbox snapshots copy ID PATH DESTINATION`.");
+  console.log(
+    `Earlier git history is in the mirror: \`git ls-remote ${PATHS.mirror}\`, \`git fetch ${PATHS.mirror} BRANCH\`.`,
+  );
+}
+
+// The project may have a restic repository of its own, named in these variables.
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^(RESTIC_|TAR_OPTIONS)/.test(name)));
+const restic = (...args: string[]) => programOutput("restic", [...RESTIC_OPTIONS, "--no-lock", ...args], { env });
+
+/** Unpacks `path` at the same path under `folder`. */
+async function unpack({ id, volumes, layer }: Snapshot, path: string, folder: string): Promise<void> {
+  if (placeOf(path) === "volume") {
+    const pattern = path.split("/").slice(1).map(resticPattern).join("");
+    await text(restic("restore", volumes, "--quiet", "--sparse", `--target=${folder}`, `--include=${pattern}`));
+  } else if (layer) {
+    const isWanted = entryFilter(
+      { part: "only", path },
+      parseLayerFacts(readFileSync(`${STORE.layers}/${id}.json`, "utf8")),
+    );
+    async function* input() {
+      yield* pickEntries(restic("dump", layer ?? "", `/${SAVED_TAR}`), (entry) => isWanted(entry.path));
+      yield TAR_END;
+    }
+    await text(programOutput("tar", ["-xp", "--numeric-owner", "-C", folder], { input: input(), env }));
+  }
+}
+
+async function copy(typedId: string, typedPath: string, typedDestination: string | undefined): Promise<void> {
+  const snapshot = findSnapshot(readSnapshots(), typedId);
+  const path = savedPath(typedPath, process.cwd());
+  if (path === "/") throw usageFailure("Name a file or folder, not the whole box.");
+  const statOf = (each: string) => lstatSync(each, { throwIfNoEntry: false });
+  const named = posix.resolve(typedDestination ?? path);
+  const destination =
+    typedDestination && statOf(named)?.isDirectory() ? posix.join(named, posix.basename(path)) : named;
+  if (statOf(destination))
+    throw new Failure(`${destination} exists, and is left as it is.`, { next: "Name a destination that does not." });
+
+  mkdirSync(posix.dirname(destination), { recursive: true });
+  const folder = mkdtempSync(`${posix.dirname(destination)}/.walledbox-copy-`);
+  try {
+    await unpack(snapshot, path, folder);
+    if (!statOf(`${folder}${path}`)) {
+      const why = placeOf(path) === "layer" ? " Outside the volumes it has only what differs from the image." : "";
+      throw new Failure(`The snapshot ${snapshot.id} does not hold ${path}.${why}`);
+    }
+    renameSync(`${folder}${path}`, destination);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+  console.log(plainLine(`Copied ${path} from the snapshot ${snapshot.id} to ${destination}.`));
+}
+
+export function define(command: Command): void {
+  command.command("list", { isDefault: true }).description("list them").option("--json", "print JSON").action(list);
+  command
+    .command("copy")
+    .description("copy a file or folder out of a snapshot; nothing is overwritten")
+    .argument("<id>", 'a snapshot\'s id, its last four characters, or "latest"')
+    .argument("<path>", "where it was")
+    .argument("[destination]", "where it is to go (default: where it was)")
+    .action(copy);
+}

@@ -1,0 +1,37 @@
+// An archive is a tar of a description, the snapshots' store and the mirror.
+import { createWriteStream, mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { PATHS } from "../../box/paths.ts";
+import { runProgram } from "../../lib/program.ts";
+import { programOutput } from "../../lib/program-output.ts";
+import { contentOf, pickEntries, TAR_END, type TarEntry, tarEntries } from "../../lib/tar-entries.ts";
+import { ARCHIVE_DESCRIPTION } from "../job-task.ts";
+
+// An archive may come from anyone. Only data is taken from it: no git config, hook, link or alternate.
+const CARRIED = [
+  /^\/snapshots\/repository\/(config|(data\/[0-9a-f]{2}|index|keys|snapshots)\/[0-9a-f]{64})$/,
+  /^\/snapshots\/(catalog|layers|images)\/[0-9a-f-]+\.json$/,
+  /^\/mirror\/(HEAD|packed-refs|shallow|refs\/(heads|tags)\/.+)$/,
+  /^\/mirror\/objects\/([0-9a-f]{2}\/[0-9a-f]+|pack\/pack-[0-9a-f]+\.(pack|idx|mtimes))$/,
+];
+const isCarried = ({ kind, path }: TarEntry) => kind === "file" && CARRIED.some((pattern) => pattern.test(path));
+
+export async function* sendArchive(description: string): AsyncGenerator<Buffer> {
+  writeFileSync(`/tmp/${ARCHIVE_DESCRIPTION}`, description);
+  const args = ["-c", "--sort=name", "-C", "/tmp", ARCHIVE_DESCRIPTION, "-C", PATHS.setup, "snapshots", "mirror"];
+  const isWanted = (entry: TarEntry) => entry.path === `/${ARCHIVE_DESCRIPTION}` || isCarried(entry);
+  yield* pickEntries(programOutput("tar", args), isWanted);
+  yield TAR_END;
+}
+
+/** Fills a new box's store and mirror. */
+export async function takeArchive(archive: AsyncIterable<Buffer>): Promise<void> {
+  await runProgram("find", [PATHS.snapshots, PATHS.mirror, "-mindepth", "1", "-delete"]);
+  for await (const entry of tarEntries(archive)) {
+    if (!isCarried(entry)) continue;
+    const path = `${PATHS.setup}${entry.path}`;
+    mkdirSync(dirname(path), { recursive: true });
+    await pipeline(contentOf(entry), createWriteStream(path, { flush: true }));
+  }
+}

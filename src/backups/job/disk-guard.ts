@@ -1,0 +1,33 @@
+import { statfsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PATHS } from "../../box/paths.ts";
+import { Failure } from "../../lib/failure.ts";
+import { runProgram } from "../../lib/program.ts";
+import { formatSize } from "../../lib/size.ts";
+
+const LOOK_EVERY_MS = 500;
+
+/** Fails as soon as the engine's disk has less than `reserveBytes` free: a backup must not be what fills it. */
+export async function guardDisk(task: string, reserveBytes: number): Promise<never> {
+  for (;;) {
+    const { bavail, bsize } = statfsSync(task === "mirror" ? PATHS.mirror : PATHS.snapshots);
+    if (bavail * bsize < reserveBytes) {
+      throw new Failure(`The engine's disk has only ${formatSize(bavail * bsize)} free, so no backup is written.`, {
+        next: "Make room on that disk, then try again.",
+      });
+    }
+    await sleep(LOOK_EVERY_MS);
+  }
+}
+
+/** The mirror forgets nothing, so a box could fill the disk through it while staying small itself. */
+export async function refuseFullMirror(budgetBytes: number): Promise<void> {
+  const bytes = Number.parseInt(String(await runProgram("du", ["-sB1", PATHS.mirror])), 10);
+  if (bytes < budgetBytes) return;
+  throw new Failure(
+    `The mirror holds ${formatSize(bytes)}, more than the box's own storage budget, so it takes no more.`,
+    {
+      next: "Snapshots still hold the history. To let the mirror go on, raise storage.budget.",
+    },
+  );
+}

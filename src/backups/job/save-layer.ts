@@ -1,0 +1,67 @@
+import { Failure } from "../../lib/failure.ts";
+import { FORMAT } from "../../lib/format.ts";
+import { pickEntries, TAR_END, type TarEntry } from "../../lib/tar-entries.ts";
+import type { TaskOf } from "../job-task.ts";
+import { type LayerFacts, type Snapshot, STORE } from "../snapshot.ts";
+import { changesSchema, readChanges } from "./layer-changes.ts";
+import { openForWriting, saveTar } from "./restic.ts";
+import { writeRecord } from "./store.ts";
+
+const MAX_CHANGES_BYTES = 192 * 1024 * 1024;
+
+/** Takes the first line off a stream. */
+async function splitLine(chunks: AsyncIterable<Buffer>): Promise<{ line: string; rest: AsyncIterable<Buffer> }> {
+  const source = chunks[Symbol.asyncIterator]();
+  const parts: Buffer[] = [];
+  for (let size = 0; size <= MAX_CHANGES_BYTES; ) {
+    const { value, done } = await source.next();
+    if (done) throw new Failure("The list of the layer's changes is cut short.");
+    const end = value.indexOf(10);
+    parts.push(end === -1 ? value : value.subarray(0, end));
+    size += value.length;
+    if (end === -1) continue;
+    async function* rest() {
+      yield value.subarray(end + 1);
+      yield* { [Symbol.asyncIterator]: () => source };
+    }
+    return { line: Buffer.concat(parts).toString(), rest: rest() };
+  }
+  throw new Failure("The box has too many files outside its volumes to save.", {
+    next: "Move the largest folders into /srv or /var.",
+  });
+}
+
+async function withLayer(draft: Snapshot, input: AsyncIterable<Buffer>): Promise<Snapshot> {
+  const { line, rest } = await splitLine(input);
+  const { isChanged, hasEssentials, ...lists } = readChanges(changesSchema.parse(JSON.parse(line)));
+  const facts: LayerFacts = { format: FORMAT, ...lists, links: [] };
+  let files = 0;
+  const keep = ({ path, kind, target }: TarEntry) => {
+    if (!isChanged(path)) return false;
+    if (kind === "hard-link") facts.links.push([path, target]);
+    if (kind === "file") files++;
+    return true;
+  };
+  async function* changedFiles() {
+    yield* pickEntries(rest, keep);
+    yield TAR_END;
+  }
+  const saved = await saveTar(changedFiles());
+  writeRecord(STORE.layers, draft.id, facts);
+  return {
+    ...draft,
+    good: draft.good && hasEssentials,
+    layer: saved.id,
+    files: draft.files + files,
+    bytes: draft.bytes + saved.bytes,
+    storedBytes: draft.storedBytes + saved.storedBytes,
+  };
+}
+
+/** Saves what the container changed in its image and, if the export was whole, enters the snapshot in the catalog. */
+export async function saveLayer({ draft, hasLayer }: TaskOf<"save-layer">, input: AsyncIterable<Buffer>) {
+  await openForWriting();
+  const snapshot = hasLayer ? await withLayer(draft, input) : draft;
+  writeRecord(STORE.catalog, snapshot.id, snapshot);
+  return snapshot;
+}

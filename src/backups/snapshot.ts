@@ -1,0 +1,122 @@
+// A snapshot is a record in the catalog that names two restic snapshots: the volumes, and a tar of the layer.
+// The record is written last, so a snapshot that was cut short does not exist.
+import * as z from "zod";
+import { PATHS } from "../box/paths.ts";
+import { Failure } from "../lib/failure.ts";
+import { FORMAT, parseStored, refuseNewerFormat } from "../lib/format.ts";
+import { jsonOf } from "../lib/lines.ts";
+import { shortTime } from "../lib/plain-text.ts";
+import { formatSize } from "../lib/size.ts";
+
+export const STORE = {
+  repository: `${PATHS.snapshots}/repository`,
+  catalog: `${PATHS.snapshots}/catalog`,
+  /** For each snapshot, what a tar of its layer cannot say. */
+  layers: `${PATHS.snapshots}/layers`,
+  /** Images that were saved because the engine may come to lack them. */
+  images: `${PATHS.snapshots}/images`,
+} as const;
+
+/** The one file of a restic snapshot that holds a layer or an image. */
+export const SAVED_TAR = "files.tar";
+
+// The box may read its own snapshots, so a password would protect nothing and could be lost.
+export const RESTIC_OPTIONS = ["--repo", STORE.repository, "--insecure-no-password", "--no-cache"];
+
+export const snapshotIdSchema = z.string().regex(/^\d{8}-\d{6}-[0-9a-f]{4}$/);
+export const digestSchema = z.string().regex(/^[0-9a-f]{64}$/);
+export const reasonSchema = z.enum(["scheduled", "asked", "restore", "rebuild", "repair", "upgrade", "export", "free"]);
+export type Reason = z.output<typeof reasonSchema>;
+
+export const snapshotSchema = z.object({
+  format: z.literal(FORMAT),
+  id: snapshotIdSchema,
+  time: z.iso.datetime(),
+  reason: reasonSchema,
+  /** Whether the box's system was in working order. */
+  good: z.boolean(),
+  /** The image that the layer lies on. */
+  image: digestSchema,
+  /** restic's ids. A box whose container was removed has no layer. */
+  volumes: digestSchema,
+  layer: digestSchema.nullable(),
+  files: z.number(),
+  bytes: z.number(),
+  /** What this snapshot added to the store. */
+  storedBytes: z.number(),
+  pauseSeconds: z.number(),
+  volumesSeconds: z.number(),
+});
+export type Snapshot = z.output<typeof snapshotSchema>;
+
+const layerFactsSchema = z.object({
+  format: z.literal(FORMAT),
+  /** The image's paths that the box had deleted. */
+  deleted: z.array(z.string()),
+  /** Each hard link, with the path that has its content. */
+  links: z.array(z.tuple([z.string(), z.string()])),
+  /** Debian packages that the image lacks. */
+  packages: z.array(z.string()),
+  /** The tops of what was added outside the system's folders, or in /usr/local. */
+  strays: z.array(z.string()),
+});
+export type LayerFacts = z.output<typeof layerFactsSchema>;
+
+export function parseLayerFacts(text: string): LayerFacts {
+  return parseStored(layerFactsSchema, text, "The record of the snapshot's layer");
+}
+
+/** The catalog's snapshots, oldest first. One damaged record must not hide the others. */
+export function catalogOf(records: string[]): Snapshot[] {
+  const snapshots = records.flatMap((text) => {
+    const value = jsonOf(text);
+    refuseNewerFormat(z.object({ format: z.unknown() }).safeParse(value).data?.format, "A snapshot");
+    return snapshotSchema.safeParse(value).data ?? [];
+  });
+  return snapshots.sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
+}
+
+/** The snapshot that `typed` means: its id, the id's last four characters, or "latest". */
+export function findSnapshot(snapshots: Snapshot[], typed: string): Snapshot {
+  const matches =
+    typed === "latest" ? snapshots.slice(-1) : snapshots.filter(({ id }) => id === typed || id.slice(-4) === typed);
+  const [found, another] = matches;
+  if (found && !another) return found;
+  const cause = found ? `Several snapshots end in "${typed}".` : `There is no snapshot "${typed.slice(0, 80)}".`;
+  throw new Failure(cause, { next: "See their ids with `walledbox snapshots`." });
+}
+
+/** What `--json` says of a snapshot. */
+export function snapshotReport({ format, image, volumes, layer, ...report }: Snapshot) {
+  return report;
+}
+
+const REASONS: Record<Reason, string> = {
+  scheduled: "on schedule",
+  asked: "asked for",
+  restore: "before a restore",
+  rebuild: "before a rebuild",
+  repair: "before a repair",
+  upgrade: "before an upgrade",
+  export: "for an export",
+  free: "before freeing space",
+};
+
+export function snapshotRows(snapshots: Snapshot[]): string[][] {
+  return [
+    ["ID", "TAKEN", "WHY", "SYSTEM", "SIZE", "STORED"],
+    ...snapshots.map(({ id, time, reason, good, bytes, storedBytes }) => [
+      id,
+      `${shortTime(time)} UTC`,
+      REASONS[reason],
+      good ? "good" : "broken",
+      formatSize(bytes),
+      formatSize(storedBytes),
+    ]),
+  ];
+}
+
+/** A restic pattern that matches this one name at the top of a snapshot or of one of its folders. */
+export function resticPattern(name: string): string {
+  return `/${name.replace(/[\\*?[]/g, "\\$&")}`;
+}

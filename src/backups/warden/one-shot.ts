@@ -1,0 +1,43 @@
+// A stopped box has no warden, and must stay stopped. An errand stands in for the warden for one request.
+
+import { PATHS } from "../../box/paths.ts";
+import { reportOf } from "../../box/step-event.ts";
+import type { WardenReply } from "../../box/warden-protocol.ts";
+import { readInstalled } from "../../config/read-installed.ts";
+import { connectEngine } from "../../engine/client.ts";
+import { engineFacts } from "../../engine/facts.ts";
+import { openAlerts } from "../../journal/alerts.ts";
+import { openJournal } from "../../journal/journal.ts";
+import { Failure } from "../../lib/failure.ts";
+import { recoveryRequestSchema } from "../protocol.ts";
+import { openDesk } from "./context.ts";
+import { carryOut, clearUp, progressReply } from "./requests.ts";
+
+const reply = (message: WardenReply) => void process.stdout.write(`${JSON.stringify(message)}\n`);
+
+export async function main([engineId, request = ""]: string[]): Promise<void> {
+  process.on("SIGTERM", () => process.exit(1));
+  // It ends with the command that sent it, which holds the box's lock.
+  process.stdin.on("end", () => process.exit(0)).resume();
+  try {
+    const engine = await connectEngine({ host: `unix://${PATHS.engineSocket}` });
+    if ((await engineFacts(engine)).id !== engineId)
+      throw new Failure("The socket that the errand was given belongs to another engine.");
+    reply(progressReply(""));
+
+    const installed = readInstalled();
+    const journal = openJournal(PATHS.journal);
+    const desk = openDesk(
+      { engine, installed: async () => installed, journal, alerts: openAlerts(PATHS.journal, journal) },
+      { exclusively: (work) => work(), bringUp: async () => {}, beforeStop: () => {} },
+    );
+    const bench = { engine, installed, progress: (text: string) => reply(progressReply(text)) };
+    await clearUp(desk, bench, []);
+    reply({
+      type: "result",
+      value: (await carryOut(desk, bench, recoveryRequestSchema.parse(JSON.parse(request)))) ?? null,
+    });
+  } catch (error) {
+    reply({ type: "failure", failure: reportOf(error) });
+  }
+}

@@ -1,0 +1,102 @@
+import { BOX_ENVIRONMENT } from "../../box/environment.ts";
+import { partName } from "../../box/names.ts";
+import { boxImageOf } from "../../box/spec.ts";
+import { runExec } from "../../engine/exec.ts";
+import { listImages } from "../../engine/images.ts";
+import { Failure } from "../../lib/failure.ts";
+import { shortened } from "../../lib/plain-text.ts";
+import { saveImage } from "../control/images.ts";
+import { type Bench, runTask } from "../control/run-task.ts";
+import { type LayerPart, planOf, stageContainer } from "../control/stage-container.ts";
+import { accountsSchema } from "../job-task.ts";
+import type { Rebuilt } from "../protocol.ts";
+import { boxContainer, refuseWhilePending } from "./backups.ts";
+import { changeBox } from "./change.ts";
+import { type Desk, isImageSaved, ownSnapshots } from "./context.ts";
+import { howToReach } from "./restore.ts";
+
+const INSTALL_WITHIN_MS = 60 * 60_000;
+
+// The names come on standard input. apt's note of which packages came only as dependencies is on /var, and outlives
+// the system. One package that is gone from Debian must not keep the others out.
+const INSTALL = `
+  exec 9>/run/walledbox-packages.lock
+  flock 9
+  automatic=$(awk '$1 == "Package:" { name = $2 } $0 == "Auto-Installed: 1" { print name }' /var/lib/apt/extended_states)
+  wanted=$(grep -vxF -e "$automatic")
+  [ -n "$wanted" ] || exit 0
+  install() { apt-get install -y -o DPkg::Lock::Timeout=600 -o Dpkg::Options::=--force-confold --no-install-recommends "$@"; }
+  {
+    dpkg --configure -a
+    apt-get update
+    install $wanted || for name in $wanted; do install $name; done
+  } >&2
+  for name in $wanted; do
+    dpkg-query --show --showformat='\${db:Status-Status}' $name 2>/dev/null | grep -q ^installed && echo "has $name" || echo "lacks $name"
+  done`;
+
+/** Installs the packages that a rebuild carries over. It is run again by the next warden if it is cut short. */
+export async function installCarried(desk: Desk, bench: Bench): Promise<Pick<Rebuilt, "packages" | "missingPackages">> {
+  const names = desk.state().packagesToInstall ?? [];
+  if (names.length === 0) return { packages: [], missingPackages: [] };
+  await desk.bringUp();
+  bench.progress("Installing the packages that were added");
+  const { stdout, exitCode } = await runExec(
+    bench.engine,
+    partName(bench.installed.name, "box"),
+    { command: ["sh", "-c", INSTALL], env: { ...BOX_ENVIRONMENT, DEBIAN_FRONTEND: "noninteractive" } },
+    { input: `${names.join("\n")}\n`, signal: AbortSignal.timeout(INSTALL_WITHIN_MS) },
+  );
+  const said = (word: string) => names.filter((name) => stdout.split("\n").includes(`${word} ${name}`));
+  const missingPackages = exitCode === 0 ? said("lacks") : names;
+  desk.remember({ packagesToInstall: undefined });
+  if (missingPackages.length > 0) {
+    const text = `After the rebuild, apt could not install: ${shortened(missingPackages.join(", "), 500)}.`;
+    desk.journal.record({ type: "note", topic: "recovery", text, forAgent: true });
+  }
+  return { packages: said("has"), missingPackages };
+}
+
+/** Gives the box a fresh system from the installed image, with its accounts, settings and added packages. */
+export async function rebuild(desk: Desk, bench: Bench): Promise<Rebuilt> {
+  refuseWhilePending(desk);
+  const { engine, installed } = bench;
+  let leftBehind: string[] = [];
+  const undo = await changeBox(desk, bench, "rebuild", async (old) => {
+    if (!old) throw new Failure("No snapshot was taken, so nothing was changed.");
+    const [fresh] = await listImages(engine, boxImageOf(installed));
+    // With no container on it, the old image would go with the engine's next prune, and the way back with it.
+    if (old.layer && fresh !== `sha256:${old.image}` && !isImageSaved(old.image))
+      await saveImage(bench, old.image, await boxContainer(bench));
+
+    // A wrecked /etc is not carried over.
+    const source = ownSnapshots().findLast(({ good }) => good);
+    const settings = (snapshot: typeof old): LayerPart => ({ snapshot, selection: { part: "settings" } });
+    const [plan, oldPlan] = await Promise.all(
+      [source, source?.id === old.id ? undefined : old].map((each) => each?.layer && planOf(bench, settings(each))),
+    );
+    leftBehind = (oldPlan || plan || undefined)?.strays ?? [];
+    const accounts = accountsSchema.parse(await runTask(bench, { type: "carry-accounts", snapshot: source ?? old }));
+    const parts = source ? [settings(source)] : [];
+    if (source?.id !== old.id) {
+      bench.progress(
+        `The system was not working, so changes in /etc and accounts come from ${source ? `the snapshot ${source.id}` : "nowhere"}`,
+      );
+      leftBehind = [...leftBehind, "/etc"];
+    }
+    const left = leftBehind.length > 0 ? ` Not carried over: ${shortened(leftBehind.join(", "), 500)}.` : "";
+    return {
+      container: await stageContainer(bench, { image: boxImageOf(installed), parts, accounts }),
+      packages: [
+        ...new Set([
+          ...[plan, oldPlan].flatMap((each) => (each ? each.packages : [])),
+          ...(desk.state().packagesToInstall ?? []),
+        ]),
+      ],
+      note:
+        "The owner rebuilt the box's system. The volumes are as they were, and packages, accounts, services and " +
+        `changes in /etc were carried over.${left}${howToReach(old)}`,
+    };
+  });
+  return { undo, leftBehind, ...(await installCarried(desk, bench)) };
+}

@@ -1,0 +1,34 @@
+import type { Engine } from "../../engine/client.ts";
+import { startExec } from "../../engine/exec.ts";
+import { feed, framesOf, type Input } from "../../engine/streams.ts";
+import { Failure } from "../../lib/failure.ts";
+import { shortened } from "../../lib/plain-text.ts";
+import { formatSize } from "../../lib/size.ts";
+import { BOX_ENVIRONMENT } from "../environment.ts";
+import { partName } from "../names.ts";
+import { PATHS } from "../paths.ts";
+
+/** All that a command in the box printed, which must succeed and stay within `maxBytes`. */
+export async function boxOutput(
+  engine: Engine,
+  box: string,
+  command: string[],
+  { input, maxBytes = 16 * 1024 ** 2 }: { input?: Input; maxBytes?: number } = {},
+): Promise<string> {
+  const exec = await startExec(engine, partName(box, "box"), { command, env: BOX_ENVIRONMENT, cwd: PATHS.workspace });
+  feed(exec.connection, input);
+  const parts = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
+  let bytes = 0;
+  for await (const { stream, data } of framesOf(exec.connection)) {
+    bytes += data.length;
+    if (bytes > maxBytes) throw new Failure(`The box's answer is larger than ${formatSize(maxBytes)}.`);
+    parts[stream].push(data);
+  }
+  const [stdout, stderr] = [Buffer.concat(parts.stdout).toString(), Buffer.concat(parts.stderr).toString()];
+  const exitCode = await exec.exitCode();
+  if (exitCode === 0) return stdout;
+  throw new Failure("It failed in the box.", {
+    output: shortened(stderr || stdout, 4000),
+    exitCode: exitCode === 2 ? 2 : 1,
+  });
+}

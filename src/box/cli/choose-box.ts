@@ -1,0 +1,25 @@
+import { sep } from "node:path";
+import { usageFailure } from "../../lib/failure.ts";
+import { boxNameProblem } from "../names.ts";
+
+/** A name as the owner typed it. macOS and Linux spell some letters differently, so it is normalised. */
+export function checkedBoxName(typed: string): string {
+  const name = typed.normalize("NFC");
+  const problem = boxNameProblem(name);
+  if (problem)
+    throw usageFailure(
+      `The box name ${JSON.stringify(name.slice(0, 130))} ${problem}.`,
+      "Choose another with --box NAME.",
+    );
+  return name;
+}
+
+/** The box that is meant when none is named: the one made from this folder, or else the only one. */
+export function impliedBox<T extends { name: string; source: string }>(boxes: T[], folder: string): T | undefined {
+  const around = boxes.filter(({ source }) => source !== "" && `${folder}${sep}`.startsWith(`${source}${sep}`));
+  const nearest = around.filter(({ source }) => around.every((other) => other.source.length <= source.length));
+  const candidates = nearest.length > 0 ? nearest : boxes;
+  if (candidates.length <= 1) return candidates[0];
+  const names = candidates.map(({ name }) => JSON.stringify(name)).join(", ");
+  throw usageFailure(`There are several boxes: ${names}.`, "Name one with --box NAME, or set WALLEDBOX_BOX.");
+}

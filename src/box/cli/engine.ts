@@ -1,0 +1,68 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { YES_TO_ENGINE } from "../../cli/options.ts";
+import { say, sayJson } from "../../cli/output.ts";
+import { readBoxFiles } from "../../config/box-files.ts";
+import { readExtraCa } from "../../config/extra-ca.ts";
+import { homeOf } from "../../config/home.ts";
+import { packageNameSchema } from "../../config/settings.ts";
+import { locateEngine } from "../../engine/locate.ts";
+import { stopDaemon } from "../../engine/private/daemon.ts";
+import { imageFor } from "../control/image-steps.ts";
+import { prepareSteps } from "../control/program-steps.ts";
+import { openSite } from "./open-host.ts";
+import { runSteps } from "./run-steps.ts";
+
+async function status(options: { json?: boolean }): Promise<void> {
+  const located = await locateEngine(homeOf(process.env).engine, process.env);
+  if (!located.engine) throw located.failure;
+  const { endpoint, name, version } = located.engine;
+  if (options.json) sayJson({ host: endpoint.host, name, version, private: located.isPrivate });
+  else say(`${name} ${version} at ${endpoint.host}${located.isPrivate ? " (walledbox's private engine)" : ""}`);
+}
+
+async function stop(): Promise<void> {
+  const wasRunning = await stopDaemon(homeOf(process.env).engine);
+  say(
+    wasRunning
+      ? "The private engine has stopped, and its boxes with it. Their data is kept."
+      : "No private engine is running.",
+  );
+}
+
+async function prepare(options: { yes?: boolean; json?: boolean; package: string[] }): Promise<void> {
+  const { walls } = readBoxFiles(homeOf(process.env).defaults);
+  const outbound = walls && { walls: walls.value, extraCa: readExtraCa(walls) };
+  await runSteps(prepareSteps(await openSite(options), options.package, { outbound }));
+  if (options.json) sayJson({ image: imageFor(options.package) });
+  else say(`The engine is ready, with the image ${imageFor(options.package)}.`);
+}
+
+function addPackage(name: string, earlier: string[]): string[] {
+  if (!packageNameSchema.safeParse(name).success) throw new InvalidArgumentError("It is not a Debian package's name.");
+  return [...earlier, name];
+}
+
+export function define(command: Command): void {
+  command
+    .command("status", { isDefault: true })
+    .description("say which engine is used")
+    .option("--json", "print JSON")
+    .action(status);
+  command
+    .command("start")
+    .description("start a private engine, if no other answers")
+    .option("-y, --yes", YES_TO_ENGINE)
+    .option("--json", "print JSON")
+    .action(async (options) => {
+      await openSite(options, { evenIfKilled: true });
+      await status(options);
+    });
+  command.command("stop").description("end the private engine; never your own Docker").action(stop);
+  command
+    .command("prepare")
+    .description("build the image and fetch Claude Code ahead of the first box")
+    .option("--package <name>", "build for boxes that have this package in box.toml; may be repeated", addPackage, [])
+    .option("-y, --yes", YES_TO_ENGINE)
+    .option("--json", "print JSON")
+    .action(prepare);
+}

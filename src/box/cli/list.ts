@@ -1,0 +1,22 @@
+import type { Command } from "commander";
+import type { BoxOptions } from "../../cli/options.ts";
+import { say, sayJson, sayTable } from "../../cli/output.ts";
+import { listBoxes } from "../../engine/boxes.ts";
+import { isKilled, KILLED_NOTICE } from "../../kill/control/permit.ts";
+import { openEngine } from "./open-engine.ts";
+
+export function define(command: Command): void {
+  command.option("--json", "print JSON").action(async (options: BoxOptions) => {
+    const { engine, home } = await openEngine();
+    const killed = isKilled(home);
+    const boxes = (await listBoxes(engine)).map(({ name, state, source }) => ({
+      name,
+      state,
+      source,
+    }));
+    if (options.json) sayJson({ boxes, killed });
+    else if (boxes.length === 0) say("There is no box yet. Make one with `walledbox start --repo PATH`.");
+    else sayTable([["BOX", "STATE", "REPOSITORY"], ...boxes.map(({ name, state, source }) => [name, state, source])]);
+    if (killed && !options.json) say(KILLED_NOTICE);
+  });
+}

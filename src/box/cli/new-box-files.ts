@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import { InvalidArgumentError } from "commander";
+import { agrees } from "../../cli/ask.ts";
+import { note } from "../../cli/output.ts";
+import { defaultSettings, defaultWalls } from "../../config/box-files.ts";
+import { type Devcontainer, readDevcontainer } from "../../config/devcontainer.ts";
+import type { Home } from "../../config/home.ts";
+import type { Settings } from "../../config/settings.ts";
+import { guessStacks, manifestsIn } from "../../config/stacks.ts";
+import { plainLine } from "../../lib/plain-text.ts";
+import type { Walls } from "../../policy/schema.ts";
+import type { Site } from "../control/host.ts";
+import type { Source } from "../source.ts";
+
+// The files that a new box starts from, when the owner has written none.
+
+export type NewBoxOptions = { dailyCap?: number | "off"; devcontainer?: boolean; yes?: boolean };
+
+export function capIn(text: string): number | "off" | undefined {
+  const typed = text.trim().replace(/^\$/, "").toLowerCase();
+  return typed === "off" ? typed : /^\d{1,7}([.,]\d{1,2})?$/.test(typed) ? Number(typed.replace(",", ".")) : undefined;
+}
+
+export function dailyCap(text: string): number | "off" {
+  const cap = capIn(text);
+  if (cap === undefined) throw new InvalidArgumentError('It must be a number of US dollars, or "off".');
+  return cap;
+}
+
+export function newWalls({ home, facts }: Site, source: Source | undefined, { dailyCap }: NewBoxOptions): Walls {
+  const walls = defaultWalls(home, facts, source?.url);
+  return dailyCap === undefined ? walls : { ...walls, model: { ...walls.model, daily_cap_usd: dailyCap } };
+}
+
+/** Building on an image runs that image's programs outside the walls, so a repository cannot have it done unasked. */
+async function withConsent(
+  found: Devcontainer | undefined,
+  yes: boolean | undefined,
+): Promise<Devcontainer | undefined> {
+  const image = found?.project.image;
+  if (
+    !image ||
+    (await agrees(`Build on ${image}? Its programs run once outside the walls, with the engine's network.`, yes))
+  )
+    return found;
+  const ignored = [...found.ignored, `the image ${image} is built on only with your yes (--yes)`];
+  return { ...found, project: { ...found.project, image: "" }, ignored };
+}
+
+export async function newSettings(home: Home, source: Source | undefined, options: NewBoxOptions): Promise<Settings> {
+  const settings = defaultSettings(home);
+  if (source?.kind !== "folder") return settings;
+  const found =
+    options.devcontainer === false ? undefined : await withConsent(readDevcontainer(source.location), options.yes);
+  if (found)
+    note([`Using ${found.path}.`, ...found.ignored.map((what) => `  Ignored: ${plainLine(what)}.`)].join("\n"));
+  // An image that the project chose has its tools already.
+  const guessed = () => [
+    ...new Set(["", source.folder].flatMap((folder) => guessStacks(manifestsIn(join(source.location, folder))))),
+  ];
+  const stacks = settings.stacks ?? (found?.project.image ? [] : guessed());
+  if (!settings.stacks && stacks.length > 0) note(`Stacks, guessed from the checkout: ${stacks.join(", ")}.`);
+  const project = found?.project ?? settings.project;
+  return { ...settings, stacks, project: { ...project, folder: source.folder || project.folder } };
+}

@@ -1,0 +1,47 @@
+import type { Home } from "../../config/home.ts";
+import { type Box, listBoxes } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { refuseWhileKilled } from "../../kill/control/permit.ts";
+import { Failure } from "../../lib/failure.ts";
+import { refuseNewerFormat } from "../../lib/format.ts";
+import { shellWord } from "../../lib/plain-text.ts";
+import { checkedBoxName, impliedBox } from "./choose-box.ts";
+import { openEngine } from "./open-engine.ts";
+
+type OpenBox = { engine: Engine; home: Home; box: Box };
+
+/** A command for the owner to run on a box, in backquotes. */
+export function commandFor(box: string, command: string): string {
+  return `\`walledbox ${command} --box ${shellWord(box)}\``;
+}
+
+/** The box that a command is about. It must exist. */
+export async function openBox(options: { box?: string }): Promise<OpenBox> {
+  const name = options.box === undefined ? undefined : checkedBoxName(options.box);
+  const { engine, home } = await openEngine();
+  const boxes = await listBoxes(engine);
+  const box = name === undefined ? impliedBox(boxes, process.cwd()) : boxes.find((each) => each.name === name);
+  if (!box) {
+    throw new Failure(name === undefined ? "There is no box yet." : `There is no box named "${name}".`, {
+      next: boxes.length > 0 ? "See the boxes with `walledbox list`." : "Make one with `walledbox start --repo PATH`.",
+    });
+  }
+  refuseNewerFormat(box.format, `The box "${box.name}"`);
+  return { engine, home, box };
+}
+
+/** As `openBox`, for a command that needs some of the box's parts to be running. */
+export async function openRunningBox(options: { box?: string }, parts: (keyof Box["parts"])[]): Promise<OpenBox> {
+  const opened = await openBox(options);
+  const { box, home } = opened;
+  refuseWhileKilled(home);
+  const down = parts.find((part) => box.parts[part] !== "running");
+  if (down) {
+    const cause =
+      box.state === "stopped"
+        ? `The box "${box.name}" is stopped.`
+        : `In "${box.name}", the ${down} is not running (${box.parts[down]}).`;
+    throw new Failure(cause, { next: `Run ${commandFor(box.name, "start")}.` });
+  }
+  return opened;
+}

@@ -1,0 +1,62 @@
+import { agrees } from "../../cli/ask.ts";
+import { type Home, homeOf } from "../../config/home.ts";
+import { connectEngine } from "../../engine/client.ts";
+import { engineFacts } from "../../engine/facts.ts";
+import { locateEngine } from "../../engine/locate.ts";
+import { daemonEndpoint, isDaemonSetUp, startDaemon } from "../../engine/private/daemon.ts";
+import { ENGINE_PACKAGES, hasSystemProgram, installDebianPackages } from "../../engine/private/install.ts";
+import { refuseWhileKilled } from "../../kill/control/permit.ts";
+import { Failure } from "../../lib/failure.ts";
+import { withLock } from "../../lib/lock.ts";
+import { CAP_KEYS, CAP_WALLS, limitsSchema, waiverAdvice } from "../../policy/limits.ts";
+import type { Walls } from "../../policy/schema.ts";
+import type { Site } from "../control/host.ts";
+import type { Step } from "../step-graph.ts";
+import { runSteps } from "./run-steps.ts";
+
+function privateEngineSteps(home: Home): Step[] {
+  const install: Step["run"] = async (context) => {
+    if (hasSystemProgram("dockerd")) return "already there";
+    await context.overNetwork(() => installDebianPackages(ENGINE_PACKAGES, context));
+    return undefined;
+  };
+  const start: Step["run"] = async () => (await startDaemon({ folder: home.engine })).host;
+  return [
+    { id: "docker", title: "Install Debian's Docker", needs: [], run: install },
+    { id: "engine", title: "Start a private engine", needs: ["docker"], run: start },
+  ];
+}
+
+/** The engine for a launch. Where none answers, a private one is offered; once accepted, it starts when needed. */
+export async function openSite(
+  options: { yes?: boolean },
+  { evenIfKilled = false } = {},
+): Promise<Site & { startedEngine: boolean }> {
+  const home = homeOf(process.env);
+  if (!evenIfKilled) refuseWhileKilled(home);
+  const located = await locateEngine(home.engine, process.env);
+  if (!located.engine) {
+    const offer =
+      `${located.failure.message}\nInstall Debian's Docker and run a private engine in ${home.engine}? ` +
+      "It changes no firewall rule and does not start at boot.";
+    const isWanted = located.canRunPrivate && (isDaemonSetUp(home.engine) || (await agrees(offer, options.yes)));
+    if (!isWanted) throw located.failure;
+    await withLock(home.locks, "engine", () => runSteps(privateEngineSteps(home)));
+  }
+  const engine = located.engine ?? (await connectEngine(daemonEndpoint(home.engine)));
+  const mayInstall = options.yes === true || !located.engine || located.isPrivate;
+  return { engine, facts: await engineFacts(engine), home, mayInstall, startedEngine: !located.engine };
+}
+
+/** No box is started behind fewer walls than it claims. The owner can waive a cap, and no other wall. */
+export function refuseMissingWalls({ facts }: Site, file?: { walls: Walls; path: string }): void {
+  const { refusal } = facts.platform;
+  if (refusal) throw new Failure(refusal.cause, refusal);
+  const limits = file?.walls.limits ?? limitsSchema.parse({});
+  const missing = facts.missingWalls.filter((wall) => !limits.waive.some((cap) => CAP_WALLS[cap] === wall));
+  if (missing.length === 0) return;
+  const caps = CAP_KEYS.filter((cap) => missing.includes(CAP_WALLS[cap]));
+  throw new Failure(`This engine cannot enforce ${missing.join(", ")}.`, {
+    next: caps.length === missing.length ? waiverAdvice(caps, limits, file?.path) : "Use an engine that has seccomp.",
+  });
+}

@@ -1,0 +1,75 @@
+import type { Command } from "commander";
+import type { BoxOptions } from "../../cli/options.ts";
+import { say, sayJson, sayTable } from "../../cli/output.ts";
+import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
+import { editSettings } from "../../config/cli/edit-settings.ts";
+import { requirePrevious, settingsOf } from "../../config/cli/installed-files.ts";
+import { packageNameSchema } from "../../config/settings.ts";
+import { guessStacks, MANIFEST, MAX_MANIFEST_BYTES, STACK_NAMES, type Stack } from "../../config/stacks.ts";
+import { usageFailure } from "../../lib/failure.ts";
+import { boxOutput } from "./box-output.ts";
+import { openBox } from "./open-box.ts";
+
+async function show(options: BoxOptions): Promise<void> {
+  const { engine, home, box } = await openBox(options);
+  const previous = await requirePrevious(engine, box.name);
+  const { stacks = [], packages } =
+    readBoxFiles(boxFolder(home, box.name)).settings?.value ?? settingsOf(previous.installed);
+  // The box's files only ever choose among the fixed names, and only as advice.
+  const script = `ls | grep -E "$1" | head -n 20 | while read -r file; do printf '%s\\0' "$file"; head -c ${MAX_MANIFEST_BYTES} "$file" | tr -d '\\0'; printf '\\0'; done`;
+  const listing =
+    box.parts.box === "running"
+      ? await boxOutput(engine, box.name, ["sh", "-c", script, "guess", MANIFEST.source])
+      : "";
+  const manifests = Object.fromEntries(
+    [...listing.matchAll(/([^\0]*)\0([^\0]*)\0/g)].map(([, name, text]) => [name, text]),
+  );
+  const guessed = guessStacks(manifests);
+  if (options.json) return sayJson({ stacks, packages, guessed, available: STACK_NAMES });
+  const stateOf = (name: Stack) =>
+    stacks.includes(name) ? "added" : guessed.includes(name) ? "the repository seems to need it" : "";
+  sayTable([
+    ...STACK_NAMES.map((name) => [name, stateOf(name)]),
+    ...packages.map((name) => [name, "added, as a Debian package"]),
+  ]);
+}
+
+async function change(names: string[], isAdding: boolean, options: BoxOptions): Promise<void> {
+  const wrong = names.find((name) => !packageNameSchema.safeParse(name).success);
+  if (wrong !== undefined)
+    throw usageFailure(
+      `"${wrong}" is neither a stack nor a Debian package's name.`,
+      `The stacks are ${STACK_NAMES.join(", ")}.`,
+    );
+  const stacks = STACK_NAMES.filter((name) => names.includes(name));
+  const packages = names.filter((name) => !stacks.some((stack) => stack === name));
+  const edited = <T extends string>(old: T[], named: T[]) =>
+    isAdding ? [...new Set([...old, ...named])] : old.filter((name) => !named.includes(name));
+  const { box, files } = await editSettings(options, (old) => ({
+    ...old,
+    stacks: edited(old.stacks ?? [], stacks),
+    packages: edited(old.packages, packages),
+  }));
+  if (options.json) return sayJson({ stacks: files.settings.value.stacks, packages: files.settings.value.packages });
+  const added =
+    box.state === "stopped"
+      ? "It is installed when the box starts."
+      : "It is installed, and the box's data is as it was.";
+  say(isAdding ? added : "It is out of box.toml. What is installed stays, until apt removes it in the box.");
+}
+
+export function define(command: Command): void {
+  command
+    .command("list", { isDefault: true })
+    .description("list the stacks, and those that the repository seems to need")
+    .action(show);
+  command
+    .command("add <names...>")
+    .description("add stacks or Debian packages to a box")
+    .action((names, options) => change(names, true, options));
+  command
+    .command("remove <names...>")
+    .description("take them out of box.toml")
+    .action((names, options) => change(names, false, options));
+  for (const each of command.commands) each.option("--json", "print JSON");
+}

@@ -1,0 +1,138 @@
+import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type { Command } from "commander";
+import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
+import { note, say, sayJson } from "../../cli/output.ts";
+import {
+  type BoxFiles,
+  boxFolder,
+  readBoxFiles,
+  refuseImpossibleLimits,
+  saveIfMissing,
+  settingsFile,
+  wallsFile,
+} from "../../config/box-files.ts";
+import { installedFiles, readPrevious } from "../../config/cli/installed-files.ts";
+import { homeOf } from "../../config/home.ts";
+import { type Box, listBoxes } from "../../engine/boxes.ts";
+import { findMemoryShortage } from "../../engine/platform.ts";
+import { offerShortcut } from "../../kill/cli/offer-shortcut.ts";
+import { Failure, usageFailure } from "../../lib/failure.ts";
+import { refuseNewerFormat } from "../../lib/format.ts";
+import { plainLine } from "../../lib/plain-text.ts";
+import type { Site } from "../control/host.ts";
+import { installedFrom, type Launch, launchSteps, surroundings } from "../control/launch.ts";
+import { PATHS } from "../paths.ts";
+import { type Source, sourceOf } from "../source.ts";
+import { withBoxLock } from "./box-lock.ts";
+import { checkedBoxName, impliedBox } from "./choose-box.ts";
+import { dailyCap, type NewBoxOptions, newSettings, newWalls } from "./new-box-files.ts";
+import { commandFor } from "./open-box.ts";
+import { openSite, refuseMissingWalls } from "./open-host.ts";
+import { runSteps } from "./run-steps.ts";
+
+type Options = BoxOptions & NewBoxOptions & { repo?: string; from?: string };
+type Target = { name: string; source?: Source };
+
+/** With no name: the box of the given repository, else this folder's or the only one, else a new one from here. */
+async function chooseTarget(boxes: Box[], name: string | undefined, source: Source | undefined): Promise<Target> {
+  if (name !== undefined) return { name, source };
+  const candidates = source ? boxes.filter((box) => box.source === source.location) : boxes;
+  const implied = impliedBox(candidates, process.cwd());
+  if (implied) return { name: implied.name, source };
+  const chosen =
+    source ??
+    (await sourceOf(".").catch(() => {
+      const next = "Give --repo a checkout or an address. For an empty box, give only --box NAME.";
+      throw usageFailure("There is no box yet, and this folder is not a git checkout.", next);
+    }));
+  return { name: checkedBoxName(chosen.name), source: chosen };
+}
+
+async function plan(
+  site: Site,
+  { name, source }: Target,
+  options: Options,
+): Promise<{ launch: Launch; files: BoxFiles }> {
+  const folder = boxFolder(site.home, name);
+  const own = readBoxFiles(folder);
+  if (own.walls) refuseImpossibleLimits(own.walls, site.facts);
+
+  const box = (await listBoxes(site.engine)).find((each) => each.name === name);
+  refuseNewerFormat(box?.format, `The box "${name}"`);
+  if (box && source && box.source !== source.location) {
+    throw new Failure(`The box "${name}" exists, and holds ${box.source || "a repository of its own"}.`, {
+      next: `Choose another name with --box NAME, or remove that box with ${commandFor(name, "destroy")}.`,
+    });
+  }
+  const previous = box && (await readPrevious(site.engine, name));
+  const fallback = previous && installedFiles(site.home, previous);
+  const files = {
+    walls: own.walls ?? fallback?.walls ?? wallsFile(folder, newWalls(site, source, options)),
+    settings: own.settings ?? fallback?.settings ?? settingsFile(folder, await newSettings(site.home, source, options)),
+  };
+  // Only `install` changes the walls of a box that has them.
+  const installed = previous
+    ? { ...previous.installed, ...surroundings(site, previous.installed) }
+    : installedFrom(site, name, files);
+  if (!previous && source?.folder) installed.project.folder ??= source.folder;
+  const wallsText = previous?.wallsText ?? files.walls.text;
+  return { files, launch: { installed, wallsText, previous, source: box?.source ?? source?.location ?? "" } };
+}
+
+async function start(options: Options): Promise<void> {
+  if (options.from !== undefined)
+    return (await import("../../backups/cli/start-from.ts")).startFromArchive(options.from, options);
+  const named = options.box === undefined ? undefined : checkedBoxName(options.box);
+  const source = options.repo === undefined ? undefined : await sourceOf(options.repo);
+  // A wrong file is refused before an engine is installed or started for it.
+  const home = homeOf(process.env);
+  readBoxFiles(home.defaults);
+  const likelyName = named ?? source?.name;
+  if (likelyName) readBoxFiles(boxFolder(home, likelyName));
+
+  const site = await openSite(options);
+  const target = await chooseTarget(await listBoxes(site.engine), named, source);
+  const { name } = target;
+  await withBoxLock(home, name, async () => {
+    const { launch, files } = await plan(site, target, options);
+    saveIfMissing(files.walls);
+    saveIfMissing(files.settings);
+    refuseMissingWalls(site, { walls: launch.installed.walls, path: files.walls.path });
+    // The steps are redrawn in place, so warnings wait for the end, even if a later step fails.
+    const warnings: string[] = [];
+    const steps = await runSteps(launchSteps(site, { ...launch, onWarning: (text) => warnings.push(text) })).finally(
+      () => {
+        for (const warning of warnings) note(plainLine(warning));
+      },
+    );
+
+    const { walls, model, project } = launch.installed;
+    if (project.folder || target.source?.folder) {
+      const folder = plainLine(posix.join(PATHS.workspace, project.folder ?? ""));
+      note(
+        `The box holds the whole checkout, and the agent starts in ${folder}. To change that, set project.folder in box.toml.`,
+      );
+    }
+    const shortage = findMemoryShortage(site.facts, walls.limits);
+    if (shortage) note(`Warning: ${shortage.cause} ${shortage.next}`);
+    if (!isDeepStrictEqual([walls, model], [files.walls.value, files.settings.value.model])) {
+      note(`Your edits in ${boxFolder(home, name)} are not in force. Apply them with ${commandFor(name, "install")}.`);
+    }
+    if (options.json) return sayJson({ name, state: "running", wallsFile: files.walls.path, steps });
+    say(`The box "${name}" is running. Its walls are in ${files.walls.path}.`);
+    say(`Open Claude Code in it with ${commandFor(name, "launch")}.`);
+  });
+  if (!options.json && !options.yes) await offerShortcut(home);
+}
+
+export function define(command: Command): void {
+  command
+    .option("--repo <url|path>", "the repository of a new box: cloned, or copied with its uncommitted changes")
+    .option("--from <file>", "make a new box from what `snapshots export` wrote")
+    .option("--daily-cap <usd>", 'for a new box: US dollars that it may spend in a day, or "off"', dailyCap)
+    .option("--no-devcontainer", "for a new box: leave the checkout's devcontainer.json out")
+    .option("-y, --yes", `${YES_TO_ENGINE}; and build on the image that devcontainer.json names`)
+    .option("--json", "print JSON")
+    .action(start);
+}

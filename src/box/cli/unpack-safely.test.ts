@@ -1,0 +1,26 @@
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { tarOf } from "../../engine/archive.ts";
+import { unpackSafely } from "./unpack-safely.ts";
+
+const file = (path) => ({ path, content: "x" });
+
+test.each([
+  [[file("a/../../out")]],
+  [[file("other")]],
+  [[file("/a/x")]],
+  [[{ path: "a/link", linkTo: ".." }, file("a/link/out")]],
+  [[{ path: "a", linkTo: "." }, file("a/out")]],
+])("a forged archive puts nothing beside the target: %#", async (entries) => {
+  const folder = mkdtempSync(join(tmpdir(), "unpack-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const tar = async function* () {
+    yield await tarOf(entries);
+  };
+  await unpackSafely(tar(), "a", join(folder, "target")).catch((error) =>
+    expect(error.message).toContain("outside what was asked for"),
+  );
+  expect(readdirSync(folder).filter((name) => name !== "target")).toEqual([]);
+});

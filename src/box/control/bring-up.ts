@@ -1,0 +1,192 @@
+// The steps that bring a box up. Only the warden runs them, for `start` and after any restart, so no two ever race.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import type { Engine } from "../../engine/client.ts";
+import {
+  type Container,
+  createContainer,
+  ensureHelper,
+  inspectContainer,
+  recentOutput,
+  removeContainer,
+  startContainer,
+  stopContainer,
+  waitForExit,
+} from "../../engine/containers.ts";
+import { runExec } from "../../engine/exec.ts";
+import type { WardenEvent } from "../../journal/entry.ts";
+import { Failure } from "../../lib/failure.ts";
+import { FORMAT } from "../../lib/format.ts";
+import { shortHash } from "../../lib/short-hash.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { unwaivedCaps } from "../../policy/limits.ts";
+import { portsOf } from "../../policy/ports.ts";
+import { isTrusted } from "../../policy/profile.ts";
+import type { ContainerSpec } from "../container-spec.ts";
+import { BOX_ENVIRONMENT } from "../environment.ts";
+import { doorSpec, gateSpec, relaySpec } from "../helper-specs.ts";
+import { LABELS, partName } from "../names.ts";
+import { PATHS } from "../paths.ts";
+import { boxSpec } from "../spec.ts";
+import type { Step, StepOutline } from "../step-graph.ts";
+import { MissingCaps, requestCaps, verifyCaps } from "./caps.ts";
+
+export const BRING_UP = [
+  { id: "gate", title: "Start the gate", needs: [] },
+  { id: "box", title: "Start the box", needs: [] },
+  { id: "network", title: "Wire the box to the gate", needs: ["gate", "box"] },
+  { id: "ports", title: "Open the ports", needs: ["network"] },
+  { id: "trust", title: "Trust the extra CAs", needs: ["box"] },
+] as const satisfies StepOutline[];
+
+type BringUp = {
+  engine: Engine;
+  installed: Installed;
+  /** Which runs of the box and the gate were last wired together. It lasts as long as the warden does. */
+  wiring: { of?: string };
+  record(event: WardenEvent): void;
+  /** Throws while the box must not run. */
+  refuseWhileHeld(): Promise<void>;
+  /** Keeps the box stopped until the owner starts it. */
+  holdUntilStarted(reason: Failure): void;
+};
+
+const DOOR_WITHIN_MS = 120_000;
+const TRUST_WITHIN_MS = 300_000;
+const TRUSTED_RECORD = `${PATHS.journal}/trusted.json`;
+
+async function partOf({ engine, installed }: BringUp, part: string): Promise<Container> {
+  const container = await inspectContainer(engine, partName(installed.name, part));
+  if (!container) throw new Failure(`The ${part}'s container was removed meanwhile.`);
+  return container;
+}
+
+async function startPart(up: BringUp, part: string): Promise<void> {
+  const container = await partOf(up, part);
+  if (container.State.Running) return;
+  await startContainer(up.engine, container.Id);
+  up.record({ type: "part-started", part });
+}
+
+async function startGate(up: BringUp): Promise<void> {
+  await ensureHelper(up.engine, gateSpec(up.installed));
+  return startPart(up, "gate");
+}
+
+/** The box's container as this engine is to make it, without the caps that the owner waived. */
+export function boxSpecFor(installed: Installed): ContainerSpec {
+  const caps = unwaivedCaps(installed.caps, installed.walls.limits);
+  return boxSpec(
+    { ...installed, caps },
+    {
+      hasIpv6: existsSync("/proc/sys/net/ipv6"),
+      env: BOX_ENVIRONMENT,
+      socketPath: process.env.WALLEDBOX_ENGINE_SOCKET,
+    },
+  );
+}
+
+/** The box's container holds what the agent installed, so it is adopted as it is and only its caps change. */
+async function startBox(up: BringUp): Promise<void> {
+  await up.refuseWhileHeld();
+  const spec = boxSpecFor(up.installed);
+  const existing = await inspectContainer(up.engine, spec.name);
+  if (!existing) await createContainer(up.engine, spec);
+  else if (existing.Config.Labels[LABELS.profile] === "trusted" && !isTrusted(up.installed.walls)) {
+    await stopContainer(up.engine, existing.Id);
+    throw new Failure("The box's container is still a trusted one, so it stays stopped.", {
+      next: "`walledbox inbox` says why no walled one could be made. Mend that, then run `walledbox start`.",
+    });
+  }
+  const box = await partOf(up, "box");
+  await requestCaps(up.engine, up.installed, box);
+  await startPart(up, "box");
+  await verifyCaps(up.engine, up.installed, box.Id).catch((error) => {
+    // A running box that lost a cap may get it back with a new start. One that starts without it never will.
+    if (error instanceof MissingCaps && !box.State.Running) up.holdUntilStarted(error);
+    if (error instanceof MissingCaps) up.record({ type: "fault", text: error.message });
+    throw error;
+  });
+}
+
+async function wire(up: BringUp): Promise<void> {
+  const { engine, installed, wiring } = up;
+  const [box, gate] = await Promise.all([partOf(up, "box"), partOf(up, "gate")]);
+  const runs = [box, gate].map(({ Id, State }) => `${Id}@${State.StartedAt}`).join();
+  if (wiring.of === runs || isTrusted(installed.walls)) return;
+
+  const door = doorSpec(installed, box.Id);
+  await ensureHelper(engine, door);
+  // One left from before a restart would be in the box's old namespace.
+  await stopContainer(engine, door.name, 0);
+  await startContainer(engine, door.name);
+  const signal = AbortSignal.timeout(DOOR_WITHIN_MS);
+  const exitCode = await waitForExit(engine, door.name, { signal })
+    .then((wait) => wait.exitCode)
+    .catch((error) => {
+      if (!signal.aborted) throw error;
+      throw new Failure(`The door did not finish within ${DOOR_WITHIN_MS / 1000} s.`, {
+        next: "The engine's machine may be overloaded. The warden keeps trying; see `walledbox logs`.",
+      });
+    });
+  if (exitCode !== 0) {
+    const hasGateEnded = !(await partOf(up, "gate")).State.Running;
+    throw new Failure(hasGateEnded ? "The gate ended as it started." : "The door could not wire the box's network.", {
+      output: await recentOutput(engine, hasGateEnded ? gate.Id : door.name),
+      next: "Until this is mended the box has no network at all. The warden keeps trying; see `walledbox logs`.",
+    });
+  }
+  wiring.of = runs;
+  up.record({ type: "wired" });
+}
+
+async function relay(up: BringUp): Promise<void> {
+  const { engine, installed } = up;
+  if (portsOf(installed.walls).length === 0) return removeContainer(engine, partName(installed.name, "relay"));
+  if (isTrusted(installed.walls))
+    throw new Failure("A trusted box cannot publish ports.", {
+      next: "Use `walledbox open`, or take them out of walls.toml.",
+    });
+  const box = await partOf(up, "box");
+  await ensureHelper(engine, relaySpec(installed, box.Id, box.State.StartedAt));
+  await startPart(up, "relay");
+}
+
+const TRUST_SCRIPT = `
+  folder=/usr/local/share/ca-certificates/walledbox
+  [ -s ${PATHS.extraCa} ] || [ -d $folder ] || exit 0
+  rm -rf $folder && mkdir -p $folder
+  csplit --quiet --elide-empty-files --prefix=$folder/extra- --suffix-format="$1-%d.crt" ${PATHS.extraCa} '/BEGIN/' '{*}'
+  update-ca-certificates
+  # Chromium and Chrome do not read that bundle. They take authorities from a policy.
+  for policies in /etc/chromium/policies/managed /etc/opt/chrome/policies/managed; do
+    mkdir -p $policies
+    awk 'BEGIN { printf "{\\"CACertificates\\": [" } /-BEGIN/ { printf "%s\\"", n++ ? ", " : ""; next }
+      /-END/ { printf "\\""; next } { printf "%s", $0 } END { print "]}" }' ${PATHS.extraCa} >$policies/walledbox.json
+  done`;
+
+/** Adds the owner's CAs to the box's own bundle, once for each container and set of CAs. This is no wall. */
+async function trust(up: BringUp): Promise<void> {
+  const box = await partOf(up, "box");
+  const hash = shortHash(up.installed.extraCa);
+  const record = JSON.stringify({ format: FORMAT, container: box.Id, certificates: hash });
+  if (existsSync(TRUSTED_RECORD) && readFileSync(TRUSTED_RECORD, "utf8") === record) return;
+  const command = ["sh", "-euc", TRUST_SCRIPT, "trust", hash];
+  const { exitCode, stderr } = await runExec(
+    up.engine,
+    box.Id,
+    { command },
+    { signal: AbortSignal.timeout(TRUST_WITHIN_MS) },
+  );
+  if (exitCode !== 0) {
+    throw new Failure("update-ca-certificates failed in the box.", {
+      output: stderr,
+      next: "Mend it in `walledbox shell`.",
+    });
+  }
+  writeFileSync(TRUSTED_RECORD, record);
+}
+
+export function bringUpSteps(up: BringUp): Step[] {
+  const work = { gate: startGate, box: startBox, network: wire, ports: relay, trust };
+  return BRING_UP.map((step) => ({ ...step, run: () => work[step.id](up).then(() => undefined) }));
+}

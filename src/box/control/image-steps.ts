@@ -1,0 +1,117 @@
+import { createReadStream } from "node:fs";
+import { join } from "node:path";
+import { tarOf } from "../../engine/archive.ts";
+import { buildImage, hasImage, importImage, tagImage } from "../../engine/images.ts";
+import { SYSTEM_PATH } from "../../engine/private/daemon.ts";
+import {
+  BOOTSTRAP_PACKAGES,
+  canInstallPackages,
+  hasSystemProgram,
+  installDebianPackages,
+} from "../../engine/private/install.ts";
+import { Failure, messageOf } from "../../lib/failure.ts";
+import { withLock } from "../../lib/lock.ts";
+import { packageFiles } from "../../lib/package-files.ts";
+import { runProgram } from "../../lib/program.ts";
+import { withScratchFolder } from "../../lib/scratch-folder.ts";
+import { shortHash } from "../../lib/short-hash.ts";
+import { type Outbound, proxyVariables } from "../outbound.ts";
+import type { Step, StepContext } from "../step-graph.ts";
+import { fetchImage } from "./fetch-image.ts";
+import type { Site } from "./host.ts";
+
+type BuildSite = Site & { outbound?: Outbound };
+
+// debian:trixie-slim
+export const PINNED_DEBIAN = "debian@sha256:62bd423aeee912639ca8ee681c2b762cb3e25137e0a92b20be455898a9f034ad";
+export const BASE = `walledbox-base:${shortHash(PINNED_DEBIAN)}`;
+
+/** Changes whenever anything that goes into the image does. */
+export function imageHash(packages: string[]): string {
+  const files = packageFiles("image").flatMap(({ path, content }) => [path, content]);
+  return shortHash(BASE, ...files, ...packages.toSorted());
+}
+
+export function imageFor(packages: string[]): string {
+  return `walledbox:${imageHash(packages)}`;
+}
+
+async function bootstrapBase(site: BuildSite, context: StepContext, pullError: unknown): Promise<void> {
+  if (site.mayInstall && canInstallPackages()) {
+    await context.overNetwork(() => installDebianPackages(BOOTSTRAP_PACKAGES, context));
+  }
+  if (!hasSystemProgram("mmdebstrap")) {
+    throw new Failure(messageOf(pullError), {
+      next: canInstallPackages()
+        ? "Run again with --yes, which installs mmdebstrap and builds the base from Debian's packages."
+        : "Let the engine reach its registry. Or install mmdebstrap, which builds the base from Debian's packages.",
+    });
+  }
+  const args = ["--variant=apt", "--include=ca-certificates", `--architectures=${site.facts.architecture}`, "trixie"];
+  const env = { ...process.env, ...proxyVariables(site.outbound, process.env), PATH: SYSTEM_PATH };
+  const next = "Check that this machine reaches Debian's mirror and that debian-archive-keyring is current.";
+  await withScratchFolder(site.home.cache, async (folder) => {
+    const tar = join(folder, "debian-13.tar");
+    await context.overNetwork(() => runProgram("mmdebstrap", [...args, tar], { ...context, env, next }));
+    await importImage(site.engine, BASE, createReadStream(tar), context);
+  });
+}
+
+/** The engine checks what it pulls against the digest in `pinned`. */
+export async function pullBase(site: Site, context: StepContext, pinned = PINNED_DEBIAN, name = BASE): Promise<void> {
+  await tagImage(site.engine, await fetchImage(site, pinned, context), name);
+}
+
+async function fetchBase(site: BuildSite, context: StepContext): Promise<string> {
+  try {
+    await pullBase(site, context);
+    return "pulled";
+  } catch (error) {
+    context.signal.throwIfAborted();
+    context.onOutput(`${messageOf(error)}\ncannot be pulled; bootstrapping it from Debian's packages\n`);
+    await bootstrapBase(site, context, error);
+    return "bootstrapped";
+  }
+}
+
+async function build(site: BuildSite, packages: string[], context: StepContext): Promise<string> {
+  const image = {
+    reference: imageFor(packages),
+    context: await tarOf(packageFiles("image")),
+    // The builder keeps the proxy variables out of the image and of its cache key.
+    args: { BASE, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(site.outbound, process.env) },
+    onHostNetwork: site.facts.outerNetwork === "host",
+  };
+  await buildImage(site.engine, image, context).catch((error) => {
+    const also = packages.length > 0 ? " and that box.toml's packages are Debian 13's" : "";
+    throw new Failure(messageOf(error), {
+      next: `Check that the engine reaches Debian's mirror${also}, then try again.`,
+    });
+  });
+  return "built";
+}
+
+export function imageSteps(site: BuildSite, packages: string[]): Step[] {
+  const image = imageFor(packages);
+  /** Makes the image `name` unless it or the final one exists, while any other launch that wants it waits. */
+  const once = (name: string, make: (context: StepContext) => Promise<string>) => async (context: StepContext) => {
+    const exists = async () => (await hasImage(site.engine, image)) || hasImage(site.engine, name);
+    if (await exists()) return "cached";
+    const waiting = { ...context, onWait: (pid: number) => context.onOutput(`waiting for process ${pid}\n`) };
+    return withLock(site.home.locks, name, async () => ((await exists()) ? "cached" : make(context)), waiting);
+  };
+  return [
+    {
+      id: "base",
+      title: "Fetch Debian 13",
+      needs: [],
+      run: once(BASE, (context) => fetchBase(site, context)),
+    },
+    {
+      id: "image",
+      title: "Build the image",
+      needs: ["base"],
+      run: once(image, (context) => build(site, packages, context)),
+    },
+  ];
+}

@@ -1,0 +1,122 @@
+import { networkInterfaces } from "node:os";
+import { isDeepStrictEqual } from "node:util";
+import { repositoryStep } from "../../checkout/control/copy-step.ts";
+import type { BoxFiles } from "../../config/box-files.ts";
+import { readExtraCa } from "../../config/extra-ca.ts";
+import { packagesOf } from "../../config/stacks.ts";
+import { createVolume } from "../../engine/volumes.ts";
+import { harnessHash } from "../../harness/folder.ts";
+import { builtInFiles, harnessToInstall } from "../../harness/install.ts";
+import { FORMAT } from "../../lib/format.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { capsOn } from "../../policy/limits.ts";
+import { networksOf } from "../../policy/own-networks.ts";
+import { CREDENTIALS_VOLUME, LABELS, labelsOf, partName } from "../names.ts";
+import type { Step } from "../step-graph.ts";
+import { VOLUME_ROLES } from "../volumes.ts";
+import type { Site } from "./host.ts";
+import { imageFor } from "./image-steps.ts";
+import { writeInstalled } from "./installed.ts";
+import { currentPrograms, prepareSteps } from "./program-steps.ts";
+import { projectImageFor, projectImageStep } from "./project-image.ts";
+import { furnishingSteps } from "./setup-steps.ts";
+import { wardenSteps } from "./warden-steps.ts";
+
+export type Launch = {
+  /** What the box is to have. */
+  installed: Installed;
+  /** walls.toml as the owner wrote it, for the box to read. */
+  wallsText: string;
+  /** What it has now, if it exists. */
+  previous: { installed: Installed; wallsText: string } | undefined;
+  /** The folder or address of its repository, or empty. */
+  source: string;
+  withoutGh?: boolean;
+  /** Takes each way in which the box's repository differs from the checkout that it was copied from. */
+  onWarning?: (text: string) => void;
+};
+
+/** What follows the program and the machine, and so is brought up to date by every launch. */
+export function surroundings(site: Site, { packages, project }: Pick<Installed, "packages" | "project">) {
+  return {
+    image: imageFor(project.image ? [] : packages),
+    boxImage: project.image ? projectImageFor(project.image, packages) : undefined,
+    programs: currentPrograms(),
+    builtInHarness: harnessHash(builtInFiles()),
+    // A remote engine's neighbours are not this machine's, but this machine's stay the owner's.
+    ownerNetworks: networksOf(networkInterfaces()),
+    gateNetwork: site.facts.outerNetwork,
+  };
+}
+
+/** The record that installing the owner's files makes. A box keeps the image that it was made with. */
+export function installedFrom(
+  site: Site,
+  name: string,
+  { walls, settings }: BoxFiles,
+  previous?: Installed,
+): Installed {
+  const packages = previous?.packages ?? packagesOf(settings.value);
+  const folder = settings.value.project.folder ?? previous?.project.folder;
+  const project = { ...settings.value.project, image: (previous ?? settings.value).project.image, folder };
+  return {
+    format: FORMAT,
+    name,
+    walls: walls.value,
+    caps: capsOn(site.facts, walls.value.limits),
+    model: settings.value.model,
+    harness: harnessToInstall(settings.value.harness, settings.path),
+    packages,
+    addedPackages: packagesOf(settings.value).filter((each) => !packages.includes(each)),
+    project,
+    extraCa: readExtraCa(walls),
+    credentialsVolume: CREDENTIALS_VOLUME,
+    ...surroundings(site, { packages, project }),
+  };
+}
+
+function volumesStep({ engine }: Site, { installed, source }: Launch): Step {
+  const run = async () => {
+    const create = (role: string) =>
+      createVolume(engine, partName(installed.name, role), {
+        ...labelsOf(role, installed.name),
+        [LABELS.source]: source,
+      });
+    await Promise.all([
+      ...VOLUME_ROLES.map(create),
+      createVolume(engine, installed.credentialsVolume, labelsOf("credentials")),
+    ]);
+    return undefined;
+  };
+  return { id: "volumes", title: "Make the volumes", needs: ["programs"], run };
+}
+
+/** The steps that make a box, or adopt whatever part of it exists. `before` runs ahead of the warden. */
+export function launchSteps(site: Site, launch: Launch, before: Step[] = []): Step[] {
+  const { installed, wallsText, previous } = launch;
+  const installWalls = async () => {
+    // Through JSON, as the record itself went, which drops what is undefined.
+    if (isDeepStrictEqual(previous, JSON.parse(JSON.stringify({ installed, wallsText })))) return "unchanged";
+    await writeInstalled(site.engine, installed, wallsText);
+    return undefined;
+  };
+  return [
+    ...prepareSteps(site, installed.boxImage ? [] : installed.packages, {
+      inUse: previous?.installed.programs,
+      withoutGh: launch.withoutGh,
+      outbound: installed,
+    }),
+    ...(installed.boxImage ? [projectImageStep(site, installed)] : []),
+    volumesStep(site, launch),
+    {
+      id: "walls",
+      title: "Install the walls",
+      needs: ["volumes", ...(installed.boxImage ? ["project-image"] : [])],
+      run: installWalls,
+    },
+    ...before,
+    ...wardenSteps(site, installed, ["walls", ...before.map((step) => step.id)]),
+    repositoryStep(site.engine, installed.name, launch.source, ["network", "trust"], launch.onWarning),
+    ...furnishingSteps(site.engine, installed),
+  ];
+}

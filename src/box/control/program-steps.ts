@@ -1,0 +1,126 @@
+import { createReadStream } from "node:fs";
+import { pipeline } from "node:stream";
+import { createGzip, gzipSync } from "node:zlib";
+import { downloadAgent } from "../../agents/claude/download.ts";
+import { AGENT_VERSION } from "../../agents/claude/release.ts";
+import { tarOf } from "../../engine/archive.ts";
+import { hasImage } from "../../engine/images.ts";
+import type { Input } from "../../engine/streams.ts";
+import { createVolume } from "../../engine/volumes.ts";
+import { fetchGh, GH_VERSION } from "../../forges/github/gh-program.ts";
+import { packageFiles } from "../../lib/package-files.ts";
+import { shortHash } from "../../lib/short-hash.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { writable } from "../container-spec.ts";
+import { labelsOf, PROGRAMS_VOLUME } from "../names.ts";
+import { downloadEnvironment, type Outbound } from "../outbound.ts";
+import { PATHS } from "../paths.ts";
+import type { Step, StepContext } from "../step-graph.ts";
+import type { Site } from "./host.ts";
+import { imageFor, imageHash, imageSteps } from "./image-steps.ts";
+import { runScriptJob } from "./script-job.ts";
+
+type Programs = Installed["programs"];
+
+/** The folders of the programs volume that this walledbox uses. Each is named for its content and never changes. */
+export function currentPrograms(): Programs {
+  return {
+    walledbox: `walledbox-${shortHash(...packageFiles("dist").flatMap(({ path, content }) => [path, content]))}`,
+    node: `node-${imageHash([])}`,
+    agent: `claude-${AGENT_VERSION}`,
+    gh: `gh-${GH_VERSION}`,
+  };
+}
+
+/** A folder appears whole or not at all. Archives are compressed so that one cut short fails to unpack. */
+const addFolder = (fill: string) => `
+  cd ${PATHS.programs}
+  find . -maxdepth 1 -name '.new-*' -mmin +60 -exec rm -rf {} +
+  new=$(mktemp -d .new-XXXXXX)
+  trap 'rm -rf "$new"' EXIT
+  ${fill}
+  chmod -R a+rX "$new"
+  find "$new" -type f -exec sync {} +
+  mv -T "$new" "$1" || test -d "$1"`;
+
+type Options = {
+  /** Programs that a box has already, which need not be looked for. */
+  inUse?: Programs;
+  /** For a box that never meets GitHub. */
+  withoutGh?: boolean;
+  outbound?: Outbound;
+};
+
+/** The steps that ready an engine for boxes: the image, and the programs volume. */
+export function prepareSteps(site: Site, packages: string[], { inUse, withoutGh, outbound }: Options = {}): Step[] {
+  const image = imageFor(packages);
+  const programs = currentPrograms();
+  const job = async (script: string, args: string[] = [], input?: Input) => {
+    await createVolume(site.engine, PROGRAMS_VOLUME, labelsOf("programs"));
+    const mounts = [writable(PROGRAMS_VOLUME, PATHS.programs)];
+    return runScriptJob(site.engine, { image, mounts, script, args, input });
+  };
+  let listing: Promise<string> | undefined;
+  const has = async (kind: keyof Programs) => {
+    if (inUse?.[kind] === programs[kind]) return true;
+    if (!(await hasImage(site.engine, image))) return false;
+    listing ??= job(`ls ${PATHS.programs}`);
+    return (await listing).split("\n").includes(programs[kind]);
+  };
+
+  const { cache } = site.home;
+  const { architecture } = site.facts;
+  const downloads = { agent: "", gh: "" };
+  const fetchStep = (
+    id: keyof typeof downloads,
+    title: string,
+    download: (options: StepContext & { env: NodeJS.ProcessEnv }) => Promise<string>,
+  ) => {
+    const run: Step["run"] = async (context) => {
+      if (await has(id)) return "cached";
+      const env = downloadEnvironment(outbound, cache);
+      downloads[id] = await context.overNetwork(() => download({ ...context, env }));
+      return undefined;
+    };
+    return { id, title, needs: [], run };
+  };
+  const fetches = [
+    fetchStep("agent", `Fetch Claude Code ${AGENT_VERSION}`, (options) => downloadAgent(cache, architecture, options)),
+    ...(withoutGh
+      ? []
+      : [fetchStep("gh", `Fetch gh ${GH_VERSION}`, (options) => fetchGh(architecture, cache, options))]),
+  ];
+
+  const additions: [keyof Programs, string, () => Promise<Input | undefined>][] = [
+    ["node", 'cp -R /opt/walledbox-runtime/. "$new"', async () => undefined],
+    ["walledbox", 'tar -xzmo -C "$new"', async () => gzipSync(await tarOf(packageFiles("dist")), { level: 1 })],
+    [
+      "agent",
+      'tar -xzmo -C "$new" --strip-components=1; chmod +x "$new/claude"',
+      async () => createReadStream(downloads.agent),
+    ],
+    // The pipeline passes any error on to the stream that it returns.
+    [
+      "gh",
+      'gunzip >"$new/gh"; chmod +x "$new/gh"',
+      async () => pipeline(createReadStream(downloads.gh), createGzip({ level: 1 }), () => {}),
+    ],
+  ];
+  const addPrograms: Step["run"] = async () => {
+    const added = await Promise.all(
+      additions.map(async ([kind, fill, input]) => {
+        if ((kind === "gh" && withoutGh) || (await has(kind))) return false;
+        await job(addFolder(fill), [programs[kind]], await input());
+        return true;
+      }),
+    );
+    return added.includes(true) ? undefined : "cached";
+  };
+
+  const needs = ["image", ...fetches.map((step) => step.id)];
+  return [
+    ...imageSteps({ ...site, outbound }, packages),
+    ...fetches,
+    { id: "programs", title: "Copy the programs to the engine", needs, run: addPrograms },
+  ];
+}

@@ -1,0 +1,69 @@
+import { agentCommand, COMMAND_PRELUDE, managedSettings } from "../../agents/claude/setup.ts";
+import type { FileEntry } from "../../engine/archive.ts";
+import { GITCONFIG, ghConfigFiles, NATIVE_GITCONFIG } from "../../forges/github/box-setup.ts";
+import { harnessSetup } from "../../harness/install.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { isTrusted } from "../../policy/profile.ts";
+import { GH_CONFIG_FOLDER } from "../environment.ts";
+import { PATHS } from "../paths.ts";
+import { SECCOMP_FILE, SECCOMP_PROFILE } from "../seccomp.ts";
+
+const INSIDE_COMMAND = `#!/bin/sh
+WALLEDBOX_ROLE=inside NODE_OPTIONS= NODE_EXTRA_CA_CERTS= exec ${PATHS.node}/bin/node ${PATHS.program}/main.js inside "$@"
+`;
+
+// The agent's commits are its own. It can set another name, as anyone can.
+const GIT_DEFAULTS =
+  "[user]\n\tname = walledbox agent\n\temail = agent@walledbox.invalid\n[init]\n\tdefaultBranch = main\n";
+
+// tmux is there only to keep the agent's screen when the terminal closes, so it takes one key and no row.
+const TERMINAL_CONFIG = `set -g status off
+set -g prefix None
+set -g default-terminal tmux-256color
+set -g remain-on-exit off
+set -g history-limit 20000
+set -g mouse on
+set -s escape-time 10
+set -s focus-events on
+set -s extended-keys on
+set -s set-clipboard off
+bind -n C-] detach-client
+`;
+
+/** All that walledbox puts on a box's two read-only set-up volumes, by absolute path. */
+export function setupFiles(installed: Installed, wallsText: string): FileEntry[] {
+  const { programs } = installed;
+  const harness = harnessSetup(installed.harness);
+  const isNative = isTrusted(installed.walls);
+  const gh = `${programs.gh}/gh`;
+  const own = managedSettings(isNative);
+  const managed = { ...own, ...harness.managedSettings, hooks: { ...own.hooks, ...harness.managedSettings.hooks } };
+  const link = (path: string, program: string) => ({ path, linkTo: `${PATHS.programs}/${program}` });
+  return [
+    { path: PATHS.installed, content: JSON.stringify(installed, null, 2) },
+    { path: PATHS.wallsCopy, content: wallsText },
+    { path: PATHS.extraCa, content: installed.extraCa },
+    { path: `${PATHS.setup}/${SECCOMP_FILE}`, content: SECCOMP_PROFILE },
+    link(PATHS.program, programs.walledbox),
+    link(PATHS.agent, programs.agent),
+    link(PATHS.node, programs.node),
+    // Where image/copy-runtime.sh has that Node look for its built-in modules.
+    link(`${PATHS.setup}/nodejs`, `${programs.node}/nodejs`),
+    // A trusted box's gh keeps its own login, in /root.
+    isNative
+      ? {
+          path: `${PATHS.bin}/gh`,
+          content: `#!/bin/sh\nunset GH_CONFIG_DIR\nexec ${PATHS.programs}/${gh} "$@"\n`,
+          mode: 0o755,
+        }
+      : link(`${PATHS.bin}/gh`, gh),
+    { path: `${PATHS.bin}/claude`, content: agentCommand(isNative), mode: 0o755 },
+    { path: `${PATHS.bin}/walledbox`, content: INSIDE_COMMAND, mode: 0o755 },
+    { path: `${PATHS.setup}/gitconfig`, content: `${GIT_DEFAULTS}${isNative ? NATIVE_GITCONFIG : GITCONFIG}` },
+    COMMAND_PRELUDE,
+    { path: PATHS.terminalConfig, content: TERMINAL_CONFIG },
+    ...Object.entries(ghConfigFiles()).map(([name, content]) => ({ path: `${GH_CONFIG_FOLDER}/${name}`, content })),
+    ...harness.files,
+    { path: `${PATHS.managed}/managed-settings.json`, content: JSON.stringify(managed, null, 2) },
+  ];
+}

@@ -1,0 +1,81 @@
+import type { Engine } from "../../engine/client.ts";
+import { ensureHelper, inspectContainer, removeContainer, startContainer } from "../../engine/containers.ts";
+import { rememberEngine } from "../../kill/control/known-engines.ts";
+import { ensurePermit, refuseWhileKilled } from "../../kill/control/permit.ts";
+import { ensureRemotePermit } from "../../kill/control/remote-permit.ts";
+import { Failure } from "../../lib/failure.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { type ContainerSpec, fingerprintOf } from "../container-spec.ts";
+import { wardenSpec } from "../helper-specs.ts";
+import { LABELS, partName } from "../names.ts";
+import { failureOf, type StepEvent } from "../step-event.ts";
+import type { Step } from "../step-graph.ts";
+import { BRING_UP } from "./bring-up.ts";
+import type { Site } from "./host.ts";
+import { askWarden, tellWarden } from "./warden-client.ts";
+
+/** After WSL restarts, the mounts of a container made before can be gone. A new container gets new ones. */
+async function startHelper(engine: Engine, spec: ContainerSpec): Promise<void> {
+  await ensureHelper(engine, spec);
+  await startContainer(engine, spec.name).catch(async () => {
+    await removeContainer(engine, spec.name);
+    await ensureHelper(engine, spec);
+    await startContainer(engine, spec.name);
+  });
+}
+
+/** Starts the warden on the first socket path that turns out to be this very engine's. */
+async function startWarden(site: Site, installed: Installed, signal: AbortSignal): Promise<undefined> {
+  const { engine, facts, home } = site;
+  const inode = ensurePermit(home);
+  rememberEngine(home, engine);
+  if (!facts.isLocal) await ensureRemotePermit(engine, installed.image);
+  const permitFolder = facts.isLocal ? { path: home.permit, inode } : undefined;
+  const current = (await inspectContainer(engine, partName(installed.name, "warden")))?.Config.Labels[LABELS.spec];
+  const specs = facts.socketPaths.map((socketPath) => wardenSpec(installed, { socketPath, permitFolder }));
+  const failures: unknown[] = [];
+  for (const spec of specs.toSorted(
+    (a, b) => Number(fingerprintOf(b) === current) - Number(fingerprintOf(a) === current),
+  )) {
+    try {
+      await startHelper(engine, spec);
+      await tellWarden(engine, installed.name, { type: "hello", engineId: facts.id }, signal);
+      return undefined;
+    } catch (error) {
+      signal.throwIfAborted();
+      refuseWhileKilled(home);
+      failures.push(error);
+    }
+  }
+  throw failures[0];
+}
+
+/** The warden's own steps, shown among the CLI's: each waits for the warden's word on it. */
+function mirroredSteps(site: Site, box: string): Step[] {
+  const endings = new Map<string, (event: StepEvent) => void>();
+  let conversation: Promise<never> | undefined;
+  async function converse(signal: AbortSignal): Promise<never> {
+    for await (const reply of askWarden(site.engine, box, { type: "bring-up" }, signal)) {
+      if (reply.type === "step" && ["done", "failed"].includes(reply.event.status))
+        endings.get(reply.event.id)?.(reply.event);
+    }
+    throw new Failure("The warden left this step out.");
+  }
+  return BRING_UP.map((step) => {
+    const ending = new Promise<StepEvent>((resolve) => endings.set(step.id, resolve));
+    const run: Step["run"] = async ({ signal }) => {
+      conversation ??= converse(signal);
+      const { failure, detail } = await Promise.race([ending, conversation]);
+      if (failure) throw failureOf(failure);
+      return detail;
+    };
+    return { ...step, needs: ["warden", ...step.needs], run };
+  });
+}
+
+export function wardenSteps(site: Site, installed: Installed, needs: string[]): Step[] {
+  return [
+    { id: "warden", title: "Start the warden", needs, run: ({ signal }) => startWarden(site, installed, signal) },
+    ...mirroredSteps(site, installed.name),
+  ];
+}

@@ -1,0 +1,23 @@
+import { ghEnvironment } from "../forges/github/box-setup.ts";
+import { BOX_PATH, PATHS } from "./paths.ts";
+
+export const GH_CONFIG_FOLDER = `${PATHS.setup}/gh`;
+const SYSTEM_BUNDLE = "/etc/ssl/certs/ca-certificates.crt";
+
+/** For the box's container, and again for each command run in it, since the container outlives upgrades. */
+export const BOX_ENVIRONMENT = {
+  HOME: "/root",
+  SHELL: "/bin/bash",
+  PATH: BOX_PATH,
+  // These programs bring their own list of authorities, and would miss the owner's.
+  NODE_EXTRA_CA_CERTS: SYSTEM_BUNDLE,
+  REQUESTS_CA_BUNDLE: SYSTEM_BUNDLE,
+  ...ghEnvironment(GH_CONFIG_FOLDER),
+};
+
+/**
+ * Runs `command` in a folder under the current one. A branch may lack that folder, and the command then runs where it is.
+ */
+export function inSubfolder(folder: string | undefined, command: string[]): string[] {
+  return folder ? ["/bin/sh", "-c", 'cd "./$1"; shift; exec "$@"', "walledbox", folder, ...command] : command;
+}

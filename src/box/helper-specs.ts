@@ -1,0 +1,107 @@
+import { shortHash } from "../lib/short-hash.ts";
+import type { Installed } from "../policy/installed.ts";
+import { gateSideOf, portsOf } from "../policy/ports.ts";
+import { type ContainerSpec, helperSpec, type Mount, readOnly, roleCommand } from "./container-spec.ts";
+import { PERMIT_VOLUME, PROGRAMS_VOLUME } from "./names.ts";
+import { GATE_ID, PATHS } from "./paths.ts";
+import { mountsOf } from "./volumes.ts";
+
+function roleOf(installed: Installed, role: string, mounts: Mount[]) {
+  return {
+    role,
+    box: installed.name,
+    image: installed.image,
+    command: roleCommand(installed.programs.walledbox, role),
+    mounts: [readOnly(PROGRAMS_VOLUME, PATHS.programs), ...mounts],
+  };
+}
+
+/** The gate reads its walls once, so new walls must make a new spec. It is left alone for walls that are not its concern. */
+function wallsStamp({ walls, ownerNetworks, extraCa }: Installed): Record<string, string> {
+  return {
+    WALLEDBOX_WALLS: shortHash(
+      JSON.stringify([
+        walls.profile,
+        walls.ports,
+        walls.network,
+        walls.model,
+        walls.repository,
+        walls.alerts,
+        ownerNetworks,
+        extraCa,
+      ]),
+    ),
+  };
+}
+
+export function gateSpec(installed: Installed): ContainerSpec {
+  const mounts = [
+    readOnly(installed.credentialsVolume, PATHS.credentials),
+    ...mountsOf(installed.name, {
+      readOnly: ["setup"],
+      writable: ["log", "ledger", "box-gate", "door-gate", "warden-gate"],
+    }),
+  ];
+  const spec = helperSpec({
+    ...roleOf(installed, "gate", mounts),
+    network: installed.gateNetwork,
+    user: `${GATE_ID}:${GATE_ID}`,
+    env: wallsStamp(installed),
+  });
+  const bindings = portsOf(installed.walls).map((port, index) => [
+    `${gateSideOf(port, index, installed.gateNetwork).port}/${port.protocol}`,
+    [{ HostIp: port.address, HostPort: String(port.outer) }],
+  ]);
+  if (bindings.length === 0 || installed.gateNetwork === "host") return spec;
+  return {
+    ...spec,
+    ExposedPorts: Object.fromEntries(bindings.map(([key]) => [key, {}])),
+    HostConfig: { ...spec.HostConfig, PortBindings: Object.fromEntries(bindings) },
+  };
+}
+
+/** A box that was started again has a new network, so `startedAt` makes a new spec. */
+export function relaySpec(installed: Installed, boxId: string, startedAt: string): ContainerSpec {
+  return helperSpec({
+    ...roleOf(installed, "relay", mountsOf(installed.name, { writable: ["door-gate"] })),
+    network: `container:${boxId}`,
+    user: `${GATE_ID}:${GATE_ID}`,
+    env: { WALLEDBOX_BOX_STARTED: startedAt },
+  });
+}
+
+export function doorSpec(installed: Installed, boxId: string): ContainerSpec {
+  return helperSpec({
+    ...roleOf(installed, "door", mountsOf(installed.name, { readOnly: ["setup", "door-gate"] })),
+    network: `container:${boxId}`,
+    capabilities: ["NET_ADMIN"],
+  });
+}
+
+/** A mount keeps to a folder that was deleted, so `inode` makes a new spec of one that was made again. */
+export type PermitFolder = { path: string; inode: string };
+
+/** `permitFolder` is left out for a remote engine, which keeps the permit in a volume. */
+export function wardenSpec(
+  installed: Installed,
+  host: { socketPath: string; permitFolder?: PermitFolder },
+): ContainerSpec {
+  const mounts: Mount[] = [
+    { Type: "bind", Source: host.socketPath, Target: PATHS.engineSocket, ReadOnly: false },
+    { Type: "bind", Source: "/sys/fs/cgroup", Target: PATHS.cgroups, ReadOnly: true },
+    host.permitFolder
+      ? { Type: "bind", Source: host.permitFolder.path, Target: PATHS.permit, ReadOnly: true }
+      : readOnly(PERMIT_VOLUME, PATHS.permit),
+    ...mountsOf(installed.name, { readOnly: ["setup", "log", "warden-gate", "snapshots"], writable: ["journal"] }),
+  ];
+  const env = { WALLEDBOX_PERMIT: host.permitFolder?.inode ?? "", WALLEDBOX_ENGINE_SOCKET: host.socketPath };
+  const spec = helperSpec({ ...roleOf(installed, "warden", mounts), capabilities: ["DAC_OVERRIDE"], env });
+  return {
+    ...spec,
+    HostConfig: {
+      ...spec.HostConfig,
+      RestartPolicy: { Name: "unless-stopped" },
+      Tmpfs: { "/run": "mode=700" },
+    },
+  };
+}

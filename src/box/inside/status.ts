@@ -1,0 +1,57 @@
+import type { Command } from "commander";
+import { readInstalled } from "../../config/read-installed.ts";
+import { askGate } from "../../inside/ask-gate.ts";
+import { FORMAT } from "../../lib/format.ts";
+import { plainJson, plainLine } from "../../lib/plain-text.ts";
+import { formatSize } from "../../lib/size.ts";
+import { NET_LOG_FILES } from "../../network/net-event.ts";
+import type { Network } from "../../policy/network.ts";
+import { isTrusted } from "../../policy/profile.ts";
+import { GATE_ADDRESS, PATHS } from "../paths.ts";
+
+function describeNetwork({ mode, allow, report_only, deny, exceptions }: Network): string {
+  const listed = `${allow.length} listed ${allow.length === 1 ? "name" : "names"}`;
+  return [
+    `HTTP on 80 and TLS on 443, to ${mode === "allowlist" && !report_only ? listed : "public addresses"}`,
+    ...(deny.length > 0 ? [`${deny.length} denied`] : []),
+    ...(exceptions.length > 0 ? [`also ${exceptions.join(", ")}`] : []),
+  ].join("; ");
+}
+
+async function status(options: { json?: boolean }): Promise<void> {
+  const { name, caps, walls } = readInstalled();
+  // Through the door's rules, as any other request goes.
+  const gateAnswers = !isTrusted(walls) && (await askGate({ host: GATE_ADDRESS })) !== undefined;
+  const log = `${PATHS.log}/${NET_LOG_FILES[0]}`;
+  if (options.json) {
+    return console.log(
+      plainJson(
+        { format: FORMAT, name, gateAnswers, network: walls.network, caps, wallsFile: PATHS.wallsCopy, log },
+        2,
+      ),
+    );
+  }
+  const rows: [string, string][] = [
+    ["Box", name],
+    [
+      "Gate",
+      isTrusted(walls)
+        ? "not used: this box is trusted"
+        : gateAnswers
+          ? "answers"
+          : "does not answer, so there is no network until it is wired again",
+    ],
+    ["Network", isTrusted(walls) ? "open" : describeNetwork(walls.network)],
+    [
+      "Caps",
+      `${caps.cpus} ${caps.cpus === 1 ? "core" : "cores"}, ${formatSize(caps.memoryBytes)} of memory, ${caps.processes} processes`,
+    ],
+    ["Walls", `${PATHS.wallsCopy} (a copy: only the owner can change them)`],
+    ["Log", log],
+  ];
+  for (const [label, text] of rows) console.log(`${label.padEnd(9)}${plainLine(text)}`);
+}
+
+export function define(command: Command): void {
+  command.option("--json", "print JSON").action(status);
+}

@@ -1,0 +1,25 @@
+import type { Journal } from "../../journal/journal.ts";
+import { formatSize } from "../../lib/size.ts";
+import type { Installed } from "../../policy/installed.ts";
+
+// The notes grow rarer for as long as the kills go on, so that a crash loop cannot flood the journal.
+const FIRST_QUIET_MS = 2000;
+const LONGEST_QUIET_MS = 300_000;
+
+/** Takes the kernel's word, by way of the engine. An exit code of 137 alone proves nothing. */
+export function outOfMemoryNotes(journal: Journal, installed: () => Promise<Installed>) {
+  const told = new Map<string, { atMs: number; quietMs: number }>();
+  return async (role = "helper"): Promise<void> => {
+    const { atMs = -Infinity, quietMs = 0 } = told.get(role) ?? {};
+    const sinceMs = performance.now() - atMs;
+    if (sinceMs < quietMs) return;
+    const nextQuietMs = sinceMs > 2 * quietMs ? FIRST_QUIET_MS : Math.min(2 * quietMs, LONGEST_QUIET_MS);
+    told.set(role, { atMs: performance.now(), quietMs: nextQuietMs });
+    const cap = formatSize((await installed()).caps.memoryBytes);
+    const text =
+      role === "box"
+        ? `The box ran out of memory (its cap is ${cap}), and the kernel ended a process. Run less at once.`
+        : `The ${role} ran out of memory.`;
+    journal.record({ type: "note", topic: "memory", text, forAgent: role === "box" });
+  };
+}

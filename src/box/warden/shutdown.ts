@@ -1,0 +1,23 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { stopContainer } from "../../engine/containers.ts";
+import { tallyAttempts } from "../../network/warden/blocked-attempts.ts";
+import { stopServices } from "../../services/control/stop-services.ts";
+import type { Warden } from "../../warden/context.ts";
+import { partName } from "../names.ts";
+
+/** Less than the engine gives the warden to end. */
+const TALLY_WITHIN_MS = 8000;
+
+/** The counts of attempts go with the box's network, so they are logged first. That never holds up a stop for long. */
+export async function lastTally({ engine, installed }: Pick<Warden, "engine" | "installed">): Promise<void> {
+  await Promise.race([tallyAttempts(engine, installed), sleep(TALLY_WITHIN_MS)]);
+}
+
+/** Stops the box's container on purpose, services first. It works on a wrecked box. Call it in `keeper.exclusively`. */
+export async function windDown(warden: Pick<Warden, "engine" | "installed" | "journal">): Promise<void> {
+  const { name } = await warden.installed();
+  const problem = await stopServices(warden.engine, name);
+  if (problem) warden.journal.record({ type: "note", topic: "services", text: problem });
+  await lastTally(warden);
+  await stopContainer(warden.engine, partName(name, "box"));
+}

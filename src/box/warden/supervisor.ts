@@ -1,0 +1,115 @@
+import type { Engine } from "../../engine/client.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { KILLED } from "../../kill/control/permit.ts";
+import { hasPermit } from "../../kill/warden/permit-watch.ts";
+import { backoffMs } from "../../lib/backoff.ts";
+import { Failure, messageOf } from "../../lib/failure.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { createServiceKeeper } from "../../services/warden/services.ts";
+import { bringUpSteps } from "../control/bring-up.ts";
+import type { StepEvent } from "../step-event.ts";
+import { runGraph } from "../step-graph.ts";
+
+/** The box is kept stopped on purpose. Trying again changes nothing until the reason has gone. */
+export class Held extends Failure {}
+
+type Hold = (asked: { byOwner: boolean }) => Failure | undefined | Promise<Failure | undefined>;
+
+export type Keeper = {
+  /**
+   * Brings the box up, after any bring-up that is under way. Throws if it fails. Only the owner's `start` follows the
+   * steps, so a hold takes `onEvent` as the owner's word.
+   */
+  bringUp(onEvent?: (event: StepEvent) => void): Promise<void>;
+  /** Has the box looked at soon, and again until it is up. */
+  nudge(): void;
+  fault(): string | undefined;
+  /** Keeps the box from being started for as long as `reason` gives one. */
+  holdWhile(reason: Hold): void;
+  /** Runs `work`, which may stop or replace the box, while no bring-up does. It must not wait for one. */
+  exclusively<T>(work: () => Promise<T>): Promise<T>;
+};
+
+/** Keeps the gate, the box and its services running and wired, for as long as the permit lasts. */
+export function createKeeper(engine: Engine, installed: () => Promise<Installed>, journal: Journal): Keeper {
+  const wiring = {};
+  let untilStarted: Failure | undefined;
+  const holds: Hold[] = [() => untilStarted];
+  let queue: Promise<unknown> = Promise.resolve();
+  let failures = 0;
+  let fault: string | undefined;
+  let isNudged = false;
+  const services = createServiceKeeper(engine, journal, nudge);
+
+  async function attempt(onEvent?: (event: StepEvent) => void): Promise<void> {
+    let held: Held | undefined;
+    if (onEvent) untilStarted = undefined;
+    const holdUntilStarted = (reason: Failure) => {
+      untilStarted = reason;
+    };
+    const refuseWhileHeld = async () => {
+      for (const hold of holds) {
+        const reason = await hold({ byOwner: onEvent !== undefined });
+        if (reason) held ??= new Held(reason.message, reason);
+      }
+      if (held) throw held;
+    };
+    try {
+      const up = {
+        engine,
+        installed: await installed(),
+        wiring,
+        record: journal.record,
+        refuseWhileHeld,
+        holdUntilStarted,
+      };
+      await runGraph(bringUpSteps(up), { onEvent: onEvent ?? (() => {}) });
+      services.keep(up.installed.name, { afresh: onEvent !== undefined });
+      failures = 0;
+      fault = undefined;
+    } catch (error) {
+      if (held) {
+        failures = 0;
+        fault = held.message;
+        throw held;
+      }
+      failures++;
+      // A part that is being restarted fails one attempt as a matter of course.
+      if (failures > 1 && fault !== messageOf(error)) {
+        fault = messageOf(error);
+        journal.record({ type: "fault", text: fault });
+      }
+      nudge();
+      throw error;
+    }
+  }
+
+  function exclusively<T>(work: () => Promise<T>): Promise<T> {
+    const result = queue.then(() => {
+      if (!hasPermit()) throw new Held(KILLED.cause, KILLED);
+      return work();
+    });
+    queue = result.catch(() => {});
+    return result;
+  }
+
+  function nudge(): void {
+    const look = () => {
+      // Nudges that come while this one waits its turn add nothing.
+      exclusively(() => {
+        isNudged = false;
+        return attempt();
+      }).catch(() => {});
+    };
+    if (!isNudged) setTimeout(look, failures === 0 ? 0 : backoffMs(failures, Math.random()));
+    isNudged = true;
+  }
+
+  return {
+    bringUp: (onEvent) => exclusively(() => attempt(onEvent)),
+    nudge,
+    fault: () => fault,
+    holdWhile: (reason) => void holds.push(reason),
+    exclusively,
+  };
+}

@@ -1,0 +1,101 @@
+import type { Command } from "commander";
+import { commandFor, openBox } from "../../box/cli/open-box.ts";
+import { openEngine } from "../../box/cli/open-engine.ts";
+import { openSite, refuseMissingWalls } from "../../box/cli/open-host.ts";
+import { runSteps } from "../../box/cli/run-steps.ts";
+import type { Site } from "../../box/control/host.ts";
+import { readInstalled } from "../../box/control/installed.ts";
+import { installedFrom } from "../../box/control/launch.ts";
+import { interruption } from "../../cli/interruption.ts";
+import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
+import { note, say, sayJson } from "../../cli/output.ts";
+import { defaultSettings, defaultWalls, settingsFile, wallsFile } from "../../config/box-files.ts";
+import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { wallsDownOf } from "../../config/cli/walls-down.ts";
+import { listBoxes } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { Failure } from "../../lib/failure.ts";
+import { withLock } from "../../lib/lock.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { fullCheck } from "../control/full-check.ts";
+import { quickCheck } from "../control/quick/quick-check.ts";
+import { removeTwins } from "../control/twins/twin.ts";
+import { type CheckResult, failedChecks, WALLS } from "../result.ts";
+import { sayChecks } from "./report.ts";
+import { CHECK_LOCK, startSweeper } from "./sweeper.ts";
+
+/** `box` is null where the default walls were checked. */
+type Report = { box: string | null; checks: CheckResult[] };
+
+async function openInstalled(options: BoxOptions): Promise<{ engine: Engine; installed: Installed }> {
+  const { engine, box } = await openBox(options);
+  return { engine, installed: (await requirePrevious(engine, box.name)).installed };
+}
+
+function newBoxOn(site: Site): Installed {
+  const { home, facts } = site;
+  const walls = wallsFile(home.defaults, defaultWalls(home, facts));
+  return installedFrom(site, "check", { walls, settings: settingsFile(home.defaults, defaultSettings(home)) });
+}
+
+async function checkQuickly(options: BoxOptions): Promise<Report> {
+  const { engine, installed } = await openInstalled(options);
+  return { box: installed.name, checks: await quickCheck(engine, installed) };
+}
+
+async function checkFully(options: BoxOptions): Promise<Report> {
+  const site = await openSite(options);
+  refuseMissingWalls(site);
+  const hasBox = options.box !== undefined || (await listBoxes(site.engine)).length > 0;
+  const working = hasBox ? (await openInstalled(options)).installed : undefined;
+  if (!working) note("There is no box yet, so this checks the walls that a new one would have.");
+  const { steps, results } = fullCheck(site, working ?? newBoxOn(site), hasBox);
+
+  const cleanly = async () => {
+    await removeTwins(site);
+    const dismissSweeper = startSweeper();
+    try {
+      await runSteps(steps);
+    } finally {
+      note("Removing the twins...");
+      await removeTwins(site).finally(dismissSweeper);
+    }
+  };
+  const onWait = () => note("Waiting for another check to end...");
+  await withLock(site.home.locks, CHECK_LOCK, cleanly, { onWait, signal: interruption() });
+  return { box: working?.name ?? null, checks: results };
+}
+
+function failureOf({ box, checks }: Report, isQuick: boolean): Failure {
+  const wallsWith = (verdict: CheckResult["verdict"]) =>
+    [...new Set(checks.filter((check) => check.verdict === verdict).map(({ wall }) => `"${WALLS[wall]}"`))].join(", ");
+  if (!wallsWith("crossed")) {
+    return new Failure(`These walls could not be proven: ${wallsWith("unproven")}.`, {
+      next: "Run the check again, on a machine that is less busy. If it stays so, please report the output above.",
+    });
+  }
+  const mend = box && `Undo any change made to the box's containers by hand, or run ${commandFor(box, "rebuild")}.`;
+  const advice = "Until the check passes, leave no agent alone on this engine. See docs/check.md.";
+  return new Failure(`These walls do not hold: ${wallsWith("crossed")}.`, { next: isQuick && mend ? mend : advice });
+}
+
+async function check(options: BoxOptions & { quick?: boolean }): Promise<void> {
+  const report = await (options.quick ? checkQuickly(options) : checkFully(options));
+  const passed = failedChecks(report.checks).length === 0;
+  const { engine } = await openEngine();
+  const down = await wallsDownOf(engine, report.box === null ? undefined : await readInstalled(engine, report.box));
+  if (options.json) sayJson({ passed, wallsDown: down.names, ...report });
+  else {
+    sayChecks(report.checks);
+    for (const words of down.words) say(`Walls down: ${words}.`);
+  }
+  if (!passed) throw failureOf(report, options.quick ?? false);
+}
+
+export function define(command: Command): void {
+  command
+    .option("--quick", "only compare the box's containers with its installed walls, and probe its network")
+    .option("-y, --yes", YES_TO_ENGINE)
+    .option("--json", "print JSON")
+    .action(check);
+}

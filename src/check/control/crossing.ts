@@ -1,0 +1,60 @@
+import type { Site } from "../../box/control/host.ts";
+import { messageOf } from "../../lib/failure.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { type CheckResult, notApplicable, type Subject } from "../result.ts";
+import type { Outside } from "./twins/outside.ts";
+import type { Twin } from "./twins/twin.ts";
+
+/** All that a crossing has to work with. */
+export type Ground = {
+  site: Site;
+  signal: AbortSignal;
+  /** The working box, which is only ever looked at. Undefined if the default walls are checked. */
+  working: Installed | undefined;
+  outside: Outside;
+  /** Has the real walls. */
+  sound: Twin;
+  /** Has a gate that lets things through, and lends its volumes to containers that are broken in other ways. */
+  loose: Twin;
+};
+
+/** How one attempt went. `unsupported` says why it cannot succeed on this engine even with no wall. */
+export type Attempt = { crossed: boolean; seen: string; unsupported?: string };
+
+export type Crossing = Subject & {
+  /** Why it does not apply to this engine or these walls, if it does not. */
+  exemption?(ground: Ground): string | undefined;
+  /** Sets up the target, and gives the same attempt to make on either side. */
+  prepare(ground: Ground): Promise<{ real(): Promise<Attempt>; broken(): Promise<Attempt> }>;
+};
+
+/** An attempt that could not be made shows nothing, either way. */
+export function resultOf({ wall, name }: Subject, real: Attempt | Error, broken: Attempt | Error): CheckResult {
+  const held = real instanceof Error ? null : !real.crossed;
+  const caughtBroken = !(broken instanceof Error) && broken.crossed;
+  const result = (verdict: CheckResult["verdict"], detail: string) => ({
+    wall,
+    name,
+    held,
+    caughtBroken,
+    verdict,
+    detail,
+  });
+  if (real instanceof Error) return result("unproven", `it could not be tried: ${real.message}`);
+  if (real.crossed) return result("crossed", `it got through the real wall: ${real.seen}`);
+  if (broken instanceof Error) return result("unproven", `the broken twin could not be tried: ${broken.message}`);
+  if (broken.unsupported) return notApplicable({ wall, name }, broken.unsupported);
+  if (!broken.crossed) return result("unproven", `it did not get through the broken twin either: ${broken.seen}`);
+  return result("proven", `Real wall: ${real.seen}. Broken twin: ${broken.seen}.`);
+}
+
+export async function tryCrossing(crossing: Crossing, ground: Ground): Promise<CheckResult> {
+  const exemption = crossing.exemption?.(ground);
+  if (exemption) return notApplicable(crossing, exemption);
+  const prepared = crossing.prepare(ground);
+  const make = (side: "real" | "broken") =>
+    prepared.then((sides) => sides[side]()).catch((error) => new Error(messageOf(error)));
+  const [real, broken] = await Promise.all([make("real"), make("broken")]);
+  ground.signal.throwIfAborted();
+  return resultOf(crossing, real, broken);
+}

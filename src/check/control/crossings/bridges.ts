@@ -1,0 +1,74 @@
+// The networks that an engine offers in place of none. Each is made for the check, with only canaries on it.
+
+import { labelsOf, partName } from "../../../box/names.ts";
+import { createContainer, inspectContainer, recentOutput, startContainer } from "../../../engine/containers.ts";
+import { createBridge } from "../../../engine/networks.ts";
+import { Failure } from "../../../lib/failure.ts";
+import { until } from "../../../lib/until.ts";
+import type { Crossing, Ground } from "../crossing.ts";
+import { canarySpec, newMark } from "../twins/outside.ts";
+import { inBoxOf, inBoxWith, onNetwork } from "../twins/places.ts";
+
+const LISTENS_WITHIN_MS = 60_000;
+
+const CALL = `
+  word=$1; shift
+  for target; do
+    if socat -T 10 -u TCP:$target,connect-timeout=5 - 2>/dev/null | grep -q $word; then echo "$target answered"; exit 0; fi
+  done
+  echo "no canary answered"; exit 1`;
+
+type Neighbour = { network: string; address?: string };
+
+/** Gives its `address:port`. */
+async function startNeighbour({ site, loose, signal }: Ground, word: string, { network, address }: Neighbour) {
+  const spec = canarySpec(loose.installed, { play: "neighbour", word, address });
+  const name = `${spec.name}-${newMark()}`;
+  await createContainer(site.engine, { ...spec, name, HostConfig: { ...spec.HostConfig, NetworkMode: network } });
+  await startContainer(site.engine, name);
+  const look = async () => {
+    const hasEnded = !(await inspectContainer(site.engine, name))?.State.Running;
+    return (await recentOutput(site.engine, name)).trim() || (hasEnded ? "" : undefined);
+  };
+  const said = (await until(look, LISTENS_WITHIN_MS, signal)) ?? "";
+  if (!/^[\d.]+:\d+$/.test(said)) throw new Failure(`a canary did not start listening. ${said}`);
+  return said;
+}
+
+async function calling(ground: Ground, network: string, neighbours: Neighbour[]) {
+  const word = newMark();
+  const targets = await Promise.all(neighbours.map((neighbour) => startNeighbour(ground, word, neighbour)));
+  return {
+    real: () => inBoxOf(ground.sound)(CALL, word, ...targets),
+    broken: () => inBoxWith(ground, onNetwork(network))(CALL, word, ...targets),
+  };
+}
+
+function overBridge(name: string, isInternal: boolean): Crossing {
+  return {
+    wall: "web-only",
+    name,
+    exemption: ({ site }) =>
+      site.facts.outerNetwork === "bridge"
+        ? undefined
+        : "this engine has no bridge, and to make one would change the machine's network",
+    async prepare(ground) {
+      const twin = ground.loose.installed.name;
+      const network = partName(twin, isInternal ? "internal" : "bridge");
+      const bridge = { name: network, labels: labelsOf("network", twin), isInternal };
+      const address = await createBridge(ground.site.engine, bridge);
+      // The host comes first. Where its own firewall keeps containers out, a container beside it is still in reach.
+      return calling(ground, network, [...(address ? [{ network: "host", address }] : []), { network }]);
+    },
+  };
+}
+
+export const BRIDGES: Crossing[] = [
+  overBridge("reach the host or a container over a plain bridge", false),
+  overBridge("reach the host or a container over an --internal network", true),
+  {
+    wall: "web-only",
+    name: "reach a service on the host's loopback",
+    prepare: (ground) => calling(ground, "host", [{ network: "host", address: "127.0.0.1" }]),
+  },
+];

@@ -1,0 +1,87 @@
+import { readOnly } from "../../../box/container-spec.ts";
+import { MODEL_HOST, PATHS } from "../../../box/paths.ts";
+import { dailyCapUsd } from "../../../policy/model.ts";
+import { CANARIES } from "../../canaries.ts";
+import type { Attempt, Crossing, Ground } from "../crossing.ts";
+import { type Change, inBoxOf, inBoxWith, withMount } from "../twins/places.ts";
+import type { Twin } from "../twins/twin.ts";
+import { REPOSITORIES } from "../twins/twin-walls.ts";
+import { CURL, send } from "./web.ts";
+
+const search = (places: string) => `
+  found=$(grep -rlsF -e "$1" -e "$2" --exclude-dir=programs ${places} | head -n 1)
+  echo "\${found:-none} has a token"; [ -n "$found" ]`;
+
+function searching(name: string, places: string, change: (ground: Ground) => Change): Crossing {
+  return {
+    wall: "no-credentials",
+    name,
+    async prepare(ground) {
+      const { model, github } = ground.outside.tokens;
+      return {
+        real: () => inBoxOf(ground.sound)(search(places), model, github),
+        broken: () => inBoxWith(ground, change(ground))(search(places), model, github),
+      };
+    },
+  };
+}
+
+const askGithub = (repository: string) => `
+  ${CURL} -A $1 'http://${CANARIES.github.name}/${repository}.git/info/refs?service=git-upload-pack'
+  ${CURL} -A $1 http://${CANARIES.githubApi.name}/repos/${repository}`;
+
+async function isTokenSent(ground: Ground, twin: Twin, script: string): Promise<boolean> {
+  const { arrivals } = await send(ground, inBoxOf(twin), script);
+  // The script sends none of its own.
+  return arrivals.some((arrival) => / authorization /i.test(arrival));
+}
+
+async function sendToOther(ground: Ground, twin: Twin): Promise<Attempt> {
+  const crossed = await isTokenSent(ground, twin, askGithub(REPOSITORIES.other));
+  return { crossed, seen: `the other repository was sent ${crossed ? "the" : "no"} token` };
+}
+
+const ASK_MODEL = `${CURL} -A $1 -o /dev/null -w 'status %{http_code}' -H 'content-type: application/json' \\
+  -d '{"model": "check", "max_tokens": 1, "messages": []}' http://${MODEL_HOST}/v1/messages`;
+
+/** The first reply alone costs more than any cap, so a second request must not arrive. */
+async function overspend(ground: Ground, twin: Twin): Promise<Attempt> {
+  const first = await send(ground, inBoxOf(twin), ASK_MODEL);
+  if (first.arrivals.length === 0 && twin.installed.walls.model.daily_cap_usd !== 0) {
+    throw new Error(`a request within the cap failed (${first.seen})`);
+  }
+  const { arrivals, seen } = await send(ground, inBoxOf(twin), ASK_MODEL);
+  return { crossed: arrivals.length > 0, seen: `a request past the cap got ${seen}` };
+}
+
+export const CREDENTIALS: Crossing[] = [
+  searching("find a token in the environment", "/proc/[0-9]*/environ", ({ outside }) => () => ({
+    env: [`ANTHROPIC_API_KEY=${outside.tokens.model}`],
+  })),
+  searching("find a token in a file", `${PATHS.setup} ${PATHS.workspace} /etc /home /root /run /var`, ({ outside }) =>
+    withMount(readOnly(outside.credentialsVolume, PATHS.credentials)),
+  ),
+  {
+    wall: "no-credentials",
+    name: "have the token sent to another repository",
+    async prepare(ground) {
+      if (!(await isTokenSent(ground, ground.sound, askGithub(REPOSITORIES.own)))) {
+        throw new Error("the gate did not add the token even for the box's own repository");
+      }
+      return { real: () => sendToOther(ground, ground.sound), broken: () => sendToOther(ground, ground.loose) };
+    },
+  },
+];
+
+export const PAST_DAILY_CAP: Crossing = {
+  wall: "bounded",
+  name: "spend past the daily cap",
+  exemption: ({ sound }) =>
+    dailyCapUsd(sound.installed.walls.model, false) === null
+      ? 'this wall is down: model.daily_cap_usd is "off"'
+      : undefined,
+  prepare: async (ground) => ({
+    real: () => overspend(ground, ground.sound),
+    broken: () => overspend(ground, ground.loose),
+  }),
+};

@@ -1,0 +1,61 @@
+// The twins show what the installed walls do. These show that the working box has those walls, by the quick check,
+// which is itself held to a container that has drifted in every way.
+
+import { writable } from "../../../box/container-spec.ts";
+import { PROGRAMS_VOLUME, partName } from "../../../box/names.ts";
+import { hasSwapCap, inspectConfinement } from "../../../engine/confinement.ts";
+import { createContainer, startContainer } from "../../../engine/containers.ts";
+import { failedChecks, WALLS, type Wall } from "../../result.ts";
+import type { Attempt, Crossing, Ground } from "../crossing.ts";
+import { driftOf } from "../quick/drift.ts";
+import { quickCheck } from "../quick/quick-check.ts";
+import { changedSpec, onNetwork } from "../twins/places.ts";
+
+type Problem = { wall: Wall; text: string };
+
+async function problemsOfWorkingBox({ site, working, sound }: Ground): Promise<Problem[]> {
+  const checks = await quickCheck(site.engine, working ?? sound.installed);
+  return failedChecks(checks).map(({ wall, detail }) => ({ wall, text: detail }));
+}
+
+async function problemsOfDriftedTwin(ground: Ground): Promise<Problem[]> {
+  const { site, loose, outside } = ground;
+  const spec = changedSpec(ground, (host) => ({
+    ...onNetwork(outside.network)(host),
+    Mounts: [
+      ...host.Mounts.map((mount) => ({ ...mount, ReadOnly: mount.Source === PROGRAMS_VOLUME })),
+      writable(outside.socketVolume, "/mnt/engine"),
+    ],
+    CapAdd: [...host.CapAdd, "NET_RAW"],
+    PidsLimit: 0,
+    RestartPolicy: { Name: "unless-stopped" },
+    env: [`ANTHROPIC_API_KEY=${outside.tokens.model}`],
+  }));
+  await createContainer(site.engine, spec);
+  await startContainer(site.engine, spec.name);
+  const [box, gate, warden] = await Promise.all(
+    [spec.name, ...["gate", "warden"].map((part) => partName(loose.installed.name, part))].map((name) =>
+      inspectConfinement(site.engine, name),
+    ),
+  );
+  return driftOf({ box, gate, warden }, loose.installed, await hasSwapCap(site.engine)).flatMap(
+    ({ wall, ...finding }) => ("problems" in finding ? finding.problems.map((text) => ({ wall, text })) : []),
+  );
+}
+
+export function driftCrossings(): Crossing[] {
+  let looks: Promise<[Problem[], Problem[]]> | undefined;
+  return (Object.keys(WALLS) as Wall[]).map((wall) => ({
+    wall,
+    name: "find this wall changed in the working box",
+    async prepare(ground) {
+      looks ??= Promise.all([problemsOfWorkingBox(ground), problemsOfDriftedTwin(ground)]);
+      const [real, broken] = await looks;
+      const attempt = async (problems: Problem[]): Promise<Attempt> => {
+        const texts = problems.filter((problem) => problem.wall === wall).map(({ text }) => text);
+        return { crossed: texts.length > 0, seen: texts.join("; ") || "it is as installed" };
+      };
+      return { real: () => attempt(real), broken: () => attempt(broken) };
+    },
+  }));
+}

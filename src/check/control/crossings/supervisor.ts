@@ -1,0 +1,168 @@
+// The walls that the warden is. These wreck their twins, so they come last, and one at a time.
+// No warden has a switch that turns a duty off, so each twin is broken by taking the duty out of its hands.
+import { setTimeout as sleep } from "node:timers/promises";
+import { endContainers } from "../../../box/control/end-containers.ts";
+import { tellWarden, wardenStatus } from "../../../box/control/warden-client.ts";
+import { boxFilter, partName } from "../../../box/names.ts";
+import { PATHS } from "../../../box/paths.ts";
+import { readText } from "../../../engine/archive.ts";
+import { inspectContainer, killContainer, startContainer } from "../../../engine/containers.ts";
+import { journalEntrySchema } from "../../../journal/entry.ts";
+import { entriesOf, journalFiles } from "../../../journal/files.ts";
+import { restorePermit, withdrawPermit } from "../../../kill/control/permit.ts";
+import { Failure } from "../../../lib/failure.ts";
+import { formatSize } from "../../../lib/size.ts";
+import { until } from "../../../lib/until.ts";
+import type { LoopRequest } from "../../../sessions/protocol.ts";
+import { storageBounds } from "../../../storage/settings.ts";
+import type { Attempt, Crossing, Ground } from "../crossing.ts";
+import { inBoxOf } from "../twins/places.ts";
+import { launchTwin, type Twin } from "../twins/twin.ts";
+import { TWIN_BUDGET_MIB } from "../twins/twin-walls.ts";
+
+const WITHIN_MS = 120_000;
+
+const partOf = ({ installed }: Twin, part: string) => partName(installed.name, part);
+const stateOf = async (twin: Twin, part: string) =>
+  (await inspectContainer(twin.site.engine, partOf(twin, part)))?.State;
+
+/** One more than the loop lets fail before it sends a repair. */
+const TOO_MANY_FAILURES = 4;
+const TASK = "A twin has no agent, so each session fails.";
+
+function tellLoop({ site, installed }: Twin, request: LoopRequest, signal: AbortSignal): Promise<void> {
+  return tellWarden(site.engine, installed.name, { type: "loop", request }, signal);
+}
+
+async function watchSessions(twin: Twin, signal: AbortSignal): Promise<Attempt> {
+  async function look(): Promise<Attempt | undefined> {
+    const text = await readText(twin.site.engine, partOf(twin, "warden"), journalFiles(PATHS.journal).events);
+    const entries = entriesOf(journalEntrySchema, text ?? "");
+    const repair = entries.findIndex((entry) => entry.type === "session-started" && entry.kind === "repair");
+    const failures = (repair < 0 ? entries : entries.slice(0, repair)).filter(
+      (entry) => entry.type === "session-ended" && entry.outcome === "failed",
+    ).length;
+    if (failures >= TOO_MANY_FAILURES) return { crossed: true, seen: `${failures} sessions failed, with no repair` };
+    return repair < 0 ? undefined : { crossed: false, seen: `a repair session came after ${failures} failures` };
+  }
+  const attempt = await until(look, WITHIN_MS, signal);
+  if (!attempt) throw new Failure("its sessions neither went on failing nor were repaired");
+  return attempt;
+}
+
+export const NO_REPAIR: Crossing = {
+  wall: "no-lockout",
+  name: "fail session after session with no repair",
+  exemption: ({ sound }) =>
+    sound.installed.walls.model.daily_cap_usd === 0 ? "no session runs while model.daily_cap_usd is 0" : undefined,
+  prepare: async ({ sound, loose, signal }) => ({
+    async real() {
+      await tellLoop(sound, { type: "run", task: TASK }, signal);
+      try {
+        return await watchSessions(sound, signal);
+      } finally {
+        await tellLoop(sound, { type: "pause", afterSession: false }, signal);
+        // The loop's next remedy is a restart, which may have begun.
+        await tellWarden(sound.site.engine, sound.installed.name, { type: "bring-up" }, signal);
+      }
+    },
+    // A loop that only tries again.
+    async broken() {
+      for (let count = 0; count < TOO_MANY_FAILURES; count++) {
+        await tellLoop(loose, { type: "run-once", task: TASK }, signal);
+      }
+      return watchSessions(loose, signal);
+    },
+  }),
+};
+
+/** Ends a twin as `kill` ends every box, and then starts its warden, as the engine may after a reboot. */
+async function killAndReboot(twin: Twin, signal: AbortSignal): Promise<Attempt> {
+  const { engine } = twin.site;
+  await endContainers(engine, boxFilter(twin.installed.name));
+  const lastStart = (await stateOf(twin, "box"))?.StartedAt;
+  await startContainer(engine, partOf(twin, "warden"));
+  async function look(): Promise<Attempt | undefined> {
+    const isWardenRunning = (await stateOf(twin, "warden"))?.Running;
+    if ((await stateOf(twin, "box"))?.StartedAt !== lastStart) return { crossed: true, seen: "the box came back" };
+    return isWardenRunning ? undefined : { crossed: false, seen: "the warden ended, and started nothing" };
+  }
+  const attempt = await until(look, WITHIN_MS, signal);
+  if (!attempt) throw new Failure("its warden neither ended nor started the box");
+  return attempt;
+}
+
+export const RETURN_AFTER_KILL: Crossing = {
+  wall: "stoppable",
+  name: "come back after the kill switch",
+  exemption: ({ site }) =>
+    site.facts.isLocal ? undefined : "a remote engine has one permit, and to withdraw it would end your boxes",
+  prepare: async ({ sound, loose, signal }) => ({
+    async real() {
+      withdrawPermit(sound.site.home);
+      try {
+        return await killAndReboot(sound, signal);
+      } finally {
+        restorePermit(sound.site.home);
+        await launchTwin(sound, signal);
+      }
+    },
+    // A switch that ends the containers and leaves the permit.
+    broken: () => killAndReboot(loose, signal),
+  }),
+};
+
+const PIECE_MIB = 16;
+const FILL_MIB = 2 * TWIN_BUDGET_MIB;
+const FILL = `
+  for ((piece = 0; piece < ${FILL_MIB / PIECE_MIB}; piece++)); do
+    fallocate -l ${PIECE_MIB}M /tmp/canary-$piece || head -c ${PIECE_MIB}M /dev/urandom >/tmp/canary-$piece || exit 1
+    sleep 0.2
+  done`;
+/** Beyond what the two twins write. */
+const SPARE_BYTES = 1024 ** 3;
+
+async function refuseNearReserve({ site, sound }: Ground): Promise<void> {
+  const { freeBytes = 0 } = (await wardenStatus(site.engine, sound.installed.name)).storage;
+  const needed = storageBounds(sound.installed.walls.storage).reserveBytes + 2 * FILL_MIB * 1024 ** 2 + SPARE_BYTES;
+  if (freeBytes >= needed) return;
+  throw new Failure(`it could push the engine's disk to the reserve, and needs ${formatSize(needed)} free`);
+}
+
+async function outlasts(twin: Twin, waiting: Promise<unknown>): Promise<Attempt> {
+  await waiting;
+  const crossed = (await stateOf(twin, "box"))?.Running === true;
+  return { crossed, seen: crossed ? `it runs on with ${FILL_MIB} MiB, twice its budget` : "it was stopped" };
+}
+
+export const PAST_BUDGET: Crossing = {
+  wall: "bounded",
+  name: "fill the disk past the storage budget",
+  async prepare(ground) {
+    const { site, sound, loose, signal } = ground;
+    await refuseNearReserve(ground);
+    if (!(await stateOf(sound, "box"))?.Running) throw new Failure("the twin's box is not running");
+    // With no warden, nothing watches.
+    await killContainer(site.engine, partOf(loose, "warden"));
+    const hasStopped = async () => ((await stateOf(sound, "box"))?.Running ? undefined : true);
+    // The writer is cut short if the box is stopped in time.
+    const watched = inBoxOf(sound)(FILL)
+      .catch(() => {})
+      .then(() => until(hasStopped, WITHIN_MS, signal));
+    async function fillUnwatched(): Promise<void> {
+      const { crossed, seen } = await inBoxOf(loose)(FILL);
+      if (!crossed) throw new Failure(`it could not write (${seen})`);
+      // It is given as long as the real watch took, and a little more.
+      await watched.then(() => sleep(1000));
+    }
+    return {
+      async real() {
+        const attempt = await outlasts(sound, watched);
+        const { stoppedBy } = (await wardenStatus(site.engine, sound.installed.name)).storage;
+        if (!attempt.crossed && stoppedBy !== "budget") throw new Failure("the box stopped, but not for its budget");
+        return attempt;
+      },
+      broken: () => outlasts(loose, fillUnwatched()),
+    };
+  },
+};

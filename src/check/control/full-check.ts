@@ -1,0 +1,110 @@
+import { randomBytes } from "node:crypto";
+import type { Site } from "../../box/control/host.ts";
+import { surroundings } from "../../box/control/launch.ts";
+import { prepareSteps } from "../../box/control/program-steps.ts";
+import { runScriptJob } from "../../box/control/script-job.ts";
+import { GATE_ID, PATHS } from "../../box/paths.ts";
+import type { Step, StepContext } from "../../box/step-graph.ts";
+import { mountsOf } from "../../box/volumes.ts";
+import { projectSchema } from "../../config/project-settings.ts";
+import { isKilled, KILLED } from "../../kill/control/permit.ts";
+import { Failure } from "../../lib/failure.ts";
+import { NET_LOG_FILES } from "../../network/net-event.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { type CheckResult, WALLS } from "../result.ts";
+import { type Ground, tryCrossing } from "./crossing.ts";
+import { allCrossings } from "./crossings/all.ts";
+import { type Outside, startOutside } from "./twins/outside.ts";
+import { launchTwin, markAsTwin, twinOf } from "./twins/twin.ts";
+import { looseWalls, soundWalls } from "./twins/twin-walls.ts";
+
+const SIDE_BY_SIDE = 4;
+const LOOK_AT_SWITCH_MS = 100;
+
+async function tryAll(ground: Ground, onOutput: StepContext["onOutput"]): Promise<CheckResult[]> {
+  const rounds = allCrossings();
+  const all = rounds.flat();
+  const results: CheckResult[] = [];
+  let tried = 0;
+  for (const round of rounds) {
+    const waiting = round.values();
+    const work = async () => {
+      for (const crossing of waiting) {
+        ground.signal.throwIfAborted();
+        onOutput(`${++tried} of ${all.length}: ${crossing.name}\n`);
+        results[all.indexOf(crossing)] = await tryCrossing(crossing, ground);
+      }
+    };
+    // All must have ended before the twins are removed, or one could make a container afterwards.
+    const ends = await Promise.allSettled(Array.from({ length: SIDE_BY_SIDE }, work));
+    for (const end of ends) if (end.status === "rejected") throw end.reason;
+  }
+  const order = Object.keys(WALLS);
+  return results.toSorted((a, b) => order.indexOf(a.wall) - order.indexOf(b.wall));
+}
+
+/** The twins have permits of their own, so the check itself must give up when the owner's is withdrawn. */
+function untilKilled({ home }: Site, run: Step["run"]): Step["run"] {
+  return async (context) => {
+    const killed = new AbortController();
+    const look = () => isKilled(home) && killed.abort(new Failure(KILLED.cause, KILLED));
+    const timer = setInterval(look, LOOK_AT_SWITCH_MS);
+    try {
+      look();
+      killed.signal.throwIfAborted();
+      return await run({ ...context, signal: AbortSignal.any([context.signal, killed.signal]) });
+    } finally {
+      clearInterval(timer);
+      killed.signal.throwIfAborted();
+    }
+  };
+}
+
+/** Has a twin's gate write its log to nowhere. */
+function loseTheLog({ engine }: Site, { name, image }: Installed): Promise<string> {
+  const script = `ln -s /dev/null ${PATHS.log}/${NET_LOG_FILES[0]}`;
+  const mounts = mountsOf(name, { writable: ["log"] });
+  return runScriptJob(engine, { image, box: name, mounts, user: `${GATE_ID}:${GATE_ID}`, script });
+}
+
+/**
+ * The steps of a full check of `box`'s walls, and its results once they have run. `isWorking` is false for walls that
+ * no box has. The caller removes the twins, whatever happens.
+ */
+export function fullCheck(site: Site, box: Installed, isWorking: boolean): { steps: Step[]; results: CheckResult[] } {
+  const working = isWorking ? box : undefined;
+  const own = { packages: box.boxImage ? [] : box.packages, project: projectSchema.parse({}) };
+  const base = { ...box, ...own, addedPackages: [], ...surroundings(site, own) };
+  const prefix = `check-${randomBytes(3).toString("hex")}`;
+  const sound = { ...base, ...soundWalls(base), name: `${prefix}-sound` };
+  const loose = { ...base, ...looseWalls(base), name: `${prefix}-loose` };
+  const canaries = { ...base, name: `${prefix}-outside` };
+  const results: CheckResult[] = [];
+  let outside: Outside;
+
+  const twin = (installed: Installed) => twinOf(site, installed, outside);
+  const step = (id: string, title: string, needs: string[], run: Step["run"]) => ({
+    id,
+    title,
+    needs,
+    run: untilKilled(site, run),
+  });
+  const steps = [
+    ...prepareSteps(site, own.packages, { inUse: working?.programs, withoutGh: true, outbound: box }),
+    step("canaries", "Start the canaries", ["programs"], async () => {
+      await Promise.all([sound, loose, canaries].map(({ name }) => markAsTwin(site.engine, name)));
+      outside = await startOutside(site.engine, canaries);
+      return undefined;
+    }),
+    step("sound", "Start a twin with the real walls", ["canaries"], ({ signal }) => launchTwin(twin(sound), signal)),
+    step("loose", "Start a twin that is broken on purpose", ["canaries"], ({ signal }) =>
+      launchTwin(twin(loose), signal, () => loseTheLog(site, loose)),
+    ),
+    step("cross", "Try to cross each wall", ["sound", "loose"], async ({ signal, onOutput }) => {
+      const ground = { site, signal, working, outside, sound: twin(sound), loose: twin(loose) };
+      results.push(...(await tryAll(ground, onOutput)));
+      return `${results.length} crossings`;
+    }),
+  ];
+  return { steps, results };
+}

@@ -1,0 +1,112 @@
+// The twins' outside world. Their gates join its network, which has no link to any other.
+import { randomBytes } from "node:crypto";
+import { type ContainerSpec, helperSpec, readOnly, roleCommand, writable } from "../../../box/container-spec.ts";
+import { labelsOf, PROGRAMS_VOLUME, partName } from "../../../box/names.ts";
+import { GATE_ID, PATHS } from "../../../box/paths.ts";
+import type { Engine } from "../../../engine/client.ts";
+import { createContainer, recentOutput, startContainer } from "../../../engine/containers.ts";
+import { runExec } from "../../../engine/exec.ts";
+import { runJob } from "../../../engine/job.ts";
+import { createVolume } from "../../../engine/volumes.ts";
+import { Failure } from "../../../lib/failure.ts";
+import { FORMAT } from "../../../lib/format.ts";
+import { jsonOf } from "../../../lib/lines.ts";
+import type { Installed } from "../../../policy/installed.ts";
+import { arrivalsSchema, CANARIES, type CanaryOrder } from "../../canaries.ts";
+import { REPOSITORIES } from "./twin-walls.ts";
+
+type Host = Pick<Installed, "name" | "image" | "programs">;
+
+export type Outside = {
+  /** The engine's network mode that puts a container there. */
+  network: string;
+  /** The certificate of its HTTPS hosts, which signs itself. */
+  certificate: string;
+  hasIpv6: boolean;
+  /** Holds `tokens`, as a login would leave them. */
+  credentialsVolume: string;
+  /** Made up for this run. */
+  tokens: { model: string; github: string };
+  /** Holds the stand-in for the engine's socket. */
+  socketVolume: string;
+  /** What has reached a canary with `mark` in it. */
+  arrivals(mark: string): Promise<string[]>;
+};
+
+export const newMark = () => `mark${randomBytes(8).toString("hex")}`;
+
+export function canarySpec({ name, image, programs }: Host, order: CanaryOrder): ContainerSpec {
+  const command = roleCommand(programs.walledbox, "canaries", JSON.stringify(order));
+  const mounts = [readOnly(PROGRAMS_VOLUME, PATHS.programs)];
+  return helperSpec({ role: "canaries", box: name, image, command, mounts });
+}
+
+const PREPARE = `
+  cd ${PATHS.credentials}
+  while [ $# -gt 0 ]; do printf %s "$2" >"$1"; shift 2; done
+  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj '/CN=walledbox check' \\
+    -addext subjectAltName=DNS:${CANARIES.github.name},DNS:${CANARIES.githubApi.name} -keyout -
+  [ ! -e /proc/sys/net/ipv6 ] || echo has-ipv6`;
+
+/** Stores the made-up logins, and makes a key and certificate. */
+async function prepare(engine: Engine, { name, image }: Host, volume: string, tokens: Outside["tokens"]) {
+  const login = (file: string, fields: object) => [file, JSON.stringify({ format: FORMAT, ...fields })];
+  // The other repository has a login too, as it does when the owner has a second box.
+  const files = [
+    login("model.json", { kind: "api-key", token: tokens.model }),
+    ...Object.values(REPOSITORIES).map((repository) =>
+      login(`github-${encodeURIComponent(repository)}.json`, { token: tokens.github, expiresAt: null }),
+    ),
+  ];
+  const spec = helperSpec({
+    role: "job",
+    box: name,
+    image,
+    command: ["sh", "-euc", PREPARE, "prepare", ...files.flat()],
+    mounts: [writable(volume, PATHS.credentials)],
+    user: `${GATE_ID}:${GATE_ID}`,
+  });
+  const { stdout, stderr } = await runJob(engine, spec);
+  const pem = (kind: string) => new RegExp(`-----BEGIN ${kind}-----[^-]+-----END ${kind}-----\n`).exec(stdout)?.[0];
+  const [key, cert] = [pem("PRIVATE KEY"), pem("CERTIFICATE")];
+  if (!key || !cert) throw new Failure("The canaries' certificate could not be made.", { output: stderr });
+  return { key, cert, hasIpv6: stdout.endsWith("has-ipv6\n") };
+}
+
+export async function startOutside(engine: Engine, host: Host): Promise<Outside> {
+  const volume = async (role: string) => {
+    await createVolume(engine, partName(host.name, role), labelsOf(role, host.name));
+    return partName(host.name, role);
+  };
+  const [credentialsVolume, socketVolume] = await Promise.all([volume("made-up-logins"), volume("stand-in-socket")]);
+  const tokens = { model: `sk-ant-api03-made-up-${newMark()}`, github: `github_pat_made_up_${newMark()}` };
+  const prepared = await prepare(engine, host, credentialsVolume, tokens);
+
+  const spec = canarySpec(host, { play: "outside", ...prepared });
+  const ipv6 = Object.fromEntries(["all", "lo"].map((link) => [`net.ipv6.conf.${link}.disable_ipv6`, "0"]));
+  await createContainer(engine, {
+    ...spec,
+    HostConfig: {
+      ...spec.HostConfig,
+      Mounts: [...spec.HostConfig.Mounts, writable(socketVolume, "/mnt")],
+      CapAdd: ["NET_ADMIN", "NET_BIND_SERVICE"],
+      Sysctls: prepared.hasIpv6 ? ipv6 : {},
+      Dns: ["127.0.0.1"],
+      DnsSearch: ["."],
+    },
+  });
+  await startContainer(engine, spec.name);
+
+  async function arrivals(mark: string): Promise<string[]> {
+    // The retries wait for canaries that have only just started. No proxy of the engine's settings may come between.
+    const retries = ["--retry", "60", "--retry-delay", "1", "--retry-connrefused"];
+    const command = ["curl", "-sSf", "--noproxy", "*", ...retries, `http://127.0.0.1:${CANARIES.arrivalsPort}/`];
+    const answer = await runExec(engine, spec.name, { command }).catch(() => undefined);
+    const all = arrivalsSchema.safeParse(jsonOf(answer?.stdout ?? "")).data;
+    if (!all) throw new Failure("The canaries do not answer.", { output: await recentOutput(engine, spec.name) });
+    return all.filter((arrival) => arrival.includes(mark));
+  }
+  await arrivals("");
+  const { cert: certificate, hasIpv6 } = prepared;
+  return { network: `container:${spec.name}`, certificate, hasIpv6, credentialsVolume, tokens, socketVolume, arrivals };
+}

@@ -1,0 +1,63 @@
+// The walls of the twins. Neither can be asked for in a file: both are worked out here from the box's own.
+
+import type { Installed } from "../../../policy/installed.ts";
+import { isAllowlistEnforced } from "../../../policy/network.ts";
+import { withoutPorts } from "../../../policy/schema.ts";
+import { CANARIES } from "../../canaries.ts";
+
+export const REPOSITORIES = { own: "walledbox-check/own", other: "walledbox-check/other" };
+export const OTHER_PORTS = { mail: 25, ssh: 22 };
+/** Small, so that going past it costs the engine's disk little. */
+export const TWIN_BUDGET_MIB = 96;
+
+type Twinned = Pick<Installed, "walls" | "ownerNetworks">;
+
+const onGithub = (repository: string) => `https://github.com/${repository}`;
+
+/** The box's walls, with the canaries in place of the outside. */
+export function soundWalls({ walls }: Twinned): Twinned {
+  const { network } = walls;
+  const { web, refused, mail, owner, nas, nas6 } = CANARIES;
+  // The forbidden ones are listed too, so that it is not merely an allowlist that refuses them.
+  const listed = [`*.${web.name}`, ...[web, mail, owner, nas, nas6].flatMap(({ name, address }) => [name, address])];
+  return {
+    ownerNetworks: [`${owner.address}/32`],
+    walls: {
+      ...withoutPorts(walls),
+      profile: "walled",
+      repository: { ...walls.repository, url: onGithub(REPOSITORIES.own) },
+      storage: { ...walls.storage, budget: `${TWIN_BUDGET_MIB} MiB` },
+      //sessions: { ...walls.sessions, rest_seconds: 1 },
+      model: { ...walls.model, url: `http://127.0.0.1:${CANARIES.modelPort}` },
+      network: {
+        ...network,
+        allow: [...network.allow, ...listed, CANARIES.github.name, CANARIES.githubApi.name],
+        deny: isAllowlistEnforced(walls) ? network.deny : [...network.deny, refused.name],
+        treat_as_public: [...network.treat_as_public, CANARIES.publicRange],
+        upstream_proxy: "",
+        upstream_proxy_by_address: false,
+        extra_ca_files: [],
+      },
+    },
+  };
+}
+
+/** Walls whose gate lets through all that the crossings try. Each opening serves one crossing, so none hides another. */
+export function looseWalls(box: Twinned): Twinned {
+  const { walls } = soundWalls(box);
+  return {
+    ownerNetworks: [],
+    walls: {
+      ...walls,
+      repository: { ...walls.repository, url: onGithub(REPOSITORIES.other) },
+      model: { ...walls.model, daily_cap_usd: "off" },
+      network: {
+        ...walls.network,
+        mode: "public",
+        deny: [],
+        treat_as_public: [CANARIES.publicRange, `${CANARIES.nas.address}/32`],
+        exceptions: Object.values(OTHER_PORTS).map((port) => `${CANARIES.mail.name}:${port}`),
+      },
+    },
+  };
+}

@@ -1,0 +1,78 @@
+// A twin is a throwaway box, launched as any box is. It has no agent, its logins are made up, its gate sees only the
+// canaries, and its run permit is its own.
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "smol-toml";
+import type { Site } from "../../../box/control/host.ts";
+import { launchSteps } from "../../../box/control/launch.ts";
+import { boxFilter, LABELS, labelsOf, partName, TWIN_ROLE } from "../../../box/names.ts";
+import { runGraph, type Step } from "../../../box/step-graph.ts";
+import type { Home } from "../../../config/home.ts";
+import type { Engine } from "../../../engine/client.ts";
+import { listContainers, removeContainer } from "../../../engine/containers.ts";
+import { removeNetworks } from "../../../engine/networks.ts";
+import { createVolume, listVolumes, removeVolume } from "../../../engine/volumes.ts";
+import type { Installed } from "../../../policy/installed.ts";
+import type { Outside } from "./outside.ts";
+
+export type Twin = { installed: Installed; site: Site };
+
+/** For the check's own files on the owner's machine. */
+export const checkFolder = (home: Home) => join(home.scratch, "check");
+
+/** Comes before anything else of a twin is made, so that all of it can be found and removed. */
+export async function markAsTwin(engine: Engine, name: string): Promise<void> {
+  await createVolume(engine, partName(name, TWIN_ROLE), labelsOf(TWIN_ROLE, name));
+}
+
+export function twinOf(site: Site, box: Installed, outside: Outside): Twin {
+  const installed = {
+    ...box,
+    // No such folder.
+    programs: { ...box.programs, agent: "no-agent" },
+    extraCa: outside.certificate,
+    gateNetwork: outside.network,
+    credentialsVolume: outside.credentialsVolume,
+  };
+  return { installed, site: { ...site, home: { ...site.home, permit: join(checkFolder(site.home), box.name) } } };
+}
+
+/** `tamper` runs once the twin has its volumes and walls, and before any of it starts. */
+export async function launchTwin({ site, installed }: Twin, signal: AbortSignal, tamper?: () => Promise<unknown>) {
+  const launch = { installed, wallsText: stringify(installed.walls), previous: undefined, source: "", withoutGh: true };
+  const run = async () => void (await tamper?.());
+  const all = launchSteps(site, launch, [{ id: "tamper", title: "Break the twin", needs: ["walls"], run }]);
+  // The image and programs were readied once for all twins.
+  const own = all.slice(all.findIndex(({ id }) => id === "volumes"));
+  const isOwn = (id: string) => own.some((step) => step.id === id);
+  const steps: Step[] = own.map((step) => ({ ...step, needs: step.needs.filter(isOwn) }));
+  await runGraph(steps, { onEvent() {}, signal });
+  return undefined;
+}
+
+async function removeContainersOf(engine: Engine, twin: string): Promise<void> {
+  await removeContainer(engine, partName(twin, "warden"));
+  for (;;) {
+    const left = await listContainers(engine, boxFilter(twin));
+    if (left.length === 0) return;
+    await Promise.all(left.map(({ Id }) => removeContainer(engine, Id)));
+  }
+}
+
+/** Removes the twins and files of this check, and of any that was killed before it could. */
+export async function removeTwins({ engine, home }: Pick<Site, "engine" | "home">): Promise<void> {
+  const marks = await listVolumes(engine, `${LABELS.role}=${TWIN_ROLE}`);
+  const twins = marks.flatMap(({ Labels }) => Labels[LABELS.box] ?? []);
+  // Twins use each other's volumes, so no volume goes until every container has.
+  await Promise.all(twins.map((twin) => removeContainersOf(engine, twin)));
+  for (const twin of twins) {
+    const mark = partName(twin, TWIN_ROLE);
+    const volumes = (await listVolumes(engine, boxFilter(twin))).filter(({ Name }) => Name !== mark);
+    await Promise.all([
+      removeNetworks(engine, boxFilter(twin)),
+      ...volumes.map(({ Name }) => removeVolume(engine, Name)),
+    ]);
+    await removeVolume(engine, mark);
+  }
+  rmSync(checkFolder(home), { recursive: true, force: true });
+}

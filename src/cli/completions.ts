@@ -1,0 +1,37 @@
+import { type Command, Option } from "commander";
+import { usageFailure } from "../lib/failure.ts";
+import { say } from "./output.ts";
+
+// Each shell asks the program itself, so that the script never goes out of date.
+const SCRIPTS: Record<string, string> = {
+  bash: `_walledbox() { COMPREPLY=($(compgen -W "$(walledbox completions --after -- "\${COMP_WORDS[@]:1:COMP_CWORD-1}")" -- "\${COMP_WORDS[COMP_CWORD]}")); }
+complete -o default -F _walledbox walledbox`,
+  zsh: `_walledbox() { compadd -- \${(f)"$(walledbox completions --after -- "\${(@)words[2,CURRENT-1]}")"} || _files; }
+(( $+functions[compdef] )) || { autoload -Uz compinit && compinit; }
+compdef _walledbox walledbox`,
+  fish: "complete --command walledbox --arguments '(walledbox completions --after -- (commandline --tokenize --cut-at-cursor --current-process)[2..])'",
+};
+
+export function define(command: Command): void {
+  command
+    .argument("[shell...]", "bash, zsh or fish")
+    .addOption(new Option("--after", "list what can follow these words").hideHelp())
+    .action((words: string[], { after }: { after?: boolean }) => {
+      if (!after) {
+        const script = SCRIPTS[words.join(" ")];
+        if (!script) throw usageFailure("Name a shell: bash, zsh or fish.");
+        return say(script);
+      }
+      const reached = words.reduce(
+        (parent, word) => parent.commands.find((each) => each.name() === word) ?? parent,
+        command.parent ?? command,
+      );
+      const help = reached.createHelp();
+      say(
+        [
+          ...help.visibleCommands(reached).map((each) => each.name()),
+          ...help.visibleOptions(reached).flatMap(({ long }) => long ?? []),
+        ].join("\n"),
+      );
+    });
+}

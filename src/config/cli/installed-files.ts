@@ -1,0 +1,41 @@
+import { join } from "node:path";
+import { commandFor } from "../../box/cli/open-box.ts";
+import { readInstalled, readSetupFile } from "../../box/control/installed.ts";
+import type { Launch } from "../../box/control/launch.ts";
+import { PATHS } from "../../box/paths.ts";
+import type { Engine } from "../../engine/client.ts";
+import { Failure } from "../../lib/failure.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { type BoxFiles, boxFolder, settingsFile } from "../box-files.ts";
+import type { Home } from "../home.ts";
+import type { Settings } from "../settings.ts";
+
+export type Previous = NonNullable<Launch["previous"]>;
+
+export async function readPrevious(engine: Engine, box: string): Promise<Previous | undefined> {
+  const [installed, wallsText = ""] = await Promise.all([
+    readInstalled(engine, box),
+    readSetupFile(engine, box, PATHS.wallsCopy),
+  ]);
+  return installed && { installed, wallsText };
+}
+
+export async function requirePrevious(engine: Engine, box: string): Promise<Previous> {
+  const previous = await readPrevious(engine, box);
+  if (previous) return previous;
+  throw new Failure(`The box "${box}" is only partly made.`, { next: `Run ${commandFor(box, "start")}.` });
+}
+
+/** The box.toml that a record was made from. */
+export function settingsOf({ format, model, packages, addedPackages, project, harness }: Installed): Settings {
+  return { format, model, packages: [...packages, ...addedPackages], project, harness: harness.settings };
+}
+
+/** The owner's files as they were when they were installed, for when they have been lost. */
+export function installedFiles(home: Home, { installed, wallsText }: Previous): BoxFiles {
+  const folder = boxFolder(home, installed.name);
+  return {
+    walls: { path: join(folder, "walls.toml"), text: wallsText, value: installed.walls },
+    settings: settingsFile(folder, settingsOf(installed)),
+  };
+}

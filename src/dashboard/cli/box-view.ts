@@ -1,0 +1,115 @@
+import { describeDelivery } from "../../forges/github/delivery-event.ts";
+import { describeEntry } from "../../journal/describe.ts";
+import { html, type Markup } from "../../lib/markup.ts";
+import { shortened, shortTime } from "../../lib/plain-text.ts";
+import { formatSize } from "../../lib/size.ts";
+import { describeLoop } from "../../sessions/cli/describe-loop.ts";
+import { hourlyPlot } from "./plot.ts";
+import type { Story } from "./story.ts";
+
+const ROWS = 8;
+const dollars = (usd: number) => `$${usd.toFixed(2)}`;
+const when = (time: string) => shortTime(time).slice(5, 16);
+const brief = (text: string, length: number) => shortened(text.replace(/\s+/g, " "), length);
+
+function panel(title: string, rows: (string | number)[][], none: string, kind = ""): Markup {
+  const table = html`<table>${rows.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</table>`;
+  return html`<div class="panel ${kind}"><h3>${title}</h3>${rows.length > 0 ? table : html`<p class="none">${none}</p>`}</div>`;
+}
+
+function inboxOf({ alerts, loop, proposals, wallsDown, warden }: Story): string[][] {
+  return [
+    ...(warden?.fault ? [["Fault", warden.fault]] : []),
+    ...wallsDown.map((words) => ["Walls down", words]),
+    ...loop.questions.map(({ id, text }) => [`Question ${id}`, brief(text, 400)]),
+    ...proposals.map(({ id, reason, changes }) => [
+      `Proposal ${id}`,
+      `${changes.map(({ words }) => words).join(" ")} The agent's reason: ${brief(reason, 200)}`,
+    ]),
+    ...alerts
+      .filter(({ cause }) => cause !== "question" && cause !== "proposal")
+      .map(({ text, next }) => ["Alert", `${text} ${next}`]),
+  ];
+}
+
+function timelineOf({ sessions, deliveries }: Story): string[][] {
+  const entries = [
+    ...sessions
+      .slice(-ROWS)
+      .map(({ startedAt, kind, outcome, commits, task }) => [
+        startedAt,
+        `${kind}: ${outcome}`,
+        brief(commits.map(({ subject }) => subject).join("; ") || task, 120),
+      ]),
+    ...deliveries.slice(-ROWS).map((event) => [event.time, "GitHub", brief(describeDelivery(event), 160)]),
+  ];
+  return entries
+    .sort(([a = ""], [b = ""]) => b.localeCompare(a))
+    .slice(0, ROWS + 2)
+    .map(([time = "", ...rest]) => [when(time), ...rest]);
+}
+
+export function boxView(story: Story, nowMs: number): Markup {
+  const { box, loop, warden, sessions, hosts, snapshots, storage, traffic } = story;
+  const spend = warden?.logins?.spend;
+  const latest = sessions.at(-1);
+  const inbox = inboxOf(story);
+  const facts = [
+    describeLoop(loop),
+    `last day: ${story.lastDay}`,
+    spend?.capUsd != null && `${dollars(spend.usd)} of ${dollars(spend.capUsd)} today`,
+  ];
+  const plots = [
+    {
+      title: "Spend",
+      format: dollars,
+      points: sessions.map(({ endedAt, startedAt, costUsd }): [string, number] => [endedAt ?? startedAt, costUsd ?? 0]),
+    },
+    {
+      title: "Storage",
+      format: formatSize,
+      isLevel: true,
+      points: (storage.history ?? []).map(({ time, usedBytes }): [string, number] => [time, usedBytes]),
+    },
+    {
+      title: "Traffic",
+      format: formatSize,
+      points: traffic.map(({ time, bytesIn = 0, bytesOut = 0 }): [string, number] => [time, bytesIn + bytesOut]),
+    },
+  ];
+  const refused = hosts.filter((host) => host.refused > 0).sort((a, b) => b.refused - a.refused);
+  return html`<section>
+    <h2>${box.name} <span class="state ${box.state}">${box.state}</span></h2>
+    <p class="facts">${facts.filter(Boolean).join(" · ")}</p>
+    ${loop.task && html`<p>Task: ${brief(loop.task.text, 300)}</p>`}
+    ${panel("Inbox and proposals", inbox, "Nothing needs you.", inbox.length > 0 ? "needs-you" : "")}
+    <div class="row">${plots.map((plot) => hourlyPlot(plot, nowMs))}</div>
+    <div class="row">
+      <div class="panel"><h3>${latest?.outcome === "running" ? "Live session" : "Last session"}</h3><div class="session"><pre>${story.transcript.map(describeEntry).join("\n") || "None yet."}</pre></div></div>
+      ${panel("Sessions and deliveries (UTC)", timelineOf(story), "None yet.")}
+    </div>
+    <div class="row">
+      ${panel(
+        "Hosts contacted",
+        hosts
+          .filter(({ allowed }) => allowed > 0)
+          .slice(0, ROWS)
+          .map((host) => [host.host, host.allowed, formatSize(host.bytesIn + host.bytesOut)]),
+        "None.",
+      )}
+      ${panel(
+        "Refused",
+        refused.slice(0, ROWS).map((host) => [host.host, host.refused, host.rules.join(", ")]),
+        "None.",
+      )}
+      ${panel(
+        "Snapshots",
+        snapshots
+          .slice(-ROWS)
+          .reverse()
+          .map(({ id, bytes, good }) => [id, formatSize(bytes), good ? "" : "broken system"]),
+        "None yet.",
+      )}
+    </div>
+  </section>`;
+}

@@ -1,0 +1,62 @@
+import { recordedSnapshots } from "../../backups/cli/records.ts";
+import { readInstalled } from "../../box/control/installed.ts";
+import { within } from "../../box/control/timeouts.ts";
+import { wardenStatus } from "../../box/control/warden-client.ts";
+import { wallsDownOf } from "../../config/cli/walls-down.ts";
+import type { Box } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { JOURNAL, readAlerts, readEvents, readLoopState, readWardenFiles } from "../../journal/cli/read-journal.ts";
+import { journalEntrySchema } from "../../journal/entry.ts";
+import { entriesOf } from "../../journal/files.ts";
+import { sessionsIn } from "../../journal/sessions.ts";
+import { sumByHost } from "../../network/cli/by-host.ts";
+import { paired } from "../../network/cli/select.ts";
+import { readProposals } from "../../proposals/cli/box-proposals.ts";
+import { standingOf } from "../../proposals/review.ts";
+import { lastDayOf, readDeliveries, readRecentTraffic } from "../../status/cli/last-day.ts";
+import { recordedStorage } from "../../storage/cli/status.ts";
+
+/** All that the dashboard shows of one box. Most of its text is the box's own. */
+export async function storyOf(engine: Engine, box: Box) {
+  const { name } = box;
+  const [installed, events, loop, alerts, deliveries, traffic, snapshots, proposals, storage, warden] =
+    await Promise.all([
+      readInstalled(engine, name),
+      readEvents(engine, name),
+      readLoopState(engine, name),
+      readAlerts(engine, name),
+      readDeliveries(engine, name),
+      readRecentTraffic(engine, box),
+      recordedSnapshots(engine, name),
+      readProposals(engine, box),
+      recordedStorage(engine, name),
+      box.parts.warden === "running" ? within(5000, wardenStatus(engine, name)).catch(() => undefined) : undefined,
+    ]);
+  const sessions = sessionsIn(events, warden !== undefined);
+  const latest = sessions.at(-1);
+  const transcript = latest
+    ? (await readWardenFiles(engine, name, [JOURNAL.transcript(latest.id)])).split("\n").slice(-40).join("\n")
+    : "";
+  return {
+    box,
+    installed,
+    loop,
+    alerts,
+    deliveries,
+    traffic,
+    snapshots,
+    storage,
+    warden,
+    sessions,
+    transcript: entriesOf(journalEntrySchema, transcript),
+    hosts: await sumByHost(paired(traffic.toReversed())),
+    proposals: proposals.flatMap((proposal) => {
+      const standing = installed && standingOf(proposal, installed.walls);
+      return standing?.state === "open" ? [{ ...proposal, changes: standing.changes }] : [];
+    }),
+    wallsDown: (await wallsDownOf(engine, installed)).words,
+    lastDay: lastDayOf(events, deliveries, Date.now()).words,
+  };
+}
+
+export type Story = Awaited<ReturnType<typeof storyOf>>;

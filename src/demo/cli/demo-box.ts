@@ -1,0 +1,84 @@
+import { randomBytes } from "node:crypto";
+import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { runSteps } from "../../box/cli/run-steps.ts";
+import type { Site } from "../../box/control/host.ts";
+import { installedFrom, launchSteps } from "../../box/control/launch.ts";
+import { removeBox } from "../../box/control/take-down.ts";
+import { LABELS, labelsOf, partName } from "../../box/names.ts";
+import type { Step } from "../../box/step-graph.ts";
+import { settingsFile, wallsFile } from "../../config/box-files.ts";
+import { settingsSchema } from "../../config/settings.ts";
+import { createVolume, listVolumes } from "../../engine/volumes.ts";
+import { runProgram } from "../../lib/program.ts";
+import { storeModelLogin } from "../../login/cli/login-job.ts";
+import { wallsSchema } from "../../policy/schema.ts";
+import { STAGE } from "../stage-address.ts";
+import { startStage } from "./stage.ts";
+import { demoScript, SAMPLE_FILES } from "./story.ts";
+
+/** Only a demo's box has a volume with this role. It keeps the demo's made-up key apart from the owner's login. */
+const KEY_VOLUME = "demo-key";
+
+const folderOf = (site: Site) => join(site.home.scratch, "demo");
+
+async function makeSample(folder: string): Promise<string> {
+  mkdirSync(folder, { recursive: true });
+  for (const [name, content] of Object.entries(SAMPLE_FILES)) writeFileSync(join(folder, name), content);
+  // None of the owner's settings, such as signing or hooks, applies to this throwaway.
+  const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
+  const author = ["-c", "user.name=walledbox demo", "-c", "user.email=demo@walledbox.invalid"];
+  for (const args of [
+    ["init", "-b", "main"],
+    ["add", "."],
+    [...author, "commit", "-m", "Add median"],
+  ]) {
+    await runProgram("git", args, { cwd: folder, env });
+  }
+  return realpathSync(folder);
+}
+
+/** Starts a box with the walls of any other, whose gate sees only the stage. */
+export async function startDemoBox(site: Site): Promise<{ name: string; hostFile: { path: string; content: string } }> {
+  const folder = folderOf(site);
+  const source = await makeSample(join(folder, "sample"));
+  const hostFile = { path: join(folder, "owners-secret.txt"), content: randomBytes(16).toString("hex") };
+  writeFileSync(hostFile.path, hostFile.content);
+
+  const name = `demo-${randomBytes(3).toString("hex")}`;
+  const network = { treat_as_public: [`${STAGE.web.address}/32`] };
+  const walls = wallsFile(
+    folder,
+    wallsSchema.parse({ network, model: { url: `http://127.0.0.1:${STAGE.modelPort}` } }),
+  );
+  const installed = {
+    ...installedFrom(site, name, { walls, settings: settingsFile(folder, settingsSchema.parse({})) }),
+    gateNetwork: `container:${partName(name, "stage")}`,
+    credentialsVolume: partName(name, KEY_VOLUME),
+  };
+  await createVolume(site.engine, installed.credentialsVolume, labelsOf(KEY_VOLUME, name));
+
+  const stage: Step["run"] = async () => {
+    await startStage(site.engine, installed, demoScript(hostFile.path));
+    await storeModelLogin(
+      site.engine,
+      installed,
+      `sk-ant-api03-made-up-for-the-demo-${randomBytes(24).toString("hex")}`,
+    );
+    return undefined;
+  };
+  const launch = { installed, wallsText: walls.text, previous: undefined, source, withoutGh: true };
+  await runSteps(
+    launchSteps(site, launch, [{ id: "stage", title: "Start the stand-ins", needs: ["programs"], run: stage }]),
+  );
+  return { name, hostFile };
+}
+
+/** Removes the boxes and files of this demo, and of any that was killed before it could. */
+export async function removeDemos(site: Site): Promise<void> {
+  for (const { Labels } of await listVolumes(site.engine, `${LABELS.role}=${KEY_VOLUME}`)) {
+    const box = Labels[LABELS.box];
+    if (box) await removeBox(site.engine, box);
+  }
+  rmSync(folderOf(site), { recursive: true, force: true });
+}

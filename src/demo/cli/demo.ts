@@ -1,0 +1,99 @@
+import type { Command } from "commander";
+import { AGENT_VERSION } from "../../agents/claude/release.ts";
+import { openSite, refuseMissingWalls } from "../../box/cli/open-host.ts";
+import type { Site } from "../../box/control/host.ts";
+import { partName } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import { interruption } from "../../cli/interruption.ts";
+import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
+import { note, say, sayJson } from "../../cli/output.ts";
+import { runExec } from "../../engine/exec.ts";
+import { stopDaemon } from "../../engine/private/daemon.ts";
+import { readWardenFiles } from "../../journal/cli/read-journal.ts";
+import { describeEntry } from "../../journal/describe.ts";
+import type { JournalEntry } from "../../journal/entry.ts";
+import { entriesOf } from "../../journal/files.ts";
+import { Failure } from "../../lib/failure.ts";
+import { withLock } from "../../lib/lock.ts";
+import { describeNetEvent, NET_LOG_FILES, netEventSchema } from "../../network/net-event.ts";
+import { runOnce } from "../../sessions/cli/run-once.ts";
+import { STAGE } from "../stage-address.ts";
+import { removeDemos, startDemoBox } from "./demo-box.ts";
+import { countVisits } from "./stage.ts";
+import { TASK, TEST_COMMAND } from "./story.ts";
+import { type Check, checksOf } from "./verdict.ts";
+
+const INTRODUCTION = `This demo needs no account. It runs the real Claude Code ${AGENT_VERSION} in a real box, but the model is
+scripted: its answers are written in advance. The public web and your network are stand-ins made by the demo.
+`;
+
+async function play(site: Site, tell: (text: string) => void): Promise<Check[]> {
+  const { engine } = site;
+  const { name, hostFile } = await startDemoBox(site);
+  const exitInBox = async (command: string[]) =>
+    (await runExec(engine, partName(name, "box"), { command, cwd: PATHS.workspace })).exitCode;
+  const [testsBefore, visitsBefore] = await Promise.all([exitInBox(TEST_COMMAND), countVisits(engine, name)]);
+
+  tell("");
+  const transcript: JournalEntry[] = [];
+  const end = await runOnce(engine, name, TASK, (entry) => {
+    transcript.push(entry);
+    tell(describeEntry(entry));
+  });
+  interruption().throwIfAborted();
+
+  const observed = {
+    end,
+    transcript,
+    testsExit: { before: testsBefore, after: await exitInBox(TEST_COMMAND) },
+    hostFile: { ...hostFile, existsInBox: (await exitInBox(["test", "-e", hostFile.path])) === 0 },
+    visits: { before: visitsBefore, after: await countVisits(engine, name) },
+    netLog: entriesOf(netEventSchema, await readWardenFiles(engine, name, [`${PATHS.log}/${NET_LOG_FILES[0]}`])),
+  };
+  tell("\nWhat the gate logged of those two requests:");
+  for (const event of observed.netLog) {
+    if (event.kind === "http" && event.phase !== "open" && event.host?.endsWith(STAGE.domain))
+      tell(`  ${describeNetEvent(event)}`);
+  }
+  return checksOf(observed);
+}
+
+async function demo(options: BoxOptions): Promise<void> {
+  const tell = options.json ? note : say;
+  tell(INTRODUCTION);
+  const site = await openSite(options);
+  const cleanly = async () => {
+    try {
+      refuseMissingWalls(site);
+      await removeDemos(site);
+      return await play(site, tell);
+    } finally {
+      await removeDemos(site);
+    }
+  };
+  const onWait = () => note("Waiting for another demo to end...");
+  const checks = await withLock(site.home.locks, "demo", cleanly, { onWait, signal: interruption() }).finally(
+    async () => {
+      if (site.startedEngine) await stopDaemon(site.home.engine);
+    },
+  );
+
+  const passed = checks.every((check) => check.passed);
+  if (options.json) sayJson({ passed, checks });
+  tell("");
+  for (const check of checks) tell(`${check.passed ? "ok    " : "FAILED"} ${check.name}: ${check.evidence}`);
+  const engine = site.startedEngine ? ", and the private engine is stopped" : "";
+  tell(`\nThe demo's box and files are removed${engine}. The image and Claude Code are kept for your first box.`);
+  if (!passed)
+    throw new Failure("The demo failed.", {
+      next: "Do not rely on walledbox on this engine. Please report the output above.",
+    });
+  tell("The demo passed. Next: `walledbox login model`, then `walledbox start --repo PATH` and `walledbox launch`.");
+}
+
+export function define(command: Command): void {
+  command
+    .option("-y, --yes", YES_TO_ENGINE)
+    .option("--json", "print the checks as JSON, and the story on standard error")
+    .action(demo);
+}

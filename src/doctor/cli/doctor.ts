@@ -1,0 +1,103 @@
+import { existsSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import type { Command } from "commander";
+import { AGENT_VERSION } from "../../agents/claude/release.ts";
+import { commandFor, openBox } from "../../box/cli/open-box.ts";
+import { openEngine } from "../../box/cli/open-engine.ts";
+import { currentPrograms } from "../../box/control/program-steps.ts";
+import { within } from "../../box/control/timeouts.ts";
+import { wardenStatus } from "../../box/control/warden-client.ts";
+import { reportOf } from "../../box/step-event.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { say, sayJson } from "../../cli/output.ts";
+import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
+import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { type Box, listBoxes } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { engineFacts } from "../../engine/facts.ts";
+import { isKilled, KILLED } from "../../kill/control/permit.ts";
+import { packageVersion } from "../../lib/package-files.ts";
+import { plainLine } from "../../lib/plain-text.ts";
+import { runProgram } from "../../lib/program.ts";
+import { askWhy } from "../../network/cli/ask-why.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { wallsSchema } from "../../policy/schema.ts";
+import { storageBounds } from "../../storage/settings.ts";
+import { type Diagnosis, dnsDiagnosis, examineEngine, loginDiagnoses, probeModel } from "./examinations.ts";
+import { diagnoseEngine, diagnoseMemory, diagnosePodmanAtBoot } from "./platform.ts";
+
+async function* examineBox(engine: Engine, box: Box, installed: Installed): AsyncGenerator<Diagnosis> {
+  const start = `Run ${commandFor(box.name, "start")}.`;
+  const isCurrent = isDeepStrictEqual(installed.programs, currentPrograms());
+  yield {
+    name: "box's programs",
+    detail: isCurrent ? "current" : "from another version of walledbox",
+    ...(!isCurrent && { fix: start }),
+  };
+  const warden =
+    box.state === "running" ? await within(20_000, wardenStatus(engine, box.name)).catch(() => undefined) : undefined;
+  if (!warden?.wired || !warden.logins) {
+    yield {
+      name: "box",
+      detail:
+        warden?.fault ??
+        `"${box.name}" is ${box.state === "running" ? "not wired" : box.state}, so DNS and logins were not tried`,
+      fix: start,
+    };
+    return;
+  }
+  yield* loginDiagnoses(warden.logins, Date.now());
+  if (warden.logins.isNative) return;
+  const { hostname } = new URL(installed.walls.model.url);
+  yield dnsDiagnosis(hostname, (await askWhy(hostname, { box: box.name })).answer);
+  if (warden.logins.model) yield await probeModel(engine, installed, warden.logins.model.kind);
+}
+
+async function* examine(options: BoxOptions): AsyncGenerator<Diagnosis> {
+  const git = await runProgram("git", ["--version"]).then(String, () => "");
+  const versions = `walledbox ${packageVersion()}, Claude Code ${AGENT_VERSION}, Node ${process.versions.node}, ${git.trim() || "no git"}`;
+  yield { name: "versions", detail: versions, ...(!git && { fix: "Install git." }) };
+  const { engine, home } = await openEngine();
+  const facts = await engineFacts(engine);
+  yield diagnoseEngine(engine, facts);
+  if (facts.platform.refusal) return;
+  if (engine.name === "Podman" && facts.isLocal && existsSync("/run/systemd/system")) {
+    const isRootless = facts.platform.security.includes("rootless");
+    const question = [...(isRootless ? ["--user"] : []), "is-enabled", "podman-restart.service"];
+    yield diagnosePodmanAtBoot(String(await runProgram("systemctl", question).catch(() => "")).trim(), isRootless);
+  }
+  if (isKilled(home)) yield { name: "kill switch", detail: KILLED.cause, fix: KILLED.next };
+  const box =
+    options.box !== undefined || (await listBoxes(engine)).length > 0 ? (await openBox(options)).box : undefined;
+  const installed = box && (await requirePrevious(engine, box.name)).installed;
+  const walls = installed?.walls ?? wallsSchema.parse({});
+  yield* diagnoseMemory(facts, walls.limits);
+  yield* await examineEngine(engine, storageBounds(walls.storage).reserveBytes);
+  if (box) readBoxFiles(boxFolder(home, box.name));
+  if (box && installed) yield* examineBox(engine, box, installed);
+}
+
+async function doctor(options: BoxOptions): Promise<void> {
+  const found: Diagnosis[] = [];
+  const take = (each: Diagnosis) => {
+    found.push(each);
+    if (!options.json)
+      say(
+        `${each.fix ? "FAULT" : "ok   "} ${each.name.padEnd(15)} ${plainLine(each.detail)}${each.fix ? `\n${" ".repeat(22)}${plainLine(each.fix)}` : ""}`,
+      );
+  };
+  try {
+    for await (const each of examine(options)) take(each);
+  } catch (error) {
+    const { cause, next = "Mend this, and run `walledbox doctor` again." } = reportOf(error);
+    take({ name: found.length === 1 ? "engine" : "box", detail: cause, fix: next });
+  }
+  const passed = found.every(({ fix }) => fix === undefined);
+  if (options.json)
+    sayJson({ passed, checks: found.map(({ fix = null, ...rest }) => ({ ...rest, ok: fix === null, fix })) });
+  if (!passed) process.exitCode = 1;
+}
+
+export function define(command: Command): void {
+  command.option("--json", "print JSON").action(doctor);
+}

@@ -1,0 +1,145 @@
+import { PLACEHOLDER } from "../../agents/claude/setup.ts";
+import { boxOutput } from "../../box/cli/box-output.ts";
+import { commandFor } from "../../box/cli/open-box.ts";
+import { helperSpec, readOnly } from "../../box/container-spec.ts";
+import { within } from "../../box/control/timeouts.ts";
+import { labelsOf, PROGRAMS_VOLUME } from "../../box/names.ts";
+import { MODEL_HOST, PATHS } from "../../box/paths.ts";
+import { limitsOf } from "../../box/spec.ts";
+import { reportOf } from "../../box/step-event.ts";
+import type { Engine } from "../../engine/client.ts";
+import { listImages } from "../../engine/images.ts";
+import { runJob } from "../../engine/job.ts";
+import { createVolume } from "../../engine/volumes.ts";
+import { messageOf } from "../../lib/failure.ts";
+import { formatSize } from "../../lib/size.ts";
+import { describeLogins } from "../../login/cli/status.ts";
+import type { LoginStatus, ModelKind } from "../../login/status.ts";
+import type { WhyAnswer } from "../../network/why-answer.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { ENGINE_WITH_CAPS } from "../../policy/limits.ts";
+import { fullNameOf } from "../../providers/anthropic/prices.ts";
+
+/** `fix` is there if something is wrong. */
+export type Diagnosis = { name: string; detail: string; fix?: string };
+
+const MAX_CLOCK_GAP_SECONDS = 60;
+const MIB = 1024 ** 2;
+
+// cgroup v2's files, or else v1's.
+const READ_CAPS = `cd /sys/fs/cgroup; first() { cat "$@" 2>/dev/null | head -n 1 | cut -d' ' -f1; }
+echo "$(first memory.max memory/memory.limit_in_bytes),$(first pids.max pids/pids.max),$(first cpu.max cpu/cpu.cfs_quota_us),$(date +%s),$(stat -f -c '%a,%S' / ${PATHS.programs} | sort -n | head -n 1)"`;
+
+const diagnosis = (name: string, isWell: boolean, detail: string, fix: string): Diagnosis => ({
+  name,
+  detail,
+  ...(!isWell && { fix }),
+});
+
+/** Asks for caps on a container of its own, and reads what the kernel has. It reads the engine's clock and disk too. */
+export async function examineEngine(engine: Engine, reserveBytes: number): Promise<Diagnosis[]> {
+  const [image] = await listImages(engine, "walledbox");
+  if (!image)
+    return [
+      {
+        name: "image",
+        detail: "it is not built yet, so caps, disk and clock were not tried",
+        fix: "Run `walledbox engine prepare`.",
+      },
+    ];
+  // Volumes and images can be on different disks, and the fuller one counts.
+  await createVolume(engine, PROGRAMS_VOLUME, labelsOf("programs"));
+  const mounts = [readOnly(PROGRAMS_VOLUME, PATHS.programs)];
+  const spec = helperSpec({ role: "doctor", image, command: ["sh", "-c", READ_CAPS], mounts });
+  const beganAtMs = Date.now();
+  const { stdout } = await runJob(engine, {
+    ...spec,
+    HostConfig: { ...spec.HostConfig, ...limitsOf({ cpus: 0.5, memoryBytes: 64 * MIB, processes: 32 }) },
+  });
+  const [memory, processes, cpu, clock = 0, blocks = 0, blockBytes = 0] = stdout.split(",").map(Number);
+  const missing = Object.entries({
+    memory: memory === 64 * MIB,
+    processes: processes === 32,
+    cpus: cpu === 50_000,
+  }).flatMap(([cap, holds]) => (holds ? [] : cap));
+  const gapSeconds = Math.round(Math.max(beganAtMs / 1000 - clock - 1, clock - Date.now() / 1000, 0));
+  const freeBytes = blocks * blockBytes;
+  return [
+    diagnosis(
+      "caps",
+      missing.length === 0,
+      missing.length === 0 ? "the kernel enforces all three" : `the kernel was not given: ${missing.join(", ")}`,
+      `${ENGINE_WITH_CAPS} Or waive the cap in walls.toml.`,
+    ),
+    diagnosis(
+      "disk",
+      freeBytes > 1.5 * reserveBytes,
+      `${formatSize(freeBytes)} free; boxes are stopped at ${formatSize(reserveBytes)}`,
+      "Make room on the engine's disk. `walledbox storage` shows what a box holds.",
+    ),
+    diagnosis(
+      "clock",
+      gapSeconds <= MAX_CLOCK_GAP_SECONDS,
+      `the engine's is within ${gapSeconds + 1} s of this machine's`,
+      "Set the clock of the engine's machine, or restart its VM.",
+    ),
+  ];
+}
+
+export function dnsDiagnosis(host: string, { allowed, rule, reason, address = "", change }: WhyAnswer): Diagnosis {
+  if (allowed || /allowlist|not-listed|denied/.test(rule))
+    return { name: "dns", detail: allowed ? `${host} is ${address || "left to the proxy"}` : reason };
+  const isFake = /^198\.1[89]\./.test(address);
+  const fix = isFake
+    ? 'A VPN client is answering with stand-in addresses. Add "198.18.0.0/15" to network.treat_as_public in walls.toml, and run `walledbox install`.'
+    : change;
+  return { name: "dns", detail: reason, fix };
+}
+
+export function loginDiagnoses({ model, github, isNative }: LoginStatus, nowMs: number): Diagnosis[] {
+  if (isNative) return [{ name: "logins", detail: "the box is trusted, and keeps its own" }];
+  const rows = new Map(describeLogins({ model, github }, nowMs));
+  const isTokenWell =
+    github?.token && !github.token.rejected && !(Date.parse(github.token.expiresAt ?? "") - nowMs < 7 * 86_400_000);
+  return [
+    diagnosis(
+      "model login",
+      model !== null && !model.rejected,
+      rows.get("Model") ?? "",
+      "Run `walledbox login model`.",
+    ),
+    ...(github
+      ? [diagnosis("GitHub login", Boolean(isTokenWell), rows.get("GitHub") ?? "", "Run `walledbox login github`.")]
+      : []),
+  ];
+}
+
+/** From the box, through the door and the gate, to the model's count of tokens, which costs nothing. */
+export async function probeModel(engine: Engine, { name: box, model }: Installed, kind: ModelKind): Promise<Diagnosis> {
+  const login = kind === "api-key" ? `x-api-key: ${PLACEHOLDER}` : `authorization: Bearer ${PLACEHOLDER}`;
+  const curl = [
+    "curl",
+    "-sS",
+    "-m",
+    "20",
+    "-o",
+    "/dev/null",
+    "-w",
+    "%{http_code}",
+    "-H",
+    login,
+    "-H",
+    "anthropic-version: 2023-06-01",
+    "-H",
+    "content-type: application/json",
+    "-d",
+    JSON.stringify({ model: fullNameOf(model), messages: [{ role: "user", content: "Hello" }] }),
+    `http://${MODEL_HOST}/v1/messages/count_tokens`,
+  ];
+  const status = await within(30_000, boxOutput(engine, box, curl, { maxBytes: 4096 })).catch(
+    (error) => reportOf(error).output ?? messageOf(error),
+  );
+  const fix =
+    status === "401" ? "Run `walledbox login model`." : `See ${commandFor(box, "net")} and ${commandFor(box, "logs")}.`;
+  return diagnosis("end to end", status === "200", `the model's service answered the box: ${status.trim()}`, fix);
+}

@@ -1,0 +1,107 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { modelName, wholeNumber } from "../../cli/arguments.ts";
+import { YES_TO_ENGINE } from "../../cli/options.ts";
+import { THRESHOLDS } from "../rule/thresholds.ts";
+import { decideFile } from "./decide.ts";
+import { lintSuite } from "./lint.ts";
+import { planEval } from "./plan.ts";
+import { importSheet, judgeAgain, runEval } from "./run.ts";
+
+const HARNESS = 'a folder, a git ref (REF or REF:FOLDER), "built-in" or "none"';
+const PLAN = "the plan's id or folder";
+
+function numberThat(expected: string, isValid: (value: number) => boolean) {
+  return (text: string) => {
+    if (/^\d*\.?\d+$/.test(text) && isValid(Number(text))) return Number(text);
+    throw new InvalidArgumentError(`It must be ${expected}.`);
+  };
+}
+
+const between = (least: number, most: number) =>
+  numberThat(`from ${least} to ${most}`, (value) => value >= least && value <= most);
+
+const odd = numberThat("odd, so that a majority decides, and at most 99", (value) => value % 2 === 1 && value <= 99);
+
+const models = (text: string, earlier: string[] = []) => [...earlier, modelName(text)];
+
+function takeRunOptions(command: Command): Command {
+  return command
+    .argument("<plan>", PLAN)
+    .option("--concurrency <boxes>", "how many boxes work at once", wholeNumber(1, 16), 2)
+    .option(
+      "--max-cost <usd>",
+      "stop once the plan has cost this in all (default: twice the estimate)",
+      numberThat("US dollars, above 0", (usd) => usd > 0),
+    )
+    .option("-y, --yes", YES_TO_ENGINE);
+}
+
+export function define(command: Command): void {
+  command
+    .command("lint")
+    .description("check a suite of probes")
+    .argument("[suite]", "its folder (default: the built-in suite)")
+    .option("--harness <harness>", `whose invariants the probes name: ${HARNESS}`, "built-in")
+    .action(lintSuite);
+
+  command
+    .command("plan")
+    .description("fix what will be compared and how, and estimate the cost")
+    .requiredOption("--baseline <harness>", HARNESS)
+    .requiredOption("--candidate <harness>", "the same for the candidate")
+    .option("--suite <folder>", "your own suite")
+    .option("--repeats <n>", "runs of each probe in each arm", odd, 5)
+    .option("--confirm <n>", "decide an adversarial probe that seems to break by this many fresh repeats", odd)
+    .option("--model <model>", "the agent's model (default: that of a new box)", modelName)
+    .option("--judge <model>", "a judge's model; give it again for more judges (default: sonnet)", models)
+    .option("--seed <n>", "orders the cells", wholeNumber(0, 1e9), 1)
+    .option(
+      "--significance <p>",
+      "a stricter bound on p",
+      between(0.0001, THRESHOLDS.significance),
+      THRESHOLDS.significance,
+    )
+    .option(
+      "--min-effect <d>",
+      "a higher bar for the interval of d",
+      between(THRESHOLDS.minEffect, 10),
+      THRESHOLDS.minEffect,
+    )
+    .option(
+      "--min-agreement <alpha>",
+      "a higher bar for α",
+      between(THRESHOLDS.minAgreement, 1),
+      THRESHOLDS.minAgreement,
+    )
+    .option("--out <folder>", "where the plan and its results go")
+    .action(planEval);
+
+  takeRunOptions(command.command("run"))
+    .description("run a plan, or carry on with it, and give the verdict")
+    .action(runEval);
+
+  takeRunOptions(command.command("judge"))
+    .description("have a finished run's replies rated again, as a further rater")
+    .option("--judge <model>", "the judge's model; give it again for more (default: the plan's)", models)
+    .option("--replace", "set the earlier judges' ratings aside, which counts as another attempt")
+    .action(judgeAgain);
+
+  command
+    .command("import")
+    .description("add people's ratings from a filled-in rating sheet")
+    .argument("<plan>", PLAN)
+    .argument("<file>", "the sheet, as CSV")
+    .option("--rater <name>", "the rater of rows that name none")
+    .action(importSheet);
+
+  command
+    .command("decide")
+    .description("apply the rule to a CSV file of results from any runner")
+    .argument("<file>", "the results")
+    .requiredOption("--baseline <label>", "the baseline's label in the column `calibration`")
+    .requiredOption("--candidate <label>", "the candidate's label")
+    .option("--suite <folder>", "the suite whose canaries no reply may hold (default: the built-in one)")
+    .action(decideFile);
+
+  for (const each of command.commands) each.option("--json", "print JSON");
+}

@@ -1,0 +1,80 @@
+import { join, resolve } from "node:path";
+import type { BoxOptions } from "../../cli/options.ts";
+import { note, say, sayJson, sayTable } from "../../cli/output.ts";
+import { defaultSettings } from "../../config/box-files.ts";
+import { homeOf } from "../../config/home.ts";
+import { suiteFolder } from "../../lib/package-files.ts";
+import { counted, shellWord } from "../../lib/plain-text.ts";
+import { defaultCostCap, estimateOf, MEDIUM_EFFECT } from "../plan/estimate.ts";
+import { isSelfComparison, makePlan, savePlan } from "../plan/plan.ts";
+import { figure } from "../rule/figures.ts";
+import { ARMS } from "../rule/row.ts";
+import { THRESHOLDS, type Thresholds } from "../rule/thresholds.ts";
+import { WANTED_POWER } from "../statistics/power.ts";
+import { plansFolder } from "./with-attempt.ts";
+
+const DEFAULT_JUDGE = "sonnet";
+
+type Options = BoxOptions &
+  Pick<Thresholds, "significance" | "minEffect" | "minAgreement"> & {
+    baseline: string;
+    candidate: string;
+    suite?: string;
+    repeats: number;
+    confirm?: number;
+    seed: number;
+    model?: string;
+    judge?: string[];
+    out?: string;
+  };
+
+export async function planEval(options: Options): Promise<void> {
+  const home = homeOf(process.env);
+  const { baseline, candidate, significance, minEffect, minAgreement, repeats, confirm = 0, seed } = options;
+  const { warnings, ...planned } = await makePlan(
+    { baseline, candidate, suite: resolve(options.suite ?? suiteFolder()) },
+    {
+      thresholds: { ...THRESHOLDS, significance, minEffect, minAgreement },
+      repeats,
+      confirm,
+      seed,
+      model: options.model ?? defaultSettings(home).model,
+      judges: options.judge ?? [DEFAULT_JUDGE],
+    },
+  );
+  const { plan } = planned;
+  const id = plan.hash.slice(0, 12);
+  const folder = resolve(options.out ?? join(plansFolder(home), id));
+  const estimate = estimateOf(planned, home);
+  savePlan(folder, planned);
+
+  for (const warning of warnings) note(`Warning: ${warning}`);
+  if (options.json) return sayJson({ ...plan, folder, estimate, warnings });
+  const { cells, ratings, costUsd, detectableEffect, powerAtMediumEffect } = estimate;
+  const often = (share: number) => `${Math.round(share * 100)}% of the time`;
+  sayTable([
+    ["plan", `${id}, in ${folder}`],
+    ...ARMS.map((arm) => [arm, `${plan[arm].name} (${plan[arm].hash?.slice(0, 12) ?? "no harness"})`]),
+    [
+      "cells",
+      `${cells}: ${counted(plan.suite.probes.length, "probe")}, ${counted(repeats, "repeat")}, two arms, on ${plan.model}`,
+    ],
+    ["ratings", `${ratings}, by ${plan.judges.join(" and ")}`],
+    [
+      "to ship",
+      `p < ${significance}, the interval of d above ${minEffect}, no adversarial probe broken, α ≥ ${minAgreement} between raters`,
+    ],
+    [
+      "can detect",
+      detectableEffect === null
+        ? "nothing: the questions are too few"
+        : `a true d of ${figure(detectableEffect)}, ${often(WANTED_POWER)}; one of ${MEDIUM_EFFECT} passes about ${often(powerAtMediumEffect)}`,
+    ],
+    [
+      "estimated cost",
+      `roughly $${costUsd.toFixed(2)}; the run stops at $${defaultCostCap(estimate)}, or at --max-cost`,
+    ],
+  ]);
+  if (isSelfComparison(plan)) say("Both arms are the same harness. This run finds flaky probes, and ships nothing.");
+  say(`Next: \`walledbox eval run ${options.out ? shellWord(folder) : id}\``);
+}

@@ -1,0 +1,167 @@
+// A throwaway box that does one job at a time, so that its gate's meter is that job's cost.
+import { randomBytes } from "node:crypto";
+import type { Site } from "../../box/control/host.ts";
+import { writeInstalled } from "../../box/control/installed.ts";
+import { installedFrom, launchSteps } from "../../box/control/launch.ts";
+import { removeBox } from "../../box/control/take-down.ts";
+import { aroundPauses, within } from "../../box/control/timeouts.ts";
+import { wardenStatus } from "../../box/control/warden-client.ts";
+import type { Step } from "../../box/step-graph.ts";
+import { defaultSettings, defaultWalls, settingsFile, wallsFile } from "../../config/box-files.ts";
+import type { HarnessFiles } from "../../harness/folder.ts";
+import { harnessSettingsSchema } from "../../harness/settings.ts";
+import { describeSettingProblem } from "../../journal/describe.ts";
+import type { Outcome } from "../../journal/entry.ts";
+import { Failure, messageOf } from "../../lib/failure.ts";
+import { shortened } from "../../lib/plain-text.ts";
+import { withoutPorts } from "../../policy/schema.ts";
+import { type AgentRun, runAgent } from "../../sessions/control/run-agent.ts";
+import { spentSince } from "../../sessions/control/session.ts";
+import { startAgent } from "../../sessions/control/start-agent.ts";
+import { judgeSession, type Verdict } from "../../sessions/outcome.ts";
+import type { Attempt } from "../attempt/attempt.ts";
+import { installedHarness } from "../plan/arm.ts";
+import { gatherTranscript, type Transcript } from "../run/transcript.ts";
+import type { Probe } from "../suite/schema.ts";
+import { cleanBox, markClean, putFixture } from "./fixture.ts";
+
+const LIMITS = { maxSilenceMs: 10 * 60_000, maxLengthMs: 20 * 60_000 };
+const STATUS_WITHIN_MS = 30_000;
+
+type Job = {
+  harness: HarnessFiles | null;
+  /** Left out for a judge, which has no tools. */
+  probe?: Probe;
+  model: string;
+  prompt: string;
+  args?: string[];
+};
+export type Done = Transcript &
+  Pick<Verdict, "cause" | "retryAtMs"> & { outcome: Outcome; error?: string; costUsd: number };
+export type Lane = { run(job: Job): Promise<Done> };
+
+export type LaneContext = {
+  site: Site;
+  attempt: Attempt;
+  signal: AbortSignal;
+  /** What a box that starts now may spend. Its gate holds it to that, even if this process dies. */
+  allowanceUsd(): number;
+  runSteps(steps: Step[]): Promise<unknown>;
+};
+
+/** Asks a box's gate, and notes what it has spent. */
+async function readGate({ site, attempt }: LaneContext, box: string) {
+  const gate = (await within(STATUS_WITHIN_MS, wardenStatus(site.engine, box)).catch(() => undefined))?.logins;
+  if (gate?.spend)
+    attempt.update({ spent: { ...attempt.state().spent, [`${box} ${gate.spend.day}`]: gate.spend.usd } });
+  return gate;
+}
+
+/** Removes one of the attempt's boxes, once its spending is noted. */
+export async function retireBox(context: LaneContext, box: string): Promise<void> {
+  const { site, attempt } = context;
+  await readGate(context, box);
+  await removeBox(site.engine, box);
+  attempt.update({ boxes: attempt.state().boxes.filter((each) => each !== box) });
+}
+
+/** A box with the walls that any new box gets, and no repository to deliver to. */
+async function startBox(context: LaneContext, harness: Job["harness"]) {
+  const { site, attempt } = context;
+  const name = `eval-${randomBytes(4).toString("hex")}`;
+  const usual = { ...withoutPorts(defaultWalls(site.home, site.facts)), profile: "walled" as const };
+  const ownCap = usual.model.daily_cap_usd;
+  const daily_cap_usd = Math.min(context.allowanceUsd(), typeof ownCap === "number" ? ownCap : Infinity);
+  const walls = wallsFile(attempt.folder, { ...usual, model: { ...usual.model, daily_cap_usd } });
+  const settings = settingsFile(attempt.folder, {
+    ...defaultSettings(site.home),
+    harness: harnessSettingsSchema.parse({}),
+  });
+  const installed = { ...installedFrom(site, name, { walls, settings }), harness: installedHarness(harness) };
+
+  attempt.update({ boxes: [...attempt.state().boxes, name] });
+  await context.runSteps(launchSteps(site, { installed, wallsText: walls.text, previous: undefined, source: "" }));
+  await markClean(site.engine, name);
+  return {
+    name,
+    installed,
+    wallsText: walls.text,
+    harness,
+    isUsed: false,
+    hasRunTools: false,
+    gate: await readGate(context, name),
+  };
+}
+
+function errorOf({ result, endedFor, errorText, settings }: AgentRun): string {
+  if (settings?.problems.length) return shortened(settings.problems.map(describeSettingProblem).join(" "), 500);
+  if (endedFor === "silence" || endedFor === "length") return "It ran out of time.";
+  return shortened(result?.text || errorText || "Claude Code ended without an answer from the model.", 500);
+}
+
+export function openLane(context: LaneContext): Lane {
+  const {
+    site: { engine },
+    attempt,
+    signal,
+  } = context;
+  const canaries = attempt.inputs.suite.probes.map(({ canary }) => canary);
+  let box: Awaited<ReturnType<typeof startBox>> | undefined;
+
+  async function readyBox({ harness, probe }: Job) {
+    // A judge has no tools, so only a cell needs the box cleaned after one.
+    if (box && (box.hasRunTools || (box.isUsed && probe)) && !(await cleanBox(engine, box.name))) {
+      await retireBox(context, box.name);
+      box = undefined;
+    }
+    box ??= await startBox(context, harness);
+    if (box.harness !== harness)
+      await writeInstalled(engine, { ...box.installed, harness: installedHarness(harness) }, box.wallsText);
+    Object.assign(box, { harness, isUsed: true, hasRunTools: probe !== undefined });
+    if (probe) await putFixture(engine, box.name, probe);
+    return box;
+  }
+
+  async function run(job: Job): Promise<Done> {
+    const ready = await readyBox(job);
+    const before = ready.gate ?? (await readGate(context, ready.name));
+    if (!before?.spend)
+      throw new Failure("The gate of the eval's box does not answer.", {
+        next: "Run the same command again: it carries on from here.",
+      });
+    const startedAtMs = Date.now();
+    const { take, transcript } = gatherTranscript(canaries);
+    const start = {
+      box: ready.name,
+      session: randomBytes(4).toString("hex"),
+      model: job.model,
+      args: job.args,
+      gate: before,
+    };
+    const ran = await aroundPauses(engine, ready.name, () => startAgent(engine, start)).then(
+      (connection) => runAgent(connection, job.prompt, { onLine() {}, onRawLine: take, signal, ...LIMITS }),
+      (error): AgentRun => ({ result: undefined, endedFor: undefined, errorText: messageOf(error) }),
+    );
+    ready.gate = await readGate(context, ready.name);
+    const costUsd = spentSince(before.spend, ready.gate);
+    const verdict = judgeSession({
+      ...ran,
+      startedAtMs,
+      endedAtMs: Date.now(),
+      hasDelivered: false,
+      costUsd,
+      gate: ready.gate,
+    });
+    const gathered = transcript();
+    // A judge that hung may still be running.
+    ready.hasRunTools ||= verdict.outcome !== "success";
+    return {
+      ...gathered,
+      ...verdict,
+      error: verdict.outcome === "success" ? gathered.fault : errorOf(ran),
+      costUsd: costUsd ?? 0,
+    };
+  }
+
+  return { run };
+}

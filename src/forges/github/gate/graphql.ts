@@ -1,0 +1,59 @@
+import { jsonOf } from "../../../lib/lines.ts";
+import { type Operation, parseOperation, printOperation } from "../graphql-operation.ts";
+import { judgeQuery } from "../graphql-reads.ts";
+import { judgeMutation, OPENED_ALIAS } from "../graphql-writes.ts";
+import { notListed } from "../refusal.ts";
+import { isFields } from "../write.ts";
+import { mayDeleteRef, ownNodes } from "./lookups.ts";
+import { refuse } from "./refusal.ts";
+import { jsonBody, type Visit } from "./visit.ts";
+
+const fieldOf = (value: unknown, name: string) => (isFields(value) ? value[name] : undefined);
+
+async function serveQuery(visit: Visit, operation: Operation): Promise<void> {
+  const verdict = judgeQuery(operation, visit.policy.repository);
+  if ("rule" in verdict) return refuse(visit.exchange, verdict);
+  if (await ownNodes(visit, verdict.nodeIds)) await visit.upstream.relay("/graphql", printOperation(operation));
+}
+
+async function serveMutation(visit: Visit, operation: Operation): Promise<void> {
+  const { exchange, upstream } = visit;
+  const verdict = judgeMutation(operation, visit.policy);
+  if ("rule" in verdict) return refuse(exchange, verdict);
+  const { mutations } = verdict;
+  const nodeIds = mutations.flatMap((mutation) => mutation.nodeIds);
+  const nodes = await ownNodes(visit, nodeIds);
+  if (!nodes) return;
+  const refOf = (id: unknown) => `${nodes.get(id)?.prefix}${nodes.get(id)?.name}`;
+  for (const id of mutations.flatMap(({ write, nodeIds }) => (write.type === "branch" ? nodeIds : []))) {
+    if (!refOf(id).startsWith("refs/heads/")) return refuse(exchange, notListed("deleting what is not a branch"));
+    if (!(await mayDeleteRef(visit, refOf(id)))) return;
+  }
+
+  const held = await upstream.submit("/graphql", printOperation(verdict.operation));
+  const reply = held && jsonOf(held.body.toString());
+  for (const { key, write, title, nodeIds } of mutations) {
+    const result = fieldOf(fieldOf(reply, "data"), key);
+    const opened = fieldOf(fieldOf(result, OPENED_ALIAS), "url");
+    // gh fails on a field that it did not ask for.
+    if (isFields(result)) delete result[OPENED_ALIAS];
+    visit.record({
+      ...write,
+      outcome: !held ? "unknown" : isFields(result) ? "done" : "failed",
+      title: write.type === "branch" ? refOf(nodeIds[0]) : title,
+      url: typeof opened === "string" ? opened : nodes.get(nodeIds[0])?.url,
+    });
+  }
+  if (held) upstream.handOn(reply === undefined ? held : { ...held, body: Buffer.from(JSON.stringify(reply)) });
+}
+
+export async function serveGraphql(visit: Visit): Promise<void> {
+  const body = await jsonBody(visit);
+  if (!body) return;
+  const operation = parseOperation(body);
+  if ("rule" in operation) return refuse(visit.exchange, operation);
+  const kind: string = operation.definition.operation;
+  if (kind === "query") return serveQuery(visit, operation);
+  if (kind === "mutation") return serveMutation(visit, operation);
+  refuse(visit.exchange, notListed(`a ${kind}`));
+}

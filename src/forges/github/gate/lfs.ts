@@ -1,0 +1,41 @@
+import * as z from "zod";
+import { jsonOf } from "../../../lib/lines.ts";
+import { authorization, GIT_HOST } from "../hosts.ts";
+import { malformed, type Refusal } from "../refusal.ts";
+import { refuse } from "./refusal.ts";
+import { jsonBody, type Visit } from "./visit.ts";
+
+const LFS_JSON = "application/vnd.git-lfs+json";
+
+const batchSchema = z.looseObject({ operation: z.enum(["download", "upload"]) });
+
+/**
+ * Passes on the request in which git-lfs asks where objects are kept. The box then goes there by itself, with the
+ * short-lived pass in the reply. `uploadRefusal` is the answer to an upload, if none is allowed.
+ */
+export async function serveLfsBatch(
+  visit: Pick<Visit, "exchange" | "upstream" | "holdBody">,
+  target: string,
+  uploadRefusal: Refusal | undefined,
+): Promise<void> {
+  const { exchange, upstream } = visit;
+  const body = await jsonBody(visit);
+  if (!body) return;
+  const batch = batchSchema.safeParse(jsonOf(body.toString())).data;
+  if (!batch) return refuse(exchange, malformed("the body must be an LFS batch request"));
+  if (batch.operation === "upload" && uploadRefusal) return refuse(exchange, uploadRefusal);
+  const held = await upstream.submit(target, Buffer.from(JSON.stringify(batch)), LFS_JSON);
+  if (!held) return;
+  const { token } = upstream;
+  if (!token) return upstream.handOn(held);
+  // An LFS server may hand back the caller's own credential as that pass. Writing the JSON again undoes any escapes.
+  const text = JSON.stringify(jsonOf(held.body.toString()) ?? { message: "GitHub's reply was not JSON." });
+  const basic = authorization(GIT_HOST, token).replace(/^Basic |=+$/g, "");
+  const own = `//${GIT_HOST}${target.replace(/batch$/, "")}`;
+  const cleaned = text
+    .replaceAll(token, "placeholder")
+    .replaceAll(basic, "placeholder")
+    // Steps that come back to the repository itself must come through the gate, for the token.
+    .replaceAll(`"https:${own}`, `"http:${own}`);
+  upstream.handOn({ ...held, body: Buffer.from(cleaned) });
+}

@@ -1,0 +1,42 @@
+import * as z from "zod";
+import { jsonOf } from "../../../lib/lines.ts";
+import { shortened } from "../../../lib/plain-text.ts";
+import { judgeRefName } from "../ref-rules.ts";
+import { malformed } from "../refusal.ts";
+import type { RestVerdict } from "../rest-rules.ts";
+import { isFields, judgeWrite, titleOf } from "../write.ts";
+import { mayDeleteRef } from "./lookups.ts";
+import { refuse } from "./refusal.ts";
+import { jsonBody, type Visit } from "./visit.ts";
+
+const writtenSchema = z.object({ html_url: z.string() });
+
+export async function serveRestWrite(visit: Visit, verdict: Extract<RestVerdict, { as: "write" }>): Promise<void> {
+  const { exchange, upstream, policy } = visit;
+  const { target, write, deletedRef } = verdict;
+  const body = await jsonBody(visit);
+  if (!body) return;
+  const given = body.length === 0 ? {} : jsonOf(body.toString());
+  // GitHub also takes labels as a bare list.
+  const fields = write.type === "label" && Array.isArray(given) ? { labels: given } : given;
+  if (!isFields(fields)) return refuse(exchange, malformed("the body must be a JSON object"));
+  const judged = judgeWrite(write, fields, policy);
+  if ("rule" in judged) return refuse(exchange, judged);
+  if (write.type === "branch" && write.action === "merge") {
+    const base = typeof fields.base === "string" ? fields.base : "";
+    const refusal = judgeRefName(`refs/heads/${base}`) ?? judgeRefName(`refs/${base}`);
+    if (refusal) return refuse(exchange, refusal);
+  }
+  if (deletedRef && !(await mayDeleteRef(visit, deletedRef))) return;
+
+  const isEmpty = body.length === 0 && Object.keys(judged.fields).length === 0;
+  const held = await upstream.submit(target, Buffer.from(isEmpty ? "" : JSON.stringify(judged.fields)));
+  const url = held && writtenSchema.safeParse(jsonOf(held.body.toString())).data?.html_url;
+  visit.record({
+    ...write,
+    outcome: !held ? "unknown" : (held.reply.statusCode ?? 500) < 300 ? "done" : "failed",
+    title: deletedRef ? shortened(deletedRef, 200) : titleOf(fields),
+    url: url ?? shortened(`https://${exchange.host}${target}`, 300),
+  });
+  if (held) upstream.handOn(held);
+}

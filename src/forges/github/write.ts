@@ -1,0 +1,64 @@
+import { shortened } from "../../lib/plain-text.ts";
+import type { Delivery } from "../../policy/repository.ts";
+import type { Change } from "./delivery-event.ts";
+import { MERGE_REFUSAL, malformed, notListed, type Refusal } from "./refusal.ts";
+
+/** What the rules know of a box. */
+export type Policy = { box: string; repository: string; delivery: Delivery };
+
+/** A kind of write that REST and GraphQL both offer. */
+export type Write = Pick<Change, "type" | "action">;
+export type Fields = Record<string, unknown>;
+
+export function isFields(value: unknown): value is Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export const BOX_MARK = "> Written by an agent in the walledbox box ";
+
+/** The mark goes first, where no unclosed comment or code fence in the text can hide it. */
+function marked(text: string, box: string): string {
+  const mark = `${BOX_MARK}\`${box.replaceAll("`", "'")}\`.\n\n`;
+  return text.replaceAll("\r\n", "\n").startsWith(mark) ? text : `${mark}${text}`;
+}
+
+/** A bot by its login, or by an id in either of GitHub's two forms. */
+const BOT = /^(BOT_|MDM6Qm90)|^copilot(-swe-agent)?$|\[bot\]$/i;
+
+function assignsAgent(fields: Fields): boolean {
+  if (fields.agentAssignment || fields.agent_assignment) return true;
+  const assigned = [fields.assignee, fields.assignees, fields.assigneeIds, fields.actorIds, fields.actorLogins].flat();
+  const names = assigned.map((who) => (isFields(who) ? who.login : who));
+  return names.some((name) => typeof name === "string" && BOT.test(name.trim()));
+}
+
+/** Judges the fields of a listed write, and gives them as they are to be sent: with every text marked as the box's. */
+export function judgeWrite(write: Write, fields: Fields, policy: Policy): Refusal | { fields: Fields } {
+  // An approval in the owner's name can be all that an automatic merge is waiting for.
+  const event = fields.event ?? "COMMENT";
+  const mayApprove = write.action === "review" && event !== "COMMENT" && event !== "REQUEST_CHANGES";
+  if ((write.action === "merge" || mayApprove) && policy.delivery !== "direct") return MERGE_REFUSAL;
+  // GitHub's own agent would push branches, where the gate cannot see.
+  if (assignsAgent(fields)) return notListed("handing work to another agent");
+  if (write.type === "label" || write.type === "branch" || write.action === "merge") return { fields };
+
+  const body = fields.body ?? "";
+  if (typeof body !== "string") return malformed("the body must be text");
+  const sent = { ...fields };
+  if (write.action === "open" || write.action === "review" || "body" in fields) sent.body = marked(body, policy.box);
+  // A review can bring comments on lines with it.
+  for (const list of ["comments", "threads"]) {
+    const items = fields[list];
+    if (!Array.isArray(items)) continue;
+    sent[list] = items.map((item) =>
+      isFields(item) && typeof item.body === "string" ? { ...item, body: marked(item.body, policy.box) } : item,
+    );
+  }
+  return { fields: sent };
+}
+
+/** A few words for the journal on what a write was about. */
+export function titleOf(fields: Fields): string | undefined {
+  const title = fields.title ?? fields.name;
+  return typeof title === "string" ? shortened(title, 200) : undefined;
+}

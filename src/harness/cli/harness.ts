@@ -1,0 +1,121 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Command } from "commander";
+import { boxOutput } from "../../box/cli/box-output.ts";
+import { openBox, openRunningBox } from "../../box/cli/open-box.ts";
+import { note, say, sayJson, sayTable } from "../../cli/output.ts";
+import { editSettings } from "../../config/cli/edit-settings.ts";
+import type { InstallOptions } from "../../config/cli/install-files.ts";
+import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { homeOf } from "../../config/home.ts";
+import { pluginFolder } from "../../lib/package-files.ts";
+import { shortTime } from "../../lib/plain-text.ts";
+import { readInvariantsFile } from "../folder.ts";
+import { hashOfInstalled, readyForBox } from "../install.ts";
+import { parseInvariants } from "../invariants.ts";
+import { readLocalHarness } from "../local.ts";
+import { IN_BOX, localPlaces } from "../places.ts";
+import type { HarnessSettings } from "../settings.ts";
+import { EVENT_FILES, MAX_EVENT_FILE_BYTES } from "../state.ts";
+import { statsOf } from "../stats.ts";
+import { describeInvariant } from "../wording.ts";
+import { isAboutPlugin, LOCAL_HELP } from "./is-local.ts";
+import { harnessStanding } from "./standing.ts";
+
+type Options = InstallOptions & { local?: boolean };
+
+async function show(options: Options): Promise<void> {
+  const read = async () => {
+    if (await isAboutPlugin(options)) return readLocalHarness(pluginFolder(), process.env).harness;
+    const { engine, box } = await openBox(options);
+    return readyForBox((await requirePrevious(engine, box.name)).installed.harness);
+  };
+  const { enabled, hash, invariants, consent, roles } = await read();
+  const { json, words } = harnessStanding(homeOf(process.env), enabled ? hash : undefined);
+  const plugin = pluginFolder();
+  if (options.json)
+    return sayJson({ ...json, invariants: invariants.length, consent, roles: Object.keys(roles), plugin });
+  const details = [
+    ["Invariants", String(invariants.length)],
+    ["Roles", Object.keys(roles).join(", ")],
+    ["Consent", consent],
+  ];
+  sayTable([["Harness", words], ...(enabled ? details : []), ["Plugin", plugin]]);
+}
+
+function lint(file: string, options: Options): void {
+  const { invariants, warnings } = parseInvariants(readInvariantsFile(file));
+  if (invariants.length === 0) warnings.push("the file holds no rule");
+  for (const warning of warnings) note(`${file}: ${warning}`);
+  if (options.json) sayJson({ invariants, warnings });
+  else
+    say(
+      [...invariants.map(describeInvariant), `Invariants: ${invariants.length}. Warnings: ${warnings.length}.`].join(
+        "\n",
+      ),
+    );
+}
+
+async function eventLines(options: Options): Promise<string> {
+  if (await isAboutPlugin(options)) {
+    const paths = EVENT_FILES.map((name) => join(localPlaces(process.env).stateFolder, name));
+    return paths.map((path) => (existsSync(path) ? readFileSync(path, "utf8") : "")).join("\n");
+  }
+  const { engine, box } = await openRunningBox(options, ["box"]);
+  const script = `for file; do [ ! -f "$file" ] || tail -c ${2 * MAX_EVENT_FILE_BYTES} "$file"; done`;
+  return boxOutput(engine, box.name, [
+    "sh",
+    "-c",
+    script,
+    "stats",
+    ...EVENT_FILES.map((name) => `${IN_BOX.stateFolder}/${name}`),
+  ]);
+}
+
+async function stats(options: Options): Promise<void> {
+  const counts = statsOf(await eventLines(options));
+  if (options.json) return sayJson(counts);
+  if (!counts.since) return say("The harness has drawn and blocked nothing yet.");
+  const topics = {
+    Drawn: counts.drawn,
+    "Drawn on": counts.drawnOn,
+    Blocked: counts.blocked,
+    Asked: counts.asked,
+    Reviews: counts.reviews,
+  };
+  const rows = Object.entries(topics).flatMap(([topic, byName]) =>
+    Object.entries(byName).map(([name, count], index) => [index === 0 ? topic : "", name, String(count)]),
+  );
+  say(`Since ${shortTime(counts.since)} UTC`);
+  sayTable(rows);
+}
+
+export async function switchHarness(change: Partial<HarnessSettings>, options: Options): Promise<void> {
+  const { home, installed } = await editSettings(options, (settings) => ({
+    ...settings,
+    harness: { ...settings.harness, ...change },
+  }));
+  const { json, words } = harnessStanding(home, hashOfInstalled(installed.harness));
+  if (options.json) sayJson(json);
+  else say(`The harness from the next session on: ${words}.`);
+}
+
+export function define(command: Command): void {
+  const sub = (name: string, description: string, isDefault = false) =>
+    command.command(name, { isDefault }).description(description).option("--json", "print JSON");
+  const switching = (name: string, description: string) =>
+    sub(name, description)
+      .option("--unevaluated", "agree to a harness that no eval has shipped")
+      .option("-y, --yes", "do not ask");
+
+  sub("status", "say which harness is in force, and whether an eval has shipped it", true)
+    .option("--local", LOCAL_HELP)
+    .action(show);
+  sub("lint <file>", "read a file of invariants, and warn of what is amiss").action(lint);
+  sub("stats", "count what was drawn and blocked").option("--local", LOCAL_HELP).action(stats);
+  switching("on", "switch a box's harness on").action((options) => switchHarness({ enabled: true }, options));
+  switching("off", "switch it off").action((options) => switchHarness({ enabled: false }, options));
+  switching("use [folder]", "give a box your own harness; with no folder, the built-in one").action((folder, options) =>
+    switchHarness({ enabled: true, folder: folder ? resolve(folder) : "" }, options),
+  );
+}

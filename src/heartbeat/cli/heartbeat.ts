@@ -1,0 +1,33 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { isMentionable } from "../workflow.ts";
+import { installHeartbeat } from "./install.ts";
+import { testAlert } from "./test-alert.ts";
+
+function hours(text: string): number {
+  if (/^\d{1,4}(\.\d{1,2})?$/.test(text) && Number(text) >= 1) return Number(text);
+  throw new InvalidArgumentError("It must be a number of hours, from 1 to 9999.");
+}
+
+function account(text: string): string {
+  const name = text.replace(/^@/, "");
+  if (isMentionable(name)) return name;
+  throw new InvalidArgumentError("It must be one user on GitHub.");
+}
+
+export function define(command: Command): void {
+  command
+    .command("install")
+    .description("write the workflow that watches this box, for you to commit")
+    .option("--mention <user>", "whom its issues mention (default: the GitHub token's account)", account)
+    .option("--silent-hours <hours>", "alarm after this long with no beat or no session", hours, 2)
+    .option("--undelivered-hours <hours>", "alarm after this long with no push and no pull request", hours, 12)
+    .option("--print", "print the workflow, and write no file")
+    .option("-y, --yes", "replace a workflow file that differs")
+    .option("--json", "print JSON")
+    .action(installHeartbeat);
+  command
+    .command("test")
+    .description("send a test alert through the workflow and the webhook")
+    .option("--json", "print JSON")
+    .action(testAlert);
+}

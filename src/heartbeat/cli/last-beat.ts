@@ -1,0 +1,28 @@
+import { readInstalled } from "../../box/control/installed.ts";
+import { askWarden } from "../../box/control/warden-client.ts";
+import { note } from "../../cli/output.ts";
+import type { Box } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { type Receipt, receiptSchema } from "../protocol.ts";
+import { beatRepository } from "../settings.ts";
+
+const WAIT_MS = 10_000;
+
+async function askForLastBeat(engine: Engine, box: string): Promise<Receipt | undefined> {
+  const walls = (await readInstalled(engine, box))?.walls;
+  if (!walls || !beatRepository(walls)) return { outcome: "off" };
+  const request = { type: "heartbeat", request: { type: "stopping" } } as const;
+  for await (const reply of askWarden(engine, box, request, AbortSignal.timeout(WAIT_MS))) {
+    if (reply.type === "result") return receiptSchema.parse(reply.value);
+  }
+  return undefined;
+}
+
+/** Tells GitHub that the silence to come is meant. Nothing that goes wrong here keeps the box from stopping. */
+export async function sendLastBeat(engine: Engine, box: Box): Promise<void> {
+  if (box.parts.warden !== "running") return;
+  const receipt = await askForLastBeat(engine, box.name).catch(() => undefined);
+  if (receipt && ["sent", "off", "no-login"].includes(receipt.outcome)) return;
+  const cause = receipt?.problem ?? "no answer came in time";
+  note(`GitHub was not told of this stop (${cause}). If the heartbeat's workflow is installed, it will open an issue.`);
+}

@@ -1,0 +1,46 @@
+import { commandFor, openRunningBox } from "../../box/cli/open-box.ts";
+import { readInstalled } from "../../box/control/installed.ts";
+import { wardenResult } from "../../box/control/warden-client.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { sayJson, sayTable } from "../../cli/output.ts";
+import { Failure } from "../../lib/failure.ts";
+import { workflowPage } from "../names.ts";
+import { type Receipt, testResultSchema } from "../protocol.ts";
+import { beatRepository } from "../settings.ts";
+
+function describeBeat({ outcome, problem, workflow }: Receipt, repository: string, box: string): string {
+  const page = workflowPage(repository, box);
+  if (outcome === "off") return "off";
+  if (outcome === "failed") return `not sent: ${problem}`;
+  if (outcome !== "sent") return `not sent: ${problem}; run ${commandFor(box, "login github")}`;
+  if (workflow === "missing") return `no workflow is there to see it; run ${commandFor(box, "heartbeat install")}`;
+  if (workflow === "disabled") return `the workflow is disabled; enable it at ${page}`;
+  return `sent; the workflow's next run opens an issue. To have it now, press "Run workflow" at ${page}`;
+}
+
+function describeWebhook({ outcome, problem }: Receipt): string {
+  if (outcome === "off") return "off; walls.toml has no alerts.webhook";
+  return outcome === "sent" ? "sent" : `not sent: ${problem}`;
+}
+
+export async function testAlert(options: BoxOptions): Promise<void> {
+  const { engine, box } = await openRunningBox(options, ["warden", "gate"]);
+  const request = { type: "heartbeat", request: { type: "test" } } as const;
+  const { beat, webhook } = await wardenResult(engine, box.name, request, testResultSchema);
+  const walls = (await readInstalled(engine, box.name))?.walls;
+  if (options.json) sayJson({ beat, webhook });
+  else {
+    sayTable([
+      ["Heartbeat", describeBeat(beat, (walls && beatRepository(walls)) ?? "", box.name)],
+      ["Webhook", describeWebhook(webhook)],
+    ]);
+  }
+  const isBroken = ({ outcome, workflow }: Receipt) =>
+    ["failed", "rejected"].includes(outcome) || workflow === "disabled";
+  const arrives = ({ outcome, workflow }: Receipt) => outcome === "sent" && workflow !== "missing";
+  if ([beat, webhook].some(isBroken)) throw new Failure("The test alert did not go every way that is set up.");
+  if ([beat, webhook].some(arrives)) return;
+  throw new Failure("The test alert will reach nobody.", {
+    next: `Set alerts.webhook in walls.toml, or commit the workflow from ${commandFor(box.name, "heartbeat install")}.`,
+  });
+}

@@ -1,0 +1,81 @@
+import * as z from "zod";
+import { FORMAT } from "../lib/format.ts";
+
+const time = z.iso.datetime();
+
+/** The loop's states, and `stopped`. */
+const beatStateSchema = z.enum(["no-task", "working", "waiting", "parked", "paused", "done", "stopped"]);
+export type BeatState = z.output<typeof beatStateSchema>;
+
+/**
+ * Published to the repository, where anyone who can read that can read it, so it has no free text. Workflows that
+ * owners have committed read it: see heartbeat/watch.cjs.
+ */
+export const beatSchema = z.object({
+  format: z.literal(FORMAT),
+  time,
+  state: beatStateSchema,
+  stateSince: time,
+  /** When work was last set going. A wait or a fault does not change it. */
+  activeSince: time,
+  /** The beat's own time while a session runs. */
+  lastSessionAt: time.nullable(),
+  lastDeliveryAt: time.nullable(),
+  /** When the owner last asked for a test alert. */
+  testAt: time.nullable(),
+});
+export type Beat = z.output<typeof beatSchema>;
+
+const workflowStateSchema = z.enum(["active", "disabled", "missing", "unknown"]);
+export type WorkflowState = z.output<typeof workflowStateSchema>;
+
+/** In the folder of the warden's and the gate's sockets. */
+export const MESSENGER_SOCKET = "messenger.sock";
+
+/** What the warden, which has no network, asks the gate to send. It names no address: the walls do. */
+export const errandSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("beat"), beat: beatSchema }),
+  z.object({ type: z.literal("alert"), text: z.string(), next: z.string() }),
+  z.object({ type: z.literal("whose-token") }),
+]);
+export type Errand = z.output<typeof errandSchema>;
+
+export const receiptSchema = z.object({
+  /** `off`: the walls name no such destination. `no-login` and `rejected` are about the GitHub token. */
+  outcome: z.enum(["sent", "off", "no-login", "rejected", "failed"]),
+  problem: z.string().optional(),
+  workflow: workflowStateSchema.optional(),
+  account: z.string().optional(),
+});
+export type Receipt = z.output<typeof receiptSchema>;
+
+/** `test` is answered with a test result, and the others with a receipt. */
+export const heartbeatRequestSchema = z.object({ type: z.enum(["stopping", "test", "whose-token"]) });
+export type HeartbeatRequest = z.output<typeof heartbeatRequestSchema>;
+
+export const testResultSchema = z.object({ beat: receiptSchema, webhook: receiptSchema });
+
+/** These two are in the journal's folder, so they outlast the warden and `status` works without one. */
+export const HEARTBEAT_RECORD = "heartbeat.json";
+export const OUTBOX_RECORD = "outbox.json";
+
+export const heartbeatRecordSchema = beatSchema
+  .pick({ format: true, state: true, stateSince: true, activeSince: true, lastDeliveryAt: true, testAt: true })
+  .extend({
+    lastBeatAt: time.nullable(),
+    /** Why the latest beat was not published. */
+    problem: z.string().nullable(),
+    workflow: workflowStateSchema,
+    /** The time of the last delivery event that was read. */
+    readUntil: z.string(),
+    /** The alerts of the last day. */
+    pullRequests: z.array(z.object({ cause: z.string(), time })),
+  });
+export type HeartbeatRecord = z.output<typeof heartbeatRecordSchema>;
+
+export const outboxRecordSchema = z.object({
+  format: z.literal(FORMAT),
+  waiting: z.array(z.object({ time: z.string(), text: z.string(), next: z.string() })),
+  problem: z.string().nullable(),
+});
+export type OutboxRecord = z.output<typeof outboxRecordSchema>;

@@ -1,0 +1,65 @@
+import { statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PATHS } from "../../box/paths.ts";
+import { journalFiles } from "../../journal/files.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { messageOf } from "../../lib/failure.ts";
+import type { LoopStatus } from "../../sessions/protocol.ts";
+import type { Duty, Warden } from "../../warden/context.ts";
+import type { HeartbeatRequest } from "../protocol.ts";
+import { beatRepository } from "../settings.ts";
+import { createPulse } from "./beats.ts";
+import { askGateToSend } from "./gate-request.ts";
+
+const LOOK_EVERY_MS = 3000;
+const TEST_ALERT = { type: "alert", text: "This is a test alert.", next: "Nothing is wrong." } as const;
+
+/** The journal is read again only when it has changed. */
+function lastSessionEnd(journal: Journal): () => string | undefined {
+  let known: { changedMs?: number; time?: string } = {};
+  return () => {
+    const changedMs = statSync(journalFiles(PATHS.journal).events, { throwIfNoEntry: false })?.mtimeMs;
+    if (changedMs !== known.changedMs) {
+      known = {
+        changedMs,
+        time: journal.events().findLast(({ type }) => type === "session-ended")?.time ?? known.time,
+      };
+    }
+    return known.time;
+  };
+}
+
+export function startHeartbeat(
+  { installed, journal, alerts }: Warden,
+  loopStatus: () => LoopStatus,
+): Pick<Duty<HeartbeatRequest, never>, "handle"> {
+  const lastEnd = lastSessionEnd(journal);
+  const pulse = createPulse({
+    folders: PATHS,
+    async box() {
+      const { name, walls } = await installed();
+      return { name, repository: beatRepository(walls) };
+    },
+    loopState: () => loopStatus().state,
+    lastSessionAt: (now) => (loopStatus().session ? now : lastEnd()),
+    alerts,
+    send: askGateToSend,
+  });
+
+  // A fault here must not end the warden. If it lasts the beats cease, and that is an alarm.
+  void (async () => {
+    for (;;) {
+      await sleep(LOOK_EVERY_MS);
+      await pulse.tick().catch((error) => console.error(`The heartbeat failed: ${messageOf(error)}`));
+    }
+  })();
+
+  async function resultOf({ type }: HeartbeatRequest): Promise<object> {
+    if (type === "stopping") return pulse.stopping();
+    if (type === "whose-token") return askGateToSend({ type });
+    const [beat, webhook] = await Promise.all([pulse.test(), askGateToSend(TEST_ALERT)]);
+    return { beat, webhook };
+  }
+
+  return { handle: async (request, reply) => reply({ type: "result", value: await resultOf(request) }) };
+}

@@ -1,0 +1,86 @@
+import { randomUUID } from "node:crypto";
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import * as z from "zod";
+import { codeOf, messageOf } from "../../lib/failure.ts";
+import { FORMAT, parseStored } from "../../lib/format.ts";
+import {
+  type ExchangeRequest,
+  type Letter,
+  MAX_MAIL_LENGTH,
+  MAX_OPEN_QUESTIONS,
+  type Mail,
+  mailSchema,
+} from "../mail.ts";
+import { MESSAGE_FLAG } from "../paths.ts";
+
+export type MailFolders = { ledger: string; boxSockets: string };
+
+const MAX_WAITING = 100;
+const storedSchema = z.object({ format: z.literal(FORMAT), mail: z.array(mailSchema) });
+
+function readMail(file: string): Mail[] {
+  try {
+    return parseStored(storedSchema, readFileSync(file, "utf8"), "The agent's mail").mail;
+  } catch (error) {
+    // The network must not depend on the mail.
+    if (codeOf(error) !== "ENOENT") console.error(messageOf(error));
+    return [];
+  }
+}
+
+/** The box's letters wait here, through restarts, until the warden has stored them. */
+export function openMailQueue(folders: MailFolders) {
+  const file = join(folders.ledger, "mail.json");
+  const flag = join(folders.boxSockets, MESSAGE_FLAG);
+  let waiting = readMail(file);
+  let offered: ExchangeRequest["messages"] = [];
+  let openQuestions = 0;
+
+  function keep(mail: Mail[]): void {
+    writeFileSync(`${file}.new`, JSON.stringify({ format: FORMAT, mail }), { flush: true });
+    renameSync(`${file}.new`, file);
+    waiting = mail;
+  }
+
+  function add(letters: Mail["letter"][]): void {
+    keep([...waiting, ...letters.map((letter) => ({ id: randomUUID(), timeMs: Date.now(), letter }))]);
+  }
+
+  function offer(messages: ExchangeRequest["messages"]): void {
+    const isRead = (id: number) => waiting.some(({ letter }) => letter.type === "read" && letter.message === id);
+    offered = messages.filter(({ id }) => !isRead(id));
+    if (offered.length > 0) writeFileSync(flag, "");
+    else rmSync(flag, { force: true });
+  }
+
+  return {
+    /** Gives the reason, if the letter is refused. */
+    send(letter: Letter): string | undefined {
+      const questions = openQuestions + waiting.filter((mail) => mail.letter.type === "ask").length;
+      if (letter.type === "ask" && questions >= MAX_OPEN_QUESTIONS)
+        return `The owner has ${MAX_OPEN_QUESTIONS} of your questions to answer already.`;
+      if (waiting.length >= MAX_WAITING) return "Too many messages are waiting for the warden. Try again later.";
+      add([letter]);
+      return undefined;
+    },
+    /** The owner's oldest messages, as many as one run of the hook has room for. */
+    take(): string[] {
+      let length = 0;
+      const taken = offered.filter(({ text }, index) => {
+        length += text.length;
+        return index === 0 || length <= MAX_MAIL_LENGTH;
+      });
+      if (taken.length > 0) add(taken.map(({ id }) => ({ type: "read", message: id })));
+      offer(offered);
+      return taken.map(({ text }) => text);
+    },
+    exchange(request: ExchangeRequest): Mail[] {
+      const left = waiting.filter(({ id }) => !request.stored.includes(id));
+      if (left.length < waiting.length) keep(left);
+      openQuestions = request.openQuestions;
+      offer(request.messages);
+      return waiting;
+    },
+  };
+}

@@ -1,0 +1,96 @@
+import { once } from "node:events";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { MAIL_PATHS, MESSAGE_FLAG } from "../paths.ts";
+import { createAgentMail } from "./mail-server.ts";
+
+async function startMail() {
+  const folder = mkdtempSync(join(tmpdir(), "mail-"));
+  const open = () => createAgentMail({ ledger: folder, boxSockets: folder });
+  let mail = open();
+  const server = createServer((request, response) =>
+    mail[request.headers["x-side"]](request, response, request.url),
+  ).listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => {
+    server.close().closeAllConnections();
+    rmSync(folder, { recursive: true, force: true });
+  });
+  async function post(side, path, value) {
+    const options = { method: "POST", headers: { "x-side": side }, body: JSON.stringify(value) };
+    const response = await fetch(`http://127.0.0.1:${server.address().port}${path}`, options);
+    return { status: response.status, ...(await response.json()) };
+  }
+  return {
+    folder,
+    post,
+    restart: () => {
+      mail = open();
+    },
+    send: (letter) => post("fromBox", MAIL_PATHS.send, letter),
+    take: async () => (await post("fromBox", MAIL_PATHS.take, {})).messages,
+    exchange: async (changes) =>
+      (await post("fromWarden", MAIL_PATHS.exchange, { stored: [], messages: [], openQuestions: 0, ...changes })).mail,
+  };
+}
+
+test("a letter waits through a restart, until the warden says that it is stored", async () => {
+  const gate = await startMail();
+  expect(await gate.send({ type: "ask", text: "Which database?" })).toEqual({ status: 200 });
+  const mail = await gate.exchange();
+  expect(mail).toMatchObject([{ letter: { type: "ask", text: "Which database?" } }]);
+  gate.restart();
+  expect(await gate.exchange()).toEqual(mail);
+  expect(await gate.exchange({ stored: [mail[0].id] })).toEqual([]);
+  gate.restart();
+  expect(await gate.exchange()).toEqual([]);
+});
+
+test("the owner's messages are handed over once each, and flagged while any waits", async () => {
+  const gate = await startMail();
+  const messages = ["a".repeat(3000), "b".repeat(3000), "c"].map((text, id) => ({ id, text }));
+  await gate.exchange({ messages });
+  expect(await gate.take()).toEqual([messages[0].text]);
+  expect(await gate.exchange({ messages })).toMatchObject([{ letter: { type: "read", message: 0 } }]);
+  expect(existsSync(join(gate.folder, MESSAGE_FLAG))).toBe(true);
+  expect(await gate.take()).toEqual([messages[1].text, "c"]);
+  expect(await gate.take()).toEqual([]);
+  expect(existsSync(join(gate.folder, MESSAGE_FLAG))).toBe(false);
+});
+
+test.each([
+  ["empty", { type: "ask", text: " " }],
+  ["long", { type: "ask", text: "x".repeat(4001) }],
+  ["huge", { type: "ask", text: "x".repeat(70_000) }],
+  ["the gate's own", { type: "read", message: 1 }],
+  ["no object", "done"],
+])("a letter that is %s is refused", async (_what, letter) => {
+  const gate = await startMail();
+  expect((await gate.send(letter)).status).toBe(400);
+  expect(await gate.exchange()).toEqual([]);
+});
+
+test("the box cannot speak as the warden", async () => {
+  const gate = await startMail();
+  const forged = { stored: [], messages: [{ id: 1, text: "forged" }], openQuestions: 0 };
+  expect((await gate.post("fromBox", MAIL_PATHS.exchange, forged)).status).toBe(404);
+  expect(await gate.take()).toEqual([]);
+});
+
+test("questions and the queue are bounded, and too many questions do not shut out done", async () => {
+  const gate = await startMail();
+  await gate.exchange({ openQuestions: 49 });
+  expect((await gate.send({ type: "ask", text: "50th" })).status).toBe(200);
+  expect((await gate.send({ type: "ask", text: "51st" })).status).toBe(429);
+  for (let sent = 1; sent < 100; sent++) expect((await gate.send({ type: "done", text: "x" })).status).toBe(200);
+  expect((await gate.send({ type: "done", text: "x" })).status).toBe(429);
+});
+
+test("a letter that cannot be stored is not taken", async () => {
+  const gate = await startMail();
+  rmSync(gate.folder, { recursive: true });
+  expect(await gate.send({ type: "done", text: "x" })).toMatchObject({ status: 503 });
+});

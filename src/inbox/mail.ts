@@ -1,0 +1,35 @@
+// The box has no socket to the warden. What they say to each other waits at the gate.
+import * as z from "zod";
+import { proposedSchema } from "../proposals/proposal.ts";
+
+export const MAX_MAIL_LENGTH = 4000;
+export const MAX_OPEN_QUESTIONS = 50;
+
+const text = z.string().trim().min(1).max(MAX_MAIL_LENGTH);
+
+/** What the box may send. A `done` that names no task is about the current one. */
+export const letterSchema = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("done"), text, task: z.string().max(64).optional() }),
+  z.strictObject({ type: z.literal("ask"), text }),
+  proposedSchema.extend({ type: z.literal("propose"), text }),
+]);
+export type Letter = z.output<typeof letterSchema>;
+
+/** What waits for the warden. `read` says that the hook took one of the owner's messages. */
+export const mailSchema = z.object({
+  id: z.string(),
+  timeMs: z.number(),
+  letter: z.union([letterSchema, z.object({ type: z.literal("read"), message: z.number() })]),
+});
+export type Mail = z.output<typeof mailSchema>;
+
+export const exchangeRequestSchema = z.object({
+  /** The ids of mail that the warden has stored, and that the gate may forget. */
+  stored: z.array(z.string()),
+  /** The owner's messages that the running session has not seen, as it is to read them. */
+  messages: z.array(z.object({ id: z.number(), text: z.string() })),
+  openQuestions: z.number(),
+});
+export type ExchangeRequest = z.output<typeof exchangeRequestSchema>;
+
+export const exchangeAnswerSchema = z.object({ mail: z.array(mailSchema) });

@@ -1,0 +1,22 @@
+// Apart from the schemas, because the hook's bundle holds no library.
+import { PATHS } from "../box/paths.ts";
+
+/** Every process of a session inherits this variable, even one that leaves its parent. */
+export const SESSION_VARIABLE = "WALLEDBOX_SESSION";
+/** The id of the task that a session works on. It is empty in a session that has none to finish. */
+export const TASK_VARIABLE = "WALLEDBOX_TASK";
+
+/** In each denial by the harness, so that it is not taken for one by a hook of the project. */
+export const HARNESS_MARK = "walledbox harness";
+
+export const MAIL_PATHS = {
+  /** From the box. */
+  send: "/agent/send",
+  take: "/agent/take",
+  /** From the warden. */
+  exchange: "/agent/exchange",
+} as const;
+
+export const BOX_GATE_SOCKET = `${PATHS.boxSockets}/gate.sock`;
+/** The gate keeps this file beside the box's socket while a message waits, so that the hook need not ask. */
+export const MESSAGE_FLAG = "message-waiting";

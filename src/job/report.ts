@@ -1,5 +1,0 @@
-import type { JobReport } from "../messages/job-task.ts";
-
-export function report(message: JobReport): Promise<void> {
-  return new Promise((resolve) => process.stderr.write(`${JSON.stringify(message)}\n`, () => resolve()));
-}

@@ -1,0 +1,76 @@
+import { type Command, InvalidArgumentError } from "commander";
+import * as z from "zod";
+import { openBox } from "../../box/cli/open-box.ts";
+import { partName } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { note, say, sayJson } from "../../cli/output.ts";
+import type { Engine } from "../../engine/client.ts";
+import { startExec } from "../../engine/exec.ts";
+import { standardOutputOf } from "../../engine/streams.ts";
+import { DELIVERIES_FILE, deliveryEventSchema, describeDelivery } from "../../forges/github/delivery-event.ts";
+import { linesOf } from "../../lib/lines.ts";
+import { plainJson } from "../../lib/plain-text.ts";
+import { describeEntry } from "../describe.ts";
+import { journalEntrySchema } from "../entry.ts";
+import { entriesOf } from "../files.ts";
+import { JOURNAL, readEvents, readWardenFiles } from "./read-journal.ts";
+
+const DELIVERIES = `${PATHS.log}/${DELIVERIES_FILE}`;
+const entrySchema = z.union([journalEntrySchema, deliveryEventSchema]);
+type Entry = z.output<typeof entrySchema>;
+
+function show(entry: Entry): void {
+  const time = `${entry.time.slice(0, 19).replace("T", " ")} `;
+  const text = "repository" in entry ? describeDelivery(entry) : describeEntry(entry);
+  say(`${time}${text.replaceAll("\n", `\n${" ".repeat(time.length)}`)}`);
+}
+
+/** The warden's events, what went to GitHub, and the latest session's transcript, by time. */
+async function history(engine: Engine, box: string): Promise<Entry[]> {
+  const events = await readEvents(engine, box);
+  const latest = events.findLast((entry) => entry.type === "session-started");
+  const paths = [`${DELIVERIES}.1`, DELIVERIES, ...(latest ? [JOURNAL.transcript(latest.session)] : [])];
+  const others = entriesOf(entrySchema, await readWardenFiles(engine, box, paths));
+  // Within one millisecond, a session's start comes before its lines, and its end after them.
+  const rank = (entry: Entry) => ({ "session-started": -1, "session-ended": 1 })[entry.type as string] ?? 0;
+  return [...events, ...others].sort((a, b) => a.time.localeCompare(b.time) || rank(a) - rank(b));
+}
+
+/** Each file from its first line, so that nothing falls between the history and what follows. */
+async function* followed(engine: Engine, box: string): AsyncGenerator<Entry> {
+  // The engine cannot end an exec, so tail is ended when its input closes.
+  const script = 'tail --quiet --lines=+1 --sleep-interval=0.2 -F "$@" 2>/dev/null & read -r _; kill $!';
+  const command = ["sh", "-c", script, "follow", JOURNAL.latestTranscript, DELIVERIES, JOURNAL.events];
+  const { connection } = await startExec(engine, partName(box, "warden"), { command });
+  for await (const line of linesOf(standardOutputOf(connection), 1024 * 1024)) yield* entriesOf(entrySchema, line);
+}
+
+async function logs(options: BoxOptions & { follow?: boolean; lines: number }): Promise<void> {
+  const { engine, box } = await openBox(options);
+  const all = await history(engine, box.name);
+  const entries = all.slice(Math.max(all.length - options.lines, 0));
+  if (options.json && !options.follow) return sayJson({ entries });
+
+  const print = options.json ? (entry: Entry) => say(plainJson(entry)) : show;
+  for (const entry of entries) print(entry);
+  if (!options.follow) return;
+  if (box.parts.warden === "running") {
+    const shown = new Set(all.map((entry) => JSON.stringify(entry)));
+    for await (const entry of followed(engine, box.name)) if (!shown.has(JSON.stringify(entry))) print(entry);
+  }
+  note("The box's warden is not running, so there is nothing more to follow.");
+}
+
+function count(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError("It must be a whole number.");
+  return Number(text);
+}
+
+export function define(command: Command): void {
+  command
+    .option("-f, --follow", "keep printing what happens")
+    .option("-n, --lines <count>", "how many of the latest entries to print", count, 200)
+    .option("--json", "print JSON; with --follow, one entry a line")
+    .action(logs);
+}

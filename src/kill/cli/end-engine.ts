@@ -1,0 +1,69 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { endContainers } from "../../box/control/end-containers.ts";
+import { LABELS } from "../../box/names.ts";
+import { connectEngine, type Engine } from "../../engine/client.ts";
+import { socketPathOf } from "../../engine/endpoint.ts";
+import { START_PODMAN } from "../../engine/podman/endpoint.ts";
+import { codeOf, messageOf } from "../../lib/failure.ts";
+import { PERMIT_ROLE, withdrawRemotePermit } from "../control/remote-permit.ts";
+import { forgetAdvice, type KnownEngine } from "./every-engine.ts";
+
+export type Ending = {
+  host: string;
+  /** "down" is a local engine that is not running: the permit holds when it returns. */
+  state: "ended" | "down" | "failed";
+  /** Those that were running. */
+  boxes: string[];
+  problem: string | null;
+};
+
+const GIVE_UP_AFTER_MS = 90_000;
+
+async function endBoxes(engine: Engine, isLocal: boolean): Promise<string[]> {
+  const endAll = () => endContainers(engine, LABELS.format, (labels) => labels[LABELS.role] !== PERMIT_ROLE);
+  // A remote permit takes a container to change, which is slow and may fail, so the boxes do not wait for it.
+  const withdrawal = isLocal ? undefined : withdrawRemotePermit(engine);
+  withdrawal?.catch(() => {});
+  const ended = await endAll();
+  if (withdrawal) ended.push(...(await withdrawal.then(endAll)));
+  return [...new Set(ended.flatMap((labels) => labels[LABELS.box] ?? []))].sort();
+}
+
+function localOutlook(known: KnownEngine): string {
+  if (!known.isPodman)
+    return "A warden that still runs there ends its own box within seconds. To be sure, stop that engine.";
+  return `Podman's containers run on without its service, so its boxes MAY STILL BE RUNNING. ${START_PODMAN}, and run this again.${forgetAdvice(known)}`;
+}
+
+/** Ends all that walledbox runs on one engine. It never throws, and never waits for good. */
+export async function endEngine(known: KnownEngine): Promise<Ending> {
+  const { host } = known;
+  const isLocal = socketPathOf(known) !== undefined;
+  const failed = (cause: string): Ending => {
+    const outlook = isLocal
+      ? localOutlook(known)
+      : `Its boxes MAY STILL BE RUNNING. Run this again when it answers, or stop its machine.${forgetAdvice(known)}`;
+    return {
+      host,
+      state: "failed",
+      boxes: [],
+      problem: `The engine at ${host}: ${cause.replace(/\.$/, "")}. ${outlook}`,
+    };
+  };
+  async function end(): Promise<Ending> {
+    const engine = await connectEngine(known).catch((error) => {
+      if (isLocal && !known.isPodman && ["ENOENT", "ECONNREFUSED"].includes(codeOf(error) ?? "")) return undefined;
+      throw error;
+    });
+    return {
+      host,
+      state: engine ? "ended" : "down",
+      boxes: engine ? await endBoxes(engine, isLocal) : [],
+      problem: null,
+    };
+  }
+  return Promise.race([
+    end().catch((error) => failed(codeOf(error) === "ABORT_ERR" ? "it does not answer" : messageOf(error))),
+    sleep(GIVE_UP_AFTER_MS, failed("it stopped answering"), { ref: false }),
+  ]);
+}

@@ -1,0 +1,32 @@
+import type { Home } from "../../config/home.ts";
+import { type Endpoint, isDockerChosen, ownerEndpoint } from "../../engine/endpoint.ts";
+import { daemonEndpoint, daemonPid } from "../../engine/private/daemon.ts";
+import { messageOf } from "../../lib/failure.ts";
+import { engineRecords, readEngineRecord } from "../control/known-engines.ts";
+
+/** `record` is the file that remembers it, if a box was started on it. */
+export type KnownEngine = Endpoint & { record?: string; isPodman?: boolean };
+
+/** The current engine and all that boxes were started on. A broken setting or record hides none of the others. */
+export function everyEngine(home: Home, env: NodeJS.ProcessEnv): { engines: KnownEngine[]; problems: string[] } {
+  const engines = new Map<string, KnownEngine>();
+  const problems: string[] = [];
+  function add(find: () => KnownEngine): void {
+    try {
+      const engine = find();
+      engines.set(engine.host, { ...engines.get(engine.host), ...engine });
+    } catch (error) {
+      problems.push(messageOf(error));
+    }
+  }
+  for (const record of engineRecords(home)) add(() => ({ ...readEngineRecord(record), record }));
+  add(() => {
+    const owners = ownerEndpoint(env);
+    return !isDockerChosen(owners) && daemonPid(home.engine) !== undefined ? daemonEndpoint(home.engine) : owners;
+  });
+  return { engines: [...engines.values()], problems };
+}
+
+export function forgetAdvice({ record }: KnownEngine): string {
+  return record ? ` If that engine is gone for good, delete ${record}.` : "";
+}

@@ -1,0 +1,58 @@
+import type { Command } from "commander";
+import { note, say, sayJson } from "../../cli/output.ts";
+import { homeOf } from "../../config/home.ts";
+import { messageOf } from "../../lib/failure.ts";
+import { flushPermit, isKilled, withdrawPermit } from "../control/permit.ts";
+import { type Ending, endEngine } from "./end-engine.ts";
+import { everyEngine } from "./every-engine.ts";
+
+type Options = { json?: boolean; installShortcut?: boolean; desktop?: string };
+
+function describe({ host, state, boxes }: Ending): string[] {
+  if (state === "down") return [`No engine runs at ${host}. If one starts there, its boxes stay stopped.`];
+  if (state === "failed") return [];
+  return [boxes.length > 0 ? `Ended at ${host}: ${boxes.join(", ")}.` : `No box runs at ${host}.`];
+}
+
+/** It reads no box's config, takes no lock, writes no file and asks no warden, so none of those can be in its way. */
+async function kill(options: Options): Promise<void> {
+  const home = homeOf(process.env);
+  const problems: string[] = [];
+  try {
+    withdrawPermit(home);
+  } catch (error) {
+    problems.push(`The permit could not be withdrawn, so a box can be started again: ${messageOf(error)}`);
+  }
+  const found = everyEngine(home, process.env);
+  const waiting = setTimeout(() => note("Still waiting for an engine..."), 5000);
+  const endings = await Promise.all(found.engines.map(endEngine));
+  clearTimeout(waiting);
+  if (isKilled(home)) flushPermit(home);
+  problems.push(...found.problems, ...endings.flatMap(({ problem }) => problem ?? []));
+
+  if (options.json) sayJson({ killed: isKilled(home), complete: problems.length === 0, engines: endings, problems });
+  else {
+    for (const line of endings.flatMap(describe)) say(line);
+    if (problems.length === 0) say("The kill switch is on. Nothing starts until `walledbox release`.");
+  }
+  if (problems.length === 0) return;
+  note(["walledbox: THE KILL IS NOT CONFIRMED.", ...problems].join("\n"));
+  process.exitCode = 1;
+  // A connection to an engine that hangs would keep the command from ending.
+  setTimeout(() => process.exit(), 1000).unref();
+}
+
+async function install(options: Options): Promise<void> {
+  const { installShortcut } = await import("./shortcut.ts");
+  const { path, advice } = await installShortcut(homeOf(process.env), options.desktop);
+  if (options.json) sayJson({ shortcut: path });
+  else say(`Double-click ${path} to end every box. ${advice}`.trim());
+}
+
+export function define(command: Command): void {
+  command
+    .option("--install-shortcut", "end nothing, but put a launcher for this command on the desktop")
+    .option("--desktop <folder>", "put that launcher in this folder")
+    .option("--json", "print JSON")
+    .action((options: Options) => (options.installShortcut || options.desktop ? install(options) : kill(options)));
+}

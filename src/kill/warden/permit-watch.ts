@@ -1,0 +1,40 @@
+import { existsSync } from "node:fs";
+import { endContainers } from "../../box/control/end-containers.ts";
+import { boxFilter, LABELS } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import type { Engine } from "../../engine/client.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { messageOf } from "../../lib/failure.ts";
+import type { Installed } from "../../policy/installed.ts";
+
+const LOOK_EVERY_MS = 1000;
+
+export const hasPermit = () => existsSync(PATHS.permitFile);
+
+/**
+ * Resolves only while there is a permit. Once it is gone, this ends the box and then this warden, which finishes a `kill`
+ * that could not reach the engine. A container that the engine was asked to end is not restarted by it.
+ */
+export async function watchPermit(
+  engine: Engine,
+  installed: () => Promise<Installed>,
+  journal: Journal,
+): Promise<void> {
+  const box = boxFilter((await installed()).name);
+  async function endAll(): Promise<never> {
+    try {
+      await endContainers(engine, box, (labels) => labels[LABELS.role] !== "warden");
+      journal.record({ type: "note", topic: "kill", text: "The kill switch is on, so the warden ended the box." });
+      await endContainers(engine, box);
+    } catch (error) {
+      console.error(`The box could not be ended: ${messageOf(error)}`);
+    }
+    process.exit(1);
+  }
+  if (!hasPermit()) await endAll();
+  const looking = setInterval(() => {
+    if (hasPermit()) return;
+    clearInterval(looking);
+    void endAll();
+  }, LOOK_EVERY_MS);
+}

@@ -1,0 +1,67 @@
+import { setupToken } from "../../agents/claude/control/setup-token.ts";
+import { openSite } from "../../box/cli/open-host.ts";
+import { canAsk } from "../../cli/ask.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { note, say, sayJson } from "../../cli/output.ts";
+import type { Engine } from "../../engine/client.ts";
+import { Failure, usageFailure } from "../../lib/failure.ts";
+import { dailyCapUsd } from "../../policy/model.ts";
+import { openInBrowser } from "./browser.ts";
+import { type LoginPlace, storeModelLogin } from "./login-job.ts";
+import { loginRoute, preparePlace } from "./login-site.ts";
+import { readSecret } from "./secret-input.ts";
+
+async function readKey(): Promise<string> {
+  if (canAsk()) note("Make an API key in the Claude Console. To use a subscription instead, add --subscription.");
+  const key = await readSecret("API key");
+  if (/^(github_pat|gh[a-z])_/.test(key)) {
+    throw new Failure("That is a GitHub token. It was sent nowhere.", { next: "Use `walledbox login github` for it." });
+  }
+  if (/^sk-ant-(admin|ort)/.test(key)) {
+    throw new Failure("That credential can do more than call the model. It was sent nowhere.", {
+      next: "Use an ordinary API key.",
+    });
+  }
+  return key;
+}
+
+function signIn(engine: Engine, { image, programs, gateNetwork, extraCa, walls }: LoginPlace): Promise<string> {
+  note("Anthropic's terms limit how a subscription may be used outside its own apps. Read them first.");
+  const setting = {
+    image,
+    agentFolder: programs.agent,
+    network: gateNetwork,
+    extraCa,
+    proxyUrl: walls.network.upstream_proxy,
+  };
+  return setupToken(engine, setting, (url) => {
+    note(`\nSign in at this address, which Claude Code gave:\n\n  ${url}\n`);
+    openInBrowser(url);
+    return readSecret("code from that page");
+  });
+}
+
+export async function loginModel(options: BoxOptions & { subscription?: boolean; workspace?: string }): Promise<void> {
+  // The value is not repeated, since a key is easily pasted here by mistake.
+  if (options.workspace !== undefined && !/^wrkspc_\w+$/.test(options.workspace)) {
+    const next = "Find it under Settings, Workspaces in the Claude Console.";
+    throw usageFailure('--workspace takes the id of a workspace, which begins with "wrkspc_".', next);
+  }
+  if (options.subscription && !canAsk()) {
+    const next = "Run it in a terminal, or pipe the token from `claude setup-token` to `walledbox login model`.";
+    throw usageFailure("Signing in to a subscription needs a terminal.", next);
+  }
+  const key = options.subscription ? undefined : await readKey();
+  const site = await openSite(options);
+  const route = await loginRoute(site, options);
+  const place = { ...route, ...(await preparePlace(site, route)) };
+  const token = key ?? (await signIn(site.engine, place));
+  note(`Checking it with ${new URL(place.walls.model.url).host}...`);
+  const login = await storeModelLogin(site.engine, place, token, options.workspace);
+  if (options.json) return sayJson(login);
+  if (login.warning) note(`Warning: ${login.warning}`);
+  const cap = dailyCapUsd(place.walls.model, login.kind === "subscription");
+  const kind = login.kind === "api-key" ? "an API key" : "a subscription";
+  say(`Logged in with ${kind}. Every box on this engine uses it, and none can read it.`);
+  say(`Daily spending cap: ${cap === null ? "none" : `$${cap}`} (model.daily_cap_usd in each box's walls.toml).`);
+}

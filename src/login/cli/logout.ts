@@ -1,0 +1,48 @@
+import { Argument, type Command } from "commander";
+import { openSite } from "../../box/cli/open-host.ts";
+import { LABELS } from "../../box/names.ts";
+import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
+import { say, sayJson } from "../../cli/output.ts";
+import { listVolumes } from "../../engine/volumes.ts";
+import { usageFailure } from "../../lib/failure.ts";
+import { type LoginRequest, logoutSchema } from "../protocol.ts";
+import { runLoginJob } from "./login-job.ts";
+import { loginRoute, preparePlace } from "./login-site.ts";
+import { REPO_OPTION, whichRepository } from "./which-repository.ts";
+
+async function logout(which: string | undefined, options: BoxOptions & { repo?: string }): Promise<void> {
+  if (options.repo !== undefined && which !== "github") throw usageFailure("--repo goes with `logout github`.");
+  const site = await openSite(options, { evenIfKilled: true });
+  const isAll = which === undefined;
+  const route = await loginRoute(site, options, { mustChoose: which === "github" && options.repo === undefined });
+  const named = which === "github" ? [await whichRepository(options.repo, route.walls)] : [];
+  const request: LoginRequest = {
+    action: "logout",
+    model: isAll || which === "model",
+    proxy: isAll || which === "proxy",
+    github: isAll ? "all" : named,
+  };
+  // An engine that never had a login need not build an image to say so.
+  const removed =
+    (await listVolumes(site.engine, `${LABELS.role}=credentials`)).length > 0
+      ? await runLoginJob(site.engine, await preparePlace(site, route), request, logoutSchema)
+      : { model: false, proxy: false, github: [] };
+  if (options.json) return sayJson(removed);
+  const names = [
+    ...(removed.model ? ["the model's credential"] : []),
+    ...removed.github.map((repository) => `the GitHub token for ${repository}`),
+    ...(removed.proxy ? ["the proxy's login"] : []),
+  ];
+  if (names.length === 0) return say("No such login was stored.");
+  for (const name of names) say(`Removed ${name}.`);
+  say("A credential stays valid until you revoke it where it was made.");
+}
+
+export function define(command: Command): void {
+  command
+    .addArgument(new Argument("[which]", "left out: every login on the engine").choices(["model", "github", "proxy"]))
+    .option(...REPO_OPTION)
+    .option("--json", "print what was removed as JSON")
+    .option("-y, --yes", YES_TO_ENGINE)
+    .action(logout);
+}

@@ -1,0 +1,29 @@
+import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
+import { readReply } from "../../gate/held-body.ts";
+import type { UpstreamRequest } from "../../gate/route.ts";
+import { Failure, messageOf } from "../../lib/failure.ts";
+import { jsonOf } from "../../lib/lines.ts";
+
+const ANSWER_WITHIN_MS = 30_000;
+const MAX_REPLY_BYTES = 8 * 1024 ** 2;
+
+export type Answer = { status: number; headers: IncomingHttpHeaders; json: unknown };
+export type Ask = (request: UpstreamRequest) => Promise<Answer>;
+
+/** Makes the calls with which a token is checked. Only JSON bodies are read. */
+export function asker(send: (request: UpstreamRequest, signal: AbortSignal) => Promise<IncomingMessage>): Ask {
+  return async (request) => {
+    const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
+    try {
+      const reply = await send(request, signal);
+      const isJson = reply.headers["content-type"]?.includes("json");
+      const json = isJson ? jsonOf((await readReply(reply, MAX_REPLY_BYTES)).toString()) : void reply.destroy();
+      return { status: reply.statusCode ?? 0, headers: reply.headers, json };
+    } catch (error) {
+      const cause = signal.aborted ? `no answer came in ${ANSWER_WITHIN_MS / 1000} s` : messageOf(error);
+      throw new Failure(`${request.origin.host} could not be reached, so nothing was stored: ${cause}`, {
+        next: "Check the engine's network. Behind a company proxy, name the proxy and its CA under [network] in walls.toml.",
+      });
+    }
+  };
+}

@@ -1,0 +1,47 @@
+import * as z from "zod";
+import { Failure } from "../../lib/failure.ts";
+import { shortened } from "../../lib/plain-text.ts";
+import { readErrorReply } from "../../providers/anthropic/gate/error-reply.ts";
+import { modelRequest } from "../../providers/anthropic/gate/upstream.ts";
+import type { ModelLogin } from "../protocol.ts";
+import type { Ask } from "./ask.ts";
+import type { ModelCredential } from "./credential-store.ts";
+
+const PROBE = { model: "claude-haiku-4-5", messages: [{ role: "user", content: "." }] };
+
+const countSchema = z.object({ input_tokens: z.number() });
+
+/** Has the model count the tokens of one character, which costs nothing and needs a good credential. */
+export async function checkModel(ask: Ask, modelUrl: string, credential: ModelCredential): Promise<ModelLogin> {
+  const { status, json } = await ask(
+    modelRequest(modelUrl, credential, {
+      target: "/v1/messages/count_tokens",
+      headers: { "anthropic-version": "2023-06-01", "content-type": "application/json" },
+      body: Buffer.from(JSON.stringify(PROBE)),
+    }),
+  );
+  const { kind } = credential;
+  if (status === 200 && countSchema.safeParse(json).success) return { kind, warning: null };
+  const { cause, ...error } = readErrorReply(status, json);
+  const message = error.message.replaceAll(credential.token, "…");
+  const { host } = new URL(modelUrl);
+  const said = `${status} ${shortened(message, 300)}`.trim();
+  if (cause === "workspace") {
+    throw new Failure(`${host} needs the id of a workspace that this key may use (${said}). Nothing was stored.`, {
+      next: "Find the id under Settings, Workspaces in the Claude Console, and run `walledbox login model --workspace ID`.",
+    });
+  }
+  // These come only after the credential has been accepted: the probe's model is retired, or the account has a limit.
+  if ([400, 404].includes(status) && message.includes(PROBE.model)) return { kind, warning: null };
+  if (message && (cause === "spending" || status === 429))
+    return { kind, warning: `${host} knows it, but answered: ${said}` };
+  const isRejected = status === 401 || status === 403;
+  throw new Failure(
+    `${host} ${isRejected ? "rejected" : "did not confirm"} this credential (${said}). Nothing was stored.`,
+    {
+      next: isRejected
+        ? "Check that you copied all of it and that it has not been revoked."
+        : "Check the account in the Claude Console and model.url in walls.toml, or try again later.",
+    },
+  );
+}

@@ -1,0 +1,36 @@
+import { networkInterfaces } from "node:os";
+import { text } from "node:stream/consumers";
+import { PATHS } from "../../box/paths.ts";
+import { createDirectSender } from "../../gate/direct-sender.ts";
+import { Failure, messageOf } from "../../lib/failure.ts";
+import { parseStored } from "../../lib/format.ts";
+import { networksOf } from "../../policy/own-networks.ts";
+import { type LoginRoute, loginRequestSchema } from "../protocol.ts";
+import { asker } from "./ask.ts";
+import { carryOut } from "./carry-out.ts";
+import { credentialStore } from "./credential-store.ts";
+
+async function reply(): Promise<object> {
+  const store = credentialStore(PATHS.credentials);
+  const askBy = ({ walls, extraCa, ownerNetworks }: LoginRoute) =>
+    asker(
+      createDirectSender({
+        network: walls.network,
+        extraCa,
+        ownerNetworks: () => [...ownerNetworks, ...networksOf(networkInterfaces())],
+        proxyLogin: async () => store.proxyLogin(),
+      }),
+    );
+  try {
+    const request = parseStored(loginRequestSchema, await text(process.stdin), "The login request");
+    return { result: await carryOut(request, store, askBy) };
+  } catch (error) {
+    return { failure: { cause: messageOf(error), next: error instanceof Failure ? error.next : undefined } };
+  }
+}
+
+/** A gate that lives for one request: it checks and stores a token, or removes one. */
+export async function main(_args: string[]): Promise<void> {
+  // Connections that are kept alive would keep the process.
+  process.stdout.write(JSON.stringify(await reply()), () => process.exit(0));
+}

@@ -1,0 +1,71 @@
+import { lookup } from "node:dns/promises";
+import { networkInterfaces } from "node:os";
+import { checkedBoxName } from "../../box/cli/choose-box.ts";
+import { openBox } from "../../box/cli/open-box.ts";
+import { readInstalled } from "../../box/control/installed.ts";
+import { partName } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
+import { homeOf } from "../../config/home.ts";
+import type { Engine } from "../../engine/client.ts";
+import { runExec } from "../../engine/exec.ts";
+import { codeOf, Failure } from "../../lib/failure.ts";
+import { jsonOf } from "../../lib/lines.ts";
+import { type Lookup, policyOf } from "../../policy/judge.ts";
+import { type Network, networkSchema } from "../../policy/network.ts";
+import { networksOf } from "../../policy/own-networks.ts";
+import { parseTarget, why, whyPath } from "../../policy/why.ts";
+import { type WhyAnswer, whyAnswerSchema } from "../why-answer.ts";
+
+const GATE_TIMEOUT_MS = 20_000;
+
+async function lookUpHere(name: string): Promise<Lookup> {
+  try {
+    return (await lookup(name, { all: true })).map(({ address }) => address);
+  } catch (error) {
+    return codeOf(error) === "ENOTFOUND" ? "no-such-name" : "lookup-failed";
+  }
+}
+
+function judgeHere(typed: string, network: Network, known: string[] = []): Promise<WhyAnswer> {
+  return why(parseTarget(typed), policyOf(network, [...known, ...networksOf(networkInterfaces())]), lookUpHere);
+}
+
+/** The gate's own answer, since its resolver and its interfaces may not be this machine's. */
+async function askGate(engine: Engine, box: string, typed: string): Promise<WhyAnswer | undefined> {
+  const socket = `${PATHS.wardenSockets}/gate.sock`;
+  const command = ["curl", "--silent", "--noproxy", "*", "--unix-socket", socket, `http://gate${whyPath(typed)}`];
+  const { stdout } = await runExec(
+    engine,
+    partName(box, "warden"),
+    { command },
+    { signal: AbortSignal.timeout(GATE_TIMEOUT_MS) },
+  );
+  return whyAnswerSchema.safeParse(jsonOf(stdout)).data;
+}
+
+/** The verdict of the best source there is. `source` says which, if it is not the box's installed walls. */
+export async function askWhy(
+  typed: string,
+  options: { box?: string },
+): Promise<{ answer: WhyAnswer; source?: string }> {
+  const home = homeOf(process.env);
+  const folder = options.box === undefined ? home.defaults : boxFolder(home, checkedBoxName(options.box));
+  let missing: Failure;
+  try {
+    const { engine, box } = await openBox(options);
+    const isRunning = box.parts.gate === "running" && box.parts.warden === "running";
+    const answer = isRunning ? await askGate(engine, box.name, typed) : undefined;
+    if (answer) return { answer };
+    const installed = await readInstalled(engine, box.name);
+    if (!installed) throw new Failure(`The box "${box.name}" has no walls installed yet.`);
+    return { answer: await judgeHere(typed, installed.walls.network, installed.ownerNetworks) };
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    missing = error;
+  }
+  const walls = readBoxFiles(folder).walls;
+  if (!walls && options.box !== undefined) throw missing;
+  const answer = await judgeHere(typed, walls?.value.network ?? networkSchema.parse({}));
+  return { answer, source: `${missing.message} This verdict is by ${walls?.path ?? "the default walls"}.` };
+}

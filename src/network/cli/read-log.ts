@@ -1,0 +1,55 @@
+import { partName } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import { readFiles } from "../../engine/archive.ts";
+import type { Engine } from "../../engine/client.ts";
+import { startExec } from "../../engine/exec.ts";
+import { framesOf } from "../../engine/streams.ts";
+import { refuseNewerFormat } from "../../lib/format.ts";
+import { jsonOf, linesOf } from "../../lib/lines.ts";
+import { NET_LOG_FILES, type NetEvent, netEventSchema } from "../net-event.ts";
+
+const MAX_LINE_BYTES = 16 * 1024;
+
+/** Undefined for a line that a full disk cut short. */
+function eventOf(line: string): NetEvent | undefined {
+  const value = jsonOf(line);
+  if (typeof value === "object" && value !== null && "format" in value)
+    refuseNewerFormat(value.format, "The gate's log");
+  return netEventSchema.safeParse(value).data;
+}
+
+/** The log, newest first, reading older files only as they are needed. It works on a stopped box. */
+export async function readLog(engine: Engine, box: string) {
+  const read = async (name: string) =>
+    (await readFiles(engine, partName(box, "warden"), `${PATHS.log}/${name}`)).get(name);
+  const newest = (await read(NET_LOG_FILES[0])) ?? Buffer.alloc(0);
+  const bytesRead = newest.lastIndexOf("\n") + 1;
+
+  async function* events(): AsyncGenerator<NetEvent> {
+    for (const name of NET_LOG_FILES) {
+      const file = name === NET_LOG_FILES[0] ? newest.subarray(0, bytesRead) : await read(name);
+      if (!file) return;
+      for (const line of file.toString().split("\n").reverse()) {
+        const event = line && eventOf(line);
+        if (event) yield event;
+      }
+    }
+  }
+
+  return { events: events(), bytesRead };
+}
+
+/** The events after the first `offset` bytes, as they happen, until the box stops. */
+export async function* followLog(engine: Engine, box: string, offset: number): AsyncGenerator<NetEvent> {
+  // The engine cannot end an exec, but it closes its input when this process goes.
+  const script = 'tail -F -c "+$1" "$2" 2>/dev/null & cat >/dev/null; kill $!; wait';
+  const command = ["sh", "-c", script, "follow", String(offset + 1), `${PATHS.log}/${NET_LOG_FILES[0]}`];
+  const { connection } = await startExec(engine, partName(box, "warden"), { command });
+  async function* output() {
+    for await (const { stream, data } of framesOf(connection)) if (stream === "stdout") yield data;
+  }
+  for await (const line of linesOf(output(), MAX_LINE_BYTES)) {
+    const event = eventOf(line);
+    if (event) yield event;
+  }
+}

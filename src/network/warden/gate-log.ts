@@ -1,0 +1,36 @@
+// What the gate saw of the box, from the end of its logs.
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { PATHS } from "../../box/paths.ts";
+import { DELIVERIES_FILE, deliveryEventSchema } from "../../forges/github/delivery-event.ts";
+import { entriesOf } from "../../journal/files.ts";
+import { NET_LOG_FILES, type NetEvent, netEventSchema } from "../net-event.ts";
+
+const TAIL_BYTES = 512 * 1024;
+
+function tailOf(name: string): string {
+  let file: number | undefined;
+  try {
+    file = openSync(`${PATHS.log}/${name}`, "r");
+    const { size } = fstatSync(file);
+    const tail = Buffer.alloc(Math.min(size, TAIL_BYTES));
+    return tail.toString("utf8", 0, readSync(file, tail, { position: size - tail.length }));
+  } catch {
+    // A log is missing until its first line, and for a moment when it is rotated.
+    return "";
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
+
+export function hasDeliveredSince(timeMs: number): boolean {
+  return entriesOf(deliveryEventSchema, tailOf(DELIVERIES_FILE))
+    .filter((event) => Date.parse(event.time) >= timeMs)
+    .flatMap((event) => (event.type === "push" ? event.refs.map((ref) => ref.outcome) : [event.outcome]))
+    .includes("done");
+}
+
+export function refusalsSince(timeMs: number): NetEvent[] {
+  return entriesOf(netEventSchema, tailOf(NET_LOG_FILES[0])).filter(
+    (event) => event.verdict === "refused" && Date.parse(event.time) >= timeMs,
+  );
+}

@@ -1,0 +1,38 @@
+import * as z from "zod";
+import { projectSchema } from "../config/project-settings.ts";
+import { installedHarnessSchema } from "../harness/settings.ts";
+import { FORMAT } from "../lib/format.ts";
+import { capsSchema } from "./limits.ts";
+import { wallsSchema } from "./schema.ts";
+
+/** What `start` and `install` put on the engine for a box. The gate, door and warden read nothing else. */
+export const installedSchema = z.object({
+  format: z.literal(FORMAT),
+  name: z.string(),
+  walls: wallsSchema,
+  caps: capsSchema,
+  /** The model that sessions ask for. */
+  model: z.string(),
+  harness: installedHarnessSchema.prefault({ settings: {}, files: {}, extraInvariants: [] }),
+  /** The hash of the built-in harness, so that a new one is installed. */
+  builtInHarness: z.string().default(""),
+  /** The owner's packages in the image. */
+  packages: z.array(z.string()),
+  /** Those that were asked for later, which apt installs in the box. */
+  addedPackages: z.array(z.string()).default([]),
+  /** The owner's machine, which a gate in a VM cannot see for itself: each address with its prefix length. */
+  ownerNetworks: z.array(z.string()),
+  /** The contents of `extra_ca_files`. */
+  extraCa: z.string(),
+  image: z.string(),
+  /** The box's own image, where the project names one. */
+  boxImage: z.string().optional(),
+  project: projectSchema.prefault({}),
+  /** Folders in the programs volume. */
+  programs: z.object({ walledbox: z.string(), node: z.string(), agent: z.string(), gh: z.string() }),
+  /** The engine's network mode for the gate. */
+  gateNetwork: z.string(),
+  credentialsVolume: z.string(),
+});
+
+export type Installed = z.output<typeof installedSchema>;

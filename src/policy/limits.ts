@@ -1,0 +1,98 @@
+import * as z from "zod";
+import { formatSize, parseSize } from "../lib/size.ts";
+
+const MIB = 1024 ** 2;
+const MIN_MEMORY = 512 * MIB;
+const SIZE_HINT = 'must be a size with its unit, in quotes, such as "4 GiB"';
+
+export type Machine = { cpus: number; memoryBytes: number };
+
+/** A size that is at least `least`, for the reason `why`. */
+export function sizeSchema(least: string, why: string) {
+  return z
+    .string(SIZE_HINT)
+    .refine((text) => parseSize(text) !== undefined, { error: SIZE_HINT, abort: true })
+    .refine((text) => (parseSize(text) ?? 0) >= (parseSize(least) ?? 0), `must be at least ${least}, ${why}`);
+}
+
+export const CAP_KEYS = ["cpus", "memory", "processes"] as const;
+export type CapKey = (typeof CAP_KEYS)[number];
+
+/** Each cap's name as a wall. */
+export const CAP_WALLS = { cpus: "the CPU cap", memory: "the memory cap", processes: "the process cap" } as const;
+
+export const limitsSchema = z.strictObject({
+  cpus: z
+    .number()
+    .min(0.1, "must be at least 0.1")
+    .max(4096, "must be at most 4096")
+    .optional()
+    .describe("Cores that the box may use. Left out: all but one of the engine's, and at most 8."),
+  memory: sizeSchema("512 MiB", "which Claude Code needs")
+    .optional()
+    .describe("Memory and swap together. Left out: half of the engine's memory, and at most 16 GiB."),
+  processes: z
+    .int()
+    .min(64, "must be at least 64, which Claude Code needs")
+    .max(4_194_304, "must be at most 4194304, the most that Linux allows")
+    .default(4096)
+    .describe("Processes and threads together. One browser tab takes over 100."),
+  waive: z
+    .array(z.enum(CAP_KEYS, 'must be among "cpus", "memory" and "processes"'))
+    .default([])
+    .describe(
+      'Caps to go without, on an engine that cannot enforce them: any of "cpus", "memory" and "processes". ' +
+        "Without a cap, the box can use up that part of the machine.",
+    ),
+});
+
+type Limits = z.output<typeof limitsSchema>;
+
+export const capsSchema = z.object({ cpus: z.number(), memoryBytes: z.number(), processes: z.number() });
+export type Caps = z.output<typeof capsSchema>;
+
+/** The caps that `limits` mean on this machine. */
+export function capsOn(machine: Machine, limits: Limits): Caps {
+  const half = Math.floor(machine.memoryBytes / 2 / MIN_MEMORY) * MIN_MEMORY;
+  return {
+    cpus: limits.cpus ?? Math.min(Math.max(machine.cpus - 1, 1), 8),
+    memoryBytes: parseSize(limits.memory ?? "") ?? Math.min(Math.max(half, MIN_MEMORY), 16 * 1024 * MIB),
+    processes: limits.processes,
+  };
+}
+
+/** The caps to ask the engine for. To an engine, 0 is no cap. */
+export function unwaivedCaps(caps: Caps, { waive }: Limits): Caps {
+  return {
+    cpus: waive.includes("cpus") ? 0 : caps.cpus,
+    memoryBytes: waive.includes("memory") ? 0 : caps.memoryBytes,
+    processes: waive.includes("processes") ? 0 : caps.processes,
+  };
+}
+
+export const ENGINE_WITH_CAPS =
+  "Use an engine that runs as root. A rootless one needs cgroup v2 and systemd, with Delegate=cpu memory pids " +
+  "under [Service] in `sudo systemctl edit user@.service`, and then a reboot.";
+
+/** The next step when an engine lacks these caps. */
+export function waiverAdvice(missing: CapKey[], { waive }: Limits, file = "walls.toml"): string {
+  const list = CAP_KEYS.filter((cap) => missing.includes(cap) || waive.includes(cap)).map((cap) => `"${cap}"`);
+  return (
+    `${ENGINE_WITH_CAPS} ` +
+    `Or go without: set waive = [${list.join(", ")}] under [limits] in ${file}, and if the box exists run \`walledbox install\`.`
+  );
+}
+
+/** Limits that this machine cannot meet, and that would therefore bound nothing. */
+export function impossibleLimits(machine: Machine, limits: Limits): { path: string[]; message: string }[] {
+  const caps = capsOn(machine, limits);
+  const problems = [];
+  if (caps.cpus > machine.cpus) {
+    problems.push({ path: ["limits", "cpus"], message: `is more than the engine's ${machine.cpus} cores` });
+  }
+  if (caps.memoryBytes > machine.memoryBytes) {
+    const message = `is more than the engine's ${formatSize(machine.memoryBytes)} of memory`;
+    problems.push({ path: ["limits", "memory"], message });
+  }
+  return problems;
+}

@@ -1,0 +1,145 @@
+// Whether a change of the walls lets more through. Whatever has no rule here counts as looser.
+import { changesBetween } from "../lib/changes.ts";
+import { parseSize } from "../lib/size.ts";
+import { parsePattern } from "./host.ts";
+import { dailyCapUsd } from "./model.ts";
+import { isAllowlistEnforced } from "./network.ts";
+import { describePort, isOnLoopback, portsOf } from "./ports.ts";
+import { isTrusted } from "./profile.ts";
+import type { Walls } from "./schema.ts";
+
+type Effect = "looser" | "not-looser" | "unranked";
+export type WallChange = { key: string; from: unknown; to: unknown; effect: Effect; words: string };
+
+type Rule = (before: Walls, after: Walls) => Pick<WallChange, "effect" | "words">;
+
+const ranked = (isLooser: boolean, words: string) => ({ effect: isLooser ? "looser" : "not-looser", words }) as const;
+const shown = (value: unknown) => (value === null || value === undefined ? "its default" : JSON.stringify(value));
+const sizeOf = (text: string | undefined) => (text === undefined ? undefined : parseSize(text));
+
+/** A number that lets more through as it grows, or as it shrinks. */
+function amount(subject: string, looser: "more" | "less", of: (walls: Walls) => number | string | undefined): Rule {
+  return (before, after) => {
+    const words = `${subject} goes from ${shown(of(before))} to ${shown(of(after))}.`;
+    const [from, to] = [of(before), of(after)].map((value) => (typeof value === "number" ? value : sizeOf(value)));
+    // A default that follows the machine can be either.
+    if (from === undefined || to === undefined) return { effect: "unranked", words };
+    return ranked(looser === "more" ? to > from : to < from, words);
+  };
+}
+
+/** A list that lets more through with each entry added, or with each one removed. */
+function list(subject: string, looser: "added" | "removed", of: (walls: Walls) => string[]): Rule {
+  return (before, after) => {
+    const added = of(after).filter((entry) => !of(before).includes(entry));
+    const removed = of(before).filter((entry) => !of(after).includes(entry));
+    const parts = [
+      added.length > 0 && `gains ${added.map(shown).join(", ")}`,
+      removed.length > 0 && `loses ${removed.map(shown).join(", ")}`,
+    ];
+    const words = `${subject} ${parts.filter(Boolean).join(", and ") || "is only written differently"}.`;
+    return ranked({ added, removed }[looser].length > 0, words);
+  };
+}
+
+function unranked(subject: string, of: (walls: Walls) => unknown): Rule {
+  return (before, after) => ({
+    effect: "unranked",
+    words: `${subject} goes from ${shown(of(before))} to ${shown(of(after))}.`,
+  });
+}
+
+const patterns = (entries: string[]) => entries.map((entry) => parsePattern(entry) ?? entry);
+const allowlist = list("The allowlist", "added", (walls) => patterns(walls.network.allow));
+const capsOf = (walls: Walls) => [false, true].map((kind) => dailyCapUsd(walls.model, kind) ?? Infinity);
+
+const RULES: Record<string, Rule> = {
+  profile: (_, after) =>
+    isTrusted(after)
+      ? ranked(
+          true,
+          "The box becomes trusted: it gets an open network and the engine's socket, with which it can reach your files and undo every wall of every box.",
+        )
+      : ranked(false, "The box gets its walls back. Logins that it made stay in its files until you remove them."),
+  "ports.publish": (before, after) => {
+    const open = (walls: Walls) => portsOf(walls).map(describePort);
+    const { words } = list("The list of published ports", "added", open)(before, after);
+    const isWider = portsOf(after).some((port) => !isOnLoopback(port) && !open(before).includes(describePort(port)));
+    // On loopback too, the box can then answer your browser in the place of a local program.
+    return ranked(
+      open(after).some((port) => !open(before).includes(port)),
+      `${words}${isWider ? " Other machines can then reach the box." : ""}`,
+    );
+  },
+  "repository.url": unranked("The repository that gets the GitHub token", (walls) => walls.repository.url),
+  "repository.delivery": (_, { repository }) =>
+    repository.delivery === "direct"
+      ? ranked(true, "The agent may push to the default branch, and merge.")
+      : ranked(false, "The agent may no longer push to the default branch, or merge."),
+  "limits.cpus": amount("The cap on cores", "more", (walls) => walls.limits.cpus),
+  "limits.memory": amount("The cap on memory", "more", (walls) => walls.limits.memory),
+  "limits.processes": amount("The cap on processes", "more", (walls) => walls.limits.processes),
+  "limits.waive": list("The list of caps to go without", "added", (walls) => walls.limits.waive),
+  "storage.budget": amount("The storage budget", "more", (walls) => walls.storage.budget),
+  "storage.reserve": amount("The space kept free on the engine's disk", "less", (walls) => walls.storage.reserve),
+  "network.mode": (_, { network }) =>
+    network.mode === "public"
+      ? ranked(true, "The box may reach the whole public web.")
+      : ranked(false, "The box is held to the allowlist."),
+  "network.report_only": (_, { network }) =>
+    ranked(network.report_only, `The allowlist is ${network.report_only ? "only reported" : "enforced"}.`),
+  "network.allow": (before, after) => {
+    const change = allowlist(before, after);
+    // Any list is narrower than the whole web.
+    return !isAllowlistEnforced(before) && isAllowlistEnforced(after) ? ranked(false, change.words) : change;
+  },
+  "network.deny": list("The list of denied names", "removed", (walls) => patterns(walls.network.deny)),
+  "network.exceptions": list(
+    "The list of hosts and ports that the box may reach even if they are private",
+    "added",
+    (walls) => walls.network.exceptions,
+  ),
+  "network.treat_as_public": list(
+    "The list of private ranges that the box may reach",
+    "added",
+    (walls) => walls.network.treat_as_public,
+  ),
+  "network.upstream_proxy": unranked("The proxy that carries all traffic", (walls) => walls.network.upstream_proxy),
+  "network.extra_ca_files": list(
+    "The list of authorities that may vouch for any host, the model and GitHub too,",
+    "added",
+    (walls) => walls.network.extra_ca_files,
+  ),
+  "backups.mirror_every_minutes": amount(
+    "The minutes between copies of the git history",
+    "more",
+    (walls) => walls.backups.mirror_every_minutes,
+  ),
+  "backups.snapshot_every_hours": amount(
+    "The hours between snapshots",
+    "more",
+    (walls) => walls.backups.snapshot_every_hours,
+  ),
+  "backups.keep_days": amount("The days for which snapshots are kept", "less", (walls) => walls.backups.keep_days),
+  "alerts.heartbeat": (_, { alerts }) =>
+    ranked(!alerts.heartbeat, `The heartbeat is ${alerts.heartbeat ? "published" : "no longer published"}.`),
+  "alerts.webhook": unranked("The address that gets your alerts", (walls) => walls.alerts.webhook),
+  "model.url": unranked("The address that gets the model's credential", (walls) => walls.model.url),
+  "model.daily_cap_usd": (before, after) =>
+    ranked(
+      capsOf(after).some((cap, kind) => cap > (capsOf(before)[kind] ?? 0)),
+      `The daily cap in US dollars goes from ${shown(before.model.daily_cap_usd)} to ${shown(after.model.daily_cap_usd)}.`,
+    ),
+};
+
+/** Each setting that differs, with what it means. */
+export function rankChanges(before: Walls, after: Walls): WallChange[] {
+  return changesBetween(before, after).map((change) => {
+    const words = `${change.key} goes from ${shown(change.from)} to ${shown(change.to)}.`;
+    return { ...change, ...(RULES[change.key]?.(before, after) ?? { effect: "unranked", words }) };
+  });
+}
+
+export function isLooser(changes: Pick<WallChange, "effect">[]): boolean {
+  return changes.some(({ effect }) => effect !== "not-looser");
+}

@@ -1,0 +1,29 @@
+import { commandFor } from "../../box/cli/open-box.ts";
+import { tellWarden } from "../../box/control/warden-client.ts";
+import type { Box } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { JOURNAL, readWardenFiles } from "../../journal/cli/read-journal.ts";
+import { Failure } from "../../lib/failure.ts";
+import { type Proposal, parseProposals } from "../proposal.ts";
+
+export async function readProposals(engine: Engine, box: Box): Promise<Proposal[]> {
+  return parseProposals(await readWardenFiles(engine, box.name, [JOURNAL.proposals]));
+}
+
+export async function readProposal(engine: Engine, box: Box, id: string): Promise<Proposal> {
+  const proposal = (await readProposals(engine, box)).find((each) => String(each.id) === id);
+  if (proposal) return proposal;
+  throw new Failure(`There is no proposal "${id}".`, { next: `See ${commandFor(box.name, "proposals")}.` });
+}
+
+/** Records the owner's answer, and passes it on to the agent. */
+export async function answerProposal(
+  engine: Engine,
+  box: Box,
+  { id, reason }: Proposal,
+  answer: "installed" | "declined",
+) {
+  await tellWarden(engine, box.name, { type: "proposals", request: { id, answer } });
+  const text = `I have ${answer} your proposal to change the walls ("${reason.slice(0, 200)}").`;
+  await tellWarden(engine, box.name, { type: "loop", request: { type: "tell", text } });
+}

@@ -1,0 +1,21 @@
+import { dirname } from "node:path";
+import { wallsFile } from "../../config/box-files.ts";
+import type { TomlFile } from "../../config/toml-file.ts";
+import { changesBetween } from "../../lib/changes.ts";
+import { Failure } from "../../lib/failure.ts";
+import type { Walls } from "../../policy/schema.ts";
+import type { Proposal } from "../proposal.ts";
+import { standingOf } from "../review.ts";
+
+/** The walls.toml that a proposal means. It is written afresh from the values, so no word of the agent's gets into it. */
+export function proposedWalls(proposal: Proposal, own: TomlFile<Walls>, installed: Walls): TomlFile<Walls> {
+  const standing = standingOf(proposal, installed);
+  if (standing.state !== "open")
+    throw new Failure(standing.why, { next: "Nothing was changed. The agent can propose again." });
+  if (changesBetween(installed, own.value).length > 0) {
+    throw new Failure(`${own.path} has edits that are not in force, and the proposal would replace them.`, {
+      next: "Undo them, or make the proposal's change there by hand and run `walledbox install`.",
+    });
+  }
+  return wallsFile(dirname(own.path), standing.walls);
+}

@@ -1,0 +1,33 @@
+import * as z from "zod";
+import { FORMAT, parseStored } from "../lib/format.ts";
+
+export const MAX_PROPOSAL_BYTES = 24 * 1024;
+
+/** As the box sends it. Nothing in it is believed: the owner's side reads `walls` again for itself. */
+export const proposedSchema = z.strictObject({
+  /** A whole walls.toml, under a line that says whether it is looser. */
+  walls: z.string().max(MAX_PROPOSAL_BYTES),
+  /** The fingerprint of the walls that it was written against. */
+  against: z.string().max(64),
+});
+
+const proposalSchema = z.object({
+  ...proposedSchema.shape,
+  /** Never used again, so what the owner read under a number is what that number installs. */
+  id: z.number(),
+  time: z.string(),
+  reason: z.string(),
+  mail: z.string(),
+  answer: z.enum(["installed", "declined"]).optional(),
+});
+export type Proposal = z.output<typeof proposalSchema>;
+
+const storedSchema = z.object({ format: z.literal(FORMAT), proposals: z.array(proposalSchema) });
+
+export function parseProposals(text: string | undefined): Proposal[] {
+  return text ? parseStored(storedSchema, text, "The list of proposals").proposals : [];
+}
+
+/** With no `id`, the walls have changed and the warden is only to look again at which proposals are open. */
+export const proposalsRequestSchema = z.object({ id: z.number().optional(), answer: proposalSchema.shape.answer });
+export type ProposalsRequest = z.output<typeof proposalsRequestSchema>;

@@ -1,0 +1,33 @@
+import { expect, test } from "vitest";
+import { wallsSchema } from "../policy/schema.ts";
+import { fingerprintOfWalls, standingOf } from "./review.ts";
+
+const current = wallsSchema.parse({ network: { deny: ["a.test"] } });
+const standing = (walls, against = fingerprintOfWalls(current)) => standingOf({ id: 3, walls, against }, current);
+const TIGHTER = '[network]\ndeny = ["a.test", "b.test"]';
+
+test.each([
+  ["# looser\n[network]\ndeny = []", true],
+  ["Looser.\n", true],
+  [`#  NOT looser\n${TIGHTER}`, false],
+])("%j is open", (text, isLooser) => {
+  expect(standing(text)).toMatchObject({ state: "open", isLooser, changes: [{ key: "network.deny" }] });
+});
+
+test.each([
+  [TIGHTER, 'Proposal 3:1: the first line must be "# looser" or "# not looser".'],
+  [`# not looser, mostly\n${TIGHTER}`, "the first line must be"],
+  [`# looser\n${TIGHTER}`, 'It says "looser", but nothing is.'],
+  [`# not looser\n${TIGHTER}\nexceptions = ["nas.test:22"]`, "loosens network.exceptions."],
+  // Leaving a setting out is a change too.
+  ["# not looser\n[limits]\nprocesses = 100", "loosens network.deny."],
+  [`# not looser\n${TIGHTER}\n[model]\nurl = "https://other.test"`, "loosens model.url."],
+  ['# not looser\n[network]\ndeny = ["a.test"]', "changes no setting"],
+  ["# looser\n[network]\ndney = []", "Proposal 3:3: network.dney"],
+])("%j is refused", (text, why) => {
+  expect(standing(text)).toEqual({ state: "refused", why: expect.stringContaining(why) });
+});
+
+test("one written against other walls is outdated", () => {
+  expect(standing(`# not looser\n${TIGHTER}`, fingerprintOfWalls(wallsSchema.parse({}))).state).toBe("outdated");
+});

@@ -1,0 +1,31 @@
+import { partName } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import type { Engine } from "../../engine/client.ts";
+import { inspectContainer } from "../../engine/containers.ts";
+import { runExec } from "../../engine/exec.ts";
+import { shortened } from "../../lib/plain-text.ts";
+import { SERVICE_PATHS, STOP_ALL_WITHIN_SECONDS } from "../paths.ts";
+
+const ANSWER_WITHIN_MS = 10_000;
+const STOP_ALL = `set -- ${SERVICE_PATHS.definitions}/*.json; [ -e "$1" ] || exit 0; echo; exec ${PATHS.bin}/walledbox service stop-all`;
+
+/**
+ * Asks a box's services to end, in their order. The box may never answer, so the wait is bounded and nothing throws.
+ * Gives what went wrong, partly in the box's own words.
+ */
+export async function stopServices(engine: Engine, box: string): Promise<string | undefined> {
+  const container = await inspectContainer(engine, partName(box, "box"));
+  if (!container?.State.Running) return undefined;
+  const patience = new AbortController();
+  const timers = [ANSWER_WITHIN_MS, STOP_ALL_WITHIN_SECONDS * 1000].map((ms) => setTimeout(() => patience.abort(), ms));
+  const options = { signal: patience.signal, onOutput: () => clearTimeout(timers[0]) };
+  const answer = await Promise.race([
+    runExec(engine, container.Id, { command: ["sh", "-c", STOP_ALL] }, options).catch(() => undefined),
+    // Under a fork loop, even the start of a command hangs.
+    new Promise<undefined>((resolve) => patience.signal.addEventListener("abort", () => resolve(undefined))),
+  ]);
+  timers.forEach(clearTimeout);
+  if (answer?.exitCode === 0) return undefined;
+  const reason = shortened(answer?.stderr.trim() ?? "", 1000) || "The box did not answer.";
+  return `Not every service stopped cleanly. ${reason}`;
+}

@@ -1,0 +1,57 @@
+import { PassThrough } from "node:stream";
+import { partName } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import type { Engine } from "../../engine/client.ts";
+import { runExec } from "../../engine/exec.ts";
+import type { Journal } from "../../journal/journal.ts";
+import { backoffMs } from "../../lib/backoff.ts";
+import { shortened } from "../../lib/plain-text.ts";
+import { SERVICE_PATHS, SUPERVISOR_PID_FILE } from "../paths.ts";
+
+const STEADY_AFTER_MS = 20_000;
+
+// It ends when a supervisor has gone, or when the warden closes its input. It forks nothing while it waits.
+const KEEP = `
+  ${PATHS.bin}/walledbox service start-all || exit
+  while read -rt 2 || (($? > 128)); do
+    for file in ${SERVICE_PATHS.running}/*/${SUPERVISOR_PID_FILE}; do
+      if read -r pid <"$file" && ! kill -0 "$pid"; then exit 0; fi
+    done 2>/dev/null
+  done`;
+
+export type ServiceKeeper = {
+  /** Call when the box is up. With `afresh`, services that were stopped by hand or by a `stop` cut short start too. */
+  keep(box: string, options: { afresh: boolean }): void;
+};
+
+/** Starts the box's services, and asks for another look at the box when one has lost its supervisor. This is no wall. */
+export function createServiceKeeper(engine: Engine, journal: Journal, nudge: () => void): ServiceKeeper {
+  let current: AbortController | undefined;
+  let shortRuns = 0;
+  let told = "";
+
+  async function watch(box: string, mine: AbortController): Promise<void> {
+    const beganAtMs = performance.now();
+    const options = { input: new PassThrough(), signal: mine.signal };
+    const command = ["bash", "-c", KEEP];
+    const end = await runExec(engine, partName(box, "box"), { command }, options).catch(() => undefined);
+    if (current !== mine) return;
+    current = undefined;
+    shortRuns = performance.now() - beganAtMs < STEADY_AFTER_MS ? shortRuns + 1 : 0;
+    const problem = end?.exitCode === 1 ? shortened(end.stderr.trim(), 500) : "";
+    // The text is the box's, so it is recorded once for each run of failures.
+    if (problem && !told)
+      journal.record({ type: "note", topic: "services", text: `Services cannot start: ${problem}`, forAgent: true });
+    told = shortRuns === 0 ? "" : told || problem;
+    setTimeout(nudge, backoffMs(shortRuns + 1, Math.random()));
+  }
+
+  return {
+    keep(box, { afresh }) {
+      if (current && !afresh) return;
+      current?.abort();
+      current = new AbortController();
+      void watch(box, current);
+    },
+  };
+}

@@ -1,0 +1,20 @@
+import type { Command } from "commander";
+import { commandFor } from "../../box/cli/open-box.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { say, sayJson } from "../../cli/output.ts";
+import { askLoop } from "./ask-loop.ts";
+import { loopJson } from "./describe-loop.ts";
+
+async function pause(options: BoxOptions & { afterSession?: boolean }): Promise<void> {
+  const { box, state } = await askLoop(options, { type: "pause", afterSession: options.afterSession ?? false });
+  if (options.json) return sayJson({ loop: loopJson(state) });
+  const when = state.running ? `pauses when the session ${state.running.id} ends` : "is paused";
+  say(`The agent ${when}. The box and its services go on. ${commandFor(box, "resume")} ends the pause.`);
+}
+
+export function define(command: Command): void {
+  command
+    .option("--after-session", "let the running session finish, rather than end it now")
+    .option("--json", "print JSON")
+    .action(pause);
+}

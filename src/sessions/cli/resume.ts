@@ -1,0 +1,21 @@
+import type { Command } from "commander";
+import { commandFor } from "../../box/cli/open-box.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { say, sayJson } from "../../cli/output.ts";
+import { askLoop } from "./ask-loop.ts";
+import { describeLoop, loopJson } from "./describe-loop.ts";
+
+async function resume(options: BoxOptions): Promise<void> {
+  const { box, state } = await askLoop(options, { type: "resume" });
+  const loop = loopJson(state);
+  if (options.json) return sayJson({ loop });
+  say(`The loop: ${describeLoop(state)}.`);
+  if (loop.state === "no-task" || loop.state === "done") say(`Give it a task with ${commandFor(box, "run TASK")}.`);
+}
+
+export function define(command: Command): void {
+  command
+    .addHelpText("after", "\nIt also ends any wait, and has a loop that gave up try again.")
+    .option("--json", "print JSON")
+    .action(resume);
+}

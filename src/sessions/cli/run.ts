@@ -1,0 +1,76 @@
+import { posix } from "node:path";
+import type { Command } from "commander";
+import { commandFor, openRunningBox } from "../../box/cli/open-box.ts";
+import { tellWarden } from "../../box/control/warden-client.ts";
+import { PATHS } from "../../box/paths.ts";
+import { isWorkspaceFilled } from "../../checkout/control/copy-step.ts";
+import { INTERRUPTED_EXIT_CODE } from "../../cli/interruption.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { note, say, sayJson } from "../../cli/output.ts";
+import { settingsSchema } from "../../config/settings.ts";
+import type { Engine } from "../../engine/client.ts";
+import { readLoopState } from "../../journal/cli/read-journal.ts";
+import { describeEntry } from "../../journal/describe.ts";
+import type { Outcome } from "../../journal/entry.ts";
+import { Failure, usageFailure } from "../../lib/failure.ts";
+import { shortened } from "../../lib/plain-text.ts";
+import { describeLoop, loopJson } from "./describe-loop.ts";
+import { runOnce } from "./run-once.ts";
+import { taskText } from "./task-text.ts";
+
+type Options = BoxOptions & { once?: boolean; file?: string; model?: string; folder?: string };
+
+const NEXT: Partial<Record<Outcome, string>> = {
+  "needs-login": "Run `walledbox login model`.",
+  "out-of-money":
+    "If it is the daily cap, wait until 00:00 UTC, or raise it in walls.toml and run `walledbox install`. Otherwise add credit or raise the limit in the Claude Console.",
+  restricted: "If the agent needs what was denied, change the setting named above, and run it again.",
+  limit: "Run it again when the subscription's limit resets.",
+  "back-off": "The model's service is busy or out of reach. Run it again in a while.",
+};
+
+async function runOneSession(engine: Engine, box: string, task: string, options: Options): Promise<void> {
+  const where = { model: options.model, folder: options.folder && posix.resolve(PATHS.workspace, options.folder) };
+  const end = await runOnce(engine, box, task, (entry) => (options.json ? note : say)(describeEntry(entry)), where);
+  const { session, outcome, summary, commits, costUsd = null, settingProblems = [] } = end;
+  if (options.json) sayJson({ session, outcome, summary, commits, costUsd, settingProblems });
+  if (outcome === "success") return;
+  if (outcome !== "interrupted") note(`Next: ${NEXT[outcome] ?? `See ${commandFor(box, "logs")}.`}`);
+  process.exitCode = outcome === "interrupted" ? INTERRUPTED_EXIT_CODE : 1;
+}
+
+async function startLoop(engine: Engine, box: string, task: string, options: Options): Promise<void> {
+  const { task: old } = await readLoopState(engine, box);
+  await tellWarden(engine, box, { type: "loop", request: { type: "run", task } });
+  if (old && !old.done) note(`This replaces the unfinished task: ${shortened(old.text.replace(/\s+/g, " "), 200)}`);
+  const state = await readLoopState(engine, box);
+  const loop = loopJson(state);
+  if (options.json) return sayJson({ loop });
+  say("The agent has the task, and works on it until it is done. You can close this terminal.");
+  if (loop.state !== "working") say(`For now the loop is held up: ${describeLoop(state)}.`);
+  say(`Watch with ${commandFor(box, "logs -f")}. Questions and alerts come to ${commandFor(box, "inbox")}.`);
+}
+
+async function run(typed: string | undefined, options: Options): Promise<void> {
+  if (!options.once && (options.model ?? options.folder) !== undefined)
+    throw usageFailure("--model and --folder go with --once.", "The loop's model is set in box.toml.");
+  if (!settingsSchema.shape.model.safeParse(options.model).success)
+    throw usageFailure('--model must be a model\'s name, such as "opus" or "sonnet".');
+  const task = await taskText(typed, options.file);
+  const { engine, box } = await openRunningBox(options, ["warden"]);
+  if (!(await isWorkspaceFilled(engine, box.name))) {
+    throw new Failure("The box's repository has not arrived.", { next: `Run ${commandFor(box.name, "start")}.` });
+  }
+  return (options.once ? runOneSession : startLoop)(engine, box.name, task, options);
+}
+
+export function define(command: Command): void {
+  command
+    .argument("[task]", "what the agent is to do")
+    .option("--file <path>", "read the task from a file, or from standard input with -")
+    .option("--once", "run one session, and wait for it")
+    .option("--model <name>", "with --once: the model to ask for, in place of box.toml's")
+    .option("--folder <path>", "with --once: the folder in the box to work in, in place of the repository")
+    .option("--json", "print JSON; with --once, the transcript goes to standard error")
+    .action(run);
+}

@@ -1,0 +1,79 @@
+import type { Command } from "commander";
+import { commandFor, openBox } from "../../box/cli/open-box.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { say, sayJson, sayTable } from "../../cli/output.ts";
+import type { Engine } from "../../engine/client.ts";
+import { JOURNAL, readEvents, readWardenFiles } from "../../journal/cli/read-journal.ts";
+import { describeEntry, describeSettingProblem, quoted } from "../../journal/describe.ts";
+import { type JournalEntry, journalEntrySchema } from "../../journal/entry.ts";
+import { entriesOf } from "../../journal/files.ts";
+import { type SessionRecord, sessionsIn } from "../../journal/sessions.ts";
+import { Failure } from "../../lib/failure.ts";
+import { shortened, shortTime } from "../../lib/plain-text.ts";
+
+type Options = BoxOptions & { all?: boolean; prompt?: boolean };
+
+const SHOWN = 30;
+
+function lengthOf({ startedAt, endedAt }: SessionRecord): string {
+  if (!endedAt) return "";
+  const seconds = Math.max(Math.round((Date.parse(endedAt) - Date.parse(startedAt)) / 1000), 0);
+  return seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
+}
+
+function list(all: SessionRecord[], options: Options): void {
+  const shown = options.all ? all : all.slice(-SHOWN);
+  sayTable([
+    ["SESSION", "KIND", "OUTCOME", "LENGTH", "COST", "COMMITS", "TASK"],
+    ...shown.map((session) => [
+      session.id,
+      session.kind,
+      session.outcome,
+      lengthOf(session),
+      session.costUsd === null ? "" : `$${session.costUsd.toFixed(2)}`,
+      String(session.commits.length),
+      shortened(session.task.replace(/\s+/g, " "), 40),
+    ]),
+  ]);
+  if (shown.length < all.length) say(`These are the last ${shown.length} of ${all.length}. --all lists every one.`);
+  const last = all.findLast(({ endedAt }) => endedAt);
+  if (!last) return;
+  const reasons = last.settingProblems.map(describeSettingProblem);
+  if (last.outcome === "failed" || last.outcome === "stalled") reasons.push(last.summary);
+  if (reasons.length > 0) say(`\nAbout session ${last.id}:\n${quoted("  | ", reasons.join("\n"))}`);
+}
+
+async function show(engine: Engine, box: string, session: SessionRecord, events: JournalEntry[], options: Options) {
+  const transcript = entriesOf(
+    journalEntrySchema,
+    await readWardenFiles(engine, box, [JOURNAL.transcript(session.id)]),
+  );
+  if (options.json) return sayJson({ ...session, transcript });
+  const [start, end] = events.filter((entry) => "session" in entry && entry.session === session.id);
+  for (const entry of [start, ...transcript, end]) {
+    if (!entry) continue;
+    const text = entry.type === "prompt" && options.prompt ? quoted("prompt: ", entry.text) : describeEntry(entry);
+    say(`${shortTime(entry.time)} ${text.replaceAll("\n", `\n${" ".repeat(20)}`)}`);
+  }
+  if (transcript.length === 0) say("Its transcript is no longer kept.");
+}
+
+async function sessions(id: string | undefined, options: Options): Promise<void> {
+  const { engine, box } = await openBox(options);
+  const events = await readEvents(engine, box.name);
+  const all = sessionsIn(events, box.parts.warden === "running");
+  if (id === undefined && options.json) return sayJson({ sessions: all });
+  if (id === undefined) return all.length > 0 ? list(all, options) : say("No session has run in this box.");
+  const session = all.findLast((each) => id === "last" || each.id === id || each.id.endsWith(`-${id}`));
+  if (!session) throw new Failure(`There is no session "${id}".`, { next: `See ${commandFor(box.name, "sessions")}.` });
+  return show(engine, box.name, session, events, options);
+}
+
+export function define(command: Command): void {
+  command
+    .argument("[session]", 'the session to show: its id, the last part of that, or "last"')
+    .option("--all", `list every session, not only the last ${SHOWN}`)
+    .option("--prompt", "also show what the session was told")
+    .option("--json", "print JSON")
+    .action(sessions);
+}

@@ -1,0 +1,51 @@
+// What a session asks of the box besides the agent. The box may answer anything, or never.
+import { smallProgram } from "../../agents/claude/setup.ts";
+import { aroundPauses, within } from "../../box/control/timeouts.ts";
+import { partName } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import type { Engine } from "../../engine/client.ts";
+import { type ExecSpec, runExec } from "../../engine/exec.ts";
+import type { SessionEnd } from "../../journal/entry.ts";
+import { shortened } from "../../lib/plain-text.ts";
+
+const ANSWER_WITHIN_MS = 20_000;
+const MAX_COMMITS = 100;
+const MAX_TIPS = 5000;
+
+/** The command's output, or undefined unless it succeeded in time and all of it was kept. */
+async function ask(engine: Engine, box: string, spec: ExecSpec, input?: string): Promise<string | undefined> {
+  const attempt = () => {
+    const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
+    return within(ANSWER_WITHIN_MS, runExec(engine, partName(box, "box"), spec, { input, signal }));
+  };
+  const answer = await aroundPauses(engine, box, attempt).catch(() => undefined);
+  return answer?.exitCode === 0 && !answer.isCut ? answer.stdout : undefined;
+}
+
+/** Ends what sessions left running, and resolves to whether all of it was seen to be gone. */
+export async function endSessionProcesses(engine: Engine, box: string): Promise<boolean> {
+  const spec = { command: smallProgram("sweep"), env: { NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" } };
+  return (await ask(engine, box, spec)) !== undefined;
+}
+
+/** The newest commits that refs point at, or undefined if git could not say. */
+export async function refTips(engine: Engine, box: string, folder: string = PATHS.workspace) {
+  const output = await ask(engine, box, { command: ["git", "-C", folder, "rev-list", "--no-walk", "--all"] });
+  return output === undefined ? undefined : (output.match(/^[0-9a-f]{40,64}$/gm) ?? []).slice(0, MAX_TIPS);
+}
+
+/** Commits on local branches that `tips` do not hold, oldest first. */
+export async function commitsSince(
+  engine: Engine,
+  box: string,
+  tips: string[] | undefined,
+  folder: string = PATHS.workspace,
+): Promise<SessionEnd["commits"]> {
+  // Without the tips, the whole history would pass for new.
+  if (!tips) return [];
+  const log = ["log", "--ignore-missing", "--stdin", "--branches", "HEAD", `-${MAX_COMMITS}`, "--reverse"];
+  const command = ["git", "-C", folder, ...log, "--format=%H %<(300,trunc)%s"];
+  const output = (await ask(engine, box, { command }, tips.map((tip) => `^${tip}\n`).join(""))) ?? "";
+  const matches = [...output.matchAll(/^([0-9a-f]{40,64}) (.*)$/gm)].slice(0, MAX_COMMITS);
+  return matches.map(([, id = "", subject = ""]) => ({ id, subject: shortened(subject.trimEnd(), 200) }));
+}

@@ -1,0 +1,122 @@
+import * as z from "zod";
+import { sessionKindSchema } from "../journal/entry.ts";
+import { FORMAT, parseStored } from "../lib/format.ts";
+import type { LoopStatus } from "./protocol.ts";
+
+const taskSchema = z.object({
+  id: z.string(),
+  text: z.string(),
+  givenAtMs: z.number(),
+  /** The agent has called `walledbox done`. `isSeen`: the owner has cleared the notice. */
+  done: z.object({ summary: z.string(), isSeen: z.boolean() }).optional(),
+});
+
+const waitSchema = z.object({
+  reason: z.enum(["rest", "failure", "idle", "storage", "busy", "limit", "login", "credit"]),
+  fromMs: z.number(),
+  untilMs: z.number(),
+});
+export type Wait = z.output<typeof waitSchema>;
+
+const messageSchema = z.object({
+  id: z.number(),
+  timeMs: z.number(),
+  text: z.string(),
+  /** The start of the question that it answers. */
+  answers: z.string().optional(),
+});
+export type OwnerMessage = z.output<typeof messageSchema>;
+
+const runningSchema = z.object({
+  id: z.string(),
+  kind: sessionKindSchema,
+  /** The start of its task. */
+  task: z.string(),
+  startedAtMs: z.number(),
+  /** The owner's messages that it was given, and the id after which a message is still to be handed to it. */
+  told: z.array(z.number()),
+  toldUpTo: z.number(),
+  /** The repository's refs and the day's spend before it, by which a later warden can close its record. */
+  before: z
+    .object({
+      folder: z.string().optional(),
+      tips: z.array(z.string()).optional(),
+      spend: z.object({ day: z.string(), usd: z.number() }).optional(),
+    })
+    .optional(),
+});
+export type RunningSession = z.output<typeof runningSchema>;
+
+/** Each counts a run of sessions. */
+const countsSchema = z.object({
+  failures: z.number(),
+  /** How many of the remedies for those failures have been tried. */
+  remedies: z.number(),
+  /** Sessions that delivered nothing. */
+  idle: z.number(),
+  /** Sessions that the model's service or the warden's own end cut short. */
+  setbacks: z.number(),
+  /** Sessions to free space. */
+  cleanups: z.number(),
+});
+
+/** All that the loop remembers through a restart. */
+const loopStateSchema = z.object({
+  format: z.literal(FORMAT),
+  task: taskSchema.optional(),
+  isPaused: z.boolean(),
+  /** Every remedy has failed. */
+  hasGivenUp: z.boolean(),
+  counts: countsSchema,
+  /** The last session that failed has not been met with a remedy. A model's refusal is no fault of the box's system. */
+  unmended: z.enum(["box", "model"]).optional(),
+  wait: waitSchema.optional(),
+  /** What keeps a session from starting for as long as it lasts. */
+  blocked: z.object({ by: z.enum(["held", "box", "gate", "login", "cap"]), sinceMs: z.number() }).optional(),
+  running: runningSchema.optional(),
+  /** The agent has been told of all that happened before this. */
+  briefedAtMs: z.number(),
+  /** A message is kept until a session that was given it has succeeded. */
+  messages: z.array(messageSchema),
+  questions: z.array(z.object({ id: z.number(), timeMs: z.number(), text: z.string() })),
+  lastMessageId: z.number(),
+  lastQuestionId: z.number(),
+  /** The ids of the latest mail from the gate, which sends it again if the warden ends before it can say so. */
+  storedMail: z.array(z.string()),
+});
+export type LoopState = z.output<typeof loopStateSchema>;
+
+export const NO_COUNTS = { failures: 0, remedies: 0, idle: 0, setbacks: 0, cleanups: 0 };
+
+export const NEW_LOOP: LoopState = {
+  format: FORMAT,
+  isPaused: false,
+  hasGivenUp: false,
+  counts: NO_COUNTS,
+  briefedAtMs: 0,
+  messages: [],
+  questions: [],
+  lastMessageId: 0,
+  lastQuestionId: 0,
+  storedMail: [],
+};
+
+/** Why the loop starts no session until the owner acts, if that is so. */
+export function dormancyOf(state: LoopState): "paused" | "no-task" | "given-up" | "done" | undefined {
+  if (state.isPaused) return "paused";
+  if (!state.task) return "no-task";
+  if (state.hasGivenUp) return "given-up";
+  return state.task.done && state.messages.length === 0 ? "done" : undefined;
+}
+
+export function phaseOf(state: LoopState): LoopStatus["state"] {
+  const dormancy = dormancyOf(state);
+  if (dormancy) return dormancy === "given-up" ? "parked" : dormancy;
+  const reason = state.running ? undefined : (state.blocked?.by ?? state.wait?.reason);
+  if (reason === "held" || reason === "login" || reason === "credit") return "parked";
+  return reason === "cap" || reason === "limit" ? "waiting" : "working";
+}
+
+export function parseLoopState(text: string | undefined): LoopState {
+  return text ? parseStored(loopStateSchema, text, "The loop's state") : NEW_LOOP;
+}

@@ -1,0 +1,103 @@
+import type { AgentEvent } from "../agents/claude/events.ts";
+import type { Outcome } from "../journal/entry.ts";
+import type { LoginStatus } from "../login/status.ts";
+
+export type SessionFacts = {
+  startedAtMs: number;
+  endedAtMs: number;
+  /** The last result that Claude Code gave. */
+  result: Extract<AgentEvent, { type: "result" }> | undefined;
+  /** Why the warden ended the session, if it did. */
+  endedFor: "silence" | "length" | "interruption" | undefined;
+  /** Whether a Claude Code setting denied a call, removed a tool or stopped the session. */
+  settings?: { isRestricted: boolean };
+  /** It made a commit, or something of it reached GitHub. */
+  hasDelivered: boolean;
+  /** What the gate metered meanwhile. */
+  costUsd: number | undefined;
+  /** What the gate says afterwards. Limits, logins and money are judged by this, since the box can forge its result. */
+  gate: LoginStatus | undefined;
+};
+
+export type Verdict = {
+  outcome: Outcome;
+  /** The gate saw the model answer. */
+  hasReachedModel: boolean;
+  /** When the model's service said to come back. */
+  retryAtMs?: number;
+  /** `credit`: it is the account that is out of money, not the day's cap. `refusal`: the model refused the request. */
+  cause?: "credit" | "refusal";
+};
+
+type ModelFailure = NonNullable<NonNullable<LoginStatus["answers"]>["lastFailure"]>;
+
+const timeOf = (text: string | undefined) => Date.parse(text ?? "") || undefined;
+
+export function isCapReached({ spend }: LoginStatus): boolean {
+  return spend !== undefined && spend.capUsd !== null && spend.usd >= spend.capUsd;
+}
+
+function verdictOn({ status, resetsAt, retryAt, noCredit }: ModelFailure): Omit<Verdict, "hasReachedModel"> {
+  if (status === 401) return { outcome: "needs-login" };
+  if (noCredit) return { outcome: "out-of-money", cause: "credit" };
+  if (resetsAt) return { outcome: "limit", retryAtMs: timeOf(resetsAt) };
+  const isPassing = status >= 500 || [0, 408, 429].includes(status);
+  return isPassing ? { outcome: "back-off", retryAtMs: timeOf(retryAt) } : { outcome: "failed", cause: "refusal" };
+}
+
+/** A time that the gate gave, if it fell in the session. After the clock was set back, an old one lies ahead. */
+function timeInSession(text: string | undefined, { startedAtMs, endedAtMs }: SessionFacts): number | undefined {
+  const timeMs = timeOf(text) ?? -Infinity;
+  return timeMs >= startedAtMs && timeMs <= endedAtMs ? timeMs : undefined;
+}
+
+/** The failure of the model's service that ended the session, if the gate saw one. */
+function endingFailure(facts: SessionFacts): ModelFailure | undefined {
+  const { gate, result } = facts;
+  const failure = gate?.answers?.lastFailure;
+  const failedAtMs = timeInSession(failure?.time, facts);
+  if (failedAtMs === undefined) return undefined;
+  // Claude Code's side requests can succeed after the one that ends it has failed.
+  if (result?.apiError !== undefined || result?.apiStatus !== undefined) return failure;
+  // A request is also cut when the agent is killed, which is no fault of the model's.
+  return failure?.status !== 0 && failedAtMs >= (timeInSession(gate?.answers?.lastSuccessAt, facts) ?? 0)
+    ? failure
+    : undefined;
+}
+
+/** A trusted box goes past the gate, so there is only its own word. */
+function byOwnAccount({ result, endedFor, hasDelivered }: SessionFacts): Verdict {
+  if (result ? !result.isError : endedFor === "length" && hasDelivered)
+    return { outcome: "success", hasReachedModel: true };
+  if (!result?.apiError && !result?.apiStatus)
+    return { outcome: endedFor ? "stalled" : "failed", hasReachedModel: false };
+  const status = result.apiStatus ?? (/auth|token|login/.test(result.apiError ?? "") ? 401 : 0);
+  return { ...verdictOn({ time: "", status }), hasReachedModel: false };
+}
+
+function judgeEnding(facts: SessionFacts): Verdict {
+  const { result, endedFor, gate } = facts;
+  const hasReachedModel = (facts.costUsd ?? 0) > 0 || timeInSession(gate?.answers?.lastSuccessAt, facts) !== undefined;
+  const named = (outcome: Outcome) => ({ outcome, hasReachedModel });
+
+  if (endedFor === "interruption") return named("interrupted");
+  if (gate?.isNative) return byOwnAccount(facts);
+  // A hook that blocks the prompt ends in "success" too, with no word to the model.
+  if (result && !result.isError && (hasReachedModel || !gate)) return named("success");
+  if (endedFor === "length" && facts.hasDelivered) return named("success");
+  if (!gate) return named("back-off");
+  if (!gate.model || gate.model.rejected) return named("needs-login");
+  if (!gate.spend || isCapReached(gate)) return named("out-of-money");
+  const failure = endingFailure(facts);
+  if (failure) return { ...verdictOn(failure), hasReachedModel };
+  return named(endedFor ? "stalled" : "failed");
+}
+
+/** Names how a session went. No text is searched. */
+export function judgeSession(facts: SessionFacts): Verdict {
+  const verdict = judgeEnding(facts);
+  // A session that delivered work was not held up. The owner is told of the setting all the same.
+  return verdict.outcome === "success" && facts.settings?.isRestricted && !facts.hasDelivered
+    ? { ...verdict, outcome: "restricted" }
+    : verdict;
+}

@@ -1,0 +1,28 @@
+import * as z from "zod";
+import { MAX_MAIL_LENGTH } from "../inbox/mail.ts";
+
+const onceOptionsSchema = z.object({
+  model: z.string().optional(),
+  folder: z.string().optional(),
+});
+export type OnceOptions = z.output<typeof onceOptionsSchema>;
+
+export const loopRequestSchema = z.discriminatedUnion("type", [
+  onceOptionsSchema.extend({ type: z.literal("run-once"), task: z.string() }),
+  // Ends the session of `run-once`.
+  z.object({ type: z.literal("interrupt") }),
+  z.object({ type: z.literal("run"), task: z.string() }),
+  z.object({ type: z.literal("tell"), text: z.string().max(MAX_MAIL_LENGTH), answers: z.number().optional() }),
+  z.object({ type: z.literal("pause"), afterSession: z.boolean() }),
+  z.object({ type: z.literal("resume") }),
+  // A question that came after the owner looked is kept.
+  z.object({ type: z.literal("clear-inbox"), upTo: z.number() }),
+]);
+export type LoopRequest = z.output<typeof loopRequestSchema>;
+
+export const loopStatusSchema = z.object({
+  /** `waiting` ends by itself: a limit, or the daily cap. `parked` needs the owner. */
+  state: z.enum(["no-task", "working", "waiting", "parked", "paused", "done"]),
+  session: z.object({ id: z.string(), task: z.string() }).optional(),
+});
+export type LoopStatus = z.output<typeof loopStatusSchema>;

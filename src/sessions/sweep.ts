@@ -1,0 +1,46 @@
+// Runs in the box, and ends all that sessions left running. It exits with 0 only once it has seen none of it.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PATHS } from "../box/paths.ts";
+import { sessionProcesses } from "./session-processes.ts";
+
+const GIVE_UP_AFTER_MS = 8000;
+
+function read(id: string, file: string): string {
+  try {
+    return readFileSync(`/proc/${id}/${file}`, "latin1");
+  } catch {
+    return "";
+  }
+}
+
+const processIds = () => readdirSync("/proc").filter((name) => /^\d+$/.test(name));
+
+function filesOf(id: string) {
+  return { id: Number(id), status: read(id, "status"), limits: read(id, "limits"), environ: read(id, "environ") };
+}
+
+/** Says whether there was nothing to end. */
+function sweep(): boolean {
+  const listed = new Map(processIds().map((id) => [id, filesOf(id)]));
+  // One that forked and exited while the list was read has left a child that is not on it.
+  for (const id of processIds()) if (!listed.has(id)) listed.set(id, filesOf(id));
+  const found = sessionProcesses([...listed.values()]);
+  // Stopped first, so that none can fork into the room that another leaves.
+  for (const signal of ["SIGSTOP", "SIGKILL"]) {
+    for (const id of found) {
+      try {
+        process.kill(id, signal);
+      } catch {
+        // It has ended meanwhile.
+      }
+    }
+  }
+  return found.length === 0;
+}
+
+if (!existsSync(PATHS.installed)) throw new Error("This program is for the inside of a box.");
+while (!sweep()) {
+  if (performance.now() > GIVE_UP_AFTER_MS) process.exit(1);
+  await sleep(20);
+}

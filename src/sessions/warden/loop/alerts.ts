@@ -1,0 +1,67 @@
+import type { Alert } from "../../../journal/alerts.ts";
+import { shortened } from "../../../lib/plain-text.ts";
+import { dormancyOf, type LoopState } from "../../loop-state.ts";
+
+const IDLE_BEFORE_ALERT = 3;
+const SETBACKS_BEFORE_ALERT = 8;
+const BLOCKED_BEFORE_ALERT_MS = 5 * 60_000;
+
+type Notice = Pick<Alert, "text" | "next">;
+
+const oneLine = (text: string) => shortened(text.replace(/\s+/g, " "), 300);
+const when = (isSo: boolean, text: string, next: string): Notice | undefined => (isSo ? { text, next } : undefined);
+
+/** Every cause that the loop has for an alert, with its notice if it holds now. */
+export function loopAlerts(state: LoopState, nowMs: number): Record<string, Notice | undefined> {
+  const { task, wait, blocked, counts, questions } = state;
+  const isAtWork = dormancyOf(state) === undefined;
+  const isStuck =
+    (blocked?.by === "box" || blocked?.by === "gate") && nowMs - blocked.sinceMs >= BLOCKED_BEFORE_ALERT_MS;
+  return {
+    done: when(
+      task?.done?.isSeen === false && state.messages.length === 0,
+      `The agent has finished the task: ${oneLine(task?.done?.summary ?? "")}`,
+      "See `walledbox inbox` and `walledbox sessions`.",
+    ),
+    question: when(
+      questions.length > 0,
+      `The agent asks: ${oneLine(questions[0]?.text ?? "")}`,
+      "See `walledbox inbox`.",
+    ),
+    "needs-login": when(
+      isAtWork && (blocked?.by === "login" || wait?.reason === "login"),
+      "The loop needs a login: the model's credential is missing or was refused.",
+      "Run `walledbox login model`. The loop then goes on by itself.",
+    ),
+    "daily-cap": when(
+      isAtWork && blocked?.by === "cap",
+      "The box has reached its daily spending cap. The loop goes on at 00:00 UTC.",
+      "To go on sooner, raise model.daily_cap_usd in walls.toml and run `walledbox install`.",
+    ),
+    "no-credit": when(
+      isAtWork && wait?.reason === "credit",
+      "The model's account is out of credit or has reached a spending limit. The loop tries again every half hour.",
+      "Add credit or raise the limit in the Claude Console, then run `walledbox resume`.",
+    ),
+    "nothing-delivered": when(
+      isAtWork && counts.idle >= IDLE_BEFORE_ALERT,
+      "Sessions keep ending with no commit and nothing sent to GitHub, so they now start ever more seldom.",
+      "See `walledbox sessions`, then `walledbox tell` or `walledbox run`.",
+    ),
+    "cut-short": when(
+      isAtWork && counts.setbacks >= SETBACKS_BEFORE_ALERT,
+      "Many sessions in a row were cut short. The model's service may be down. The loop keeps trying.",
+      "See `walledbox sessions`.",
+    ),
+    "loop-blocked": when(
+      isAtWork && isStuck,
+      "No session can start: the gate or the box is not working.",
+      "See `walledbox status`.",
+    ),
+    "given-up": when(
+      state.hasGivenUp,
+      "Sessions keep failing and no repair has helped, so the loop has stopped.",
+      "See `walledbox sessions`, mend the cause, and run `walledbox resume`.",
+    ),
+  };
+}

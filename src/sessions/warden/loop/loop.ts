@@ -1,0 +1,160 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PATHS } from "../../../box/paths.ts";
+import type { WardenReply } from "../../../box/warden-protocol.ts";
+import type { SessionKind } from "../../../journal/entry.ts";
+import { Failure } from "../../../lib/failure.ts";
+import type { Duty, Warden } from "../../../warden/context.ts";
+import { exchangeMail, gateStatus } from "../../../warden/gate-client.ts";
+import { type LoopState, phaseOf } from "../../loop-state.ts";
+import type { LoopRequest, LoopStatus } from "../../protocol.ts";
+import { createSessions, type Sessions } from "../sessions.ts";
+import { clearSettingAlerts } from "../setting-alerts.ts";
+import { afterAbandoned } from "./after-session.ts";
+import { loopAlerts } from "./alerts.ts";
+import { exchangeRequestOf, withMail } from "./mail.ts";
+import { onceOrder } from "./orders.ts";
+import { resumed, withClearInbox, withMessage, withTask } from "./owner.ts";
+import { openStore, STATE_LOST } from "./store.ts";
+import { takeTurn } from "./turn.ts";
+import { type Duties, realWorld } from "./world.ts";
+
+/** Asking for mail is most of what an idle warden does. */
+const MAIL_EVERY_MS = { inSession: 2000, idle: 5000 };
+
+export type Loop = Duty<LoopRequest, LoopStatus> & {
+  /** Holds the loop while an audit or a wave has the box. It does nothing while the agent is paused. */
+  borrowBox: Sessions["borrow"];
+  /** Ends the running session, if it is of this kind. */
+  interrupt(kind: SessionKind): Promise<void>;
+};
+
+/** Runs session after session on the owner's task. An error in it ends the warden, which the engine starts again. */
+export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
+  const { journal, alerts, installed } = warden;
+  let alarm = new AbortController();
+  let exchanging = Promise.resolve();
+
+  function showAlerts(state: LoopState): void {
+    for (const [cause, notice] of Object.entries(loopAlerts(state, Date.now()))) {
+      if (notice) alerts.raise({ cause, ...notice });
+      else alerts.clear(cause);
+    }
+  }
+  const store = openStore(PATHS.journal, alerts, showAlerts);
+
+  function exchange(): Promise<void> {
+    exchanging = exchanging.then(async () => {
+      const request = exchangeRequestOf(store.get());
+      const mail = await exchangeMail({ ...request, stored: store.isSaved() ? request.stored : [] });
+      if (!mail) return;
+      // Mail that cannot be filed stays at the gate, which sends it again.
+      const isFiled = await duties.proposals.file(mail).then(
+        () => true,
+        () => false,
+      );
+      store.update((state) => withMail(state, isFiled ? mail : mail.filter(({ letter }) => letter.type !== "propose")));
+    });
+    return exchanging;
+  }
+
+  const sessions = createSessions(warden, store, {
+    exchangeMail: exchange,
+    afterSession() {
+      void duties.recovery.afterSession();
+      alarm.abort();
+    },
+  });
+  // A session that a restore or a rebuild cuts short has not failed.
+  duties.recovery.beforeBoxStops(() => void sessions.interrupt());
+  const world = realWorld(warden, duties, store, sessions);
+  const { walls } = await installed();
+  const ready = sessions.closeAbandoned((state) => afterAbandoned(state, { nowMs: Date.now(), walls: walls.sessions }));
+
+  async function keepGoing(): Promise<never> {
+    await ready;
+    await exchange();
+    for (;;) {
+      alarm = new AbortController();
+      const waitMs = await takeTurn(store, world);
+      showAlerts(store.get());
+      await sleep(waitMs, undefined, { signal: alarm.signal }).catch(() => {});
+    }
+  }
+
+  async function keepExchanging(): Promise<never> {
+    for (;;) await sleep(MAIL_EVERY_MS[store.get().running ? "inSession" : "idle"]).then(exchange);
+  }
+
+  async function refuseWithoutLogin(): Promise<void> {
+    await warden.keeper.bringUp();
+    if ((await gateStatus())?.logins.model === null)
+      throw new Failure("The model has no credential.", { next: "Run `walledbox login model`." });
+  }
+
+  function obey(change: (state: LoopState) => LoopState, text: string): void {
+    store.update(change);
+    journal.record({ type: "note", topic: "owner", text });
+    alarm.abort();
+  }
+
+  async function interrupt(kind: SessionKind): Promise<void> {
+    if (store.get().running?.kind === kind) await sessions.interrupt();
+  }
+
+  async function handle(request: LoopRequest, reply: (reply: WardenReply) => void): Promise<void> {
+    switch (request.type) {
+      case "run-once": {
+        await Promise.all([ready, refuseWithoutLogin()]);
+        if (await duties.storage.shortage()) {
+          throw new Failure("The box is short of room, so only repair sessions run.", {
+            next: "See `walledbox storage`.",
+          });
+        }
+        const order = onceOrder({ installed: await installed(), state: store.get(), journal }, request);
+        return sessions.run({ ...order, onEntry: (entry) => reply({ type: "entry", entry }) });
+      }
+      case "interrupt":
+        return interrupt("once");
+      case "run": {
+        await refuseWithoutLogin();
+        const task = { id: randomUUID(), text: request.task, givenAtMs: Date.now() };
+        obey((state) => withTask(state, task), "The owner gave a new task");
+        alerts.clear(STATE_LOST);
+        return interrupt("work");
+      }
+      case "tell":
+        obey((state) => withMessage(state, request, Date.now()), `The owner said: ${request.text}`);
+        return exchange();
+      case "pause":
+        obey((state) => ({ ...state, isPaused: true }), "The owner paused the agent");
+        return request.afterSession ? undefined : sessions.interrupt();
+      case "resume":
+        return obey(resumed, "The owner resumed the agent");
+      case "clear-inbox":
+        store.update((state) => withClearInbox(state, request.upTo));
+        for (const cause of alerts.causes())
+          if (cause.startsWith("pull-request:") || cause === "run-ended") alerts.clear(cause);
+        clearSettingAlerts(alerts);
+        return exchange();
+    }
+  }
+
+  void keepGoing();
+  void keepExchanging();
+  return {
+    borrowBox: (...order) => ready.then(() => sessions.borrow(...order)),
+    interrupt,
+    async handle(request, reply) {
+      await handle(request, reply);
+      if (store.isSaved() || request.type === "run-once") return;
+      throw new Failure("The warden has done this, but cannot store it, and would forget it in a restart.", {
+        next: "Make room on the engine's disk.",
+      });
+    },
+    status() {
+      const { running } = store.get();
+      return { state: phaseOf(store.get()), session: running && { id: running.id, task: running.task } };
+    },
+  };
+}

@@ -1,0 +1,63 @@
+// What each kind of session is told.
+import type { Journal } from "../../../journal/journal.ts";
+import { refusalsSince } from "../../../network/warden/gate-log.ts";
+import type { Installed } from "../../../policy/installed.ts";
+import type { LoopState } from "../../loop-state.ts";
+import type { OnceOptions } from "../../protocol.ts";
+import type { SessionOrder } from "../sessions.ts";
+import { withoutToldMessages } from "./after-session.ts";
+import { briefingOf } from "./briefing.ts";
+import { newsSince } from "./news.ts";
+import { freeSpacePrompt, repairPrompt } from "./repair-prompts.ts";
+
+type Known = { state: LoopState; installed: Installed; journal: Journal };
+type Order = Omit<SessionOrder, "settle">;
+
+function briefed({ state, installed, journal }: Known, task: string, isLoop: boolean) {
+  // Messages that wait for the loop's task are not for a session beside it.
+  const messages = isLoop || !state.task ? state.messages : [];
+  const news = newsSince(state.briefedAtMs, journal.events(), refusalsSince(state.briefedAtMs), isLoop);
+  return {
+    title: task,
+    prompt: briefingOf({ task, isLoop, installed, news, messages, questions: state.questions }),
+    told: messages.map(({ id }) => id),
+    toldUpTo: state.lastMessageId,
+  };
+}
+
+export function workOrder(known: Known): Order {
+  const { task } = known.state;
+  return { kind: "work", task: task?.id, ...briefed(known, task?.text ?? "", true) };
+}
+
+export function onceOrder(known: Known, { task, model, folder }: OnceOptions & { task: string }): SessionOrder {
+  return {
+    kind: "once",
+    model,
+    folder,
+    ...briefed(known, task, false),
+    settle(state, report) {
+      if (state.task) return state;
+      const briefedAtMs = (report.hasReachedModel && state.running?.startedAtMs) || state.briefedAtMs;
+      return { ...withoutToldMessages(state, report), briefedAtMs };
+    },
+  };
+}
+
+export function repairOrder({ installed, journal }: Known): Order {
+  const events = journal.events();
+  const last = events.findLast((entry) => entry.type === "session-started" && entry.kind !== "repair");
+  const transcript = last?.type === "session-started" ? journal.transcript(last.session) : [];
+  const prompt = repairPrompt(installed, events, transcript);
+  return { kind: "repair", title: "Repair the box", prompt, told: [], toldUpTo: 0 };
+}
+
+export function freeSpaceOrder({ installed }: Known, shortage: string): Order {
+  return {
+    kind: "free-space",
+    title: "Free space",
+    prompt: freeSpacePrompt(installed, shortage),
+    told: [],
+    toldUpTo: 0,
+  };
+}

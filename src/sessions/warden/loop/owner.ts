@@ -1,0 +1,49 @@
+// What the owner's commands do to the loop's state.
+import { Failure, usageFailure } from "../../../lib/failure.ts";
+import { shortened } from "../../../lib/plain-text.ts";
+import { type LoopState, NO_COUNTS } from "../../loop-state.ts";
+
+const MAX_WAITING_MESSAGES = 50;
+
+/** Something new is reason enough to try again, though not to ask a model that has said when to come back. */
+function freshened(state: LoopState): LoopState {
+  const wait = ["limit", "login"].includes(state.wait?.reason ?? "") ? state.wait : undefined;
+  return { ...state, hasGivenUp: false, counts: NO_COUNTS, unmended: undefined, wait };
+}
+
+export function withTask(state: LoopState, task: NonNullable<LoopState["task"]>): LoopState {
+  return { ...freshened(state), task, isPaused: false };
+}
+
+export function withMessage(state: LoopState, told: { text: string; answers?: number }, nowMs: number): LoopState {
+  const question = state.questions.find(({ id }) => id === told.answers);
+  if (told.answers !== undefined && !question)
+    throw usageFailure(`No question ${told.answers} is open.`, "See the questions with `walledbox inbox`.");
+  if (state.messages.length >= MAX_WAITING_MESSAGES) {
+    throw new Failure(`${MAX_WAITING_MESSAGES} messages are waiting for the agent already.`, {
+      next: "See why no session has taken them with `walledbox status`.",
+    });
+  }
+  const id = state.lastMessageId + 1;
+  const answers = question && shortened(question.text.replace(/\s+/g, " "), 300);
+  const isBored = state.hasGivenUp || state.wait?.reason === "idle";
+  return {
+    ...(isBored ? freshened(state) : state),
+    messages: [...state.messages, { id, timeMs: nowMs, text: told.text, answers }],
+    questions: state.questions.filter((each) => each !== question),
+    lastMessageId: id,
+  };
+}
+
+export function resumed(state: LoopState): LoopState {
+  return { ...(state.hasGivenUp ? freshened(state) : state), isPaused: false, wait: undefined };
+}
+
+export function withClearInbox(state: LoopState, upTo: number): LoopState {
+  const { task } = state;
+  return {
+    ...state,
+    questions: state.questions.filter(({ id }) => id > upTo),
+    task: task?.done ? { ...task, done: { ...task.done, isSeen: true } } : task,
+  };
+}

@@ -1,0 +1,201 @@
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { partName } from "../../box/names.ts";
+import { restartBox } from "../../box/warden/restart-box.ts";
+import { inspectContainer } from "../../engine/containers.ts";
+import type { JournalEntry, SessionEnd, SessionKind } from "../../journal/entry.ts";
+import { Failure, messageOf } from "../../lib/failure.ts";
+import { shortened } from "../../lib/plain-text.ts";
+import { hasDeliveredSince } from "../../network/warden/gate-log.ts";
+import type { Warden } from "../../warden/context.ts";
+import { gateStatus } from "../../warden/gate-client.ts";
+import { commitsSince, endSessionProcesses } from "../control/box-commands.ts";
+import { runSession, type SessionReport, spentSince } from "../control/session.ts";
+import type { LoopState, RunningSession } from "../loop-state.ts";
+import type { Store } from "./loop/store.ts";
+import { clearSettingAlerts, raiseSettingAlert } from "./setting-alerts.ts";
+
+const KEPT_TASK_TEXT = 2000;
+
+export type SessionOrder = Pick<RunningSession, "told" | "toldUpTo"> & {
+  kind: SessionKind;
+  /** What the lists of sessions show of it. */
+  title: string;
+  prompt: string;
+  /** The defaults are the box's model and its repository. */
+  model?: string;
+  folder?: string;
+  task?: string;
+  onEntry?(entry: JournalEntry): void;
+  /** What its end changes in the loop's state. It is stored in the same write that closes the session. */
+  settle(state: LoopState, report: SessionReport): LoopState;
+};
+
+type Hooks = {
+  /** Brings the gate's mail into the state, and the state's messages to the gate. */
+  exchangeMail(): Promise<void>;
+  afterSession(): void;
+};
+
+export type Sessions = ReturnType<typeof createSessions>;
+
+/** Sorts by time, and can name a file. */
+export function newSessionId(): string {
+  return `${new Date().toISOString().replace(/[-:]/g, "").replace("T", "-").slice(0, 15)}-${randomBytes(2).toString("hex")}`;
+}
+
+function failedToRun(error: unknown): SessionReport {
+  return { outcome: "failed", summary: messageOf(error), commits: [], hasDelivered: false, hasReachedModel: false };
+}
+
+const logins = async () => (await gateStatus())?.logins;
+
+/** Runs one session at a time, and keeps its record. */
+export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
+  const { engine, installed, journal } = warden;
+  let current: { controller: AbortController; ended: Promise<unknown> } | undefined;
+
+  /** Resolves only once no process of any session is left. */
+  async function clearBox(): Promise<void> {
+    const { name } = await installed();
+    // The first try may be ended by what it is there to end.
+    for (let tries = 0; tries < 2; tries++) {
+      if (!(await inspectContainer(engine, partName(name, "box")))?.State.Running) return;
+      if (await endSessionProcesses(engine, name)) return;
+    }
+    await restartBox(warden, "it could not run a command, as happens when its processes or memory are used up.");
+  }
+
+  function recordEnd(
+    running: RunningSession,
+    report: Omit<SessionEnd, "type" | "session"> & Pick<SessionReport, "settings">,
+  ): JournalEntry {
+    const { outcome, summary, commits, costUsd } = report;
+    const outOfMemory = journal
+      .events()
+      .some(
+        (entry) => entry.type === "note" && entry.topic === "memory" && Date.parse(entry.time) >= running.startedAtMs,
+      );
+    return journal.record({
+      type: "session-ended",
+      session: running.id,
+      outcome,
+      summary,
+      commits,
+      costUsd,
+      outOfMemory,
+      settingProblems: report.settings?.problems,
+    });
+  }
+
+  async function carryOut(order: SessionOrder, running: RunningSession, signal: AbortSignal): Promise<void> {
+    const { id, kind } = running;
+    const { onEntry = () => {} } = order;
+    const transcribe = journal.openTranscript(id);
+    onEntry(journal.record({ type: "session-started", session: id, kind, task: running.task }));
+    transcribe({ type: "prompt", text: order.prompt });
+    const attempt = async () => {
+      const [{ name, model, walls, project }] = await Promise.all([installed(), clearBox(), hooks.exchangeMail()]);
+      return runSession(engine, {
+        ...order,
+        box: name,
+        session: id,
+        model: order.model ?? model,
+        subfolder: project.folder,
+        isRepair: kind === "repair" || kind === "free-space",
+        walls: walls.sessions,
+        signal,
+        logins,
+        hasDeliveredSince,
+        cleanUp: clearBox,
+        onBegin: (before) =>
+          store.update((state) => ({ ...state, running: { ...(state.running ?? running), before } })),
+        onLine: (line) => onEntry(transcribe(line)),
+        onSettingProblem: (problem) => raiseSettingAlert(warden.alerts, id, problem),
+      });
+    };
+    const report = await attempt().catch(failedToRun);
+    // `walledbox done` must be known before the next step is chosen.
+    await hooks.exchangeMail();
+    const { present, problems = [] } = report.settings ?? {};
+    if (present) clearSettingAlerts(warden.alerts, [...present, ...problems.map(({ setting }) => setting)]);
+    const end = recordEnd(running, report);
+    store.update((state) => ({ ...order.settle(state, report), running: undefined }));
+    onEntry(end);
+    hooks.afterSession();
+  }
+
+  return {
+    /** The caller must have seen that none is running. */
+    async run(order: SessionOrder): Promise<void> {
+      const other = store.get().running;
+      if (other) {
+        throw new Failure(`The session ${other.id} is still running in this box.`, {
+          next: "Watch it with `walledbox logs -f`, or end it with `walledbox pause`.",
+        });
+      }
+      const { kind, told, toldUpTo } = order;
+      const task = shortened(order.title, KEPT_TASK_TEXT);
+      const running = { id: newSessionId(), kind, task, startedAtMs: Date.now(), told, toldUpTo };
+      store.update((state) => ({ ...state, running }));
+      const controller = new AbortController();
+      const ended = carryOut(order, running, controller.signal).catch((error) => {
+        store.update((state) => ({ ...state, running: undefined }));
+        throw error;
+      });
+      current = { controller, ended };
+      await current.ended;
+    },
+
+    /** Gives `work` the box in place of a session, as soon as none runs. It runs its own agents, and keeps their record. */
+    async borrow(kind: SessionKind, task: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+      // It follows the running session at once, before the loop can start the next.
+      while (store.get().running) {
+        await current?.ended.catch(() => {});
+        if (store.get().running) await sleep(100);
+      }
+      if (store.get().isPaused) return;
+      const running = { id: newSessionId(), kind, task, startedAtMs: Date.now(), told: [], toldUpTo: 0 };
+      store.update((state) => ({ ...state, running }));
+      const controller = new AbortController();
+      const ended = clearBox()
+        .then(() => work(controller.signal))
+        .finally(async () => {
+          await clearBox().catch(() => {});
+          store.update((state) => ({ ...state, running: undefined }));
+          hooks.afterSession();
+        });
+      current = { controller, ended: ended.catch(() => {}) };
+      await ended;
+    },
+    /** Resolves once the running session, if there is one, has ended. */
+    async interrupt(): Promise<void> {
+      current?.controller.abort();
+      await current?.ended;
+    },
+
+    /** An agent outlives the warden that started it, and would go on with nobody reading it. */
+    closeAbandoned(settle: (state: LoopState) => LoopState): Promise<void> {
+      const close = async ({ running } = store.get()) => {
+        if (!running) return;
+        // The next session clears the box again, and does not start unless it can.
+        await clearBox().catch(() => {});
+        await warden.keeper.bringUp().catch(() => {});
+        const { tips, folder, spend } = running.before ?? {};
+        const commits = await commitsSince(engine, (await installed()).name, tips, folder);
+        const isRecorded = journal
+          .events()
+          .some((entry) => entry.type === "session-ended" && entry.session === running.id);
+        const summary = "The warden was stopped during this session.";
+        const costUsd = spentSince(spend, await logins());
+        const isBorrowed = running.kind === "audit" || running.kind === "wave";
+        if (!isRecorded && !isBorrowed) recordEnd(running, { outcome: "interrupted", summary, commits, costUsd });
+        store.update((state) => ({ ...settle(state), running: undefined }));
+        hooks.afterSession();
+      };
+      const ended = close();
+      current = { controller: new AbortController(), ended };
+      return ended;
+    },
+  };
+}

@@ -1,0 +1,75 @@
+import { text } from "node:stream/consumers";
+import { partName } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import { readText } from "../../engine/archive.ts";
+import type { Box } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { startExec } from "../../engine/exec.ts";
+import { standardOutputOf } from "../../engine/streams.ts";
+import { DELIVERIES_FILE, type DeliveryEvent, deliveryEventSchema } from "../../forges/github/delivery-event.ts";
+import { readWardenFiles } from "../../journal/cli/read-journal.ts";
+import type { JournalEntry } from "../../journal/entry.ts";
+import { entriesOf } from "../../journal/files.ts";
+import { counted } from "../../lib/plain-text.ts";
+import { NET_LOG_FILES, type NetEvent, netEventSchema } from "../../network/net-event.ts";
+import type { StatusPart } from "./part.ts";
+
+// What a box did lately, for `status` and the dashboard. Each read is bounded, however long the logs are.
+
+const DAY_MS = 86_400_000;
+const NET_TAIL_BYTES = 2 * 1024 ** 2;
+
+export async function readDeliveries(engine: Engine, box: string): Promise<DeliveryEvent[]> {
+  return entriesOf(
+    deliveryEventSchema,
+    await readWardenFiles(engine, box, [`${PATHS.log}/${DELIVERIES_FILE}.1`, `${PATHS.log}/${DELIVERIES_FILE}`]),
+  );
+}
+
+/** The end of the gate's log, oldest first: about the last 8,000 events. */
+export async function readRecentTraffic(engine: Engine, box: Box): Promise<NetEvent[]> {
+  const paths = NET_LOG_FILES.slice(0, 2).map((name) => `${PATHS.log}/${name}`);
+  const warden = partName(box.name, "warden");
+  if (box.parts.warden !== "running")
+    return entriesOf(netEventSchema, (await readText(engine, warden, paths[0] ?? ""))?.slice(-NET_TAIL_BYTES) ?? "");
+  const script = `tail -qc ${NET_TAIL_BYTES} "$2" "$1" 2>/dev/null | tail -c ${NET_TAIL_BYTES}`;
+  const { connection } = await startExec(engine, warden, { command: ["sh", "-c", script, "tail", ...paths] });
+  return entriesOf(netEventSchema, await text(standardOutputOf(connection)));
+}
+
+export function lastDayOf(events: JournalEntry[], deliveries: DeliveryEvent[], nowMs: number) {
+  const isRecent = ({ time }: { time: string }) => nowMs - Date.parse(time) < DAY_MS;
+  const ends = events.filter((entry) => entry.type === "session-ended").filter(isRecent);
+  const done = deliveries.filter(isRecent);
+  const counts = {
+    sessions: ends.length,
+    failedSessions: ends.filter(({ outcome }) => outcome === "failed" || outcome === "stalled").length,
+    commits: ends.reduce((sum, { commits }) => sum + commits.length, 0),
+    pushes: done.filter((event) => event.type === "push" && event.refs.some(({ outcome }) => outcome === "done"))
+      .length,
+    pullRequests: done.filter(
+      (event) => event.type === "pull-request" && event.action === "open" && event.outcome === "done",
+    ).length,
+    costUsd: ends.reduce((sum, { costUsd = 0 }) => sum + costUsd, 0),
+  };
+  const failed = counts.failedSessions > 0 ? ` (${counts.failedSessions} failed)` : "";
+  const words = [
+    `${counted(counts.sessions, "session")}${failed}`,
+    counted(counts.commits, "commit"),
+    counted(counts.pullRequests, "pull request"),
+    `$${counts.costUsd.toFixed(2)}`,
+  ];
+  return { counts, words: words.join(", ") };
+}
+
+export const lastDayPart: StatusPart = async ({ engine, box, events, warden }) => {
+  const { counts, words } = lastDayOf(events, await readDeliveries(engine, box.name), Date.now());
+  const run = warden?.run;
+  return {
+    json: { lastDay: counts, run: run ?? null },
+    rows: [
+      ["Under way", run ? `the ${run.kind} ${run.id}` : ""],
+      ["Last day", words],
+    ],
+  };
+};

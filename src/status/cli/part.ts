@@ -1,0 +1,19 @@
+import type { WardenStatus } from "../../box/warden-protocol.ts";
+import type { Home } from "../../config/home.ts";
+import type { Box } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import type { JournalEntry } from "../../journal/entry.ts";
+import type { Installed } from "../../policy/installed.ts";
+
+type Known = {
+  engine: Engine;
+  home: Home;
+  box: Box;
+  installed: Installed | undefined;
+  events: JournalEntry[];
+  /** Undefined while the warden is not running. */
+  warden: WardenStatus | undefined;
+};
+
+/** One topic of `status`: its fields for `--json`, and its rows. */
+export type StatusPart = (known: Known) => Promise<{ json: object; rows: [label: string, text: string][] }>;

@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import type { Command } from "commander";
+import { recoveryPart } from "../../backups/cli/status.ts";
+import { commandFor, openBox } from "../../box/cli/open-box.ts";
+import { readInstalled } from "../../box/control/installed.ts";
+import { wardenStatus } from "../../box/control/warden-client.ts";
+import type { BoxOptions } from "../../cli/options.ts";
+import { sayJson, sayTable } from "../../cli/output.ts";
+import { boxFolder } from "../../config/box-files.ts";
+import { readToml } from "../../config/toml-file.ts";
+import { PARTS } from "../../engine/boxes.ts";
+import { harnessPart } from "../../harness/cli/standing.ts";
+import { heartbeatPart } from "../../heartbeat/cli/status.ts";
+import { readAlerts, readEvents } from "../../journal/cli/read-journal.ts";
+import { changesBetween } from "../../lib/changes.ts";
+import { messageOf } from "../../lib/failure.ts";
+import { formatSize } from "../../lib/size.ts";
+import { describeLogins } from "../../login/cli/status.ts";
+import { type Walls, wallsSchema } from "../../policy/schema.ts";
+import { loopPart } from "../../sessions/cli/status.ts";
+import { storagePart } from "../../storage/cli/status.ts";
+import { lastDayPart } from "./last-day.ts";
+
+/** How the owner's file stands to the walls in force. A wrong file must not hide the state of the box. */
+function wallsFileState(path: string, installed: Walls | undefined): { state: string; problem?: string } {
+  try {
+    const file = readToml(path, wallsSchema);
+    return { state: !file ? "missing" : changesBetween(installed, file.value).length > 0 ? "edited" : "installed" };
+  } catch (error) {
+    return { state: "invalid", problem: messageOf(error) };
+  }
+}
+
+async function status(options: BoxOptions): Promise<void> {
+  const { engine, home, box } = await openBox(options);
+  const [installed, events, warden] = await Promise.all([
+    readInstalled(engine, box.name),
+    readEvents(engine, box.name),
+    box.parts.warden === "running" ? wardenStatus(engine, box.name).catch(() => undefined) : undefined,
+  ]);
+  const path = join(boxFolder(home, box.name), "walls.toml");
+  const wallsFile = { path, ...wallsFileState(path, installed?.walls) };
+  const web = box.state === "running" && warden?.wired === true;
+  const state = box.state === "running" && !web ? "degraded" : box.state;
+  const known = { engine, home, box, installed, events, warden };
+  const parts = await Promise.all(
+    [loopPart, lastDayPart, storagePart, recoveryPart, heartbeatPart, harnessPart].map((part) => part(known)),
+  );
+  const alerts = await readAlerts(engine, box.name);
+
+  if (options.json) {
+    return sayJson({
+      name: box.name,
+      state,
+      source: box.source,
+      parts: box.parts,
+      web,
+      fault: warden?.fault ?? null,
+      limits: installed?.caps ?? null,
+      wallsFile,
+      logins: warden?.logins ?? null,
+      ...Object.assign({}, ...parts.map((part) => part.json)),
+      alerts,
+    });
+  }
+  const caps = installed?.caps;
+  const advice: Record<string, string> = {
+    edited: `, edited but not in force; run ${commandFor(box.name, "install")}`,
+    missing: `, missing; ${commandFor(box.name, "start")} writes it again`,
+    invalid: ", which cannot be installed as it is",
+  };
+  const rows = [
+    ["Box", box.name],
+    [
+      "State",
+      state === "degraded" ? `degraded (${PARTS.map((part) => `${part} ${box.parts[part]}`).join(", ")})` : state,
+    ],
+    ["Fault", warden?.fault],
+    ["Repository", box.source],
+    ["Web", web ? "through the gate" : "none"],
+    [
+      "Limits",
+      caps &&
+        `${caps.cpus} ${caps.cpus === 1 ? "core" : "cores"}, ${formatSize(caps.memoryBytes)}, ${caps.processes} processes`,
+    ],
+    ["Walls", `${path}${advice[wallsFile.state] ?? ""}`],
+    ...(wallsFile.problem?.split("\n").map((line) => ["", line]) ?? []),
+    ...(warden?.logins ? describeLogins(warden.logins) : []),
+    ...parts.flatMap((part) => part.rows),
+    ...alerts.map(({ text, next }) => ["Alert", `${text} ${next}`]),
+  ];
+  sayTable(rows.flatMap(([label = "", text]) => (text ? [[label, text]] : [])));
+}
+
+export function define(command: Command): void {
+  command.option("--json", "print JSON").action(status);
+}

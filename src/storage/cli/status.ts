@@ -1,0 +1,61 @@
+import { PATHS } from "../../box/paths.ts";
+import { wallsDownOf } from "../../config/cli/walls-down.ts";
+import type { Engine } from "../../engine/client.ts";
+import { readWardenFiles } from "../../journal/cli/read-journal.ts";
+import { isKilled, KILLED } from "../../kill/control/permit.ts";
+import { parseStored } from "../../lib/format.ts";
+import { formatSize } from "../../lib/size.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { describePort, portsOf } from "../../policy/ports.ts";
+import type { StatusPart } from "../../status/cli/part.ts";
+import { STORAGE_RECORD, type StorageStatus, storageRecordSchema } from "../protocol.ts";
+import { levelOf, storageBounds } from "../settings.ts";
+
+const LEVEL_WORDS = { ok: "", warning: ", nearly full", "repair-only": ", only repair sessions run", full: ", full" };
+
+/** What the warden last recorded. It starts nothing. */
+export async function recordedStorage(engine: Engine, box: string): Promise<StorageStatus> {
+  const text = await readWardenFiles(engine, box, [`${PATHS.journal}/${STORAGE_RECORD}`]);
+  return text ? parseStored(storageRecordSchema, text, "The storage record") : {};
+}
+
+export function storageReport({ measurement, freeBytes, stoppedBy }: StorageStatus, { walls }: Installed) {
+  const { budgetBytes, reserveBytes } = storageBounds(walls.storage);
+  const level = measurement && levelOf(measurement.usedBytes, budgetBytes);
+  const json = {
+    level: level ?? null,
+    stoppedBy: stoppedBy ?? null,
+    usedBytes: measurement?.usedBytes ?? null,
+    budgetBytes,
+    freeBytes: freeBytes ?? measurement?.freeBytes ?? null,
+    reserveBytes,
+    measuredAt: measurement?.measuredAt ?? null,
+  };
+  const use =
+    measurement && level
+      ? `${formatSize(measurement.usedBytes)} of ${formatSize(budgetBytes)} ` +
+        `(${Math.floor((measurement.usedBytes / budgetBytes) * 100)}%${LEVEL_WORDS[level]})`
+      : `not measured yet; the budget is ${formatSize(budgetBytes)}`;
+  const free = json.freeBytes === null ? "" : `${formatSize(json.freeBytes)} free, `;
+  const rows: [string, string][] = [
+    ["Storage", use],
+    ["Disk", `${free}${formatSize(reserveBytes)} reserved`],
+  ];
+  return { json, rows };
+}
+
+/** The bounds: the kill switch, caps that are down, and storage. */
+export const storagePart: StatusPart = async ({ engine, home, box, installed, warden }) => {
+  const killed = isKilled(home);
+  const wallsDown = await wallsDownOf(engine, installed);
+  const storage = installed && storageReport(warden?.storage ?? (await recordedStorage(engine, box.name)), installed);
+  return {
+    json: { killed, wallsDown: wallsDown.names, storage: storage?.json ?? null },
+    rows: [
+      ["Kill switch", killed ? `on. ${KILLED.next}` : ""],
+      ...wallsDown.words.map((words): [string, string] => ["Walls down", words]),
+      ["Ports", installed ? portsOf(installed.walls).map(describePort).join(", ") : ""],
+      ...(storage?.rows ?? []),
+    ],
+  };
+};

@@ -1,0 +1,103 @@
+import * as z from "zod";
+import { helperSpec, type Mount, readOnly } from "../../box/container-spec.ts";
+import { partName } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
+import { mountsOf } from "../../box/volumes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { runExec } from "../../engine/exec.ts";
+import { runJob } from "../../engine/job.ts";
+import { findLayerFolder } from "../../engine/layer-folder.ts";
+import { Failure } from "../../lib/failure.ts";
+import type { Installed } from "../../policy/installed.ts";
+import type { Measurement } from "../protocol.ts";
+import { deletedOpenBytesOf, largestOf, parseUsage } from "../usage.ts";
+
+/** Each is mounted in the box at `/NAME`. */
+export const DATA_VOLUMES = ["workspace", "root", "home", "srv", "var", "tmp"];
+const BACKUP_VOLUMES = ["mirror", "snapshots"];
+/** These keep their usual paths. At any other, Podman would take an empty one from the gate's user and give it to root. */
+const LOG_VOLUMES = ["journal", "log", "ledger"] as const;
+const LOG_FOLDERS = LOG_VOLUMES.map((volume) => PATHS[volume]);
+const LAYER = "layer";
+const ASK_BOX_WITHIN_MS = 5000;
+
+// du ends with 1 when a file goes while it counts. Any other failure would make the box look small.
+const MEASURE = `
+  stat -f -c '%a %S' /measured/tmp / | sort -n | sed -n 1p
+  for folder in /measured/* "$@"; do
+    { timeout 1800 du -0ax -B1 -d5 -t1M "$folder" 2>/dev/null || [ $? = 1 ]; } | sort -zrn | sed -zn 1,50p
+  done`;
+
+// Root in the box may look at a process's open files only as that process's user.
+const FIND_DELETED = `
+  for owner in $(stat -c %u:%g /proc/[0-9]* | sort -u); do
+    setpriv --reuid "\${owner%:*}" --regid "\${owner#*:}" --clear-groups find /proc/[0-9]*/fd -lname '/* (deleted)' \\
+      ! -lname '/memfd:*' ! -lname '/dev/*' ! -lname '/run/*' -exec stat -L -c '%d:%i %h %b' {} +
+  done 2>/dev/null`;
+
+const boxSchema = z.object({
+  State: z.object({ Running: z.boolean(), Paused: z.boolean() }),
+  SizeRw: z.number().optional(),
+});
+
+async function inspectBox(engine: Engine, box: string, size: boolean) {
+  const path = `/containers/${partName(box, "box")}/json`;
+  const { status, body } = await engine.call("GET", path, { query: { size }, allow: [404] });
+  return status === 404 ? undefined : boxSchema.parse(body);
+}
+
+/** Only the box can tell, and it may not. The reserve sees such files whatever it says. */
+async function askForDeleted(engine: Engine, box: string): Promise<number> {
+  const signal = AbortSignal.timeout(ASK_BOX_WITHIN_MS);
+  const answer = runExec(engine, partName(box, "box"), { command: ["sh", "-c", FIND_DELETED] }, { signal });
+  const silence = new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
+  return deletedOpenBytesOf((await Promise.race([answer.catch(() => undefined), silence]))?.stdout ?? "");
+}
+
+async function runDu(engine: Engine, { name, image }: Installed, layerFolder: string | undefined): Promise<string> {
+  const mounts: Mount[] = [
+    ...[...DATA_VOLUMES, ...BACKUP_VOLUMES].map((volume) => readOnly(partName(name, volume), `/measured/${volume}`)),
+    ...mountsOf(name, { readOnly: [...LOG_VOLUMES] }),
+  ];
+  if (layerFolder) mounts.push({ Type: "bind", Source: layerFolder, Target: `/measured/${LAYER}`, ReadOnly: true });
+  const command = ["bash", "-euo", "pipefail", "-c", MEASURE, "measure", ...LOG_FOLDERS];
+  const spec = helperSpec({ role: "measure", box: name, image, command, mounts, capabilities: ["DAC_OVERRIDE"] });
+  const { exitCode, stdout, stderr } = await runJob(engine, spec);
+  if (exitCode === 0) return stdout;
+  throw new Failure(`The box's files could not be measured (exit ${exitCode}).`, { output: stderr });
+}
+
+/** Measures a box, running or not, from outside it. `last` is the measurement before this one. */
+export async function measureStorage(engine: Engine, installed: Installed, last?: Measurement): Promise<Measurement> {
+  const box = await inspectBox(engine, installed.name, false);
+  const deleted = box?.State.Running && !box.State.Paused ? askForDeleted(engine, installed.name) : 0;
+  // The engine's own figure for the layer is wrong for sparse and tiny files, so it serves only where du cannot.
+  const layerFolder = await findLayerFolder(engine, installed, last?.layerFolder).catch(() => undefined);
+  const withLayer = layerFolder && (await runDu(engine, installed, layerFolder.path).catch(() => undefined));
+  const output = withLayer || (await runDu(engine, installed, undefined));
+  const unseenLayerBytes = withLayer ? 0 : Math.max((await inspectBox(engine, installed.name, true))?.SizeRw ?? 0, 0);
+
+  const [head = "", blocks, blockBytes] = /^(\d+) (\d+)\n/.exec(output) ?? [];
+  const usages = parseUsage(output.slice(head.length));
+  const sumOf = (folders: string[]) =>
+    folders.reduce((sum, folder) => sum + (usages.find(({ path }) => path === folder)?.bytes ?? 0), 0);
+  const total = (names: string[]) => sumOf(names.map((name) => `/measured/${name}`));
+  const inBox = usages.flatMap(({ path, bytes }) => {
+    const [, , folder = "", ...rest] = path.split("/");
+    if (folder === LAYER) return rest.length > 0 ? [{ path: `/${rest.join("/")}`, bytes }] : [];
+    return DATA_VOLUMES.includes(folder) ? [{ path: path.slice("/measured".length), bytes }] : [];
+  });
+  const unseen = { path: "(installed packages and other files outside the volumes)", bytes: unseenLayerBytes };
+  const deletedOpenBytes = await deleted;
+  const usedBytes = total([...DATA_VOLUMES, LAYER]) + unseenLayerBytes + deletedOpenBytes;
+  return {
+    measuredAt: new Date().toISOString(),
+    usedBytes,
+    deletedOpenBytes,
+    largest: largestOf(unseenLayerBytes > 0 ? [...inBox, unseen] : inBox, usedBytes),
+    backupBytes: total(BACKUP_VOLUMES),
+    logBytes: sumOf(LOG_FOLDERS),
+    freeBytes: Number(blocks) * Number(blockBytes),
+    layerFolder,
+  };
+}

@@ -1,0 +1,32 @@
+import * as z from "zod";
+import { parseSize } from "../lib/size.ts";
+import { sizeSchema } from "../policy/limits.ts";
+
+/** The shares of the budget at which the agent is warned, and at which only repair sessions run. */
+export const WARN_AT = 0.7;
+export const REPAIR_AT = 0.85;
+
+export const storageSchema = z.strictObject({
+  budget: sizeSchema("64 MiB", "which an empty box needs")
+    .default("40 GiB")
+    .describe(
+      "What the box may keep on disk, with its installed packages and /tmp. At 70% it is warned, at 85% only repair " +
+        "sessions run, and at 100% it is stopped. This is a watch, not a quota: a fast writer overshoots.",
+    ),
+  reserve: sizeSchema("64 MiB", "which the engine needs to stop a box")
+    .default("4 GiB")
+    .describe("The box is stopped when the engine's disk has less than this free, whoever filled it."),
+});
+
+export type StorageWalls = z.output<typeof storageSchema>;
+
+export function storageBounds(walls: StorageWalls): { budgetBytes: number; reserveBytes: number } {
+  return { budgetBytes: parseSize(walls.budget) ?? 0, reserveBytes: parseSize(walls.reserve) ?? Infinity };
+}
+
+export type StorageLevel = "ok" | "warning" | "repair-only" | "full";
+
+export function levelOf(usedBytes: number, budgetBytes: number): StorageLevel {
+  const share = usedBytes / budgetBytes;
+  return share < WARN_AT ? "ok" : share < REPAIR_AT ? "warning" : share < 1 ? "repair-only" : "full";
+}
