@@ -23,6 +23,7 @@ const { metafile } = await build({
   platform: "node",
   target: "node20.19",
   mainFields: ["module", "main"],
+  loader: { ".sh": "text" },
   metafile: true,
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',

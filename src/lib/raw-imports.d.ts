@@ -1,0 +1,5 @@
+/** A shell script as text, so that it can be a real file that shellcheck reads. */
+declare module "*.sh?raw" {
+  const text: string;
+  export default text;
+}
