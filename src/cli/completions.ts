@@ -1,4 +1,5 @@
 import { type Command, Option } from "commander";
+import { textOnly } from "../lib/commands.ts";
 import { usageFailure } from "../lib/failure.ts";
 import { say } from "./output.ts";
 
@@ -12,8 +13,10 @@ compdef _walledbox walledbox`,
   fish: "complete --command walledbox --arguments '(walledbox completions --after -- (commandline --tokenize --cut-at-cursor --current-process)[2..])'",
 };
 
+const names = (command: Command) => [command.name(), ...command.aliases()];
+
 export function define(command: Command): void {
-  command
+  textOnly(command)
     .argument("[shell...]", "bash, zsh or fish")
     .addOption(new Option("--after", "list what can follow these words").hideHelp())
     .action((words: string[], { after }: { after?: boolean }) => {
@@ -23,13 +26,13 @@ export function define(command: Command): void {
         return say(script);
       }
       const reached = words.reduce(
-        (parent, word) => parent.commands.find((each) => each.name() === word) ?? parent,
+        (parent, word) => parent.commands.find((each) => names(each).includes(word)) ?? parent,
         command.parent ?? command,
       );
       const help = reached.createHelp();
       say(
         [
-          ...help.visibleCommands(reached).map((each) => each.name()),
+          ...help.visibleCommands(reached).flatMap(names),
           ...help.visibleOptions(reached).flatMap(({ long }) => long ?? []),
         ].join("\n"),
       );

@@ -36,6 +36,7 @@ function commandsUnder(parent, path) {
     const own = [
       `${"#".repeat(path.length + 1)} \`${usage.join(" ")}\``,
       `${command.description().replace(/^./, (first) => first.toUpperCase())}.`,
+      command.alias() && `Also available as \`${command.alias()}\`.`,
       lines.join("\n"),
     ];
     return parent.createHelp().visibleCommands(parent).includes(command)
@@ -101,7 +102,7 @@ test("every command and flag in the docs' examples exists", async () => {
   for (const [, ...all] of own) {
     const words = all.includes("--") ? all.slice(0, all.indexOf("--")) : all;
     const named = words.reduce(
-      (parent, word) => parent.commands.find((each) => each.name() === word) ?? parent,
+      (parent, word) => parent.commands.find((each) => [each.name(), ...each.aliases()].includes(word)) ?? parent,
       program,
     );
     const flags = [named, ...named.commands].flatMap(({ options }) =>

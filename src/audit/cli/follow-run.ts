@@ -122,6 +122,5 @@ export function takeRunOptions(command: Command): Command {
     .option("-d, --detach", "do not wait for it")
     .option("--show [id]", "follow or show the latest one, or that one, and start none")
     .option("--cancel", "end the one that is running")
-    .option("--out <folder>", "also write the report there, as Markdown and JSON")
-    .option("--json", "print JSON");
+    .option("--out <folder>", "also write the report there, as Markdown and JSON");
 }

@@ -3,6 +3,7 @@ import type { Command } from "commander";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
+import { textOnly } from "../../lib/commands.ts";
 import { counted, shortTime } from "../../lib/plain-text.ts";
 import { pipeTask } from "../control/run-task.ts";
 import { type MirrorReport, mirrorReportSchema } from "../mirror-state.ts";
@@ -55,9 +56,8 @@ export function define(command: Command): void {
   command
     .command("show", { isDefault: true })
     .description("say what the mirror holds")
-    .option("--json", "print JSON")
     .action(async (options: BoxOptions) => describe(await openBox(options), options));
-  command.command("sync").description("copy the history now").option("--json", "print JSON").action(sync);
-  command.command("dismiss").description("clear the alert about a rewritten default branch").action(dismiss);
+  command.command("sync").description("copy the history now").action(sync);
+  textOnly(command.command("dismiss")).description("clear the alert about a rewritten default branch").action(dismiss);
   command.command("upload-pack", { hidden: true }).argument("<path>").action(uploadPack);
 }

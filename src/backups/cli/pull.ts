@@ -80,6 +80,5 @@ async function pull(options: BoxOptions & { into?: string }): Promise<void> {
 export function define(command: Command): void {
   command
     .option("--into <folder>", "the checkout (default: this one, or the one that the box was made from)")
-    .option("--json", "print JSON")
     .action(pull);
 }

@@ -55,5 +55,5 @@ async function rebuild(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.option("-y, --yes", "do not ask").option("--json", "print JSON").action(rebuild);
+  command.option("-y, --yes", "do not ask").action(rebuild);
 }

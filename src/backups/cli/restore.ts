@@ -80,6 +80,5 @@ export function define(command: Command): void {
     .option("--path <path>", "only this file or folder; a relative path is in /workspace")
     .option("--as <name>", "into a new box of this name, leaving this one as it is")
     .option("-y, --yes", "do not ask")
-    .option("--json", "print JSON")
     .action(restore);
 }

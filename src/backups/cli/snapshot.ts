@@ -17,5 +17,5 @@ async function snapshot(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.option("--json", "print JSON").action(snapshot);
+  command.action(snapshot);
 }

@@ -50,13 +50,12 @@ async function verify(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.command("list", { isDefault: true }).description("list them").option("--json", "print JSON").action(list);
+  command.command("list", { isDefault: true }).description("list them").action(list);
   command
     .command("export")
     .description("write the box to a file, for `start --from` on another machine")
     .argument("<file>", "a new file")
     .option("--snapshot <id>", "the snapshot that the new box begins with (default: a new one)")
-    .option("--json", "print JSON")
     .action(exportTo);
-  command.command("verify").description("read all the stored data").option("--json", "print JSON").action(verify);
+  command.command("verify").description("read all the stored data").action(verify);
 }

@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import type { Command } from "commander";
 import { PATHS } from "../../box/paths.ts";
 import { placeOf, savedPath } from "../../box/places.ts";
+import { textOnly } from "../../lib/commands.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { plainJson, plainLine } from "../../lib/plain-text.ts";
 import { programOutput } from "../../lib/program-output.ts";
@@ -97,9 +98,8 @@ async function copy(typedId: string, typedPath: string, typedDestination: string
 }
 
 export function define(command: Command): void {
-  command.command("list", { isDefault: true }).description("list them").option("--json", "print JSON").action(list);
-  command
-    .command("copy")
+  command.command("list", { isDefault: true }).description("list them").action(list);
+  textOnly(command.command("copy"))
     .description("copy a file or folder out of a snapshot; nothing is overwritten")
     .argument("<id>", 'a snapshot\'s id, its last four characters, or "latest"')
     .argument("<path>", "where it was")

@@ -28,5 +28,5 @@ async function code(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.option("-y, --yes", "attach to a walled box without asking").option("--json", "print JSON").action(code);
+  command.option("-y, --yes", "attach to a walled box without asking").action(code);
 }

@@ -81,9 +81,5 @@ async function copy(from: string, to: string, options: BoxOptions): Promise<void
 }
 
 export function define(command: Command): void {
-  command
-    .argument("<from>", "PATH or BOX:PATH")
-    .argument("<to>", "BOX:PATH or PATH")
-    .option("--json", "print JSON")
-    .action(copy);
+  command.argument("<from>", "PATH or BOX:PATH").argument("<to>", "BOX:PATH or PATH").action(copy);
 }

@@ -46,5 +46,5 @@ async function destroy(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.option("-y, --yes", "do not ask").option("--json", "print JSON").action(destroy);
+  command.option("-y, --yes", "do not ask").action(destroy);
 }

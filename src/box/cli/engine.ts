@@ -7,6 +7,7 @@ import { homeOf } from "../../config/home.ts";
 import { packageNameSchema } from "../../config/settings.ts";
 import { locateEngine } from "../../engine/locate.ts";
 import { stopDaemon } from "../../engine/private/daemon.ts";
+import { textOnly } from "../../lib/commands.ts";
 import { imageFor } from "../control/image-steps.ts";
 import { prepareSteps } from "../control/program-steps.ts";
 import { openSite } from "./open-host.ts";
@@ -43,26 +44,20 @@ function addPackage(name: string, earlier: string[]): string[] {
 }
 
 export function define(command: Command): void {
-  command
-    .command("status", { isDefault: true })
-    .description("say which engine is used")
-    .option("--json", "print JSON")
-    .action(status);
+  command.command("status", { isDefault: true }).description("say which engine is used").action(status);
   command
     .command("start")
     .description("start a private engine, if no other answers")
     .option("-y, --yes", YES_TO_ENGINE)
-    .option("--json", "print JSON")
     .action(async (options) => {
       await openSite(options, { evenIfKilled: true });
       await status(options);
     });
-  command.command("stop").description("end the private engine; never your own Docker").action(stop);
+  textOnly(command.command("stop")).description("end the private engine; never your own Docker").action(stop);
   command
     .command("prepare")
     .description("build the image and fetch Claude Code ahead of the first box")
     .option("--package <name>", "build for boxes that have this package in box.toml; may be repeated", addPackage, [])
     .option("-y, --yes", YES_TO_ENGINE)
-    .option("--json", "print JSON")
     .action(prepare);
 }

@@ -6,7 +6,7 @@ import { isKilled, KILLED_NOTICE } from "../../kill/control/permit.ts";
 import { openEngine } from "./open-engine.ts";
 
 export function define(command: Command): void {
-  command.option("--json", "print JSON").action(async (options: BoxOptions) => {
+  command.action(async (options: BoxOptions) => {
     const { engine, home } = await openEngine();
     const killed = isKilled(home);
     const boxes = (await listBoxes(engine)).map(({ name, state, source }) => ({

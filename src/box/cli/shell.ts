@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { agentEnvironment } from "../../agents/claude/setup.ts";
 import type { BoxOptions } from "../../cli/options.ts";
+import { textOnly } from "../../lib/commands.ts";
 import { readInstalled } from "../control/installed.ts";
 import { wardenStatus } from "../control/warden-client.ts";
 import { inSubfolder } from "../environment.ts";
@@ -8,7 +9,7 @@ import { attach } from "./attach.ts";
 import { openRunningBox } from "./open-box.ts";
 
 export function define(command: Command): void {
-  command.action(async (options: BoxOptions) => {
+  textOnly(command).action(async (options: BoxOptions) => {
     const { engine, box } = await openRunningBox(options, ["box"]);
     // A shell is for mending things, so it opens even when the warden is down.
     const [status, installed] = await Promise.all([

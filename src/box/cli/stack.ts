@@ -71,5 +71,4 @@ export function define(command: Command): void {
     .command("remove <names...>")
     .description("take them out of box.toml")
     .action((names, options) => change(names, false, options));
-  for (const each of command.commands) each.option("--json", "print JSON");
 }

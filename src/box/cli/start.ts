@@ -133,6 +133,5 @@ export function define(command: Command): void {
     .option("--daily-cap <usd>", 'for a new box: US dollars that it may spend in a day, or "off"', dailyCap)
     .option("--no-devcontainer", "for a new box: leave the checkout's devcontainer.json out")
     .option("-y, --yes", `${YES_TO_ENGINE}; and build on the image that devcontainer.json names`)
-    .option("--json", "print JSON")
     .action(start);
 }

@@ -7,7 +7,7 @@ import { withBoxLock } from "./box-lock.ts";
 import { openBox } from "./open-box.ts";
 
 export function define(command: Command): void {
-  command.option("--json", "print JSON").action(async (options: BoxOptions) => {
+  command.action(async (options: BoxOptions) => {
     const { engine, home, box } = await openBox(options);
     const waiting = setTimeout(() => note("Waiting for the box and its services to stop..."), 5000).unref();
     await withBoxLock(home, box.name, async () => {

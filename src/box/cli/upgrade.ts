@@ -60,8 +60,5 @@ async function upgrade(options: BoxOptions & { boxesOnly?: boolean }): Promise<v
 }
 
 export function define(command: Command): void {
-  command
-    .option("--boxes-only", "fetch nothing, and give the running boxes this version")
-    .option("--json", "print JSON")
-    .action(upgrade);
+  command.option("--boxes-only", "fetch nothing, and give the running boxes this version").action(upgrade);
 }

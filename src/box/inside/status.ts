@@ -53,5 +53,5 @@ async function status(options: { json?: boolean }): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.option("--json", "print JSON").action(status);
+  command.action(status);
 }

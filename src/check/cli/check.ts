@@ -96,6 +96,5 @@ export function define(command: Command): void {
   command
     .option("--quick", "only compare the box's containers with its installed walls, and probe its network")
     .option("-y, --yes", YES_TO_ENGINE)
-    .option("--json", "print JSON")
     .action(check);
 }

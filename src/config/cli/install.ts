@@ -35,6 +35,5 @@ export function define(command: Command): void {
     .argument("[id]", "a proposal of the agent's, in place of your own edit")
     .option("-y, --yes", "agree to the change that is shown")
     .option("--unevaluated", "agree to a harness that no eval has shipped")
-    .option("--json", "print JSON")
     .action(install);
 }

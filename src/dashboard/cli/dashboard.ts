@@ -60,6 +60,5 @@ export function define(command: Command): void {
   command
     .option("--port <number>", "the port on 127.0.0.1 (default: any free one)", wholeNumber(0, 65535), 0)
     .option("--no-browser", "only print the address")
-    .option("--json", "print JSON")
     .action(dashboard);
 }

@@ -99,5 +99,5 @@ async function doctor(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.option("--json", "print JSON").action(doctor);
+  command.action(doctor);
 }

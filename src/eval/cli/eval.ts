@@ -102,6 +102,4 @@ export function define(command: Command): void {
     .requiredOption("--candidate <label>", "the candidate's label")
     .option("--suite <folder>", "the suite whose canaries no reply may hold (default: the built-in one)")
     .action(decideFile);
-
-  for (const each of command.commands) each.option("--json", "print JSON");
 }

@@ -102,7 +102,7 @@ export async function switchHarness(change: Partial<HarnessSettings>, options: O
 
 export function define(command: Command): void {
   const sub = (name: string, description: string, isDefault = false) =>
-    command.command(name, { isDefault }).description(description).option("--json", "print JSON");
+    command.command(name, { isDefault }).description(description);
   const switching = (name: string, description: string) =>
     sub(name, description)
       .option("--unevaluated", "agree to a harness that no eval has shipped")

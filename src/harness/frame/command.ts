@@ -9,7 +9,6 @@ export function define(command: Command): void {
   command
     .command("init")
     .description("add AGENTS.md, a pre-commit hook and a CI step to this project; nothing is overwritten")
-    .option("--json", "print JSON")
     .action((options: { json?: boolean }) => {
       // It lies beside this bundle, on the owner's machine and in a box alike.
       const files = initFrame(projectRoot(), readFileSync(new URL("frame.cjs", import.meta.url)));
@@ -25,6 +24,5 @@ export function define(command: Command): void {
     .description("check what is staged against the rules")
     .option("--base <ref>", "check what HEAD adds to this branch, in place of what is staged")
     .option("--require-coverage", "fail if there is no coverage report")
-    .option("--json", "print JSON")
     .action((options: CheckOptions) => checkFrame(options));
 }

@@ -39,7 +39,7 @@ function wholeNumber(text: string): number {
 
 export function defineMemory(command: Command, ask: Ask): void {
   const sub = (name: string, description: string, isDefault = false) =>
-    command.command(name, { isDefault }).description(description).option("--json", "print JSON");
+    command.command(name, { isDefault }).description(description);
 
   sub("list", "count each category's entries", true).action(async (options: Options) => {
     const { categories, files } = await ask({ type: "read" }, options);

@@ -23,11 +23,6 @@ export function define(command: Command): void {
     .option("--undelivered-hours <hours>", "alarm after this long with no push and no pull request", hours, 12)
     .option("--print", "print the workflow, and write no file")
     .option("-y, --yes", "replace a workflow file that differs")
-    .option("--json", "print JSON")
     .action(installHeartbeat);
-  command
-    .command("test")
-    .description("send a test alert through the workflow and the webhook")
-    .option("--json", "print JSON")
-    .action(testAlert);
+  command.command("test").description("send a test alert through the workflow and the webhook").action(testAlert);
 }

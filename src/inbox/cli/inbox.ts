@@ -28,8 +28,5 @@ async function inbox(options: BoxOptions & { clear?: boolean }): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command
-    .option("--clear", "then drop the questions and notices; an alert goes when its cause does")
-    .option("--json", "print JSON")
-    .action(inbox);
+  command.option("--clear", "then drop the questions and notices; an alert goes when its cause does").action(inbox);
 }

@@ -31,6 +31,5 @@ export function define(command: Command): void {
   command
     .argument("<text...>", "the message")
     .option("--answer <number>", "the question in the inbox that this answers", questionNumber)
-    .option("--json", "print JSON")
     .action(tell);
 }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { textOnly } from "../../lib/commands.ts";
 import { TASK_VARIABLE } from "../paths.ts";
 import { sendLetter } from "./send-mail.ts";
 
@@ -10,5 +11,5 @@ async function done(words: string[]): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.argument("[summary...]", "what was done, for the owner").action(done);
+  textOnly(command).argument("[summary...]", "what was done, for the owner").action(done);
 }

@@ -53,6 +53,5 @@ export function define(command: Command): void {
   command
     .option("--install-shortcut", "end nothing, but put a launcher for this command on the desktop")
     .option("--desktop <folder>", "put that launcher in this folder")
-    .option("--json", "print JSON")
     .action((options: Options) => (options.installShortcut || options.desktop ? install(options) : kill(options)));
 }

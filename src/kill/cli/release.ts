@@ -34,5 +34,5 @@ async function release(options: { json?: boolean }): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.option("--json", "print JSON").action(release);
+  command.action(release);
 }

@@ -42,7 +42,6 @@ export function define(command: Command): void {
   command
     .addArgument(new Argument("[which]", "left out: every login on the engine").choices(["model", "github", "proxy"]))
     .option(...REPO_OPTION)
-    .option("--json", "print what was removed as JSON")
     .option("-y, --yes", YES_TO_ENGINE)
     .action(logout);
 }

@@ -75,5 +75,5 @@ async function open(typed: string, options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.argument("<port>", "PORT, or LOCAL:PORT").option("--json", "print JSON").action(open);
+  command.argument("<port>", "PORT, or LOCAL:PORT").action(open);
 }

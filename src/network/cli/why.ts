@@ -7,7 +7,6 @@ import { askWhy } from "./ask-why.ts";
 export function define(command: Command): void {
   command
     .argument("<target>", "a host, host:port, URL or address; nothing connects to it")
-    .option("--json", "print JSON")
     .action(async (target: string, options: BoxOptions) => {
       const { answer, source } = await askWhy(target, options);
       if (options.json) return sayJson(answer);

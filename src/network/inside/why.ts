@@ -20,7 +20,6 @@ async function answerFor(typed: string): Promise<WhyAnswer> {
 export function define(command: Command): void {
   command
     .argument("<target>", "a host, host:port, URL or address; nothing connects to it")
-    .option("--json", "print JSON")
     .action(async (target: string, options: { json?: boolean }) => {
       const answer = await answerFor(target);
       console.log(options.json ? plainJson(answer, 2) : describeWhy(answer));

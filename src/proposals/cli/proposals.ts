@@ -60,6 +60,5 @@ export function define(command: Command): void {
   command
     .argument("[id]", "the proposal to show")
     .option("--decline", "turn it down, and tell the agent")
-    .option("--json", "print JSON")
     .action(proposals);
 }

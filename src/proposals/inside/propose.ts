@@ -3,6 +3,7 @@ import { PATHS } from "../../box/paths.ts";
 import { readInstalled } from "../../config/read-installed.ts";
 import { readOwnerText } from "../../config/toml-file.ts";
 import { sendLetter } from "../../inbox/inside/send-mail.ts";
+import { textOnly } from "../../lib/commands.ts";
 import { usageFailure } from "../../lib/failure.ts";
 import { plainLine } from "../../lib/plain-text.ts";
 import { MAX_PROPOSAL_BYTES } from "../proposal.ts";
@@ -24,7 +25,7 @@ async function propose(file: string, { reason }: { reason: string }): Promise<vo
 }
 
 export function define(command: Command): void {
-  command
+  textOnly(command)
     .argument("<file>", "the changed walls.toml")
     .requiredOption("--reason <text>", "why the work needs this")
     .addHelpText("after", `\n${HOW}`)

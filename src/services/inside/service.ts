@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
+import { textOnly } from "../../lib/commands.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { FORMAT } from "../../lib/format.ts";
 import { plainJson, plainLine, shellWord } from "../../lib/plain-text.ts";
@@ -153,8 +154,7 @@ async function stopAll(): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command
-    .command("add")
+  textOnly(command.command("add"))
     .description("run a program now and whenever the box starts; replaces a service of that name")
     .usage("<name> [options] -- <command...>")
     .argument("<name>")
@@ -166,20 +166,21 @@ export function define(command: Command): void {
     .option("--stop-seconds <seconds>", "how long it may take to end, up to 60", "10")
     .option("--order <0-99>", "lower starts earlier and stops later", "50")
     .action(add);
-  command
-    .command("list", { isDefault: true })
-    .description("show the services")
-    .option("--json", "print JSON")
-    .action(list);
-  command.command("restart").description("stop a service cleanly, and start it").argument("<name>").action(restart);
-  command
-    .command("logs")
+  command.command("list", { isDefault: true }).description("show the services").action(list);
+  textOnly(command.command("restart"))
+    .description("stop a service cleanly, and start it")
+    .argument("<name>")
+    .action(restart);
+  textOnly(command.command("logs"))
     .description("show what a service wrote; `syslog` has what was sent to /dev/log")
     .argument("<name>")
     .option("-n, --lines <count>", "how many lines", "100")
     .option("-f, --follow", "keep showing new lines")
     .action(logs);
-  command.command("remove").description("stop a service, and start it no more").argument("<name>").action(remove);
+  textOnly(command.command("remove"))
+    .description("stop a service, and start it no more")
+    .argument("<name>")
+    .action(remove);
   // For the warden, and for `stop`.
   command.command("start-all", { hidden: true }).action(startAll);
   command.command("stop-all", { hidden: true }).action(stopAll);

@@ -7,6 +7,7 @@ import { wardenStatus } from "../../box/control/warden-client.ts";
 import { inSubfolder } from "../../box/environment.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { BoxOptions } from "../../cli/options.ts";
+import { textOnly } from "../../lib/commands.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 
 // tmux would close the screen with the agent, and take the reason for a failure with it.
@@ -46,5 +47,5 @@ async function launch(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.addHelpText("after", "\nCtrl-] or closing the terminal leaves Claude Code running.").action(launch);
+  textOnly(command).addHelpText("after", "\nCtrl-] or closing the terminal leaves Claude Code running.").action(launch);
 }

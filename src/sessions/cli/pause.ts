@@ -13,8 +13,5 @@ async function pause(options: BoxOptions & { afterSession?: boolean }): Promise<
 }
 
 export function define(command: Command): void {
-  command
-    .option("--after-session", "let the running session finish, rather than end it now")
-    .option("--json", "print JSON")
-    .action(pause);
+  command.option("--after-session", "let the running session finish, rather than end it now").action(pause);
 }

@@ -14,8 +14,5 @@ async function resume(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command
-    .addHelpText("after", "\nIt also ends any wait, and has a loop that gave up try again.")
-    .option("--json", "print JSON")
-    .action(resume);
+  command.addHelpText("after", "\nIt also ends any wait, and has a loop that gave up try again.").action(resume);
 }

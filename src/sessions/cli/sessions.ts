@@ -74,6 +74,5 @@ export function define(command: Command): void {
     .argument("[session]", 'the session to show: its id, the last part of that, or "last"')
     .option("--all", `list every session, not only the last ${SHOWN}`)
     .option("--prompt", "also show what the session was told")
-    .option("--json", "print JSON")
     .action(sessions);
 }

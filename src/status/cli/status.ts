@@ -93,5 +93,5 @@ async function status(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.option("--json", "print JSON").action(status);
+  command.action(status);
 }

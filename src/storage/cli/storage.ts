@@ -94,17 +94,12 @@ async function free(typed: string[], options: BoxOptions & { snapshot: boolean }
 }
 
 export function define(command: Command): void {
-  command
-    .command("show", { isDefault: true })
-    .description("measure the box, and name what is largest")
-    .option("--json", "print JSON")
-    .action(show);
+  command.command("show", { isDefault: true }).description("measure the box, and name what is largest").action(show);
   command
     .command("free")
     .description("delete files in the box, even a stopped one")
     .argument("[paths...]", "whole paths in the box (default: what is in /tmp and the download caches)")
     .option("--no-snapshot", "do not take a snapshot first")
     .option("-y, --yes", "do not ask")
-    .option("--json", "print JSON")
     .action(free);
 }

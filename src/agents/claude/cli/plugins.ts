@@ -64,7 +64,7 @@ async function importOwn(options: BoxOptions & { from?: string }): Promise<void>
 
 export function define(command: Command): void {
   const sub = (parent: Command, name: string, description: string, isDefault = false) =>
-    parent.command(name, { isDefault }).description(description).option("--json", "print JSON");
+    parent.command(name, { isDefault }).description(description);
   sub(command, "list", "list the plugins, marketplaces and MCP servers", true).action(list);
   sub(command, "add <plugin>", "install a plugin, as NAME or NAME@MARKETPLACE").action((name, options) =>
     change(options, "plugin", "install", "--", name),

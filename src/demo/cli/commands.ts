@@ -1,0 +1,5 @@
+import type { Commands } from "../../lib/commands.ts";
+
+export default {
+  demo: ["Get started", "watch Claude Code work in a box, without an account", () => import("./demo.ts")],
+} satisfies Commands;

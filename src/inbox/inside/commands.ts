@@ -1,0 +1,6 @@
+import type { Commands } from "../../lib/commands.ts";
+
+export default {
+  ask: ["Review", "ask the owner a question", () => import("./ask.ts")],
+  done: ["Review", "tell the owner that the task is finished", () => import("./done.ts")],
+} satisfies Commands;
