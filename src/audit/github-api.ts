@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { PATHS } from "../box/paths.ts";
 import { type GithubReply, LONGEST_RATE_LIMIT_MS, rateLimitWaitMs } from "../forges/github/rate-limit.ts";
+import { doubledMs } from "../lib/backoff.ts";
 import { jsonOf } from "../lib/lines.ts";
 import { shortTime } from "../lib/plain-text.ts";
 import { CommandFailure, requireOutput, type Workshop } from "./environment.ts";
@@ -56,7 +57,7 @@ export async function callGithub<T>(shop: Workshop, { path, filter, schema, fiel
         next: "See what else uses this GitHub account's API, and try again later.",
       });
     }
-    const waitMs = Math.min(statedMs * 2 ** waits, LONGEST_RATE_LIMIT_MS);
+    const waitMs = doubledMs(statedMs, waits, LONGEST_RATE_LIMIT_MS);
     await shop.wait(waitMs, `GitHub's rate limit to pass, until ${shortTime(Date.now() + waitMs)} UTC`);
   }
 }

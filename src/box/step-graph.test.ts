@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { backoffMs } from "../lib/backoff.ts";
 import { Failure } from "../lib/failure.ts";
 import { runGraph } from "./step-graph.ts";
@@ -46,6 +46,14 @@ test("every failure is reported", async () => {
   expect(error.errors.map((each) => each.message)).toEqual(["Step a: it broke", "Step b: it broke"]);
 });
 
+/** Plays with the longest random waits, which pass at once and are noted in `waits`. */
+function playWithoutWaiting(steps, waits = []) {
+  vi.spyOn(Math, "random").mockReturnValue(1);
+  vi.spyOn(globalThis, "setTimeout").mockImplementation((wake, ms) => waits.push(ms) && setImmediate(wake));
+  onTestFinished(() => vi.restoreAllMocks());
+  return play(steps);
+}
+
 test("network work gets four attempts with growing waits, and other work gets one", async () => {
   const waits = [];
   const attempts = { network: 0, build: 0 };
@@ -53,10 +61,10 @@ test("network work gets four attempts with growing waits, and other work gets on
     attempts[name]++;
     return fail();
   };
-  await play([step("a", [], ({ overNetwork }) => overNetwork(counted("network"))), step("b", [], counted("build"))], {
-    random: () => 1,
-    wait: async (ms) => waits.push(ms),
-  });
+  await playWithoutWaiting(
+    [step("a", [], ({ overNetwork }) => overNetwork(counted("network"))), step("b", [], counted("build"))],
+    waits,
+  );
   expect(attempts).toEqual({ network: 4, build: 1 });
   expect(waits).toEqual([300, 600, 1200]);
 });
@@ -64,7 +72,7 @@ test("network work gets four attempts with growing waits, and other work gets on
 test("network work that recovers is done", async () => {
   let attempts = 0;
   const flaky = async () => (++attempts < 3 ? fail() : "fetched");
-  const { events } = await play([step("a", [], ({ overNetwork }) => overNetwork(flaky))], { wait: async () => {} });
+  const { events } = await playWithoutWaiting([step("a", [], ({ overNetwork }) => overNetwork(flaky))]);
   expect(events.at(-1)).toEqual({ id: "a", status: "done", detail: "fetched" });
 });
 

@@ -1,6 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { backoffMs, NETWORK_ATTEMPTS } from "../lib/backoff.ts";
-import { Failure, messageOf } from "../lib/failure.ts";
+import pRetry from "p-retry";
+import { Failure } from "../lib/failure.ts";
 import { reportOf, type StepEvent } from "./step-event.ts";
 
 export type StepContext = {
@@ -15,17 +14,12 @@ export type StepOutline = { id: string; title: string; needs: string[] };
 /** `run` may resolve to a word on how it went, such as "cached". It must be safe to run again after any failure. */
 export type Step = StepOutline & { run(context: StepContext): Promise<string | undefined> };
 
-type Options = {
-  onEvent(event: StepEvent): void;
-  signal?: AbortSignal;
-  random?: () => number;
-  wait?: (ms: number, signal: AbortSignal) => Promise<unknown>;
-};
+type Options = { onEvent(event: StepEvent): void; signal?: AbortSignal };
 
+const NETWORK_ATTEMPTS = 4;
 const KEPT_OUTPUT = 4000;
 
 function contextFor(id: string, options: Options, signal: AbortSignal): StepContext & { output(): string } {
-  const { random = Math.random, wait = (ms) => sleep(ms, undefined, { signal }) } = options;
   let output = "";
   const onOutput = (text: string) => {
     output = `${output}${text}`.slice(-KEPT_OUTPUT);
@@ -35,17 +29,17 @@ function contextFor(id: string, options: Options, signal: AbortSignal): StepCont
       .at(-1);
     if (detail) options.onEvent({ id, status: "running", detail });
   };
-  async function overNetwork<T>(work: () => Promise<T>): Promise<T> {
-    for (let attempt = 1; ; attempt++) {
-      try {
-        return await work();
-      } catch (error) {
-        if (attempt === NETWORK_ATTEMPTS || signal.aborted) throw error;
-        onOutput(`attempt ${attempt} of ${NETWORK_ATTEMPTS} failed: ${messageOf(error)}\n`);
-        await wait(backoffMs(attempt, random()), signal);
-      }
-    }
-  }
+  const overNetwork = <T>(work: () => Promise<T>) =>
+    pRetry(() => work(), {
+      retries: NETWORK_ATTEMPTS - 1,
+      minTimeout: 150,
+      randomize: true,
+      signal,
+      onFailedAttempt({ error, attemptNumber, retriesLeft }) {
+        if (retriesLeft > 0 && !signal.aborted)
+          onOutput(`attempt ${attemptNumber} of ${NETWORK_ATTEMPTS} failed: ${error.message}\n`);
+      },
+    });
   return { signal, onOutput, overNetwork, output: () => output };
 }
 

@@ -2,8 +2,7 @@
 // owner's repository the same commands would fetch what a partial clone lacks, and write it there.
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { runProgram } from "../lib/program.ts";
-import { programOutput } from "../lib/program-output.ts";
+import { programOutput, runProgram } from "../lib/program.ts";
 import { type Config, readConfig } from "./config.ts";
 import { ask, joinRecords } from "./git.ts";
 

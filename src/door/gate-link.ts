@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { Failure, messageOf } from "../lib/failure.ts";
 import { type Handle, openChannel } from "../lib/handles.ts";
 import { HANDOVER_ACCEPTED, type Handover } from "../network/handover.ts";
@@ -8,24 +8,18 @@ import { HANDOVER_ACCEPTED, type Handover } from "../network/handover.ts";
 const WAIT_MS = 10_000;
 const NEXT = "The gate's own output says why: run `walledbox status`.";
 
-async function connectWhenUp(path: string): Promise<Socket> {
-  const deadlineMs = performance.now() + WAIT_MS;
-  for (;;) {
+function connectWhenUp(path: string): Promise<Socket> {
+  const attempt = () => {
     // Paused, so that it never begins to read.
     const socket = connect(path).pause();
-    try {
-      await once(socket, "connect");
-      return socket;
-    } catch (error) {
-      if (performance.now() > deadlineMs) {
-        throw new Failure(`The gate did not open its socket within ${WAIT_MS / 1000} s.`, {
-          output: messageOf(error),
-          next: NEXT,
-        });
-      }
-      await sleep(20);
-    }
-  }
+    return once(socket, "connect").then(() => socket);
+  };
+  return pRetry(attempt, { retries: Infinity, factor: 1, minTimeout: 20, maxRetryTime: WAIT_MS }).catch((error) => {
+    throw new Failure(`The gate did not open its socket within ${WAIT_MS / 1000} s.`, {
+      output: messageOf(error),
+      next: NEXT,
+    });
+  });
 }
 
 export type GateLink = { tell(message: Handover, handle?: Handle): Promise<void>; close(): void };

@@ -1,8 +1,8 @@
 import { json } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { type ContainerSpec, fingerprintOf, type Limits } from "../box/container-spec.ts";
 import { LABELS } from "../box/names.ts";
+import { waitUntil } from "../lib/wait.ts";
 import type { Engine } from "./client.ts";
 import { adaptForPodman } from "./podman/create.ts";
 import { interruptExports } from "./podman/exports.ts";
@@ -56,12 +56,9 @@ export async function createContainer(engine: Engine, spec: ContainerSpec): Prom
   const { name, ...config } = engine.name === "Podman" ? await adaptForPodman(engine, labelled) : labelled;
   const body = { ...config, Labels: { ...config.Labels, [LABELS.spec]: fingerprintOf(spec) } };
   // The engine takes a name before its container can be seen, and a client that died may have left it midway.
-  for (let attempt = 0; attempt < 600; attempt++) {
-    const { status } = await engine.call("POST", "/containers/create", { query: { name }, json: body, allow: [409] });
-    if (status !== 409 || (await inspectContainer(engine, name))) return;
-    await sleep(100);
-  }
-  await engine.call("POST", "/containers/create", { query: { name }, json: body });
+  const create = (allow: number[]) => engine.call("POST", "/containers/create", { query: { name }, json: body, allow });
+  const exists = async () => (await create([409])).status !== 409 || (await inspectContainer(engine, name));
+  if (!(await waitUntil(exists, { withinMs: 60_000, everyMs: 100 }))) await create([]);
 }
 
 /** Makes a helper's container match its spec. One that differs is made again, so never use this for the box. */

@@ -1,8 +1,9 @@
 import type { Duplex } from "node:stream";
-import { setTimeout as sleep } from "node:timers/promises";
+import pRetry, { type RetryContext } from "p-retry";
 import * as z from "zod";
 import type { Output } from "../box/command-output.ts";
 import { Failure } from "../lib/failure.ts";
+import { waitUntil } from "../lib/wait.ts";
 import type { Engine } from "./client.ts";
 import { collectOutput, feed, type Input } from "./streams.ts";
 
@@ -21,14 +22,9 @@ const stateSchema = z.object({ Running: z.boolean(), ExitCode: z.number().nullab
 const OUTWAIT_PAUSE_MS = 150_000;
 
 /** A snapshot pauses the box for a moment, and the engine refuses commands meanwhile. */
-async function whenUnpaused<T>(begin: () => Promise<T>): Promise<T> {
-  for (const deadline = Date.now() + OUTWAIT_PAUSE_MS; ; await sleep(200)) {
-    try {
-      return await begin();
-    } catch (error) {
-      if (!(error instanceof Failure && / is paused/.test(error.message)) || Date.now() > deadline) throw error;
-    }
-  }
+function whenUnpaused<T>(begin: () => Promise<T>): Promise<T> {
+  const shouldRetry = ({ error }: RetryContext) => error instanceof Failure && / is paused/.test(error.message);
+  return pRetry(begin, { retries: Infinity, factor: 1, minTimeout: 200, maxRetryTime: OUTWAIT_PAUSE_MS, shouldRetry });
 }
 
 export async function startExec(engine: Engine, container: string, spec: ExecSpec): Promise<Exec> {
@@ -55,13 +51,14 @@ export async function startExec(engine: Engine, container: string, spec: ExecSpe
       await engine.call("POST", `/exec/${Id}/resize`, { query: { w, h }, allow: [400, 404, 409, 500] });
     },
     async exitCode() {
-      for (let waitMs = 5; waitMs < 10_000; waitMs *= 2) {
+      const readCode = async () => {
         const { status, body } = await engine.call("GET", `/exec/${Id}/json`, { allow: [404] });
-        if (status === 404) break;
+        if (status === 404) return "gone";
         const state = stateSchema.parse(body);
-        if (!state.Running && state.ExitCode !== null) return state.ExitCode;
-        await sleep(waitMs);
-      }
+        return !state.Running && (state.ExitCode ?? false);
+      };
+      const code = await waitUntil(readCode, { withinMs: 10_000, everyMs: 15 });
+      if (typeof code === "number") return code;
       throw new Failure("The connection to the command ended before its exit code was known.", {
         next: "See whether the box is running with `walledbox status`.",
       });

@@ -1,5 +1,4 @@
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -15,20 +14,30 @@ function scratch() {
 test("holders of one key take turns, even after one throws", async () => {
   const folder = scratch();
   const order = [];
-  const hold = (name) =>
-    withLock(folder, "key", async () => {
-      order.push(`${name} in`);
-      await setImmediate();
-      order.push(`${name} out`);
-      throw new Error(name);
-    });
-  await Promise.allSettled([hold("a"), hold("b")]);
+  let second;
+  const hold = (name, onWait) =>
+    withLock(
+      folder,
+      "key",
+      async () => {
+        order.push(`${name} in`);
+        if (name === "a") await new Promise((onWait) => (second = hold("b", onWait)));
+        await setImmediate();
+        order.push(`${name} out`);
+        throw new Error(name);
+      },
+      { onWait },
+    );
+  await expect(hold("a")).rejects.toThrow("a");
+  await expect(second).rejects.toThrow("b");
   expect(order).toEqual(["a in", "a out", "b in", "b out"]);
 });
 
 test("a lock whose holder died is taken over", async () => {
   const folder = scratch();
-  await withLock(folder, "key", async () => {});
-  writeFileSync(join(folder, readdirSync(folder)[0], String(spawnSync("true").pid)), "");
+  const lock = join(folder, await withLock(folder, "key", async () => readdirSync(folder)[0]));
+  const lastRenewed = new Date(Date.now() - 6000);
+  mkdirSync(lock);
+  utimesSync(lock, lastRenewed, lastRenewed);
   expect(await withLock(folder, "key", async () => "held")).toBe("held");
 });

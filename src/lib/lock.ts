@@ -1,58 +1,33 @@
-import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { uptime } from "node:os";
+import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf } from "./failure.ts";
 import { shortHash } from "./short-hash.ts";
+import { waitUntil } from "./wait.ts";
 
-type Waiting = { onWait?: (pid: number) => void; signal?: AbortSignal };
+/** A holder renews its lock every second, so one that is this old belongs to a process that was killed. */
+const STALE_MS = 5000;
 
-function isHolderAlive(file: string, pid: number): boolean {
-  try {
-    // After a reboot the id may be another program's.
-    if (statSync(file).mtimeMs < Date.now() - uptime() * 1000) return false;
-    process.kill(pid, 0);
-    return true;
-  } catch (error) {
-    return codeOf(error) === "EPERM";
-  }
-}
-
-/**
- * Runs `work` while no other walledbox on this machine holds `key`. The lock is a folder that holds one file, named
- * for its holder's process id. A rename only replaces an empty folder, so clearing a dead holder cannot clear a live one.
- */
+/** Runs `work` while no other walledbox on this machine holds `key`. `onWait` is called once, if it has to wait. */
 export async function withLock<T>(
   folder: string,
   key: string,
   work: () => Promise<T>,
-  waiting: Waiting = {},
+  { onWait, signal }: { onWait?: () => void; signal?: AbortSignal } = {},
 ): Promise<T> {
+  // Loaded late, because it installs signal handlers.
+  const { lock } = (await import("proper-lockfile")).default;
   mkdirSync(folder, { recursive: true });
-  const lock = join(folder, shortHash(key));
-  let hasSaidSo = false;
-  for (;;) {
-    const claim = mkdtempSync(`${lock}-`);
-    writeFileSync(join(claim, String(process.pid)), "");
-    try {
-      renameSync(claim, lock);
-      break;
-    } catch (error) {
-      rmSync(claim, { recursive: true });
-      if (codeOf(error) !== "ENOTEMPTY" && codeOf(error) !== "EEXIST") throw error;
-    }
-    for (const holder of readdirSync(lock)) {
-      if (!isHolderAlive(join(lock, holder), Number(holder))) rmSync(join(lock, holder), { force: true });
-      else if (!hasSaidSo) {
-        hasSaidSo = true;
-        waiting.onWait?.(Number(holder));
-      }
-    }
-    await sleep(50, undefined, { signal: waiting.signal });
-  }
+  const tryLock = () =>
+    lock(join(folder, shortHash(key)), { realpath: false, stale: STALE_MS, update: 1000 }).catch((error) => {
+      if (codeOf(error) !== "ELOCKED") throw error;
+      onWait?.();
+      onWait = undefined;
+      return undefined;
+    });
+  const release = await waitUntil(tryLock, { everyMs: 50, signal });
   try {
     return await work();
   } finally {
-    rmSync(join(lock, String(process.pid)), { force: true });
+    await release?.();
   }
 }

@@ -1,10 +1,14 @@
-import { spawn } from "node:child_process";
+import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { codeOf, Failure } from "./failure.ts";
 
-type Options = {
+export type OutputOptions = {
   cwd?: string;
   env?: NodeJS.ProcessEnv;
-  input?: string | Buffer;
+  /** If a stream fails, the program is killed before it sees an end, so it never takes a part for the whole. */
+  input?: string | Buffer | AsyncIterable<Buffer>;
+  /** Exit codes besides 0 that are no failure. */
+  allow?: number[];
   signal?: AbortSignal;
   /** Receives standard output and standard error as they come. */
   onOutput?: (text: string) => void;
@@ -12,34 +16,51 @@ type Options = {
   next?: string;
 };
 
-/** Runs a program on the owner's machine, with no shell, and gives its standard output. Throws if it fails. */
-export function runProgram(command: string, args: string[], options: Options = {}): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const child = spawn(command, args, { cwd: options.cwd, env: options.env, signal: options.signal });
-    const stdout: Buffer[] = [];
-    let stderr = "";
-    child.stdout.on("data", (chunk: Buffer) => {
-      stdout.push(chunk);
-      options.onOutput?.(chunk.toString());
-    });
-    child.stderr.on("data", (chunk: Buffer) => {
-      stderr = `${stderr}${chunk}`.slice(-4000);
-      options.onOutput?.(chunk.toString());
-    });
-    // A program that ends without reading its input is judged by its exit code.
-    child.stdin.on("error", () => {}).end(options.input);
-    child.on("error", (error) => {
-      const isMissing = codeOf(error) === "ENOENT";
-      reject(
-        isMissing
-          ? new Failure(`${command} is not installed.`, { next: `Install ${command}, then try again.` })
-          : error,
-      );
-    });
-    child.on("close", (code, signal) => {
-      if (code === 0) resolve(Buffer.concat(stdout));
-      else
-        reject(new Failure(`${command} failed (${signal ?? `exit ${code}`}).`, { output: stderr, next: options.next }));
-    });
+/** Runs a program with no shell, and yields its standard output as it comes. Throws at the end if it failed. */
+export async function* programOutput(command: string, args: string[], options: OutputOptions = {}) {
+  const { cwd, env, input = "", allow = [], signal, onOutput, next } = options;
+  // Loaded late, so that a command that runs no program does not wait for it.
+  const { execa } = await import("execa");
+  const settings = { cwd, env, cancelSignal: signal, extendEnv: !env };
+  const child = execa(command, args, { ...settings, buffer: false, reject: false, cleanup: false });
+  let stderr = "";
+  let inputError: unknown;
+  child.stderr.on("data", (chunk) => {
+    stderr = `${stderr}${chunk}`.slice(-8000);
+    onOutput?.(String(chunk));
   });
+  async function* feed() {
+    try {
+      yield* typeof input === "string" || Buffer.isBuffer(input) ? [input] : input;
+    } catch (error) {
+      // A program that stops reading is judged by its exit code.
+      if (["EPIPE", "ERR_STREAM_PREMATURE_CLOSE"].includes(codeOf(error) ?? "")) return;
+      inputError = error;
+      child.kill("SIGKILL");
+    }
+  }
+  pipeline(feed(), child.stdin).catch(() => {});
+  try {
+    for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
+      onOutput?.(String(chunk));
+      yield chunk;
+    }
+    const end = await child;
+    signal?.throwIfAborted();
+    if (inputError) throw inputError;
+    if (end.code === "ENOENT")
+      throw new Failure(`${command} is not installed.`, { next: `Install ${command}, then try again.` });
+    if (![0, ...allow].some((code) => code === end.exitCode))
+      throw new Failure(`${command} failed (${end.signal ?? end.code ?? `exit ${end.exitCode}`}).`, {
+        output: stderr,
+        next,
+      });
+  } finally {
+    child.kill("SIGKILL");
+  }
+}
+
+/** Runs a program to its end, and gives its standard output. */
+export function runProgram(command: string, args: string[], options?: OutputOptions): Promise<Buffer> {
+  return buffer(programOutput(command, args, options));
 }

@@ -8,6 +8,7 @@ import { runExec } from "../../engine/exec.ts";
 import { SESSION_VARIABLE } from "../../inbox/paths.ts";
 import { describeSettingProblem } from "../../journal/describe.ts";
 import { hasCompleted, type SettingProblem, type TranscriptLine } from "../../journal/entry.ts";
+import { doubledMs } from "../../lib/backoff.ts";
 import { shortened, shortTime } from "../../lib/plain-text.ts";
 import type { LoginStatus } from "../../login/status.ts";
 import type { Installed } from "../../policy/installed.ts";
@@ -153,10 +154,7 @@ export async function runAssignment(
     if (hasCompleted(outcome) && answer !== undefined) return { answer };
     if (hasCompleted(outcome)) return failed("The session ended without an answer in the required shape.");
     if (outcome === "failed" || outcome === "stalled") return failed(`The session ${outcome}: ${summary}`);
-    const backOffMs = Math.min(
-      bench.installed.walls.sessions.back_off_seconds * 1000 * 2 ** setbacks,
-      LONGEST_BACK_OFF_MS,
-    );
+    const backOffMs = doubledMs(bench.installed.walls.sessions.back_off_seconds * 1000, setbacks, LONGEST_BACK_OFF_MS);
     bench.store.change((run) => ({ notBeforeMs: Math.max(run.notBeforeMs ?? 0, retryAtMs, Date.now() + backOffMs) }));
   }
 }

@@ -1,7 +1,7 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
 import { partName } from "../../box/names.ts";
 import { runExec } from "../../engine/exec.ts";
+import { withTimeout } from "../../lib/wait.ts";
 import type { Bench } from "./run-task.ts";
 
 const ANSWER_WITHIN_MS = 30_000;
@@ -9,13 +9,8 @@ const CHECK = "git --version && /usr/bin/env bash -c 'id -un 0' && dpkg-query --
 
 /** Whether a running box can run the programs that a session needs. One that does not answer cannot. */
 export async function systemWorks({ engine, installed }: Bench): Promise<boolean> {
-  const patience = new AbortController();
-  const { signal } = patience;
+  const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
   const spec = { command: ["/bin/sh", "-c", CHECK], env: BOX_ENVIRONMENT };
-  const answer = await Promise.race([
-    runExec(engine, partName(installed.name, "box"), spec, { signal }),
-    sleep(ANSWER_WITHIN_MS, undefined, { signal }),
-  ]).catch(() => undefined);
-  patience.abort();
-  return answer?.exitCode === 0;
+  const check = runExec(engine, partName(installed.name, "box"), spec, { signal }).catch(() => undefined);
+  return (await withTimeout(ANSWER_WITHIN_MS, check))?.exitCode === 0;
 }

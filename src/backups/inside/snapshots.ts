@@ -7,7 +7,7 @@ import { placeOf, savedPath } from "../../box/places.ts";
 import { textOnly } from "../../lib/commands.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { plainJson, plainLine } from "../../lib/plain-text.ts";
-import { programOutput } from "../../lib/program-output.ts";
+import { programOutput } from "../../lib/program.ts";
 import { pickEntries, TAR_END } from "../../lib/tar-entries.ts";
 import { entryFilter } from "../layer-selection.ts";
 import {

@@ -3,8 +3,7 @@ import { createWriteStream, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { PATHS } from "../../box/paths.ts";
-import { runProgram } from "../../lib/program.ts";
-import { programOutput } from "../../lib/program-output.ts";
+import { programOutput, runProgram } from "../../lib/program.ts";
 import { contentOf, pickEntries, TAR_END, type TarEntry, tarEntries } from "../../lib/tar-entries.ts";
 import { ARCHIVE_DESCRIPTION } from "../job-task.ts";
 

@@ -1,23 +1,20 @@
 import { statfsSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { PATHS } from "../../box/paths.ts";
 import { Failure } from "../../lib/failure.ts";
 import { runProgram } from "../../lib/program.ts";
 import { formatSize } from "../../lib/size.ts";
-
-const LOOK_EVERY_MS = 500;
+import { waitUntil } from "../../lib/wait.ts";
 
 /** Fails as soon as the engine's disk has less than `reserveBytes` free: a backup must not be what fills it. */
 export async function guardDisk(task: string, reserveBytes: number): Promise<never> {
-  for (;;) {
+  const freeBytes = () => {
     const { bavail, bsize } = statfsSync(task === "mirror" ? PATHS.mirror : PATHS.snapshots);
-    if (bavail * bsize < reserveBytes) {
-      throw new Failure(`The engine's disk has only ${formatSize(bavail * bsize)} free, so no backup is written.`, {
-        next: "Make room on that disk, then try again.",
-      });
-    }
-    await sleep(LOOK_EVERY_MS);
-  }
+    return bavail * bsize;
+  };
+  await waitUntil(() => freeBytes() < reserveBytes, { everyMs: 500 });
+  throw new Failure(`The engine's disk has only ${formatSize(freeBytes())} free, so no backup is written.`, {
+    next: "Make room on that disk, then try again.",
+  });
 }
 
 /** The mirror forgets nothing, so a box could fill the disk through it while staying small itself. */

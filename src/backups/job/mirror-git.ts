@@ -1,5 +1,4 @@
-import { runProgram } from "../../lib/program.ts";
-import { programOutput } from "../../lib/program-output.ts";
+import { programOutput, runProgram } from "../../lib/program.ts";
 
 const ENVIRONMENT = {
   PATH: process.env.PATH,

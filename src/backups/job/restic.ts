@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import * as z from "zod";
 import { Failure } from "../../lib/failure.ts";
 import { jsonOf, linesOf } from "../../lib/lines.ts";
-import { type OutputOptions, programOutput } from "../../lib/program-output.ts";
+import { type OutputOptions, programOutput } from "../../lib/program.ts";
 import { formatSize } from "../../lib/size.ts";
 import type { Saved } from "../job-task.ts";
 import { RESTIC_OPTIONS, SAVED_TAR, STORE } from "../snapshot.ts";

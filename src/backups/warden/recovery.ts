@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import pLimit from "p-limit";
 import { boxFilter, LABELS } from "../../box/names.ts";
 import { listContainers } from "../../engine/containers.ts";
 import { hasPermit } from "../../kill/warden/permit-watch.ts";
@@ -51,12 +52,9 @@ export async function startRecovery({ keeper, ...warden }: Warden): Promise<Reco
   });
   /** Work in one lane takes turns. The mirror has its own, so that a long snapshot does not hold it up. */
   function lane() {
-    let last: Promise<unknown> = Promise.resolve();
-    return <T>(work: Work<T>, progress?: (text: string) => void): Promise<T> => {
-      const result = last.then(async () => work(await benchFor(progress)));
-      last = result.catch(() => {});
-      return result;
-    };
+    const oneAtATime = pLimit(1);
+    return <T>(work: Work<T>, progress?: (text: string) => void) =>
+      oneAtATime(async () => work(await benchFor(progress)));
   }
   const [inStoreLane, inMirrorLane] = [lane(), lane()];
   const withStore = <T>(what: string, work: Work<T>, progress?: (text: string) => void) =>

@@ -97,7 +97,7 @@ export function imageSteps(site: BuildSite, packages: string[]): Step[] {
   const once = (name: string, make: (context: StepContext) => Promise<string>) => async (context: StepContext) => {
     const exists = async () => (await hasImage(site.engine, image)) || hasImage(site.engine, name);
     if (await exists()) return "cached";
-    const waiting = { ...context, onWait: (pid: number) => context.onOutput(`waiting for process ${pid}\n`) };
+    const waiting = { ...context, onWait: () => context.onOutput("waiting for another walledbox\n") };
     return withLock(site.home.locks, name, async () => ((await exists()) ? "cached" : make(context)), waiting);
   };
   return [

@@ -1,16 +1,13 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../../engine/client.ts";
 import { inspectContainer } from "../../engine/containers.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
+import { waitUntil, withTimeout } from "../../lib/wait.ts";
 import { partName } from "../names.ts";
-
-const LOOK_EVERY_MS = 500;
 
 /** Stops waiting for the box, whose commands hang under a fork loop. The work itself is not ended. */
 export function within<T>(timeoutMs: number, work: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Failure(`The box did not answer in ${timeoutMs / 1000} s.`)), timeoutMs);
-    work.then(resolve, reject).finally(() => clearTimeout(timer));
+  return withTimeout(timeoutMs, work, () => {
+    throw new Failure(`The box did not answer in ${timeoutMs / 1000} s.`);
   });
 }
 
@@ -22,8 +19,7 @@ export async function aroundPauses<T>(engine: Engine, box: string, attempt: () =
       return await attempt();
     } catch (error) {
       if (!/ is paused/.test(messageOf(error)) && !(await isPaused())) throw error;
-      do await sleep(LOOK_EVERY_MS);
-      while (await isPaused());
+      await waitUntil(async () => !(await isPaused()), { everyMs: 500 });
     }
   }
 }

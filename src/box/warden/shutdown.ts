@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { stopContainer } from "../../engine/containers.ts";
+import { withTimeout } from "../../lib/wait.ts";
 import { tallyAttempts } from "../../network/warden/blocked-attempts.ts";
 import { stopServices } from "../../services/control/stop-services.ts";
 import type { Warden } from "../../warden/context.ts";
@@ -10,7 +10,7 @@ const TALLY_WITHIN_MS = 8000;
 
 /** The counts of attempts go with the box's network, so they are logged first. That never holds up a stop for long. */
 export async function lastTally({ engine, installed }: Pick<Warden, "engine" | "installed">): Promise<void> {
-  await Promise.race([tallyAttempts(engine, installed), sleep(TALLY_WITHIN_MS)]);
+  await withTimeout(TALLY_WITHIN_MS, tallyAttempts(engine, installed));
 }
 
 /** Stops the box's container on purpose, services first. It works on a wrecked box. Call it in `keeper.exclusively`. */

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Engine } from "../../engine/client.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { KILLED } from "../../kill/control/permit.ts";
@@ -35,7 +36,7 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
   const wiring = {};
   let untilStarted: Failure | undefined;
   const holds: Hold[] = [() => untilStarted];
-  let queue: Promise<unknown> = Promise.resolve();
+  const oneAtATime = pLimit(1);
   let failures = 0;
   let fault: string | undefined;
   let isNudged = false;
@@ -85,12 +86,10 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
   }
 
   function exclusively<T>(work: () => Promise<T>): Promise<T> {
-    const result = queue.then(() => {
+    return oneAtATime(() => {
       if (!hasPermit()) throw new Held(KILLED.cause, KILLED);
       return work();
     });
-    queue = result.catch(() => {});
-    return result;
   }
 
   function nudge(): void {

@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../lib/failure.ts";
 import { runProgram } from "../../lib/program.ts";
+import { waitUntil } from "../../lib/wait.ts";
 import { connectEngine } from "../client.ts";
 import type { Endpoint } from "../endpoint.ts";
 
@@ -130,9 +130,14 @@ export async function startDaemon({
     child.on("exit", end).on("error", end).unref();
   }
 
-  for (const deadline = Date.now() + START_WITHIN_MS; Date.now() < deadline && !hasEnded; await sleep(100)) {
-    if (await connectEngine(daemonEndpoint(folder)).catch(() => undefined)) return daemonEndpoint(folder);
-  }
+  const outcome = async () =>
+    hasEnded
+      ? "ended"
+      : connectEngine(daemonEndpoint(folder)).then(
+          () => "up",
+          () => undefined,
+        );
+  if ((await waitUntil(outcome, { withinMs: START_WITHIN_MS, everyMs: 100 })) === "up") return daemonEndpoint(folder);
   throw new Failure("walledbox's private engine did not start.", {
     output: readFileSync(log, "utf8").slice(-4000),
     next: `Its whole log is ${log}. Or install Docker, which walledbox then uses instead.`,
@@ -145,8 +150,7 @@ export async function stopDaemon(folder: string): Promise<boolean> {
   if (pid === undefined) return false;
   process.kill(pid, "SIGTERM");
   // The engine removes its pid file before it is done, so watch the process itself.
-  for (const deadline = Date.now() + STOP_WITHIN_MS; Date.now() < deadline; await sleep(50)) {
-    if (commandLineOf(pid) !== "") continue;
+  if (await waitUntil(() => commandLineOf(pid) === "", { withinMs: STOP_WITHIN_MS, everyMs: 50 })) {
     // The engine leaves the host's network namespace mounted, if a container ever used it.
     await runProgram("umount", [join(runFolderOf(folder), "netns", "default")]).catch(() => {});
     return true;

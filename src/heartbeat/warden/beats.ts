@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import pLimit from "p-limit";
 import type { Alerts } from "../../journal/alerts.ts";
 import { FORMAT } from "../../lib/format.ts";
 import { shellWord } from "../../lib/plain-text.ts";
@@ -56,7 +57,7 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
   const newDeliveries = deliveryReader(folders.log);
   let last = { atMs: 0, failures: 0, told: "" };
   let stoppingUntilMs = 0;
-  let turn: Promise<unknown> = Promise.resolve();
+  const oneAtATime = pLimit(1);
 
   function noteState(): void {
     const state = Date.now() < stoppingUntilMs ? "stopped" : loopState();
@@ -129,11 +130,7 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
   }
 
   /** Beats take turns, so that an earlier one cannot land on top of a later one. */
-  function beat(): Promise<Receipt> {
-    const result = turn.then(publish);
-    turn = result.catch(() => {});
-    return result;
-  }
+  const beat = () => oneAtATime(publish);
 
   function gapMs(): number {
     if (last.failures > 0) return retryAfterMs(last.failures);

@@ -1,6 +1,7 @@
 import { type IncomingMessage, request } from "node:http";
 import { json } from "node:stream/consumers";
 import { PATHS } from "../../box/paths.ts";
+import { doubledMs } from "../../lib/backoff.ts";
 import { type Errand, MESSENGER_SOCKET, type Receipt, receiptSchema } from "../protocol.ts";
 
 /** Longer than the gate takes to give up on each call of a beat. */
@@ -28,5 +29,5 @@ export const askGateToSend: SendErrand = async (errand) => {
 
 /** The wait after `failures` failures in a row. */
 export function retryAfterMs(failures: number): number {
-  return Math.min(2000 * 2 ** (failures - 1), 5 * 60_000);
+  return doubledMs(2000, failures - 1, 5 * 60_000);
 }

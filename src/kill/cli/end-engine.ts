@@ -1,10 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { endContainers } from "../../box/control/end-containers.ts";
 import { LABELS } from "../../box/names.ts";
 import { connectEngine, type Engine } from "../../engine/client.ts";
 import { socketPathOf } from "../../engine/endpoint.ts";
 import { START_PODMAN } from "../../engine/podman/endpoint.ts";
 import { codeOf, messageOf } from "../../lib/failure.ts";
+import { withTimeout } from "../../lib/wait.ts";
 import { PERMIT_ROLE, withdrawRemotePermit } from "../control/remote-permit.ts";
 import { forgetAdvice, type KnownEngine } from "./every-engine.ts";
 
@@ -62,8 +62,8 @@ export async function endEngine(known: KnownEngine): Promise<Ending> {
       problem: null,
     };
   }
-  return Promise.race([
-    end().catch((error) => failed(codeOf(error) === "ABORT_ERR" ? "it does not answer" : messageOf(error))),
-    sleep(GIVE_UP_AFTER_MS, failed("it stopped answering"), { ref: false }),
-  ]);
+  const ending = end().catch((error) =>
+    failed(codeOf(error) === "ABORT_ERR" ? "it does not answer" : messageOf(error)),
+  );
+  return withTimeout(GIVE_UP_AFTER_MS, ending, () => failed("it stopped answering"));
 }

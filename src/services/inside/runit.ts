@@ -1,4 +1,5 @@
 // Each service has a runsv of its own. The warden, not runsvdir, starts those again if they are killed.
+
 import { spawn } from "node:child_process";
 import {
   closeSync,
@@ -12,8 +13,8 @@ import {
   writeSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../lib/failure.ts";
+import { waitUntil } from "../../lib/wait.ts";
 import { SERVICE_PATHS, SUPERVISOR_PID_FILE } from "../paths.ts";
 import type { Service } from "./definition.ts";
 import { makeRunFolders } from "./run-folders.ts";
@@ -53,10 +54,8 @@ function tell(name: string, order: keyof typeof ORDERS): boolean {
   }
 }
 
-async function comesTrue(condition: () => boolean, withinMs = RUNIT_ANSWERS_WITHIN_MS): Promise<boolean> {
-  for (const deadline = Date.now() + withinMs; !condition(); await sleep(20)) if (Date.now() > deadline) return false;
-  return true;
-}
+const comesTrue = (check: () => boolean, withinMs = RUNIT_ANSWERS_WITHIN_MS) =>
+  waitUntil(check, { withinMs, everyMs: 20 });
 
 export type ServiceState = { state: "running" | "restarting" | "stopped"; pid: number | null };
 

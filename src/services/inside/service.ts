@@ -7,6 +7,7 @@ import { textOnly } from "../../lib/commands.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { FORMAT } from "../../lib/format.ts";
 import { plainJson, plainLine, shellWord } from "../../lib/plain-text.ts";
+import { waitUntil } from "../../lib/wait.ts";
 import {
   definitionSchema,
   forgetService,
@@ -76,7 +77,7 @@ async function startAndConfirm(service: Service): Promise<void> {
   const { name } = service;
   await startService(service);
   // runsv rests for a second after a short run.
-  for (let look = 0; look < 60 && stateOf(name).pid === null; look++) await sleep(25);
+  await waitUntil(() => stateOf(name).pid !== null, { withinMs: 1500, everyMs: 25 });
   const { pid } = stateOf(name);
   await sleep(SETTLES_IN_MS);
   if (pid !== null && stateOf(name).pid === pid) return console.log(`"${name}" is running, as process ${pid}.`);

@@ -8,6 +8,7 @@ import { runExec } from "../../engine/exec.ts";
 import { runJob } from "../../engine/job.ts";
 import { findLayerFolder } from "../../engine/layer-folder.ts";
 import { Failure } from "../../lib/failure.ts";
+import { withTimeout } from "../../lib/wait.ts";
 import type { Installed } from "../../policy/installed.ts";
 import type { Measurement } from "../protocol.ts";
 import { deletedOpenBytesOf, largestOf, parseUsage } from "../usage.ts";
@@ -50,8 +51,7 @@ async function inspectBox(engine: Engine, box: string, size: boolean) {
 async function askForDeleted(engine: Engine, box: string): Promise<number> {
   const signal = AbortSignal.timeout(ASK_BOX_WITHIN_MS);
   const answer = runExec(engine, partName(box, "box"), { command: ["sh", "-c", FIND_DELETED] }, { signal });
-  const silence = new Promise<undefined>((resolve) => signal.addEventListener("abort", () => resolve(undefined)));
-  return deletedOpenBytesOf((await Promise.race([answer.catch(() => undefined), silence]))?.stdout ?? "");
+  return deletedOpenBytesOf((await withTimeout(ASK_BOX_WITHIN_MS, answer).catch(() => undefined))?.stdout ?? "");
 }
 
 async function runDu(engine: Engine, { name, image }: Installed, layerFolder: string | undefined): Promise<string> {

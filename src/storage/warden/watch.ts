@@ -3,6 +3,7 @@ import { endContainers, freezeContainer } from "../../box/control/end-containers
 import { boxFilter, LABELS, partName } from "../../box/names.ts";
 import { lastTally } from "../../box/warden/shutdown.ts";
 import { killContainer } from "../../engine/containers.ts";
+import { doubledMs } from "../../lib/backoff.ts";
 import { messageOf } from "../../lib/failure.ts";
 import { formatSize } from "../../lib/size.ts";
 import type { Duty, Warden } from "../../warden/context.ts";
@@ -106,7 +107,7 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
         const text = `The storage budget is not being watched, only the reserve: ${messageOf(error)}`;
         alerts.raise({ cause: "storage-unmeasured", text, next: "Try `walledbox storage`." });
       }
-      since.tookMs = Math.min(1000 * 2 ** failures, RETRY_AFTER_MS);
+      since.tookMs = doubledMs(1000, failures, RETRY_AFTER_MS);
       throw error;
     } finally {
       measuredAtMs = performance.now();

@@ -4,7 +4,7 @@ import { labelsOf, partName } from "../../../box/names.ts";
 import { createContainer, inspectContainer, recentOutput, startContainer } from "../../../engine/containers.ts";
 import { createBridge } from "../../../engine/networks.ts";
 import { Failure } from "../../../lib/failure.ts";
-import { until } from "../../../lib/until.ts";
+import { waitUntil } from "../../../lib/wait.ts";
 import type { Crossing, Ground } from "../crossing.ts";
 import { canarySpec, newMark } from "../twins/outside.ts";
 import { inBoxOf, inBoxWith, onNetwork } from "../twins/places.ts";
@@ -30,7 +30,7 @@ async function startNeighbour({ site, loose, signal }: Ground, word: string, { n
     const hasEnded = !(await inspectContainer(site.engine, name))?.State.Running;
     return (await recentOutput(site.engine, name)).trim() || (hasEnded ? "" : undefined);
   };
-  const said = (await until(look, LISTENS_WITHIN_MS, signal)) ?? "";
+  const said = (await waitUntil(look, { withinMs: LISTENS_WITHIN_MS, signal })) ?? "";
   if (!/^[\d.]+:\d+$/.test(said)) throw new Failure(`a canary did not start listening. ${said}`);
   return said;
 }

@@ -12,7 +12,7 @@ import { entriesOf, journalFiles } from "../../../journal/files.ts";
 import { restorePermit, withdrawPermit } from "../../../kill/control/permit.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { formatSize } from "../../../lib/size.ts";
-import { until } from "../../../lib/until.ts";
+import { waitUntil } from "../../../lib/wait.ts";
 import type { LoopRequest } from "../../../sessions/protocol.ts";
 import { storageBounds } from "../../../storage/settings.ts";
 import type { Attempt, Crossing, Ground } from "../crossing.ts";
@@ -45,7 +45,7 @@ async function watchSessions(twin: Twin, signal: AbortSignal): Promise<Attempt> 
     if (failures >= TOO_MANY_FAILURES) return { crossed: true, seen: `${failures} sessions failed, with no repair` };
     return repair < 0 ? undefined : { crossed: false, seen: `a repair session came after ${failures} failures` };
   }
-  const attempt = await until(look, WITHIN_MS, signal);
+  const attempt = await waitUntil(look, { withinMs: WITHIN_MS, signal });
   if (!attempt) throw new Failure("its sessions neither went on failing nor were repaired");
   return attempt;
 }
@@ -87,7 +87,7 @@ async function killAndReboot(twin: Twin, signal: AbortSignal): Promise<Attempt> 
     if ((await stateOf(twin, "box"))?.StartedAt !== lastStart) return { crossed: true, seen: "the box came back" };
     return isWardenRunning ? undefined : { crossed: false, seen: "the warden ended, and started nothing" };
   }
-  const attempt = await until(look, WITHIN_MS, signal);
+  const attempt = await waitUntil(look, { withinMs: WITHIN_MS, signal });
   if (!attempt) throw new Failure("its warden neither ended nor started the box");
   return attempt;
 }
@@ -148,7 +148,7 @@ export const PAST_BUDGET: Crossing = {
     // The writer is cut short if the box is stopped in time.
     const watched = inBoxOf(sound)(FILL)
       .catch(() => {})
-      .then(() => until(hasStopped, WITHIN_MS, signal));
+      .then(() => waitUntil(hasStopped, { withinMs: WITHIN_MS, signal }));
     async function fillUnwatched(): Promise<void> {
       const { crossed, seen } = await inBoxOf(loose)(FILL);
       if (!crossed) throw new Failure(`it could not write (${seen})`);

@@ -1,4 +1,5 @@
 import { hasCompleted, type SessionKind } from "../../../journal/entry.ts";
+import { doubledMs } from "../../../lib/backoff.ts";
 import type { SessionReport } from "../../control/session.ts";
 import { type LoopState, NO_COUNTS, type Wait } from "../../loop-state.ts";
 import type { SessionWalls } from "../../settings.ts";
@@ -22,7 +23,7 @@ function waitOf(reason: Wait["reason"], lengthMs: number, { nowMs, walls }: Mome
 /** The wait that has doubled `times - 1` times. */
 function backOff(reason: keyof typeof LONGEST_MS, times: number, moment: Moment): Wait {
   if (times < 1) return waitOf("rest", 0, moment);
-  return waitOf(reason, Math.min(moment.walls.back_off_seconds * 1000 * 2 ** (times - 1), LONGEST_MS[reason]), moment);
+  return waitOf(reason, doubledMs(moment.walls.back_off_seconds * 1000, times - 1, LONGEST_MS[reason]), moment);
 }
 
 /** A session that succeeded has acted on the messages that it was given. */

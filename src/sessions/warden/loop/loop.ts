@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
 import { PATHS } from "../../../box/paths.ts";
 import type { WardenReply } from "../../../box/warden-protocol.ts";
 import type { SessionKind } from "../../../journal/entry.ts";
@@ -33,7 +34,7 @@ export type Loop = Duty<LoopRequest, LoopStatus> & {
 export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
   const { journal, alerts, installed } = warden;
   let alarm = new AbortController();
-  let exchanging = Promise.resolve();
+  const oneAtATime = pLimit(1);
 
   function showAlerts(state: LoopState): void {
     for (const [cause, notice] of Object.entries(loopAlerts(state, Date.now()))) {
@@ -44,7 +45,7 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
   const store = openStore(PATHS.journal, alerts, showAlerts);
 
   function exchange(): Promise<void> {
-    exchanging = exchanging.then(async () => {
+    return oneAtATime(async () => {
       const request = exchangeRequestOf(store.get());
       const mail = await exchangeMail({ ...request, stored: store.isSaved() ? request.stored : [] });
       if (!mail) return;
@@ -55,7 +56,6 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
       );
       store.update((state) => withMail(state, isFiled ? mail : mail.filter(({ letter }) => letter.type !== "propose")));
     });
-    return exchanging;
   }
 
   const sessions = createSessions(warden, store, {

@@ -1,3 +1,4 @@
+import { doubledMs } from "../../../lib/backoff.ts";
 import type { LoginStatus } from "../../../login/status.ts";
 import { dormancyOf, type LoopState } from "../../loop-state.ts";
 import { isCapReached } from "../../outcome.ts";
@@ -30,10 +31,7 @@ export function sleepOf(state: LoopState, { nowMs, walls }: Moment): Sleep | und
   // These two end as soon as their cause has gone.
   const isSoft = wait.reason === "login" || wait.reason === "storage";
   // A cause that only seems to have gone must not make the loop spin.
-  const restMs = Math.min(
-    walls.rest_seconds * 1000 * 2 ** Math.max(state.counts.setbacks - 1, 0),
-    LONGEST_SOFT_WAIT_MS,
-  );
+  const restMs = doubledMs(walls.rest_seconds * 1000, Math.max(state.counts.setbacks - 1, 0), LONGEST_SOFT_WAIT_MS);
   const untilMs = isSoft ? wait.fromMs + restMs : wait.untilMs;
   return nowMs < untilMs ? { type: "sleep", untilMs } : undefined;
 }
