@@ -70,7 +70,7 @@ test("a proposal changes nothing until the owner agrees, and one written against
   expect((await inForce()).limits.processes).toBe(4096);
 
   const terminal = openTerminal(["install", String(more.id), "--box", box.name]);
-  await terminal.waitForText(/LOOSER +The cap on processes[\s\S]*Install this/);
+  await terminal.waitForText(/LOOSER +The cap on processes[\s\S]*Apply this/);
   terminal.type("y");
   expect(await terminal.exited, terminal.screen()).toBe(0);
   expect(await succeeds(docker(["inspect", "--format={{.HostConfig.PidsLimit}}", box.container()]))).toBe("5000");

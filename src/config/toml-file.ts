@@ -1,6 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { parse, TomlError } from "smol-toml";
 import type * as z from "zod";
+import { decodeText } from "../lib/decode-text.ts";
 import { type Failure, messageOf, usageFailure } from "../lib/failure.ts";
 import { FORMAT, refuseNewerFormat } from "../lib/format.ts";
 import { plainLine, shortened } from "../lib/plain-text.ts";
@@ -11,12 +12,11 @@ export type TomlFile<T> = { path: string; text: string; value: T };
 
 const MAX_FILE_BYTES = 256 * 1024;
 const MAX_PROBLEMS = 20;
-const NEXT = "Correct the file, then try again. Nothing was changed.";
+const NEXT = "Correct this, then try again. Nothing was changed.";
 
 /** Text as editors save it: UTF-8, or UTF-16 with its mark, and any line ending. */
 export function decoded(bytes: Buffer): string {
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, "\n");
+  return decodeText(bytes).replace(/\r\n?/g, "\n");
 }
 
 export function problemsFailure(file: { path: string; text: string }, problems: Problem[]): Failure {

@@ -2,7 +2,25 @@ import { type AST, parseTOML } from "toml-eslint-parser";
 
 export type KeyPath = readonly PropertyKey[];
 
-/** The line on which `path` is set, or else its nearest parent. Only positions are read from this parser. */
+/** Only positions are read from this parser, since its reader of values can pollute prototypes. */
+const syntaxTree = (text: string) => parseTOML(text, { tomlVersion: "1.1" }).body[0];
+
+/** The file's root and each `[table]`, with the line numbers of its heading and of its last key. */
+export function topLevelTables(text: string): { path: KeyPath; firstLine: number; lastLine: number }[] {
+  const { body } = syntaxTree(text);
+  const root = {
+    path: [],
+    firstLine: 0,
+    lastLine: body.findLast(({ type }) => type !== "TOMLTable")?.loc.end.line ?? 0,
+  };
+  const tables = body.filter((node) => node.type === "TOMLTable");
+  return [
+    root,
+    ...tables.map(({ resolvedKey, loc }) => ({ path: resolvedKey, firstLine: loc.start.line, lastLine: loc.end.line })),
+  ];
+}
+
+/** The line on which `path` is set, or else its nearest parent. */
 export function lineOf(text: string, path: KeyPath): number {
   const lines = new Map<string, number>();
   const note = (at: KeyPath, node: AST.TOMLNode) => {
@@ -28,7 +46,7 @@ export function lineOf(text: string, path: KeyPath): number {
       for (const child of node.body) visit(child, parent);
     }
   };
-  visit(parseTOML(text, { tomlVersion: "1.1" }).body[0], []);
+  visit(syntaxTree(text), []);
 
   for (let length = path.length; length > 0; length--) {
     const line = lines.get(JSON.stringify(path.slice(0, length)));

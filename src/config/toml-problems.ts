@@ -1,3 +1,4 @@
+import leven from "leven";
 import type * as z from "zod";
 import { keyPathsOf } from "./schema-fields.ts";
 import type { KeyPath } from "./toml-lines.ts";
@@ -26,21 +27,9 @@ export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
   return undefined;
 }
 
-function editDistance(a: string, b: string): number {
-  let row = Array.from({ length: b.length + 1 }, (_, index) => index);
-  for (const [i, letter] of [...a].entries()) {
-    const next = [i + 1];
-    for (const [j, other] of [...b].entries()) {
-      next.push(Math.min((row[j] ?? 0) + (letter === other ? 0 : 1), (row[j + 1] ?? 0) + 1, (next[j] ?? 0) + 1));
-    }
-    row = next;
-  }
-  return row.at(-1) ?? 0;
-}
-
 function unknownKey(schema: z.ZodType, parent: KeyPath, key: string): Problem {
   const known = keyPathsOf(schema);
-  const distanceTo = (path: string[]) => editDistance(key.toLowerCase().slice(0, 64), path.at(-1) ?? "");
+  const distanceTo = (path: string[]) => leven(key.toLowerCase().slice(0, 64), path.at(-1) ?? "");
   const [nearest] = known.filter((path) => distanceTo(path) <= 2).sort((a, b) => distanceTo(a) - distanceTo(b));
   const siblings = known.filter((path) => path.slice(0, -1).join() === parent.join()).map((path) => path.at(-1));
   const hint = nearest

@@ -6,10 +6,10 @@ function comment(text: string | undefined): string[] {
   return (text?.match(/\S.{0,97}(?=\s|$)|\S+/g) ?? []).map((line) => `# ${line}`);
 }
 
-function inline(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(inline).join(", ")}]`;
+export function inlineToml(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(inlineToml).join(", ")}]`;
   if (typeof value !== "object" || value === null) return stringify({ v: value }).slice("v = ".length).trim();
-  const pairs = Object.entries(value).map(([key, inner]) => `${inline(key)} = ${inline(inner)}`);
+  const pairs = Object.entries(value).map(([key, inner]) => `${inlineToml(key)} = ${inlineToml(inner)}`);
   return `{ ${pairs.join(", ")} }`;
 }
 
@@ -22,7 +22,7 @@ function table(schema: z.core.$ZodType, value: unknown, path: string[]): string[
     const setting = values.get(key);
     const isEmptyTable = z.strictObject({}).safeParse(setting).success;
     // An empty inline table could not be extended by a table further down.
-    const line = setting === undefined || isEmptyTable ? `# ${key} =` : `${key} = ${inline(setting)}`;
+    const line = setting === undefined || isEmptyTable ? `# ${key} =` : `${key} = ${inlineToml(setting)}`;
     return [[...describe(field), line].join("\n")];
   });
   const tables = fields.flatMap(([key, field]) => {

@@ -1,53 +1,52 @@
-import { commandFor } from "../../box/cli/open-box.ts";
-import { runSteps } from "../../box/cli/run-steps.ts";
-import type { Site } from "../../box/control/host.ts";
-import { writeInstalled } from "../../box/control/installed.ts";
-import { type Launch, launchSteps, surroundings } from "../../box/control/launch.ts";
-import { reportOf } from "../../box/step-event.ts";
-import { quickCheck } from "../../check/control/quick/quick-check.ts";
-import { failedChecks } from "../../check/result.ts";
-import { wasInterrupted } from "../../cli/interruption.ts";
-import { note, reportError } from "../../cli/output.ts";
-import type { Box } from "../../engine/boxes.ts";
-import type { Engine } from "../../engine/client.ts";
-import { Failure } from "../../lib/failure.ts";
-import type { Installed } from "../../policy/installed.ts";
-import { wallChangesOf } from "./changes.ts";
-import type { Previous } from "./installed-files.ts";
+import type { Command } from "commander";
+import { checkedBoxName } from "../../box/cli/choose-box.ts";
+import { commandFor, openBox, openRunningBox } from "../../box/cli/open-box.ts";
+import { note, say, sayJson } from "../../cli/output.ts";
+import { changesBetween } from "../../lib/changes.ts";
+import { isLooser } from "../../policy/loosening.ts";
+import { answerProposal, readProposal } from "../../proposals/cli/box-proposals.ts";
+import { proposedWalls } from "../../proposals/cli/proposed-walls.ts";
+import { boxFolder, readBoxFiles } from "../box-files.ts";
+import { homeOf } from "../home.ts";
+import { type InstallOptions, installFiles } from "./install-files.ts";
+import { settingsOf } from "./installed-files.ts";
 
-/** A stopped box stays stopped, and gets what was installed when it starts. */
-async function put(site: Site, box: Box, launch: Launch): Promise<void> {
-  const steps = launchSteps(site, launch);
-  await runSteps(box.state === "stopped" ? steps.slice(0, steps.findIndex(({ id }) => id === "walls") + 1) : steps);
+/** Prints what `installFiles` changed, and names the files that the changes came from. */
+export function reportApplied(
+  { files, previous, installed, changes }: Awaited<ReturnType<typeof installFiles>>,
+  options: InstallOptions,
+) {
+  const { name } = installed;
+  const settings = changesBetween(settingsOf(previous), settingsOf(installed));
+  const hasNewImage = installed.project.image !== files.settings.value.project.image;
+  if (hasNewImage) note(`The new project.image takes effect when you run ${commandFor(name, "rebuild")}.`);
+  if (options.json) return sayJson({ name, looser: isLooser(changes), changes: [...changes, ...settings] });
+  for (const { key, from, to } of settings) say(`${key}: ${JSON.stringify(from)} -> ${JSON.stringify(to)}`);
+  const hasNewSettings = settings.length > 0 || changesBetween(previous.harness, installed.harness).length > 0;
+  const paths = [changes.length > 0 && files.walls.path, hasNewSettings && files.settings.path].filter(Boolean);
+  say(paths.length > 0 ? `Applied the changes in ${paths.join(" and ")}.` : `No setting changed in "${name}".`);
 }
 
-async function refuseDrift(engine: Engine, installed: Installed): Promise<void> {
-  const failed = failedChecks(await quickCheck(engine, installed));
-  if (failed.length === 0) return;
-  const output = failed.map(({ name, detail }) => `expected that ${name}, but ${detail}`).join("\n");
-  throw new Failure("The quick check failed.", { output });
+async function apply(id: string | undefined, options: InstallOptions): Promise<void> {
+  // A wrong file is named even when no engine answers.
+  if (options.box !== undefined) readBoxFiles(boxFolder(homeOf(process.env), checkedBoxName(options.box)));
+  const opened = await (id === undefined ? openBox(options) : openRunningBox(options, ["warden"]));
+  const { engine, box } = opened;
+  const proposal = id === undefined ? undefined : await readProposal(engine, box, id);
+  const result = await installFiles(opened, options, (own, { walls }) =>
+    proposal ? { ...own, walls: proposedWalls(proposal, own.walls, walls) } : own,
+  );
+  if (proposal) await answerProposal(engine, box, proposal, "installed");
+  reportApplied(result, options);
 }
 
-/** Puts `next` in force. If new walls do not come up, or do not pass the quick check, the old ones are put back. */
-export async function applyInstalled(site: Site, box: Box, previous: Previous, next: Previous): Promise<void> {
-  const { source } = box;
-  const hasNewWalls = wallChangesOf(previous.installed, next.installed).length > 0;
-  try {
-    await put(site, box, { ...next, previous, source });
-    if (hasNewWalls && box.state !== "stopped") await refuseDrift(site.engine, next.installed);
-  } catch (error) {
-    if (wasInterrupted()) throw error;
-    note("Going back to what was in force...");
-    // Written first and alone, so that they are back even if the box will not come up with them either.
-    const old = { ...previous.installed, ...surroundings(site, previous.installed) };
-    await writeInstalled(site.engine, old, previous.wallsText);
-    await put(site, box, { installed: old, wallsText: previous.wallsText, previous: next, source }).catch(reportError);
-    const { cause, output, next: advice } = reportOf(error);
-    throw new Failure(`The new ${hasNewWalls ? "walls" : "settings"} were taken back. ${cause}`, {
-      output,
-      next:
-        advice ??
-        `Mend the cause and install again. ${commandFor(box.name, "check --quick")} shows how the walls stand.`,
-    });
-  }
+export const addApplyOptions = (command: Command) =>
+  command
+    .option("-y, --yes", "accept the change without asking")
+    .option("--unevaluated", "accept a harness that has not passed an eval");
+
+export function define(command: Command): void {
+  addApplyOptions(command)
+    .argument("[id]", "apply this proposal from the agent instead of your own edits")
+    .action(apply);
 }

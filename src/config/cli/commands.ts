@@ -1,5 +1,6 @@
 import type { Commands } from "../../lib/commands.ts";
 
 export default {
-  "apply|install": ["Safety", "apply your config edits, or an agent's proposal", () => import("./install.ts")],
+  config: ["Safety", "read or change a box's walls and settings", () => import("./config.ts")],
+  "apply|install": ["Safety", "apply your config edits, or an agent's proposal", () => import("./apply.ts")],
 } satisfies Commands;

@@ -21,10 +21,10 @@ import {
   saveIfMissing,
 } from "../box-files.ts";
 import type { Home } from "../home.ts";
-import { applyInstalled } from "./apply.ts";
 import { wallChangesOf } from "./changes.ts";
 import { describeChanges } from "./describe-changes.ts";
 import { installedFiles, requirePrevious } from "./installed-files.ts";
+import { applyInstalled } from "./put-in-force.ts";
 
 export type InstallOptions = BoxOptions & { unevaluated?: boolean; keepWalls?: boolean };
 type Opened = { engine: Engine; home: Home; box: Box };
@@ -32,8 +32,10 @@ type Opened = { engine: Engine; home: Home; box: Box };
 async function confirmWalls(box: string, changes: WallChange[], options: InstallOptions): Promise<void> {
   if (changes.length === 0) return;
   (options.json ? note : say)(describeChanges(changes).join("\n"));
-  if (await agrees(`Install this in "${box}"?`, options.yes)) return;
-  throw new Failure("Nothing was installed.", { next: canAsk() ? undefined : "To agree with no terminal, add --yes." });
+  if (await agrees(`Apply this to "${box}"?`, options.yes)) return;
+  throw new Failure("Nothing was changed.", {
+    next: canAsk() ? undefined : "To confirm without a terminal, add --yes.",
+  });
 }
 
 /**

@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
+import { decodeText } from "../../lib/decode-text.ts";
 import { Failure } from "../../lib/failure.ts";
 import { INDEX_FILE } from "./categories.ts";
 
@@ -22,9 +23,8 @@ export function readMemoryFile(path: string, { exact = false } = {}): string {
     throw new Failure(`${path} is not a file of at most ${MAX_FILE_MIB} MiB.`, { next: "Move it away, or split it." });
   }
   const bytes = readFileSync(path);
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
   try {
-    return new TextDecoder(encoding, { fatal: exact }).decode(bytes);
+    return decodeText(bytes, { fatal: exact });
   } catch {
     throw new Failure(`${path} is not UTF-8 text.`, { next: "Save it as UTF-8. Nothing was changed." });
   }

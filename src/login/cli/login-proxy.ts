@@ -9,7 +9,7 @@ import { readHidden } from "./secret-input.ts";
 
 export async function loginProxy(options: BoxOptions): Promise<void> {
   // A password may hold spaces, and any script.
-  const token = (await readHidden("proxy's USER:PASSWORD")).replace(/^\ufeff|\r?\n$/g, "");
+  const token = (await readHidden("proxy's USER:PASSWORD")).replace(/\r?\n$/, "");
   if (!/^[^:\p{Cc}]{1,256}:\P{Cc}{0,1024}$/u.test(token)) {
     throw usageFailure("The proxy's login must be one line, USER:PASSWORD.");
   }

@@ -1,5 +1,6 @@
 import { canAsk } from "../../cli/ask.ts";
 import { INTERRUPTED_EXIT_CODE } from "../../cli/interruption.ts";
+import { decodeText } from "../../lib/decode-text.ts";
 import { usageFailure } from "../../lib/failure.ts";
 
 const MAX_LENGTH = 4096;
@@ -20,11 +21,10 @@ export async function readHidden(what: string): Promise<string> {
     piped = Buffer.concat([piped, chunk]);
     if (piped.length > 4 * MAX_LENGTH) break;
   }
-  // Windows PowerShell writes files in UTF-16.
-  return piped.toString(piped[0] === 0xff ? "utf16le" : "utf8");
+  return decodeText(piped);
 }
 
-/** One word, less the space, BOM and quotes that come with copying it. */
+/** One word, without the spaces and quotes that come with copying it. */
 export async function readSecret(what: string): Promise<string> {
   const secret = (await readHidden(what)).trim().replace(/^(["'])(.*)\1$/, "$2");
   if (secret === "")

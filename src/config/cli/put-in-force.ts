@@ -1,0 +1,53 @@
+import { commandFor } from "../../box/cli/open-box.ts";
+import { runSteps } from "../../box/cli/run-steps.ts";
+import type { Site } from "../../box/control/host.ts";
+import { writeInstalled } from "../../box/control/installed.ts";
+import { type Launch, launchSteps, surroundings } from "../../box/control/launch.ts";
+import { reportOf } from "../../box/step-event.ts";
+import { quickCheck } from "../../check/control/quick/quick-check.ts";
+import { failedChecks } from "../../check/result.ts";
+import { wasInterrupted } from "../../cli/interruption.ts";
+import { note, reportError } from "../../cli/output.ts";
+import type { Box } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import { Failure } from "../../lib/failure.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { wallChangesOf } from "./changes.ts";
+import type { Previous } from "./installed-files.ts";
+
+/** A stopped box stays stopped, and gets what was installed when it starts. */
+async function put(site: Site, box: Box, launch: Launch): Promise<void> {
+  const steps = launchSteps(site, launch);
+  await runSteps(box.state === "stopped" ? steps.slice(0, steps.findIndex(({ id }) => id === "walls") + 1) : steps);
+}
+
+async function refuseDrift(engine: Engine, installed: Installed): Promise<void> {
+  const failed = failedChecks(await quickCheck(engine, installed));
+  if (failed.length === 0) return;
+  const output = failed.map(({ name, detail }) => `expected that ${name}, but ${detail}`).join("\n");
+  throw new Failure("The quick check failed.", { output });
+}
+
+/** Puts `next` in force. If new walls do not come up, or do not pass the quick check, the old ones are put back. */
+export async function applyInstalled(site: Site, box: Box, previous: Previous, next: Previous): Promise<void> {
+  const { source } = box;
+  const hasNewWalls = wallChangesOf(previous.installed, next.installed).length > 0;
+  try {
+    await put(site, box, { ...next, previous, source });
+    if (hasNewWalls && box.state !== "stopped") await refuseDrift(site.engine, next.installed);
+  } catch (error) {
+    if (wasInterrupted()) throw error;
+    note("Going back to what was in force...");
+    // Written first and alone, so that they are back even if the box will not come up with them either.
+    const old = { ...previous.installed, ...surroundings(site, previous.installed) };
+    await writeInstalled(site.engine, old, previous.wallsText);
+    await put(site, box, { installed: old, wallsText: previous.wallsText, previous: next, source }).catch(reportError);
+    const { cause, output, next: advice } = reportOf(error);
+    throw new Failure(`The new ${hasNewWalls ? "walls" : "settings"} were taken back. ${cause}`, {
+      output,
+      next:
+        advice ??
+        `Mend the cause and install again. ${commandFor(box.name, "check --quick")} shows how the walls stand.`,
+    });
+  }
+}
