@@ -6,6 +6,7 @@ import { CHECKOUT } from "../layout.ts";
 import { buildReleased, RELEASED_FOLDER } from "./build.ts";
 import { recordCommands } from "./record-commands.ts";
 import { recordConfig } from "./record-config.ts";
+import { recordEval } from "./record-eval.ts";
 import { recordExports } from "./record-exports.ts";
 
 function save(name: string, text: string): void {
@@ -47,3 +48,4 @@ const config = {
 };
 save("config.json", JSON.stringify(config));
 save("exports.json", JSON.stringify({ eval: await recordExports("eval"), harness: await recordExports("harness") }));
+save("eval.json", JSON.stringify(await recordEval()));
