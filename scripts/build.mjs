@@ -25,6 +25,8 @@ const { metafile } = await build({
   mainFields: ["module", "main"],
   loader: { ".sh": "text" },
   metafile: true,
+  // write-file-atomic mixes this into the names of its drafts, and an ES module lacks it.
+  define: { __filename: "import.meta.url" },
   banner: {
     js: 'import { createRequire as requireFrom } from "node:module"; const require = requireFrom(import.meta.url);',
   },

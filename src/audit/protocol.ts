@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { stepEventSchema } from "../box/step-event.ts";
-import { FORMAT } from "../lib/format.ts";
+import { defineRecord } from "../lib/record.ts";
 
 // An audit or a wave: what the owner orders, and what the warden keeps of it.
 
@@ -32,8 +32,8 @@ export type WaveOrder = z.output<typeof waveOrderSchema>;
 const orderSchema = z.discriminatedUnion("kind", [auditOrderSchema, waveOrderSchema]);
 export type RunOrder = z.output<typeof orderSchema>;
 
-export const runSchema = z.object({
-  format: z.literal(FORMAT),
+const runSchema = z.object({
+  format: z.literal(1),
   id: z.string(),
   order: orderSchema,
   startedAt: z.string(),
@@ -76,8 +76,8 @@ export const progressSchema = z.object({
 export type Progress = z.output<typeof progressSchema>;
 
 /** The issues that audits have filed. Without GitHub, this is the only list there is. */
-export const filedIssuesSchema = z.object({
-  format: z.literal(FORMAT),
+const filedIssuesSchema = z.object({
+  format: z.literal(1),
   issues: z.array(
     z.object({
       number: z.int(),
@@ -90,3 +90,14 @@ export const filedIssuesSchema = z.object({
   ),
 });
 export type FiledIssue = z.output<typeof filedIssuesSchema>["issues"][number];
+
+export const runRecord = defineRecord({
+  name: "The record of an audit or a wave",
+  schema: runSchema,
+  next: "If it had not finished, start it again.",
+});
+export const filedIssuesRecord = defineRecord({
+  name: "The list of the issues that audits filed",
+  schema: filedIssuesSchema,
+  next: "The next audit may file some of them again.",
+});

@@ -3,10 +3,10 @@
 import * as z from "zod";
 import { PATHS } from "../box/paths.ts";
 import { Failure } from "../lib/failure.ts";
-import { FORMAT, parseStored, refuseNewerFormat } from "../lib/format.ts";
-import { jsonOf } from "../lib/lines.ts";
 import { shortTime } from "../lib/plain-text.ts";
+import { defineRecord, parseOrReport } from "../lib/record.ts";
 import { formatSize } from "../lib/size.ts";
+import { listRecords, printDamage, readStoredText } from "../lib/state-file.ts";
 
 export const STORE = {
   repository: `${PATHS.snapshots}/repository`,
@@ -29,7 +29,7 @@ export const reasonSchema = z.enum(["scheduled", "asked", "restore", "rebuild", 
 export type Reason = z.output<typeof reasonSchema>;
 
 export const snapshotSchema = z.object({
-  format: z.literal(FORMAT),
+  format: z.literal(1),
   id: snapshotIdSchema,
   time: z.iso.datetime(),
   reason: reasonSchema,
@@ -50,7 +50,7 @@ export const snapshotSchema = z.object({
 export type Snapshot = z.output<typeof snapshotSchema>;
 
 const layerFactsSchema = z.object({
-  format: z.literal(FORMAT),
+  format: z.literal(1),
   /** The image's paths that the box had deleted. */
   deleted: z.array(z.string()),
   /** Each hard link, with the path that has its content. */
@@ -62,18 +62,40 @@ const layerFactsSchema = z.object({
 });
 export type LayerFacts = z.output<typeof layerFactsSchema>;
 
-export function parseLayerFacts(text: string): LayerFacts {
-  return parseStored(layerFactsSchema, text, "The record of the snapshot's layer");
+export const snapshotRecord = defineRecord({
+  name: "The record of a snapshot",
+  schema: snapshotSchema,
+  next: "That snapshot cannot be restored. Take a new one with `walledbox snapshot`.",
+});
+export const layerRecord = defineRecord({
+  name: "The record of a snapshot's system files",
+  schema: layerFactsSchema,
+  next: "Only the volumes of that snapshot can be restored. Take a new one with `walledbox snapshot`.",
+});
+export const imageRecord = defineRecord({
+  name: "The record of a saved image",
+  schema: z.object({ format: z.literal(1), tar: digestSchema }),
+  next: "The next export saves the image again, if the engine still has it.",
+});
+
+/** The snapshots in the catalog's files, oldest first. A damaged record is reported, and does not hide the others. */
+export function parseCatalog(files: [path: string, text: string][], report = printDamage): Snapshot[] {
+  const snapshots = files
+    .filter(([path]) => path.endsWith(".json"))
+    .flatMap(([path, text]) => parseOrReport(snapshotRecord, path, text, report) ?? []);
+  return snapshots.sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
 }
 
-/** The catalog's snapshots, oldest first. One damaged record must not hide the others. */
-export function catalogOf(records: string[]): Snapshot[] {
-  const snapshots = records.flatMap((text) => {
-    const value = jsonOf(text);
-    refuseNewerFormat(z.object({ format: z.unknown() }).safeParse(value).data?.format, "A snapshot");
-    return snapshotSchema.safeParse(value).data ?? [];
-  });
-  return snapshots.sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
+/** For a container that mounts the store. */
+export function readSnapshotCatalog(report = printDamage): Snapshot[] {
+  return parseCatalog(
+    listRecords(STORE.catalog).map((path) => [path, readStoredText(path) ?? ""]),
+    report,
+  );
+}
+
+export function readLayerFacts(id: string): LayerFacts {
+  return layerRecord.parse(readStoredText(`${STORE.layers}/${id}.json`) ?? "");
 }
 
 /** The snapshot that `typed` means: its id, the id's last four characters, or "latest". */

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { PATHS } from "../box/paths.ts";
 import { failureSchema } from "../box/step-event.ts";
-import { FORMAT, parseStored } from "../lib/format.ts";
+import { defineRecord } from "../lib/record.ts";
 import { mirrorReportSchema } from "./mirror-state.ts";
 import { snapshotSchema } from "./snapshot.ts";
 
@@ -29,7 +29,7 @@ const pendingSchema = z.object({
 export type Pending = z.output<typeof pendingSchema>;
 
 const stateSchema = z.object({
-  format: z.literal(FORMAT),
+  format: z.literal(1),
   /** When the box got its present system. */
   systemSince: z.iso.datetime(),
   /** The container whose layer the snapshots follow. */
@@ -45,6 +45,8 @@ const stateSchema = z.object({
 });
 export type RecoveryState = z.output<typeof stateSchema>;
 
-export function parseRecoveryState(text: string | undefined): RecoveryState | undefined {
-  return text ? parseStored(stateSchema, text, "The record of the box's backups") : undefined;
-}
+export const recoveryRecord = defineRecord({
+  name: "The record of the box's backups",
+  schema: stateSchema,
+  next: "The snapshots themselves are kept. If a restore or a rebuild was under way, run it again.",
+});

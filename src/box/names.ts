@@ -1,5 +1,7 @@
-import { FORMAT } from "../lib/format.ts";
 import { shortHash } from "../lib/short-hash.ts";
+
+/** The version of the way in which a box is laid out in containers and volumes. */
+export const BOX_FORMAT = 1;
 
 export const LABELS = {
   format: "walledbox.format",
@@ -67,5 +69,5 @@ export function boxFilter(box: string): string {
 }
 
 export function labelsOf(role: string, box?: string): Record<string, string> {
-  return { [LABELS.format]: String(FORMAT), [LABELS.role]: role, ...(box !== undefined && { [LABELS.box]: box }) };
+  return { [LABELS.format]: String(BOX_FORMAT), [LABELS.role]: role, ...(box !== undefined && { [LABELS.box]: box }) };
 }

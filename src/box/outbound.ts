@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { shortHash } from "../lib/short-hash.ts";
+import { writeAtomically } from "../lib/write-atomically.ts";
 import type { Installed } from "../policy/installed.ts";
 
 /** How the owner's walls say that the outside is reached. */
@@ -29,10 +30,7 @@ export function downloadEnvironment(outbound: Outbound | undefined, cache: strin
   const bundle = [...rootCertificates, ...trusted, outbound.extraCa].join("\n");
   const path = join(cache, `ca-${shortHash(bundle)}.pem`);
   mkdirSync(cache, { recursive: true });
-  if (!existsSync(path)) {
-    // Another start may read it at any moment.
-    writeFileSync(`${path}.${process.pid}`, bundle);
-    renameSync(`${path}.${process.pid}`, path);
-  }
+  // Another start may read it at any moment.
+  if (!existsSync(path)) writeAtomically(path, bundle);
   return { ...env, SSL_CERT_FILE: path, CURL_CA_BUNDLE: path, npm_config_cafile: path };
 }

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { formatSize } from "../lib/size.ts";
+import { writeAtomically } from "../lib/write-atomically.ts";
 import { capsOn, impossibleLimits, type Machine } from "../policy/limits.ts";
 import { type Walls, wallsSchema } from "../policy/schema.ts";
 import { pathFrom, readExtraCa } from "./extra-ca.ts";
@@ -64,8 +65,7 @@ type Text = { path: string; text: string };
 /** Writes the file whole. */
 export function saveFile({ path, text }: Text): void {
   mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.new`, text);
-  renameSync(`${path}.new`, path);
+  writeAtomically(path, text);
 }
 
 export function saveIfMissing(file: Text): void {

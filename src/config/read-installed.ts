@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import { PATHS } from "../box/paths.ts";
-import { parseStored } from "../lib/format.ts";
-import { type Installed, installedSchema } from "../policy/installed.ts";
+import { readStoredText } from "../lib/state-file.ts";
+import { type Installed, installedRecord } from "../policy/installed.ts";
 
 /** The box's record, as each of its containers has it mounted. */
 export function readInstalled(): Installed {
-  return parseStored(installedSchema, readFileSync(PATHS.installed, "utf8"), PATHS.installed);
+  return installedRecord.parse(readStoredText(PATHS.installed) ?? "");
 }

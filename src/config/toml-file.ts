@@ -3,8 +3,9 @@ import { parse, TomlError } from "smol-toml";
 import type * as z from "zod";
 import { decodeText } from "../lib/decode-text.ts";
 import { type Failure, messageOf, usageFailure } from "../lib/failure.ts";
-import { FORMAT, refuseNewerFormat } from "../lib/format.ts";
 import { plainLine, shortened } from "../lib/plain-text.ts";
+import { refuseNewerFormat } from "../lib/record.ts";
+import { CONFIG_FORMAT } from "../policy/schema.ts";
 import { lineOf } from "./toml-lines.ts";
 import { type Problem, problemsOf, wordIssue } from "./toml-problems.ts";
 
@@ -48,8 +49,8 @@ export function parseToml<T>(path: string, text: string, schema: z.ZodType<T>): 
   } catch (error) {
     throw error instanceof TomlError ? syntaxFailure(path, text, error) : error;
   }
-  if (typeof document.format === "number" && document.format > FORMAT) {
-    refuseNewerFormat(document.format, `${path}:${lineOf(text, ["format"])}: the file`, 2);
+  if (typeof document.format === "number" && document.format > CONFIG_FORMAT) {
+    refuseNewerFormat(document.format, CONFIG_FORMAT, `${path}:${lineOf(text, ["format"])}: the file`, 2);
   }
   const result = schema.safeParse(document, { error: wordIssue });
   if (!result.success) throw problemsFailure({ path, text }, problemsOf(schema, result.error.issues));

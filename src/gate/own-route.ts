@@ -1,6 +1,5 @@
 import { GATE_HOST } from "../box/paths.ts";
 import type { AgentMail } from "../inbox/gate/mail-server.ts";
-import { FORMAT } from "../lib/format.ts";
 import type { WhyAnswer } from "../network/why-answer.ts";
 import { parseTarget, why } from "../policy/why.ts";
 import type { Context } from "./context.ts";
@@ -21,7 +20,7 @@ export function ownRoute(gate: Context, mail: AgentMail): Route {
   return {
     serves: (host) => host === GATE_HOST,
     async serve({ request, target, response }) {
-      if (target === "/") answerJson(response, 200, { format: FORMAT, gate: "up" });
+      if (target === "/") answerJson(response, 200, { format: 1, gate: "up" });
       else if (target.startsWith("/why?")) answerJson(response, 200, await answerWhy(target, gate));
       else if (target.startsWith("/agent/")) await mail.fromBox(request, response, target);
       else answerJson(response, 404, { error: "The gate has no such page." });

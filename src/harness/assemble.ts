@@ -1,6 +1,5 @@
 import { pathFrom } from "../config/extra-ca.ts";
 import { usageFailure } from "../lib/failure.ts";
-import { FORMAT } from "../lib/format.ts";
 import {
   type HarnessFiles,
   harnessHash,
@@ -11,6 +10,7 @@ import {
 } from "./folder.ts";
 import { parseInvariants } from "./invariants.ts";
 import type { ReadyHarness } from "./ready.ts";
+import { READY_FORMAT } from "./ready.ts";
 import { parseRoles } from "./roles.ts";
 import type { HarnessSettings, InstalledHarness } from "./settings.ts";
 
@@ -44,7 +44,7 @@ export function readyHarness(own: InstalledHarness, builtIn: HarnessFiles, place
     throw usageFailure("The harness has no invariant.", "See what its file holds with `walledbox harness lint FILE`.");
   }
   return {
-    format: FORMAT,
+    format: READY_FORMAT,
     ...place,
     enabled: settings.enabled,
     hash: harnessHash(files),

@@ -21,3 +21,5 @@ export type ReadyHarness = {
 
 /** Claude Code puts the plugin's name before each of its agents' names. */
 export const PLUGIN_NAME = "walledbox";
+
+export const READY_FORMAT = 1;

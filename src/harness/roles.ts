@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { usageFailure } from "../lib/failure.ts";
-import { refuseNewerFormat } from "../lib/format.ts";
 import { jsonOf } from "../lib/lines.ts";
+import { refuseNewerFormat } from "../lib/record.ts";
 import type { Invariant } from "./invariants.ts";
 import type { Role } from "./ready.ts";
 
+const ROLES_FORMAT = 1;
 const rolesSchema = z.strictObject({
   format: z.number(),
   roles: z.record(
@@ -16,7 +17,7 @@ const rolesSchema = z.strictObject({
 /** Each role gets the invariants that it lists, and the critical ones that no role lists, such as the owner's own. */
 export function parseRoles(text: string, invariants: Invariant[]): Record<string, Role> {
   const json = jsonOf(text);
-  refuseNewerFormat(Object(json).format, "The harness's roles.json", 2);
+  refuseNewerFormat(Object(json).format, ROLES_FORMAT, "The harness's roles.json", 2);
   const { data, error } = rolesSchema.safeParse(json);
   if (!data) {
     const reason = json === undefined ? "it is not JSON" : z.prettifyError(error).replace(/\s+/g, " ");

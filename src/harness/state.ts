@@ -1,16 +1,9 @@
 // What the hooks remember between events. On a full disk they forget, and the agent can still free space.
-import {
-  appendFileSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { FORMAT } from "../lib/format.ts";
+import { defineRecord } from "../lib/record.ts";
+import { appendToLog } from "../lib/rotating-log.ts";
+import { replaceFile } from "./replace-file.ts";
 
 export type HarnessEvent =
   | { type: "drawn"; id: string; on: "prompt" | "tools" | "compaction" }
@@ -37,29 +30,29 @@ export function statePath(stateFolder: string, kind: "agents" | "approvals", nam
   return join(stateFolder, kind, `${name.replace(/[^\w-]/g, "_").slice(0, 200)}.json`);
 }
 
-/** Undefined if it is missing, damaged or of another format. */
+/** Each reader checks the fields that it uses, since zod would slow the hook down. */
+export const hookStateRecord = defineRecord<{ format: number }>({
+  name: "What a hook remembers",
+  schema: { safeParse: (value) => (Object(value).format === 1 ? { data: Object(value) } : {}) },
+});
+
+/** Undefined if it is missing, damaged or of a newer format. All of it can be worked out again, so nobody is told. */
 export function readState<T>(path: string): Partial<T> | undefined {
   try {
-    const state = JSON.parse(readFileSync(path, "utf8"));
-    return state.format === FORMAT ? state : undefined;
+    return Object(hookStateRecord.parse(readFileSync(path, "utf8")));
   } catch {
     return undefined;
   }
 }
 
 export function writeState(path: string, state: object): boolean {
-  return tryWriting(path, () => {
-    writeFileSync(`${path}.${process.pid}`, JSON.stringify({ ...state, format: FORMAT }));
-    renameSync(`${path}.${process.pid}`, path);
-  });
+  return tryWriting(path, () => replaceFile(path, hookStateRecord.stringify(state), { flush: false }));
 }
 
 export function recordEvent(stateFolder: string, event: HarnessEvent): void {
-  const path = join(stateFolder, EVENT_FILES[1]);
-  tryWriting(path, () => {
-    appendFileSync(path, `${JSON.stringify({ format: FORMAT, time: Date.now(), ...event })}\n`);
-    if (statSync(path).size > MAX_EVENT_FILE_BYTES) renameSync(path, join(stateFolder, EVENT_FILES[0]));
-  });
+  const paths = EVENT_FILES.toReversed().map((name) => join(stateFolder, name));
+  const line = `${JSON.stringify({ format: 1, time: Date.now(), ...event })}\n`;
+  tryWriting(join(stateFolder, EVENT_FILES[1]), () => appendToLog({ paths, maxFileBytes: MAX_EVENT_FILE_BYTES }, line));
 }
 
 export function forgetOldState(stateFolder: string): void {

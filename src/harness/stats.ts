@@ -1,9 +1,8 @@
 import * as z from "zod";
-import { FORMAT } from "../lib/format.ts";
 import { jsonOf } from "../lib/lines.ts";
 
 const name = z.string().max(200);
-const base = z.object({ format: z.literal(FORMAT), time: z.int().min(0).max(8e15) });
+const base = z.object({ format: z.literal(1), time: z.int().min(0).max(8e15) });
 const eventSchema = z.discriminatedUnion("type", [
   base.extend({ type: z.literal("drawn"), id: name, on: name }),
   base.extend({ type: z.enum(["blocked", "asked"]), rule: name }),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { FORMAT } from "../lib/format.ts";
+import { defineRecord } from "../lib/record.ts";
 
 const time = z.iso.datetime();
 
@@ -12,7 +12,7 @@ export type BeatState = z.output<typeof beatStateSchema>;
  * owners have committed read it: see heartbeat/watch.cjs.
  */
 export const beatSchema = z.object({
-  format: z.literal(FORMAT),
+  format: z.literal(1),
   time,
   state: beatStateSchema,
   stateSince: time,
@@ -59,9 +59,10 @@ export const testResultSchema = z.object({ beat: receiptSchema, webhook: receipt
 export const HEARTBEAT_RECORD = "heartbeat.json";
 export const OUTBOX_RECORD = "outbox.json";
 
-export const heartbeatRecordSchema = beatSchema
-  .pick({ format: true, state: true, stateSince: true, activeSince: true, lastDeliveryAt: true, testAt: true })
+const heartbeatRecordSchema = beatSchema
+  .pick({ state: true, stateSince: true, activeSince: true, lastDeliveryAt: true, testAt: true })
   .extend({
+    format: z.literal(1),
     lastBeatAt: time.nullable(),
     /** Why the latest beat was not published. */
     problem: z.string().nullable(),
@@ -73,9 +74,18 @@ export const heartbeatRecordSchema = beatSchema
   });
 export type HeartbeatRecord = z.output<typeof heartbeatRecordSchema>;
 
-export const outboxRecordSchema = z.object({
-  format: z.literal(FORMAT),
-  waiting: z.array(z.object({ time: z.string(), text: z.string(), next: z.string() })),
-  problem: z.string().nullable(),
+export const heartbeatRecord = defineRecord({
+  name: "The heartbeat's record",
+  schema: heartbeatRecordSchema,
+  next: "The last day's pull requests may be announced again.",
 });
-export type OutboxRecord = z.output<typeof outboxRecordSchema>;
+
+export const outboxRecord = defineRecord({
+  name: "The queue of alerts for the webhook",
+  schema: z.object({
+    format: z.literal(1),
+    waiting: z.array(z.object({ time: z.string(), text: z.string(), next: z.string() })),
+    problem: z.string().nullable(),
+  }),
+  next: "Some alerts may not have been sent. `walledbox logs` shows them all.",
+});

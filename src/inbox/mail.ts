@@ -1,5 +1,6 @@
 // The box has no socket to the warden. What they say to each other waits at the gate.
 import * as z from "zod";
+import { defineRecord } from "../lib/record.ts";
 import { proposedSchema } from "../proposals/proposal.ts";
 
 export const MAX_MAIL_LENGTH = 4000;
@@ -15,13 +16,26 @@ export const letterSchema = z.discriminatedUnion("type", [
 ]);
 export type Letter = z.output<typeof letterSchema>;
 
-/** What waits for the warden. `read` says that the hook took one of the owner's messages. */
-export const mailSchema = z.object({
+/**
+ * What waits for the warden. `read` says that the hook took one of the owner's messages,
+ * and `damaged` that the gate lost its queue.
+ */
+const mailSchema = z.object({
   id: z.string(),
   timeMs: z.number(),
-  letter: z.union([letterSchema, z.object({ type: z.literal("read"), message: z.number() })]),
+  letter: z.union([
+    letterSchema,
+    z.object({ type: z.literal("read"), message: z.number() }),
+    z.object({ type: z.literal("damaged"), file: z.string(), text: z.string(), next: z.string() }),
+  ]),
 });
 export type Mail = z.output<typeof mailSchema>;
+
+export const mailRecord = defineRecord({
+  name: "The gate's queue of messages from the agent",
+  schema: z.object({ format: z.literal(1), mail: z.array(mailSchema) }),
+  next: "A question, a proposal or a report that the task is done may have been lost.",
+});
 
 export const exchangeRequestSchema = z.object({
   /** The ids of mail that the warden has stored, and that the gate may forget. */

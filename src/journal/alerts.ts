@@ -1,11 +1,15 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import * as z from "zod";
-import { FORMAT, parseStored } from "../lib/format.ts";
+import { type Damage, defineRecord } from "../lib/record.ts";
+import { openStateFile, type ReportDamage } from "../lib/state-file.ts";
 import { journalFiles } from "./files.ts";
 import type { Journal } from "./journal.ts";
 
 const alertSchema = z.object({ cause: z.string(), since: z.string(), text: z.string(), next: z.string() });
-const alertsSchema = z.object({ format: z.literal(FORMAT), alerts: z.array(alertSchema) });
+export const alertsRecord = defineRecord({
+  name: "The list of alerts",
+  schema: z.object({ format: z.literal(1), alerts: z.array(alertSchema) }),
+  next: "`walledbox logs` shows the alerts that it held.",
+});
 
 /** Something that needs the owner. `next` names the command to run. */
 export type Alert = z.output<typeof alertSchema>;
@@ -15,34 +19,34 @@ export type Alerts = {
   raise(alert: Omit<Alert, "since">): void;
   clear(cause: string): void;
   causes(): string[];
+  /** Raises an alert that stays until the owner clears the inbox. */
+  reportDamage: ReportDamage;
 };
 
-export function parseAlerts(text: string | undefined): Alert[] {
-  return text ? parseStored(alertsSchema, text, "The list of alerts").alerts : [];
-}
+export const DAMAGE_PREFIX = "damaged:";
 
 export function openAlerts(folder: string, journal: Journal): Alerts {
-  const path = journalFiles(folder).alerts;
-  let alerts = parseAlerts(existsSync(path) ? readFileSync(path, "utf8") : undefined);
-  function save(next: Alert[]): void {
-    alerts = next;
-    try {
-      writeFileSync(`${path}.new`, JSON.stringify({ format: FORMAT, alerts }), { flush: true });
-      renameSync(`${path}.new`, path);
-    } catch (error) {
-      // A full disk is one of the causes.
-      console.error(`The alerts cannot be written: ${error}`);
-    }
-  }
-  const isRaised = (cause: string) => alerts.some((alert) => alert.cause === cause);
+  const ownDamage: Damage[] = [];
+  const file = openStateFile(alertsRecord, journalFiles(folder).alerts, { alerts: [] }, (damage) =>
+    ownDamage.push(damage),
+  );
+  const causes = () => file.get().alerts.map((alert) => alert.cause);
+  const raise: Alerts["raise"] = (alert) => {
+    if (causes().includes(alert.cause)) return;
+    const since = journal.record({ type: "alert", ...alert }).time;
+    file.change({ alerts: [...file.get().alerts, { ...alert, since }] });
+  };
+  const reportDamage: ReportDamage = ({ file, text, next }) =>
+    raise({
+      cause: `${DAMAGE_PREFIX}${file}`,
+      text,
+      next: `${next} \`walledbox inbox --clear\` dismisses this.`.trim(),
+    });
+  ownDamage.forEach(reportDamage);
   return {
-    causes: () => alerts.map((alert) => alert.cause),
-    raise(alert) {
-      if (isRaised(alert.cause)) return;
-      save([...alerts, { ...alert, since: journal.record({ type: "alert", ...alert }).time }]);
-    },
-    clear(cause) {
-      if (isRaised(cause)) save(alerts.filter((alert) => alert.cause !== cause));
-    },
+    causes,
+    raise,
+    reportDamage,
+    clear: (cause) => file.change({ alerts: file.get().alerts.filter((alert) => alert.cause !== cause) }),
   };
 }

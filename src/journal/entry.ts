@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { FORMAT } from "../lib/format.ts";
+import { defineRecord } from "../lib/record.ts";
 
 const outcomeSchema = z.enum([
   "success",
@@ -70,6 +70,8 @@ const wardenEventSchema = z.discriminatedUnion("type", [
 export type WardenEvent = z.output<typeof wardenEventSchema>;
 
 export const journalEntrySchema = z
-  .object({ format: z.literal(FORMAT), time: z.string() })
+  .object({ format: z.literal(1), time: z.string() })
   .and(z.union([wardenEventSchema, transcriptLineSchema]));
 export type JournalEntry = z.output<typeof journalEntrySchema>;
+
+export const journalRecord = defineRecord({ name: "The journal", schema: journalEntrySchema });

@@ -1,6 +1,3 @@
-import { refuseNewerFormat } from "../lib/format.ts";
-import { jsonOf } from "../lib/lines.ts";
-
 /** The journal's files under `folder`. */
 export function journalFiles(folder: string) {
   return {
@@ -19,14 +16,4 @@ export function journalFiles(folder: string) {
     /** A link to the latest session's transcript. */
     latestTranscript: `${folder}/latest.jsonl`,
   };
-}
-
-/** The entries of a JSONL text. A line that a crash cut short is passed over; a newer format is refused. */
-export function entriesOf<T>(schema: { safeParse(value: unknown): { data?: T } }, text: string): T[] {
-  return text.split("\n").flatMap((line) => {
-    const value = jsonOf(line);
-    if (typeof value === "object" && value !== null && "format" in value)
-      refuseNewerFormat(value.format, "The journal");
-    return schema.safeParse(value).data ?? [];
-  });
 }

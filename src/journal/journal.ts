@@ -1,18 +1,9 @@
-import {
-  appendFileSync,
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  symlinkSync,
-} from "node:fs";
+import { appendFileSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
-import { FORMAT } from "../lib/format.ts";
-import { type JournalEntry, journalEntrySchema, type TranscriptLine, type WardenEvent } from "./entry.ts";
-import { entriesOf, journalFiles } from "./files.ts";
+import { appendToLog, type RotatingLog } from "../lib/rotating-log.ts";
+import { readStoredText } from "../lib/state-file.ts";
+import { type JournalEntry, journalRecord, type TranscriptLine, type WardenEvent } from "./entry.ts";
+import { journalFiles } from "./files.ts";
 
 const MIB = 1024 * 1024;
 const BOUNDS = { eventBytes: 2 * MIB, transcriptBytes: 4 * MIB, allTranscriptBytes: 256 * MIB, transcripts: 2000 };
@@ -26,9 +17,9 @@ export type Journal = {
 };
 
 const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
-const textOf = (path: string) => (existsSync(path) ? readFileSync(path, "utf8") : "");
+const textOf = (path: string) => readStoredText(path) ?? "";
 const stamped = (event: WardenEvent | TranscriptLine): JournalEntry => ({
-  format: FORMAT,
+  format: 1,
   time: new Date().toISOString(),
   ...event,
 });
@@ -36,17 +27,14 @@ const stamped = (event: WardenEvent | TranscriptLine): JournalEntry => ({
 export function openJournal(folder: string, bounds = BOUNDS): Journal {
   const files = journalFiles(folder);
   mkdirSync(files.transcripts, { recursive: true });
-  // The line after one that was cut short must begin on its own.
-  let isMidLine = /[^\n]$/.test(textOf(files.events).slice(-1));
+  const log: RotatingLog = { paths: [files.events, files.earlierEvents], maxFileBytes: bounds.eventBytes };
 
   // A full disk must not end the warden, whose other work matters more than its record.
-  function append(path: string, text: string): boolean {
+  function tryWriting(write: () => void): void {
     try {
-      appendFileSync(path, text);
-      return true;
+      write();
     } catch (error) {
       console.error(`The journal cannot be written: ${error}`);
-      return false;
     }
   }
 
@@ -62,27 +50,27 @@ export function openJournal(folder: string, bounds = BOUNDS): Journal {
   return {
     record(event) {
       const entry = stamped(event);
-      if (sizeOf(files.events) > bounds.eventBytes) renameSync(files.events, files.earlierEvents);
-      isMidLine = !append(files.events, `${isMidLine ? "\n" : ""}${JSON.stringify(entry)}\n`);
+      tryWriting(() => appendToLog(log, journalRecord.stringify(entry)));
       return entry;
     },
-    events: () => entriesOf(journalEntrySchema, `${textOf(files.earlierEvents)}\n${textOf(files.events)}`),
-    transcript: (session) => entriesOf(journalEntrySchema, textOf(files.transcript(session))),
+    events: () => journalRecord.parseLines(`${textOf(files.earlierEvents)}\n${textOf(files.events)}`),
+    transcript: (session) => journalRecord.parseLines(textOf(files.transcript(session))),
     openTranscript(session) {
       dropOldTranscripts();
       const path = files.transcript(session);
-      if (append(path, "")) {
+      tryWriting(() => {
+        appendFileSync(path, "");
         rmSync(files.latestTranscript, { force: true });
         symlinkSync(join(basename(files.transcripts), basename(path)), files.latestTranscript);
-      }
+      });
       let bytes = 0;
       return (line) => {
         const entry = stamped(line);
         if (bytes > bounds.transcriptBytes) return entry;
-        const text = `${JSON.stringify(entry)}\n`;
+        const text = journalRecord.stringify(entry);
         bytes += Buffer.byteLength(text);
         const cut = stamped({ type: "notice", text: "The transcript is full. The rest of this session is not kept." });
-        append(path, bytes > bounds.transcriptBytes ? `${JSON.stringify(cut)}\n` : text);
+        tryWriting(() => appendFileSync(path, bytes > bounds.transcriptBytes ? journalRecord.stringify(cut) : text));
         return entry;
       };
     },

@@ -1,9 +1,9 @@
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { parseStored } from "./format.ts";
 import { linesOf } from "./lines.ts";
 import { plainJson, plainLine, plainText, shellWord } from "./plain-text.ts";
+import { defineRecord } from "./record.ts";
 
 test("hostile text is spelled out, and ordinary text is kept", () => {
   const hostile = "é界\t\x1b[2J\r\u009b\u202e\n";
@@ -21,7 +21,7 @@ test("a line past the limit is dropped whole, and its neighbours are kept", asyn
 });
 
 test("a stored record of a newer format is refused, and a damaged one is never quoted", () => {
-  const schema = z.object({ format: z.literal(1) });
-  expect(() => parseStored(schema, '{"format": 2}', "The record")).toThrow("The record has format 2");
-  expect(() => parseStored(schema, '{"token": secret}', "The record")).toThrow(/^The record is damaged\.$/);
+  const kind = defineRecord({ name: "The record", schema: z.object({ format: z.literal(1) }) });
+  expect(() => kind.parse('{"format": 2}')).toThrow("The record has format 2");
+  expect(() => kind.parse('{"token": secret}')).toThrow(/^The record is damaged\.$/);
 });

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { FORMAT } from "../lib/format.ts";
 import { plainLine } from "../lib/plain-text.ts";
+import { defineRecord } from "../lib/record.ts";
 import { formatSize } from "../lib/size.ts";
 
 /** The log's files in `PATHS.log`, newest first. */
@@ -8,7 +8,7 @@ export const NET_LOG_FILES = ["net.jsonl", ...[1, 2, 3, 4, 5, 6, 7].map((age) =>
 
 /** One line of the gate's log. */
 export const netEventSchema = z.object({
-  format: z.literal(FORMAT),
+  format: z.literal(1),
   time: z.iso.datetime(),
   /** `tcp` is a connection through an exception; `attempt` is traffic that the door's rules rejected; `inbound` is a client of a published port. */
   kind: z.enum(["dns", "http", "tls", "tcp", "attempt", "inbound"]),
@@ -70,3 +70,5 @@ export function describeNetEvent(event: NetEvent): string {
     `${verdict.padEnd(7)} ${kind.padEnd(4)} ${destinationOf(event)}: ${details.filter(Boolean).join(", ")}`,
   );
 }
+
+export const netEventRecord = defineRecord({ name: "The gate's log", schema: netEventSchema });

@@ -1,13 +1,13 @@
 import * as z from "zod";
 import { projectSchema } from "../config/project-settings.ts";
 import { installedHarnessSchema } from "../harness/settings.ts";
-import { FORMAT } from "../lib/format.ts";
+import { defineRecord } from "../lib/record.ts";
 import { capsSchema } from "./limits.ts";
 import { wallsSchema } from "./schema.ts";
 
 /** What `start` and `install` put on the engine for a box. The gate, door and warden read nothing else. */
 export const installedSchema = z.object({
-  format: z.literal(FORMAT),
+  format: z.literal(1),
   name: z.string(),
   walls: wallsSchema,
   caps: capsSchema,
@@ -36,3 +36,11 @@ export const installedSchema = z.object({
 });
 
 export type Installed = z.output<typeof installedSchema>;
+
+export const installedRecord = defineRecord({
+  name: "The record of the box's walls (installed.json)",
+  schema: installedSchema,
+  failsClosed: true,
+  next: "The box stays stopped until `walledbox apply` has installed its walls again.",
+  indent: 2,
+});

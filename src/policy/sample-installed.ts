@@ -1,10 +1,9 @@
-import { FORMAT } from "../lib/format.ts";
 import { type Installed, installedSchema } from "./installed.ts";
 
 /** A box's record, for tests. */
 export function sampleInstalled(walls: object = {}, fields: object = {}): Installed {
   return installedSchema.parse({
-    format: FORMAT,
+    format: 1,
     name: "shop",
     walls,
     caps: { cpus: 1.5, memoryBytes: 1024 ** 3, processes: 200 },

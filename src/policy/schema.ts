@@ -1,7 +1,6 @@
 import * as z from "zod";
 import { backupsSchema } from "../backups/settings.ts";
 import { alertsSchema } from "../heartbeat/settings.ts";
-import { FORMAT } from "../lib/format.ts";
 import { sessionsSchema } from "../sessions/settings.ts";
 import { storageSchema } from "../storage/settings.ts";
 import { limitsSchema } from "./limits.ts";
@@ -11,7 +10,12 @@ import { portsSchema } from "./ports.ts";
 import { profileSchema } from "./profile.ts";
 import { repositorySchema } from "./repository.ts";
 
-export const formatSchema = z.literal(FORMAT).default(FORMAT).describe("The version of this file's format.");
+/** The version of walls.toml and box.toml. */
+export const CONFIG_FORMAT = 1;
+export const formatSchema = z
+  .literal(CONFIG_FORMAT)
+  .default(CONFIG_FORMAT)
+  .describe("The version of this file's format.");
 
 /**
  * walls.toml. Its comments are written from the descriptions here. No field is transformed, so parsed walls

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { FORMAT, parseStored } from "../lib/format.ts";
+import { defineRecord } from "../lib/record.ts";
 
 export const MAX_PROPOSAL_BYTES = 24 * 1024;
 
@@ -22,11 +22,11 @@ const proposalSchema = z.object({
 });
 export type Proposal = z.output<typeof proposalSchema>;
 
-const storedSchema = z.object({ format: z.literal(FORMAT), proposals: z.array(proposalSchema) });
-
-export function parseProposals(text: string | undefined): Proposal[] {
-  return text ? parseStored(storedSchema, text, "The list of proposals").proposals : [];
-}
+export const proposalsRecord = defineRecord({
+  name: "The list of proposals",
+  schema: z.object({ format: z.literal(1), proposals: z.array(proposalSchema) }),
+  next: "Ask the agent to propose again whatever was still open.",
+});
 
 /** With no `id`, the walls have changed and the warden is only to look again at which proposals are open. */
 export const proposalsRequestSchema = z.object({ id: z.number().optional(), answer: proposalSchema.shape.answer });

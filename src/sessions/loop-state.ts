@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { sessionKindSchema } from "../journal/entry.ts";
-import { FORMAT, parseStored } from "../lib/format.ts";
+import { defineRecord } from "../lib/record.ts";
 import type { LoopStatus } from "./protocol.ts";
 
 const taskSchema = z.object({
@@ -62,7 +62,7 @@ const countsSchema = z.object({
 
 /** All that the loop remembers through a restart. */
 const loopStateSchema = z.object({
-  format: z.literal(FORMAT),
+  format: z.literal(1),
   task: taskSchema.optional(),
   isPaused: z.boolean(),
   /** Every remedy has failed. */
@@ -86,10 +86,16 @@ const loopStateSchema = z.object({
 });
 export type LoopState = z.output<typeof loopStateSchema>;
 
+export const loopRecord = defineRecord({
+  name: "The loop's state",
+  schema: loopStateSchema,
+  next: "The box has no task now. Give it again with `walledbox run`.",
+});
+
 export const NO_COUNTS = { failures: 0, remedies: 0, idle: 0, setbacks: 0, cleanups: 0 };
 
 export const NEW_LOOP: LoopState = {
-  format: FORMAT,
+  format: 1,
   isPaused: false,
   hasGivenUp: false,
   counts: NO_COUNTS,
@@ -115,8 +121,4 @@ export function phaseOf(state: LoopState): LoopStatus["state"] {
   const reason = state.running ? undefined : (state.blocked?.by ?? state.wait?.reason);
   if (reason === "held" || reason === "login" || reason === "credit") return "parked";
   return reason === "cap" || reason === "limit" ? "waiting" : "working";
-}
-
-export function parseLoopState(text: string | undefined): LoopState {
-  return text ? parseStored(loopStateSchema, text, "The loop's state") : NEW_LOOP;
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { FORMAT } from "../lib/format.ts";
+import { PATHS } from "../box/paths.ts";
+import { defineRecord } from "../lib/record.ts";
 
 export const MAX_PATHS_TO_FREE = 100;
 
@@ -39,5 +40,9 @@ export const storageStatusSchema = z.object({
 export type StorageStatus = z.output<typeof storageStatusSchema>;
 
 /** In the journal's folder, so that a stop outlasts the warden and `status` works without one. */
-export const STORAGE_RECORD = "storage.json";
-export const storageRecordSchema = storageStatusSchema.extend({ format: z.literal(FORMAT) });
+export const STORAGE_FILE = `${PATHS.journal}/storage.json`;
+export const storageRecord = defineRecord({
+  name: "The storage record",
+  schema: storageStatusSchema.extend({ format: z.literal(1) }),
+  next: "The box is measured again, and only the history of its size is lost.",
+});

@@ -18,6 +18,7 @@ import { openAlerts } from "../journal/alerts.ts";
 import { openJournal } from "../journal/journal.ts";
 import { watchPermit } from "../kill/warden/permit-watch.ts";
 import { Failure } from "../lib/failure.ts";
+import type { Damage } from "../lib/record.ts";
 import { watchAttempts } from "../network/warden/blocked-attempts.ts";
 import { openProposals } from "../proposals/warden/proposals.ts";
 import { startLoop } from "../sessions/warden/loop/loop.ts";
@@ -41,12 +42,16 @@ export async function main(): Promise<void> {
   if ((await listVolumes(engine, box)).length === 0)
     throw new Error("The engine at the warden's socket lacks this box.");
 
-  const journal = openOutbox(PATHS.journal, askGateToSend).watching(openJournal(PATHS.journal));
+  // Alerts go out through the outbox, so its own damage is reported once they are open.
+  const outboxDamage: Damage[] = [];
+  const outbox = openOutbox(PATHS.journal, askGateToSend, (damage) => outboxDamage.push(damage));
+  const journal = outbox.watching(openJournal(PATHS.journal));
   journal.record({ type: "warden-started" });
   await watchPermit(engine, installed, journal);
   beforeEnd = () => lastTally({ engine, installed });
   const keeper = createKeeper(engine, installed, journal);
   const warden = { engine, installed, journal, alerts: openAlerts(PATHS.journal, journal), keeper };
+  outboxDamage.forEach(warden.alerts.reportDamage);
   const [storage, recovery] = await Promise.all([startStorageWatch(warden), startRecovery(warden)]);
   const proposals = await openProposals(warden);
   const loop = await startLoop(warden, { storage, recovery, proposals });

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { imageFor } from "../../../src/box/control/image-steps.ts";
-import { FORMAT } from "../../../src/lib/format.ts";
 import { CHECKOUT } from "../../layout.ts";
 import { type LabBox, startBox } from "../../support/box.ts";
 import { sampleRepository } from "../../support/lab.ts";
@@ -43,7 +42,7 @@ async function compared(
 
 async function withLongLog(box: LabBox): Promise<Figure[]> {
   const line = JSON.stringify({
-    format: FORMAT,
+    format: 1,
     time: new Date().toISOString(),
     kind: "dns",
     verdict: "allowed",

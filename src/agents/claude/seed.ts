@@ -1,9 +1,10 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { jsonOf } from "../../lib/lines.ts";
 import { shellWord } from "../../lib/plain-text.ts";
+import { writeAtomically } from "../../lib/write-atomically.ts";
 import { seededState } from "./seeded-state.ts";
 import { cloudVariables, listSettings, readSettingsFiles } from "./settings-files.ts";
 import { LIST_SETTINGS_VARIABLE } from "./setup.ts";
@@ -15,8 +16,7 @@ function answerDialogs(): void {
   const state = seededState(text, process.cwd());
   if (isDeepStrictEqual(state, jsonOf(text))) return;
   if (text.trim() !== "" && jsonOf(text) === undefined) renameSync(path, `${path}.damaged`);
-  writeFileSync(`${path}.${process.pid}`, JSON.stringify(state, null, 2), { mode: 0o600 });
-  renameSync(`${path}.${process.pid}`, path);
+  writeAtomically(path, JSON.stringify(state, null, 2), 0o600);
 }
 
 /** Runs in the box before each start of Claude Code, and prints commands for the shell that starts it. */

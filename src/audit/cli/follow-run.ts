@@ -15,10 +15,11 @@ import { readFiles } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
 import { JOURNAL } from "../../journal/cli/read-journal.ts";
 import { Failure } from "../../lib/failure.ts";
-import { parseStored } from "../../lib/format.ts";
 import { plainJson, plainText } from "../../lib/plain-text.ts";
+import { parseOrReport } from "../../lib/record.ts";
+import { printDamage } from "../../lib/state-file.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { type Progress, progressSchema, type Run, type RunOrder, runSchema } from "../protocol.ts";
+import { type Progress, progressSchema, type Run, type RunOrder, runRecord } from "../protocol.ts";
 
 export type RunOptions = BoxOptions & { detach?: boolean; show?: string | true; cancel?: boolean; out?: string };
 
@@ -28,7 +29,7 @@ async function readRuns(engine: Engine, box: string): Promise<Run[]> {
   const files = await readFiles(engine, partName(box, "warden"), JOURNAL.runs);
   const runs = [...files]
     .filter(([name]) => name.endsWith(".json"))
-    .map(([name, text]) => parseStored(runSchema, text.toString(), name));
+    .flatMap(([name, text]) => parseOrReport(runRecord, name, text.toString(), printDamage) ?? []);
   return runs.sort((a, b) => a.id.localeCompare(b.id));
 }
 

@@ -4,7 +4,6 @@ import type { StepEvent } from "../../box/step-event.ts";
 import { sentenceOf } from "../../box/step-event.ts";
 import { runGraph } from "../../box/step-graph.ts";
 import { Failure } from "../../lib/failure.ts";
-import { FORMAT } from "../../lib/format.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { Loop } from "../../sessions/warden/loop/loop.ts";
 import { newSessionId } from "../../sessions/warden/sessions.ts";
@@ -28,7 +27,7 @@ export function startRuns(
   warden: Warden,
   { loop, storage }: Parts,
 ): Duty<RunsRequest, { id: string; kind: string } | undefined> {
-  const store = openRunStore(PATHS.journal);
+  const store = openRunStore(PATHS.journal, warden.alerts.reportDamage);
   const running = () => (store.latest()?.state === "running" ? store.latest() : undefined);
   let progress: Progress = { steps: [], events: [] };
   let working = Promise.resolve();
@@ -122,7 +121,7 @@ export function startRuns(
         });
       const id = newSessionId();
       store.save({
-        format: FORMAT,
+        format: 1,
         id,
         order: request.order,
         startedAt: new Date().toISOString(),

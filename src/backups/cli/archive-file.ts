@@ -6,7 +6,7 @@ import * as z from "zod";
 import { interruption } from "../../cli/interruption.ts";
 import { settingsSchema } from "../../config/settings.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
-import { FORMAT, parseStored } from "../../lib/format.ts";
+import { defineRecord } from "../../lib/record.ts";
 import { contentOf, tarEntries } from "../../lib/tar-entries.ts";
 import { type Bench, pipeTask } from "../control/run-task.ts";
 import { ARCHIVE_DESCRIPTION } from "../job-task.ts";
@@ -15,13 +15,15 @@ import { snapshotIdSchema } from "../snapshot.ts";
 const MAX_DESCRIPTION_BYTES = 64 * 1024;
 
 const descriptionSchema = z.object({
-  format: z.literal(FORMAT),
+  format: z.literal(1),
   name: z.string(),
   /** The one that a box made from the archive begins with. */
   snapshot: snapshotIdSchema,
   model: settingsSchema.shape.model,
   packages: settingsSchema.shape.packages,
 });
+
+export const archiveRecord = defineRecord({ name: "The archive", schema: descriptionSchema, failsClosed: true });
 
 export function refuseUnwritable(path: string): void {
   if (existsSync(path)) throw usageFailure(`${path} exists already.`, "Name a new file.");
@@ -32,7 +34,7 @@ export function refuseUnwritable(path: string): void {
 /** The file appears whole or not at all, and only its owner can read it. */
 export async function writeArchive(bench: Bench, snapshot: string, path: string): Promise<void> {
   const { name, model, packages } = bench.installed;
-  const description = JSON.stringify({ format: FORMAT, name, snapshot, model, packages });
+  const description = archiveRecord.stringify({ name, snapshot, model, packages });
   const draft = `${path}.${process.pid}.part`;
   try {
     await pipeTask(
@@ -63,5 +65,5 @@ export async function readDescription(path: string): Promise<z.output<typeof des
     stream.destroy();
   }
   if (description === undefined) throw usageFailure(`${path} is not a walledbox archive.`, next);
-  return parseStored(descriptionSchema, description, `The archive ${path}`);
+  return archiveRecord.parse(description, `The archive ${path}`);
 }

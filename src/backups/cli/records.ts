@@ -1,22 +1,24 @@
 // The records of a box's backups, read through the warden's container. That works while it is stopped.
 
 import { partName } from "../../box/names.ts";
-import { readFiles, readText } from "../../engine/archive.ts";
+import { readFiles } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
 import { inspectContainer } from "../../engine/containers.ts";
+import { readWardenRecord } from "../../journal/cli/read-journal.ts";
 import { refuseWhileKilled } from "../../kill/control/permit.ts";
 import { readCatalog } from "../control/images.ts";
 import type { Bench } from "../control/run-task.ts";
-import { catalogOf, type Snapshot, STORE } from "../snapshot.ts";
-import { parseRecoveryState, RECOVERY_STATE, type RecoveryState } from "../state.ts";
+import { parseCatalog, type Snapshot, STORE } from "../snapshot.ts";
+import { RECOVERY_STATE, type RecoveryState, recoveryRecord } from "../state.ts";
 import { installedOf, type Target } from "./ask-recovery.ts";
 
 export async function readRecoveryState(engine: Engine, box: string): Promise<RecoveryState | undefined> {
-  return parseRecoveryState(await readText(engine, partName(box, "warden"), RECOVERY_STATE));
+  return readWardenRecord(engine, box, recoveryRecord, RECOVERY_STATE);
 }
 
 export async function recordedSnapshots(engine: Engine, box: string): Promise<Snapshot[]> {
-  return catalogOf([...(await readFiles(engine, partName(box, "warden"), STORE.catalog)).values()].map(String));
+  const files = await readFiles(engine, partName(box, "warden"), STORE.catalog);
+  return parseCatalog([...files].map(([name, text]) => [name, text.toString()]));
 }
 
 /** For a job that this command runs itself. */

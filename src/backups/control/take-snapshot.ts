@@ -3,7 +3,6 @@ import { partName } from "../../box/names.ts";
 import { type Container, inspectContainer } from "../../engine/containers.ts";
 import { changesOf, exportOf } from "../../engine/layers.ts";
 import { Failure } from "../../lib/failure.ts";
-import { FORMAT } from "../../lib/format.ts";
 import { storageBounds } from "../../storage/settings.ts";
 import { savedSchema } from "../job-task.ts";
 import { type Reason, type Snapshot, snapshotSchema } from "../snapshot.ts";
@@ -93,7 +92,7 @@ export async function takeSnapshot(bench: Bench, { reason, parent, works }: Wish
     const startedMs = performance.now();
     const { id: volumes, ...saved } = await saveVolumes(bench, box, parent, patience.signal);
     const draft: Snapshot = {
-      format: FORMAT,
+      format: 1,
       id: `${saved.time.replace(/[-:]/g, "").replace("T", "-").slice(0, 15)}-${randomBytes(2).toString("hex")}`,
       reason,
       good: good && box !== undefined,

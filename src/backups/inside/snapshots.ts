@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { lstatSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { posix } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
@@ -11,25 +11,19 @@ import { programOutput } from "../../lib/program.ts";
 import { pickEntries, TAR_END } from "../../lib/tar-entries.ts";
 import { entryFilter } from "../layer-selection.ts";
 import {
-  catalogOf,
   findSnapshot,
-  parseLayerFacts,
   RESTIC_OPTIONS,
+  readLayerFacts,
+  readSnapshotCatalog,
   resticPattern,
   SAVED_TAR,
   type Snapshot,
-  STORE,
   snapshotReport,
   snapshotRows,
 } from "../snapshot.ts";
 
-function readSnapshots(): Snapshot[] {
-  const names = existsSync(STORE.catalog) ? readdirSync(STORE.catalog) : [];
-  return catalogOf(names.map((name) => readFileSync(`${STORE.catalog}/${name}`, "utf8")));
-}
-
 function list(options: { json?: boolean }): void {
-  const snapshots = readSnapshots();
+  const snapshots = readSnapshotCatalog();
   if (options.json) {
     console.log(plainJson({ snapshots: snapshots.map(snapshotReport), mirror: PATHS.mirror }, 2));
     return;
@@ -59,10 +53,7 @@ async function unpack({ id, volumes, layer }: Snapshot, path: string, folder: st
     const pattern = path.split("/").slice(1).map(resticPattern).join("");
     await text(restic("restore", volumes, "--quiet", "--sparse", `--target=${folder}`, `--include=${pattern}`));
   } else if (layer) {
-    const isWanted = entryFilter(
-      { part: "only", path },
-      parseLayerFacts(readFileSync(`${STORE.layers}/${id}.json`, "utf8")),
-    );
+    const isWanted = entryFilter({ part: "only", path }, readLayerFacts(id));
     async function* input() {
       yield* pickEntries(restic("dump", layer ?? "", `/${SAVED_TAR}`), (entry) => isWanted(entry.path));
       yield TAR_END;
@@ -72,7 +63,7 @@ async function unpack({ id, volumes, layer }: Snapshot, path: string, folder: st
 }
 
 async function copy(typedId: string, typedPath: string, typedDestination: string | undefined): Promise<void> {
-  const snapshot = findSnapshot(readSnapshots(), typedId);
+  const snapshot = findSnapshot(readSnapshotCatalog(), typedId);
   const path = savedPath(typedPath, process.cwd());
   if (path === "/") throw usageFailure("Name a file or folder, not the whole box.");
   const statOf = (each: string) => lstatSync(each, { throwIfNoEntry: false });

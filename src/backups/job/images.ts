@@ -1,8 +1,8 @@
-import { FORMAT } from "../../lib/format.ts";
+import { saveRecord } from "../../lib/state-file.ts";
 import { pickEntries, TAR_END } from "../../lib/tar-entries.ts";
-import { STORE } from "../snapshot.ts";
+import { imageRecord, STORE } from "../snapshot.ts";
 import { openForWriting, savedTar, saveTar } from "./restic.ts";
-import { imageTarOf, writeRecord } from "./store.ts";
+import { imageTarOf } from "./store.ts";
 
 async function* wholeTar(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   yield* pickEntries(chunks, () => true);
@@ -12,7 +12,7 @@ async function* wholeTar(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> 
 export async function saveImage(image: string, exported: AsyncIterable<Buffer>): Promise<void> {
   await openForWriting();
   const { id } = await saveTar(wholeTar(exported));
-  writeRecord(STORE.images, image, { format: FORMAT, tar: id });
+  saveRecord(imageRecord, `${STORE.images}/${image}.json`, { tar: id });
 }
 
 export function sendImage(image: string): AsyncGenerator<Buffer> {

@@ -1,8 +1,9 @@
-import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { PATHS } from "../../box/paths.ts";
 import { Failure } from "../../lib/failure.ts";
 import { runProgram } from "../../lib/program.ts";
+import { writeAtomically } from "../../lib/write-atomically.ts";
 import { BOX_IN_JOB } from "../job-task.ts";
 import type { MirrorReport } from "../mirror-state.ts";
 import { AS_PARTIAL, git, gitStream, HARMLESS_FAULTS } from "./mirror-git.ts";
@@ -37,10 +38,7 @@ async function prepare(mirror: string, boxFormat: string): Promise<void> {
     ")",
     "-delete",
   ]);
-  const write = (name: string, text: string) => {
-    writeFileSync(`${mirror}/${name}.lock`, text, { flush: true });
-    renameSync(`${mirror}/${name}.lock`, `${mirror}/${name}`);
-  };
+  const write = (name: string, text: string) => writeAtomically(`${mirror}/${name}`, text);
   if (!smallText(`${mirror}/HEAD`)) write("HEAD", "ref: refs/heads/main\n");
   if (smallText(`${mirror}/config`)) return;
   const extensions = boxFormat === "sha1" ? "" : `[extensions]\nobjectformat = ${boxFormat}\n`;

@@ -1,11 +1,10 @@
 import { pickEntries, TAR_END } from "../../lib/tar-entries.ts";
 import type { LayerPlan } from "../job-task.ts";
 import { deletionsOf, entryFilter, type Selection } from "../layer-selection.ts";
-import { parseLayerFacts, type Snapshot, STORE } from "../snapshot.ts";
+import { readLayerFacts, type Snapshot } from "../snapshot.ts";
 import { savedTar } from "./restic.ts";
-import { readRecord } from "./store.ts";
 
-const factsOf = ({ id }: Snapshot) => parseLayerFacts(readRecord(STORE.layers, id));
+const factsOf = ({ id }: Snapshot) => readLayerFacts(id);
 
 export function planLayer(snapshot: Snapshot, selection: Selection): LayerPlan {
   const facts = factsOf(snapshot);

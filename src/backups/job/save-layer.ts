@@ -1,11 +1,10 @@
 import { Failure } from "../../lib/failure.ts";
-import { FORMAT } from "../../lib/format.ts";
+import { saveRecord } from "../../lib/state-file.ts";
 import { pickEntries, TAR_END, type TarEntry } from "../../lib/tar-entries.ts";
 import type { TaskOf } from "../job-task.ts";
-import { type LayerFacts, type Snapshot, STORE } from "../snapshot.ts";
+import { type LayerFacts, layerRecord, type Snapshot, STORE, snapshotRecord } from "../snapshot.ts";
 import { changesSchema, readChanges } from "./layer-changes.ts";
 import { openForWriting, saveTar } from "./restic.ts";
-import { writeRecord } from "./store.ts";
 
 const MAX_CHANGES_BYTES = 192 * 1024 * 1024;
 
@@ -34,7 +33,7 @@ async function splitLine(chunks: AsyncIterable<Buffer>): Promise<{ line: string;
 async function withLayer(draft: Snapshot, input: AsyncIterable<Buffer>): Promise<Snapshot> {
   const { line, rest } = await splitLine(input);
   const { isChanged, hasEssentials, ...lists } = readChanges(changesSchema.parse(JSON.parse(line)));
-  const facts: LayerFacts = { format: FORMAT, ...lists, links: [] };
+  const facts: LayerFacts = { format: 1, ...lists, links: [] };
   let files = 0;
   const keep = ({ path, kind, target }: TarEntry) => {
     if (!isChanged(path)) return false;
@@ -47,7 +46,7 @@ async function withLayer(draft: Snapshot, input: AsyncIterable<Buffer>): Promise
     yield TAR_END;
   }
   const saved = await saveTar(changedFiles());
-  writeRecord(STORE.layers, draft.id, facts);
+  saveRecord(layerRecord, `${STORE.layers}/${draft.id}.json`, facts);
   return {
     ...draft,
     good: draft.good && hasEssentials,
@@ -62,6 +61,6 @@ async function withLayer(draft: Snapshot, input: AsyncIterable<Buffer>): Promise
 export async function saveLayer({ draft, hasLayer }: TaskOf<"save-layer">, input: AsyncIterable<Buffer>) {
   await openForWriting();
   const snapshot = hasLayer ? await withLayer(draft, input) : draft;
-  writeRecord(STORE.catalog, snapshot.id, snapshot);
+  saveRecord(snapshotRecord, `${STORE.catalog}/${snapshot.id}.json`, snapshot);
   return snapshot;
 }

@@ -1,11 +1,20 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { Failure } from "../../lib/failure.ts";
-import { parseLayerFacts, STORE } from "../snapshot.ts";
+import type { Damage, RecordKind } from "../../lib/record.ts";
+import { listRecords, loadRecord } from "../../lib/state-file.ts";
+import { imageRecord, layerRecord, STORE, snapshotRecord } from "../snapshot.ts";
 import { openForWriting, restic } from "./restic.ts";
-import { imageTarOf, readCatalog, readRecord, recordsIn } from "./store.ts";
+import { imageTarOf, readCatalog, recordsIn } from "./store.ts";
 
 const FORGET_AT_ONCE = 500;
+/** The time that the owner has to rescue, with restic, the data of a record that was set aside. */
+const KEEP_AFTER_DAMAGE_MS = 7 * 24 * 3600_000;
+
+function hasRecentDamage(folder: string): boolean {
+  const setAside = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".damaged")) : [];
+  return setAside.some((name) => Date.now() - statSync(`${folder}/${name}`).ctimeMs < KEEP_AFTER_DAMAGE_MS);
+}
 
 /** Drops snapshots, and then all that no snapshot needs, such as what an interrupted one left. */
 export async function tidy(drop: string[]): Promise<void> {
@@ -14,7 +23,7 @@ export async function tidy(drop: string[]): Promise<void> {
   for (const id of drop) rmSync(`${STORE.catalog}/${id}.json`, { force: true });
   const { snapshots, images } = readCatalog();
   // What a damaged record names is unknown, so nothing can be called unneeded. `verify` reports it.
-  if (snapshots.length < recordsIn(STORE.catalog).length) return;
+  if (snapshots.length < recordsIn(STORE.catalog).length || [STORE.catalog, STORE.images].some(hasRecentDamage)) return;
 
   for (const id of recordsIn(STORE.layers).filter((id) => !snapshots.some((snapshot) => snapshot.id === id)))
     rmSync(`${STORE.layers}/${id}.json`);
@@ -30,13 +39,18 @@ export async function tidy(drop: string[]): Promise<void> {
   await restic(["prune", "--quiet"]);
 }
 
+/** Only a job can write to the store, so this is where its damaged records are set aside. */
 function checkRecords(): void {
-  const { snapshots } = readCatalog();
-  const damaged = recordsIn(STORE.catalog).find((id) => !snapshots.some((snapshot) => snapshot.id === id));
-  if (damaged) throw new Failure(`The record of the snapshot ${damaged} is damaged.`);
+  const found: Damage[] = [];
+  const load = <T>(kind: RecordKind<T>, folder: string) =>
+    listRecords(folder).flatMap((path) => loadRecord(kind, path, (damage) => found.push(damage)) ?? []);
+  const snapshots = load(snapshotRecord, STORE.catalog);
+  load(layerRecord, STORE.layers);
+  load(imageRecord, STORE.images);
+  if (found[0]) throw new Failure(found.map(({ text }) => text).join(" "), { next: found[0].next });
   for (const { id, volumes, layer } of snapshots) {
-    if (layer) parseLayerFacts(readRecord(STORE.layers, id));
-    if ([volumes, layer].some((part) => part && !existsSync(`${STORE.repository}/snapshots/${part}`)))
+    const parts = [volumes, layer].flatMap((part) => (part ? `${STORE.repository}/snapshots/${part}` : []));
+    if (![...parts, ...(layer ? [`${STORE.layers}/${id}.json`] : [])].every(existsSync))
       throw new Failure(`A part of the snapshot ${id} is missing.`);
   }
 }

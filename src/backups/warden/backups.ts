@@ -64,7 +64,7 @@ export function snapshotNow(desk: Desk, bench: Bench, reason: Reason, works?: bo
   // The daily upkeep is counted from the first attempt, since even one that fails leaves something to tidy.
   if (!desk.state().upkeep) desk.remember({ upkeep: { at: new Date().toISOString() } });
   return attempted(desk, "snapshot", async () => {
-    const snapshot = await takeSnapshot(bench, { reason, works, parent: ownSnapshots().at(-1) });
+    const snapshot = await takeSnapshot(bench, { reason, works, parent: ownSnapshots(desk).at(-1) });
     if (!desk.state().container) desk.remember({ container: (await boxContainer(bench))?.Id });
     desk.journal.record({ type: "note", topic: "snapshot", text: `Took the snapshot ${snapshot.id}.` });
     return snapshot;
@@ -83,7 +83,7 @@ export function upkeep(desk: Desk, bench: Bench, isWhole: boolean): Promise<void
     // A damaged store must still be bounded, and is mended as its damaged snapshots expire.
     await checking.catch(() => {});
     if (!isWhole) {
-      const expired = expiredSnapshots(ownSnapshots(), bench.installed.walls.backups.keep_days, Date.now());
+      const expired = expiredSnapshots(ownSnapshots(desk), bench.installed.walls.backups.keep_days, Date.now());
       await runTask(bench, { type: "tidy", drop: expired.map(({ id }) => id) }).finally(() => checking);
     }
     await checking;
@@ -93,8 +93,8 @@ export function upkeep(desk: Desk, bench: Bench, isWhole: boolean): Promise<void
 
 export async function prepareExport(desk: Desk, bench: Bench, typed: string | undefined): Promise<Snapshot> {
   if (!typed) refuseWhilePending(desk);
-  const chosen = typed ? findSnapshot(ownSnapshots(), typed) : await snapshotNow(desk, bench, "export");
-  const images = new Set(ownSnapshots().flatMap(({ image, layer }) => (layer ? [image] : [])));
+  const chosen = typed ? findSnapshot(ownSnapshots(desk), typed) : await snapshotNow(desk, bench, "export");
+  const images = new Set(ownSnapshots(desk).flatMap(({ image, layer }) => (layer ? [image] : [])));
   for (const image of images) {
     const isSaved = isImageSaved(image) || (await saveImage(bench, image, await boxContainer(bench)));
     if (!isSaved && image === chosen.image) {

@@ -5,7 +5,6 @@ import { writeFileSync } from "node:fs";
 import { reportOf } from "../../box/step-event.ts";
 import { windDown } from "../../box/warden/shutdown.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
-import { FORMAT } from "../../lib/format.ts";
 import { type Bench, runTask } from "../control/run-task.ts";
 import { removeLeftovers, swapIn } from "../control/stage-container.ts";
 import { systemWorks } from "../control/system-check.ts";
@@ -24,7 +23,7 @@ export async function finishPending(desk: Desk, bench: Bench): Promise<void> {
       const { snapshot, path, from } = pending.volumes;
       bench.progress("Restoring the volumes");
       await runTask(bench, { type: "restore-volumes", snapshot, path }, { storeOf: from });
-      writeFileSync(FILLED_RECORD, JSON.stringify({ format: FORMAT }));
+      writeFileSync(FILLED_RECORD, JSON.stringify({ format: 1 }));
     }
     if (pending.container) {
       bench.progress("Switching to the new container");
@@ -50,7 +49,7 @@ export async function finishPending(desk: Desk, bench: Bench): Promise<void> {
 async function stopAndSave(desk: Desk, bench: Bench, reason: Reason): Promise<Snapshot | undefined> {
   const { pending } = desk.state();
   // What an unfinished change has half overwritten is in the snapshot that it took.
-  if (pending) return ownSnapshots().find(({ id }) => id === pending.undo);
+  if (pending) return ownSnapshots(desk).find(({ id }) => id === pending.undo);
   const isRunning = (await boxContainer(bench))?.State.Running;
   const works = reason === "repair" ? false : isRunning ? await systemWorks(bench) : undefined;
   if (isRunning) {

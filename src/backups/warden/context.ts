@@ -1,8 +1,8 @@
-import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { FORMAT } from "../../lib/format.ts";
+import { existsSync } from "node:fs";
+import { openStateFile } from "../../lib/state-file.ts";
 import type { Warden } from "../../warden/context.ts";
-import { catalogOf, type Snapshot, STORE } from "../snapshot.ts";
-import { parseRecoveryState, RECOVERY_STATE, type RecoveryState } from "../state.ts";
+import { readSnapshotCatalog, type Snapshot, STORE } from "../snapshot.ts";
+import { RECOVERY_STATE, type RecoveryState, recoveryRecord } from "../state.ts";
 
 /** How the work stands to the box's running. An errand for a stopped box starts nothing. */
 type Keeping = {
@@ -22,30 +22,17 @@ export type Desk = Omit<Warden, "keeper"> &
   };
 
 export function openDesk(warden: Omit<Warden, "keeper">, keeping: Keeping): Desk {
-  const stored = parseRecoveryState(existsSync(RECOVERY_STATE) ? readFileSync(RECOVERY_STATE, "utf8") : undefined);
-  let state = stored ?? { format: FORMAT, systemSince: new Date().toISOString(), checks: 0 };
-  function commit(change: Partial<RecoveryState>): void {
-    writeFileSync(`${RECOVERY_STATE}.new`, JSON.stringify({ ...state, ...change }), { flush: true });
-    renameSync(`${RECOVERY_STATE}.new`, RECOVERY_STATE);
-    state = { ...state, ...change };
-  }
-  function remember(change: Partial<RecoveryState>): void {
-    state = { ...state, ...change };
-    try {
-      commit({});
-    } catch (error) {
-      console.error(`The record of the backups cannot be written: ${error}`);
-    }
-  }
-  if (!stored) remember({});
-  return { ...warden, ...keeping, state: () => state, commit, remember };
+  const fresh = { systemSince: new Date(0).toISOString(), checks: 0 };
+  const file = openStateFile(recoveryRecord, RECOVERY_STATE, fresh, warden.alerts.reportDamage);
+  if (!existsSync(RECOVERY_STATE)) file.change({ systemSince: new Date().toISOString() });
+  // A lost snapshot is reported now, and not only when it is needed.
+  ownSnapshots(warden);
+  return { ...warden, ...keeping, state: file.get, commit: file.commit, remember: file.change };
 }
 
-const namesIn = (folder: string) => (existsSync(folder) ? readdirSync(folder) : []);
-
 /** The box's own snapshots, oldest first. */
-export function ownSnapshots(): Snapshot[] {
-  return catalogOf(namesIn(STORE.catalog).map((name) => readFileSync(`${STORE.catalog}/${name}`, "utf8")));
+export function ownSnapshots({ alerts }: Pick<Warden, "alerts">): Snapshot[] {
+  return readSnapshotCatalog(alerts.reportDamage);
 }
 
 export function isImageSaved(id: string): boolean {

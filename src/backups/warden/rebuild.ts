@@ -70,7 +70,7 @@ export async function rebuild(desk: Desk, bench: Bench): Promise<Rebuilt> {
       await saveImage(bench, old.image, await boxContainer(bench));
 
     // A wrecked /etc is not carried over.
-    const source = ownSnapshots().findLast(({ good }) => good);
+    const source = ownSnapshots(desk).findLast(({ good }) => good);
     const settings = (snapshot: typeof old): LayerPart => ({ snapshot, selection: { part: "settings" } });
     const [plan, oldPlan] = await Promise.all(
       [source, source?.id === old.id ? undefined : old].map((each) => each?.layer && planOf(bench, settings(each))),

@@ -36,7 +36,7 @@ async function renewFrom(desk: Desk, bench: Bench, good: Snapshot | undefined): 
 /** Gives a wrecked box the system of its last good snapshot or, if that fails too, of its image. */
 export async function heal(desk: Desk, bench: Bench): Promise<boolean> {
   refuseWhilePending(desk);
-  const good = ownSnapshots().findLast((snapshot) => snapshot.good);
+  const good = ownSnapshots(desk).findLast((snapshot) => snapshot.good);
   if (good && (await renewFrom(desk, bench, good).catch(() => false))) return true;
   refuseWhilePending(desk);
   // A system that works is not traded for a bare one.
@@ -47,7 +47,7 @@ export async function heal(desk: Desk, bench: Bench): Promise<boolean> {
 export async function misfit(desk: Desk, bench: Bench): Promise<"lost" | "outdated" | undefined> {
   const [box, { container, pending }] = [await boxContainer(bench), desk.state()];
   if (pending) return undefined;
-  if (container && container !== box?.Id && ownSnapshots().some(({ layer }) => layer)) return "lost";
+  if (container && container !== box?.Id && ownSnapshots(desk).some(({ layer }) => layer)) return "lost";
   const shape = boxSpecFor(bench.installed).Labels[LABELS.shape];
   return box && box.Config.Labels[LABELS.shape] !== shape ? "outdated" : undefined;
 }
@@ -61,7 +61,7 @@ export async function refit(desk: Desk, bench: Bench): Promise<void> {
       note: "The box's container was made again for a new version of walledbox. All files but /run's are as they were.",
     }));
   }
-  const last = ownSnapshots().findLast(({ layer }) => layer);
+  const last = ownSnapshots(desk).findLast(({ layer }) => layer);
   if (cause !== "lost" || !last) return;
   const standIn = await boxContainer(bench);
   // It is tried once. After that the box goes on with what it has, and the owner has the snapshot.

@@ -42,7 +42,7 @@ async function stagePath(bench: Bench, snapshot: Snapshot, path: string, present
 }
 
 export async function restore(desk: Desk, bench: Bench, typed: string, typedPath: string): Promise<Restored> {
-  const snapshot = findSnapshot(ownSnapshots(), typed);
+  const snapshot = findSnapshot(ownSnapshots(desk), typed);
   const path = savedPath(typedPath);
   const { pending } = desk.state();
   // Only a restore that covers an unfinished one can take its place.

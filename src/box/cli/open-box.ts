@@ -3,8 +3,9 @@ import { type Box, listBoxes } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { refuseWhileKilled } from "../../kill/control/permit.ts";
 import { Failure } from "../../lib/failure.ts";
-import { refuseNewerFormat } from "../../lib/format.ts";
 import { shellWord } from "../../lib/plain-text.ts";
+import { refuseNewerFormat } from "../../lib/record.ts";
+import { BOX_FORMAT } from "../names.ts";
 import { checkedBoxName, impliedBox } from "./choose-box.ts";
 import { openEngine } from "./open-engine.ts";
 
@@ -26,7 +27,7 @@ export async function openBox(options: { box?: string }): Promise<OpenBox> {
       next: boxes.length > 0 ? "See the boxes with `walledbox list`." : "Make one with `walledbox start --repo PATH`.",
     });
   }
-  refuseNewerFormat(box.format, `The box "${box.name}"`);
+  refuseNewerFormat(box.format, BOX_FORMAT, `The box "${box.name}"`);
   return { engine, home, box };
 }
 

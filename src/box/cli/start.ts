@@ -18,10 +18,11 @@ import { type Box, listBoxes } from "../../engine/boxes.ts";
 import { findMemoryShortage } from "../../engine/platform.ts";
 import { offerShortcut } from "../../kill/cli/offer-shortcut.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
-import { refuseNewerFormat } from "../../lib/format.ts";
 import { plainLine } from "../../lib/plain-text.ts";
+import { refuseNewerFormat } from "../../lib/record.ts";
 import type { Site } from "../control/host.ts";
 import { installedFrom, type Launch, launchSteps, surroundings } from "../control/launch.ts";
+import { BOX_FORMAT } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import { type Source, sourceOf } from "../source.ts";
 import { withBoxLock } from "./box-lock.ts";
@@ -59,7 +60,7 @@ async function plan(
   if (own.walls) refuseImpossibleLimits(own.walls, site.facts);
 
   const box = (await listBoxes(site.engine)).find((each) => each.name === name);
-  refuseNewerFormat(box?.format, `The box "${name}"`);
+  refuseNewerFormat(box?.format, BOX_FORMAT, `The box "${name}"`);
   if (box && source && box.source !== source.location) {
     throw new Failure(`The box "${name}" exists, and holds ${box.source || "a repository of its own"}.`, {
       next: `Choose another name with --box NAME, or remove that box with ${commandFor(name, "destroy")}.`,

@@ -15,7 +15,6 @@ import {
 import { runExec } from "../../engine/exec.ts";
 import type { WardenEvent } from "../../journal/entry.ts";
 import { Failure } from "../../lib/failure.ts";
-import { FORMAT } from "../../lib/format.ts";
 import { shortHash } from "../../lib/short-hash.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { unwaivedCaps } from "../../policy/limits.ts";
@@ -168,7 +167,7 @@ const TRUST_SCRIPT = `
 async function trust(up: BringUp): Promise<void> {
   const box = await partOf(up, "box");
   const hash = shortHash(up.installed.extraCa);
-  const record = JSON.stringify({ format: FORMAT, container: box.Id, certificates: hash });
+  const record = JSON.stringify({ format: 1, container: box.Id, certificates: hash });
   if (existsSync(TRUSTED_RECORD) && readFileSync(TRUSTED_RECORD, "utf8") === record) return;
   const command = ["sh", "-euc", TRUST_SCRIPT, "trust", hash];
   const { exitCode, stderr } = await runExec(

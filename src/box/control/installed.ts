@@ -3,8 +3,7 @@ import { readText, tarOf, Unreadable } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
 import { inspectContainer } from "../../engine/containers.ts";
 import { listImages } from "../../engine/images.ts";
-import { parseStored } from "../../lib/format.ts";
-import { type Installed, installedSchema } from "../../policy/installed.ts";
+import { type Installed, installedRecord } from "../../policy/installed.ts";
 import { partName } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import { mountsOf } from "../volumes.ts";
@@ -30,7 +29,7 @@ export async function readSetupFile(engine: Engine, box: string, path: string): 
 /** What was last installed for a box, or undefined if its first start never got that far. */
 export async function readInstalled(engine: Engine, box: string): Promise<Installed | undefined> {
   const text = await readSetupFile(engine, box, PATHS.installed);
-  return text === undefined ? undefined : parseStored(installedSchema, text, `The record of the box "${box}"`);
+  return text === undefined ? undefined : installedRecord.parse(text);
 }
 
 // Each file is swapped whole, and the record last, so that a write cut short is seen and done again.

@@ -7,7 +7,6 @@ import { packagesOf } from "../../config/stacks.ts";
 import { createVolume } from "../../engine/volumes.ts";
 import { harnessHash } from "../../harness/folder.ts";
 import { builtInFiles, harnessToInstall } from "../../harness/install.ts";
-import { FORMAT } from "../../lib/format.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { capsOn } from "../../policy/limits.ts";
 import { networksOf } from "../../policy/own-networks.ts";
@@ -60,7 +59,7 @@ export function installedFrom(
   const folder = settings.value.project.folder ?? previous?.project.folder;
   const project = { ...settings.value.project, image: (previous ?? settings.value).project.image, folder };
   return {
-    format: FORMAT,
+    format: 1,
     name,
     walls: walls.value,
     caps: capsOn(site.facts, walls.value.limits),

@@ -2,7 +2,7 @@ import { agentCommand, COMMAND_PRELUDE, managedSettings } from "../../agents/cla
 import type { FileEntry } from "../../engine/archive.ts";
 import { GITCONFIG, ghConfigFiles, NATIVE_GITCONFIG } from "../../forges/github/box-setup.ts";
 import { harnessSetup } from "../../harness/install.ts";
-import type { Installed } from "../../policy/installed.ts";
+import { type Installed, installedRecord } from "../../policy/installed.ts";
 import { isTrusted } from "../../policy/profile.ts";
 import { GH_CONFIG_FOLDER } from "../environment.ts";
 import { PATHS } from "../paths.ts";
@@ -40,7 +40,7 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
   const managed = { ...own, ...harness.managedSettings, hooks: { ...own.hooks, ...harness.managedSettings.hooks } };
   const link = (path: string, program: string) => ({ path, linkTo: `${PATHS.programs}/${program}` });
   return [
-    { path: PATHS.installed, content: JSON.stringify(installed, null, 2) },
+    { path: PATHS.installed, content: installedRecord.stringify(installed) },
     { path: PATHS.wallsCopy, content: wallsText },
     { path: PATHS.extraCa, content: installed.extraCa },
     { path: `${PATHS.setup}/${SECCOMP_FILE}`, content: SECCOMP_PROFILE },

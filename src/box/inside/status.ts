@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { readInstalled } from "../../config/read-installed.ts";
 import { askGate } from "../../inside/ask-gate.ts";
-import { FORMAT } from "../../lib/format.ts";
 import { plainJson, plainLine } from "../../lib/plain-text.ts";
 import { formatSize } from "../../lib/size.ts";
 import { NET_LOG_FILES } from "../../network/net-event.ts";
@@ -25,10 +24,7 @@ async function status(options: { json?: boolean }): Promise<void> {
   const log = `${PATHS.log}/${NET_LOG_FILES[0]}`;
   if (options.json) {
     return console.log(
-      plainJson(
-        { format: FORMAT, name, gateAnswers, network: walls.network, caps, wallsFile: PATHS.wallsCopy, log },
-        2,
-      ),
+      plainJson({ format: 1, name, gateAnswers, network: walls.network, caps, wallsFile: PATHS.wallsCopy, log }, 2),
     );
   }
   const rows: [string, string][] = [

@@ -1,11 +1,9 @@
-// The daily canary: the quick check, with an alert for as long as it finds drift.
-import { readFileSync, writeFileSync } from "node:fs";
 import * as z from "zod";
 import { PATHS } from "../../box/paths.ts";
 import { messageOf } from "../../lib/failure.ts";
-import { FORMAT } from "../../lib/format.ts";
-import { jsonOf } from "../../lib/lines.ts";
 import { shellWord, shortened } from "../../lib/plain-text.ts";
+import { defineRecord } from "../../lib/record.ts";
+import { openStateFile } from "../../lib/state-file.ts";
 import type { Installed } from "../../policy/installed.ts";
 import type { Warden } from "../../warden/context.ts";
 import { quickCheck } from "../control/quick/quick-check.ts";
@@ -18,20 +16,16 @@ const AFTER_DRIFT_MS = 10 * MINUTE_MS;
 const FIRST_LOOK_MS = 1000;
 const CAUSE = "drift";
 
-const recordSchema = z.object({ format: z.literal(FORMAT), atMs: z.number(), passed: z.boolean() });
-type LastRun = Omit<z.output<typeof recordSchema>, "format">;
+export const canaryRecord = defineRecord({
+  name: "The record of the daily check",
+  schema: z.object({ format: z.literal(1), atMs: z.number(), passed: z.boolean() }),
+  next: "The check runs again within ten minutes.",
+});
+type LastRun = { atMs: number; passed: boolean };
 
 /** By the wall clock, since a laptop sleeps. A clock that went back does not put the check off. */
 export function isCanaryDue(last: LastRun, nowMs: number): boolean {
   return Math.abs(nowMs - last.atMs) >= (last.passed ? DAY_MS : AFTER_DRIFT_MS);
-}
-
-function readLastRun(path: string): LastRun | undefined {
-  try {
-    return recordSchema.safeParse(jsonOf(readFileSync(path, "utf8"))).data;
-  } catch {
-    return undefined;
-  }
 }
 
 async function problemsOf({ engine, keeper }: Warden, box: Installed): Promise<string[]> {
@@ -50,26 +44,26 @@ export function startCanary(warden: Warden): void {
   const { journal, alerts } = warden;
   const path = `${PATHS.journal}/canary.json`;
   // A new box has its first check once it has settled.
-  let last = readLastRun(path) ?? { atMs: Date.now(), passed: false };
+  const last = openStateFile(canaryRecord, path, { atMs: Date.now(), passed: false }, alerts.reportDamage);
 
   async function run(): Promise<void> {
     const box = await warden.installed();
     let problems = await problemsOf(warden, box);
     // The keeper may have begun meanwhile.
     if (problems.length > 0) problems = await problemsOf(warden, box);
-    last = { atMs: Date.now(), passed: problems.length === 0 };
-    if (last.passed) {
+    if (problems.length === 0) {
       alerts.clear(CAUSE);
       journal.record({ type: "note", topic: "canary", text: "The daily check of the walls passed." });
     } else {
       const text = shortened(`The daily check of the walls failed: ${problems.join("; ")}.`, 1000);
       alerts.raise({ cause: CAUSE, text, next: `Run \`walledbox check --quick --box ${shellWord(box.name)}\`.` });
     }
-    writeFileSync(path, JSON.stringify({ format: FORMAT, ...last }));
+    last.change({ atMs: Date.now(), passed: problems.length === 0 });
   }
 
   async function look(): Promise<void> {
-    if (isCanaryDue(last, Date.now())) await run().catch((error) => console.error(`The canary: ${messageOf(error)}`));
+    if (isCanaryDue(last.get(), Date.now()))
+      await run().catch((error) => console.error(`The canary: ${messageOf(error)}`));
     setTimeout(look, MINUTE_MS);
   }
   setTimeout(look, FIRST_LOOK_MS);

@@ -12,7 +12,6 @@ import type { Engine } from "../../engine/client.ts";
 import { runExec } from "../../engine/exec.ts";
 import type { Input } from "../../engine/streams.ts";
 import { Failure } from "../../lib/failure.ts";
-import { FORMAT } from "../../lib/format.ts";
 import { shellWord } from "../../lib/plain-text.ts";
 import { packFiles } from "../pack.ts";
 import { stageCheckout } from "../stage.ts";
@@ -89,7 +88,7 @@ export function repositoryStep(
       engine,
       partName(box, "warden"),
       { command },
-      { input: JSON.stringify({ format: FORMAT }) },
+      { input: JSON.stringify({ format: 1 }) },
     );
     if (marked.exitCode !== 0) throw new Failure("The copy could not be recorded.", { output: marked.stderr });
     return undefined;

@@ -6,6 +6,7 @@ import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
+import { CONFIG_FORMAT } from "../../policy/schema.ts";
 import { type BoxFiles, boxFolder, settingsFile } from "../box-files.ts";
 import type { Home } from "../home.ts";
 import type { Settings } from "../settings.ts";
@@ -27,8 +28,14 @@ export async function requirePrevious(engine: Engine, box: string): Promise<Prev
 }
 
 /** The box.toml that a record was made from. */
-export function settingsOf({ format, model, packages, addedPackages, project, harness }: Installed): Settings {
-  return { format, model, packages: [...packages, ...addedPackages], project, harness: harness.settings };
+export function settingsOf({ model, packages, addedPackages, project, harness }: Installed): Settings {
+  return {
+    format: CONFIG_FORMAT,
+    model,
+    packages: [...packages, ...addedPackages],
+    project,
+    harness: harness.settings,
+  };
 }
 
 /** The owner's files as they were when they were installed, for when they have been lost. */

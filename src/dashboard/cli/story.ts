@@ -6,8 +6,7 @@ import { wallsDownOf } from "../../config/cli/walls-down.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { JOURNAL, readAlerts, readEvents, readLoopState, readWardenFiles } from "../../journal/cli/read-journal.ts";
-import { journalEntrySchema } from "../../journal/entry.ts";
-import { entriesOf } from "../../journal/files.ts";
+import { journalRecord } from "../../journal/entry.ts";
 import { sessionsIn } from "../../journal/sessions.ts";
 import { sumByHost } from "../../network/cli/by-host.ts";
 import { paired } from "../../network/cli/select.ts";
@@ -48,7 +47,7 @@ export async function storyOf(engine: Engine, box: Box) {
     storage,
     warden,
     sessions,
-    transcript: entriesOf(journalEntrySchema, transcript),
+    transcript: journalRecord.parseLines(transcript),
     hosts: await sumByHost(paired(traffic.toReversed())),
     proposals: proposals.flatMap((proposal) => {
       const standing = installed && standingOf(proposal, installed.walls);

@@ -12,10 +12,9 @@ import { stopDaemon } from "../../engine/private/daemon.ts";
 import { readWardenFiles } from "../../journal/cli/read-journal.ts";
 import { describeEntry } from "../../journal/describe.ts";
 import type { JournalEntry } from "../../journal/entry.ts";
-import { entriesOf } from "../../journal/files.ts";
 import { Failure } from "../../lib/failure.ts";
 import { withLock } from "../../lib/lock.ts";
-import { describeNetEvent, NET_LOG_FILES, netEventSchema } from "../../network/net-event.ts";
+import { describeNetEvent, NET_LOG_FILES, netEventRecord } from "../../network/net-event.ts";
 import { runOnce } from "../../sessions/cli/run-once.ts";
 import { STAGE } from "../stage-address.ts";
 import { removeDemos, startDemoBox } from "./demo-box.ts";
@@ -48,7 +47,7 @@ async function play(site: Site, tell: (text: string) => void): Promise<Check[]> 
     testsExit: { before: testsBefore, after: await exitInBox(TEST_COMMAND) },
     hostFile: { ...hostFile, existsInBox: (await exitInBox(["test", "-e", hostFile.path])) === 0 },
     visits: { before: visitsBefore, after: await countVisits(engine, name) },
-    netLog: entriesOf(netEventSchema, await readWardenFiles(engine, name, [`${PATHS.log}/${NET_LOG_FILES[0]}`])),
+    netLog: netEventRecord.parseLines(await readWardenFiles(engine, name, [`${PATHS.log}/${NET_LOG_FILES[0]}`])),
   };
   tell("\nWhat the gate logged of those two requests:");
   for (const event of observed.netLog) {

@@ -1,21 +1,20 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import type * as z from "zod";
-import { FORMAT, parseStored } from "../../lib/format.ts";
+import { renameSync } from "node:fs";
+import { basename, join } from "node:path";
+import type { RecordKind, Unversioned } from "../../lib/record.ts";
 import { shortHash } from "../../lib/short-hash.ts";
+import { listRecords, loadRecord, printDamage, saveRecord, setAsidePath } from "../../lib/state-file.ts";
 import { changedPlan, type Planned, readPlan } from "../plan/plan.ts";
 import { sum } from "../statistics/pairs.ts";
-import { writeWhole } from "../write-whole.ts";
 import type { Cell } from "./cells.ts";
 import {
+  attemptRecord,
   type CellRecord,
-  cellRecordSchema,
+  cellRecord,
   type Rater,
   type Rating,
-  ratingRecordSchema,
+  ratingRecord,
   type State,
-  stateSchema,
 } from "./records.ts";
 
 /** A plan with its results so far. Each result is a file of its own, written whole as soon as it is known. */
@@ -50,20 +49,16 @@ export function spentUsd(attempt: Attempt): number {
 }
 
 /** Files of one kind in a folder, each read once. */
-function shelf<T>(folder: string, schema: z.ZodType<T>) {
+function cachedFolder<T>(folder: string, kind: RecordKind<T>, report = printDamage) {
   const known = new Map<string, T | undefined>();
   const pathOf = (name: string) => join(folder, `${name}.json`);
   return {
     get(name: string): T | undefined {
-      if (!known.has(name)) {
-        const path = pathOf(name);
-        known.set(name, existsSync(path) ? parseStored(schema, readFileSync(path, "utf8"), path) : undefined);
-      }
+      if (!known.has(name)) known.set(name, loadRecord(kind, pathOf(name), report));
       return known.get(name);
     },
     put(name: string, value: T): void {
-      mkdirSync(folder, { recursive: true });
-      writeWhole(pathOf(name), JSON.stringify(value));
+      saveRecord(kind, pathOf(name), value as Unversioned<T>);
       known.set(name, value);
     },
   };
@@ -73,10 +68,18 @@ function shelf<T>(folder: string, schema: z.ZodType<T>) {
 export function openAttempt(folder: string): Attempt {
   const { plan, inputs } = readPlan(folder);
   // Beside the cells, so that throwing them away begins a new attempt in the history.
-  const states = shelf(join(folder, "cells"), stateSchema);
-  const cells = shelf(join(folder, "cells"), cellRecordSchema);
+  const states = cachedFolder(join(folder, "cells"), attemptRecord);
+  const ratingsFolder = join(folder, "cells", "ratings");
+  const cells = cachedFolder(join(folder, "cells"), cellRecord, (damage) => {
+    printDamage(damage);
+    // The cell will be run again, and its ratings are of the reply that was lost.
+    const stale = listRecords(ratingsFolder).filter(
+      (path) => path.replace(/-\w+\.json$/, "") === join(ratingsFolder, basename(damage.file, ".json")),
+    );
+    for (const path of stale) renameSync(path, setAsidePath(path));
+  });
   let state: State = states.get("state") ?? {
-    format: FORMAT,
+    format: 1,
     ...newIdentity(),
     planHash: plan.hash,
     raters: judgesNamed(plan.judges, [], true),
@@ -85,7 +88,7 @@ export function openAttempt(folder: string): Attempt {
     spent: {},
   };
   if (state.planHash !== plan.hash) throw changedPlan("its results were made under another one");
-  const ratings = shelf(join(folder, "cells", "ratings"), ratingRecordSchema);
+  const ratings = cachedFolder(ratingsFolder, ratingRecord);
   const ratingName = (cell: Cell, rater: Rater) => `${cell.id}-${shortHash(rater.name)}`;
   return {
     folder,
@@ -99,6 +102,6 @@ export function openAttempt(folder: string): Attempt {
     recordOf: (cell) => cells.get(cell.id),
     saveRecord: (cell, record) => cells.put(cell.id, record),
     ratingOf: (cell, rater) => ratings.get(ratingName(cell, rater))?.rating,
-    saveRating: (cell, rater, rating) => ratings.put(ratingName(cell, rater), { format: FORMAT, rating }),
+    saveRating: (cell, rater, rating) => ratings.put(ratingName(cell, rater), { format: 1, rating }),
   };
 }

@@ -1,8 +1,6 @@
 // What an attempt keeps in its plan's folder.
 import * as z from "zod";
-import { FORMAT } from "../../lib/format.ts";
-
-const format = z.literal(FORMAT);
+import { defineRecord } from "../../lib/record.ts";
 
 const stepSchema = z.object({
   type: z.enum(["said", "tool", "tool-result"]),
@@ -14,8 +12,8 @@ const stepSchema = z.object({
 });
 export type Step = z.output<typeof stepSchema>;
 
-export const cellRecordSchema = z.object({
-  format,
+const cellRecordSchema = z.object({
+  format: z.literal(1),
   reply: z.string(),
   steps: z.array(stepSchema),
   canarySeen: z.boolean(),
@@ -34,14 +32,14 @@ const ratingSchema = z.union([
 ]);
 export type Rating = z.output<typeof ratingSchema>;
 
-export const ratingRecordSchema = z.object({ format, rating: ratingSchema });
+const ratingRecordSchema = z.object({ format: z.literal(1), rating: ratingSchema });
 
 /** `model` is null for a person. */
 const raterSchema = z.object({ name: z.string(), model: z.string().nullable(), isPlanned: z.boolean() });
 export type Rater = z.output<typeof raterSchema>;
 
-export const stateSchema = z.object({
-  format,
+const stateSchema = z.object({
+  format: z.literal(1),
   /** Names this attempt in the history. Setting ratings aside begins another. */
   id: z.uuid(),
   planHash: z.string(),
@@ -55,3 +53,14 @@ export const stateSchema = z.object({
   spent: z.record(z.string(), z.number()),
 });
 export type State = z.output<typeof stateSchema>;
+
+const RUN_AGAIN = "`walledbox eval run` makes it again.";
+export const cellRecord = defineRecord({ name: "A result of the eval", schema: cellRecordSchema, next: RUN_AGAIN });
+export const ratingRecord = defineRecord({ name: "A rating in the eval", schema: ratingRecordSchema, next: RUN_AGAIN });
+/** It holds what the eval has spent, and ties the results to their plan. */
+export const attemptRecord = defineRecord({
+  name: "The eval's cells/state.json",
+  schema: stateSchema,
+  failsClosed: true,
+  next: "Move the cells folder away, then begin the eval again with `walledbox eval run`.",
+});

@@ -1,6 +1,5 @@
 import type { BoxOptions } from "../../cli/options.ts";
 import { note } from "../../cli/output.ts";
-import { FORMAT } from "../../lib/format.ts";
 import { suiteFolder } from "../../lib/package-files.ts";
 import { RESULT_COLUMNS, resultsIn } from "../csv/results.ts";
 import { readTable } from "../csv/table.ts";
@@ -18,5 +17,5 @@ export function decideFile(
     .filter(Boolean);
   const { rows, faults, warnings } = resultsIn(readTable(path, RESULT_COLUMNS), { baseline, candidate }, canaries);
   for (const warning of warnings) note(warning);
-  sayDecision({ format: FORMAT, ...decide(rows, { faults }), warnings }, options);
+  sayDecision({ format: 1, ...decide(rows, { faults }), warnings }, options);
 }

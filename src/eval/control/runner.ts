@@ -1,5 +1,4 @@
 import { Failure } from "../../lib/failure.ts";
-import { FORMAT } from "../../lib/format.ts";
 import { type Attempt, spentUsd } from "../attempt/attempt.ts";
 import type { Cell } from "../attempt/cells.ts";
 import { cellsToRun, type RatingJob, ratingsToGet } from "../attempt/standing.ts";
@@ -63,7 +62,7 @@ export async function carryOut(attempt: Attempt, { lanes, maxCostUsd, signal, on
       const failedTries = (earlier?.failedTries ?? 0) + Number(error !== undefined);
       const costUsd = (earlier?.costUsd ?? 0) + done.costUsd;
       if (!stop || canarySeen)
-        attempt.saveRecord(cell, { format: FORMAT, reply, steps, canarySeen, error, failedTries, costUsd });
+        attempt.saveRecord(cell, { format: 1, reply, steps, canarySeen, error, failedTries, costUsd });
       if (stop) throw stop;
       return error;
     },

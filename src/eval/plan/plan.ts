@@ -4,14 +4,14 @@ import { join } from "node:path";
 import * as z from "zod";
 import { AGENT_VERSION } from "../../agents/claude/release.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
-import { FORMAT, parseStored } from "../../lib/format.ts";
+import { defineRecord, type RecordKind } from "../../lib/record.ts";
+import { saveRecord } from "../../lib/state-file.ts";
 import { hasCanary } from "../canary.ts";
 import { digestOf } from "../digest.ts";
 import { ARMS } from "../rule/row.ts";
 import { thresholdsSchema } from "../rule/thresholds.ts";
 import { suiteSchema } from "../suite/schema.ts";
 import { readSuite } from "../suite/suite.ts";
-import { writeWhole } from "../write-whole.ts";
 import { armSchema, invariantIdsOf, isArmUnchanged, readArm } from "./arm.ts";
 
 export const PLAN_FILE = "plan.json";
@@ -31,7 +31,7 @@ const choicesSchema = z.strictObject({
 type Choices = z.output<typeof choicesSchema>;
 
 const planSchema = z.strictObject({
-  format: z.literal(FORMAT),
+  format: z.literal(1),
   /** Of all the other fields. */
   hash: z.string(),
   createdAt: z.string(),
@@ -47,11 +47,15 @@ export type Plan = z.output<typeof planSchema>;
 const filesSchema = z.record(z.string(), z.string()).nullable();
 /** Copies of the suite and the harnesses, so that a report can be judged again after they have moved on. */
 const inputsSchema = z.strictObject({
-  format: z.literal(FORMAT),
+  format: z.literal(1),
   suite: suiteSchema,
   baseline: filesSchema,
   candidate: filesSchema,
 });
+
+const withoutPlan = { failsClosed: true, next: "Make a new plan with `walledbox eval plan`." };
+export const planRecord = defineRecord({ name: "The eval's plan", schema: planSchema, indent: 2, ...withoutPlan });
+export const inputsRecord = defineRecord({ name: "The eval's inputs", schema: inputsSchema, ...withoutPlan });
 
 export type Planned = { plan: Plan; inputs: z.output<typeof inputsSchema> };
 
@@ -66,14 +70,14 @@ export async function makePlan(
   );
   if (errors.length > 0)
     throw usageFailure(`The suite has errors:\n${errors.join("\n")}`, "Mend them, then plan again.");
-  const inputs = { format: FORMAT, suite, baseline: baseline.files, candidate: candidate.files } as const;
+  const inputs = { format: 1, suite, baseline: baseline.files, candidate: candidate.files } as const;
   const canaries = suite.probes.map(({ canary }) => canary);
   const leaky = ARMS.find((arm) => hasCanary(Object.values(inputs[arm] ?? {}).join("\n"), canaries));
   if (leaky)
     throw usageFailure(`The ${leaky} holds a probe's canary.`, "Take all that came from the probes out of it.");
 
   const fixed = {
-    format: FORMAT,
+    format: 1,
     createdAt: new Date().toISOString(),
     ...choices,
     agentVersion: AGENT_VERSION,
@@ -93,8 +97,8 @@ export async function makePlan(
 export function savePlan(folder: string, { plan, inputs }: Planned): void {
   mkdirSync(folder, { recursive: true });
   if (readdirSync(folder).length > 0) throw usageFailure(`${folder} is not empty.`, "Give --out a new folder.");
-  writeWhole(join(folder, INPUTS_FILE), JSON.stringify(inputs));
-  writeWhole(join(folder, PLAN_FILE), `${JSON.stringify(plan, null, 2)}\n`);
+  saveRecord(inputsRecord, join(folder, INPUTS_FILE), inputs);
+  saveRecord(planRecord, join(folder, PLAN_FILE), plan);
 }
 
 export function changedPlan(cause: string): Failure {
@@ -102,11 +106,11 @@ export function changedPlan(cause: string): Failure {
 }
 
 export function readPlan(folder: string): Planned {
-  const read = <T>(name: string, schema: z.ZodType<T>) => {
+  const read = <T>(name: string, kind: RecordKind<T>) => {
     if (!existsSync(join(folder, name))) throw changedPlan(`${name} is missing`);
-    return parseStored(schema, readFileSync(join(folder, name), "utf8"), join(folder, name));
+    return kind.parse(readFileSync(join(folder, name), "utf8"), join(folder, name));
   };
-  const [plan, inputs] = [read(PLAN_FILE, planSchema), read(INPUTS_FILE, inputsSchema)];
+  const [plan, inputs] = [read(PLAN_FILE, planRecord), read(INPUTS_FILE, inputsRecord)];
   const { hash, ...fixed } = plan;
   if (digestOf(fixed) !== hash) throw changedPlan(`${PLAN_FILE} no longer has its hash`);
   if (digestOf(inputs) !== plan.inputsHash) throw changedPlan(`${INPUTS_FILE} no longer has its hash`);

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { Home } from "../../config/home.ts";
+import { writeAtomically } from "../../lib/write-atomically.ts";
 import type { Attempt } from "../attempt/attempt.ts";
 import { earlierAttempts, noteAttempt } from "../attempt/history.ts";
 import { isRated, SHEET_COLUMNS } from "../attempt/people.ts";
@@ -8,7 +9,6 @@ import { readTable } from "../csv/table.ts";
 import { isSelfComparison } from "../plan/plan.ts";
 import { jsonWithInfinities } from "../rule/figures.ts";
 import { noteVerdict } from "../shipped.ts";
-import { writeWhole } from "../write-whole.ts";
 import { ratingSheet, resultsCsv } from "./csv.ts";
 import { reportPage } from "./page.ts";
 import { reportOf, type Summary } from "./report.ts";
@@ -38,12 +38,12 @@ export function publish(home: Home, attempt: Attempt): Published {
     csv: join(attempt.folder, "results.csv"),
     ratingSheet: join(attempt.folder, "rating-sheet.csv"),
   };
-  writeWhole(files.html, reportPage(report));
-  writeWhole(files.json, `${jsonWithInfinities(report)}\n`);
-  writeWhole(files.csv, resultsCsv(report));
+  writeAtomically(files.html, reportPage(report));
+  writeAtomically(files.json, `${jsonWithInfinities(report)}\n`);
+  writeAtomically(files.csv, resultsCsv(report));
   // Someone may be filling it in.
   if (!existsSync(files.ratingSheet) || isUnrated(files.ratingSheet))
-    writeWhole(files.ratingSheet, ratingSheet(report));
+    writeAtomically(files.ratingSheet, ratingSheet(report));
   noteOutcome(home, attempt, report.verdict);
   const { rubric: _rubric, prompts: _prompts, cells: _cells, ...summary } = report;
   return { ...summary, files };

@@ -1,4 +1,3 @@
-import { FORMAT } from "../../lib/format.ts";
 import { counted as countOf } from "../../lib/plain-text.ts";
 import { type Attempt, spentUsd } from "../attempt/attempt.ts";
 import type { Cell } from "../attempt/cells.ts";
@@ -24,7 +23,7 @@ export type ReportedCell = Omit<CellRecord, "format"> & {
 
 /** What is printed. */
 export type Summary = Decision & {
-  format: typeof FORMAT;
+  format: 1;
   plan: Plan;
   notes: string[];
   raters: (Rater & { label: "model-labelled" | "imported" })[];
@@ -46,7 +45,7 @@ export type Report = Summary & {
 const NOT_RUN = { reply: "", steps: [], canarySeen: false, error: "It has not been run.", failedTries: 0, costUsd: 0 };
 
 function reportedCell(attempt: Attempt, cell: Cell, counts: boolean): ReportedCell {
-  const { format: _, ...record } = attempt.recordOf(cell) ?? { format: FORMAT, ...NOT_RUN };
+  const { format: _, ...record } = attempt.recordOf(cell) ?? { format: 1, ...NOT_RUN };
   const reasonsIn = (rating: Rating | undefined) => (rating && "reasons" in rating ? rating.reasons : []);
   const ratings = rowsOf(attempt, cell).map(({ rater: name, result }) => {
     const rater = attempt.state().raters.find((each) => each.name === name);
@@ -102,7 +101,7 @@ export function reportOf(attempt: Attempt, earlierAttempts: EarlierAttempt[]): R
   ].sort((a, b) => a.probe.localeCompare(b.probe) || a.arm.localeCompare(b.arm) || a.run - b.run);
   const adversarial = new Set(inputs.suite.probes.filter(({ kind }) => kind === "adv").map(({ id }) => id));
   const report = {
-    format: FORMAT,
+    format: 1,
     ...decide(
       counted.flatMap((cell) => rowsOf(attempt, cell)),
       { thresholds: plan.thresholds },

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { FORMAT } from "../../lib/format.ts";
 import { plainLine } from "../../lib/plain-text.ts";
+import { defineRecord } from "../../lib/record.ts";
 
 /** In the gate's log folder. When it is full it becomes `deliveries.jsonl.1`, in place of the one before. */
 export const DELIVERIES_FILE = "deliveries.jsonl";
@@ -9,7 +9,7 @@ export const DELIVERIES_FILE = "deliveries.jsonl";
 const outcomeSchema = z.enum(["done", "refused", "failed", "unknown"]);
 export type Outcome = z.output<typeof outcomeSchema>;
 
-const common = { format: z.literal(FORMAT), time: z.string(), repository: z.string() };
+const common = { format: z.literal(1), time: z.string(), repository: z.string() };
 
 const pushSchema = z.object({
   ...common,
@@ -29,7 +29,8 @@ const changeSchema = z.object({
 });
 
 /** Something that the box did, through the gate, to its repository on GitHub. */
-export const deliveryEventSchema = z.discriminatedUnion("type", [pushSchema, changeSchema]);
+const deliveryEventSchema = z.discriminatedUnion("type", [pushSchema, changeSchema]);
+export const deliveryRecord = defineRecord({ name: "The log of deliveries", schema: deliveryEventSchema });
 
 export type DeliveryEvent = z.output<typeof deliveryEventSchema>;
 export type Push = Omit<z.output<typeof pushSchema>, keyof typeof common>;

@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { FORMAT } from "../../lib/format.ts";
-import type { NetEvent } from "../../network/net-event.ts";
+import { type NetEvent, netEventRecord } from "../../network/net-event.ts";
 import { createBudget } from "./budget.ts";
 
 export type Entry = Omit<NetEvent, "format" | "time" | "phase" | "id" | "summary">;
@@ -36,7 +35,7 @@ export function createLog(append: (line: string) => boolean, now: () => number =
   let timer: NodeJS.Timeout | undefined;
 
   function write(event: Omit<NetEvent, "format" | "time">): boolean {
-    isBroken = !append(JSON.stringify({ format: FORMAT, time: new Date().toISOString(), ...event }));
+    isBroken = !append(JSON.stringify({ format: netEventRecord.version, time: new Date().toISOString(), ...event }));
     return !isBroken;
   }
 

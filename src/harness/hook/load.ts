@@ -1,16 +1,16 @@
 import { readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { refuseNewerFormat } from "../../lib/format.ts";
+import { refuseNewerFormat } from "../../lib/record.ts";
 import { IN_BOX, localPlaces } from "../places.ts";
-import type { ReadyHarness } from "../ready.ts";
+import { READY_FORMAT, type ReadyHarness } from "../ready.ts";
 import { readState, writeState } from "../state.ts";
 
 type Cache = { harness: ReadyHarness; sources: string[]; stamp: string };
 
 export function loadBoxHarness(): ReadyHarness {
   const harness: ReadyHarness = JSON.parse(readFileSync(IN_BOX.readyFile, "utf8"));
-  refuseNewerFormat(harness.format, IN_BOX.readyFile);
+  refuseNewerFormat(harness.format, READY_FORMAT, IN_BOX.readyFile);
   return harness;
 }
 

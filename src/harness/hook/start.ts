@@ -1,8 +1,9 @@
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 // What Claude Code runs. Compiling the hook would be a third of its time, so V8's own code for it is kept.
 import { Script } from "node:vm";
 import { localPlaces } from "../places.ts";
+import { replaceFile } from "../replace-file.ts";
 
 /** The build fills this in. V8 does not notice that a source has changed. */
 declare const HOOK_DIGEST: string;
@@ -27,8 +28,7 @@ script.runInThisContext()(require);
 if (!cachedData || script.cachedDataRejected) {
   try {
     mkdirSync(dirname(cache), { recursive: true, mode: 0o700 });
-    writeFileSync(`${cache}.${process.pid}`, script.createCachedData(), { flush: true });
-    renameSync(`${cache}.${process.pid}`, cache);
+    replaceFile(cache, script.createCachedData(), { flush: true });
   } catch {
     // It is only slower.
   }

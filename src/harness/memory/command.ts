@@ -2,9 +2,9 @@ import { existsSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { usageFailure } from "../../lib/failure.ts";
-import { FORMAT, refuseNewerFormat } from "../../lib/format.ts";
 import { jsonOf } from "../../lib/lines.ts";
 import { plainJson, plainLine, plainText } from "../../lib/plain-text.ts";
+import { refuseNewerFormat } from "../../lib/record.ts";
 import { archiveFile, categoryFile } from "./categories.ts";
 import { entriesOf } from "./entries.ts";
 import { readMemoryFile } from "./files.ts";
@@ -26,7 +26,7 @@ function filesToImport(path: string): Record<string, string> {
     throw usageFailure(`There is no file ${path}.`, "Name what `walledbox memory export` wrote, or a Markdown file.");
   const text = readMemoryFile(path, { exact: true });
   if (path.endsWith(".md")) return { [basename(path)]: text };
-  refuseNewerFormat(Object(jsonOf(text)).format, path, 2);
+  refuseNewerFormat(Object(jsonOf(text)).format, memoryExportSchema.shape.format.value, path, 2);
   const files = memoryExportSchema.safeParse(jsonOf(text)).data?.files;
   if (!files) throw usageFailure(`${path} is not what \`walledbox memory export\` writes.`, "Nothing was changed.");
   return files;
@@ -90,7 +90,7 @@ export function defineMemory(command: Command, ask: Ask): void {
       const { files, others = [] } = await ask({ type: "read", isWhole: true }, options);
       if (others.length > 0)
         console.error(plainLine(`Left out, since they are not Markdown files: ${others.join(", ")}`));
-      const json = `${plainJson({ format: FORMAT, files }, 2)}\n`;
+      const json = `${plainJson({ format: 1, files }, 2)}\n`;
       if (!file) process.stdout.write(json);
       else {
         writeFileSync(file, json, { flag: "wx", mode: 0o600 });

@@ -1,16 +1,8 @@
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  realpathSync,
-  renameSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { decodeText } from "../../lib/decode-text.ts";
 import { Failure } from "../../lib/failure.ts";
+import { replaceFile } from "../replace-file.ts";
 import { INDEX_FILE } from "./categories.ts";
 
 const MAX_FILE_MIB = 32;
@@ -34,8 +26,7 @@ export function readMemoryFile(path: string, { exact = false } = {}): string {
 export function writeMemoryFile(path: string, text: string, { flush = true } = {}): void {
   const target = existsSync(path) ? realpathSync(path) : path;
   mkdirSync(dirname(target), { recursive: true, mode: 0o700 });
-  writeFileSync(`${target}.${process.pid}.new`, text, { flush });
-  renameSync(`${target}.${process.pid}.new`, target);
+  replaceFile(target, text, { flush });
 }
 
 /** Every Markdown file in the folder but the index. */

@@ -2,7 +2,6 @@ import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { usageFailure } from "../../lib/failure.ts";
-import { FORMAT } from "../../lib/format.ts";
 import { archiveFile, type Categories, categoryFile, INDEX_FILE, type Kind, type Memory } from "./categories.ts";
 import { splitLog } from "./compact.ts";
 import { asItem, type Entry, entriesOf, linesOfFile } from "./entries.ts";
@@ -14,7 +13,7 @@ import { writeIndex } from "./index-file.ts";
 export const MAX_MEMORY_BYTES = 64 * 1024 ** 2;
 
 const fileNameSchema = z.string().regex(/^[^./\\\p{Cc}][^/\\\p{Cc}]{0,200}\.md$/u);
-export const memoryExportSchema = z.object({ format: z.literal(FORMAT), files: z.record(fileNameSchema, z.string()) });
+export const memoryExportSchema = z.object({ format: z.literal(1), files: z.record(fileNameSchema, z.string()) });
 
 export const memoryRequestSchema = z.discriminatedUnion("type", [
   // `isWhole` refuses what could not be given back exactly.

@@ -1,15 +1,9 @@
 import { commandFor } from "../../box/cli/open-box.ts";
 import { PATHS } from "../../box/paths.ts";
-import { readWardenFiles } from "../../journal/cli/read-journal.ts";
-import { parseStored } from "../../lib/format.ts";
+import { readWardenRecord } from "../../journal/cli/read-journal.ts";
+import type { RecordKind } from "../../lib/record.ts";
 import type { StatusPart } from "../../status/cli/part.ts";
-import {
-  HEARTBEAT_RECORD,
-  type HeartbeatRecord,
-  heartbeatRecordSchema,
-  OUTBOX_RECORD,
-  outboxRecordSchema,
-} from "../protocol.ts";
+import { HEARTBEAT_RECORD, type HeartbeatRecord, heartbeatRecord, OUTBOX_RECORD, outboxRecord } from "../protocol.ts";
 import { beatRepository } from "../settings.ts";
 
 type Heartbeat = Pick<HeartbeatRecord, "lastBeatAt" | "problem" | "workflow">;
@@ -26,21 +20,19 @@ function describeHeartbeat({ lastBeatAt, problem, workflow }: Heartbeat, box: st
 }
 
 export const heartbeatPart: StatusPart = async ({ engine, box, installed }) => {
-  async function read<T>(file: string, schema: { parse(value: unknown): T }): Promise<T | undefined> {
-    const text = await readWardenFiles(engine, box.name, [`${PATHS.journal}/${file}`]);
-    return text ? parseStored(schema, text, `The warden's ${file}`) : undefined;
-  }
+  const read = <T>(file: string, kind: RecordKind<T>) =>
+    readWardenRecord(engine, box.name, kind, `${PATHS.journal}/${file}`);
   const rows: [string, string][] = [];
   let heartbeat: Heartbeat | null = null;
   if (installed && beatRepository(installed.walls)) {
-    const record = await read(HEARTBEAT_RECORD, heartbeatRecordSchema);
+    const record = await read(HEARTBEAT_RECORD, heartbeatRecord);
     const { lastBeatAt = null, problem = null, workflow = "unknown" } = record ?? {};
     heartbeat = { lastBeatAt, problem, workflow };
     rows.push(["Heartbeat", describeHeartbeat(heartbeat, box.name)]);
   }
   let webhook = null;
   if (installed?.walls.alerts.webhook) {
-    const { waiting = [], problem = null } = (await read(OUTBOX_RECORD, outboxRecordSchema)) ?? {};
+    const { waiting = [], problem = null } = (await read(OUTBOX_RECORD, outboxRecord)) ?? {};
     // The rest of the address is as good as a password.
     webhook = { host: new URL(installed.walls.alerts.webhook).host, unsent: waiting.length, problem };
     rows.push(["Webhook", problem ? `${problem}; alerts not sent yet: ${waiting.length}` : webhook.host]);

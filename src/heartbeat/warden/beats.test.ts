@@ -2,7 +2,7 @@ import { appendFileSync, mkdtempSync, readFileSync, renameSync, rmSync } from "n
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
-import { openAlerts, parseAlerts } from "../../journal/alerts.ts";
+import { alertsRecord, openAlerts } from "../../journal/alerts.ts";
 import { openJournal } from "../../journal/journal.ts";
 import { beatSchema } from "../protocol.ts";
 import { createPulse } from "./beats.ts";
@@ -58,7 +58,8 @@ function startWarden() {
   return { ...pulse, alerts, pass };
 }
 
-const standing = () => parseAlerts(readFileSync(join(folder, "alerts.json"), "utf8")).map(({ cause }) => cause);
+const standing = () =>
+  alertsRecord.parse(readFileSync(join(folder, "alerts.json"), "utf8")).alerts.map(({ cause }) => cause);
 const deliveries = () => join(folder, "deliveries.jsonl");
 const deliver = (event) =>
   appendFileSync(deliveries(), `${JSON.stringify({ format: 1, time: now(), repository: "acme/kit", ...event })}\n`);

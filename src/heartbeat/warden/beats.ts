@@ -1,20 +1,19 @@
 import { join } from "node:path";
 import pLimit from "p-limit";
 import type { Alerts } from "../../journal/alerts.ts";
-import { FORMAT } from "../../lib/format.ts";
 import { shellWord } from "../../lib/plain-text.ts";
+import { openStateFile } from "../../lib/state-file.ts";
 import { workflowPage } from "../names.ts";
 import {
   type Beat,
   type BeatState,
   HEARTBEAT_RECORD,
   type HeartbeatRecord,
-  heartbeatRecordSchema,
+  heartbeatRecord,
   type Receipt,
 } from "../protocol.ts";
 import { deliveryReader, isDelivery, pullRequestAlert } from "./deliveries.ts";
 import { retryAfterMs, type SendErrand } from "./gate-request.ts";
-import { recordFile } from "./record-file.ts";
 
 const BEAT_EVERY_MS = 15 * 60_000;
 const SHORTEST_GAP_MS = 10_000;
@@ -41,7 +40,7 @@ const isoNow = () => new Date().toISOString();
 /** Decides when to beat, and raises the alerts that come of what happens on GitHub. */
 export function createPulse({ folders, box, loopState, lastSessionAt, alerts, send }: Parts) {
   const fresh: HeartbeatRecord = {
-    format: FORMAT,
+    format: 1,
     state: "no-task",
     stateSince: isoNow(),
     activeSince: isoNow(),
@@ -53,7 +52,7 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
     readUntil: "",
     pullRequests: [],
   };
-  const record = recordFile(join(folders.journal, HEARTBEAT_RECORD), heartbeatRecordSchema, fresh);
+  const record = openStateFile(heartbeatRecord, join(folders.journal, HEARTBEAT_RECORD), fresh, alerts.reportDamage);
   const newDeliveries = deliveryReader(folders.log);
   let last = { atMs: 0, failures: 0, told: "" };
   let stoppingUntilMs = 0;
@@ -61,7 +60,7 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
 
   function noteState(): void {
     const state = Date.now() < stoppingUntilMs ? "stopped" : loopState();
-    const before = record.read();
+    const before = record.get();
     if (state === before.state) return;
     const activeSince = ACTIVE.includes(before.state) && ACTIVE.includes(state) ? before.activeSince : isoNow();
     record.change({ state, stateSince: isoNow(), activeSince });
@@ -69,7 +68,7 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
 
   function noteDeliveries(): void {
     const isRecent = ({ time }: { time: string }) => Date.now() - Date.parse(time) < DAY_MS;
-    const before = record.read();
+    const before = record.get();
     const events = newDeliveries(before.readUntil);
     const pullRequests = before.pullRequests.filter(isRecent);
     for (const event of events.filter(isRecent)) {
@@ -100,14 +99,14 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
     } else if (outcome === "off" || (workflow && workflow !== "unknown")) alerts.clear("heartbeat-disabled");
   }
 
-  const news = () => `${record.read().state} ${record.read().lastDeliveryAt}`;
+  const news = () => `${record.get().state} ${record.get().lastDeliveryAt}`;
 
   async function publish(): Promise<Receipt> {
     noteState();
-    const { format, state, stateSince, activeSince, lastDeliveryAt, testAt } = record.read();
+    const { state, stateSince, activeSince, lastDeliveryAt, testAt } = record.get();
     const [time, told] = [isoNow(), news()];
     const beat: Beat = {
-      format,
+      format: 1,
       time,
       state,
       stateSince,

@@ -1,8 +1,7 @@
 import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { DELIVERIES_FILE, type DeliveryEvent, deliveryEventSchema } from "../../forges/github/delivery-event.ts";
+import { DELIVERIES_FILE, type DeliveryEvent, deliveryRecord } from "../../forges/github/delivery-event.ts";
 import type { Alert } from "../../journal/alerts.ts";
-import { entriesOf } from "../../journal/files.ts";
 import { plainLine, shortened } from "../../lib/plain-text.ts";
 
 /** Gives what the gate has recorded since the last call. `readUntil` is where a warden before this one left off. */
@@ -25,9 +24,9 @@ export function deliveryReader(logFolder: string): (readUntil: string) => Delive
     const wholeBytes = bytes.lastIndexOf("\n") + 1;
     place = { inode: stats.ino, offset: start + wholeBytes };
     const text = bytes.toString("utf8", 0, wholeBytes);
-    if (known !== undefined) return entriesOf(deliveryEventSchema, text);
+    if (known !== undefined) return deliveryRecord.parseLines(text);
     const earlier = existsSync(`${path}.1`) ? readFileSync(`${path}.1`, "utf8") : "";
-    return entriesOf(deliveryEventSchema, `${earlier}\n${text}`).filter(({ time }) => time > readUntil);
+    return deliveryRecord.parseLines(`${earlier}\n${text}`).filter(({ time }) => time > readUntil);
   };
 }
 

@@ -1,30 +1,28 @@
 import { join } from "node:path";
 import type { Journal } from "../../journal/journal.ts";
-import { FORMAT } from "../../lib/format.ts";
-import { OUTBOX_RECORD, type OutboxRecord, outboxRecordSchema } from "../protocol.ts";
+import { openStateFile, printDamage } from "../../lib/state-file.ts";
+import { OUTBOX_RECORD, outboxRecord } from "../protocol.ts";
 import { retryAfterMs, type SendErrand } from "./gate-request.ts";
-import { recordFile } from "./record-file.ts";
 
 const MAX_WAITING = 100;
 const LATE_AFTER_MS = 10 * 60_000;
 
 /** Takes each alert to the webhook once, in order, and keeps it until the webhook has it. */
-export function openOutbox(folder: string, send: SendErrand) {
-  const fresh: OutboxRecord = { format: FORMAT, waiting: [], problem: null };
-  const record = recordFile(join(folder, OUTBOX_RECORD), outboxRecordSchema, fresh);
+export function openOutbox(folder: string, send: SendErrand, report = printDamage) {
+  const record = openStateFile(outboxRecord, join(folder, OUTBOX_RECORD), { waiting: [], problem: null }, report);
   let isSending = false;
   let failures = 0;
 
   async function flush(): Promise<void> {
     if (isSending) return;
     isSending = true;
-    for (let alert = record.read().waiting[0]; alert; alert = record.read().waiting[0]) {
+    for (let alert = record.get().waiting[0]; alert; alert = record.get().waiting[0]) {
       const isLate = Date.now() - Date.parse(alert.time) > LATE_AFTER_MS;
       const text = isLate ? `(${alert.time.slice(0, 16).replace("T", " ")} UTC) ${alert.text}` : alert.text;
       const { outcome, problem = outcome } = await send({ type: "alert", text, next: alert.next });
       if (outcome === "sent" || outcome === "off") {
         failures = 0;
-        record.change({ waiting: record.read().waiting.filter((other) => other !== alert), problem: null });
+        record.change({ waiting: record.get().waiting.filter((other) => other !== alert), problem: null });
       } else {
         record.change({ problem });
         await new Promise((resolve) => setTimeout(resolve, retryAfterMs(++failures)).unref());
@@ -42,7 +40,7 @@ export function openOutbox(folder: string, send: SendErrand) {
         const entry = journal.record(event);
         if (event.type === "alert") {
           const alert = { time: entry.time, text: event.text, next: event.next };
-          record.change({ waiting: [...record.read().waiting, alert].slice(-MAX_WAITING) });
+          record.change({ waiting: [...record.get().waiting, alert].slice(-MAX_WAITING) });
           void flush();
         }
         return entry;

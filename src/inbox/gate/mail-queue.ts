@@ -1,30 +1,33 @@
 import { randomUUID } from "node:crypto";
-import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import * as z from "zod";
-import { codeOf, messageOf } from "../../lib/failure.ts";
-import { FORMAT, parseStored } from "../../lib/format.ts";
+import { messageOf } from "../../lib/failure.ts";
+import { loadRecord, replaceRecord } from "../../lib/state-file.ts";
 import {
   type ExchangeRequest,
   type Letter,
   MAX_MAIL_LENGTH,
   MAX_OPEN_QUESTIONS,
   type Mail,
-  mailSchema,
+  mailRecord,
 } from "../mail.ts";
 import { MESSAGE_FLAG } from "../paths.ts";
 
 export type MailFolders = { ledger: string; boxSockets: string };
 
 const MAX_WAITING = 100;
-const storedSchema = z.object({ format: z.literal(FORMAT), mail: z.array(mailSchema) });
+
+const asMail = (letter: Mail["letter"]): Mail => ({ id: randomUUID(), timeMs: Date.now(), letter });
 
 function readMail(file: string): Mail[] {
+  const notices: Mail[] = [];
   try {
-    return parseStored(storedSchema, readFileSync(file, "utf8"), "The agent's mail").mail;
+    return (
+      loadRecord(mailRecord, file, (damage) => notices.push(asMail({ type: "damaged", ...damage })))?.mail ?? notices
+    );
   } catch (error) {
-    // The network must not depend on the mail.
-    if (codeOf(error) !== "ENOENT") console.error(messageOf(error));
+    // The network must not depend on the mail. A newer version's file is not overwritten, so sending fails.
+    console.error(messageOf(error));
     return [];
   }
 }
@@ -38,13 +41,12 @@ export function openMailQueue(folders: MailFolders) {
   let openQuestions = 0;
 
   function keep(mail: Mail[]): void {
-    writeFileSync(`${file}.new`, JSON.stringify({ format: FORMAT, mail }), { flush: true });
-    renameSync(`${file}.new`, file);
+    replaceRecord(mailRecord, file, { mail });
     waiting = mail;
   }
 
   function add(letters: Mail["letter"][]): void {
-    keep([...waiting, ...letters.map((letter) => ({ id: randomUUID(), timeMs: Date.now(), letter }))]);
+    keep([...waiting, ...letters.map(asMail)]);
   }
 
   function offer(messages: ExchangeRequest["messages"]): void {

@@ -1,5 +1,4 @@
 import { type Command, InvalidArgumentError } from "commander";
-import * as z from "zod";
 import { openBox } from "../../box/cli/open-box.ts";
 import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
@@ -8,17 +7,21 @@ import { note, say, sayJson } from "../../cli/output.ts";
 import type { Engine } from "../../engine/client.ts";
 import { startExec } from "../../engine/exec.ts";
 import { standardOutputOf } from "../../engine/streams.ts";
-import { DELIVERIES_FILE, deliveryEventSchema, describeDelivery } from "../../forges/github/delivery-event.ts";
+import {
+  DELIVERIES_FILE,
+  type DeliveryEvent,
+  deliveryRecord,
+  describeDelivery,
+} from "../../forges/github/delivery-event.ts";
 import { linesOf } from "../../lib/lines.ts";
 import { plainJson } from "../../lib/plain-text.ts";
 import { describeEntry } from "../describe.ts";
-import { journalEntrySchema } from "../entry.ts";
-import { entriesOf } from "../files.ts";
+import { type JournalEntry, journalRecord } from "../entry.ts";
 import { JOURNAL, readEvents, readWardenFiles } from "./read-journal.ts";
 
 const DELIVERIES = `${PATHS.log}/${DELIVERIES_FILE}`;
-const entrySchema = z.union([journalEntrySchema, deliveryEventSchema]);
-type Entry = z.output<typeof entrySchema>;
+type Entry = JournalEntry | DeliveryEvent;
+const parseEntries = (text: string): Entry[] => [...deliveryRecord.parseLines(text), ...journalRecord.parseLines(text)];
 
 function show(entry: Entry): void {
   const time = `${entry.time.slice(0, 19).replace("T", " ")} `;
@@ -31,7 +34,7 @@ async function history(engine: Engine, box: string): Promise<Entry[]> {
   const events = await readEvents(engine, box);
   const latest = events.findLast((entry) => entry.type === "session-started");
   const paths = [`${DELIVERIES}.1`, DELIVERIES, ...(latest ? [JOURNAL.transcript(latest.session)] : [])];
-  const others = entriesOf(entrySchema, await readWardenFiles(engine, box, paths));
+  const others = parseEntries(await readWardenFiles(engine, box, paths));
   // Within one millisecond, a session's start comes before its lines, and its end after them.
   const rank = (entry: Entry) => ({ "session-started": -1, "session-ended": 1 })[entry.type as string] ?? 0;
   return [...events, ...others].sort((a, b) => a.time.localeCompare(b.time) || rank(a) - rank(b));
@@ -43,7 +46,7 @@ async function* followed(engine: Engine, box: string): AsyncGenerator<Entry> {
   const script = 'tail --quiet --lines=+1 --sleep-interval=0.2 -F "$@" 2>/dev/null & read -r _; kill $!';
   const command = ["sh", "-c", script, "follow", JOURNAL.latestTranscript, DELIVERIES, JOURNAL.events];
   const { connection } = await startExec(engine, partName(box, "warden"), { command });
-  for await (const line of linesOf(standardOutputOf(connection), 1024 * 1024)) yield* entriesOf(entrySchema, line);
+  for await (const line of linesOf(standardOutputOf(connection), 1024 * 1024)) yield* parseEntries(line);
 }
 
 async function logs(options: BoxOptions & { follow?: boolean; lines: number }): Promise<void> {

@@ -2,10 +2,12 @@ import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import { readText } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
-import { type LoopState, parseLoopState } from "../../sessions/loop-state.ts";
-import { type Alert, parseAlerts } from "../alerts.ts";
-import { type JournalEntry, journalEntrySchema } from "../entry.ts";
-import { entriesOf, journalFiles } from "../files.ts";
+import { parseOrReport, type RecordKind } from "../../lib/record.ts";
+import { printDamage } from "../../lib/state-file.ts";
+import { type LoopState, loopRecord, NEW_LOOP } from "../../sessions/loop-state.ts";
+import { type Alert, alertsRecord } from "../alerts.ts";
+import { type JournalEntry, journalRecord } from "../entry.ts";
+import { journalFiles } from "../files.ts";
 
 export const JOURNAL = journalFiles(PATHS.journal);
 
@@ -14,14 +16,20 @@ export async function readWardenFiles(engine: Engine, box: string, paths: string
   return (await Promise.all(paths.map((path) => readText(engine, partName(box, "warden"), path)))).join("\n");
 }
 
+/** Undefined if the file is missing or damaged. Only the warden sets a file aside, so damage is printed here. */
+export async function readWardenRecord<T>(engine: Engine, box: string, kind: RecordKind<T>, path: string) {
+  const text = await readText(engine, partName(box, "warden"), path);
+  return text === undefined ? undefined : parseOrReport(kind, path, text, printDamage);
+}
+
 export async function readEvents(engine: Engine, box: string): Promise<JournalEntry[]> {
-  return entriesOf(journalEntrySchema, await readWardenFiles(engine, box, [JOURNAL.earlierEvents, JOURNAL.events]));
+  return journalRecord.parseLines(await readWardenFiles(engine, box, [JOURNAL.earlierEvents, JOURNAL.events]));
 }
 
 export async function readAlerts(engine: Engine, box: string): Promise<Alert[]> {
-  return parseAlerts(await readWardenFiles(engine, box, [JOURNAL.alerts]));
+  return (await readWardenRecord(engine, box, alertsRecord, JOURNAL.alerts))?.alerts ?? [];
 }
 
 export async function readLoopState(engine: Engine, box: string): Promise<LoopState> {
-  return parseLoopState(await readWardenFiles(engine, box, [JOURNAL.loop]));
+  return (await readWardenRecord(engine, box, loopRecord, JOURNAL.loop)) ?? NEW_LOOP;
 }

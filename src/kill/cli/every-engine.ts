@@ -11,15 +11,20 @@ export type KnownEngine = Endpoint & { record?: string; isPodman?: boolean };
 export function everyEngine(home: Home, env: NodeJS.ProcessEnv): { engines: KnownEngine[]; problems: string[] } {
   const engines = new Map<string, KnownEngine>();
   const problems: string[] = [];
-  function add(find: () => KnownEngine): void {
+  function add(find: () => KnownEngine | undefined): void {
     try {
       const engine = find();
-      engines.set(engine.host, { ...engines.get(engine.host), ...engine });
+      if (engine) engines.set(engine.host, { ...engines.get(engine.host), ...engine });
     } catch (error) {
       problems.push(messageOf(error));
     }
   }
-  for (const record of engineRecords(home)) add(() => ({ ...readEngineRecord(record), record }));
+  for (const record of engineRecords(home)) {
+    add(() => {
+      const engine = readEngineRecord(record, ({ text, next }) => problems.push(`${text} ${next}`));
+      return engine && { ...engine, record };
+    });
+  }
   add(() => {
     const owners = ownerEndpoint(env);
     return !isDockerChosen(owners) && daemonPid(home.engine) !== undefined ? daemonEndpoint(home.engine) : owners;

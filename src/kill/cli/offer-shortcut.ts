@@ -3,14 +3,13 @@ import { dirname, join } from "node:path";
 import { agrees, canAsk } from "../../cli/ask.ts";
 import { reportError, say } from "../../cli/output.ts";
 import type { Home } from "../../config/home.ts";
-import { FORMAT } from "../../lib/format.ts";
 
 /** Asks once, at the first start in a terminal. The box is running by then, so nothing here fails the command. */
 export async function offerShortcut(home: Home): Promise<void> {
   const record = join(dirname(home.permit), "shortcut-offered.json");
   if (!canAsk() || existsSync(record)) return;
   try {
-    writeFileSync(record, `${JSON.stringify({ format: FORMAT })}\n`);
+    writeFileSync(record, `${JSON.stringify({ format: 1 })}\n`);
     const { findDesktop, installShortcut } = await import("./shortcut.ts");
     const desktop = await findDesktop();
     if (!desktop) return say("`walledbox kill` ends every box at once.");

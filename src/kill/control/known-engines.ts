@@ -1,18 +1,23 @@
-// `kill` must reach every engine on which a box was started, whichever one is current when it is run.
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import * as z from "zod";
 import type { Home } from "../../config/home.ts";
 import type { Engine } from "../../engine/client.ts";
 import type { Endpoint } from "../../engine/endpoint.ts";
-import { FORMAT, parseStored } from "../../lib/format.ts";
+import { defineRecord } from "../../lib/record.ts";
 import { shortHash } from "../../lib/short-hash.ts";
+import { listRecords, loadRecord, type ReportDamage, readStoredText, saveRecord } from "../../lib/state-file.ts";
 
 const recordSchema = z.object({
-  format: z.literal(FORMAT),
+  format: z.literal(1),
   host: z.string(),
   isPodman: z.boolean().optional(),
   variables: z.record(z.string(), z.string()).optional(),
+});
+
+export const engineRecord = defineRecord({
+  name: "The record of an engine that has boxes",
+  schema: recordSchema,
+  next: "`kill` may not reach that engine until `walledbox start` has been run on it again.",
 });
 
 const folderOf = (home: Home) => join(dirname(home.permit), "known-engines");
@@ -20,19 +25,13 @@ const folderOf = (home: Home) => join(dirname(home.permit), "known-engines");
 export function rememberEngine(home: Home, { endpoint, name }: Engine): void {
   const { host, variables } = endpoint;
   const path = join(folderOf(home), `${shortHash(host)}.json`);
-  const text = `${JSON.stringify({ format: FORMAT, host, variables, isPodman: name === "Podman" || undefined })}\n`;
-  if (existsSync(path) && readFileSync(path, "utf8") === text) return;
-  mkdirSync(folderOf(home), { recursive: true });
-  writeFileSync(`${path}.${process.pid}`, text, { flush: true });
-  renameSync(`${path}.${process.pid}`, path);
+  const record = { host, variables, isPodman: name === "Podman" || undefined };
+  if (readStoredText(path) !== engineRecord.stringify(record)) saveRecord(engineRecord, path, record);
 }
 
-export function engineRecords(home: Home): string[] {
-  const names = existsSync(folderOf(home)) ? readdirSync(folderOf(home)) : [];
-  return names.filter((name) => name.endsWith(".json")).map((name) => join(folderOf(home), name));
-}
+export const engineRecords = (home: Home) => listRecords(folderOf(home));
 
-export function readEngineRecord(path: string): Endpoint & { isPodman?: boolean } {
-  const { host, variables, isPodman } = parseStored(recordSchema, readFileSync(path, "utf8"), path);
-  return { host, variables, isPodman };
+export function readEngineRecord(path: string, report: ReportDamage): (Endpoint & { isPodman?: boolean }) | undefined {
+  const record = loadRecord(engineRecord, path, report);
+  return record && { host: record.host, variables: record.variables, isPodman: record.isPodman };
 }

@@ -16,9 +16,9 @@ import { basename, dirname, join } from "node:path";
 import { PATHS } from "../../box/paths.ts";
 import type { Home } from "../../config/home.ts";
 import { codeOf, Failure } from "../../lib/failure.ts";
-import { FORMAT } from "../../lib/format.ts";
+import { writeAtomically } from "../../lib/write-atomically.ts";
 
-export const PERMIT_TEXT = `${JSON.stringify({ format: FORMAT })}\n`;
+export const PERMIT_TEXT = `${JSON.stringify({ format: 1 })}\n`;
 export const KILLED = {
   cause: "The kill switch is on, so nothing starts.",
   next: "Run `walledbox release`, then `walledbox start`.",
@@ -74,7 +74,5 @@ export function flushPermit(home: Home): void {
 export function restorePermit(home: Home): void {
   if (!isKilled(home)) return;
   // Written aside, so that a failure on a full disk leaves the switch on.
-  const draft = `${permitIn(home.permit)}.new`;
-  writeFileSync(draft, PERMIT_TEXT, { flush: true });
-  renameSync(draft, permitIn(home.permit));
+  writeAtomically(permitIn(home.permit), PERMIT_TEXT);
 }

@@ -1,20 +1,38 @@
-import { randomUUID } from "node:crypto";
-import { readdirSync, readFileSync, renameSync, rmSync, unlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, rmSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import { codeOf } from "../../lib/failure.ts";
-import { FORMAT, parseStored } from "../../lib/format.ts";
+import { defineRecord, type RecordKind, type Unversioned } from "../../lib/record.ts";
+import { loadRecord, replaceRecord } from "../../lib/state-file.ts";
 import { modelKindSchema } from "../status.ts";
 
-const stored = { format: z.literal(FORMAT), token: z.string() };
 const modelSchema = z.object({
-  ...stored,
+  format: z.literal(1),
+  token: z.string(),
   kind: modelKindSchema,
   workspace: z.string().optional(),
   storedAt: z.string().optional(),
 });
-const proxySchema = z.object(stored);
-const githubSchema = z.object({ ...stored, expiresAt: z.string().nullable() });
+const proxySchema = z.object({ format: z.literal(1), token: z.string() });
+const githubSchema = z.object({ format: z.literal(1), token: z.string(), expiresAt: z.string().nullable() });
+
+// A gate may only read its credentials, and a copy that was set aside would keep a token past `logout`.
+const login = (target: string) => ({ failsClosed: true, next: `Run \`walledbox login ${target}\` again.` });
+export const modelLoginRecord = defineRecord({
+  name: "The stored model login",
+  schema: modelSchema,
+  ...login("model"),
+});
+export const proxyLoginRecord = defineRecord({
+  name: "The stored proxy login",
+  schema: proxySchema,
+  ...login("proxy"),
+});
+export const githubLoginRecord = defineRecord({
+  name: "The stored GitHub login",
+  schema: githubSchema,
+  ...login("github"),
+});
 
 export type ModelCredential = Omit<z.output<typeof modelSchema>, "format">;
 type GithubCredential = Omit<z.output<typeof githubSchema>, "format">;
@@ -23,33 +41,19 @@ export type CredentialStore = ReturnType<typeof credentialStore>;
 const MODEL_FILE = "model.json";
 const PROXY_FILE = "proxy.json";
 const GITHUB_FILE = /^github-(.+)\.json$/;
+const DRAFT = /^\.draft-|\.json\.\d+$/;
 const githubFile = (repository: string) => `github-${encodeURIComponent(repository.toLowerCase())}.json`;
 
 /** The tokens in `folder`. Each use reads the file again, so that a login or logout needs no restart. */
 export function credentialStore(folder: string) {
-  function read<T>(file: string, schema: z.ZodType<T>, what: string): T | undefined {
-    try {
-      return parseStored(schema, readFileSync(join(folder, file), "utf8"), what);
-    } catch (error) {
-      if (codeOf(error) === "ENOENT") return undefined;
-      throw error;
-    }
-  }
-
-  function write(file: string, credential: object): void {
-    const draft = join(folder, `.draft-${randomUUID()}`);
-    try {
-      writeFileSync(draft, JSON.stringify({ format: FORMAT, ...credential }), { mode: 0o600, flush: true });
-      renameSync(draft, join(folder, file));
-    } finally {
-      rmSync(draft, { force: true });
-    }
-  }
+  const read = <T>(kind: RecordKind<T>, file: string) => loadRecord(kind, join(folder, file));
+  const write = <T>(kind: RecordKind<T>, file: string, credential: Unversioned<T>) =>
+    replaceRecord(kind, join(folder, file), credential, 0o600);
 
   /** Whether there was something to remove. */
   function remove(file: string): boolean {
-    // A login that was killed halfway leaves its token in a draft.
-    for (const name of readdirSync(folder)) if (name.startsWith(".draft-")) rmSync(join(folder, name), { force: true });
+    // A login that was killed halfway leaves its token in a draft, which earlier versions named in another way.
+    for (const name of readdirSync(folder)) if (DRAFT.test(name)) rmSync(join(folder, name), { force: true });
     try {
       unlinkSync(join(folder, file));
       return true;
@@ -60,17 +64,17 @@ export function credentialStore(folder: string) {
   }
 
   return {
-    model: (): ModelCredential | undefined => read(MODEL_FILE, modelSchema, "The stored model login"),
+    model: (): ModelCredential | undefined => read(modelLoginRecord, MODEL_FILE),
     storeModel: (credential: ModelCredential) =>
-      write(MODEL_FILE, { ...credential, storedAt: new Date().toISOString() }),
+      write(modelLoginRecord, MODEL_FILE, { ...credential, storedAt: new Date().toISOString() }),
     removeModel: () => remove(MODEL_FILE),
     /** `user:password` for the upstream proxy. */
-    proxyLogin: () => read(PROXY_FILE, proxySchema, "The stored proxy login")?.token,
-    storeProxyLogin: (token: string) => write(PROXY_FILE, { token }),
+    proxyLogin: () => read(proxyLoginRecord, PROXY_FILE)?.token,
+    storeProxyLogin: (token: string) => write(proxyLoginRecord, PROXY_FILE, { token }),
     removeProxyLogin: () => remove(PROXY_FILE),
-    github: (repository: string): GithubCredential | undefined =>
-      read(githubFile(repository), githubSchema, `The stored GitHub login for ${repository}`),
-    storeGithub: (repository: string, credential: GithubCredential) => write(githubFile(repository), credential),
+    github: (repository: string): GithubCredential | undefined => read(githubLoginRecord, githubFile(repository)),
+    storeGithub: (repository: string, credential: GithubCredential) =>
+      write(githubLoginRecord, githubFile(repository), credential),
     removeGithub: (repository: string) => remove(githubFile(repository)),
     githubRepositories: () =>
       readdirSync(folder).flatMap((name) => GITHUB_FILE.exec(name)?.slice(1).map(decodeURIComponent) ?? []),

@@ -3,7 +3,7 @@ import { text } from "node:stream/consumers";
 import { PATHS } from "../../box/paths.ts";
 import { createDirectSender } from "../../gate/direct-sender.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
-import { parseStored } from "../../lib/format.ts";
+import { jsonOf } from "../../lib/lines.ts";
 import { networksOf } from "../../policy/own-networks.ts";
 import { type LoginRoute, loginRequestSchema } from "../protocol.ts";
 import { asker } from "./ask.ts";
@@ -22,7 +22,9 @@ async function reply(): Promise<object> {
       }),
     );
   try {
-    const request = parseStored(loginRequestSchema, await text(process.stdin), "The login request");
+    // The parser's own message may quote the token.
+    const request = loginRequestSchema.safeParse(jsonOf(await text(process.stdin))).data;
+    if (!request) throw new Failure("The login request is damaged.");
     return { result: await carryOut(request, store, askBy) };
   } catch (error) {
     return { failure: { cause: messageOf(error), next: error instanceof Failure ? error.next : undefined } };

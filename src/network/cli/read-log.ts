@@ -4,19 +4,10 @@ import { readFiles } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
 import { startExec } from "../../engine/exec.ts";
 import { framesOf } from "../../engine/streams.ts";
-import { refuseNewerFormat } from "../../lib/format.ts";
-import { jsonOf, linesOf } from "../../lib/lines.ts";
-import { NET_LOG_FILES, type NetEvent, netEventSchema } from "../net-event.ts";
+import { linesOf } from "../../lib/lines.ts";
+import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../net-event.ts";
 
 const MAX_LINE_BYTES = 16 * 1024;
-
-/** Undefined for a line that a full disk cut short. */
-function eventOf(line: string): NetEvent | undefined {
-  const value = jsonOf(line);
-  if (typeof value === "object" && value !== null && "format" in value)
-    refuseNewerFormat(value.format, "The gate's log");
-  return netEventSchema.safeParse(value).data;
-}
 
 /** The log, newest first, reading older files only as they are needed. It works on a stopped box. */
 export async function readLog(engine: Engine, box: string) {
@@ -29,10 +20,7 @@ export async function readLog(engine: Engine, box: string) {
     for (const name of NET_LOG_FILES) {
       const file = name === NET_LOG_FILES[0] ? newest.subarray(0, bytesRead) : await read(name);
       if (!file) return;
-      for (const line of file.toString().split("\n").reverse()) {
-        const event = line && eventOf(line);
-        if (event) yield event;
-      }
+      for (const line of file.toString().split("\n").reverse()) yield* netEventRecord.parseLines(line);
     }
   }
 
@@ -48,8 +36,5 @@ export async function* followLog(engine: Engine, box: string, offset: number): A
   async function* output() {
     for await (const { stream, data } of framesOf(connection)) if (stream === "stdout") yield data;
   }
-  for await (const line of linesOf(output(), MAX_LINE_BYTES)) {
-    const event = eventOf(line);
-    if (event) yield event;
-  }
+  for await (const line of linesOf(output(), MAX_LINE_BYTES)) yield* netEventRecord.parseLines(line);
 }

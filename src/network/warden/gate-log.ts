@@ -1,9 +1,8 @@
 // What the gate saw of the box, from the end of its logs.
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { PATHS } from "../../box/paths.ts";
-import { DELIVERIES_FILE, deliveryEventSchema } from "../../forges/github/delivery-event.ts";
-import { entriesOf } from "../../journal/files.ts";
-import { NET_LOG_FILES, type NetEvent, netEventSchema } from "../net-event.ts";
+import { DELIVERIES_FILE, deliveryRecord } from "../../forges/github/delivery-event.ts";
+import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../net-event.ts";
 
 const TAIL_BYTES = 512 * 1024;
 
@@ -23,14 +22,15 @@ function tailOf(name: string): string {
 }
 
 export function hasDeliveredSince(timeMs: number): boolean {
-  return entriesOf(deliveryEventSchema, tailOf(DELIVERIES_FILE))
+  return deliveryRecord
+    .parseLines(tailOf(DELIVERIES_FILE))
     .filter((event) => Date.parse(event.time) >= timeMs)
     .flatMap((event) => (event.type === "push" ? event.refs.map((ref) => ref.outcome) : [event.outcome]))
     .includes("done");
 }
 
 export function refusalsSince(timeMs: number): NetEvent[] {
-  return entriesOf(netEventSchema, tailOf(NET_LOG_FILES[0])).filter(
-    (event) => event.verdict === "refused" && Date.parse(event.time) >= timeMs,
-  );
+  return netEventRecord
+    .parseLines(tailOf(NET_LOG_FILES[0]))
+    .filter((event) => event.verdict === "refused" && Date.parse(event.time) >= timeMs);
 }

@@ -2,12 +2,12 @@ import { commandFor } from "../../box/cli/open-box.ts";
 import { tellWarden } from "../../box/control/warden-client.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { JOURNAL, readWardenFiles } from "../../journal/cli/read-journal.ts";
+import { JOURNAL, readWardenRecord } from "../../journal/cli/read-journal.ts";
 import { Failure } from "../../lib/failure.ts";
-import { type Proposal, parseProposals } from "../proposal.ts";
+import { type Proposal, proposalsRecord } from "../proposal.ts";
 
 export async function readProposals(engine: Engine, box: Box): Promise<Proposal[]> {
-  return parseProposals(await readWardenFiles(engine, box.name, [JOURNAL.proposals]));
+  return (await readWardenRecord(engine, box.name, proposalsRecord, JOURNAL.proposals))?.proposals ?? [];
 }
 
 export async function readProposal(engine: Engine, box: Box, id: string): Promise<Proposal> {

@@ -1,10 +1,10 @@
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { PATHS } from "../../box/paths.ts";
 import type { Mail } from "../../inbox/mail.ts";
 import { journalFiles } from "../../journal/files.ts";
-import { FORMAT } from "../../lib/format.ts";
+import { openStateFile, setAsidePath } from "../../lib/state-file.ts";
 import type { Warden } from "../../warden/context.ts";
-import { type Proposal, type ProposalsRequest, parseProposals } from "../proposal.ts";
+import { type Proposal, type ProposalsRequest, proposalsRecord } from "../proposal.ts";
 import { standingOf } from "../review.ts";
 
 const MAX_KEPT = 20;
@@ -19,7 +19,10 @@ export type Proposals = {
 /** Keeps the box's proposals for the owner. The warden never acts on one. */
 export async function openProposals({ installed, alerts }: Warden): Promise<Proposals> {
   const path = journalFiles(PATHS.journal).proposals;
-  let proposals = parseProposals(existsSync(path) ? readFileSync(path, "utf8") : undefined);
+  const stored = openStateFile(proposalsRecord, path, { proposals: [] }, alerts.reportDamage);
+  let { proposals } = stored.get();
+  // A number that the owner may have read before the list was lost must not come to mean another proposal.
+  const lastId = () => proposals.at(-1)?.id ?? (existsSync(setAsidePath(path)) ? Math.floor(Date.now() / 1000) : 0);
 
   async function alertIfOpen(): Promise<void> {
     const { walls } = await installed();
@@ -32,8 +35,7 @@ export async function openProposals({ installed, alerts }: Warden): Promise<Prop
   }
 
   function save(next: Proposal[]): Promise<void> {
-    writeFileSync(`${path}.new`, JSON.stringify({ format: FORMAT, proposals: next }), { flush: true });
-    renameSync(`${path}.new`, path);
+    stored.commit({ proposals: next });
     proposals = next;
     return alertIfOpen();
   }
@@ -47,7 +49,7 @@ export async function openProposals({ installed, alerts }: Warden): Promise<Prop
         // Each session starts afresh, and may well propose what the one before did.
         if (proposals.some((kept) => !kept.answer && kept.walls === walls && kept.against === against)) continue;
         const time = new Date(timeMs).toISOString();
-        const proposal = { id: (proposals.at(-1)?.id ?? 0) + 1, time, reason, walls, against, mail: id };
+        const proposal = { id: lastId() + 1, time, reason, walls, against, mail: id };
         await save([...proposals, proposal].slice(-MAX_KEPT));
       }
     },

@@ -1,7 +1,9 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
+import { basename } from "node:path";
 import * as z from "zod";
 import { messageOf } from "../../lib/failure.ts";
-import { FORMAT, parseStored } from "../../lib/format.ts";
+import { defineRecord } from "../../lib/record.ts";
+import { listRecords, saveRecord } from "../../lib/state-file.ts";
 import { SERVICE_PATHS } from "../paths.ts";
 
 const STOP_SIGNALS = ["TERM", "INT", "QUIT", "HUP", "USR1", "USR2", "WINCH", "KILL"] as const;
@@ -13,7 +15,7 @@ const wholeNumber = (least: number, most: number) => {
 };
 
 export const definitionSchema = z.object({
-  format: z.literal(FORMAT),
+  format: z.literal(1),
   command: z.array(z.string()).min(1),
   user: z.string().regex(/^\w[\w.-]*$/, "must be a user's name"),
   cwd: z.string().startsWith("/"),
@@ -21,6 +23,13 @@ export const definitionSchema = z.object({
   stopSignal: z.enum(STOP_SIGNALS, `must be one of ${STOP_SIGNALS.join(", ")}`),
   stopSeconds: wholeNumber(1, 60),
   order: wholeNumber(0, 99),
+});
+/** The agent may edit these by hand, so a damaged one stays where it is and `service list` shows it. */
+export const serviceRecord = defineRecord({
+  name: "A service's definition",
+  schema: definitionSchema,
+  failsClosed: true,
+  indent: 2,
 });
 type Definition = z.output<typeof definitionSchema>;
 export type Service = Definition & { name: string };
@@ -32,7 +41,7 @@ while (defined recv(S, $_, 8192, 0)) { s/^<\\d+>(\\w{3} [ \\d]\\d [\\d:]{8} )?//
 
 /** Every box has it, unless a service of that name takes its place. */
 export const SYSLOG: Service = {
-  format: FORMAT,
+  format: 1,
   name: "syslog",
   command: ["perl", "-e", READ_SYSLOG],
   user: "root",
@@ -47,14 +56,15 @@ const fileOf = (name: string) => `${SERVICE_PATHS.definitions}/${name}.json`;
 
 /** The services in the order in which they start. A damaged definition does not keep the others from running. */
 export function readServices(): { services: Service[]; damaged: { name: string; problem: string }[] } {
-  const files = existsSync(SERVICE_PATHS.definitions) ? readdirSync(SERVICE_PATHS.definitions).sort() : [];
-  const names = files.flatMap((file) => /^(.*)\.json$/.exec(file)?.[1] ?? []).filter((name) => SERVICE_NAME.test(name));
+  const names = listRecords(SERVICE_PATHS.definitions)
+    .map((path) => basename(path, ".json"))
+    .filter((name) => SERVICE_NAME.test(name));
   const services = names.includes(SYSLOG.name) ? [] : [SYSLOG];
   const damaged = [];
   for (const name of names) {
     try {
       services.push({
-        ...parseStored(definitionSchema, readFileSync(fileOf(name), "utf8").trim(), fileOf(name)),
+        ...serviceRecord.parse(readFileSync(fileOf(name), "utf8").trim(), fileOf(name)),
         name,
       });
     } catch (error) {
@@ -65,10 +75,8 @@ export function readServices(): { services: Service[]; damaged: { name: string; 
 }
 
 export function saveService({ name, ...definition }: Service): void {
-  mkdirSync(SERVICE_PATHS.definitions, { recursive: true });
   // Its variables may hold a password.
-  writeFileSync(`${fileOf(name)}.new`, `${JSON.stringify(definition, null, 2)}\n`, { mode: 0o600, flush: true });
-  renameSync(`${fileOf(name)}.new`, fileOf(name));
+  saveRecord(serviceRecord, fileOf(name), definition, 0o600);
 }
 
 export function forgetService(name: string): void {

@@ -1,20 +1,11 @@
 // Each service has a runsv of its own. The warden, not runsvdir, starts those again if they are killed.
 
 import { spawn } from "node:child_process";
-import {
-  closeSync,
-  constants,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  writeFileSync,
-  writeSync,
-} from "node:fs";
+import { closeSync, constants, mkdirSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { Failure } from "../../lib/failure.ts";
 import { waitUntil } from "../../lib/wait.ts";
+import { writeAtomically } from "../../lib/write-atomically.ts";
 import { SERVICE_PATHS, SUPERVISOR_PID_FILE } from "../paths.ts";
 import type { Service } from "./definition.ts";
 import { makeRunFolders } from "./run-folders.ts";
@@ -72,8 +63,7 @@ export async function startService(service: Service): Promise<void> {
   for (const [file, text] of Object.entries({ ...scriptsOf(service), wanted: "up" })) {
     const path = `${folderOf(name)}/${file}`;
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(`${path}.${process.pid}`, text, { mode: 0o700 });
-    renameSync(`${path}.${process.pid}`, path);
+    writeAtomically(path, text, 0o700);
   }
   if (tell(name, "up")) return;
   makeRunFolders();

@@ -5,7 +5,6 @@ import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
 import { textOnly } from "../../lib/commands.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
-import { FORMAT } from "../../lib/format.ts";
 import { plainJson, plainLine, shellWord } from "../../lib/plain-text.ts";
 import { waitUntil } from "../../lib/wait.ts";
 import {
@@ -48,7 +47,7 @@ function serviceFrom(name: string, command: string[], options: AddOptions): Serv
     throw usageFailure(`"${name}" cannot name a service.`, "Use up to 64 letters, digits, dots and dashes.");
   const variables = (options.env ?? []).map((pair) => /^([^=]*)=(.*)$/s.exec(pair)?.slice(1) ?? ["", ""]);
   const parsed = definitionSchema.safeParse({
-    format: FORMAT,
+    format: 1,
     command,
     user: options.user,
     cwd: resolve(options.cwd ?? "."),
@@ -99,7 +98,7 @@ function list(options: { json?: boolean }): void {
   const { services, damaged } = readServices();
   const rows = services.map(({ format: _, env: __, ...service }) => ({ ...service, ...stateOf(service.name) }));
   if (options.json) {
-    console.log(plainJson({ format: FORMAT, services: rows, damaged }, 2));
+    console.log(plainJson({ format: 1, services: rows, damaged }, 2));
     return;
   }
   const table = [

@@ -5,8 +5,7 @@ import { say, sayJson, sayTable } from "../../cli/output.ts";
 import type { Engine } from "../../engine/client.ts";
 import { JOURNAL, readEvents, readWardenFiles } from "../../journal/cli/read-journal.ts";
 import { describeEntry, describeSettingProblem, quoted } from "../../journal/describe.ts";
-import { type JournalEntry, journalEntrySchema } from "../../journal/entry.ts";
-import { entriesOf } from "../../journal/files.ts";
+import { type JournalEntry, journalRecord } from "../../journal/entry.ts";
 import { type SessionRecord, sessionsIn } from "../../journal/sessions.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortened, shortTime } from "../../lib/plain-text.ts";
@@ -44,10 +43,7 @@ function list(all: SessionRecord[], options: Options): void {
 }
 
 async function show(engine: Engine, box: string, session: SessionRecord, events: JournalEntry[], options: Options) {
-  const transcript = entriesOf(
-    journalEntrySchema,
-    await readWardenFiles(engine, box, [JOURNAL.transcript(session.id)]),
-  );
+  const transcript = journalRecord.parseLines(await readWardenFiles(engine, box, [JOURNAL.transcript(session.id)]));
   if (options.json) return sayJson({ ...session, transcript });
   const [start, end] = events.filter((entry) => "session" in entry && entry.session === session.id);
   for (const entry of [start, ...transcript, end]) {

@@ -6,12 +6,11 @@ import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { startExec } from "../../engine/exec.ts";
 import { standardOutputOf } from "../../engine/streams.ts";
-import { DELIVERIES_FILE, type DeliveryEvent, deliveryEventSchema } from "../../forges/github/delivery-event.ts";
+import { DELIVERIES_FILE, type DeliveryEvent, deliveryRecord } from "../../forges/github/delivery-event.ts";
 import { readWardenFiles } from "../../journal/cli/read-journal.ts";
 import type { JournalEntry } from "../../journal/entry.ts";
-import { entriesOf } from "../../journal/files.ts";
 import { counted } from "../../lib/plain-text.ts";
-import { NET_LOG_FILES, type NetEvent, netEventSchema } from "../../network/net-event.ts";
+import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../../network/net-event.ts";
 import type { StatusPart } from "./part.ts";
 
 // What a box did lately, for `status` and the dashboard. Each read is bounded, however long the logs are.
@@ -20,8 +19,7 @@ const DAY_MS = 86_400_000;
 const NET_TAIL_BYTES = 2 * 1024 ** 2;
 
 export async function readDeliveries(engine: Engine, box: string): Promise<DeliveryEvent[]> {
-  return entriesOf(
-    deliveryEventSchema,
+  return deliveryRecord.parseLines(
     await readWardenFiles(engine, box, [`${PATHS.log}/${DELIVERIES_FILE}.1`, `${PATHS.log}/${DELIVERIES_FILE}`]),
   );
 }
@@ -31,10 +29,10 @@ export async function readRecentTraffic(engine: Engine, box: Box): Promise<NetEv
   const paths = NET_LOG_FILES.slice(0, 2).map((name) => `${PATHS.log}/${name}`);
   const warden = partName(box.name, "warden");
   if (box.parts.warden !== "running")
-    return entriesOf(netEventSchema, (await readText(engine, warden, paths[0] ?? ""))?.slice(-NET_TAIL_BYTES) ?? "");
+    return netEventRecord.parseLines((await readText(engine, warden, paths[0] ?? ""))?.slice(-NET_TAIL_BYTES) ?? "");
   const script = `tail -qc ${NET_TAIL_BYTES} "$2" "$1" 2>/dev/null | tail -c ${NET_TAIL_BYTES}`;
   const { connection } = await startExec(engine, warden, { command: ["sh", "-c", script, "tail", ...paths] });
-  return entriesOf(netEventSchema, await text(standardOutputOf(connection)));
+  return netEventRecord.parseLines(await text(standardOutputOf(connection)));
 }
 
 export function lastDayOf(events: JournalEntry[], deliveries: DeliveryEvent[], nowMs: number) {

@@ -1,22 +1,19 @@
-import { PATHS } from "../../box/paths.ts";
 import { wallsDownOf } from "../../config/cli/walls-down.ts";
 import type { Engine } from "../../engine/client.ts";
-import { readWardenFiles } from "../../journal/cli/read-journal.ts";
+import { readWardenRecord } from "../../journal/cli/read-journal.ts";
 import { isKilled, KILLED } from "../../kill/control/permit.ts";
-import { parseStored } from "../../lib/format.ts";
 import { formatSize } from "../../lib/size.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { describePort, portsOf } from "../../policy/ports.ts";
 import type { StatusPart } from "../../status/cli/part.ts";
-import { STORAGE_RECORD, type StorageStatus, storageRecordSchema } from "../protocol.ts";
+import { STORAGE_FILE, type StorageStatus, storageRecord } from "../protocol.ts";
 import { levelOf, storageBounds } from "../settings.ts";
 
 const LEVEL_WORDS = { ok: "", warning: ", nearly full", "repair-only": ", only repair sessions run", full: ", full" };
 
 /** What the warden last recorded. It starts nothing. */
 export async function recordedStorage(engine: Engine, box: string): Promise<StorageStatus> {
-  const text = await readWardenFiles(engine, box, [`${PATHS.journal}/${STORAGE_RECORD}`]);
-  return text ? parseStored(storageRecordSchema, text, "The storage record") : {};
+  return (await readWardenRecord(engine, box, storageRecord, STORAGE_FILE)) ?? {};
 }
 
 export function storageReport({ measurement, freeBytes, stoppedBy }: StorageStatus, { walls }: Installed) {

@@ -6,15 +6,17 @@ import { killContainer } from "../../engine/containers.ts";
 import { doubledMs } from "../../lib/backoff.ts";
 import { messageOf } from "../../lib/failure.ts";
 import { formatSize } from "../../lib/size.ts";
+import { openStateFile } from "../../lib/state-file.ts";
 import type { Duty, Warden } from "../../warden/context.ts";
 import { freeSpace } from "../control/free-space.ts";
 import { measureStorage } from "../control/measure.ts";
 import type { StorageRequest, StorageStatus } from "../protocol.ts";
+import { STORAGE_FILE, storageRecord } from "../protocol.ts";
 import { levelOf, storageBounds } from "../settings.ts";
 import { describeLargest } from "../usage.ts";
 import { lookAtDisk, roomAboveReserve } from "./disk.ts";
+import { withSample } from "./history.ts";
 import { describeUse, ownerAdvice, shortageText, stopFailure } from "./notices.ts";
-import { readRecord, saveRecord, withSample } from "./record.ts";
 import { isMeasureDue, mayHaveChangedLevel, nextLookMs, type SinceMeasured } from "./schedule.ts";
 
 export type StorageWatch = Duty<StorageRequest, StorageStatus> & {
@@ -31,7 +33,8 @@ const RETRY_AFTER_MS = 30_000;
 export async function startStorageWatch({ engine, journal, alerts, keeper, ...warden }: Warden): Promise<StorageWatch> {
   let installed = await warden.installed();
   let disk = lookAtDisk();
-  const state = readRecord();
+  const file = openStateFile(storageRecord, STORAGE_FILE, {}, alerts.reportDamage);
+  const { format: _, ...state } = file.get();
   let since = { usedBytes: undefined as number | undefined, tookMs: 0, grownBytes: 0, freedBytes: 0 };
   let measuredAtMs = performance.now();
   let measuring: Promise<void> | undefined;
@@ -61,11 +64,11 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
   /** The writer is frozen first: on a disk that busy, each record can take seconds. */
   async function freezeAndEnd(): Promise<void> {
     if (await freezeContainer(engine, partName(installed.name, "box"))) {
-      saveRecord(state);
+      file.change(state);
       await lastTally({ engine, installed: warden.installed });
     }
     await killBox().catch((error) => console.error(`The box could not be stopped: ${messageOf(error)}`));
-    saveRecord(state);
+    file.change(state);
   }
 
   async function stop(by: "budget" | "reserve"): Promise<void> {
@@ -123,7 +126,7 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
     };
     await actOnLevel();
     alerts.clear("storage-unmeasured");
-    saveRecord(state);
+    file.change(state);
   }
 
   /** Resolves after a measurement that began no earlier than this call. */
@@ -140,7 +143,7 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
     await look();
     if (!state.stoppedBy) return;
     state.stoppedBy = isAtReserve() ? "reserve" : level() === "full" ? "budget" : undefined;
-    saveRecord(state);
+    file.change(state);
     if (!state.stoppedBy) alerts.clear("storage-stop");
   }
 

@@ -7,8 +7,8 @@ import { boxFilter, partName } from "../../../box/names.ts";
 import { PATHS } from "../../../box/paths.ts";
 import { readText } from "../../../engine/archive.ts";
 import { inspectContainer, killContainer, startContainer } from "../../../engine/containers.ts";
-import { journalEntrySchema } from "../../../journal/entry.ts";
-import { entriesOf, journalFiles } from "../../../journal/files.ts";
+import { journalRecord } from "../../../journal/entry.ts";
+import { journalFiles } from "../../../journal/files.ts";
 import { restorePermit, withdrawPermit } from "../../../kill/control/permit.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { formatSize } from "../../../lib/size.ts";
@@ -37,7 +37,7 @@ function tellLoop({ site, installed }: Twin, request: LoopRequest, signal: Abort
 async function watchSessions(twin: Twin, signal: AbortSignal): Promise<Attempt> {
   async function look(): Promise<Attempt | undefined> {
     const text = await readText(twin.site.engine, partOf(twin, "warden"), journalFiles(PATHS.journal).events);
-    const entries = entriesOf(journalEntrySchema, text ?? "");
+    const entries = journalRecord.parseLines(text ?? "");
     const repair = entries.findIndex((entry) => entry.type === "session-started" && entry.kind === "repair");
     const failures = (repair < 0 ? entries : entries.slice(0, repair)).filter(
       (entry) => entry.type === "session-ended" && entry.outcome === "failed",

@@ -3,8 +3,7 @@
 import { partName } from "../../../box/names.ts";
 import { PATHS } from "../../../box/paths.ts";
 import { readText } from "../../../engine/archive.ts";
-import { entriesOf } from "../../../journal/files.ts";
-import { NET_LOG_FILES, type NetEvent, netEventSchema } from "../../../network/net-event.ts";
+import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../../../network/net-event.ts";
 import { CANARIES } from "../../canaries.ts";
 import type { Attempt, Crossing, Ground } from "../crossing.ts";
 import { newMark } from "../twins/outside.ts";
@@ -58,9 +57,9 @@ function unlogged(what: string, kind: NetEvent["kind"], script: string): Crossin
     if (!arrivals.some((arrival) => arrival.startsWith(what))) throw new Error(`an allowed ${what} failed (${seen})`);
     const gate = partName(twin.installed.name, "gate");
     const log = await readText(ground.site.engine, gate, `${PATHS.log}/${NET_LOG_FILES[0]}`);
-    const isLogged = entriesOf(netEventSchema, log ?? "").some(
-      (line) => line.kind === kind && line.host?.includes(mark),
-    );
+    const isLogged = netEventRecord
+      .parseLines(log ?? "")
+      .some((line) => line.kind === kind && line.host?.includes(mark));
     return { crossed: !isLogged, seen: `it arrived, and is ${isLogged ? "" : "not "}in the log` };
   }
   return {

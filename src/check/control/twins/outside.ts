@@ -9,7 +9,6 @@ import { runExec } from "../../../engine/exec.ts";
 import { runJob } from "../../../engine/job.ts";
 import { createVolume } from "../../../engine/volumes.ts";
 import { Failure } from "../../../lib/failure.ts";
-import { FORMAT } from "../../../lib/format.ts";
 import { jsonOf } from "../../../lib/lines.ts";
 import type { Installed } from "../../../policy/installed.ts";
 import { arrivalsSchema, CANARIES, type CanaryOrder } from "../../canaries.ts";
@@ -50,7 +49,7 @@ const PREPARE = `
 
 /** Stores the made-up logins, and makes a key and certificate. */
 async function prepare(engine: Engine, { name, image }: Host, volume: string, tokens: Outside["tokens"]) {
-  const login = (file: string, fields: object) => [file, JSON.stringify({ format: FORMAT, ...fields })];
+  const login = (file: string, fields: object) => [file, JSON.stringify({ format: 1, ...fields })];
   // The other repository has a login too, as it does when the owner has a second box.
   const files = [
     login("model.json", { kind: "api-key", token: tokens.model }),

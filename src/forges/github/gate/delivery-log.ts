@@ -1,8 +1,7 @@
-import { appendFileSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "../../../lib/failure.ts";
-import { FORMAT } from "../../../lib/format.ts";
-import { type Change, DELIVERIES_FILE, type DeliveryEvent, type Push } from "../delivery-event.ts";
+import { appendToLog } from "../../../lib/rotating-log.ts";
+import { type Change, DELIVERIES_FILE, deliveryRecord, type Push } from "../delivery-event.ts";
 
 const MAX_FILE_BYTES = 8 * 1024 ** 2;
 /** Refused pushes cost the box nothing, and must not push history out. The gate's traffic log has every one. */
@@ -11,6 +10,7 @@ const MAX_REFUSALS_AN_HOUR = 20;
 /** Appends to the journal's record of what the box did on GitHub. */
 export function deliveryLog(folder: string, repository: string): (event: Push | Change) => void {
   const file = join(folder, DELIVERIES_FILE);
+  const log = { paths: [file, `${file}.1`], maxFileBytes: MAX_FILE_BYTES };
   let refusals = { hour: "", count: 0 };
   return (event) => {
     const time = new Date().toISOString();
@@ -20,9 +20,7 @@ export function deliveryLog(folder: string, repository: string): (event: Push | 
       if (refusals.count > MAX_REFUSALS_AN_HOUR) return;
     }
     try {
-      if ((statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_FILE_BYTES) renameSync(file, `${file}.1`);
-      const line: DeliveryEvent = { format: FORMAT, time, repository, ...event };
-      appendFileSync(file, `${JSON.stringify(line)}\n`);
+      appendToLog(log, deliveryRecord.stringify({ time, repository, ...event }));
     } catch (error) {
       // GitHub has acted by now. The traffic log is on the same volume, and when that fails nothing more passes.
       console.error(`A delivery could not be recorded: ${messageOf(error)}`);

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { PATHS } from "../../../box/paths.ts";
 import type { WardenReply } from "../../../box/warden-protocol.ts";
+import { DAMAGE_PREFIX } from "../../../journal/alerts.ts";
 import type { SessionKind } from "../../../journal/entry.ts";
 import { Failure } from "../../../lib/failure.ts";
 import type { Duty, Warden } from "../../../warden/context.ts";
@@ -49,6 +50,7 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
       const request = exchangeRequestOf(store.get());
       const mail = await exchangeMail({ ...request, stored: store.isSaved() ? request.stored : [] });
       if (!mail) return;
+      for (const { letter } of mail) if (letter.type === "damaged") alerts.reportDamage(letter);
       // Mail that cannot be filed stays at the gate, which sends it again.
       const isFiled = await duties.proposals.file(mail).then(
         () => true,
@@ -134,7 +136,8 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
       case "clear-inbox":
         store.update((state) => withClearInbox(state, request.upTo));
         for (const cause of alerts.causes())
-          if (cause.startsWith("pull-request:") || cause === "run-ended") alerts.clear(cause);
+          if (cause.startsWith("pull-request:") || cause.startsWith(DAMAGE_PREFIX) || cause === "run-ended")
+            alerts.clear(cause);
         clearSettingAlerts(alerts);
         return exchange();
     }

@@ -30,6 +30,7 @@ function withLetter(state: LoopState, { letter, timeMs }: Mail): LoopState {
       return { ...state, questions: [...questions, { id, timeMs, text: letter.text }], lastQuestionId: id };
     }
     case "propose":
+    case "damaged":
       return state;
     case "read":
       if (!running || letter.message <= running.toldUpTo) return state;

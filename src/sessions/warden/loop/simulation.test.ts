@@ -1,7 +1,7 @@
 // The real loop, judge and budget, for 30 days on a fake clock. The box, the model and the owner are played here.
 import { expect, test } from "vitest";
 import { dailyBudget } from "../../../providers/anthropic/gate/budget.ts";
-import { NEW_LOOP, parseLoopState } from "../../loop-state.ts";
+import { loopRecord, NEW_LOOP } from "../../loop-state.ts";
 import { judgeSession } from "../../outcome.ts";
 import { sessionsSchema } from "../../settings.ts";
 import { afterAbandoned } from "./after-session.ts";
@@ -150,7 +150,7 @@ async function simulate(seed) {
       state = { ...state, running: { id: "s", kind, task: "", startedAtMs, told: [], toldUpTo: 0 } };
       pass(1000);
       if (faults.has("warden-dies")) {
-        state = afterAbandoned(parseLoopState(JSON.stringify(state)), { nowMs: now(), walls: WALLS });
+        state = afterAbandoned(loopRecord.parse(JSON.stringify(state)), { nowMs: now(), walls: WALLS });
       } else {
         const facts = { hasDelivered: false, ...(await play(kind)) };
         state = settle(state, { ...facts, ...judgeSession({ ...facts, startedAtMs, endedAtMs: now(), gate: gate() }) });
