@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import { explain } from "../policy/explain.ts";
 import { type ContextOptions, createContext } from "./context.ts";
 import { createResolver } from "./dns/resolver.ts";
-import { decideTrip, tripOf } from "./http/trip.ts";
+import { judgeOutbound, prepareOutbound } from "./http/outbound.ts";
 import { createSender } from "./http/upstream.ts";
 import { createLog } from "./log/log.ts";
 import type { UpstreamRequest } from "./route.ts";
@@ -17,17 +17,21 @@ export function createDirectSender(
   const gate = createContext({ ...options, log: createLog(() => true), lookUp: createResolver() });
   const send = createSender(gate.dialler);
   return async (upstream: UpstreamRequest, signal: AbortSignal): Promise<IncomingMessage> => {
-    const trip = tripOf(upstream);
-    const { verdict, rule, addresses } = await decideTrip(trip, gate);
+    const outbound = prepareOutbound(upstream);
+    const { verdict, rule, addresses } = await judgeOutbound(outbound, gate);
     if (verdict !== "allowed") {
-      const { reason, change } = explain(rule, { host: trip.host.text, port: trip.port, address: addresses[0] });
+      const { reason, change } = explain(rule, {
+        host: outbound.host.text,
+        port: outbound.port,
+        address: addresses[0],
+      });
       throw new Error(`${reason} ${change}`);
     }
     return new Promise((resolve, reject) => {
       signal.throwIfAborted();
       // A request that is still being dialled reports its end only once the dial is over.
       signal.addEventListener("abort", () => reject(signal.reason));
-      send({ ...trip, host: trip.host.text, addresses }, (attempt) => {
+      send({ ...outbound, host: outbound.host.text, addresses }, (attempt) => {
         signal.addEventListener("abort", () =>
           attempt.destroy(Object.assign(new Error("Aborted."), { name: "AbortError" })),
         );

@@ -1,5 +1,6 @@
 // Every use of Node's private API. The public one cannot pass a socket to a process that is not a child, nor read an
-// accepted socket into a buffer that is used again.
+// accepted socket into a buffer that is used again. The supported design, a door that stays and relays each connection
+// to the gate, carries about a third as much for four times the CPU.
 import type { Socket as UdpSocket } from "node:dgram";
 import { writeSync } from "node:fs";
 import { type Server, Socket } from "node:net";

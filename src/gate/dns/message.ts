@@ -45,7 +45,7 @@ export function encodeReply(
 ): Buffer {
   const header = Buffer.alloc(HEADER_BYTES);
   header.writeUInt16BE(query.readUInt16BE(0), 0);
-  // A reply, with the query's opcode and its wish for recursion, which is granted.
+  // A reply, with the query's opcode and its request for recursion, which is granted.
   header.writeUInt16BE(0x8080 | (query.readUInt16BE(2) & 0x7900) | rcode, 2);
   header.writeUInt16BE(question ? 1 : 0, 4);
   header.writeUInt16BE(addresses.length, 6);

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from "node:http";
 import { tunnel } from "../tunnel.ts";
+import type { BoxRequest } from "./box-request.ts";
 import { endToEnd, serialiseHead } from "./headers.ts";
 import type { RequestTarget } from "./target.ts";
-import type { Visit } from "./visit.ts";
 
 export function hasBody({ headers }: IncomingMessage): boolean {
   return headers["transfer-encoding"] !== undefined || Number(headers["content-length"] ?? 0) > 0;
@@ -11,8 +11,12 @@ export function hasBody({ headers }: IncomingMessage): boolean {
 type Way = { port: number; isTls: boolean; isWebSocket: boolean };
 
 /** Carries a request that no route serves, and its reply, changing only the headers that concern one hop. */
-export async function forward(visit: Visit, { host, authority, target }: RequestTarget, way: Way): Promise<void> {
-  const { request, response } = visit;
+export async function forward(
+  incoming: BoxRequest,
+  { host, authority, target }: RequestTarget,
+  way: Way,
+): Promise<void> {
+  const { request, response } = incoming;
   const method = request.method ?? "GET";
   // Node would send a POST that has no length as chunked, which some servers refuse.
   const needsLength = !hasBody(request) && !request.headers["content-length"] && /^(?:POST|PUT|PATCH)$/.test(method);
@@ -22,7 +26,7 @@ export async function forward(visit: Visit, { host, authority, target }: Request
     ...(way.isWebSocket ? ["Connection", "Upgrade", "Upgrade", "websocket"] : []),
   ];
   const body = hasBody(request) ? request : undefined;
-  const reply = await visit.send({
+  const reply = await incoming.send({
     host,
     port: way.port,
     isTls: way.isTls,
@@ -40,7 +44,7 @@ export async function forward(visit: Visit, { host, authority, target }: Request
       throw new Error("the server switched protocols unasked");
     }
     request.socket.write(serialiseHead(`HTTP/1.1 101 ${message.statusMessage}`, message.rawHeaders));
-    return tunnel(request.socket, upgraded, visit.detach());
+    return tunnel(request.socket, upgraded, incoming.detach());
   }
 
   const isOnlyChunked = message.headers["transfer-encoding"]?.toLowerCase() === "chunked";
@@ -53,5 +57,5 @@ export async function forward(visit: Visit, { host, authority, target }: Request
   // The head of a stream must not wait for its first event.
   if (!message.complete && message.readableLength === 0) response.flushHeaders();
   // A reply that was cut short must not look whole.
-  message.on("error", (error) => visit.fail(error)).pipe(response);
+  message.on("error", (error) => incoming.fail(error)).pipe(response);
 }

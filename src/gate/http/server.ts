@@ -6,13 +6,13 @@ import { GATE_LIMITS, type RefusingRule, refuse } from "../../policy/rules.ts";
 import type { Context } from "../context.ts";
 import { closeWith } from "../pass.ts";
 import type { Route } from "../route.ts";
+import { BoxRequest } from "./box-request.ts";
 import { exchangeOf } from "./exchange.ts";
 import { forward, hasBody } from "./forward.ts";
 import { serialiseHead, without } from "./headers.ts";
 import { rawRefusal } from "./refusal.ts";
 import { targetOf } from "./target.ts";
 import type { Sender } from "./upstream.ts";
-import { Visit } from "./visit.ts";
 
 export type HttpOptions = {
   gate: Context;
@@ -67,18 +67,23 @@ export function createHttpServer({ gate, routes, send, isTls }: HttpOptions): Se
   async function serve(request: IncomingMessage, response: ServerResponse, isWebSocket: boolean) {
     const { socket } = request;
     const where = targetOf(request.url ?? "", request.rawHeaders, () => gate.dialledBy(socket));
-    const visit = new Visit(response, { host: where?.host.text, port, target: where?.target ?? "" }, gate, send);
-    if (!where) return visit.turnAway(refuse("bad-host"));
+    const incoming = new BoxRequest(
+      response,
+      { host: where?.host.text, port, target: where?.target ?? "" },
+      gate,
+      send,
+    );
+    if (!where) return incoming.turnAway(refuse("bad-host"));
     const route = routes.find((one) => one.serves(where.host.text));
     // A client may stop sending and still wait for its reply. A route's upstream costs money, so there it has hung up.
     const onEnd = () => (route ? socket.destroy() : socket.setTimeout(HALF_CLOSED_IDLE_MS));
     socket.once("end", onEnd);
     response.once("close", () => socket.off("end", onEnd));
     try {
-      if (route) await route.serve(exchangeOf(visit, where));
-      else await forward(visit, where, { port: where.port ?? port, isTls, isWebSocket });
+      if (route) await route.serve(exchangeOf(incoming, where));
+      else await forward(incoming, where, { port: where.port ?? port, isTls, isWebSocket });
     } catch (error) {
-      visit.fail(error);
+      incoming.fail(error);
     }
   }
 

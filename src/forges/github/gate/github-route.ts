@@ -13,9 +13,9 @@ import { serveLfsBatch } from "./lfs.ts";
 import { repositoryFacts } from "./lookups.ts";
 import { servePush } from "./push.ts";
 import { NO_LOGIN, refuse } from "./refusal.ts";
+import type { RepositoryCall } from "./repository-call.ts";
 import { serveRestWrite } from "./rest-write.ts";
 import { upstreamFor } from "./upstream.ts";
-import type { Visit } from "./visit.ts";
 
 type Parts = {
   /** Undefined if the box's repository is not on GitHub. */
@@ -30,7 +30,7 @@ export function githubRoute({ policy, store, holdBody, logFolder }: Parts) {
   let rejectedToken: string | undefined;
 
   /** Undefined if there is no login. Throws if the stored one cannot be read. */
-  function visitFor(exchange: Exchange, host: GithubHost): Visit | undefined {
+  function callFor(exchange: Exchange, host: GithubHost): RepositoryCall | undefined {
     const token = policy && store.github(policy.repository)?.token;
     if (!policy || !token) return undefined;
     const onVerdictOnToken = (isRejected: boolean) => {
@@ -40,7 +40,7 @@ export function githubRoute({ policy, store, holdBody, logFolder }: Parts) {
     return { exchange, upstream, policy, holdBody, record };
   }
 
-  async function serveGit(exchange: Exchange, visit: Visit | undefined): Promise<void> {
+  async function serveGit(exchange: Exchange, call: RepositoryCall | undefined): Promise<void> {
     const verdict = judgeGitRequest(exchange.request.method ?? "", exchange.target, policy?.repository);
     if ("rule" in verdict) return refuse(exchange, verdict);
     const anonymous = { exchange, holdBody, upstream: upstreamFor(exchange, GIT_HOST, { isOwn: "target" in verdict }) };
@@ -50,46 +50,46 @@ export function githubRoute({ policy, store, holdBody, logFolder }: Parts) {
       case "anonymous-lfs-batch":
         return serveLfsBatch(anonymous, exchange.target, otherRepository(policy?.repository));
       case "fetch":
-        return (visit ?? anonymous).upstream.relay(verdict.target);
+        return (call ?? anonymous).upstream.relay(verdict.target);
       case "lfs-batch":
-        return serveLfsBatch(visit ?? anonymous, verdict.target, visit ? undefined : NO_LOGIN);
+        return serveLfsBatch(call ?? anonymous, verdict.target, call ? undefined : NO_LOGIN);
       case "upload":
-        return visit ? visit.upstream.relay(verdict.target) : refuse(exchange, NO_LOGIN);
+        return call ? call.upstream.relay(verdict.target) : refuse(exchange, NO_LOGIN);
       case "push":
-        return visit ? servePush(visit, verdict.target) : refuse(exchange, NO_LOGIN);
+        return call ? servePush(call, verdict.target) : refuse(exchange, NO_LOGIN);
     }
   }
 
-  async function serveApi(exchange: Exchange, visit: Visit | undefined): Promise<void> {
+  async function serveApi(exchange: Exchange, call: RepositoryCall | undefined): Promise<void> {
     const { method = "" } = exchange.request;
     let { target } = exchange;
     if (method === "POST" && target === "/graphql") {
-      if (!visit) return refuse(exchange, policy ? NO_LOGIN : otherRepository(undefined));
+      if (!call) return refuse(exchange, policy ? NO_LOGIN : otherRepository(undefined));
       // The parser is large, and many boxes never need it.
-      return (await import("./graphql.ts")).serveGraphql(visit);
+      return (await import("./graphql.ts")).serveGraphql(call);
     }
     const id = method === "GET" ? repositoryIdIn(target) : undefined;
-    if (visit && id !== undefined) {
-      const facts = await repositoryFacts(visit);
+    if (call && id !== undefined) {
+      const facts = await repositoryFacts(call);
       if (!facts) return;
-      if ("id" in facts && facts.id === id) target = target.replace(/^\/\w+\/\d+/, `/repos/${visit.policy.repository}`);
+      if ("id" in facts && facts.id === id) target = target.replace(/^\/\w+\/\d+/, `/repos/${call.policy.repository}`);
     }
     const verdict = judgeRestRequest(method, target, policy);
     if ("rule" in verdict) return refuse(exchange, verdict);
-    if (verdict.as === "write") return visit ? serveRestWrite(visit, verdict) : refuse(exchange, NO_LOGIN);
-    if (verdict.as === "read" && visit) return visit.upstream.relay(verdict.target);
+    if (verdict.as === "write") return call ? serveRestWrite(call, verdict) : refuse(exchange, NO_LOGIN);
+    if (verdict.as === "read" && call) return call.upstream.relay(verdict.target);
     return upstreamFor(exchange, API_HOST, { isOwn: verdict.as === "read" }).relay(target);
   }
 
   async function serve(exchange: Exchange): Promise<void> {
     const host = exchange.host === API_HOST ? API_HOST : GIT_HOST;
-    let visit: Visit | undefined;
+    let call: RepositoryCall | undefined;
     try {
-      visit = visitFor(exchange, host);
+      call = callFor(exchange, host);
     } catch (error) {
       return refuse(exchange, { rule: "github-login", reason: `${messageOf(error)} So ${NO_LOGIN.reason}` });
     }
-    return host === API_HOST ? serveApi(exchange, visit) : serveGit(exchange, visit);
+    return host === API_HOST ? serveApi(exchange, call) : serveGit(exchange, call);
   }
 
   return {

@@ -6,28 +6,28 @@ import { notListed } from "../refusal.ts";
 import { isFields } from "../write.ts";
 import { mayDeleteRef, ownNodes } from "./lookups.ts";
 import { refuse } from "./refusal.ts";
-import { jsonBody, type Visit } from "./visit.ts";
+import { jsonBody, type RepositoryCall } from "./repository-call.ts";
 
 const fieldOf = (value: unknown, name: string) => (isFields(value) ? value[name] : undefined);
 
-async function serveQuery(visit: Visit, operation: Operation): Promise<void> {
-  const verdict = judgeQuery(operation, visit.policy.repository);
-  if ("rule" in verdict) return refuse(visit.exchange, verdict);
-  if (await ownNodes(visit, verdict.nodeIds)) await visit.upstream.relay("/graphql", printOperation(operation));
+async function serveQuery(call: RepositoryCall, operation: Operation): Promise<void> {
+  const verdict = judgeQuery(operation, call.policy.repository);
+  if ("rule" in verdict) return refuse(call.exchange, verdict);
+  if (await ownNodes(call, verdict.nodeIds)) await call.upstream.relay("/graphql", printOperation(operation));
 }
 
-async function serveMutation(visit: Visit, operation: Operation): Promise<void> {
-  const { exchange, upstream } = visit;
-  const verdict = judgeMutation(operation, visit.policy);
+async function serveMutation(call: RepositoryCall, operation: Operation): Promise<void> {
+  const { exchange, upstream } = call;
+  const verdict = judgeMutation(operation, call.policy);
   if ("rule" in verdict) return refuse(exchange, verdict);
   const { mutations } = verdict;
   const nodeIds = mutations.flatMap((mutation) => mutation.nodeIds);
-  const nodes = await ownNodes(visit, nodeIds);
+  const nodes = await ownNodes(call, nodeIds);
   if (!nodes) return;
   const refOf = (id: unknown) => `${nodes.get(id)?.prefix}${nodes.get(id)?.name}`;
   for (const id of mutations.flatMap(({ write, nodeIds }) => (write.type === "branch" ? nodeIds : []))) {
     if (!refOf(id).startsWith("refs/heads/")) return refuse(exchange, notListed("deleting what is not a branch"));
-    if (!(await mayDeleteRef(visit, refOf(id)))) return;
+    if (!(await mayDeleteRef(call, refOf(id)))) return;
   }
 
   const held = await upstream.submit("/graphql", printOperation(verdict.operation));
@@ -37,7 +37,7 @@ async function serveMutation(visit: Visit, operation: Operation): Promise<void> 
     const opened = fieldOf(fieldOf(result, OPENED_ALIAS), "url");
     // gh fails on a field that it did not ask for.
     if (isFields(result)) delete result[OPENED_ALIAS];
-    visit.record({
+    call.record({
       ...write,
       outcome: !held ? "unknown" : isFields(result) ? "done" : "failed",
       title: write.type === "branch" ? refOf(nodeIds[0]) : title,
@@ -47,13 +47,13 @@ async function serveMutation(visit: Visit, operation: Operation): Promise<void> 
   if (held) upstream.handOn(reply === undefined ? held : { ...held, body: Buffer.from(JSON.stringify(reply)) });
 }
 
-export async function serveGraphql(visit: Visit): Promise<void> {
-  const body = await jsonBody(visit);
+export async function serveGraphql(call: RepositoryCall): Promise<void> {
+  const body = await jsonBody(call);
   if (!body) return;
   const operation = parseOperation(body);
-  if ("rule" in operation) return refuse(visit.exchange, operation);
+  if ("rule" in operation) return refuse(call.exchange, operation);
   const kind: string = operation.definition.operation;
-  if (kind === "query") return serveQuery(visit, operation);
-  if (kind === "mutation") return serveMutation(visit, operation);
-  refuse(visit.exchange, notListed(`a ${kind}`));
+  if (kind === "query") return serveQuery(call, operation);
+  if (kind === "mutation") return serveMutation(call, operation);
+  refuse(call.exchange, notListed(`a ${kind}`));
 }

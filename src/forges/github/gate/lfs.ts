@@ -3,7 +3,7 @@ import { jsonOf } from "../../../lib/lines.ts";
 import { authorization, GIT_HOST } from "../hosts.ts";
 import { malformed, type Refusal } from "../refusal.ts";
 import { refuse } from "./refusal.ts";
-import { jsonBody, type Visit } from "./visit.ts";
+import { jsonBody, type RepositoryCall } from "./repository-call.ts";
 
 const LFS_JSON = "application/vnd.git-lfs+json";
 
@@ -14,12 +14,12 @@ const batchSchema = z.looseObject({ operation: z.enum(["download", "upload"]) })
  * short-lived pass in the reply. `uploadRefusal` is the answer to an upload, if none is allowed.
  */
 export async function serveLfsBatch(
-  visit: Pick<Visit, "exchange" | "upstream" | "holdBody">,
+  call: Pick<RepositoryCall, "exchange" | "upstream" | "holdBody">,
   target: string,
   uploadRefusal: Refusal | undefined,
 ): Promise<void> {
-  const { exchange, upstream } = visit;
-  const body = await jsonBody(visit);
+  const { exchange, upstream } = call;
+  const body = await jsonBody(call);
   if (!body) return;
   const batch = batchSchema.safeParse(jsonOf(body.toString())).data;
   if (!batch) return refuse(exchange, malformed("the body must be an LFS batch request"));

@@ -4,8 +4,8 @@ import { describeRateLimit, rateLimitWaitMs } from "../rate-limit.ts";
 import { judgeRefChange, judgeRefName } from "../ref-rules.ts";
 import { malformed, otherRepository, type Refusal } from "../refusal.ts";
 import { refuse } from "./refusal.ts";
+import type { RepositoryCall } from "./repository-call.ts";
 import type { Held } from "./upstream.ts";
-import type { Visit } from "./visit.ts";
 
 const MAX_NODES = 100;
 const NODE_TYPES = "Issue PullRequest IssueComment PullRequestReview PullRequestReviewThread Label Milestone Ref";
@@ -43,7 +43,7 @@ function failedLookup({ reply, body }: Held, reason: string): Refusal {
  * Asked each time, since the owner can change the default branch at any moment. Here and below, undefined means that
  * the box has had its answer.
  */
-export async function repositoryFacts({ upstream, policy }: Visit) {
+export async function repositoryFacts({ upstream, policy }: RepositoryCall) {
   const held = await upstream.ask(`/repos/${policy.repository}`);
   if (!held) return undefined;
   const status = held.reply.statusCode;
@@ -54,18 +54,18 @@ export async function repositoryFacts({ upstream, policy }: Visit) {
   return failedLookup(held, reason);
 }
 
-export async function mayDeleteRef(visit: Visit, ref: string): Promise<boolean> {
-  const facts = judgeRefName(ref) ?? (await repositoryFacts(visit));
+export async function mayDeleteRef(call: RepositoryCall, ref: string): Promise<boolean> {
+  const facts = judgeRefName(ref) ?? (await repositoryFacts(call));
   if (!facts) return false;
   const change = { ref, deletes: true };
-  const refusal = "rule" in facts ? facts : judgeRefChange(change, facts.default_branch, visit.policy.delivery);
-  if (refusal) refuse(visit.exchange, refusal);
+  const refusal = "rule" in facts ? facts : judgeRefChange(change, facts.default_branch, call.policy.delivery);
+  if (refusal) refuse(call.exchange, refusal);
   return !refusal;
 }
 
 /** The nodes by id, if all are in the box's repository. Ids are opaque, so only GitHub can say. */
-export async function ownNodes(visit: Visit, nodeIds: unknown[]): Promise<Map<unknown, OwnNode> | undefined> {
-  const { exchange, upstream, policy } = visit;
+export async function ownNodes(call: RepositoryCall, nodeIds: unknown[]): Promise<Map<unknown, OwnNode> | undefined> {
+  const { exchange, upstream, policy } = call;
   const own = new Map<unknown, OwnNode>();
   const ids = [...new Set(nodeIds)];
   if (ids.length === 0) return own;

@@ -13,7 +13,7 @@ import { judgeRefChange, judgeRefName } from "../ref-rules.ts";
 import { malformed, type Refusal } from "../refusal.ts";
 import { repositoryFacts } from "./lookups.ts";
 import { refuse } from "./refusal.ts";
-import type { Visit } from "./visit.ts";
+import type { RepositoryCall } from "./repository-call.ts";
 
 const MAX_HEAD_BYTES = 256 * 1024;
 const MAX_LISTED_REFS = 100;
@@ -58,22 +58,22 @@ function pushEvent({ commands }: PushHead, outcomeOf: (command: PushCommand) => 
 }
 
 /** The refusal for each command that has one. Undefined once the box has had its answer. */
-async function judgePush(visit: Visit, { commands }: PushHead): Promise<Map<PushCommand, Refusal> | undefined> {
+async function judgePush(call: RepositoryCall, { commands }: PushHead): Promise<Map<PushCommand, Refusal> | undefined> {
   const refusalsBy = (judge: (command: PushCommand) => Refusal | undefined) =>
     new Map(commands.flatMap((command) => [judge(command) ?? []].flat().map((refusal) => [command, refusal] as const)));
   const byName = refusalsBy(({ ref }) => judgeRefName(ref));
   if (byName.size > 0) return byName;
-  const facts = await repositoryFacts(visit);
+  const facts = await repositoryFacts(call);
   if (!facts) return undefined;
   if ("rule" in facts) return refusalsBy(() => facts);
   return refusalsBy((command) =>
-    judgeRefChange({ ref: command.ref, deletes: isDeletion(command) }, facts.default_branch, visit.policy.delivery),
+    judgeRefChange({ ref: command.ref, deletes: isDeletion(command) }, facts.default_branch, call.policy.delivery),
   );
 }
 
 /** Passes a push on whole, or refuses it whole. */
-export async function servePush(visit: Visit, target: string): Promise<void> {
-  const { exchange, upstream } = visit;
+export async function servePush(call: RepositoryCall, target: string): Promise<void> {
+  const { exchange, upstream } = call;
   const { request, response } = exchange;
   const chunks: Chunks = request[Symbol.asyncIterator]();
   // GitHub would judge what it had decoded, and the gate something else.
@@ -89,11 +89,11 @@ export async function servePush(visit: Visit, target: string): Promise<void> {
     return answer(response, 200, RESULT_HEADERS, "");
   }
 
-  const refusals = await judgePush(visit, head);
+  const refusals = await judgePush(call, head);
   if (!refusals) return drain(chunks);
   const [first] = refusals.values();
   if (first) {
-    visit.record(pushEvent(head, () => "refused"));
+    call.record(pushEvent(head, () => "refused"));
     exchange.refused(first.rule);
     await drain(chunks);
     const reasonFor = (command: PushCommand) =>
@@ -105,7 +105,7 @@ export async function servePush(visit: Visit, target: string): Promise<void> {
 
   const held = await upstream.submit(target, Readable.from(rejoined(bytes, chunks), { objectMode: false }));
   const accepted = held && parseReport(head, held.body);
-  visit.record(
+  call.record(
     pushEvent(head, ({ ref }) => {
       if (accepted?.has(ref)) return accepted.get(ref) ? "done" : "failed";
       return held && held.reply.statusCode !== 200 ? "failed" : "unknown";

@@ -7,14 +7,17 @@ import type { RestVerdict } from "../rest-rules.ts";
 import { isFields, judgeWrite, titleOf } from "../write.ts";
 import { mayDeleteRef } from "./lookups.ts";
 import { refuse } from "./refusal.ts";
-import { jsonBody, type Visit } from "./visit.ts";
+import { jsonBody, type RepositoryCall } from "./repository-call.ts";
 
 const writtenSchema = z.object({ html_url: z.string() });
 
-export async function serveRestWrite(visit: Visit, verdict: Extract<RestVerdict, { as: "write" }>): Promise<void> {
-  const { exchange, upstream, policy } = visit;
+export async function serveRestWrite(
+  call: RepositoryCall,
+  verdict: Extract<RestVerdict, { as: "write" }>,
+): Promise<void> {
+  const { exchange, upstream, policy } = call;
   const { target, write, deletedRef } = verdict;
-  const body = await jsonBody(visit);
+  const body = await jsonBody(call);
   if (!body) return;
   const given = body.length === 0 ? {} : jsonOf(body.toString());
   // GitHub also takes labels as a bare list.
@@ -27,12 +30,12 @@ export async function serveRestWrite(visit: Visit, verdict: Extract<RestVerdict,
     const refusal = judgeRefName(`refs/heads/${base}`) ?? judgeRefName(`refs/${base}`);
     if (refusal) return refuse(exchange, refusal);
   }
-  if (deletedRef && !(await mayDeleteRef(visit, deletedRef))) return;
+  if (deletedRef && !(await mayDeleteRef(call, deletedRef))) return;
 
   const isEmpty = body.length === 0 && Object.keys(judged.fields).length === 0;
   const held = await upstream.submit(target, Buffer.from(isEmpty ? "" : JSON.stringify(judged.fields)));
   const url = held && writtenSchema.safeParse(jsonOf(held.body.toString())).data?.html_url;
-  visit.record({
+  call.record({
     ...write,
     outcome: !held ? "unknown" : (held.reply.statusCode ?? 500) < 300 ? "done" : "failed",
     title: deletedRef ? shortened(deletedRef, 200) : titleOf(fields),

@@ -22,7 +22,7 @@ type Call = {
   host?: GithubHost;
 };
 
-type Standing = {
+type Access = {
   /** The request is about the box's own repository, which an allowlist need not name. */
   isOwn: boolean;
   token?: string;
@@ -38,7 +38,7 @@ export type Upstream = ReturnType<typeof upstreamFor>;
  * followed: they go back to the box, whose next request is judged afresh. Where a method gives undefined, the box has
  * had its answer.
  */
-export function upstreamFor(exchange: Exchange, host: GithubHost, { isOwn, token, onVerdictOnToken }: Standing) {
+export function upstreamFor(exchange: Exchange, host: GithubHost, { isOwn, token, onVerdictOnToken }: Access) {
   const { request, response } = exchange;
   const method = request.method ?? "GET";
   const asked = headersNamed(request.headers, REQUEST_HEADERS);

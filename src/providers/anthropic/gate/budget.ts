@@ -1,7 +1,7 @@
 import type { Ledger } from "./ledger.ts";
 
 /** One request's account. Amounts are millionths of a dollar. */
-export type Tab = {
+export type Reservation = {
   /** Sets the cost so far, and the most that it can come to. Throws if the ledger cannot be written. */
   update(cost: number, ceiling: number): void;
   close(cost: number): void;
@@ -17,7 +17,7 @@ export function dailyBudget(ledger: Ledger) {
   const running = new Set<{ cost: number; ceiling: number; day: string }>();
   const waiting = new Set<() => void>();
 
-  function openTab(ceiling: number): Tab {
+  function reserve(ceiling: number): Reservation {
     const account = { cost: 0, ceiling, day: ledger.today().day };
     running.add(account);
     function update(cost: number, ceiling: number): void {
@@ -40,9 +40,9 @@ export function dailyBudget(ledger: Ledger) {
     };
   }
 
-  function admit(cap: number, ceiling: number, hungUp: AbortSignal): Promise<Tab | "capped" | "gone"> {
+  function admit(cap: number, ceiling: number, hungUp: AbortSignal): Promise<Reservation | "capped" | "gone"> {
     return new Promise((resolve) => {
-      const finish = (outcome: Tab | "capped" | "gone") => {
+      const finish = (outcome: Reservation | "capped" | "gone") => {
         waiting.delete(attempt);
         resolve(outcome);
       };
@@ -57,7 +57,7 @@ export function dailyBudget(ledger: Ledger) {
           atWorst += Math.max(account.ceiling, account.cost) - counted;
         }
         if (settled >= cap) finish("capped");
-        else if (atWorst < cap) finish(openTab(ceiling));
+        else if (atWorst < cap) finish(reserve(ceiling));
         else waiting.add(attempt);
       };
       attempt();

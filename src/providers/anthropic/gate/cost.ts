@@ -27,7 +27,7 @@ export const usageSchema = tokensSchema.extend({
 export type Usage = z.output<typeof usageSchema>;
 
 /** What a request says about its own cost. */
-export type Order = {
+export type CostInputs = {
   model: string;
   maxTokens: number;
   bodyBytes: number;
@@ -56,15 +56,15 @@ function tokenCost(tokens: z.output<typeof tokensSchema>, rates: Rates): number 
   );
 }
 
-function usageCost(usage: Usage, model: string, order: Order, prices: PriceTable): number {
+function usageCost(usage: Usage, model: string, inputs: CostInputs, prices: PriceTable): number {
   const rates = prices(model);
   const ofIterations = (usage.iterations ?? []).reduce(
     (sum, iteration) => sum + tokenCost(iteration, prices(iteration.model ?? model)),
     0,
   );
-  const region = usage.inference_geo ?? order.region ?? "";
+  const region = usage.inference_geo ?? inputs.region ?? "";
   const multiplier =
-    ((usage.speed ?? order.speed) === "fast" ? rates.fast_multiplier : 1) *
+    ((usage.speed ?? inputs.speed) === "fast" ? rates.fast_multiplier : 1) *
     (["", "global", "not_available"].includes(region) ? 1 : PINNED_REGION_MULTIPLIER);
   const searches = usage.server_tool_use?.web_search_requests ?? 0;
   const cost = Math.max(ofIterations, tokenCost(usage, rates)) * multiplier + searches * WEB_SEARCH_MICRO_USD;
@@ -72,23 +72,23 @@ function usageCost(usage: Usage, model: string, order: Order, prices: PriceTable
 }
 
 /** What a reply has cost so far, in millionths of a dollar: exact once it is final, and until then an estimate. */
-export function costMicroUsd(order: Order, reading: Reading, elapsedMs: number, prices: PriceTable): number {
-  const model = reading.model ?? order.model;
-  if (reading.usage && reading.final) return usageCost(reading.usage, model, order, prices);
-  const usage = reading.usage ?? { input_tokens: Math.min(order.bodyBytes / BYTES_PER_TOKEN, LARGEST_CONTEXT_TOKENS) };
+export function costMicroUsd(inputs: CostInputs, reading: Reading, elapsedMs: number, prices: PriceTable): number {
+  const model = reading.model ?? inputs.model;
+  if (reading.usage && reading.final) return usageCost(reading.usage, model, inputs, prices);
+  const usage = reading.usage ?? { input_tokens: Math.min(inputs.bodyBytes / BYTES_PER_TOKEN, LARGEST_CONTEXT_TOKENS) };
   // Thinking is billed in full though little of it is streamed, so time counts as well as text.
   const guess = Math.max(reading.contentBytes / BYTES_PER_TOKEN, (elapsedMs / 1000) * UNSEEN_TOKENS_PER_SECOND);
   const estimate = {
     ...usage,
-    output_tokens: Math.max(usage.output_tokens ?? 0, Math.min(guess, order.maxTokens)),
+    output_tokens: Math.max(usage.output_tokens ?? 0, Math.min(guess, inputs.maxTokens)),
     server_tool_use: { web_search_requests: reading.searches },
   };
-  return usageCost(estimate, model, order, prices);
+  return usageCost(estimate, model, inputs, prices);
 }
 
 /** The most that a request can come to. Until the reply gives its size, the input is taken to fill the context. */
-export function ceilingMicroUsd(order: Order, reading: Reading, prices: PriceTable): number {
+export function ceilingMicroUsd(inputs: CostInputs, reading: Reading, prices: PriceTable): number {
   const fullContext = { cache_creation: { ephemeral_1h_input_tokens: LARGEST_CONTEXT_TOKENS } };
-  const input = reading.usage && !order.hasServerTools ? reading.usage : fullContext;
-  return usageCost({ ...input, output_tokens: order.maxTokens }, reading.model ?? order.model, order, prices);
+  const input = reading.usage && !inputs.hasServerTools ? reading.usage : fullContext;
+  return usageCost({ ...input, output_tokens: inputs.maxTokens }, reading.model ?? inputs.model, inputs, prices);
 }

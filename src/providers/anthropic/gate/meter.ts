@@ -1,21 +1,21 @@
 import type { IncomingMessage } from "node:http";
 import type { PriceTable } from "../prices.ts";
-import type { Tab } from "./budget.ts";
-import { ceilingMicroUsd, costMicroUsd, type Order } from "./cost.ts";
+import type { Reservation } from "./budget.ts";
+import { type CostInputs, ceilingMicroUsd, costMicroUsd } from "./cost.ts";
 import { NOTHING_READ, readUsage } from "./reply-reader.ts";
 
 const SAVE_EVERY_MS = 2000;
 
 /**
- * Charges one request to its tab as it runs, so that a gate that is killed has already counted most of it.
- * Throws, with the tab closed, if the first charge cannot be recorded.
+ * Charges one request to its reservation as it runs, so that a gate that is killed has already counted most of it.
+ * Throws, with the reservation closed, if the first charge cannot be recorded.
  */
-export function startMeter(order: Order, tab: Tab, prices: PriceTable) {
+export function startMeter(inputs: CostInputs, reservation: Reservation, prices: PriceTable) {
   const startedMs = performance.now();
   let reading = NOTHING_READ;
-  const cost = () => costMicroUsd(order, reading, performance.now() - startedMs, prices);
-  const ceiling = () => ceilingMicroUsd(order, reading, prices);
-  const save = () => tab.update(cost(), reading.final ? cost() : ceiling());
+  const cost = () => costMicroUsd(inputs, reading, performance.now() - startedMs, prices);
+  const ceiling = () => ceilingMicroUsd(inputs, reading, prices);
+  const save = () => reservation.update(cost(), reading.final ? cost() : ceiling());
   // A reply that is already paid for is not cut over a failed write. The next request is refused instead.
   const tolerating = (write: () => void) => {
     try {
@@ -26,13 +26,13 @@ export function startMeter(order: Order, tab: Tab, prices: PriceTable) {
   try {
     save();
   } catch (error) {
-    tolerating(() => tab.close(0));
+    tolerating(() => reservation.close(0));
     throw error;
   }
   const timer = setInterval(() => tolerating(save), SAVE_EVERY_MS);
   const close = (amount: number) => {
     clearInterval(timer);
-    tolerating(() => tab.close(amount));
+    tolerating(() => reservation.close(amount));
   };
 
   return {

@@ -11,9 +11,9 @@ import { dailyCapUsd, type ModelWalls } from "../../../policy/model.ts";
 import { priceTable } from "../prices.ts";
 import { answerRecord } from "./answers.ts";
 import type { Budget } from "./budget.ts";
-import { ceilingMicroUsd, type Order } from "./cost.ts";
+import { type CostInputs, ceilingMicroUsd } from "./cost.ts";
 import { startMeter } from "./meter.ts";
-import { readOrder } from "./order.ts";
+import { readModelRequest } from "./read-request.ts";
 import { refuse } from "./refusal.ts";
 import { NOTHING_READ } from "./reply-reader.ts";
 import { modelRequest } from "./upstream.ts";
@@ -52,15 +52,15 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
     return undefined;
   }
 
-  async function meterFor(exchange: Exchange, order: Order, credential: ModelCredential) {
+  async function meterFor(exchange: Exchange, inputs: CostInputs, credential: ModelCredential) {
     const capUsd = dailyCapUsd(walls, credential.kind === "subscription");
     const hungUp = new AbortController();
     exchange.response.once("close", () => hungUp.abort());
     try {
       const cap = capUsd === null ? Infinity : Math.round(capUsd * 1e6);
-      const tab = await budget.admit(cap, ceilingMicroUsd(order, NOTHING_READ, prices), hungUp.signal);
-      if (typeof tab === "object") return startMeter(order, tab, prices);
-      if (tab === "capped") {
+      const reservation = await budget.admit(cap, ceilingMicroUsd(inputs, NOTHING_READ, prices), hungUp.signal);
+      if (typeof reservation === "object") return startMeter(inputs, reservation, prices);
+      if (reservation === "capped") {
         const next = "It starts again at 00:00 UTC. The owner can raise model.daily_cap_usd in walls.toml.";
         refuse(exchange, "daily-cap", `This box has reached its daily spending cap of $${capUsd}. ${next}`);
       }
@@ -80,8 +80,13 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
   const pass = (reply: IncomingMessage, { response }: Exchange) =>
     passReply(reply, response, headersNamed(reply.headers, REPLY_HEADERS));
 
-  async function infer(exchange: Exchange, body: Buffer, credential: ModelCredential, order: Order): Promise<void> {
-    const meter = await meterFor(exchange, order, credential);
+  async function infer(
+    exchange: Exchange,
+    body: Buffer,
+    credential: ModelCredential,
+    inputs: CostInputs,
+  ): Promise<void> {
+    const meter = await meterFor(exchange, inputs, credential);
     if (!meter) return;
     const reply = await send(exchange, body, credential).catch((error) => {
       meter.waive();
@@ -120,14 +125,14 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
     if (body === "gone") return;
     if (body === "too-large") return refuse(exchange, "model-request-size", "The request is larger than 32 MiB.");
     if (body === "busy") return refuse(exchange, "model-busy", "Too many large requests are under way. Try again.");
-    const read = readOrder(body);
+    const read = readModelRequest(body);
     if (!read) return refuse(exchange, "model-request", "The body must be a Messages request, in plain JSON.");
     const reach = refusesServerTools ? read.outsideReach() : undefined;
     if (reach) {
       const reason = `This box may reach only listed hosts, and ${shortened(reach, 80)} would pass around the list.`;
       return refuse(exchange, "model-server-tools", reason);
     }
-    if (path[1] === undefined) return infer(exchange, body, credential, read.order);
+    if (path[1] === undefined) return infer(exchange, body, credential, read.inputs);
     // Counting tokens is free.
     const reply = await send(exchange, body, credential);
     if (reply) await pass(reply, exchange);

@@ -6,8 +6,8 @@ import type { CloseEntry, Entry } from "../log/log.ts";
 import { loggedPath } from "../log/logged-path.ts";
 import { errorText } from "../pass.ts";
 import type { Totals } from "../tunnel.ts";
+import { judgeOutbound, type Outbound } from "./outbound.ts";
 import { answerRefusal, statusOf } from "./refusal.ts";
-import { decideTrip, type Trip } from "./trip.ts";
 import type { Reply, Sender } from "./upstream.ts";
 
 /** How much of each connection's traffic earlier requests have accounted for. */
@@ -21,7 +21,7 @@ function takeTotals(socket: Socket): Totals {
 }
 
 /** One request from the box, from its arrival to its line in the log. Whatever becomes of it, it gets that line. */
-export class Visit {
+export class BoxRequest {
   readonly request: IncomingMessage;
   readonly response: ServerResponse;
   readonly #socket: Socket;
@@ -77,10 +77,10 @@ export class Visit {
   }
 
   /** Judges, logs and sends a request. Undefined if it did not pass, and then the box has had its answer. */
-  async send(trip: Trip): Promise<Reply | undefined> {
-    const decision = await decideTrip(trip, this.#gate);
+  async send(outbound: Outbound): Promise<Reply | undefined> {
+    const decision = await judgeOutbound(outbound, this.#gate);
     const { verdict, rule, addresses } = decision;
-    const where = { host: trip.host.text, port: trip.port, address: addresses[0] };
+    const where = { host: outbound.host.text, port: outbound.port, address: addresses[0] };
     if (verdict !== "allowed") return this.turnAway(decision, where);
     if (this.#isOver) return undefined;
 
@@ -92,13 +92,13 @@ export class Visit {
       verdict,
       rule,
       ...where,
-      method: trip.method,
-      path: loggedPath(trip.target),
+      method: outbound.method,
+      path: loggedPath(outbound.target),
     });
     if (!this.#closeEntry) return this.turnAway(refuse("log-unwritable"), where);
     this.#isLogged = true;
     try {
-      const reply = await this.#send({ ...trip, host: trip.host.text, addresses }, (attempt) => {
+      const reply = await this.#send({ ...outbound, host: outbound.host.text, addresses }, (attempt) => {
         this.#attempts.push(attempt);
         if (this.#isOver) this.#abort();
       });

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { jsonOf } from "../../../lib/lines.ts";
-import type { Order } from "./cost.ts";
+import type { CostInputs } from "./cost.ts";
 
 const LARGEST_MAX_TOKENS = 1_000_000;
 /** Tools that the vendor defines and the client runs. Any other typed tool runs on the vendor's side. */
@@ -33,13 +33,13 @@ function hasUrlSource(value: unknown): boolean {
  * Reads a Messages request. `outsideReach` names the first thing in it that would have the vendor's servers contact
  * another host.
  */
-export function readOrder(body: Buffer): { order: Order; outsideReach(): string | undefined } | undefined {
+export function readModelRequest(body: Buffer): { inputs: CostInputs; outsideReach(): string | undefined } | undefined {
   const request = requestSchema.safeParse(jsonOf(body.toString())).data;
   if (!request) return undefined;
   const serverTools = (request.tools ?? []).flatMap(({ type }) => (type && !CLIENT_TOOL.test(type) ? [type] : []));
   if (request.mcp_servers?.length) serverTools.push("mcp_servers");
   return {
-    order: {
+    inputs: {
       model: request.model,
       maxTokens: Math.min(request.max_tokens ?? LARGEST_MAX_TOKENS, LARGEST_MAX_TOKENS),
       bodyBytes: body.length,

@@ -8,9 +8,9 @@ import { endToEnd, valuesOf, without } from "./headers.ts";
 import type { Outgoing } from "./upstream.ts";
 
 /** A request that is ready to go out, but has not been judged. */
-export type Trip = Omit<Outgoing, "host" | "addresses"> & { host: Host; namedByOwner?: boolean; listed?: boolean };
+export type Outbound = Omit<Outgoing, "host" | "addresses"> & { host: Host; namedByOwner?: boolean; listed?: boolean };
 
-export async function decideTrip({ host, port, namedByOwner, listed }: Trip, gate: Context): Promise<Decision> {
+export async function judgeOutbound({ host, port, namedByOwner, listed }: Outbound, gate: Context): Promise<Decision> {
   if (!namedByOwner) return gate.decide(host, port, listed);
   const found = host.kind === "address" ? [host.text] : await gate.lookUp(host.text, true);
   if (typeof found !== "string") return { ...allow("named-in-walls"), addresses: found };
@@ -35,7 +35,7 @@ function framed({ origin, method, headers, body }: UpstreamRequest) {
   return { headers: [...unframed, "Content-Length", String(body.length)], body };
 }
 
-export function tripOf(upstream: UpstreamRequest): Trip {
+export function prepareOutbound(upstream: UpstreamRequest): Outbound {
   const { origin, namedByOwner, listed, method, target } = upstream;
   const host = parseHost(origin.hostname);
   if (!host) throw new Error(`${origin.hostname} is neither a name nor an address`);

@@ -9,7 +9,7 @@ import type { Upstream } from "./upstream.ts";
 const MAX_JSON_BYTES = 1024 ** 2;
 
 /** One request about the box's own repository, with all that is needed to carry it out. */
-export type Visit = {
+export type RepositoryCall = {
   exchange: Exchange;
   upstream: Upstream;
   policy: Policy;
@@ -18,7 +18,7 @@ export type Visit = {
 };
 
 /** The request's body, or undefined once the box has had its answer. */
-export async function jsonBody({ exchange, holdBody }: Pick<Visit, "exchange" | "holdBody">) {
+export async function jsonBody({ exchange, holdBody }: Pick<RepositoryCall, "exchange" | "holdBody">) {
   const body = await holdBody(exchange, MAX_JSON_BYTES);
   if (body === "too-large") refuse(exchange, malformed("the request is larger than 1 MiB"));
   if (body === "busy") refuse(exchange, malformed("too many large requests are under way; try again"));
