@@ -12,7 +12,7 @@ const PAGES = ["boxes", "check", "credentials", "harness", "install", "network",
 const LEFT_OUT = {
   "runs until Ctrl-C": / (-f|--follow|launch|open|dashboard|code)\b/,
   "needs a login, or the public web": / (login|upgrade|stack add|plugins (add|marketplace))\b/,
-  "needs a proposal": / (proposals|install) 1\b/,
+  "needs a proposal": / (proposals|apply) 1\b/,
   "is typed in the box": / service /,
   "acts on the whole engine": /^walledbox (kill|engine stop|check)( +#|$)/,
 };
