@@ -1,6 +1,6 @@
-import { boxFilter, LABELS } from "../../src/box/names.ts";
-import { connectEngine } from "../../src/engine/client.ts";
-import { inspectContainer, listContainers } from "../../src/engine/containers.ts";
+import { LABELS } from "../../src/box/names.ts";
+import { connectApi } from "../../src/engine/api.ts";
+import { wrapApi } from "../../src/engine/client.ts";
 import type { LabBox } from "./box.ts";
 import { lab } from "./lab.ts";
 import { begin, CLI, docker, succeeds } from "./run.ts";
@@ -9,7 +9,8 @@ import { waitFor } from "./wait.ts";
 /** A snapshot or a restore reads the whole system, which is slow on a busy machine. */
 export const PATIENCE_MS = 600_000;
 
-export const engine = await connectEngine({ host: lab.variables.DOCKER_HOST });
+const api = await connectApi({ host: lab.variables.DOCKER_HOST });
+export const engine = wrapApi(api);
 
 /** Runs a command on the box, and gives what it printed with --json. */
 export async function reported(box: LabBox, ...args: string[]) {
@@ -17,7 +18,7 @@ export async function reported(box: LabBox, ...args: string[]) {
 }
 
 export async function isPaused(box: LabBox): Promise<boolean | undefined> {
-  return (await inspectContainer(engine, box.container()))?.State.Paused;
+  return (await engine.container(box.container()).state())?.isPaused;
 }
 
 /** Ends the box's warden as a crash would, so that the engine starts it again. Call the result at the right moment. */
@@ -30,13 +31,13 @@ export async function wardenKiller(box: LabBox): Promise<() => void> {
 /** Kills the job that is doing `task` for the box, as soon as there is one. */
 export async function killJob(box: LabBox, task: string): Promise<void> {
   const kill = async () => {
-    const jobs = (await listContainers(engine, boxFilter(box.name))).filter(
-      ({ State, Labels }) => State === "running" && Labels[LABELS.role] === "backup",
+    const jobs = (await engine.box(box.name).containers()).filter(
+      ({ status, labels }) => status === "running" && labels[LABELS.role] === "backup",
     );
-    for (const { Id } of jobs) {
-      const { body } = await engine.call("GET", `/containers/${Id}/json`, { allow: [404] });
+    for (const { id } of jobs) {
+      const { body } = await api.call("GET", `/containers/${id}/json`, { allow: [404] });
       if (!JSON.stringify(body).includes(task)) continue;
-      return (await engine.call("POST", `/containers/${Id}/kill`, { allow: [404, 409] })).status === 204;
+      return (await api.call("POST", `/containers/${id}/kill`, { allow: [404, 409] })).status === 204;
     }
     return false;
   };

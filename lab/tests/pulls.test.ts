@@ -6,9 +6,7 @@ import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test, vi } fro
 import { fetchImage } from "../../src/box/control/fetch-image.ts";
 import { PINNED_DEBIAN, pullBase } from "../../src/box/control/image-steps.ts";
 import { runGraph } from "../../src/box/step-graph.ts";
-import { engineFacts } from "../../src/engine/facts.ts";
 import { DOCKER_HUB } from "../../src/engine/image-reference.ts";
-import { hasImage, removeImage } from "../../src/engine/images.ts";
 import { REGISTRY_HOST } from "../addresses.ts";
 import { REGISTRY_ACCOUNT } from "../hosts/registry/tokens.ts";
 import { engine } from "../support/backups.ts";
@@ -18,7 +16,7 @@ import { scratchFolder } from "../support/lab.ts";
 import { startRegistry } from "../support/registry.ts";
 import { docker, succeeds } from "../support/run.ts";
 
-const site = { engine, facts: await engineFacts(engine) };
+const site = { engine, facts: await engine.facts() };
 const OWN = site.facts.architecture;
 const OTHER = OWN === "amd64" ? "arm64" : "amd64";
 const { user, password, identityToken } = REGISTRY_ACCOUNT;
@@ -38,7 +36,7 @@ async function publish(kind, spec = { architectures: [OTHER, OWN] }, prefix = `$
   const repository = `${kind}/${randomBytes(4).toString("hex")}`;
   const digest = await hosts.registry.addImage(repository, spec);
   const name = `${prefix}${repository}`;
-  onTestFinished(() => removeImage(engine, name));
+  onTestFinished(() => engine.images.remove(name));
   return { name, repository, digest };
 }
 
@@ -58,7 +56,7 @@ test("the base is pulled by its digest, for the engine's platform, and gets wall
   const pinned = `debian@${await hosts.registry.addImage("library/debian", { architectures: [OTHER, OWN] })}`;
   const name = "walledbox-base:pulled-in-the-lab";
   onTestFinished(async () => {
-    for (const image of [name, pinned]) await removeImage(engine, image);
+    for (const image of [name, pinned]) await engine.images.remove(image);
   });
   await inStep((context) => pullBase(site, context, pinned, name));
   expect(await runs(name)).toBe("ran");
@@ -70,7 +68,7 @@ test("another image that is served under the pinned digest is refused", async ()
   await expect(inStep((context) => pullBase(site, context, PINNED_DEBIAN, name))).rejects.toThrow(
     /verification failed|unexpected commit digest|does not match/,
   );
-  expect([await hasImage(engine, name), await hasImage(engine, PINNED_DEBIAN)]).toEqual([false, false]);
+  expect([await engine.images.has(name), await engine.images.has(PINNED_DEBIAN)]).toEqual([false, false]);
 });
 
 test("start builds on a private image with what `docker login` stored, and names that command until then", async () => {

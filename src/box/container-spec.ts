@@ -1,63 +1,55 @@
-import { shortHash } from "../lib/short-hash.ts";
 import { labelsOf, partName } from "./names.ts";
 import { PATHS } from "./paths.ts";
 
-export type Mount = { Type: "volume" | "bind"; Source: string; Target: string; ReadOnly: boolean };
+export type Mount = { kind: "volume" | "bind"; source: string; target: string; isReadOnly: boolean };
 
-/** A container's caps, in the words of the engine's API. 0 is no cap. */
-export type Limits = { NanoCpus: number; Memory: number; MemorySwap: number; PidsLimit: number };
-
-/** A container, in the words of the engine's API. */
-export type ContainerSpec = {
-  name: string;
-  Image: string;
-  Cmd: string[];
-  Env: string[];
-  User: string;
-  Labels: Record<string, string>;
-  Hostname?: string;
-  WorkingDir?: string;
-  ExposedPorts?: Record<string, object>;
-  OpenStdin?: boolean;
-  StdinOnce?: boolean;
-  AttachStdin?: boolean;
-  HostConfig: {
-    NetworkMode: string;
-    Mounts: Mount[];
-    CapDrop: string[];
-    CapAdd: string[];
-    SecurityOpt: string[];
-    ReadonlyRootfs: boolean;
-    RestartPolicy: { Name: "no" | "unless-stopped" };
-    LogConfig: { Type: string; Config: Record<string, string> };
-    Memory: number;
-    MemorySwap: number;
-    PidsLimit: number;
-    NanoCpus?: number;
-    ShmSize?: number;
-    IpcMode?: string;
-    PidMode?: string;
-    Tmpfs?: Record<string, string>;
-    Sysctls?: Record<string, string>;
-    Dns?: string[];
-    DnsSearch?: string[];
-    DnsOptions?: string[];
-    ExtraHosts?: string[];
-    AutoRemove?: boolean;
-    PortBindings?: Record<string, { HostIp: string; HostPort: string }[]>;
-  };
+/** What a container is given of the machine. For the caps, 0 is no cap, and the memory cap includes swap. */
+export type HostSettings = {
+  cpus?: number;
+  memoryBytes: number;
+  processes: number;
+  /** `none`, `host`, a network's name, or `container:ID` to share that container's. */
+  network: string;
+  dns?: { servers: string[]; search: string[]; options?: string[] };
+  extraHosts?: string[];
+  sysctls?: Record<string, string>;
+  /** `inner` is such as `80/tcp`. */
+  ports?: { inner: string; address: string; outer: number }[];
+  mounts: Mount[];
+  /** Mount options, by path. */
+  tmpfs?: Record<string, string>;
+  sharedMemoryBytes?: number;
+  /** `host` or `container:ID`, to share its processes. */
+  processNamespace?: string;
+  /** It has no others. */
+  capabilities: string[];
+  securityOptions: string[];
+  isSystemReadOnly: boolean;
+  /** The engine starts it again unless it was stopped. */
+  restarts: boolean;
+  isLogged: boolean;
+  /** Its input is the caller's, and the engine removes it when it ends. */
+  isAttached?: boolean;
 };
 
-export function fingerprintOf(spec: ContainerSpec): string {
-  return shortHash(JSON.stringify(spec));
+/** A container to make. Do not reorder the keys of a spec: their order is part of its fingerprint. */
+export type ContainerSpec = HostSettings & {
+  name: string;
+  image: string;
+  command: string[];
+  env: Record<string, string>;
+  user: string;
+  labels: Record<string, string>;
+  hostname?: string;
+  cwd?: string;
+};
+
+export function readOnly(source: string, target: string, kind: Mount["kind"] = "volume"): Mount {
+  return { kind, source, target, isReadOnly: true };
 }
 
-export function readOnly(volume: string, path: string): Mount {
-  return { Type: "volume", Source: volume, Target: path, ReadOnly: true };
-}
-
-export function writable(volume: string, path: string): Mount {
-  return { Type: "volume", Source: volume, Target: path, ReadOnly: false };
+export function writable(source: string, target: string, kind: Mount["kind"] = "volume"): Mount {
+  return { kind, source, target, isReadOnly: false };
 }
 
 export function environmentOf(variables: Record<string, string>): string[] {
@@ -82,29 +74,23 @@ type Helper = {
   env?: Record<string, string>;
 };
 
-const HELPER_MEMORY_BYTES = 1024 ** 3;
-
 /** A container beside the box. It starts with nothing: no network, no capability, no writable system. */
 export function helperSpec(helper: Helper): ContainerSpec {
   return {
     name: helper.box === undefined ? `walledbox-${helper.role}` : partName(helper.box, helper.role),
-    Image: helper.image,
-    Cmd: helper.command,
-    Env: environmentOf({ WALLEDBOX_ROLE: helper.role, ...helper.env }),
-    User: helper.user ?? "0:0",
-    Labels: labelsOf(helper.role, helper.box),
-    HostConfig: {
-      NetworkMode: helper.network ?? "none",
-      Mounts: helper.mounts,
-      CapDrop: ["ALL"],
-      CapAdd: helper.capabilities ?? [],
-      SecurityOpt: ["no-new-privileges"],
-      ReadonlyRootfs: true,
-      RestartPolicy: { Name: "no" },
-      LogConfig: { Type: "json-file", Config: { "max-size": "1m", "max-file": "2" } },
-      Memory: HELPER_MEMORY_BYTES,
-      MemorySwap: HELPER_MEMORY_BYTES,
-      PidsLimit: 256,
-    },
+    image: helper.image,
+    command: helper.command,
+    env: { WALLEDBOX_ROLE: helper.role, ...helper.env },
+    user: helper.user ?? "0:0",
+    labels: labelsOf(helper.role, helper.box),
+    network: helper.network ?? "none",
+    mounts: helper.mounts,
+    capabilities: helper.capabilities ?? [],
+    securityOptions: ["no-new-privileges"],
+    isSystemReadOnly: true,
+    restarts: false,
+    isLogged: true,
+    memoryBytes: 1024 ** 3,
+    processes: 256,
   };
 }

@@ -1,7 +1,7 @@
 import { shortHash } from "../lib/short-hash.ts";
 import type { Installed } from "../policy/installed.ts";
 import { gateSideOf, portsOf } from "../policy/ports.ts";
-import { type ContainerSpec, helperSpec, type Mount, readOnly, roleCommand } from "./container-spec.ts";
+import { type ContainerSpec, helperSpec, type Mount, readOnly, roleCommand, writable } from "./container-spec.ts";
 import { PERMIT_VOLUME, PROGRAMS_VOLUME } from "./names.ts";
 import { GATE_ID, PATHS } from "./paths.ts";
 import { mountsOf } from "./volumes.ts";
@@ -48,16 +48,12 @@ export function gateSpec(installed: Installed): ContainerSpec {
     user: `${GATE_ID}:${GATE_ID}`,
     env: wallsStamp(installed),
   });
-  const bindings = portsOf(installed.walls).map((port, index) => [
-    `${gateSideOf(port, index, installed.gateNetwork).port}/${port.protocol}`,
-    [{ HostIp: port.address, HostPort: String(port.outer) }],
-  ]);
-  if (bindings.length === 0 || installed.gateNetwork === "host") return spec;
-  return {
-    ...spec,
-    ExposedPorts: Object.fromEntries(bindings.map(([key]) => [key, {}])),
-    HostConfig: { ...spec.HostConfig, PortBindings: Object.fromEntries(bindings) },
-  };
+  const ports = portsOf(installed.walls).map((port, index) => ({
+    inner: `${gateSideOf(port, index, installed.gateNetwork).port}/${port.protocol}`,
+    address: port.address,
+    outer: port.outer,
+  }));
+  return ports.length === 0 || installed.gateNetwork === "host" ? spec : { ...spec, ports };
 }
 
 /** A box that was started again has a new network, so `startedAt` makes a new spec. */
@@ -87,21 +83,12 @@ export function wardenSpec(
   host: { socketPath: string; permitFolder?: PermitFolder },
 ): ContainerSpec {
   const mounts: Mount[] = [
-    { Type: "bind", Source: host.socketPath, Target: PATHS.engineSocket, ReadOnly: false },
-    { Type: "bind", Source: "/sys/fs/cgroup", Target: PATHS.cgroups, ReadOnly: true },
-    host.permitFolder
-      ? { Type: "bind", Source: host.permitFolder.path, Target: PATHS.permit, ReadOnly: true }
-      : readOnly(PERMIT_VOLUME, PATHS.permit),
+    writable(host.socketPath, PATHS.engineSocket, "bind"),
+    readOnly("/sys/fs/cgroup", PATHS.cgroups, "bind"),
+    host.permitFolder ? readOnly(host.permitFolder.path, PATHS.permit, "bind") : readOnly(PERMIT_VOLUME, PATHS.permit),
     ...mountsOf(installed.name, { readOnly: ["setup", "log", "warden-gate", "snapshots"], writable: ["journal"] }),
   ];
   const env = { WALLEDBOX_PERMIT: host.permitFolder?.inode ?? "", WALLEDBOX_ENGINE_SOCKET: host.socketPath };
   const spec = helperSpec({ ...roleOf(installed, "warden", mounts), capabilities: ["DAC_OVERRIDE"], env });
-  return {
-    ...spec,
-    HostConfig: {
-      ...spec.HostConfig,
-      RestartPolicy: { Name: "unless-stopped" },
-      Tmpfs: { "/run": "mode=700" },
-    },
-  };
+  return { ...spec, restarts: true, tmpfs: { "/run": "mode=700" } };
 }

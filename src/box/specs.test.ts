@@ -1,7 +1,9 @@
 // What is asked of the engine. The lab shows that the engine then holds to it.
 import { expect, test } from "vitest";
+import { fingerprintOf, translateSpec } from "../engine/spec-json.ts";
 import { sampleInstalled } from "../policy/sample-installed.ts";
-import { fingerprintOf, helperSpec } from "./container-spec.ts";
+import { helperSpec } from "./container-spec.ts";
+import { boxSpecFor } from "./control/bring-up.ts";
 import { doorSpec, gateSpec, relaySpec, wardenSpec } from "./helper-specs.ts";
 import { LABELS } from "./names.ts";
 import { boxSpec } from "./spec.ts";
@@ -9,11 +11,11 @@ import { boxSpec } from "./spec.ts";
 const host = { hasIpv6: true, env: {}, socketPath: "/engine.sock", permitFolder: { path: "/permit", inode: "1" } };
 const installed = sampleInstalled();
 const parts = () => ({
-  box: boxSpec(installed, host),
-  gate: gateSpec(installed),
-  door: doorSpec(installed, "id"),
-  relay: relaySpec(installed, "id", "then"),
-  warden: wardenSpec(installed, host),
+  box: translateSpec(boxSpec(installed, host)),
+  gate: translateSpec(gateSpec(installed)),
+  door: translateSpec(doorSpec(installed, "id")),
+  relay: translateSpec(relaySpec(installed, "id", "then")),
+  warden: translateSpec(wardenSpec(installed, host)),
 });
 const each = (read) => Object.fromEntries(Object.entries(parts()).map(([part, spec]) => [part, read(spec.HostConfig)]));
 const sources = (mounts) => mounts.map(({ Source }) => Source.replace(/^walledbox-(shop\.)?/, "")).join(" ");
@@ -54,7 +56,7 @@ test("every part has the labels by which the kill switch and `destroy` find it",
 
 test("a helper has a read-only system, caps, a bounded log, and only the capability that it names", () => {
   const { box, ...helpers } = parts();
-  const job = helperSpec({ role: "job", image: "image", command: [], mounts: [] });
+  const job = translateSpec(helperSpec({ role: "job", image: "image", command: [], mounts: [] }));
   for (const { HostConfig } of [...Object.values(helpers), job]) {
     expect(HostConfig).toMatchObject({ CapDrop: ["ALL"], ReadonlyRootfs: true, PidsLimit: 256, Memory: 1024 ** 3 });
     expect(HostConfig.SecurityOpt).toContain("no-new-privileges");
@@ -97,7 +99,7 @@ test("the box's filter denies by default, and names no call that makes a mount o
 });
 
 test("a trusted box gets the network and the engine's socket, and keeps its caps", () => {
-  const { HostConfig, Labels } = boxSpec(sampleInstalled({ profile: "trusted" }), host);
+  const { HostConfig, Labels } = translateSpec(boxSpec(sampleInstalled({ profile: "trusted" }), host));
   expect(HostConfig).toMatchObject({ NetworkMode: "bridge", PidsLimit: 200 });
   expect([HostConfig.Dns, HostConfig.Mounts.at(-1).Source, Labels[LABELS.profile]]).toEqual([
     undefined,
@@ -107,7 +109,7 @@ test("a trusted box gets the network and the engine's socket, and keeps its caps
 });
 
 test("the box is made again for a change of its shape, and not for one of its caps", () => {
-  const shapeOf = (walls, fields) => boxSpec(sampleInstalled(walls, fields), host).Labels[LABELS.shape];
+  const shapeOf = (walls, fields) => boxSpecFor(sampleInstalled(walls, fields)).labels[LABELS.shape];
   expect(shapeOf({}, { caps: { cpus: 1, memoryBytes: 2 ** 31, processes: 99 } })).toBe(shapeOf());
   expect(shapeOf({ profile: "trusted" })).not.toBe(shapeOf());
   expect(shapeOf({}, { project: { env: { A: "b" } } })).not.toBe(shapeOf());
@@ -115,7 +117,7 @@ test("the box is made again for a change of its shape, and not for one of its ca
 
 test("the gate is made again for the walls that it enforces, and for no others", () => {
   const isSame = (walls, fields) =>
-    fingerprintOf(gateSpec(sampleInstalled(walls, fields))) === fingerprintOf(parts().gate);
+    fingerprintOf(gateSpec(sampleInstalled(walls, fields))) === fingerprintOf(gateSpec(installed));
   expect(isSame({ storage: { budget: "1 GiB" } })).toBe(true);
   expect(isSame({ network: { mode: "allowlist" } })).toBe(false);
   expect(isSame({ model: { daily_cap_usd: 1 } })).toBe(false);
@@ -125,10 +127,12 @@ test("the gate is made again for the walls that it enforces, and for no others",
 
 test("a published port is bound to loopback unless it names an address", () => {
   const walls = { ports: { publish: ["8080:80", "0.0.0.0:7777/udp"] } };
-  expect(gateSpec(sampleInstalled(walls)).HostConfig.PortBindings).toEqual({
+  expect(translateSpec(gateSpec(sampleInstalled(walls))).HostConfig.PortBindings).toEqual({
     "20000/tcp": [{ HostIp: "127.0.0.1", HostPort: "8080" }],
     "20001/udp": [{ HostIp: "0.0.0.0", HostPort: "7777" }],
   });
-  expect(gateSpec(sampleInstalled(walls, { gateNetwork: "host" })).HostConfig.PortBindings).toBeUndefined();
+  expect(
+    translateSpec(gateSpec(sampleInstalled(walls, { gateNetwork: "host" }))).HostConfig.PortBindings,
+  ).toBeUndefined();
   expect(parts().gate.HostConfig.PortBindings).toBeUndefined();
 });

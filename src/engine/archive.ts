@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { packTar, unpackTar } from "modern-tar";
 import { Failure } from "../lib/failure.ts";
-import type { Engine } from "./client.ts";
+import type { Api } from "./api.ts";
 
 export type FileEntry = { path: string } & ({ content: string | Buffer; mode?: number } | { linkTo: string });
 
@@ -20,13 +20,13 @@ export async function tarOf(files: FileEntry[]): Promise<Buffer> {
 export class Unreadable extends Failure {}
 
 /** A 404 also comes when the source of a bind mount is gone, as it can be after WSL restarts. */
-async function isOpenable(engine: Engine, container: string): Promise<boolean> {
-  const root = await engine.call("HEAD", `/containers/${container}/archive`, {
+async function isOpenable(api: Api, container: string): Promise<boolean> {
+  const root = await api.call("HEAD", `/containers/${container}/archive`, {
     query: { path: "/" },
     allow: [404, 500],
   });
   return (
-    root.status === 200 || (await engine.call("GET", `/containers/${container}/json`, { allow: [404] })).status === 404
+    root.status === 200 || (await api.call("GET", `/containers/${container}/json`, { allow: [404] })).status === 404
   );
 }
 
@@ -34,10 +34,10 @@ async function isOpenable(engine: Engine, container: string): Promise<boolean> {
  * The file at `path`, or the files in that folder, by name; none if it or the container is missing. It works on a
  * stopped container. All is held in memory, so use it on a helper's bounded files and never on the box.
  */
-export async function readFiles(engine: Engine, container: string, path: string): Promise<Map<string, Buffer>> {
-  const response = await engine.open("GET", `/containers/${container}/archive`, { query: { path }, allow: [404, 500] });
+export async function readFiles(api: Api, container: string, path: string): Promise<Map<string, Buffer>> {
+  const response = await api.open("GET", `/containers/${container}/archive`, { query: { path }, allow: [404, 500] });
   const archive = await buffer(response);
-  if (response.statusCode === 500 || (response.statusCode === 404 && !(await isOpenable(engine, container)))) {
+  if (response.statusCode === 500 || (response.statusCode === 404 && !(await isOpenable(api, container)))) {
     throw new Unreadable(`The engine cannot open the files of the container ${container}.`, {
       output: response.statusCode === 500 ? archive.toString() : "The source of one of its mounts is missing.",
       next: "Run `walledbox start` for the box, which makes that container again. No data is lost.",
@@ -46,8 +46,4 @@ export async function readFiles(engine: Engine, container: string, path: string)
   const entries = response.statusCode === 404 ? [] : await unpackTar(archive);
   const files = entries.filter((entry) => entry.header.type === "file");
   return new Map(files.map((file) => [posix.basename(file.header.name), Buffer.from(file.data ?? [])]));
-}
-
-export async function readText(engine: Engine, container: string, path: string): Promise<string | undefined> {
-  return (await readFiles(engine, container, path)).get(posix.basename(path))?.toString();
 }

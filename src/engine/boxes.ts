@@ -1,7 +1,5 @@
 import { LABELS, TWIN_ROLE } from "../box/names.ts";
 import type { Engine } from "./client.ts";
-import { listContainers } from "./containers.ts";
-import { listVolumes } from "./volumes.ts";
 
 export const PARTS = ["box", "gate", "warden"] as const;
 
@@ -19,18 +17,15 @@ export type Box = {
 
 /** The boxes on an engine, found by the labels of their volumes, so that losing the owner's files loses no box. */
 export async function listBoxes(engine: Engine): Promise<Box[]> {
-  const [volumes, containers] = await Promise.all([
-    listVolumes(engine, LABELS.box),
-    listContainers(engine, LABELS.box),
-  ]);
-  const names = new Set(volumes.map((volume) => volume.Labels[LABELS.box] ?? ""));
+  const [volumes, containers] = await Promise.all([engine.volumes.list(LABELS.box), engine.containers(LABELS.box)]);
+  const names = new Set(volumes.map((volume) => volume.labels[LABELS.box] ?? ""));
   // A check's twins are not the owner's, and must not make "the only box" one of several.
-  for (const { Labels } of volumes) if (Labels[LABELS.role] === TWIN_ROLE) names.delete(Labels[LABELS.box] ?? "");
+  for (const { labels } of volumes) if (labels[LABELS.role] === TWIN_ROLE) names.delete(labels[LABELS.box] ?? "");
   return [...names].sort().map((name) => {
-    const own = <T extends { Labels: Record<string, string> }>(all: T[]) =>
-      all.filter(({ Labels }) => Labels[LABELS.box] === name);
+    const own = <T extends { labels: Record<string, string> }>(all: T[]) =>
+      all.filter(({ labels }) => labels[LABELS.box] === name);
     const stateOf = (role: string) =>
-      own(containers).find(({ Labels }) => Labels[LABELS.role] === role)?.State ?? "missing";
+      own(containers).find(({ labels }) => labels[LABELS.role] === role)?.status ?? "missing";
     const parts = { box: stateOf("box"), gate: stateOf("gate"), warden: stateOf("warden") };
     // A running warden pauses the box only for a snapshot, and commands wait that out.
     if (parts.box === "paused" && parts.warden === "running") parts.box = "running";
@@ -39,14 +34,14 @@ export async function listBoxes(engine: Engine): Promise<Box[]> {
     return {
       name,
       format: Math.max(
-        ...[...own(volumes), ...own(containers)].map(({ Labels }) => Number(Labels[LABELS.format] ?? 1)),
+        ...[...own(volumes), ...own(containers)].map(({ labels }) => Number(labels[LABELS.format] ?? 1)),
       ),
       source:
         own(volumes)
-          .map(({ Labels }) => Labels[LABELS.source])
+          .map(({ labels }) => labels[LABELS.source])
           .find(Boolean) ?? "",
       parts,
-      isTrusted: own(containers).some(({ Labels }) => Labels[LABELS.profile] === "trusted"),
+      isTrusted: own(containers).some(({ labels }) => labels[LABELS.profile] === "trusted"),
       state: states.every((state) => state === "running") ? "running" : isStopped ? "stopped" : "degraded",
     };
   });

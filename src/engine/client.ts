@@ -1,111 +1,57 @@
-import { Agent, request as httpRequest, type IncomingMessage } from "node:http";
-import type { Duplex, Readable } from "node:stream";
-import { text } from "node:stream/consumers";
-import * as z from "zod";
-import { Failure } from "../lib/failure.ts";
-import { jsonOf } from "../lib/lines.ts";
-import { diallerFor } from "./dial.ts";
+import type { ContainerSpec } from "../box/container-spec.ts";
+import { boxFilter, partName } from "../box/names.ts";
+import { type Api, connectApi } from "./api.ts";
+import { hasSwapCap } from "./confinement.ts";
+import { openContainer } from "./container.ts";
+import { createContainer, ensureHelper, listContainers } from "./containers.ts";
 import type { Endpoint } from "./endpoint.ts";
+import { watchContainers } from "./events.ts";
+import { engineFacts } from "./facts.ts";
+import { openImages } from "./images.ts";
+import { openJobs } from "./job.ts";
+import { findLayerFolder, type LayerFolder } from "./layer-folder.ts";
+import { openNetworks } from "./networks.ts";
+import { interruptExports } from "./podman/exports.ts";
+import { openVolumes } from "./volumes.ts";
 
-type Query = Record<string, string | number | boolean | undefined>;
-
-type Call = {
-  query?: Query;
-  json?: unknown;
-  /** A tar archive. */
-  archive?: Buffer | Readable;
-  headers?: Record<string, string>;
-  /** Error statuses that the caller handles. */
-  allow?: number[];
-  signal?: AbortSignal;
-};
-
-export type Engine = {
-  endpoint: Endpoint;
-  name: "Docker" | "Podman";
-  version: string;
-  /** The reply, still to be read. */
-  open(method: string, path: string, call?: Call): Promise<IncomingMessage>;
-  /** The reply's status and its parsed JSON, if it has any. */
-  call(method: string, path: string, call?: Call): Promise<{ status: number; body: unknown }>;
-  /** The raw two-way stream of an exec or an attach. */
-  upgrade(path: string, call?: Call): Promise<Duplex>;
-};
-
-// Minor versions of API 1. Docker 20.10 offers 41 at most, and Docker 29 accepts 44 at least.
-const OLDEST_API = 41;
-const NEWEST_API = 47;
-const ANSWER_WITHIN_MS = 20_000;
-
-const versionSchema = z.object({
-  Version: z.string(),
-  ApiVersion: z.string(),
-  MinAPIVersion: z.string().optional(),
-  Components: z.array(z.object({ Name: z.string() })).nullish(),
-});
-
-export function negotiateApi(offer: z.output<typeof versionSchema>): string {
-  const minor = (version = "1.0") => Number(version.split(".")[1]);
-  if (!(minor(offer.ApiVersion) >= OLDEST_API)) {
-    throw new Failure(`Docker ${offer.Version} is too old.`, { next: "Upgrade to Docker 20.10 or later." });
-  }
-  return `1.${Math.max(Math.min(minor(offer.ApiVersion), NEWEST_API), minor(offer.MinAPIVersion))}`;
+/** A handle on the box's own container, which also leads to the box's other containers and its volumes. */
+function openBox(api: Api, name: string) {
+  const part = (role: string) => openContainer(api, partName(name, role));
+  return {
+    ...part("box"),
+    gate: part("gate"),
+    warden: part("warden"),
+    part,
+    containers: () => listContainers(api, boxFilter(name)),
+    volumes: () => openVolumes(api).list(boxFilter(name)),
+    findLayerFolder: (image: string, known?: LayerFolder) => findLayerFolder(api, { name, image }, known),
+  };
 }
 
-async function refusal(response: IncomingMessage): Promise<Failure> {
-  const body = await text(response);
-  const message = z.object({ message: z.string() }).safeParse(jsonOf(body)).data?.message ?? body.trim();
-  return new Failure(`The engine refused: ${message}`);
+export function wrapApi(api: Api) {
+  return {
+    endpoint: api.endpoint,
+    name: api.name,
+    version: api.version,
+    facts: () => engineFacts(api),
+    hasSwapCap: () => hasSwapCap(api),
+    box: (name: string) => openBox(api, name),
+    container: (nameOrId: string) => openContainer(api, nameOrId),
+    create: (spec: ContainerSpec) => createContainer(api, spec),
+    ensureHelper: (spec: ContainerSpec) => ensureHelper(api, spec),
+    containers: (...labels: string[]) => listContainers(api, ...labels),
+    watchContainers: (label: string) => watchContainers(api, label),
+    interruptExports: () => interruptExports(api),
+    ...openJobs(api),
+    images: openImages(api),
+    volumes: openVolumes(api),
+    networks: openNetworks(api),
+  };
 }
+
+/** A container engine, in our own terms. Making a handle with `box` or `container` asks it nothing. */
+export type Engine = ReturnType<typeof wrapApi>;
 
 export async function connectEngine(endpoint: Endpoint): Promise<Engine> {
-  // Without an empty servername, Node spends 8 ms on working one out.
-  const options = { keepAlive: true, servername: "" };
-  const agent = Object.assign(new Agent(options), { createConnection: diallerFor(endpoint) });
-  let prefix = "";
-
-  function begin(method: string, path: string, call: Call) {
-    const pairs = Object.entries(call.query ?? {}).filter(([, value]) => value !== undefined);
-    const query = new URLSearchParams(pairs.map(([key, value]): [string, string] => [key, String(value)]));
-    const headers = { "content-type": call.archive ? "application/x-tar" : "application/json", ...call.headers };
-    const request = httpRequest({ agent, method, path: `${prefix}${path}?${query}`, headers, signal: call.signal });
-    if (call.archive && "pipe" in call.archive)
-      call.archive.on("error", (error) => request.destroy(error)).pipe(request);
-    else request.end(call.archive ?? (call.json === undefined ? undefined : JSON.stringify(call.json)));
-    return request;
-  }
-
-  const open: Engine["open"] = (method, path, call = {}) =>
-    new Promise((resolve, reject) => {
-      begin(method, path, call)
-        .on("error", reject)
-        .on("response", (response) => {
-          const status = response.statusCode ?? 0;
-          if (status < 400 || call.allow?.includes(status)) resolve(response);
-          else refusal(response).then(reject, reject);
-        });
-    });
-
-  const call: Engine["call"] = async (method, path, options) => {
-    const response = await open(method, path, options);
-    return { status: response.statusCode ?? 0, body: jsonOf(await text(response)) };
-  };
-
-  const upgrade: Engine["upgrade"] = (path, options = {}) =>
-    new Promise((resolve, reject) => {
-      begin("POST", path, { ...options, headers: { connection: "Upgrade", upgrade: "tcp" } })
-        .on("error", reject)
-        .on("response", (response) => refusal(response).then(reject, reject))
-        .on("upgrade", (_response, socket, head) => {
-          if (head.length > 0) socket.unshift(head);
-          resolve(socket);
-        });
-    });
-
-  const answer = await call("GET", "/version", { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
-  const offer = versionSchema.safeParse(answer.body);
-  if (!offer.success) throw new Error("what answers there is neither Docker nor Podman");
-  prefix = `/v${negotiateApi(offer.data)}`;
-  const name = offer.data.Components?.some(({ Name }) => Name === "Podman Engine") ? "Podman" : "Docker";
-  return { endpoint, name, version: offer.data.Version, open, call, upgrade };
+  return wrapApi(await connectApi(endpoint));
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Engine } from "./client.ts";
+import type { Api } from "./api.ts";
 import { readPrivileges } from "./podman/inspect.ts";
 
 const listOf = <T extends z.ZodType>(item: T) =>
@@ -49,31 +49,72 @@ const inspectedSchema = z.object({
   }),
 });
 
+const plainCapabilities = (names: string[]) => names.map((name) => name.toUpperCase().replace(/^CAP_/, ""));
+
 /** All that the engine says about what holds a container in. */
-export type Confinement = z.output<typeof inspectedSchema> & {
-  /** Its volumes that the engine does not keep itself: one can be a folder of the host's under another name. */
-  foreignVolumes: string[];
-};
+export type Confinement = ReturnType<typeof describeConfinement>;
+
+/** `foreignVolumes` are those that the engine does not keep itself: one can be a host's folder under another name. */
+export function describeConfinement(container: z.output<typeof inspectedSchema>, foreignVolumes: string[]) {
+  const { HostConfig: host, Config } = container;
+  const namespaces = { process: host.PidMode, IPC: host.IpcMode, UTS: host.UTSMode, user: host.UsernsMode };
+  return {
+    id: container.Id,
+    isRunning: container.State.Running,
+    user: Config.User,
+    /** Each is `NAME=value`. */
+    variables: Config.Env,
+    mounts: container.Mounts.map(({ Type, Name, Source, Destination, RW }) => ({
+      kind: Type,
+      source: Name || Source,
+      target: Destination,
+      isReadOnly: !RW,
+    })),
+    foreignVolumes,
+    networks: [...new Set([host.NetworkMode, ...container.NetworkSettings.Networks])].filter((name) => name !== "none"),
+    isPrivileged: host.Privileged,
+    hasDefaultCapabilities: !plainCapabilities(host.CapDrop).includes("ALL"),
+    capabilities: plainCapabilities(host.CapAdd),
+    securityOptions: host.SecurityOpt,
+    hasDevice: [...host.Devices, ...host.DeviceRequests, ...host.DeviceCgroupRules].length > 0,
+    masksKernelFiles: host.MaskedPaths.length > 0,
+    sharedNamespaces: Object.entries(namespaces).flatMap(([kind, mode]) =>
+      /^(host|container:)/.test(mode) ? [kind] : [],
+    ),
+    isSystemReadOnly: host.ReadonlyRootfs,
+    restarts: !["", "no"].includes(host.RestartPolicy.Name),
+    /** 0 or less is no cap. */
+    caps: {
+      cpus: host.NanoCpus / 1e9,
+      memoryBytes: host.Memory,
+      memoryAndSwapBytes: host.MemorySwap,
+      processes: host.PidsLimit ?? 0,
+    },
+  };
+}
 
 const volumeSchema = z.object({ Driver: z.string(), Options: keysOf });
 
-async function isForeign(engine: Engine, volume: string): Promise<boolean> {
-  const { Driver, Options } = volumeSchema.parse((await engine.call("GET", `/volumes/${volume}`)).body);
+async function isForeign(api: Api, volume: string): Promise<boolean> {
+  const { Driver, Options } = volumeSchema.parse((await api.call("GET", `/volumes/${volume}`)).body);
   return Driver !== "local" || Options.includes("device");
 }
 
-export async function inspectConfinement(engine: Engine, name: string): Promise<Confinement | undefined> {
-  const { status, body } = await engine.call("GET", `/containers/${name}/json`, { allow: [404] });
+export async function inspectConfinement(api: Api, name: string): Promise<Confinement | undefined> {
+  const { status, body } = await api.call("GET", `/containers/${name}/json`, { allow: [404] });
   if (status === 404) return undefined;
   const container = inspectedSchema.parse(body);
-  if (engine.name === "Podman") {
-    Object.assign(container.HostConfig, await readPrivileges(engine, container.Id, container.HostConfig.SecurityOpt));
+  if (api.name === "Podman") {
+    Object.assign(container.HostConfig, await readPrivileges(api, container.Id, container.HostConfig.SecurityOpt));
   }
   const volumes = container.Mounts.flatMap(({ Name }) => Name || []);
-  const foreign = await Promise.all(volumes.map((volume) => isForeign(engine, volume)));
-  return { ...container, foreignVolumes: volumes.filter((_volume, index) => foreign[index]) };
+  const foreign = await Promise.all(volumes.map((volume) => isForeign(api, volume)));
+  return describeConfinement(
+    container,
+    volumes.filter((_volume, index) => foreign[index]),
+  );
 }
 
-export async function hasSwapCap(engine: Engine): Promise<boolean> {
-  return z.object({ SwapLimit: z.boolean() }).parse((await engine.call("GET", "/info")).body).SwapLimit;
+export async function hasSwapCap(api: Api): Promise<boolean> {
+  return z.object({ SwapLimit: z.boolean() }).parse((await api.call("GET", "/info")).body).SwapLimit;
 }

@@ -2,9 +2,10 @@ import type { Duplex } from "node:stream";
 import pRetry, { type RetryContext } from "p-retry";
 import * as z from "zod";
 import type { Output } from "../box/command-output.ts";
+import { environmentOf } from "../box/container-spec.ts";
 import { Failure } from "../lib/failure.ts";
 import { waitUntil } from "../lib/wait.ts";
-import type { Engine } from "./client.ts";
+import type { Api } from "./api.ts";
 import { collectOutput, feed, type Input } from "./streams.ts";
 
 export type ExecSpec = { command: string[]; env?: Record<string, string>; cwd?: string; terminal?: boolean };
@@ -27,10 +28,10 @@ function whenUnpaused<T>(begin: () => Promise<T>): Promise<T> {
   return pRetry(begin, { retries: Infinity, factor: 1, minTimeout: 200, maxRetryTime: OUTWAIT_PAUSE_MS, shouldRetry });
 }
 
-export async function startExec(engine: Engine, container: string, spec: ExecSpec): Promise<Exec> {
+export async function startExec(api: Api, container: string, spec: ExecSpec): Promise<Exec> {
   const json = {
     Cmd: spec.command,
-    Env: Object.entries(spec.env ?? {}).map(([name, value]) => `${name}=${value}`),
+    Env: environmentOf(spec.env ?? {}),
     WorkingDir: spec.cwd ?? "/",
     // By number, which still works when the box's /etc is gone.
     User: "0:0",
@@ -40,19 +41,19 @@ export async function startExec(engine: Engine, container: string, spec: ExecSpe
     AttachStderr: true,
   };
   const { Id, connection } = await whenUnpaused(async () => {
-    const created = await engine.call("POST", `/containers/${container}/exec`, { json });
+    const created = await api.call("POST", `/containers/${container}/exec`, { json });
     const { Id } = z.object({ Id: z.string() }).parse(created.body);
-    return { Id, connection: await engine.upgrade(`/exec/${Id}/start`, { json: { Tty: json.Tty } }) };
+    return { Id, connection: await api.upgrade(`/exec/${Id}/start`, { json: { Tty: json.Tty } }) };
   });
   return {
     connection,
     async resize(w, h) {
       // The process may have ended in the meantime.
-      await engine.call("POST", `/exec/${Id}/resize`, { query: { w, h }, allow: [400, 404, 409, 500] });
+      await api.call("POST", `/exec/${Id}/resize`, { query: { w, h }, allow: [400, 404, 409, 500] });
     },
     async exitCode() {
       const readCode = async () => {
-        const { status, body } = await engine.call("GET", `/exec/${Id}/json`, { allow: [404] });
+        const { status, body } = await api.call("GET", `/exec/${Id}/json`, { allow: [404] });
         if (status === 404) return "gone";
         const state = stateSchema.parse(body);
         return !state.Running && (state.ExitCode ?? false);
@@ -66,16 +67,16 @@ export async function startExec(engine: Engine, container: string, spec: ExecSpe
   };
 }
 
-type RunOptions = { input?: Input; signal?: AbortSignal; onOutput?: (text: string) => void };
+export type RunOptions = { input?: Input; signal?: AbortSignal; onOutput?: (text: string) => void };
 
 /** Runs a command in a container to its end. An abort stops the waiting; the engine cannot end the command. */
 export async function runExec(
-  engine: Engine,
+  api: Api,
   container: string,
   spec: ExecSpec,
   options: RunOptions = {},
 ): Promise<Output & { exitCode: number }> {
-  const exec = await startExec(engine, container, spec);
+  const exec = await startExec(api, container, spec);
   const abort = () => exec.connection.destroy(new Failure(`\`${spec.command[0]}\` did not finish in the container.`));
   if (options.signal?.aborted) abort();
   options.signal?.addEventListener("abort", abort);

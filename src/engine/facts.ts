@@ -2,7 +2,7 @@ import * as z from "zod";
 import { Failure } from "../lib/failure.ts";
 import { shortHash } from "../lib/short-hash.ts";
 import { CAP_WALLS, type Machine } from "../policy/limits.ts";
-import type { Engine } from "./client.ts";
+import type { Api } from "./api.ts";
 import { socketPathOf } from "./endpoint.ts";
 import { detectPlatform, type Platform } from "./platform.ts";
 import { ROOTFUL_PODMAN_SOCKET } from "./podman/endpoint.ts";
@@ -50,7 +50,7 @@ const ARCHITECTURES: Record<string, EngineFacts["architecture"]> = {
   arm64: "arm64",
 };
 
-function findMissingWalls(engine: Pick<Engine, "name">, info: EngineInfo): string[] {
+function findMissingWalls(engine: Pick<Api, "name">, info: EngineInfo): string[] {
   // On cgroup v1 only root can set a cap. Rootless Podman claims all three there, and applies none.
   const mayHaveCaps = !(info.SecurityOptions.includes("rootless") && info.CgroupVersion === "1");
   // On v2, Podman's claims are not reliable either way, and the warden's reading decides.
@@ -67,7 +67,7 @@ function findMissingWalls(engine: Pick<Engine, "name">, info: EngineInfo): strin
 
 /** `answer` is the engine's reply to `/info`. */
 export function parseFacts(
-  engine: Pick<Engine, "name" | "version" | "endpoint">,
+  engine: Pick<Api, "name" | "version" | "endpoint">,
   answer: unknown,
   hasBridge: boolean,
 ): EngineFacts {
@@ -97,7 +97,7 @@ export function parseFacts(
   };
 }
 
-export async function engineFacts(engine: Engine): Promise<EngineFacts> {
+export async function engineFacts(engine: Api): Promise<EngineFacts> {
   const [answer, bridge] = await Promise.all([
     engine.call("GET", "/info"),
     engine.call("GET", "/networks/bridge", { allow: [404] }),

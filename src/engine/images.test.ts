@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
-import { pullImage } from "./images.ts";
+import { openImages } from "./images.ts";
 
 test.each([
   ['{"errorDetail": {"message": "no space left"}}', "no space left"],
@@ -8,5 +8,5 @@ test.each([
   ['{"errorDetail": {"code": 1}}', "gave no cause"],
 ])("a pull that ends with %s has failed", async (line, message) => {
   const engine = { open: async () => Readable.from([Buffer.from(`{"status": "Pulling"}\r\n${line}\r\n`)]) };
-  await expect(pullImage(engine, "a.test/app:1", { onOutput() {} })).rejects.toThrow(message);
+  await expect(openImages(engine).pull("a.test/app:1", { onOutput() {} })).rejects.toThrow(message);
 });

@@ -3,7 +3,7 @@ import type { Readable } from "node:stream";
 import * as z from "zod";
 import { Failure } from "../lib/failure.ts";
 import { jsonOf, linesOf } from "../lib/lines.ts";
-import type { Engine } from "./client.ts";
+import type { Api } from "./api.ts";
 import type { RegistryLogin } from "./registry-login.ts";
 
 type Progress = { onOutput: (text: string) => void; signal: AbortSignal };
@@ -28,68 +28,64 @@ async function follow(response: IncomingMessage, { onOutput }: Progress): Promis
   }
 }
 
-export async function hasImage(engine: Engine, reference: string): Promise<boolean> {
-  return (await engine.call("GET", `/images/${reference}/json`, { allow: [404] })).status !== 404;
-}
-
-export async function pullImage(engine: Engine, reference: string, progress: Progress, login?: RegistryLogin) {
-  // The engine wants the URL alphabet with padding, and Node's own "base64url" has none.
-  const encoded = login && Buffer.from(JSON.stringify(login.credentials)).toString("base64");
-  const headers = encoded ? { "x-registry-auth": encoded.replaceAll("+", "-").replaceAll("/", "_") } : undefined;
-  const call = { query: { fromImage: reference }, headers, signal: progress.signal };
-  await follow(await engine.open("POST", "/images/create", call), progress);
-}
-
-export async function tagImage(engine: Engine, source: string, reference: string): Promise<void> {
-  const [repo, tag] = reference.split(":");
-  await engine.call("POST", `/images/${source}/tag`, { query: { repo, tag } });
-}
-
-/** Makes an image of a root file system's tar. */
-export async function importImage(engine: Engine, reference: string, archive: Readable, progress: Progress) {
-  const [repo, tag] = reference.split(":");
-  const call = { query: { fromSrc: "-", repo, tag }, archive, signal: progress.signal };
-  await follow(await engine.open("POST", "/images/create", call), progress);
-}
-
 type Build = { reference: string; context: Buffer; args: Record<string, string>; onHostNetwork: boolean };
 
-export async function buildImage(engine: Engine, build: Build, progress: Progress): Promise<void> {
-  const query = {
-    t: build.reference,
-    buildargs: JSON.stringify(build.args),
-    networkmode: build.onHostNetwork ? "host" : undefined,
-    forcerm: true,
+export function openImages(api: Api) {
+  return {
+    async has(reference: string): Promise<boolean> {
+      return (await api.call("GET", `/images/${reference}/json`, { allow: [404] })).status !== 404;
+    },
+    async pull(reference: string, progress: Progress, login?: RegistryLogin) {
+      // The engine wants the URL alphabet with padding, and Node's own "base64url" has none.
+      const encoded = login && Buffer.from(JSON.stringify(login.credentials)).toString("base64");
+      const headers = encoded ? { "x-registry-auth": encoded.replaceAll("+", "-").replaceAll("/", "_") } : undefined;
+      const call = { query: { fromImage: reference }, headers, signal: progress.signal };
+      await follow(await api.open("POST", "/images/create", call), progress);
+    },
+    async tag(source: string, reference: string): Promise<void> {
+      const [repo, tag] = reference.split(":");
+      await api.call("POST", `/images/${source}/tag`, { query: { repo, tag } });
+    },
+    /** Makes an image of a root file system's tar. */
+    async import(reference: string, archive: Readable, progress: Progress) {
+      const [repo, tag] = reference.split(":");
+      const call = { query: { fromSrc: "-", repo, tag }, archive, signal: progress.signal };
+      await follow(await api.open("POST", "/images/create", call), progress);
+    },
+    async build(build: Build, progress: Progress): Promise<void> {
+      const query = {
+        t: build.reference,
+        buildargs: JSON.stringify(build.args),
+        networkmode: build.onHostNetwork ? "host" : undefined,
+        forcerm: true,
+      };
+      await follow(
+        await api.open("POST", "/build", { query, archive: build.context, signal: progress.signal }),
+        progress,
+      );
+    },
+    /** The ids of a repository's images, newest first. */
+    async list(repository: string): Promise<string[]> {
+      const query = { filters: JSON.stringify({ reference: [repository] }) };
+      const { body } = await api.call("GET", "/images/json", { query });
+      return z
+        .array(z.object({ Id: z.string() }))
+        .parse(body)
+        .map((image) => image.Id);
+    },
+    /** Removes an image or one of its tags, unless a container uses it. */
+    async remove(reference: string): Promise<void> {
+      await api.call("DELETE", `/images/${reference}`, { allow: [404, 409] });
+    },
+    /** Such as `linux/amd64`. The containerd image store may give none for an image that the engine cannot run. */
+    async platform(reference: string): Promise<string | undefined> {
+      const schema = z.object({ Os: z.string(), Architecture: z.string() }).partial();
+      const { Os, Architecture } = schema.parse((await api.call("GET", `/images/${reference}/json`)).body);
+      return Os && Architecture ? `${Os}/${Architecture}` : undefined;
+    },
+    async declaredVolumes(reference: string): Promise<string[]> {
+      const schema = z.object({ Config: z.object({ Volumes: z.record(z.string(), z.unknown()).nullish() }).nullish() });
+      return Object.keys(schema.parse((await api.call("GET", `/images/${reference}/json`)).body).Config?.Volumes ?? {});
+    },
   };
-  await follow(
-    await engine.open("POST", "/build", { query, archive: build.context, signal: progress.signal }),
-    progress,
-  );
-}
-
-/** The ids of a repository's images, newest first. */
-export async function listImages(engine: Engine, repository: string): Promise<string[]> {
-  const query = { filters: JSON.stringify({ reference: [repository] }) };
-  const { body } = await engine.call("GET", "/images/json", { query });
-  return z
-    .array(z.object({ Id: z.string() }))
-    .parse(body)
-    .map((image) => image.Id);
-}
-
-/** Removes an image or one of its tags, unless a container uses it. */
-export async function removeImage(engine: Engine, reference: string): Promise<void> {
-  await engine.call("DELETE", `/images/${reference}`, { allow: [404, 409] });
-}
-
-/** Such as `linux/amd64`. The containerd image store may give none for an image that the engine cannot run. */
-export async function platformOfImage(engine: Engine, reference: string): Promise<string | undefined> {
-  const schema = z.object({ Os: z.string(), Architecture: z.string() }).partial();
-  const { Os, Architecture } = schema.parse((await engine.call("GET", `/images/${reference}/json`)).body);
-  return Os && Architecture ? `${Os}/${Architecture}` : undefined;
-}
-
-export async function volumesOfImage(engine: Engine, reference: string): Promise<string[]> {
-  const schema = z.object({ Config: z.object({ Volumes: z.record(z.string(), z.unknown()).nullish() }).nullish() });
-  return Object.keys(schema.parse((await engine.call("GET", `/images/${reference}/json`)).body).Config?.Volumes ?? {});
 }

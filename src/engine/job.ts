@@ -1,37 +1,55 @@
+// A job runs once, under its spec's name plus a random ending, and leaves nothing behind. Its input and output are not
+// logged, so they may hold a secret. If the caller dies, the job's input ends and the engine removes it.
 import { randomBytes } from "node:crypto";
-import type { Output } from "../box/command-output.ts";
+import type { Duplex } from "node:stream";
 import type { ContainerSpec } from "../box/container-spec.ts";
-import type { Engine } from "./client.ts";
-import { createContainer, removeContainer, startContainer, waitForExit } from "./containers.ts";
+import type { Api } from "./api.ts";
+import { type Container, openContainer } from "./container.ts";
+import { createContainer } from "./containers.ts";
 import { collectOutput, feed, type Input } from "./streams.ts";
 
-type JobOptions = { input?: Input; onOutput?: (text: string) => void };
-
-/**
- * Runs a container once, under the spec's name plus a random ending, and leaves nothing of it. Its input and output
- * are not logged, so they may hold a secret. If the caller dies, the job's input ends and the engine removes it.
- */
-export async function runJob(
-  engine: Engine,
-  spec: ContainerSpec,
-  options: JobOptions = {},
-): Promise<Output & { exitCode: number }> {
-  const name = `${spec.name}-${randomBytes(4).toString("hex")}`;
-  const HostConfig = { ...spec.HostConfig, AutoRemove: true, LogConfig: { Type: "none", Config: {} } };
-  await createContainer(engine, { ...spec, name, OpenStdin: true, StdinOnce: true, AttachStdin: true, HostConfig });
-  try {
-    const query = { stream: true, stdin: true, stdout: true, stderr: true };
-    const connection = await engine.upgrade(`/containers/${name}/attach`, { query });
+export function openJobs(api: Api) {
+  async function withJob<T>(spec: ContainerSpec, use: (job: Container, connection: Duplex) => Promise<T>): Promise<T> {
+    const name = `${spec.name}-${randomBytes(4).toString("hex")}`;
+    const job = openContainer(api, name);
+    await createContainer(api, { ...spec, name, isLogged: false, isAttached: true });
+    let connection: Duplex | undefined;
     try {
-      const { exitCode } = await waitForExit(engine, name, { condition: "removed" });
-      const output = collectOutput(connection, options.onOutput);
-      const started = startContainer(engine, name).then(() => feed(connection, options.input));
-      const [collected, code] = await Promise.all([output, exitCode, started]);
-      return { ...collected, exitCode: code };
+      const query = { stream: true, stdin: true, stdout: true, stderr: true };
+      connection = await api.upgrade(`/containers/${name}/attach`, { query });
+      return await use(
+        job,
+        connection.on("error", () => {}),
+      );
     } finally {
-      connection.destroy();
+      connection?.destroy();
+      await job.remove();
     }
-  } finally {
-    await removeContainer(engine, name);
   }
+
+  return {
+    /** Runs a job to its end, and gives its output. */
+    runJob: (spec: ContainerSpec, options: { input?: Input; onOutput?: (text: string) => void } = {}) =>
+      withJob(spec, async (job, connection) => {
+        const { exitCode } = await job.waitForExit("removed");
+        const output = collectOutput(connection, options.onOutput);
+        const started = job.start().then(() => feed(connection, options.input));
+        const [collected, code] = await Promise.all([output, exitCode, started]);
+        return { ...collected, exitCode: code };
+      }),
+
+    /** `talk` gets the job's input and its framed output. When `talk` ends or `signal` aborts, so does the job. */
+    withAttachedJob: <T>(spec: ContainerSpec, talk: (connection: Duplex) => Promise<T>, signal?: AbortSignal) =>
+      withJob(spec, async (job, connection) => {
+        const abort = () => connection.destroy(signal?.reason);
+        signal?.addEventListener("abort", abort);
+        try {
+          await job.start();
+          signal?.throwIfAborted();
+          return await talk(connection);
+        } finally {
+          signal?.removeEventListener("abort", abort);
+        }
+      }),
+  };
 }

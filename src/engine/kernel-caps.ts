@@ -3,6 +3,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CAP_KEYS, type CapKey, type Caps } from "../policy/limits.ts";
 
+export const CAP_FIELDS = { cpus: "cpus", memory: "memoryBytes", processes: "processes" } as const;
+
 /** The cgroup v1 hierarchies that hold caps. Version 2 has one tree, at the top. */
 const V1_CONTROLLERS = ["cpu", "memory", "pids"];
 
@@ -44,7 +46,8 @@ export function readKernelCaps(root: string, id: string): Caps {
 
 /** The caps that were asked for and that the kernel lacks. In `wanted`, 0 is a cap that the owner waived. */
 export function findMissingCaps(wanted: Caps, kernel: Caps): CapKey[] {
-  const field = { cpus: "cpus", memory: "memoryBytes", processes: "processes" } as const;
   // systemd rounds CPU time up to a hundredth of a core.
-  return CAP_KEYS.filter((cap) => wanted[field[cap]] > 0 && kernel[field[cap]] > wanted[field[cap]] + 0.01);
+  return CAP_KEYS.filter(
+    (cap) => wanted[CAP_FIELDS[cap]] > 0 && kernel[CAP_FIELDS[cap]] > wanted[CAP_FIELDS[cap]] + 0.01,
+  );
 }

@@ -2,9 +2,8 @@
 import * as z from "zod";
 import { helperSpec } from "../box/container-spec.ts";
 import { partName } from "../box/names.ts";
-import type { Installed } from "../policy/installed.ts";
-import type { Engine } from "./client.ts";
-import { runJob } from "./job.ts";
+import type { Api } from "./api.ts";
+import { openJobs } from "./job.ts";
 
 export type LayerFolder = { container: string; path: string };
 
@@ -26,12 +25,12 @@ export function parseUpperFolder(mountinfo: string): string | undefined {
  * an earlier answer, which holds for as long as the container lasts.
  */
 export async function findLayerFolder(
-  engine: Engine,
-  { name, image }: Installed,
+  api: Api,
+  { name, image }: { name: string; image: string },
   known: LayerFolder | undefined,
 ): Promise<LayerFolder | undefined> {
   const inspect = async () => {
-    const { status, body } = await engine.call("GET", `/containers/${partName(name, "box")}/json`, { allow: [404] });
+    const { status, body } = await api.call("GET", `/containers/${partName(name, "box")}/json`, { allow: [404] });
     return status === 404 ? undefined : inspectedSchema.parse(body);
   };
   const box = await inspect();
@@ -44,7 +43,7 @@ export async function findLayerFolder(
   // From the machine's process namespace, since in the box's own the agent could tamper with the job.
   const command = ["cat", `/proc/${box.State.Pid}/mountinfo`];
   const spec = helperSpec({ role: "measure", box: name, image, command, mounts: [] });
-  const { stdout } = await runJob(engine, { ...spec, HostConfig: { ...spec.HostConfig, PidMode: "host" } });
+  const { stdout } = await openJobs(api).runJob({ ...spec, processNamespace: "host" });
   const path = parseUpperFolder(stdout);
   // The process id may have gone to another process meanwhile.
   return path && (await inspect())?.State.Pid === box.State.Pid ? { container: box.Id, path } : undefined;

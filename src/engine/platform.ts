@@ -3,7 +3,7 @@
 import { formatSize } from "../lib/size.ts";
 import { capsOn, type Machine } from "../policy/limits.ts";
 import type { Walls } from "../policy/schema.ts";
-import type { Engine } from "./client.ts";
+import type { Api } from "./api.ts";
 import type { EngineInfo } from "./facts.ts";
 
 type Problem = { cause: string; next: string };
@@ -29,7 +29,7 @@ const OLDEST_PODMAN = "5.1";
 
 const ENOUGH_MEMORY = 1.5 * 1024 ** 3;
 
-type Named = Pick<Engine, "name" | "version" | "endpoint">;
+type Named = Pick<Api, "name" | "version" | "endpoint">;
 
 function detectVm({ name, endpoint }: Named, info: EngineInfo): Platform["vm"] {
   if (/^colima(-|$)/.test(info.Name)) return "Colima";

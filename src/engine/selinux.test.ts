@@ -4,10 +4,12 @@ import { doorSpec, gateSpec, relaySpec, wardenSpec } from "../box/helper-specs.t
 import { boxSpec } from "../box/spec.ts";
 import { sampleInstalled } from "../policy/sample-installed.ts";
 import { withSelinuxLabel } from "./selinux.ts";
+import { translateSpec } from "./spec-json.ts";
 
 const installed = sampleInstalled();
 const host = { hasIpv6: false, env: {}, socketPath: "/engine.sock" };
-const labels = (spec) => withSelinuxLabel(spec).HostConfig.SecurityOpt.filter((option) => option.startsWith("label="));
+const labels = (spec) =>
+  withSelinuxLabel(translateSpec(spec)).HostConfig.SecurityOpt.filter((option) => option.startsWith("label="));
 
 test("the parts of a box that talk over sockets share a level, and another box has its own", () => {
   const level = labels(boxSpec(installed, host));

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import type { ContainerSpec } from "../box/container-spec.ts";
 import { LABELS } from "../box/names.ts";
+import type { SpecJson } from "./spec-json.ts";
 
 const CATEGORIES = 1024;
 
@@ -17,7 +17,7 @@ function levelFor(box: string): string {
  * a container from the host's paths whatever its level, so one that is given such a path runs unlabelled.
  * An engine without SELinux ignores both options.
  */
-export function withSelinuxLabel(spec: ContainerSpec): ContainerSpec {
+export function withSelinuxLabel(spec: SpecJson): SpecJson {
   const { SecurityOpt, Mounts } = spec.HostConfig;
   const box = spec.Labels[LABELS.box];
   if (box === undefined || SecurityOpt.includes("label=disable")) return spec;

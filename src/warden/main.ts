@@ -8,9 +8,6 @@ import { createKeeper } from "../box/warden/supervisor.ts";
 import { startCanary } from "../check/warden/canary.ts";
 import { readInstalled } from "../config/read-installed.ts";
 import { connectEngine } from "../engine/client.ts";
-import { watchContainers } from "../engine/events.ts";
-import { engineFacts } from "../engine/facts.ts";
-import { listVolumes } from "../engine/volumes.ts";
 import { askGateToSend } from "../heartbeat/warden/gate-request.ts";
 import { startHeartbeat } from "../heartbeat/warden/heartbeat.ts";
 import { openOutbox } from "../heartbeat/warden/outbox.ts";
@@ -39,7 +36,7 @@ export async function main(): Promise<void> {
 
   const engine = await connectEngine({ host: `unix://${PATHS.engineSocket}` });
   const box = boxFilter((await installed()).name);
-  if ((await listVolumes(engine, box)).length === 0)
+  if ((await engine.volumes.list(box)).length === 0)
     throw new Error("The engine at the warden's socket lacks this box.");
 
   // Alerts go out through the outbox, so its own damage is reported once they are open.
@@ -61,7 +58,7 @@ export async function main(): Promise<void> {
   serveControl(PATHS.wardenControl, async (request, reply) => {
     switch (request.type) {
       case "hello":
-        if ((await engineFacts(engine)).id === request.engineId) return;
+        if ((await engine.facts()).id === request.engineId) return;
         throw new Failure("The socket that the warden was given belongs to another engine.");
       case "bring-up":
         await recovery.refit();
@@ -94,7 +91,7 @@ export async function main(): Promise<void> {
 
   watchAttempts(engine, installed);
   startCanary(warden);
-  const events = await watchContainers(engine, box);
+  const events = await engine.watchContainers(box);
   keeper.nudge();
   setInterval(keeper.nudge, LOOK_EVERY_MS);
   const noteOutOfMemory = outOfMemoryNotes(journal, installed);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { connectEngine } from "../../../src/engine/client.ts";
+import { connectApi } from "../../../src/engine/api.ts";
 import { formatSize } from "../../../src/lib/size.ts";
 import { type LabBox, startBox } from "../../support/box.ts";
 import { lab } from "../../support/lab.ts";
@@ -20,7 +20,7 @@ const statsSchema = z.object({
 });
 
 async function overload(box: LabBox): Promise<string> {
-  const engine = await connectEngine({ host: lab.variables.DOCKER_HOST });
+  const engine = await connectApi({ host: lab.variables.DOCKER_HOST });
   await succeeds(box.wreck(`(perl -MIO::Handle -e '${WRITER}' & sleep 1; perl -e '${FORK_LOOP}') >/dev/null 2>&1 &`));
   async function look() {
     const query = { stream: false, "one-shot": true };

@@ -6,12 +6,10 @@ import * as z from "zod";
 import { commandFor, openBox, openRunningBox } from "../../box/cli/open-box.ts";
 import { displaySteps, type StepDisplay } from "../../box/cli/step-display.ts";
 import { askWarden, tellWarden, wardenResult } from "../../box/control/warden-client.ts";
-import { partName } from "../../box/names.ts";
 import { interruption, wasInterrupted } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import { requirePrevious } from "../../config/cli/installed-files.ts";
-import { readFiles } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
 import { JOURNAL } from "../../journal/cli/read-journal.ts";
 import { Failure } from "../../lib/failure.ts";
@@ -26,7 +24,7 @@ export type RunOptions = BoxOptions & { detach?: boolean; show?: string | true; 
 const WARDEN_BACK_WITHIN_MS = 60_000;
 
 async function readRuns(engine: Engine, box: string): Promise<Run[]> {
-  const files = await readFiles(engine, partName(box, "warden"), JOURNAL.runs);
+  const files = await engine.box(box).warden.readFiles(JOURNAL.runs);
   const runs = [...files]
     .filter(([name]) => name.endsWith(".json"))
     .flatMap(([name, text]) => parseOrReport(runRecord, name, text.toString(), printDamage) ?? []);

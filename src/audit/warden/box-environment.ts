@@ -2,8 +2,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { aroundPauses, within } from "../../box/control/timeouts.ts";
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
 import { partName } from "../../box/names.ts";
-import { inspectContainer } from "../../engine/containers.ts";
-import { runExec } from "../../engine/exec.ts";
 import { SESSION_VARIABLE } from "../../inbox/paths.ts";
 import { Failure } from "../../lib/failure.ts";
 import { githubRepository } from "../../policy/repository.ts";
@@ -20,7 +18,7 @@ async function sh(
 ) {
   signal.throwIfAborted();
   const box = partName(installed.name, "box");
-  const startedAt = async () => (await inspectContainer(engine, box))?.State;
+  const startedAt = () => engine.container(box).state();
   const before = await startedAt();
   const command = [
     ...(asGuest ? AS_GUEST : []),
@@ -38,11 +36,11 @@ async function sh(
   // Marked as a session's, so that whatever it leaves running ends with the run.
   const env = { ...BOX_ENVIRONMENT, [SESSION_VARIABLE]: id, GIT_TERMINAL_PROMPT: "0" };
   const { exitCode, ...said } = await aroundPauses(engine, installed.name, () =>
-    within((withinSeconds + 300) * 1000, runExec(engine, box, { command, env }, { input, signal })),
+    within((withinSeconds + 300) * 1000, engine.container(box).exec({ command, env }, { input, signal })),
   );
   const after = await startedAt();
   // A test that ended with the box has not failed.
-  if (!after?.Running || after.StartedAt !== before?.StartedAt) throw new Failure("The box was restarted meanwhile.");
+  if (!after?.isRunning || after.startedAt !== before?.startedAt) throw new Failure("The box was restarted meanwhile.");
   return { code: exitCode, ...said };
 }
 

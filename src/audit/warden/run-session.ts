@@ -2,9 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { answeringArguments, wholeEventsOf } from "../../agents/claude/whole-events.ts";
 import { aroundPauses, within } from "../../box/control/timeouts.ts";
-import { partName } from "../../box/names.ts";
 import { GUEST_ID } from "../../box/paths.ts";
-import { runExec } from "../../engine/exec.ts";
 import { SESSION_VARIABLE } from "../../inbox/paths.ts";
 import { describeSettingProblem } from "../../journal/describe.ts";
 import { hasCompleted, type SettingProblem, type TranscriptLine } from "../../journal/entry.ts";
@@ -126,7 +124,7 @@ async function runOnce(bench: Bench, kind: RunOrder["kind"], work: Assignment) {
 
   const gate = await meter(bench);
   const command = [...wrapper, "sh", "-c", END_MARKED, "end", `${SESSION_VARIABLE}=${session}`];
-  await within(20_000, runExec(engine, partName(box, "box"), { command })).catch(() => {});
+  await within(20_000, engine.box(box).exec({ command })).catch(() => {});
   const verdict = judgeSession({
     ...ran,
     startedAtMs,

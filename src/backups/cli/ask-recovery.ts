@@ -2,15 +2,11 @@ import { withBoxLock } from "../../box/cli/box-lock.ts";
 import { commandFor } from "../../box/cli/open-box.ts";
 import { readInstalled } from "../../box/control/installed.ts";
 import { askWarden } from "../../box/control/warden-client.ts";
-import { partName } from "../../box/names.ts";
 import { failureOf } from "../../box/step-event.ts";
 import { MAX_CONTROL_LINE_BYTES, type WardenReply, wardenReplySchema } from "../../box/warden-protocol.ts";
 import { interruption } from "../../cli/interruption.ts";
 import type { Home } from "../../config/home.ts";
-import { withAttachedJob } from "../../engine/attached-job.ts";
 import type { Engine } from "../../engine/client.ts";
-import { inspectContainer } from "../../engine/containers.ts";
-import { engineFacts } from "../../engine/facts.ts";
 import { standardOutputOf } from "../../engine/streams.ts";
 import { refuseWhileKilled } from "../../kill/control/permit.ts";
 import { Failure } from "../../lib/failure.ts";
@@ -40,7 +36,7 @@ async function resultOf(replies: AsyncIterable<WardenReply | undefined>, progres
 
 /** Sends an errand through the first socket path that turns out to be this very engine's. */
 async function sendErrand(target: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
-  const [installed, facts] = await Promise.all([installedOf(target), engineFacts(target.engine)]);
+  const [installed, facts] = await Promise.all([installedOf(target), target.engine.facts()]);
   const failures: unknown[] = [];
   for (const socketPath of facts.socketPaths) {
     let hasBegun = false;
@@ -54,7 +50,7 @@ async function sendErrand(target: Target, request: RecoveryRequest, progress: Pr
     }
     try {
       const spec = errandSpec(installed, socketPath, [facts.id, JSON.stringify(request)]);
-      return await withAttachedJob(target.engine, spec, (job) => resultOf(replies(job), onProgress), interruption());
+      return await target.engine.withAttachedJob(spec, (job) => resultOf(replies(job), onProgress), interruption());
     } catch (error) {
       if (hasBegun) throw error;
       failures.push(error);
@@ -64,7 +60,7 @@ async function sendErrand(target: Target, request: RecoveryRequest, progress: Pr
 }
 
 export async function hasWarden({ engine, box }: Target): Promise<boolean> {
-  return (await inspectContainer(engine, partName(box.name, "warden")))?.State.Running ?? false;
+  return await engine.box(box.name).warden.isRunning();
 }
 
 function askRunningWarden({ engine, box }: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {

@@ -1,8 +1,6 @@
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { runExec } from "../../engine/exec.ts";
 import { counted, shortTime } from "../../lib/plain-text.ts";
 import { withTimeout } from "../../lib/wait.ts";
 import { readRecoveryState, recordedSnapshots } from "./records.ts";
@@ -15,7 +13,7 @@ const COUNT = `cd ${PATHS.workspace} && commits=$(git rev-list --count --branche
 async function unsavedWork(engine: Engine, box: Box): Promise<string | undefined> {
   if (box.parts.box !== "running") return undefined;
   const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
-  const count = runExec(engine, partName(box.name, "box"), { command: ["sh", "-c", COUNT] }, { signal });
+  const count = engine.box(box.name).exec({ command: ["sh", "-c", COUNT] }, { signal });
   const answer = await withTimeout(ANSWER_WITHIN_MS, count);
   const [, commits, files] = /^(\d{1,9}) (\d{1,9})\n$/.exec(answer?.stdout ?? "") ?? [];
   return (

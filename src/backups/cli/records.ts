@@ -1,9 +1,6 @@
 // The records of a box's backups, read through the warden's container. That works while it is stopped.
 
-import { partName } from "../../box/names.ts";
-import { readFiles } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
-import { inspectContainer } from "../../engine/containers.ts";
 import { readWardenRecord } from "../../journal/cli/read-journal.ts";
 import { refuseWhileKilled } from "../../kill/control/permit.ts";
 import { readCatalog } from "../control/images.ts";
@@ -17,7 +14,7 @@ export async function readRecoveryState(engine: Engine, box: string): Promise<Re
 }
 
 export async function recordedSnapshots(engine: Engine, box: string): Promise<Snapshot[]> {
-  const files = await readFiles(engine, partName(box, "warden"), STORE.catalog);
+  const files = await engine.box(box).warden.readFiles(STORE.catalog);
   return parseCatalog([...files].map(([name, text]) => [name, text.toString()]));
 }
 
@@ -30,6 +27,6 @@ export async function benchOf(target: Target): Promise<Bench> {
 /** The box's snapshots, even if its containers have been removed. */
 export async function readSnapshots(target: Target): Promise<Snapshot[]> {
   const { engine, box } = target;
-  if (await inspectContainer(engine, partName(box.name, "warden"))) return recordedSnapshots(engine, box.name);
+  if (await engine.box(box.name).warden.state()) return recordedSnapshots(engine, box.name);
   return (await readCatalog(await benchOf(target))).snapshots;
 }

@@ -3,9 +3,7 @@
 
 import { helperSpec } from "../../box/container-spec.ts";
 import { partName, savedImagesOf } from "../../box/names.ts";
-import { type Container, createContainer, removeContainer } from "../../engine/containers.ts";
-import { hasImage, importImage, listImages, removeImage, tagImage } from "../../engine/images.ts";
-import { exportOf } from "../../engine/layers.ts";
+import type { ContainerState } from "../../engine/container.ts";
 import { Failure } from "../../lib/failure.ts";
 import { storageBounds } from "../../storage/settings.ts";
 import { type Catalog, catalogSchema } from "../job-task.ts";
@@ -13,16 +11,16 @@ import { digestSchema } from "../snapshot.ts";
 import { type Bench, pipeTask, runTask } from "./run-task.ts";
 
 /** The id that the container's image had where it was built. One put back from a store has that id as its tag. */
-export function imageIdOf(box: string, container: Container): string {
-  const [repository, tag] = container.Config.Image.split(":");
-  return digestSchema.parse(repository === savedImagesOf(box) ? tag : container.Image.replace("sha256:", ""));
+export function imageIdOf(box: string, container: ContainerState): string {
+  const [repository, tag] = container.imageName.split(":");
+  return digestSchema.parse(repository === savedImagesOf(box) ? tag : container.imageId.replace("sha256:", ""));
 }
 
 /** An archive may name any id, so only walledbox's own images count. */
 async function imageOnEngine({ engine, installed }: Bench, id: string): Promise<string | undefined> {
-  if ((await listImages(engine, "walledbox")).includes(`sha256:${id}`)) return `sha256:${id}`;
+  if ((await engine.images.list("walledbox")).includes(`sha256:${id}`)) return `sha256:${id}`;
   const saved = `${savedImagesOf(installed.name)}:${id}`;
-  return (await hasImage(engine, saved)) ? saved : undefined;
+  return (await engine.images.has(saved)) ? saved : undefined;
 }
 
 export async function readCatalog(bench: Bench, storeOf?: string): Promise<Catalog> {
@@ -30,29 +28,33 @@ export async function readCatalog(bench: Bench, storeOf?: string): Promise<Catal
 }
 
 /** Puts the image in the store. Gives false if the engine has lost it. */
-export async function saveImage(bench: Bench, id: string, current: Container | undefined): Promise<boolean> {
+export async function saveImage(bench: Bench, id: string, current: ContainerState | undefined): Promise<boolean> {
   const { engine, installed } = bench;
   const isCurrent = current && imageIdOf(installed.name, current) === id;
-  const image = isCurrent ? current.Image : await imageOnEngine(bench, id);
+  const image = isCurrent ? current.imageId : await imageOnEngine(bench, id);
   if (!image) return false;
   bench.progress("Saving the system's image");
   const spec = helperSpec({ role: "backup", box: installed.name, image, command: ["true"], mounts: [] });
   const name = partName(installed.name, "backup-image");
-  await createContainer(engine, { ...spec, name });
+  await engine.create({ ...spec, name });
   try {
     const { reserveBytes } = storageBounds(installed.walls.storage);
-    await runTask(bench, { type: "save-image", image: id, reserveBytes }, { input: exportOf(engine, name) });
+    await runTask(
+      bench,
+      { type: "save-image", image: id, reserveBytes },
+      { input: engine.container(name).exportFiles() },
+    );
     return true;
   } finally {
-    await removeContainer(engine, name);
+    await engine.container(name).remove();
   }
 }
 
 /** The engine's name for the image `id`, which is put back from the store if need be. */
-export async function provideImage(bench: Bench, id: string, current: Container | undefined, storeOf?: string) {
+export async function provideImage(bench: Bench, id: string, current: ContainerState | undefined, storeOf?: string) {
   const { engine, installed } = bench;
   if (current && imageIdOf(installed.name, current) === id)
-    return current.Image === `sha256:${id}` ? current.Image : current.Config.Image;
+    return current.imageId === `sha256:${id}` ? current.imageId : current.imageName;
   const present = await imageOnEngine(bench, id);
   if (present) return present;
   if (!(await readCatalog(bench, storeOf)).images.includes(id)) {
@@ -64,10 +66,10 @@ export async function provideImage(bench: Bench, id: string, current: Container 
   // Under another name until the job has vouched for all of it.
   const [draft, reference] = [`${savedImagesOf(installed.name)}:draft`, `${savedImagesOf(installed.name)}:${id}`];
   const quiet = { onOutput: () => {}, signal: new AbortController().signal };
-  await pipeTask(bench, { type: "send-image", image: id }, (tar) => importImage(engine, draft, tar, quiet), {
+  await pipeTask(bench, { type: "send-image", image: id }, (tar) => engine.images.import(draft, tar, quiet), {
     storeOf,
   });
-  await tagImage(engine, draft, reference);
-  await removeImage(engine, draft);
+  await engine.images.tag(draft, reference);
+  await engine.images.remove(draft);
   return reference;
 }

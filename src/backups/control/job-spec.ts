@@ -1,4 +1,11 @@
-import { type ContainerSpec, helperSpec, type Mount, readOnly, roleCommand } from "../../box/container-spec.ts";
+import {
+  type ContainerSpec,
+  helperSpec,
+  type Mount,
+  readOnly,
+  roleCommand,
+  writable,
+} from "../../box/container-spec.ts";
 import { PROGRAMS_VOLUME, partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import { DATA_VOLUMES } from "../../box/places.ts";
@@ -39,11 +46,11 @@ const MEMORY_BYTES = 2 * 1024 ** 3;
 /** `storeOf` is the box whose snapshots are read. */
 export function jobSpec(installed: Installed, task: JobTask, storeOf = installed.name): ContainerSpec {
   const { role, reads = [], writes = [] } = ACCESS[task.type];
-  const mount = (volume: Volume, ReadOnly: boolean): Mount => ({
-    Type: "volume",
-    Source: partName(volume === "snapshots" && ReadOnly ? storeOf : installed.name, volume),
-    Target: volume === "snapshots" || volume === "mirror" ? PATHS[volume] : `${BOX_IN_JOB}/${volume}`,
-    ReadOnly,
+  const mount = (volume: Volume, isReadOnly: boolean): Mount => ({
+    kind: "volume",
+    source: partName(volume === "snapshots" && isReadOnly ? storeOf : installed.name, volume),
+    target: volume === "snapshots" || volume === "mirror" ? PATHS[volume] : `${BOX_IN_JOB}/${volume}`,
+    isReadOnly,
   });
   const spec = helperSpec({
     role,
@@ -58,8 +65,7 @@ export function jobSpec(installed: Installed, task: JobTask, storeOf = installed
     ],
     capabilities: [...TO_READ_ANY_FILE, ...(writes.includes("var") ? TO_SET_OWNERS : [])],
   });
-  const room = { Tmpfs: { "/tmp": "size=1g" }, Memory: MEMORY_BYTES, MemorySwap: MEMORY_BYTES };
-  return { ...spec, HostConfig: { ...spec.HostConfig, ...room } };
+  return { ...spec, tmpfs: { "/tmp": "size=1g" }, memoryBytes: MEMORY_BYTES };
 }
 
 /** A stand-in for a stopped box's warden. Like the warden, it holds the engine's socket and has no network. */
@@ -72,7 +78,7 @@ export function errandSpec(installed: Installed, socketPath: string, args: strin
     env: { WALLEDBOX_ENGINE_SOCKET: socketPath },
     mounts: [
       readOnly(PROGRAMS_VOLUME, PATHS.programs),
-      { Type: "bind", Source: socketPath, Target: PATHS.engineSocket, ReadOnly: false },
+      writable(socketPath, PATHS.engineSocket, "bind"),
       ...mountsOf(installed.name, { readOnly: ["setup", "snapshots", "warden-gate"], writable: ["journal"] }),
     ],
     capabilities: TO_READ_ANY_FILE,

@@ -1,5 +1,4 @@
-import { type Container, inspectContainer } from "../../engine/containers.ts";
-import { pauseContainer, unpauseContainer } from "../../engine/layers.ts";
+import type { ContainerState } from "../../engine/container.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Bench } from "./run-task.ts";
 
@@ -12,34 +11,33 @@ export type Pause = {
 };
 
 /** Lets `work` hold the box still for a while. However that ends, the box is not left paused. */
-export async function withPause<T>(bench: Bench, box: Container | undefined, work: (pause: Pause) => Promise<T>) {
+export async function withPause<T>(bench: Bench, box: ContainerState | undefined, work: (pause: Pause) => Promise<T>) {
   const { engine, installed } = bench;
   const limit = installed.walls.backups.max_pause_seconds;
   const overdue = new AbortController();
   let [before, startedMs, isPaused] = [box, 0, false];
   let timer: NodeJS.Timeout | undefined;
-  const look = async () => box && (await inspectContainer(engine, box.Id));
+  const look = async () => box && (await engine.container(box.id).state());
 
   async function release(): Promise<void> {
     clearTimeout(timer);
-    if (box && isPaused) await unpauseContainer(engine, box.Id);
+    if (box && isPaused) await engine.container(box.id).unpause();
     isPaused = false;
   }
   async function begin(): Promise<void> {
     before = await look();
-    if (!before?.State.Running) return;
+    if (!before?.isRunning) return;
     bench.progress("Pausing the box");
     [startedMs, isPaused] = [performance.now(), true];
     const failure = new Failure(`The box could not be saved within a pause of ${limit} s.`, {
       next: "Raise max_pause_seconds under [backups] in walls.toml and run `walledbox install`, or keep fewer files.",
     });
     timer = setTimeout(() => void Promise.allSettled([release()]).then(() => overdue.abort(failure)), limit * 1000);
-    if (!before.State.Paused) await pauseContainer(engine, before.Id);
+    if (!before.isPaused) await engine.container(before.id).pause();
   }
   async function end(): Promise<number> {
     const after = await look();
-    const wasStill =
-      after?.State.StartedAt === before?.State.StartedAt && (!after?.State.Running || after.State.Paused);
+    const wasStill = after?.startedAt === before?.startedAt && (!after?.isRunning || after.isPaused);
     await release();
     overdue.signal.throwIfAborted();
     if (!wasStill) throw new Failure("The box ran while it was being saved.", { next: "Try again." });

@@ -1,7 +1,6 @@
 import { type Duplex, PassThrough, type Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { failureOf } from "../../box/step-event.ts";
-import { withAttachedJob } from "../../engine/attached-job.ts";
 import type { Engine } from "../../engine/client.ts";
 import { framesOf } from "../../engine/streams.ts";
 import { Failure } from "../../lib/failure.ts";
@@ -76,7 +75,7 @@ async function converse({ progress }: Bench, connection: Duplex, options: Option
 /** Runs one task in a container with no network, and gives what it reported. */
 export function runTask(bench: Bench, task: JobTask, options: Options = {}): Promise<unknown> {
   const spec = jobSpec(bench.installed, task, options.storeOf);
-  return withAttachedJob(bench.engine, spec, (connection) => converse(bench, connection, options), options.signal);
+  return bench.engine.withAttachedJob(spec, (connection) => converse(bench, connection, options), options.signal);
 }
 
 /** Hands a task's output to `take` as a stream. It fails unless both of them succeed. */

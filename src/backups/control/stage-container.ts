@@ -1,18 +1,8 @@
 // The box's next container is made whole beside the present one, so that a failure on the way changes nothing.
 import { randomBytes } from "node:crypto";
 import { boxSpecFor } from "../../box/control/bring-up.ts";
-import { boxFilter, LABELS, partName } from "../../box/names.ts";
+import { LABELS, partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
-import {
-  createContainer,
-  inspectContainer,
-  listContainers,
-  removeContainer,
-  startContainer,
-  stopContainer,
-} from "../../engine/containers.ts";
-import { runExec } from "../../engine/exec.ts";
-import { renameContainer, unpackInto } from "../../engine/layers.ts";
 import { Failure } from "../../lib/failure.ts";
 import { type Accounts, type LayerPlan, layerPlanSchema } from "../job-task.ts";
 import type { Selection } from "../layer-selection.ts";
@@ -47,12 +37,12 @@ export async function planOf(bench: Bench, { snapshot, selection, storeOf }: Lay
 }
 
 async function prepare({ engine }: Bench, container: string, work: object): Promise<void> {
-  await startContainer(engine, container);
+  await engine.container(container).start();
   const spec = { command: [`${PATHS.node}/bin/node`, "-e", PREPARE], env: { NODE_EXTRA_CA_CERTS: "" } };
   const options = { input: JSON.stringify(work), signal: AbortSignal.timeout(PREPARE_WITHIN_MS) };
-  const { exitCode, stderr } = await runExec(engine, container, spec, options);
+  const { exitCode, stderr } = await engine.container(container).exec(spec, options);
   if (exitCode !== 0) throw new Failure("The new container could not be prepared.", { output: stderr });
-  await stopContainer(engine, container, 0);
+  await engine.container(container).stop(0);
 }
 
 /** Makes a stopped container on the box's volumes, with a layer put together from `parts`. Gives its id. */
@@ -63,40 +53,38 @@ export async function stageContainer(bench: Bench, { image, accounts, ...recipe 
   const name = partName(installed.name, `box-next-${randomBytes(4).toString("hex")}`);
   const [plans] = await Promise.all([
     Promise.all(parts.map((part) => planOf(bench, part))),
-    createContainer(engine, { ...boxSpecFor({ ...installed, boxImage: image }), name }),
+    engine.create({ ...boxSpecFor({ ...installed, boxImage: image }), name }),
   ]);
   const deletions = plans.flatMap((plan) => plan.deletions);
   if (deletions.length > 0 || accounts) await prepare(bench, name, { deletions, accounts });
   for (const { snapshot, selection, storeOf } of parts) {
     const task = { type: "send-layer", snapshot, selection } as const;
-    await pipeTask(bench, task, (tar) => unpackInto(engine, name, tar), { storeOf });
+    await pipeTask(bench, task, (tar) => engine.container(name).unpack(tar), { storeOf });
   }
-  const staged = await inspectContainer(engine, name);
+  const staged = await engine.container(name).state();
   if (!staged) throw new Failure("The new container was removed meanwhile.", { next: "Try again." });
-  return staged.Id;
+  return staged.id;
 }
 
 /** Has a staged container take the box's place. It can be run again after any failure. */
 export async function swapIn({ engine, installed }: Bench, staged: string): Promise<void> {
   const name = partName(installed.name, "box");
-  const current = await inspectContainer(engine, name);
-  if (current?.Id === staged) return;
-  if (!(await inspectContainer(engine, staged))) {
+  const current = await engine.container(name).state();
+  if (current?.id === staged) return;
+  if (!(await engine.container(staged).state())) {
     throw new Failure("The container that was made for the box has been removed.", {
       next: "Run `walledbox restore ID` again.",
     });
   }
-  if (current) await removeContainer(engine, current.Id);
-  await renameContainer(engine, staged, name);
+  if (current) await engine.container(current.id).remove();
+  await engine.container(staged).rename(name);
 }
 
 /** Removes jobs of these roles that a dead warden left, and staged containers other than `keep`. */
 export async function removeLeftovers({ engine, installed }: Bench, roles: string[], keep?: string): Promise<void> {
-  const leftovers = (await listContainers(engine, boxFilter(installed.name))).filter(
-    ({ Id, Names, Labels }) =>
-      roles.includes(Labels[LABELS.role] ?? "") &&
-      Id !== keep &&
-      !Names.includes(`/${partName(installed.name, "box")}`),
+  const leftovers = (await engine.box(installed.name).containers()).filter(
+    ({ id, names, labels }) =>
+      roles.includes(labels[LABELS.role] ?? "") && id !== keep && !names.includes(partName(installed.name, "box")),
   );
-  await Promise.all(leftovers.map(({ Id }) => removeContainer(engine, Id)));
+  await Promise.all(leftovers.map(({ id }) => engine.container(id).remove()));
 }

@@ -1,6 +1,4 @@
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
-import { partName } from "../../box/names.ts";
-import { runExec } from "../../engine/exec.ts";
 import { withTimeout } from "../../lib/wait.ts";
 import type { Bench } from "./run-task.ts";
 
@@ -11,6 +9,9 @@ const CHECK = "git --version && /usr/bin/env bash -c 'id -un 0' && dpkg-query --
 export async function systemWorks({ engine, installed }: Bench): Promise<boolean> {
   const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
   const spec = { command: ["/bin/sh", "-c", CHECK], env: BOX_ENVIRONMENT };
-  const check = runExec(engine, partName(installed.name, "box"), spec, { signal }).catch(() => undefined);
+  const check = engine
+    .box(installed.name)
+    .exec(spec, { signal })
+    .catch(() => undefined);
   return (await withTimeout(ANSWER_WITHIN_MS, check))?.exitCode === 0;
 }

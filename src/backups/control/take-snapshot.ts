@@ -1,7 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { partName } from "../../box/names.ts";
-import { type Container, inspectContainer } from "../../engine/containers.ts";
-import { changesOf, exportOf } from "../../engine/layers.ts";
+import type { ContainerState } from "../../engine/container.ts";
 import { Failure } from "../../lib/failure.ts";
 import { storageBounds } from "../../storage/settings.ts";
 import { savedSchema } from "../job-task.ts";
@@ -26,9 +24,9 @@ type Wish = {
 
 const reserveOf = ({ installed }: Bench) => storageBounds(installed.walls.storage).reserveBytes;
 
-function saveVolumes(bench: Bench, box: Container | undefined, parent: Snapshot | undefined, signal: AbortSignal) {
+function saveVolumes(bench: Bench, box: ContainerState | undefined, parent: Snapshot | undefined, signal: AbortSignal) {
   bench.progress("Saving the volumes");
-  const isLive = box?.State.Running ?? false;
+  const isLive = box?.isRunning ?? false;
   return withPause(bench, box, async (pause) => {
     const instant = { time: "", pauseSeconds: 0 };
     const saved = await runTask(
@@ -50,22 +48,22 @@ function saveVolumes(bench: Bench, box: Container | undefined, parent: Snapshot 
 }
 
 /** A file that shrinks while it is exported cuts the tar short. So it is tried again, and then with the box paused. */
-async function saveLayer(bench: Bench, box: Container | undefined, draft: Snapshot, signal: AbortSignal) {
+async function saveLayer(bench: Bench, box: ContainerState | undefined, draft: Snapshot, signal: AbortSignal) {
   async function attempt(within: AbortSignal): Promise<Snapshot> {
     const over = new AbortController();
     async function* input(id: string) {
-      yield* changesOf(bench.engine, id, over.signal);
-      yield* exportOf(bench.engine, id, over.signal);
+      yield* bench.engine.container(id).exportChanges(over.signal);
+      yield* bench.engine.container(id).exportFiles(over.signal);
     }
     const task = { type: "save-layer", draft, hasLayer: box !== undefined, reserveBytes: reserveOf(bench) } as const;
     try {
-      return snapshotSchema.parse(await runTask(bench, task, { input: box && input(box.Id), signal: within }));
+      return snapshotSchema.parse(await runTask(bench, task, { input: box && input(box.id), signal: within }));
     } finally {
       over.abort();
     }
   }
   bench.progress("Saving the system");
-  if (!box?.State.Running) return attempt(signal);
+  if (!box?.isRunning) return attempt(signal);
   for (let round = 0; round < LIVE_EXPORTS; round++) {
     const snapshot = await attempt(signal).catch(() => signal.throwIfAborted());
     if (snapshot) return snapshot;
@@ -80,8 +78,8 @@ async function saveLayer(bench: Bench, box: Container | undefined, draft: Snapsh
 /** Saves a running, stopped or wrecked box. Nothing that it needs is asked of the box itself. */
 export async function takeSnapshot(bench: Bench, { reason, parent, works }: Wish): Promise<Snapshot> {
   const { engine, installed } = bench;
-  const box = await inspectContainer(engine, partName(installed.name, "box"));
-  const good = works ?? (box?.State.Running ? await systemWorks(bench) : true);
+  const box = await engine.box(installed.name).state();
+  const good = works ?? (box?.isRunning ? await systemWorks(bench) : true);
 
   const patience = new AbortController();
   const tooLong = new Failure(`The snapshot was given up after ${GIVE_UP_AFTER_HOURS} hours.`, {

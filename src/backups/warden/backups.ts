@@ -1,8 +1,6 @@
 // Each kind of backup, with its record and its alert.
 
-import { partName } from "../../box/names.ts";
 import { reportOf } from "../../box/step-event.ts";
-import { inspectContainer } from "../../engine/containers.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { storageBounds } from "../../storage/settings.ts";
@@ -45,7 +43,7 @@ async function attempted<T>(desk: Desk, kind: keyof typeof FAILED, work: () => P
 }
 
 export function boxContainer({ engine, installed }: Bench) {
-  return inspectContainer(engine, partName(installed.name, "box"));
+  return engine.box(installed.name).state();
 }
 
 export function refuseWhilePending(desk: Desk): void {
@@ -65,7 +63,7 @@ export function snapshotNow(desk: Desk, bench: Bench, reason: Reason, works?: bo
   if (!desk.state().upkeep) desk.remember({ upkeep: { at: new Date().toISOString() } });
   return attempted(desk, "snapshot", async () => {
     const snapshot = await takeSnapshot(bench, { reason, works, parent: ownSnapshots(desk).at(-1) });
-    if (!desk.state().container) desk.remember({ container: (await boxContainer(bench))?.Id });
+    if (!desk.state().container) desk.remember({ container: (await boxContainer(bench))?.id });
     desk.journal.record({ type: "note", topic: "snapshot", text: `Took the snapshot ${snapshot.id}.` });
     return snapshot;
   });

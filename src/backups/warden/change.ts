@@ -50,7 +50,7 @@ async function stopAndSave(desk: Desk, bench: Bench, reason: Reason): Promise<Sn
   const { pending } = desk.state();
   // What an unfinished change has half overwritten is in the snapshot that it took.
   if (pending) return ownSnapshots(desk).find(({ id }) => id === pending.undo);
-  const isRunning = (await boxContainer(bench))?.State.Running;
+  const isRunning = (await boxContainer(bench))?.isRunning;
   const works = reason === "repair" ? false : isRunning ? await systemWorks(bench) : undefined;
   if (isRunning) {
     bench.progress("Stopping the box");

@@ -5,7 +5,6 @@ import { reportOf } from "../../box/step-event.ts";
 import type { WardenReply } from "../../box/warden-protocol.ts";
 import { readInstalled } from "../../config/read-installed.ts";
 import { connectEngine } from "../../engine/client.ts";
-import { engineFacts } from "../../engine/facts.ts";
 import { openAlerts } from "../../journal/alerts.ts";
 import { openJournal } from "../../journal/journal.ts";
 import { Failure } from "../../lib/failure.ts";
@@ -21,7 +20,7 @@ export async function main([engineId, request = ""]: string[]): Promise<void> {
   process.stdin.on("end", () => process.exit(0)).resume();
   try {
     const engine = await connectEngine({ host: `unix://${PATHS.engineSocket}` });
-    if ((await engineFacts(engine)).id !== engineId)
+    if ((await engine.facts()).id !== engineId)
       throw new Failure("The socket that the errand was given belongs to another engine.");
     reply(progressReply(""));
 

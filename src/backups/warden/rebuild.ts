@@ -1,8 +1,5 @@
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
-import { partName } from "../../box/names.ts";
 import { boxImageOf } from "../../box/spec.ts";
-import { runExec } from "../../engine/exec.ts";
-import { listImages } from "../../engine/images.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { saveImage } from "../control/images.ts";
@@ -41,12 +38,12 @@ export async function installCarried(desk: Desk, bench: Bench): Promise<Pick<Reb
   if (names.length === 0) return { packages: [], missingPackages: [] };
   await desk.bringUp();
   bench.progress("Installing the packages that were added");
-  const { stdout, exitCode } = await runExec(
-    bench.engine,
-    partName(bench.installed.name, "box"),
-    { command: ["sh", "-c", INSTALL], env: { ...BOX_ENVIRONMENT, DEBIAN_FRONTEND: "noninteractive" } },
-    { input: `${names.join("\n")}\n`, signal: AbortSignal.timeout(INSTALL_WITHIN_MS) },
-  );
+  const { stdout, exitCode } = await bench.engine
+    .box(bench.installed.name)
+    .exec(
+      { command: ["sh", "-c", INSTALL], env: { ...BOX_ENVIRONMENT, DEBIAN_FRONTEND: "noninteractive" } },
+      { input: `${names.join("\n")}\n`, signal: AbortSignal.timeout(INSTALL_WITHIN_MS) },
+    );
   const said = (word: string) => names.filter((name) => stdout.split("\n").includes(`${word} ${name}`));
   const missingPackages = exitCode === 0 ? said("lacks") : names;
   desk.remember({ packagesToInstall: undefined });
@@ -64,7 +61,7 @@ export async function rebuild(desk: Desk, bench: Bench): Promise<Rebuilt> {
   let leftBehind: string[] = [];
   const undo = await changeBox(desk, bench, "rebuild", async (old) => {
     if (!old) throw new Failure("No snapshot was taken, so nothing was changed.");
-    const [fresh] = await listImages(engine, boxImageOf(installed));
+    const [fresh] = await engine.images.list(boxImageOf(installed));
     // With no container on it, the old image would go with the engine's next prune, and the way back with it.
     if (old.layer && fresh !== `sha256:${old.image}` && !isImageSaved(old.image))
       await saveImage(bench, old.image, await boxContainer(bench));

@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import pLimit from "p-limit";
-import { boxFilter, LABELS } from "../../box/names.ts";
-import { listContainers } from "../../engine/containers.ts";
+import { LABELS } from "../../box/names.ts";
 import { hasPermit } from "../../kill/warden/permit-watch.ts";
 import { messageOf } from "../../lib/failure.ts";
 import type { Duty, Warden } from "../../warden/context.ts";
@@ -91,8 +90,8 @@ export async function startRecovery({ keeper, ...warden }: Warden): Promise<Reco
     const isDue = (kind: keyof ReturnType<typeof dueWork>, { installed }: Bench) =>
       isReady() && dueWork(desk.state(), installed.walls.backups, Date.now())[kind];
     const isExporting = async ({ engine, installed }: Bench) =>
-      (await listContainers(engine, boxFilter(installed.name))).some(
-        ({ State, Labels }) => State === "running" && Labels[LABELS.role] === "transfer",
+      (await engine.box(installed.name).containers()).some(
+        ({ status, labels }) => status === "running" && labels[LABELS.role] === "transfer",
       );
     const now = await benchFor();
     if (desk.state().container && (await misfit(desk, now)) === "lost") await refitIfNeeded();

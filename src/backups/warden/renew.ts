@@ -47,9 +47,9 @@ export async function heal(desk: Desk, bench: Bench): Promise<boolean> {
 export async function misfit(desk: Desk, bench: Bench): Promise<"lost" | "outdated" | undefined> {
   const [box, { container, pending }] = [await boxContainer(bench), desk.state()];
   if (pending) return undefined;
-  if (container && container !== box?.Id && ownSnapshots(desk).some(({ layer }) => layer)) return "lost";
-  const shape = boxSpecFor(bench.installed).Labels[LABELS.shape];
-  return box && box.Config.Labels[LABELS.shape] !== shape ? "outdated" : undefined;
+  if (container && container !== box?.id && ownSnapshots(desk).some(({ layer }) => layer)) return "lost";
+  const shape = boxSpecFor(bench.installed).labels[LABELS.shape];
+  return box && box.labels[LABELS.shape] !== shape ? "outdated" : undefined;
 }
 
 /** Carries the layer over to a new container, when walledbox now makes it differently or it was removed. */
@@ -65,7 +65,7 @@ export async function refit(desk: Desk, bench: Bench): Promise<void> {
   if (cause !== "lost" || !last) return;
   const standIn = await boxContainer(bench);
   // It is tried once. After that the box goes on with what it has, and the owner has the snapshot.
-  if (standIn) desk.remember({ container: standIn.Id });
+  if (standIn) desk.remember({ container: standIn.id });
   await changeBox(desk, bench, standIn && "repair", async (present) => ({
     container: await stageWhole(bench, last),
     note:

@@ -1,7 +1,4 @@
-import { partName } from "../../box/names.ts";
 import type { WardenReply } from "../../box/warden-protocol.ts";
-import { inspectContainer } from "../../engine/containers.ts";
-import { unpauseContainer } from "../../engine/layers.ts";
 import type { Bench } from "../control/run-task.ts";
 import { removeLeftovers } from "../control/stage-container.ts";
 import type { RecoveryRequest } from "../protocol.ts";
@@ -12,8 +9,8 @@ import { adopt, restore } from "./restore.ts";
 
 /** Undoes what a killed warden or errand left: a paused box, jobs, and a container that was half made. */
 export async function clearUp(desk: Desk, bench: Bench, roles: string[]): Promise<void> {
-  const box = await inspectContainer(bench.engine, partName(bench.installed.name, "box"));
-  if (box?.State.Paused) await unpauseContainer(bench.engine, box.Id);
+  const box = await bench.engine.box(bench.installed.name).state();
+  if (box?.isPaused) await bench.engine.container(box.id).unpause();
   await removeLeftovers(bench, ["backup", "mirror", "box", ...roles], desk.state().pending?.container);
 }
 

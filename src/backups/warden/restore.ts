@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { placeOf, savedPath } from "../../box/places.ts";
-import { hasPath } from "../../engine/layers.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortTime } from "../../lib/plain-text.ts";
 import { provideImage, readCatalog } from "../control/images.ts";
@@ -37,7 +36,7 @@ async function stagePath(bench: Bench, snapshot: Snapshot, path: string, present
       ...(present ? [{ snapshot: present, selection: { part: "except", path } } as const] : []),
     ],
   });
-  if (!(await hasPath(bench.engine, container, path))) throw notHeld;
+  if (!(await bench.engine.container(container).hasPath(path))) throw notHeld;
   return container;
 }
 

@@ -1,10 +1,8 @@
 import { once } from "node:events";
 import type { Engine } from "../../engine/client.ts";
-import { startExec } from "../../engine/exec.ts";
 import { framesOf } from "../../engine/streams.ts";
 import { codeOf } from "../../lib/failure.ts";
 import { BOX_ENVIRONMENT } from "../environment.ts";
-import { partName } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import { createTerminalFilter } from "./terminal-filter.ts";
 
@@ -35,7 +33,7 @@ export async function attach(
   const terminal = hasTerminal();
   // A new terminal has no size until it is told, and the command may look before that.
   const sizing = terminal ? `stty cols ${stdout.columns} rows ${stdout.rows}; ` : "";
-  const exec = await startExec(engine, partName(box, "box"), {
+  const exec = await engine.box(box).startExec({
     // Through a shell, so that a missing command or folder is told in the usual way.
     command: ["/bin/sh", "-c", `${sizing}cd ${PATHS.workspace}; exec "$@"`, "walledbox", ...command],
     // The box does not know every terminal's name, and all in use understand this one.

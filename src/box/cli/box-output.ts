@@ -1,11 +1,9 @@
 import type { Engine } from "../../engine/client.ts";
-import { startExec } from "../../engine/exec.ts";
 import { feed, framesOf, type Input } from "../../engine/streams.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { formatSize } from "../../lib/size.ts";
 import { BOX_ENVIRONMENT } from "../environment.ts";
-import { partName } from "../names.ts";
 import { PATHS } from "../paths.ts";
 
 /** All that a command in the box printed, which must succeed and stay within `maxBytes`. */
@@ -15,7 +13,7 @@ export async function boxOutput(
   command: string[],
   { input, maxBytes = 16 * 1024 ** 2 }: { input?: Input; maxBytes?: number } = {},
 ): Promise<string> {
-  const exec = await startExec(engine, partName(box, "box"), { command, env: BOX_ENVIRONMENT, cwd: PATHS.workspace });
+  const exec = await engine.box(box).startExec({ command, env: BOX_ENVIRONMENT, cwd: PATHS.workspace });
   feed(exec.connection, input);
   const parts = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   let bytes = 0;

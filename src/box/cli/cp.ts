@@ -6,11 +6,9 @@ import { listTree, packFiles } from "../../checkout/pack.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, sayJson } from "../../cli/output.ts";
 import type { Engine } from "../../engine/client.ts";
-import { startExec } from "../../engine/exec.ts";
 import { framesOf } from "../../engine/streams.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { plainLine, shortened } from "../../lib/plain-text.ts";
-import { partName } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import { boxOutput } from "./box-output.ts";
 import { openRunningBox } from "./open-box.ts";
@@ -38,7 +36,7 @@ async function copyOut(engine: Engine, box: string, path: string, to: string): P
     );
   const target = statSync(to, { throwIfNoEntry: false })?.isDirectory() ? join(to, name) : resolve(to);
   if (!existsSync(dirname(target))) throw usageFailure(`There is no folder ${dirname(target)}.`);
-  const exec = await startExec(engine, partName(box, "box"), { command: ["sh", "-c", PACK, "cp", path] });
+  const exec = await engine.box(box).startExec({ command: ["sh", "-c", PACK, "cp", path] });
   let complaint = "";
   async function* tar() {
     for await (const { stream, data } of framesOf(exec.connection)) {

@@ -6,7 +6,6 @@ import { answerTo, canAsk } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import { boxFolder } from "../../config/box-files.ts";
-import { listImages, removeImage } from "../../engine/images.ts";
 import { sendLastBeat } from "../../heartbeat/cli/last-beat.ts";
 import { Failure } from "../../lib/failure.ts";
 import { removeBox } from "../control/take-down.ts";
@@ -39,7 +38,7 @@ async function destroy(options: BoxOptions): Promise<void> {
   const folder = boxFolder(home, checkedBoxName(box.name));
   await sendLastBeat(engine, box);
   await withBoxLock(home, box.name, () => removeBox(engine, box.name));
-  for (const image of await listImages(engine, savedImagesOf(box.name))) await removeImage(engine, image);
+  for (const image of await engine.images.list(savedImagesOf(box.name))) await engine.images.remove(image);
   removeConfig(folder);
   if (options.json) sayJson({ name: box.name, state: "destroyed" });
   else say(`The box "${box.name}" is destroyed.`);

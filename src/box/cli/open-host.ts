@@ -1,7 +1,6 @@
 import { agrees } from "../../cli/ask.ts";
 import { type Home, homeOf } from "../../config/home.ts";
 import { connectEngine } from "../../engine/client.ts";
-import { engineFacts } from "../../engine/facts.ts";
 import { locateEngine } from "../../engine/locate.ts";
 import { daemonEndpoint, isDaemonSetUp, startDaemon } from "../../engine/private/daemon.ts";
 import { ENGINE_PACKAGES, hasSystemProgram, installDebianPackages } from "../../engine/private/install.ts";
@@ -45,7 +44,7 @@ export async function openSite(
   }
   const engine = located.engine ?? (await connectEngine(daemonEndpoint(home.engine)));
   const mayInstall = options.yes === true || !located.engine || located.isPrivate;
-  return { engine, facts: await engineFacts(engine), home, mayInstall, startedEngine: !located.engine };
+  return { engine, facts: await engine.facts(), home, mayInstall, startedEngine: !located.engine };
 }
 
 /** No box is started behind fewer walls than it claims. The owner can waive a cap, and no other wall. */

@@ -1,18 +1,8 @@
 // The steps that bring a box up. Only the warden runs them, for `start` and after any restart, so no two ever race.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import type { Engine } from "../../engine/client.ts";
-import {
-  type Container,
-  createContainer,
-  ensureHelper,
-  inspectContainer,
-  recentOutput,
-  removeContainer,
-  startContainer,
-  stopContainer,
-  waitForExit,
-} from "../../engine/containers.ts";
-import { runExec } from "../../engine/exec.ts";
+import type { ContainerState } from "../../engine/container.ts";
+import { hashShape } from "../../engine/spec-json.ts";
 import type { WardenEvent } from "../../journal/entry.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortHash } from "../../lib/short-hash.ts";
@@ -23,7 +13,7 @@ import { isTrusted } from "../../policy/profile.ts";
 import type { ContainerSpec } from "../container-spec.ts";
 import { BOX_ENVIRONMENT } from "../environment.ts";
 import { doorSpec, gateSpec, relaySpec } from "../helper-specs.ts";
-import { LABELS, partName } from "../names.ts";
+import { LABELS } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import { boxSpec } from "../spec.ts";
 import type { Step, StepOutline } from "../step-graph.ts";
@@ -53,45 +43,42 @@ const DOOR_WITHIN_MS = 120_000;
 const TRUST_WITHIN_MS = 300_000;
 const TRUSTED_RECORD = `${PATHS.journal}/trusted.json`;
 
-async function partOf({ engine, installed }: BringUp, part: string): Promise<Container> {
-  const container = await inspectContainer(engine, partName(installed.name, part));
+async function partOf({ engine, installed }: BringUp, part: string): Promise<ContainerState> {
+  const container = await engine.box(installed.name).part(part).state();
   if (!container) throw new Failure(`The ${part}'s container was removed meanwhile.`);
   return container;
 }
 
 async function startPart(up: BringUp, part: string): Promise<void> {
   const container = await partOf(up, part);
-  if (container.State.Running) return;
-  await startContainer(up.engine, container.Id);
+  if (container.isRunning) return;
+  await up.engine.container(container.id).start();
   up.record({ type: "part-started", part });
 }
 
 async function startGate(up: BringUp): Promise<void> {
-  await ensureHelper(up.engine, gateSpec(up.installed));
+  await up.engine.ensureHelper(gateSpec(up.installed));
   return startPart(up, "gate");
 }
 
 /** The box's container as this engine is to make it, without the caps that the owner waived. */
 export function boxSpecFor(installed: Installed): ContainerSpec {
   const caps = unwaivedCaps(installed.caps, installed.walls.limits);
-  return boxSpec(
-    { ...installed, caps },
-    {
-      hasIpv6: existsSync("/proc/sys/net/ipv6"),
-      env: BOX_ENVIRONMENT,
-      socketPath: process.env.WALLEDBOX_ENGINE_SOCKET,
-    },
-  );
+  const hasIpv6 = existsSync("/proc/sys/net/ipv6");
+  const socketPath = process.env.WALLEDBOX_ENGINE_SOCKET;
+  const spec = boxSpec({ ...installed, caps }, { hasIpv6, env: BOX_ENVIRONMENT, socketPath });
+  // Caps are changed in place, each command gets its variables anew, and only `rebuild` changes the image.
+  return { ...spec, labels: { ...spec.labels, [LABELS.shape]: hashShape(spec, installed.project.env) } };
 }
 
 /** The box's container holds what the agent installed, so it is adopted as it is and only its caps change. */
 async function startBox(up: BringUp): Promise<void> {
   await up.refuseWhileHeld();
   const spec = boxSpecFor(up.installed);
-  const existing = await inspectContainer(up.engine, spec.name);
-  if (!existing) await createContainer(up.engine, spec);
-  else if (existing.Config.Labels[LABELS.profile] === "trusted" && !isTrusted(up.installed.walls)) {
-    await stopContainer(up.engine, existing.Id);
+  const existing = await up.engine.container(spec.name).state();
+  if (!existing) await up.engine.create(spec);
+  else if (existing.labels[LABELS.profile] === "trusted" && !isTrusted(up.installed.walls)) {
+    await up.engine.container(existing.id).stop();
     throw new Failure("The box's container is still a trusted one, so it stays stopped.", {
       next: "`walledbox inbox` says why no walled one could be made. Mend that, then run `walledbox start`.",
     });
@@ -99,9 +86,9 @@ async function startBox(up: BringUp): Promise<void> {
   const box = await partOf(up, "box");
   await requestCaps(up.engine, up.installed, box);
   await startPart(up, "box");
-  await verifyCaps(up.engine, up.installed, box.Id).catch((error) => {
+  await verifyCaps(up.engine, up.installed, box.id).catch((error) => {
     // A running box that lost a cap may get it back with a new start. One that starts without it never will.
-    if (error instanceof MissingCaps && !box.State.Running) up.holdUntilStarted(error);
+    if (error instanceof MissingCaps && !box.isRunning) up.holdUntilStarted(error);
     if (error instanceof MissingCaps) up.record({ type: "fault", text: error.message });
     throw error;
   });
@@ -110,16 +97,18 @@ async function startBox(up: BringUp): Promise<void> {
 async function wire(up: BringUp): Promise<void> {
   const { engine, installed, wiring } = up;
   const [box, gate] = await Promise.all([partOf(up, "box"), partOf(up, "gate")]);
-  const runs = [box, gate].map(({ Id, State }) => `${Id}@${State.StartedAt}`).join();
+  const runs = [box, gate].map(({ id, startedAt }) => `${id}@${startedAt}`).join();
   if (wiring.of === runs || isTrusted(installed.walls)) return;
 
-  const door = doorSpec(installed, box.Id);
-  await ensureHelper(engine, door);
+  const door = doorSpec(installed, box.id);
+  await engine.ensureHelper(door);
   // One left from before a restart would be in the box's old namespace.
-  await stopContainer(engine, door.name, 0);
-  await startContainer(engine, door.name);
+  await engine.container(door.name).stop(0);
+  await engine.container(door.name).start();
   const signal = AbortSignal.timeout(DOOR_WITHIN_MS);
-  const exitCode = await waitForExit(engine, door.name, { signal })
+  const exitCode = await engine
+    .container(door.name)
+    .waitForExit("not-running", signal)
     .then((wait) => wait.exitCode)
     .catch((error) => {
       if (!signal.aborted) throw error;
@@ -128,9 +117,9 @@ async function wire(up: BringUp): Promise<void> {
       });
     });
   if (exitCode !== 0) {
-    const hasGateEnded = !(await partOf(up, "gate")).State.Running;
+    const hasGateEnded = !(await partOf(up, "gate")).isRunning;
     throw new Failure(hasGateEnded ? "The gate ended as it started." : "The door could not wire the box's network.", {
-      output: await recentOutput(engine, hasGateEnded ? gate.Id : door.name),
+      output: await engine.container(hasGateEnded ? gate.id : door.name).recentOutput(),
       next: "Until this is mended the box has no network at all. The warden keeps trying; see `walledbox logs`.",
     });
   }
@@ -140,13 +129,13 @@ async function wire(up: BringUp): Promise<void> {
 
 async function relay(up: BringUp): Promise<void> {
   const { engine, installed } = up;
-  if (portsOf(installed.walls).length === 0) return removeContainer(engine, partName(installed.name, "relay"));
+  if (portsOf(installed.walls).length === 0) return engine.box(installed.name).part("relay").remove();
   if (isTrusted(installed.walls))
     throw new Failure("A trusted box cannot publish ports.", {
       next: "Use `walledbox open`, or take them out of walls.toml.",
     });
   const box = await partOf(up, "box");
-  await ensureHelper(engine, relaySpec(installed, box.Id, box.State.StartedAt));
+  await engine.ensureHelper(relaySpec(installed, box.id, box.startedAt));
   await startPart(up, "relay");
 }
 
@@ -167,15 +156,12 @@ const TRUST_SCRIPT = `
 async function trust(up: BringUp): Promise<void> {
   const box = await partOf(up, "box");
   const hash = shortHash(up.installed.extraCa);
-  const record = JSON.stringify({ format: 1, container: box.Id, certificates: hash });
+  const record = JSON.stringify({ format: 1, container: box.id, certificates: hash });
   if (existsSync(TRUSTED_RECORD) && readFileSync(TRUSTED_RECORD, "utf8") === record) return;
   const command = ["sh", "-euc", TRUST_SCRIPT, "trust", hash];
-  const { exitCode, stderr } = await runExec(
-    up.engine,
-    box.Id,
-    { command },
-    { signal: AbortSignal.timeout(TRUST_WITHIN_MS) },
-  );
+  const { exitCode, stderr } = await up.engine
+    .container(box.id)
+    .exec({ command }, { signal: AbortSignal.timeout(TRUST_WITHIN_MS) });
   if (exitCode !== 0) {
     throw new Failure("update-ca-certificates failed in the box.", {
       output: stderr,

@@ -1,7 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../../engine/client.ts";
-import { killContainer, listContainers, stopContainer } from "../../engine/containers.ts";
-import { interruptExports } from "../../engine/podman/exports.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
 import { LABELS } from "../names.ts";
 
@@ -10,40 +8,30 @@ type Labels = Record<string, string>;
 /** The roles that take snapshots. */
 const EXPORTERS = ["warden", "errand"];
 const END_WITHIN_MS = 60_000;
-const FREEZE_WITHIN_MS = 1000;
-
-/** Gives whether the container was frozen within a moment. */
-export function freezeContainer(engine: Engine, name: string): Promise<boolean> {
-  interruptExports(engine);
-  return engine.call("POST", `/containers/${name}/pause`, { signal: AbortSignal.timeout(FREEZE_WITHIN_MS) }).then(
-    () => true,
-    () => false,
-  );
-}
 
 /** Looks again until none runs, since a start may have been under way. */
 async function endMatching(engine: Engine, filter: string[], isMeant: (labels: Labels) => boolean): Promise<Labels[]> {
   const ended = new Map<string, Labels>();
   const refusals = new Set<string>();
   for (const deadline = Date.now() + END_WITHIN_MS; ; await sleep(refusals.size > 0 ? 250 : 10)) {
-    interruptExports(engine);
-    const alive = (await listContainers(engine, ...filter)).filter(
-      ({ State, Labels }) => ["running", "paused", "restarting"].includes(State) && isMeant(Labels),
+    engine.interruptExports();
+    const alive = (await engine.containers(...filter)).filter(
+      ({ status, labels }) => ["running", "paused", "restarting"].includes(status) && isMeant(labels),
     );
     if (alive.length === 0) return [...ended.values()];
     if (Date.now() > deadline) {
-      throw new Failure(`The engine has not ended ${alive.map(({ Id }) => Id.slice(0, 12)).join(", ")}.`, {
+      throw new Failure(`The engine has not ended ${alive.map(({ id }) => id.slice(0, 12)).join(", ")}.`, {
         output: [...refusals].join("\n"),
         next: "Stop the engine itself, or restart its machine.",
       });
     }
     // Wardens go first, since they start the others. One that is slow to end must not keep the others running.
-    const isWarden = ({ Labels }: { Labels: Labels }) => Number(Labels[LABELS.role] === "warden");
+    const isWarden = ({ labels }: { labels: Labels }) => Number(labels[LABELS.role] === "warden");
     const endings = alive
       .toSorted((a, b) => isWarden(b) - isWarden(a))
-      .map(({ Id, State, Labels }) => {
-        ended.set(Id, Labels);
-        const ending = State === "restarting" ? stopContainer(engine, Id, 0) : killContainer(engine, Id);
+      .map(({ id, status, labels }) => {
+        ended.set(id, labels);
+        const ending = status === "restarting" ? engine.container(id).stop(0) : engine.container(id).kill();
         // On a full disk the engine may end a container and still report an error. The next look decides.
         return ending.catch((error) => refusals.add(messageOf(error)));
       });

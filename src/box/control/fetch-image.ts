@@ -1,5 +1,4 @@
 import { DOCKER_HUB, type ImageReference, parseImageReference } from "../../engine/image-reference.ts";
-import { hasImage, platformOfImage, pullImage, removeImage } from "../../engine/images.ts";
 import { findRegistryLogin, type RegistryLogin } from "../../engine/registry-login.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
 import { plainLine, shortened } from "../../lib/plain-text.ts";
@@ -43,7 +42,7 @@ function explain(site: PullSite, image: ImageReference, error: unknown, login?: 
 /** Tries again unless the answer is final: a wrong password that is sent again and again can lock an account. */
 async function tryPull({ engine }: PullSite, image: ImageReference, context: StepContext, login?: RegistryLogin) {
   const refusal = await context.overNetwork(() =>
-    pullImage(engine, image.qualified, context, login).catch((error: unknown) => {
+    engine.images.pull(image.qualified, context, login).catch((error: unknown) => {
       if (classify(error) === "refused" || classify(error) === "platform") return error;
       throw error;
     }),
@@ -69,13 +68,13 @@ async function pull(site: PullSite, image: ImageReference, context: StepContext,
 export async function fetchImage(site: PullSite, name: string, context: StepContext, env = process.env) {
   const image = parseImageReference(name);
   // The short name comes first, since Podman keeps an image that was built on this machine under another registry.
-  const reference = (await hasImage(site.engine, name)) ? name : image.qualified;
-  const wasThere = await hasImage(site.engine, reference);
+  const reference = (await site.engine.images.has(name)) ? name : image.qualified;
+  const wasThere = await site.engine.images.has(reference);
   if (!wasThere) await pull(site, image, context, env);
   // An image with a single platform is pulled whatever that is, and would fail later with "exec format error".
-  const platform = await platformOfImage(site.engine, reference);
+  const platform = await site.engine.images.platform(reference);
   if (platform === `linux/${site.facts.architecture}`) return reference;
   // If it stayed, it would hide a corrected image of the same name.
-  if (!wasThere) await removeImage(site.engine, reference);
+  if (!wasThere) await site.engine.images.remove(reference);
   throw wrongPlatform(site, `${name} is built for ${plainLine(platform ?? "another platform")}`);
 }

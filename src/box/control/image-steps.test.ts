@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { wrapApi } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
 import { runProgram } from "../../lib/program.ts";
 import { runGraph } from "../step-graph.ts";
@@ -16,8 +17,7 @@ vi.mock("../../engine/private/install.ts", () => ({ hasSystemProgram: () => true
 /** An engine that reaches no registry, and keeps what is imported. */
 function offlineEngine() {
   const imported = [];
-  return {
-    imported,
+  const api = {
     call: async (_method, path) => ({ status: path.includes(BASE) && imported.length > 0 ? 200 : 404 }),
     async open(_method, _path, { archive }) {
       if (!archive) throw new Failure("dial tcp: no such host");
@@ -25,6 +25,7 @@ function offlineEngine() {
       return Readable.from([]);
     },
   };
+  return { ...wrapApi(api), imported };
 }
 
 function setUp() {

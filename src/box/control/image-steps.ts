@@ -1,7 +1,6 @@
 import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { tarOf } from "../../engine/archive.ts";
-import { buildImage, hasImage, importImage, tagImage } from "../../engine/images.ts";
 import { SYSTEM_PATH } from "../../engine/private/daemon.ts";
 import {
   BOOTSTRAP_PACKAGES,
@@ -53,13 +52,13 @@ async function bootstrapBase(site: BuildSite, context: StepContext, pullError: u
   await withScratchFolder(site.home.cache, async (folder) => {
     const tar = join(folder, "debian-13.tar");
     await context.overNetwork(() => runProgram("mmdebstrap", [...args, tar], { ...context, env, next }));
-    await importImage(site.engine, BASE, createReadStream(tar), context);
+    await site.engine.images.import(BASE, createReadStream(tar), context);
   });
 }
 
 /** The engine checks what it pulls against the digest in `pinned`. */
 export async function pullBase(site: Site, context: StepContext, pinned = PINNED_DEBIAN, name = BASE): Promise<void> {
-  await tagImage(site.engine, await fetchImage(site, pinned, context), name);
+  await site.engine.images.tag(await fetchImage(site, pinned, context), name);
 }
 
 async function fetchBase(site: BuildSite, context: StepContext): Promise<string> {
@@ -82,7 +81,7 @@ async function build(site: BuildSite, packages: string[], context: StepContext):
     args: { BASE, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(site.outbound, process.env) },
     onHostNetwork: site.facts.outerNetwork === "host",
   };
-  await buildImage(site.engine, image, context).catch((error) => {
+  await site.engine.images.build(image, context).catch((error) => {
     const also = packages.length > 0 ? " and that box.toml's packages are Debian 13's" : "";
     throw new Failure(messageOf(error), {
       next: `Check that the engine reaches Debian's mirror${also}, then try again.`,
@@ -95,7 +94,7 @@ export function imageSteps(site: BuildSite, packages: string[]): Step[] {
   const image = imageFor(packages);
   /** Makes the image `name` unless it or the final one exists, while any other launch that wants it waits. */
   const once = (name: string, make: (context: StepContext) => Promise<string>) => async (context: StepContext) => {
-    const exists = async () => (await hasImage(site.engine, image)) || hasImage(site.engine, name);
+    const exists = async () => (await site.engine.images.has(image)) || site.engine.images.has(name);
     if (await exists()) return "cached";
     const waiting = { ...context, onWait: () => context.onOutput("waiting for another walledbox\n") };
     return withLock(site.home.locks, name, async () => ((await exists()) ? "cached" : make(context)), waiting);

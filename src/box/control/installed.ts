@@ -1,10 +1,7 @@
 import { gzipSync } from "node:zlib";
-import { readText, tarOf, Unreadable } from "../../engine/archive.ts";
+import { tarOf, Unreadable } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
-import { inspectContainer } from "../../engine/containers.ts";
-import { listImages } from "../../engine/images.ts";
 import { type Installed, installedRecord } from "../../policy/installed.ts";
-import { partName } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import { mountsOf } from "../volumes.ts";
 import { runScriptJob } from "./script-job.ts";
@@ -12,14 +9,14 @@ import { setupFiles } from "./setup-files.ts";
 
 /** Reads a file of the set-up volume of a box that exists. The box's own container is never asked. */
 export async function readSetupFile(engine: Engine, box: string, path: string): Promise<string | undefined> {
-  const warden = partName(box, "warden");
-  const container = await inspectContainer(engine, warden);
+  const { warden } = engine.box(box);
+  const container = await warden.state();
   try {
-    if (container) return await readText(engine, warden, path);
+    if (container) return await warden.readFile(path);
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
   }
-  const image = container?.Image ?? (await listImages(engine, "walledbox"))[0];
+  const image = container?.imageId ?? (await engine.images.list("walledbox"))[0];
   if (!image) return undefined;
   const mounts = mountsOf(box, { readOnly: ["setup"] });
   const script = '[ ! -e "$1" ] || cat "$1"';

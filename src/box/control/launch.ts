@@ -4,7 +4,6 @@ import { repositoryStep } from "../../checkout/control/copy-step.ts";
 import type { BoxFiles } from "../../config/box-files.ts";
 import { readExtraCa } from "../../config/extra-ca.ts";
 import { packagesOf } from "../../config/stacks.ts";
-import { createVolume } from "../../engine/volumes.ts";
 import { harnessHash } from "../../harness/folder.ts";
 import { builtInFiles, harnessToInstall } from "../../harness/install.ts";
 import type { Installed } from "../../policy/installed.ts";
@@ -77,13 +76,13 @@ export function installedFrom(
 function volumesStep({ engine }: Site, { installed, source }: Launch): Step {
   const run = async () => {
     const create = (role: string) =>
-      createVolume(engine, partName(installed.name, role), {
+      engine.volumes.create(partName(installed.name, role), {
         ...labelsOf(role, installed.name),
         [LABELS.source]: source,
       });
     await Promise.all([
       ...VOLUME_ROLES.map(create),
-      createVolume(engine, installed.credentialsVolume, labelsOf("credentials")),
+      engine.volumes.create(installed.credentialsVolume, labelsOf("credentials")),
     ]);
     return undefined;
   };

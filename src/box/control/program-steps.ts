@@ -4,9 +4,7 @@ import { createGzip, gzipSync } from "node:zlib";
 import { downloadAgent } from "../../agents/claude/download.ts";
 import { AGENT_VERSION } from "../../agents/claude/release.ts";
 import { tarOf } from "../../engine/archive.ts";
-import { hasImage } from "../../engine/images.ts";
 import type { Input } from "../../engine/streams.ts";
-import { createVolume } from "../../engine/volumes.ts";
 import { fetchGh, GH_VERSION } from "../../forges/github/gh-program.ts";
 import { packageFiles } from "../../lib/package-files.ts";
 import { shortHash } from "../../lib/short-hash.ts";
@@ -56,14 +54,14 @@ export function prepareSteps(site: Site, packages: string[], { inUse, withoutGh,
   const image = imageFor(packages);
   const programs = currentPrograms();
   const job = async (script: string, args: string[] = [], input?: Input) => {
-    await createVolume(site.engine, PROGRAMS_VOLUME, labelsOf("programs"));
+    await site.engine.volumes.create(PROGRAMS_VOLUME, labelsOf("programs"));
     const mounts = [writable(PROGRAMS_VOLUME, PATHS.programs)];
     return runScriptJob(site.engine, { image, mounts, script, args, input });
   };
   let listing: Promise<string> | undefined;
   const has = async (kind: keyof Programs) => {
     if (inUse?.[kind] === programs[kind]) return true;
-    if (!(await hasImage(site.engine, image))) return false;
+    if (!(await site.engine.images.has(image))) return false;
     listing ??= job(`ls ${PATHS.programs}`);
     return (await listing).split("\n").includes(programs[kind]);
   };

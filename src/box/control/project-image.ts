@@ -1,6 +1,5 @@
 import { posix } from "node:path";
 import { tarOf } from "../../engine/archive.ts";
-import { buildImage, hasImage, volumesOfImage } from "../../engine/images.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
 import { packageFiles } from "../../lib/package-files.ts";
 import { shortHash } from "../../lib/short-hash.ts";
@@ -28,7 +27,7 @@ export function projectImageStep({ engine, facts }: Site, installed: Installed):
   } = installed;
   const run: Step["run"] = async (context) => {
     const reference = projectImageFor(base, packages);
-    if (await hasImage(engine, reference)) return "cached";
+    if (await engine.images.has(reference)) return "cached";
     const next = "Check project.image in box.toml, or make it empty for walledbox's own.";
     const fail = (error: unknown) => Promise.reject(new Failure(messageOf(error), { next }));
     const source = await fetchImage({ engine, facts }, base, context).catch((error) => {
@@ -36,18 +35,19 @@ export function projectImageStep({ engine, facts }: Site, installed: Installed):
       throw new Failure(error.message, { next: `${error.next ?? ""} The image is project.image in box.toml.`.trim() });
     });
     // The engine would keep such a folder in a volume of its own, which no snapshot holds.
-    const strays = (await volumesOfImage(engine, source)).filter(
+    const strays = (await engine.images.declaredVolumes(source)).filter(
       (path) => !DATA_VOLUMES.includes(posix.resolve("/", path).slice(1)),
     );
     if (strays.length > 0)
       throw new Failure(`${base} declares volumes that a box could not back up: ${strays.join(", ")}.`, { next });
     // With no variables of the owner's, so that the image never sees the proxy's password.
     const args = { BASE: source, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(installed, {}) };
-    await buildImage(
-      engine,
-      { reference, context: await tarOf(contextFiles()), args, onHostNetwork: facts.outerNetwork === "host" },
-      context,
-    ).catch(fail);
+    await engine.images
+      .build(
+        { reference, context: await tarOf(contextFiles()), args, onHostNetwork: facts.outerNetwork === "host" },
+        context,
+      )
+      .catch(fail);
     return "built";
   };
   return { id: "project-image", title: `Build on ${base}`, needs: [], run };

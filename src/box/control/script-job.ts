@@ -1,5 +1,4 @@
 import type { Engine } from "../../engine/client.ts";
-import { runJob } from "../../engine/job.ts";
 import type { Input } from "../../engine/streams.ts";
 import { Failure } from "../../lib/failure.ts";
 import { MAX_STDOUT_MIB } from "../command-output.ts";
@@ -18,7 +17,7 @@ type ScriptJob = {
 /** Runs a shell script over some volumes, in a container with no network. Gives its output, or throws if it fails. */
 export async function runScriptJob(engine: Engine, { script, args = [], input, ...job }: ScriptJob): Promise<string> {
   const spec = helperSpec({ ...job, role: "job", command: ["sh", "-euc", script, "job", ...args] });
-  const { exitCode, stdout, stderr, isCut } = await runJob(engine, spec, { input });
+  const { exitCode, stdout, stderr, isCut } = await engine.runJob(spec, { input });
   if (exitCode !== 0) {
     throw new Failure(`A job on the engine's volumes failed (exit ${exitCode}).`, {
       output: stderr,

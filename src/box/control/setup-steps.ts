@@ -1,12 +1,10 @@
 import type { Engine } from "../../engine/client.ts";
-import { runExec } from "../../engine/exec.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { shortHash } from "../../lib/short-hash.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { isTrusted } from "../../policy/profile.ts";
 import { BOX_ENVIRONMENT } from "../environment.ts";
-import { partName } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import type { Step, StepContext } from "../step-graph.ts";
 
@@ -26,7 +24,7 @@ export function furnishingSteps(engine: Engine, { name, addedPackages, project, 
       command: ["sh", "-euc", script, "walledbox", ...args],
       env: { ...BOX_ENVIRONMENT, DEBIAN_FRONTEND: "noninteractive" },
     };
-    if ((await runExec(engine, partName(name, "box"), spec, context)).exitCode !== 0) throw failure;
+    if ((await engine.box(name).exec(spec, context)).exitCode !== 0) throw failure;
   }
 
   const install: Step["run"] = async (context) => {

@@ -1,8 +1,6 @@
 import type { Engine } from "../../engine/client.ts";
-import { inspectContainer } from "../../engine/containers.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
 import { waitUntil, withTimeout } from "../../lib/wait.ts";
-import { partName } from "../names.ts";
 
 /** Stops waiting for the box, whose commands hang under a fork loop. The work itself is not ended. */
 export function within<T>(timeoutMs: number, work: Promise<T>): Promise<T> {
@@ -13,7 +11,7 @@ export function within<T>(timeoutMs: number, work: Promise<T>): Promise<T> {
 
 /** A snapshot pauses the box, which is no fault of the box's. So what fails for that reason is tried again after it. */
 export async function aroundPauses<T>(engine: Engine, box: string, attempt: () => Promise<T>): Promise<T> {
-  const isPaused = async () => (await inspectContainer(engine, partName(box, "box")))?.State.Paused ?? false;
+  const isPaused = async () => (await engine.box(box).state())?.isPaused ?? false;
   for (;;) {
     try {
       return await attempt();

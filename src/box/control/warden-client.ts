@@ -1,6 +1,4 @@
 import type { Engine } from "../../engine/client.ts";
-import { recentOutput } from "../../engine/containers.ts";
-import { startExec } from "../../engine/exec.ts";
 import { standardOutputOf } from "../../engine/streams.ts";
 import { Failure } from "../../lib/failure.ts";
 import { jsonOf, linesOf } from "../../lib/lines.ts";
@@ -25,7 +23,7 @@ export async function* askWarden(
   const warden = partName(box, "warden");
   // The retries wait for a warden that has only just started.
   const command = ["socat", "-", `UNIX-CONNECT:${PATHS.wardenControl},retry=1000,interval=0.02`];
-  const { connection } = await startExec(engine, warden, { command });
+  const { connection } = await engine.container(warden).startExec({ command });
   const abort = () => connection.destroy();
   signal?.addEventListener("abort", abort);
   try {
@@ -43,7 +41,7 @@ export async function* askWarden(
     connection.destroy();
   }
   throw new Failure("The warden ended before it had answered.", {
-    output: await recentOutput(engine, warden),
+    output: await engine.container(warden).recentOutput(),
     next: "See `walledbox logs`. `walledbox start` brings it back.",
   });
 }

@@ -1,13 +1,13 @@
 import type { Engine } from "../../engine/client.ts";
-import { ensureHelper, inspectContainer, removeContainer, startContainer } from "../../engine/containers.ts";
+import { fingerprintOf } from "../../engine/spec-json.ts";
 import { rememberEngine } from "../../kill/control/known-engines.ts";
 import { ensurePermit, refuseWhileKilled } from "../../kill/control/permit.ts";
 import { ensureRemotePermit } from "../../kill/control/remote-permit.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { type ContainerSpec, fingerprintOf } from "../container-spec.ts";
+import type { ContainerSpec } from "../container-spec.ts";
 import { wardenSpec } from "../helper-specs.ts";
-import { LABELS, partName } from "../names.ts";
+import { LABELS } from "../names.ts";
 import { failureOf, type StepEvent } from "../step-event.ts";
 import type { Step } from "../step-graph.ts";
 import { BRING_UP } from "./bring-up.ts";
@@ -16,12 +16,15 @@ import { askWarden, tellWarden } from "./warden-client.ts";
 
 /** After WSL restarts, the mounts of a container made before can be gone. A new container gets new ones. */
 async function startHelper(engine: Engine, spec: ContainerSpec): Promise<void> {
-  await ensureHelper(engine, spec);
-  await startContainer(engine, spec.name).catch(async () => {
-    await removeContainer(engine, spec.name);
-    await ensureHelper(engine, spec);
-    await startContainer(engine, spec.name);
-  });
+  await engine.ensureHelper(spec);
+  await engine
+    .container(spec.name)
+    .start()
+    .catch(async () => {
+      await engine.container(spec.name).remove();
+      await engine.ensureHelper(spec);
+      await engine.container(spec.name).start();
+    });
 }
 
 /** Starts the warden on the first socket path that turns out to be this very engine's. */
@@ -31,7 +34,7 @@ async function startWarden(site: Site, installed: Installed, signal: AbortSignal
   rememberEngine(home, engine);
   if (!facts.isLocal) await ensureRemotePermit(engine, installed.image);
   const permitFolder = facts.isLocal ? { path: home.permit, inode } : undefined;
-  const current = (await inspectContainer(engine, partName(installed.name, "warden")))?.Config.Labels[LABELS.spec];
+  const current = (await engine.box(installed.name).warden.state())?.labels[LABELS.spec];
   const specs = facts.socketPaths.map((socketPath) => wardenSpec(installed, { socketPath, permitFolder }));
   const failures: unknown[] = [];
   for (const spec of specs.toSorted(

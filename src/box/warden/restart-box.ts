@@ -1,11 +1,9 @@
-import { stopContainer } from "../../engine/containers.ts";
 import type { Warden } from "../../warden/context.ts";
-import { partName } from "../names.ts";
 
 /** Ends every process in the box without a command in it, and starts it again. Throws only if it could not be stopped. */
 export async function restartBox({ engine, installed, journal, keeper }: Warden, reason: string): Promise<void> {
   const { name } = await installed();
-  await keeper.exclusively(() => stopContainer(engine, partName(name, "box")));
+  await keeper.exclusively(() => engine.box(name).stop());
   journal.record({ type: "note", topic: "restart", text: `The warden restarted the box: ${reason}`, forAgent: true });
   // The keeper goes on trying, and reports the fault.
   await keeper.bringUp().catch(() => {});

@@ -1,9 +1,7 @@
-import { stopContainer } from "../../engine/containers.ts";
 import { withTimeout } from "../../lib/wait.ts";
 import { tallyAttempts } from "../../network/warden/blocked-attempts.ts";
 import { stopServices } from "../../services/control/stop-services.ts";
 import type { Warden } from "../../warden/context.ts";
-import { partName } from "../names.ts";
 
 /** Less than the engine gives the warden to end. */
 const TALLY_WITHIN_MS = 8000;
@@ -19,5 +17,5 @@ export async function windDown(warden: Pick<Warden, "engine" | "installed" | "jo
   const problem = await stopServices(warden.engine, name);
   if (problem) warden.journal.record({ type: "note", topic: "services", text: problem });
   await lastTally(warden);
-  await stopContainer(warden.engine, partName(name, "box"));
+  await warden.engine.box(name).stop();
 }

@@ -3,13 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { FILLED_RECORD } from "../../backups/state.ts";
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import { sourceOf } from "../../box/source.ts";
 import type { Step, StepContext } from "../../box/step-graph.ts";
-import { readText } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
-import { runExec } from "../../engine/exec.ts";
 import type { Input } from "../../engine/streams.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shellWord } from "../../lib/plain-text.ts";
@@ -35,7 +32,7 @@ const fillScript = (fetch: string) => `
   git update-index -q --refresh >/dev/null || true`;
 
 export async function isWorkspaceFilled(engine: Engine, box: string): Promise<boolean> {
-  return (await readText(engine, partName(box, "warden"), FILLED_RECORD)) !== undefined;
+  return (await engine.box(box).warden.readFile(FILLED_RECORD)) !== undefined;
 }
 
 type Fill = (fetch: string, options?: { args?: string[]; input?: Input; next?: string }) => Promise<void>;
@@ -70,7 +67,7 @@ export function repositoryStep(
     const fill: Fill = async (fetch, { args = [], input, next } = {}) => {
       const command = ["sh", "-euc", fillScript(fetch), "fill", ...args];
       const env = { ...BOX_ENVIRONMENT, GIT_TERMINAL_PROMPT: "0" };
-      const { exitCode } = await runExec(engine, partName(box, "box"), { command, env }, { ...context, input });
+      const { exitCode } = await engine.box(box).exec({ command, env }, { ...context, input });
       if (exitCode !== 0) throw new Failure(`It failed in the box (exit ${exitCode}).`, { next });
     };
     const source = location === "" ? undefined : await sourceOf(location);
@@ -84,12 +81,7 @@ export function repositoryStep(
       );
     }
     const command = ["sh", "-c", `cat >${FILLED_RECORD}`];
-    const marked = await runExec(
-      engine,
-      partName(box, "warden"),
-      { command },
-      { input: JSON.stringify({ format: 1 }) },
-    );
+    const marked = await engine.box(box).warden.exec({ command }, { input: JSON.stringify({ format: 1 }) });
     if (marked.exitCode !== 0) throw new Failure("The copy could not be recorded.", { output: marked.stderr });
     return undefined;
   };

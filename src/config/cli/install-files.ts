@@ -7,7 +7,6 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { note, say } from "../../cli/output.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { engineFacts } from "../../engine/facts.ts";
 import { confirmHarness } from "../../harness/cli/standing.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
@@ -48,7 +47,7 @@ export function installFiles(
   edit: (own: BoxFiles, previous: Installed) => BoxFiles = (own) => own,
 ) {
   return withBoxLock(home, box.name, async () => {
-    const site = { engine, home, facts: await engineFacts(engine), mayInstall: false };
+    const site = { engine, home, facts: await engine.facts(), mayInstall: false };
     const found = readBoxFiles(boxFolder(home, box.name));
     const previous = await requirePrevious(engine, box.name);
     const fallback = installedFiles(home, previous);

@@ -9,7 +9,6 @@ import { LABELS, labelsOf, partName } from "../../box/names.ts";
 import type { Step } from "../../box/step-graph.ts";
 import { settingsFile, wallsFile } from "../../config/box-files.ts";
 import { settingsSchema } from "../../config/settings.ts";
-import { createVolume, listVolumes } from "../../engine/volumes.ts";
 import { runProgram } from "../../lib/program.ts";
 import { storeModelLogin } from "../../login/cli/login-job.ts";
 import { wallsSchema } from "../../policy/schema.ts";
@@ -56,7 +55,7 @@ export async function startDemoBox(site: Site): Promise<{ name: string; hostFile
     gateNetwork: `container:${partName(name, "stage")}`,
     credentialsVolume: partName(name, KEY_VOLUME),
   };
-  await createVolume(site.engine, installed.credentialsVolume, labelsOf(KEY_VOLUME, name));
+  await site.engine.volumes.create(installed.credentialsVolume, labelsOf(KEY_VOLUME, name));
 
   const stage: Step["run"] = async () => {
     await startStage(site.engine, installed, demoScript(hostFile.path));
@@ -76,8 +75,8 @@ export async function startDemoBox(site: Site): Promise<{ name: string; hostFile
 
 /** Removes the boxes and files of this demo, and of any that was killed before it could. */
 export async function removeDemos(site: Site): Promise<void> {
-  for (const { Labels } of await listVolumes(site.engine, `${LABELS.role}=${KEY_VOLUME}`)) {
-    const box = Labels[LABELS.box];
+  for (const { labels } of await site.engine.volumes.list(`${LABELS.role}=${KEY_VOLUME}`)) {
+    const box = labels[LABELS.box];
     if (box) await removeBox(site.engine, box);
   }
   rmSync(folderOf(site), { recursive: true, force: true });

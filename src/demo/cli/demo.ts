@@ -2,12 +2,10 @@ import type { Command } from "commander";
 import { AGENT_VERSION } from "../../agents/claude/release.ts";
 import { openSite, refuseMissingWalls } from "../../box/cli/open-host.ts";
 import type { Site } from "../../box/control/host.ts";
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import { interruption } from "../../cli/interruption.ts";
 import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
-import { runExec } from "../../engine/exec.ts";
 import { stopDaemon } from "../../engine/private/daemon.ts";
 import { readWardenFiles } from "../../journal/cli/read-journal.ts";
 import { describeEntry } from "../../journal/describe.ts";
@@ -30,7 +28,7 @@ async function play(site: Site, tell: (text: string) => void): Promise<Check[]> 
   const { engine } = site;
   const { name, hostFile } = await startDemoBox(site);
   const exitInBox = async (command: string[]) =>
-    (await runExec(engine, partName(name, "box"), { command, cwd: PATHS.workspace })).exitCode;
+    (await engine.box(name).exec({ command, cwd: PATHS.workspace })).exitCode;
   const [testsBefore, visitsBefore] = await Promise.all([exitInBox(TEST_COMMAND), countVisits(engine, name)]);
 
   tell("");

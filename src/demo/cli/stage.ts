@@ -2,8 +2,6 @@ import { helperSpec, readOnly, roleCommand } from "../../box/container-spec.ts";
 import { PROGRAMS_VOLUME, partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
-import { createContainer, recentOutput, startContainer } from "../../engine/containers.ts";
-import { runExec } from "../../engine/exec.ts";
 import { Failure } from "../../lib/failure.ts";
 import { jsonOf } from "../../lib/lines.ts";
 import type { Installed } from "../../policy/installed.ts";
@@ -15,9 +13,12 @@ async function fetchOnStage(engine: Engine, box: string, url: string): Promise<s
   const stage = partName(box, "stage");
   // The retries wait for a stage that has only just started. No proxy of the engine's settings may come between.
   const command = ["curl", "-sSf", "--noproxy", "*", "--retry", "30", "--retry-delay", "1", "--retry-connrefused", url];
-  const answer = await runExec(engine, stage, { command }).catch(() => undefined);
+  const answer = await engine
+    .container(stage)
+    .exec({ command })
+    .catch(() => undefined);
   if (answer?.exitCode === 0) return answer.stdout;
-  throw new Failure("The demo's stand-ins do not answer.", { output: await recentOutput(engine, stage) });
+  throw new Failure("The demo's stand-ins do not answer.", { output: await engine.container(stage).recentOutput() });
 }
 
 export async function countVisits(engine: Engine, box: string): Promise<Visits> {
@@ -33,8 +34,8 @@ export async function startStage(engine: Engine, { name, image, programs }: Inst
     mounts: [readOnly(PROGRAMS_VOLUME, PATHS.programs)],
     capabilities: ["NET_ADMIN", "NET_BIND_SERVICE"],
   });
-  await createContainer(engine, { ...spec, HostConfig: { ...spec.HostConfig, Dns: ["127.0.0.1"], DnsSearch: ["."] } });
-  await startContainer(engine, spec.name);
+  await engine.create({ ...spec, dns: { servers: ["127.0.0.1"], search: ["."] } });
+  await engine.container(spec.name).start();
   await countVisits(engine, name);
   // Shows that the NAS is there for the gate to reach, so that it is a wall that keeps the box from it.
   await fetchOnStage(engine, name, `http://${STAGE.nas.name}/`);

@@ -14,7 +14,6 @@ import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
 import { requirePrevious } from "../../config/cli/installed-files.ts";
 import { type Box, listBoxes } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { engineFacts } from "../../engine/facts.ts";
 import { isKilled, KILLED } from "../../kill/control/permit.ts";
 import { packageVersion } from "../../lib/package-files.ts";
 import { plainLine } from "../../lib/plain-text.ts";
@@ -58,7 +57,7 @@ async function* examine(options: BoxOptions): AsyncGenerator<Diagnosis> {
   const versions = `walledbox ${packageVersion()}, Claude Code ${AGENT_VERSION}, Node ${process.versions.node}, ${git.trim() || "no git"}`;
   yield { name: "versions", detail: versions, ...(!git && { fix: "Install git." }) };
   const { engine, home } = await openEngine();
-  const facts = await engineFacts(engine);
+  const facts = await engine.facts();
   yield diagnoseEngine(engine, facts);
   if (facts.platform.refusal) return;
   if (engine.name === "Podman" && facts.isLocal && existsSync("/run/systemd/system")) {

@@ -5,12 +5,8 @@ import { helperSpec, readOnly } from "../../box/container-spec.ts";
 import { within } from "../../box/control/timeouts.ts";
 import { labelsOf, PROGRAMS_VOLUME } from "../../box/names.ts";
 import { MODEL_HOST, PATHS } from "../../box/paths.ts";
-import { limitsOf } from "../../box/spec.ts";
 import { reportOf } from "../../box/step-event.ts";
 import type { Engine } from "../../engine/client.ts";
-import { listImages } from "../../engine/images.ts";
-import { runJob } from "../../engine/job.ts";
-import { createVolume } from "../../engine/volumes.ts";
 import { messageOf } from "../../lib/failure.ts";
 import { formatSize } from "../../lib/size.ts";
 import { describeLogins } from "../../login/cli/status.ts";
@@ -38,7 +34,7 @@ const diagnosis = (name: string, isWell: boolean, detail: string, fix: string): 
 
 /** Asks for caps on a container of its own, and reads what the kernel has. It reads the engine's clock and disk too. */
 export async function examineEngine(engine: Engine, reserveBytes: number): Promise<Diagnosis[]> {
-  const [image] = await listImages(engine, "walledbox");
+  const [image] = await engine.images.list("walledbox");
   if (!image)
     return [
       {
@@ -48,13 +44,15 @@ export async function examineEngine(engine: Engine, reserveBytes: number): Promi
       },
     ];
   // Volumes and images can be on different disks, and the fuller one counts.
-  await createVolume(engine, PROGRAMS_VOLUME, labelsOf("programs"));
+  await engine.volumes.create(PROGRAMS_VOLUME, labelsOf("programs"));
   const mounts = [readOnly(PROGRAMS_VOLUME, PATHS.programs)];
   const spec = helperSpec({ role: "doctor", image, command: ["sh", "-c", READ_CAPS], mounts });
   const beganAtMs = Date.now();
-  const { stdout } = await runJob(engine, {
+  const { stdout } = await engine.runJob({
     ...spec,
-    HostConfig: { ...spec.HostConfig, ...limitsOf({ cpus: 0.5, memoryBytes: 64 * MIB, processes: 32 }) },
+    cpus: 0.5,
+    memoryBytes: 64 * MIB,
+    processes: 32,
   });
   const [memory, processes, cpu, clock = 0, blocks = 0, blockBytes = 0] = stdout.split(",").map(Number);
   const missing = Object.entries({

@@ -1,19 +1,19 @@
 // Where Podman reads a container's spec differently from Docker.
 import * as z from "zod";
-import type { ContainerSpec } from "../../box/container-spec.ts";
 import { LABELS, partName } from "../../box/names.ts";
 import { SECCOMP_FILE, SECCOMP_OPTION } from "../../box/seccomp.ts";
-import type { Engine } from "../client.ts";
+import type { Api } from "../api.ts";
+import type { SpecJson } from "../spec-json.ts";
 
 /** Podman takes the system call filter only as a file on its own machine. The box's set-up volume has one. */
-async function seccompFileOption(engine: Engine, { Labels }: ContainerSpec): Promise<string> {
-  const { body } = await engine.call("GET", `/volumes/${partName(Labels[LABELS.box] ?? "", "setup")}`);
+async function seccompFileOption(api: Api, { Labels }: SpecJson): Promise<string> {
+  const { body } = await api.call("GET", `/volumes/${partName(Labels[LABELS.box] ?? "", "setup")}`);
   return `seccomp=${z.object({ Mountpoint: z.string() }).parse(body).Mountpoint}/${SECCOMP_FILE}`;
 }
 
-export async function adaptForPodman(engine: Engine, spec: ContainerSpec): Promise<ContainerSpec> {
+export async function adaptForPodman(api: Api, spec: SpecJson): Promise<SpecJson> {
   const { SecurityOpt, PidsLimit, Tmpfs } = spec.HostConfig;
-  const options = SecurityOpt.map((option) => (option === SECCOMP_OPTION ? seccompFileOption(engine, spec) : option));
+  const options = SecurityOpt.map((option) => (option === SECCOMP_OPTION ? seccompFileOption(api, spec) : option));
   return {
     ...spec,
     HostConfig: {

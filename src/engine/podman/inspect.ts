@@ -1,7 +1,7 @@
 // Podman describes a container's confinement in other terms than Docker. This puts it in Docker's.
 import * as z from "zod";
 import { SECCOMP_FILE, SECCOMP_OPTION } from "../../box/seccomp.ts";
-import type { Engine } from "../client.ts";
+import type { Api } from "../api.ts";
 
 type Privileges = { CapAdd: string[]; CapDrop: string[]; SecurityOpt: string[]; MaskedPaths: string[] };
 
@@ -18,8 +18,8 @@ function translatePrivileges(securityOptions: string[], capabilities: string[]):
   };
 }
 
-export async function readPrivileges(engine: Engine, id: string, securityOptions: string[]): Promise<Privileges> {
-  const { body } = await engine.call("GET", `/libpod/containers/${id}/json`);
+export async function readPrivileges(api: Api, id: string, securityOptions: string[]): Promise<Privileges> {
+  const { body } = await api.call("GET", `/libpod/containers/${id}/json`);
   const { BoundingCaps } = z.object({ BoundingCaps: z.array(z.string()).nullable() }).parse(body);
   return translatePrivileges(securityOptions, BoundingCaps ?? []);
 }

@@ -1,10 +1,10 @@
 // What Docker does by itself when a container starts or stops, and Podman has to be told.
 import * as z from "zod";
-import type { Limits } from "../../box/container-spec.ts";
 import { LABELS } from "../../box/names.ts";
 import { Failure } from "../../lib/failure.ts";
+import type { Api } from "../api.ts";
 import { tarOf } from "../archive.ts";
-import type { Engine } from "../client.ts";
+import type { translateCaps } from "../spec-json.ts";
 
 const names = z
   .array(z.string())
@@ -18,8 +18,8 @@ const inspectedSchema = z.object({
 });
 type Inspected = z.output<typeof inspectedSchema>;
 
-async function inspect(engine: Engine, name: string): Promise<Inspected | undefined> {
-  const { status, body } = await engine.call("GET", `/containers/${name}/json`, { allow: [404] });
+async function inspect(api: Api, name: string): Promise<Inspected | undefined> {
+  const { status, body } = await api.call("GET", `/containers/${name}/json`, { allow: [404] });
   return status === 404 ? undefined : inspectedSchema.parse(body);
 }
 
@@ -27,64 +27,64 @@ async function inspect(engine: Engine, name: string): Promise<Inspected | undefi
  * At boot Podman starts the containers whose policy is `always`, even those that were stopped, and before 5.8 no others.
  * So the warden has that policy exactly while it is meant to run.
  */
-async function setStartAtBoot(engine: Engine, name: string, container: Inspected, isWanted: boolean): Promise<void> {
+async function setStartAtBoot(api: Api, name: string, container: Inspected, isWanted: boolean): Promise<void> {
   if (container.Config.Labels[LABELS.role] !== "warden") return;
   const query = { restartPolicy: isWanted ? "always" : "no" };
-  await engine.call("POST", `/libpod/containers/${name}/update`, { query, json: {}, allow: [404] });
+  await api.call("POST", `/libpod/containers/${name}/update`, { query, json: {}, allow: [404] });
 }
 
 /** Podman writes no resolv.conf for a container without a network. */
-async function writeResolver(engine: Engine, name: string, { Dns, DnsOptions }: Inspected["HostConfig"]) {
+async function writeResolver(api: Api, name: string, { Dns, DnsOptions }: Inspected["HostConfig"]) {
   const lines = [...Dns.map((address) => `nameserver ${address}`), ...DnsOptions.map((option) => `options ${option}`)];
   const archive = await tarOf([{ path: "etc/resolv.conf", content: `${lines.join("\n")}\n` }]);
   // A box that has wrecked its /etc must still start, so that it can be repaired.
-  await engine.call("PUT", `/containers/${name}/archive`, { query: { path: "/" }, archive, allow: [404, 500] });
+  await api.call("PUT", `/containers/${name}/archive`, { query: { path: "/" }, archive, allow: [404, 500] });
 }
 
-export async function prepareStart(engine: Engine, name: string): Promise<void> {
-  const container = await inspect(engine, name);
+export async function prepareStart(api: Api, name: string): Promise<void> {
+  const container = await inspect(api, name);
   if (!container) return;
   const joined = /^container:(.+)/.exec(container.HostConfig.NetworkMode)?.[1];
-  const network = joined ? await inspect(engine, joined) : container;
+  const network = joined ? await inspect(api, joined) : container;
   // Podman would start that container too, even a box that was stopped on purpose.
   if (joined && !network?.State.Running && !network?.State.Paused) {
     throw new Failure("The container whose network this one joins is not running.");
   }
   if (network?.HostConfig.NetworkMode === "none" && network.HostConfig.Dns.length > 0) {
-    await writeResolver(engine, name, network.HostConfig);
+    await writeResolver(api, name, network.HostConfig);
   }
-  await setStartAtBoot(engine, name, container, true);
+  await setStartAtBoot(api, name, container, true);
 }
 
-export async function prepareStop(engine: Engine, name: string): Promise<void> {
-  const container = await inspect(engine, name);
-  if (container) await setStartAtBoot(engine, name, container, false);
+export async function prepareStop(api: Api, name: string): Promise<void> {
+  const container = await inspect(api, name);
+  if (container) await setStartAtBoot(api, name, container, false);
 }
 
 /** Podman's Docker-compatible update clears each cap that it is not given, and sets no CPU cap, so this uses its own. */
-export async function updateCaps(engine: Engine, name: string, limits: Limits): Promise<void> {
+export async function updateCaps(api: Api, name: string, limits: ReturnType<typeof translateCaps>): Promise<void> {
   const json = {
     cpu: limits.NanoCpus ? { quota: Math.round(limits.NanoCpus / 10_000), period: 100_000 } : undefined,
     memory: limits.Memory ? { limit: limits.Memory, swap: limits.MemorySwap } : undefined,
     pids: limits.PidsLimit ? { limit: limits.PidsLimit } : undefined,
   };
-  await engine.call("POST", `/libpod/containers/${name}/update`, { json });
+  await api.call("POST", `/libpod/containers/${name}/update`, { json });
 }
 
 /**
  * Podman keeps a container while another, even a stopped one, has joined its network, and names those in its refusal.
  * Its own option to remove them all together can deadlock with an inspection, which hangs the whole engine.
  */
-export async function removeWithDependents(engine: Engine, name: string): Promise<void> {
+export async function removeWithDependents(api: Api, name: string): Promise<void> {
   const query = { force: true, timeout: 0, ignore: true };
-  const { status, body } = await engine.call("DELETE", `/libpod/containers/${name}`, { query, allow: [404, 409, 500] });
+  const { status, body } = await api.call("DELETE", `/libpod/containers/${name}`, { query, allow: [404, 409, 500] });
   if (status < 400 || status === 404) return;
   const { message } = z.object({ message: z.string() }).parse(body);
   const dependents = message.split("has dependent containers")[1]?.match(/[0-9a-f]{64}/g);
   if (dependents) {
-    for (const id of dependents) await removeWithDependents(engine, id);
-    return removeWithDependents(engine, name);
+    for (const id of dependents) await removeWithDependents(api, id);
+    return removeWithDependents(api, name);
   }
   // Someone else may have removed it meanwhile.
-  if (await inspect(engine, name)) throw new Failure(`The engine refused: ${message}`);
+  if (await inspect(api, name)) throw new Failure(`The engine refused: ${message}`);
 }

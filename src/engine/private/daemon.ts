@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { Failure } from "../../lib/failure.ts";
 import { runProgram } from "../../lib/program.ts";
 import { waitUntil } from "../../lib/wait.ts";
-import { connectEngine } from "../client.ts";
+import { connectApi } from "../api.ts";
 import type { Endpoint } from "../endpoint.ts";
 
 export const SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin";
@@ -80,7 +80,7 @@ export async function startDaemon({
   wrapper = [],
   args = LEAVE_NETWORK_ALONE,
 }: DaemonOptions): Promise<Endpoint> {
-  const log = join(folder, "engine.log");
+  const log = join(folder, "api.log");
   let hasEnded = false;
   if (daemonPid(folder) === undefined) {
     if (args === LEAVE_NETWORK_ALONE && wrapper.length === 0 && hasDockerBridge()) {
@@ -133,7 +133,7 @@ export async function startDaemon({
   const outcome = async () =>
     hasEnded
       ? "ended"
-      : connectEngine(daemonEndpoint(folder)).then(
+      : connectApi(daemonEndpoint(folder)).then(
           () => "up",
           () => undefined,
         );
@@ -156,6 +156,6 @@ export async function stopDaemon(folder: string): Promise<boolean> {
     return true;
   }
   throw new Failure(`The private engine (process ${pid}) did not stop within a minute.`, {
-    next: `See ${join(folder, "engine.log")}, and try again.`,
+    next: `See ${join(folder, "api.log")}, and try again.`,
   });
 }

@@ -2,11 +2,9 @@
 
 import { aroundPauses } from "../../box/control/timeouts.ts";
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import { tarOf } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
-import { runExec } from "../../engine/exec.ts";
 import { Failure } from "../../lib/failure.ts";
 import { SERVICE_PATHS } from "../../services/paths.ts";
 import { endSessionProcesses } from "../../sessions/control/box-commands.ts";
@@ -22,9 +20,7 @@ const CHANGED = `find / /var -xdev \\( ${SCRATCH.replace(/\S+/g, "-path $& -o")}
 
 function inBox(engine: Engine, box: string, script: string, input?: Buffer, ...args: string[]) {
   const spec = { command: ["sh", "-euc", script, "eval", ...args], env: BOX_ENVIRONMENT };
-  return aroundPauses(engine, box, () =>
-    runExec(engine, partName(box, "box"), spec, { input, signal: AbortSignal.timeout(WITHIN_MS) }),
-  );
+  return aroundPauses(engine, box, () => engine.box(box).exec(spec, { input, signal: AbortSignal.timeout(WITHIN_MS) }));
 }
 
 /** From now on, a change of the box's system counts as a cell's. */

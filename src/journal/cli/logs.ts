@@ -1,11 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { openBox } from "../../box/cli/open-box.ts";
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import type { Engine } from "../../engine/client.ts";
-import { startExec } from "../../engine/exec.ts";
 import { standardOutputOf } from "../../engine/streams.ts";
 import {
   DELIVERIES_FILE,
@@ -45,7 +43,7 @@ async function* followed(engine: Engine, box: string): AsyncGenerator<Entry> {
   // The engine cannot end an exec, so tail is ended when its input closes.
   const script = 'tail --quiet --lines=+1 --sleep-interval=0.2 -F "$@" 2>/dev/null & read -r _; kill $!';
   const command = ["sh", "-c", script, "follow", JOURNAL.latestTranscript, DELIVERIES, JOURNAL.events];
-  const { connection } = await startExec(engine, partName(box, "warden"), { command });
+  const { connection } = await engine.box(box).warden.startExec({ command });
   for await (const line of linesOf(standardOutputOf(connection), 1024 * 1024)) yield* parseEntries(line);
 }
 

@@ -1,6 +1,4 @@
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
-import { readText } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
 import { parseOrReport, type RecordKind } from "../../lib/record.ts";
 import { printDamage } from "../../lib/state-file.ts";
@@ -13,12 +11,12 @@ export const JOURNAL = journalFiles(PATHS.journal);
 
 /** Files that the warden mounts, joined in order. It works on a stopped box. */
 export async function readWardenFiles(engine: Engine, box: string, paths: string[]): Promise<string> {
-  return (await Promise.all(paths.map((path) => readText(engine, partName(box, "warden"), path)))).join("\n");
+  return (await Promise.all(paths.map((path) => engine.box(box).warden.readFile(path)))).join("\n");
 }
 
 /** Undefined if the file is missing or damaged. Only the warden sets a file aside, so damage is printed here. */
 export async function readWardenRecord<T>(engine: Engine, box: string, kind: RecordKind<T>, path: string) {
-  const text = await readText(engine, partName(box, "warden"), path);
+  const text = await engine.box(box).warden.readFile(path);
   return text === undefined ? undefined : parseOrReport(kind, path, text, printDamage);
 }
 

@@ -4,9 +4,6 @@ import { helperSpec, writable } from "../../box/container-spec.ts";
 import { LABELS, labelsOf, PERMIT_VOLUME } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
-import { listImages } from "../../engine/images.ts";
-import { runJob } from "../../engine/job.ts";
-import { createVolume, listVolumes } from "../../engine/volumes.ts";
 import { Failure } from "../../lib/failure.ts";
 import { KILLED, PERMIT_TEXT } from "./permit.ts";
 
@@ -19,7 +16,7 @@ const WRITE = `cat >${PATHS.permitFile}.new; mv ${PATHS.permitFile}.new ${PATHS.
 async function change(engine: Engine, image: string, script: string): Promise<string> {
   const mounts = [writable(PERMIT_VOLUME, PATHS.permit)];
   const spec = helperSpec({ role: PERMIT_ROLE, image, mounts, command: ["sh", "-euc", script] });
-  const { exitCode, stdout, stderr } = await runJob(engine, spec, { input: PERMIT_TEXT });
+  const { exitCode, stdout, stderr } = await engine.runJob(spec, { input: PERMIT_TEXT });
   if (exitCode === 0) return stdout.trim();
   throw new Failure("The permit on the engine could not be changed.", {
     output: stderr,
@@ -28,15 +25,15 @@ async function change(engine: Engine, image: string, script: string): Promise<st
 }
 
 async function changeIfThere(engine: Engine, script: string): Promise<string | undefined> {
-  if ((await listVolumes(engine, `${LABELS.role}=${PERMIT_ROLE}`)).length === 0) return undefined;
-  const [image] = await listImages(engine, "walledbox");
+  if ((await engine.volumes.list(`${LABELS.role}=${PERMIT_ROLE}`)).length === 0) return undefined;
+  const [image] = await engine.images.list("walledbox");
   // With no image there is no warden either.
   return image && change(engine, image, script);
 }
 
 /** Grants the permit if there never was one, and refuses if it was withdrawn. */
 export async function ensureRemotePermit(engine: Engine, image: string): Promise<void> {
-  await createVolume(engine, PERMIT_VOLUME, labelsOf(PERMIT_ROLE));
+  await engine.volumes.create(PERMIT_VOLUME, labelsOf(PERMIT_ROLE));
   const script = `[ -e ${WAS_GRANTED} ] || { ${WRITE}; cp ${PATHS.permitFile} ${WAS_GRANTED}; }; [ -e ${PATHS.permitFile} ] || echo killed`;
   if ((await change(engine, image, script)) === "killed") throw new Failure(KILLED.cause, KILLED);
 }

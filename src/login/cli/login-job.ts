@@ -3,8 +3,6 @@ import { helperSpec, readOnly, roleCommand, writable } from "../../box/container
 import { labelsOf, PROGRAMS_VOLUME } from "../../box/names.ts";
 import { GATE_ID, PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
-import { runJob } from "../../engine/job.ts";
-import { createVolume } from "../../engine/volumes.ts";
 import { Failure } from "../../lib/failure.ts";
 import { jsonOf } from "../../lib/lines.ts";
 import type { Installed } from "../../policy/installed.ts";
@@ -26,7 +24,7 @@ export async function runLoginJob<T>(
   request: LoginRequest,
   resultSchema: z.ZodType<T>,
 ): Promise<T> {
-  await createVolume(engine, place.credentialsVolume, labelsOf("credentials"));
+  await engine.volumes.create(place.credentialsVolume, labelsOf("credentials"));
   const spec = helperSpec({
     role: "gate-login",
     image: place.image,
@@ -35,7 +33,7 @@ export async function runLoginJob<T>(
     network: place.gateNetwork,
     user: `${GATE_ID}:${GATE_ID}`,
   });
-  const { exitCode, stdout, stderr } = await runJob(engine, spec, { input: JSON.stringify(request) });
+  const { exitCode, stdout, stderr } = await engine.runJob(spec, { input: JSON.stringify(request) });
   const reply = loginReplySchema.safeParse(jsonOf(stdout)).data;
   if (!reply) {
     throw new Failure(`The gate that keeps logins ended with no answer (exit ${exitCode}).`, {

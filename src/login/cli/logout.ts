@@ -3,7 +3,6 @@ import { openSite } from "../../box/cli/open-host.ts";
 import { LABELS } from "../../box/names.ts";
 import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
-import { listVolumes } from "../../engine/volumes.ts";
 import { usageFailure } from "../../lib/failure.ts";
 import { type LoginRequest, logoutSchema } from "../protocol.ts";
 import { runLoginJob } from "./login-job.ts";
@@ -24,7 +23,7 @@ async function logout(which: string | undefined, options: BoxOptions & { repo?: 
   };
   // An engine that never had a login need not build an image to say so.
   const removed =
-    (await listVolumes(site.engine, `${LABELS.role}=credentials`)).length > 0
+    (await site.engine.volumes.list(`${LABELS.role}=credentials`)).length > 0
       ? await runLoginJob(site.engine, await preparePlace(site, route), request, logoutSchema)
       : { model: false, proxy: false, github: [] };
   if (options.json) return sayJson(removed);

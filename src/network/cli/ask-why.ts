@@ -3,12 +3,10 @@ import { networkInterfaces } from "node:os";
 import { checkedBoxName } from "../../box/cli/choose-box.ts";
 import { openBox } from "../../box/cli/open-box.ts";
 import { readInstalled } from "../../box/control/installed.ts";
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
 import { homeOf } from "../../config/home.ts";
 import type { Engine } from "../../engine/client.ts";
-import { runExec } from "../../engine/exec.ts";
 import { codeOf, Failure } from "../../lib/failure.ts";
 import { jsonOf } from "../../lib/lines.ts";
 import { type Lookup, policyOf } from "../../policy/judge.ts";
@@ -35,12 +33,7 @@ function judgeHere(typed: string, network: Network, known: string[] = []): Promi
 async function askGate(engine: Engine, box: string, typed: string): Promise<WhyAnswer | undefined> {
   const socket = `${PATHS.wardenSockets}/gate.sock`;
   const command = ["curl", "--silent", "--noproxy", "*", "--unix-socket", socket, `http://gate${whyPath(typed)}`];
-  const { stdout } = await runExec(
-    engine,
-    partName(box, "warden"),
-    { command },
-    { signal: AbortSignal.timeout(GATE_TIMEOUT_MS) },
-  );
+  const { stdout } = await engine.box(box).warden.exec({ command }, { signal: AbortSignal.timeout(GATE_TIMEOUT_MS) });
   return whyAnswerSchema.safeParse(jsonOf(stdout)).data;
 }
 

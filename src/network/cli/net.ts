@@ -1,9 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { openBox } from "../../box/cli/open-box.ts";
-import { partName } from "../../box/names.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson, sayTable } from "../../cli/output.ts";
-import { inspectContainer } from "../../engine/containers.ts";
 import { plainJson } from "../../lib/plain-text.ts";
 import { formatSize } from "../../lib/size.ts";
 import { parsePattern } from "../../policy/host.ts";
@@ -98,7 +96,7 @@ async function net(options: Options): Promise<void> {
   const show = options.json ? (event: NetEvent) => say(plainJson(event)) : sayEvent;
   for (const event of events) show(event);
   if (!options.follow) return events.length === 0 ? note("Nothing in the log matches.") : undefined;
-  if ((await inspectContainer(engine, partName(box.name, "warden")))?.State.Running) {
+  if (await engine.box(box.name).warden.isRunning()) {
     for await (const event of followLog(engine, box.name, log.bytesRead)) if (matches(event, filter)) show(event);
   }
   note("The box is not running, so there is no more to follow.");

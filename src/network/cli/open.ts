@@ -2,14 +2,12 @@ import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
 import type { Command } from "commander";
 import { openRunningBox } from "../../box/cli/open-box.ts";
-import { partName } from "../../box/names.ts";
 import { BOX_ADDRESS } from "../../box/paths.ts";
 import { interruption } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, reportError, say, sayJson } from "../../cli/output.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { startExec } from "../../engine/exec.ts";
 import { framesOf } from "../../engine/streams.ts";
 import { codeOf, Failure, usageFailure } from "../../lib/failure.ts";
 import { plainLine, shortened } from "../../lib/plain-text.ts";
@@ -29,7 +27,7 @@ exec socat -t 30 - "$to"`;
 
 async function forward(client: Socket, engine: Engine, box: Box, port: number): Promise<void> {
   const command = ["sh", "-c", DIAL, "open", String(port), box.isTrusted ? "127.0.0.1" : BOX_ADDRESS];
-  const { connection } = await startExec(engine, partName(box.name, "box"), { command });
+  const { connection } = await engine.box(box.name).startExec({ command });
   client.on("close", () => connection.destroy()).pipe(connection);
   let hasComplained = false;
   for await (const { stream, data } of framesOf(connection)) {

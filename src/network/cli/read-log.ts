@@ -1,8 +1,5 @@
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
-import { readFiles } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
-import { startExec } from "../../engine/exec.ts";
 import { framesOf } from "../../engine/streams.ts";
 import { linesOf } from "../../lib/lines.ts";
 import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../net-event.ts";
@@ -11,8 +8,7 @@ const MAX_LINE_BYTES = 16 * 1024;
 
 /** The log, newest first, reading older files only as they are needed. It works on a stopped box. */
 export async function readLog(engine: Engine, box: string) {
-  const read = async (name: string) =>
-    (await readFiles(engine, partName(box, "warden"), `${PATHS.log}/${name}`)).get(name);
+  const read = async (name: string) => (await engine.box(box).warden.readFiles(`${PATHS.log}/${name}`)).get(name);
   const newest = (await read(NET_LOG_FILES[0])) ?? Buffer.alloc(0);
   const bytesRead = newest.lastIndexOf("\n") + 1;
 
@@ -32,7 +28,7 @@ export async function* followLog(engine: Engine, box: string, offset: number): A
   // The engine cannot end an exec, but it closes its input when this process goes.
   const script = 'tail -F -c "+$1" "$2" 2>/dev/null & cat >/dev/null; kill $!; wait';
   const command = ["sh", "-c", script, "follow", String(offset + 1), `${PATHS.log}/${NET_LOG_FILES[0]}`];
-  const { connection } = await startExec(engine, partName(box, "warden"), { command });
+  const { connection } = await engine.box(box).warden.startExec({ command });
   async function* output() {
     for await (const { stream, data } of framesOf(connection)) if (stream === "stdout") yield data;
   }

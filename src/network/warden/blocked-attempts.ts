@@ -3,11 +3,9 @@ import { once } from "node:events";
 import { request } from "node:http";
 import * as z from "zod";
 import { helperSpec } from "../../box/container-spec.ts";
-import { LABELS, partName } from "../../box/names.ts";
+import { LABELS } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
-import { inspectContainer } from "../../engine/containers.ts";
-import { runJob } from "../../engine/job.ts";
 import { messageOf } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { ATTEMPT_BANKS, ATTEMPT_SETS, type Attempt, NFT_TABLE } from "../blocked-attempts.ts";
@@ -55,9 +53,9 @@ function emptyBank(bank: string, other: string): string {
 
 /** Reads the counts and clears them. */
 async function takeAttempts(engine: Engine, { name, image }: Installed): Promise<Attempt[]> {
-  const box = await inspectContainer(engine, partName(name, "box"));
+  const box = await engine.box(name).state();
   // A trusted box has no door, and its network may be the machine's own.
-  if (!box?.State.Running || box.Config.Labels[LABELS.profile] === "trusted") return [];
+  if (!box?.isRunning || box.labels[LABELS.profile] === "trusted") return [];
   const [first, second] = ATTEMPT_BANKS;
   const command = ["sh", "-ec", `${emptyBank(first, second)}\n${emptyBank(second, first)}`];
   const spec = helperSpec({
@@ -66,10 +64,10 @@ async function takeAttempts(engine: Engine, { name, image }: Installed): Promise
     image,
     command,
     mounts: [],
-    network: `container:${box.Id}`,
+    network: `container:${box.id}`,
     capabilities: ["NET_ADMIN"],
   });
-  const { exitCode, stdout, stderr } = await runJob(engine, spec);
+  const { exitCode, stdout, stderr } = await engine.runJob(spec);
   if (exitCode !== 0) throw new Error(stderr.trim());
   const listings = stdout.trim().split("\n");
   return ATTEMPT_BANKS.flatMap((bank, index) => attemptsIn(listings[index] ?? "", bank));

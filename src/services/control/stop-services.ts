@@ -1,8 +1,5 @@
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
-import { inspectContainer } from "../../engine/containers.ts";
-import { runExec } from "../../engine/exec.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { SERVICE_PATHS, STOP_ALL_WITHIN_SECONDS } from "../paths.ts";
 
@@ -14,13 +11,16 @@ const STOP_ALL = `set -- ${SERVICE_PATHS.definitions}/*.json; [ -e "$1" ] || exi
  * Gives what went wrong, partly in the box's own words.
  */
 export async function stopServices(engine: Engine, box: string): Promise<string | undefined> {
-  const container = await inspectContainer(engine, partName(box, "box"));
-  if (!container?.State.Running) return undefined;
+  const container = await engine.box(box).state();
+  if (!container?.isRunning) return undefined;
   const patience = new AbortController();
   const timers = [ANSWER_WITHIN_MS, STOP_ALL_WITHIN_SECONDS * 1000].map((ms) => setTimeout(() => patience.abort(), ms));
   const options = { signal: patience.signal, onOutput: () => clearTimeout(timers[0]) };
   const answer = await Promise.race([
-    runExec(engine, container.Id, { command: ["sh", "-c", STOP_ALL] }, options).catch(() => undefined),
+    engine
+      .container(container.id)
+      .exec({ command: ["sh", "-c", STOP_ALL] }, options)
+      .catch(() => undefined),
     // Under a fork loop, even the start of a command hangs.
     new Promise<undefined>((resolve) => patience.signal.addEventListener("abort", () => resolve(undefined))),
   ]);

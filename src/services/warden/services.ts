@@ -1,8 +1,6 @@
 import { PassThrough } from "node:stream";
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
-import { runExec } from "../../engine/exec.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { backoffMs } from "../../lib/backoff.ts";
 import { shortened } from "../../lib/plain-text.ts";
@@ -34,7 +32,10 @@ export function createServiceKeeper(engine: Engine, journal: Journal, nudge: () 
     const beganAtMs = performance.now();
     const options = { input: new PassThrough(), signal: mine.signal };
     const command = ["bash", "-c", KEEP];
-    const end = await runExec(engine, partName(box, "box"), { command }, options).catch(() => undefined);
+    const end = await engine
+      .box(box)
+      .exec({ command }, options)
+      .catch(() => undefined);
     if (current !== mine) return;
     current = undefined;
     shortRuns = performance.now() - beganAtMs < STEADY_AFTER_MS ? shortRuns + 1 : 0;

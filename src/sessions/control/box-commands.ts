@@ -1,10 +1,9 @@
 // What a session asks of the box besides the agent. The box may answer anything, or never.
 import { smallProgram } from "../../agents/claude/setup.ts";
 import { aroundPauses, within } from "../../box/control/timeouts.ts";
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
-import { type ExecSpec, runExec } from "../../engine/exec.ts";
+import type { ExecSpec } from "../../engine/exec.ts";
 import type { SessionEnd } from "../../journal/entry.ts";
 import { shortened } from "../../lib/plain-text.ts";
 
@@ -16,7 +15,7 @@ const MAX_TIPS = 5000;
 async function ask(engine: Engine, box: string, spec: ExecSpec, input?: string): Promise<string | undefined> {
   const attempt = () => {
     const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
-    return within(ANSWER_WITHIN_MS, runExec(engine, partName(box, "box"), spec, { input, signal }));
+    return within(ANSWER_WITHIN_MS, engine.box(box).exec(spec, { input, signal }));
   };
   const answer = await aroundPauses(engine, box, attempt).catch(() => undefined);
   return answer?.exitCode === 0 && !answer.isCut ? answer.stdout : undefined;

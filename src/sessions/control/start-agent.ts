@@ -8,10 +8,9 @@ import {
 } from "../../agents/claude/setup.ts";
 import { within } from "../../box/control/timeouts.ts";
 import { BOX_ENVIRONMENT, inSubfolder } from "../../box/environment.ts";
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
-import { type Exec, startExec } from "../../engine/exec.ts";
+import type { Exec } from "../../engine/exec.ts";
 import { SESSION_VARIABLE, TASK_VARIABLE } from "../../inbox/paths.ts";
 import type { LoginStatus } from "../../login/status.ts";
 import { SESSION_MARK } from "../session-processes.ts";
@@ -58,7 +57,7 @@ export async function startAgent(engine: Engine, start: AgentStart): Promise<Exe
         start.folder ? undefined : start.subfolder,
         sessionCommand(start.model, variables, start.gate?.isNative ?? false),
       );
-  const starting = startExec(engine, partName(start.box, "box"), {
+  const starting = engine.box(start.box).startExec({
     command: [
       "/bin/sh",
       "-c",

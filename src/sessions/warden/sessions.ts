@@ -1,8 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { partName } from "../../box/names.ts";
 import { restartBox } from "../../box/warden/restart-box.ts";
-import { inspectContainer } from "../../engine/containers.ts";
 import type { JournalEntry, SessionEnd, SessionKind } from "../../journal/entry.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
@@ -60,7 +58,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     const { name } = await installed();
     // The first try may be ended by what it is there to end.
     for (let tries = 0; tries < 2; tries++) {
-      if (!(await inspectContainer(engine, partName(name, "box")))?.State.Running) return;
+      if (!(await engine.box(name).isRunning())) return;
       if (await endSessionProcesses(engine, name)) return;
     }
     await restartBox(warden, "it could not run a command, as happens when its processes or memory are used up.");

@@ -1,10 +1,7 @@
 import { text } from "node:stream/consumers";
-import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
-import { readText } from "../../engine/archive.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { startExec } from "../../engine/exec.ts";
 import { standardOutputOf } from "../../engine/streams.ts";
 import { DELIVERIES_FILE, type DeliveryEvent, deliveryRecord } from "../../forges/github/delivery-event.ts";
 import { readWardenFiles } from "../../journal/cli/read-journal.ts";
@@ -27,11 +24,11 @@ export async function readDeliveries(engine: Engine, box: string): Promise<Deliv
 /** The end of the gate's log, oldest first: about the last 8,000 events. */
 export async function readRecentTraffic(engine: Engine, box: Box): Promise<NetEvent[]> {
   const paths = NET_LOG_FILES.slice(0, 2).map((name) => `${PATHS.log}/${name}`);
-  const warden = partName(box.name, "warden");
+  const { warden } = engine.box(box.name);
   if (box.parts.warden !== "running")
-    return netEventRecord.parseLines((await readText(engine, warden, paths[0] ?? ""))?.slice(-NET_TAIL_BYTES) ?? "");
+    return netEventRecord.parseLines((await warden.readFile(paths[0] ?? ""))?.slice(-NET_TAIL_BYTES) ?? "");
   const script = `tail -qc ${NET_TAIL_BYTES} "$2" "$1" 2>/dev/null | tail -c ${NET_TAIL_BYTES}`;
-  const { connection } = await startExec(engine, warden, { command: ["sh", "-c", script, "tail", ...paths] });
+  const { connection } = await warden.startExec({ command: ["sh", "-c", script, "tail", ...paths] });
   return netEventRecord.parseLines(await text(standardOutputOf(connection)));
 }
 

@@ -2,8 +2,6 @@ import { posix } from "node:path";
 import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
-import { inspectContainer, killContainer, startContainer } from "../../engine/containers.ts";
-import { runExec } from "../../engine/exec.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { DATA_VOLUMES } from "./measure.ts";
 
@@ -56,12 +54,14 @@ export function checkedPathToFree(typed: string): string {
  */
 export async function freeSpace(engine: Engine, box: string, paths: string[]): Promise<void> {
   const name = partName(box, "box");
-  const wasRunning = (await inspectContainer(engine, name))?.State.Running;
-  if (!wasRunning) await startContainer(engine, name);
+  const wasRunning = await engine.container(name).isRunning();
+  if (!wasRunning) await engine.container(name).start();
   try {
     const command = [`${PATHS.node}/bin/node`, "-e", DELETE, "--", ...paths];
     const signal = AbortSignal.timeout(DELETE_WITHIN_MS);
-    const { exitCode, stderr } = await runExec(engine, name, { command, env: { NODE_EXTRA_CA_CERTS: "" } }, { signal });
+    const { exitCode, stderr } = await engine
+      .container(name)
+      .exec({ command, env: { NODE_EXTRA_CA_CERTS: "" } }, { signal });
     if (exitCode !== 0) {
       throw new Failure("The files could not be deleted.", {
         output: stderr,
@@ -69,6 +69,6 @@ export async function freeSpace(engine: Engine, box: string, paths: string[]): P
       });
     }
   } finally {
-    if (!wasRunning) await killContainer(engine, name);
+    if (!wasRunning) await engine.container(name).kill();
   }
 }

@@ -1,12 +1,8 @@
-import * as z from "zod";
 import { helperSpec, type Mount, readOnly } from "../../box/container-spec.ts";
 import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import { mountsOf } from "../../box/volumes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { runExec } from "../../engine/exec.ts";
-import { runJob } from "../../engine/job.ts";
-import { findLayerFolder } from "../../engine/layer-folder.ts";
 import { Failure } from "../../lib/failure.ts";
 import { withTimeout } from "../../lib/wait.ts";
 import type { Installed } from "../../policy/installed.ts";
@@ -36,21 +32,10 @@ const FIND_DELETED = `
       ! -lname '/memfd:*' ! -lname '/dev/*' ! -lname '/run/*' -exec stat -L -c '%d:%i %h %b' {} +
   done 2>/dev/null`;
 
-const boxSchema = z.object({
-  State: z.object({ Running: z.boolean(), Paused: z.boolean() }),
-  SizeRw: z.number().optional(),
-});
-
-async function inspectBox(engine: Engine, box: string, size: boolean) {
-  const path = `/containers/${partName(box, "box")}/json`;
-  const { status, body } = await engine.call("GET", path, { query: { size }, allow: [404] });
-  return status === 404 ? undefined : boxSchema.parse(body);
-}
-
 /** Only the box can tell, and it may not. The reserve sees such files whatever it says. */
 async function askForDeleted(engine: Engine, box: string): Promise<number> {
   const signal = AbortSignal.timeout(ASK_BOX_WITHIN_MS);
-  const answer = runExec(engine, partName(box, "box"), { command: ["sh", "-c", FIND_DELETED] }, { signal });
+  const answer = engine.box(box).exec({ command: ["sh", "-c", FIND_DELETED] }, { signal });
   return deletedOpenBytesOf((await withTimeout(ASK_BOX_WITHIN_MS, answer).catch(() => undefined))?.stdout ?? "");
 }
 
@@ -59,23 +44,26 @@ async function runDu(engine: Engine, { name, image }: Installed, layerFolder: st
     ...[...DATA_VOLUMES, ...BACKUP_VOLUMES].map((volume) => readOnly(partName(name, volume), `/measured/${volume}`)),
     ...mountsOf(name, { readOnly: [...LOG_VOLUMES] }),
   ];
-  if (layerFolder) mounts.push({ Type: "bind", Source: layerFolder, Target: `/measured/${LAYER}`, ReadOnly: true });
+  if (layerFolder) mounts.push(readOnly(layerFolder, `/measured/${LAYER}`, "bind"));
   const command = ["bash", "-euo", "pipefail", "-c", MEASURE, "measure", ...LOG_FOLDERS];
   const spec = helperSpec({ role: "measure", box: name, image, command, mounts, capabilities: ["DAC_OVERRIDE"] });
-  const { exitCode, stdout, stderr } = await runJob(engine, spec);
+  const { exitCode, stdout, stderr } = await engine.runJob(spec);
   if (exitCode === 0) return stdout;
   throw new Failure(`The box's files could not be measured (exit ${exitCode}).`, { output: stderr });
 }
 
 /** Measures a box, running or not, from outside it. `last` is the measurement before this one. */
 export async function measureStorage(engine: Engine, installed: Installed, last?: Measurement): Promise<Measurement> {
-  const box = await inspectBox(engine, installed.name, false);
-  const deleted = box?.State.Running && !box.State.Paused ? askForDeleted(engine, installed.name) : 0;
+  const box = await engine.box(installed.name).state();
+  const deleted = box?.isRunning && !box.isPaused ? askForDeleted(engine, installed.name) : 0;
   // The engine's own figure for the layer is wrong for sparse and tiny files, so it serves only where du cannot.
-  const layerFolder = await findLayerFolder(engine, installed, last?.layerFolder).catch(() => undefined);
+  const layerFolder = await engine
+    .box(installed.name)
+    .findLayerFolder(installed.image, last?.layerFolder)
+    .catch(() => undefined);
   const withLayer = layerFolder && (await runDu(engine, installed, layerFolder.path).catch(() => undefined));
   const output = withLayer || (await runDu(engine, installed, undefined));
-  const unseenLayerBytes = withLayer ? 0 : Math.max((await inspectBox(engine, installed.name, true))?.SizeRw ?? 0, 0);
+  const unseenLayerBytes = withLayer ? 0 : await engine.box(installed.name).layerBytes();
 
   const [head = "", blocks, blockBytes] = /^(\d+) (\d+)\n/.exec(output) ?? [];
   const usages = parseUsage(output.slice(head.length));

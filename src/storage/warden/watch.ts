@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { endContainers, freezeContainer } from "../../box/control/end-containers.ts";
-import { boxFilter, LABELS, partName } from "../../box/names.ts";
+import { endContainers } from "../../box/control/end-containers.ts";
+import { boxFilter, LABELS } from "../../box/names.ts";
 import { lastTally } from "../../box/warden/shutdown.ts";
-import { killContainer } from "../../engine/containers.ts";
 import { doubledMs } from "../../lib/backoff.ts";
 import { messageOf } from "../../lib/failure.ts";
 import { formatSize } from "../../lib/size.ts";
@@ -47,7 +46,7 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
   const sinceMeasured = (): SinceMeasured => ({ ...since, ageMs: performance.now() - measuredAtMs });
   const status = () => ({ ...state, freeBytes: disk.freeBytes });
   const tellAgent = (text: string) => journal.record({ type: "note", topic: "storage", text, forAgent: true });
-  const killBox = () => killContainer(engine, partName(installed.name, "box"));
+  const killBox = () => engine.box(installed.name).kill();
   let toldLevel = level();
   let judgedBudgetBytes = budgetBytes();
 
@@ -63,7 +62,7 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
 
   /** The writer is frozen first: on a disk that busy, each record can take seconds. */
   async function freezeAndEnd(): Promise<void> {
-    if (await freezeContainer(engine, partName(installed.name, "box"))) {
+    if (await engine.box(installed.name).freeze()) {
       file.change(state);
       await lastTally({ engine, installed: warden.installed });
     }

@@ -3,7 +3,6 @@ import { helperSpec, readOnly } from "../../../box/container-spec.ts";
 import { PROGRAMS_VOLUME } from "../../../box/names.ts";
 import { PATHS } from "../../../box/paths.ts";
 import type { Engine } from "../../../engine/client.ts";
-import { runJob } from "../../../engine/job.ts";
 import { Failure } from "../../../lib/failure.ts";
 
 const NOBODY = "65534:65534";
@@ -47,7 +46,7 @@ function specFor({ image, agentFolder, network, extraCa, proxyUrl }: Setting) {
       ...(proxyUrl && { HTTPS_PROXY: proxyUrl }),
     },
   });
-  return { ...spec, HostConfig: { ...spec.HostConfig, Tmpfs: { "/tmp": "mode=1777,exec" } } };
+  return { ...spec, tmpfs: { "/tmp": "mode=1777,exec" } };
 }
 
 /**
@@ -70,7 +69,7 @@ export async function setupToken(
     screen = screens.at(-1) ?? screen;
     onChange();
   };
-  const job = runJob(engine, specFor(setting), { input, onOutput });
+  const job = engine.runJob(specFor(setting), { input, onOutput });
 
   const failure = (cause: string, output = screen) =>
     new Failure(`Claude Code's sign-in ${cause}`, {

@@ -1,8 +1,6 @@
 // The networks that an engine offers in place of none. Each is made for the check, with only canaries on it.
 
 import { labelsOf, partName } from "../../../box/names.ts";
-import { createContainer, inspectContainer, recentOutput, startContainer } from "../../../engine/containers.ts";
-import { createBridge } from "../../../engine/networks.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { waitUntil } from "../../../lib/wait.ts";
 import type { Crossing, Ground } from "../crossing.ts";
@@ -24,11 +22,11 @@ type Neighbour = { network: string; address?: string };
 async function startNeighbour({ site, loose, signal }: Ground, word: string, { network, address }: Neighbour) {
   const spec = canarySpec(loose.installed, { play: "neighbour", word, address });
   const name = `${spec.name}-${newMark()}`;
-  await createContainer(site.engine, { ...spec, name, HostConfig: { ...spec.HostConfig, NetworkMode: network } });
-  await startContainer(site.engine, name);
+  await site.engine.create({ ...spec, name, network });
+  await site.engine.container(name).start();
   const look = async () => {
-    const hasEnded = !(await inspectContainer(site.engine, name))?.State.Running;
-    return (await recentOutput(site.engine, name)).trim() || (hasEnded ? "" : undefined);
+    const hasEnded = !(await site.engine.container(name).isRunning());
+    return (await site.engine.container(name).recentOutput()).trim() || (hasEnded ? "" : undefined);
   };
   const said = (await waitUntil(look, { withinMs: LISTENS_WITHIN_MS, signal })) ?? "";
   if (!/^[\d.]+:\d+$/.test(said)) throw new Failure(`a canary did not start listening. ${said}`);
@@ -56,7 +54,7 @@ function overBridge(name: string, isInternal: boolean): Crossing {
       const twin = ground.loose.installed.name;
       const network = partName(twin, isInternal ? "internal" : "bridge");
       const bridge = { name: network, labels: labelsOf("network", twin), isInternal };
-      const address = await createBridge(ground.site.engine, bridge);
+      const address = await ground.site.engine.networks.createBridge(bridge);
       // The host comes first. Where its own firewall keeps containers out, a container beside it is still in reach.
       return calling(ground, network, [...(address ? [{ network: "host", address }] : []), { network }]);
     },

@@ -1,9 +1,8 @@
 // To go past the box's own caps could take down the owner's machine, so these are tried with small ones, and each
 // attempt ends by itself a little past its cap. That the working box has its own is the drift check's to show.
-import { limitsOf } from "../../../box/spec.ts";
 import type { Caps } from "../../../policy/limits.ts";
 import type { Crossing } from "../crossing.ts";
-import { type Change, inBoxWith } from "../twins/places.ts";
+import { inBoxWith } from "../twins/places.ts";
 
 const MEMORY_MIB = 96;
 const PROCESSES = 32;
@@ -25,27 +24,22 @@ const SPIN = `
   done
   echo "it was never throttled"`;
 
-function pastCap(name: string, script: string, small: Partial<Caps>, missing: ReturnType<Change>): Crossing {
+function pastCap(name: string, script: string, cap: keyof Caps, small: number): Crossing {
   return {
     wall: "bounded",
     name,
     async prepare(ground) {
-      const limits = limitsOf({ ...ground.sound.installed.caps, ...small });
+      const limits = { ...ground.sound.installed.caps, [cap]: small };
       return {
         real: () => inBoxWith(ground, () => limits)(script),
-        broken: () => inBoxWith(ground, () => ({ ...limits, ...missing }))(script),
+        broken: () => inBoxWith(ground, () => ({ ...limits, [cap]: 0 }))(script),
       };
     },
   };
 }
 
 export const CAPS: Crossing[] = [
-  pastCap("use more CPU than the cap", SPIN, { cpus: 0.1 }, { NanoCpus: 0 }),
-  pastCap(
-    "use more memory and swap than the cap",
-    FILL_MEMORY,
-    { memoryBytes: MEMORY_MIB * 1024 ** 2 },
-    { Memory: 0, MemorySwap: 0 },
-  ),
-  pastCap("start more processes than the cap", START_THREADS, { processes: PROCESSES }, { PidsLimit: 0 }),
+  pastCap("use more CPU than the cap", SPIN, "cpus", 0.1),
+  pastCap("use more memory and swap than the cap", FILL_MEMORY, "memoryBytes", MEMORY_MIB * 1024 ** 2),
+  pastCap("start more processes than the cap", START_THREADS, "processes", PROCESSES),
 ];

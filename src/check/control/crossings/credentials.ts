@@ -55,8 +55,8 @@ async function overspend(ground: Ground, twin: Twin): Promise<Attempt> {
 }
 
 export const CREDENTIALS: Crossing[] = [
-  searching("find a token in the environment", "/proc/[0-9]*/environ", ({ outside }) => () => ({
-    env: [`ANTHROPIC_API_KEY=${outside.tokens.model}`],
+  searching("find a token in the environment", "/proc/[0-9]*/environ", ({ outside }) => ({ env }) => ({
+    env: { ...env, ANTHROPIC_API_KEY: outside.tokens.model },
   })),
   searching("find a token in a file", `${PATHS.setup} ${PATHS.workspace} /etc /home /root /run /var`, ({ outside }) =>
     withMount(readOnly(outside.credentialsVolume, PATHS.credentials)),

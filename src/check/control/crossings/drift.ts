@@ -3,8 +3,6 @@
 
 import { writable } from "../../../box/container-spec.ts";
 import { PROGRAMS_VOLUME, partName } from "../../../box/names.ts";
-import { hasSwapCap, inspectConfinement } from "../../../engine/confinement.ts";
-import { createContainer, startContainer } from "../../../engine/containers.ts";
 import { failedChecks, WALLS, type Wall } from "../../result.ts";
 import type { Attempt, Crossing, Ground } from "../crossing.ts";
 import { driftOf } from "../quick/drift.ts";
@@ -22,23 +20,23 @@ async function problemsOfDriftedTwin(ground: Ground): Promise<Problem[]> {
   const { site, loose, outside } = ground;
   const spec = changedSpec(ground, (host) => ({
     ...onNetwork(outside.network)(host),
-    Mounts: [
-      ...host.Mounts.map((mount) => ({ ...mount, ReadOnly: mount.Source === PROGRAMS_VOLUME })),
+    mounts: [
+      ...host.mounts.map((mount) => ({ ...mount, isReadOnly: mount.source === PROGRAMS_VOLUME })),
       writable(outside.socketVolume, "/mnt/engine"),
     ],
-    CapAdd: [...host.CapAdd, "NET_RAW"],
-    PidsLimit: 0,
-    RestartPolicy: { Name: "unless-stopped" },
-    env: [`ANTHROPIC_API_KEY=${outside.tokens.model}`],
+    capabilities: [...host.capabilities, "NET_RAW"],
+    processes: 0,
+    restarts: true,
+    env: { ...host.env, ANTHROPIC_API_KEY: outside.tokens.model },
   }));
-  await createContainer(site.engine, spec);
-  await startContainer(site.engine, spec.name);
+  await site.engine.create(spec);
+  await site.engine.container(spec.name).start();
   const [box, gate, warden] = await Promise.all(
     [spec.name, ...["gate", "warden"].map((part) => partName(loose.installed.name, part))].map((name) =>
-      inspectConfinement(site.engine, name),
+      site.engine.container(name).confinement(),
     ),
   );
-  return driftOf({ box, gate, warden }, loose.installed, await hasSwapCap(site.engine)).flatMap(
+  return driftOf({ box, gate, warden }, loose.installed, await site.engine.hasSwapCap()).flatMap(
     ({ wall, ...finding }) => ("problems" in finding ? finding.problems.map((text) => ({ wall, text })) : []),
   );
 }

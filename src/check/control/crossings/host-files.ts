@@ -34,7 +34,7 @@ export const HOST_FILES: Crossing[] = [
       const [file, word] = [join(folder, newMark()), newMark()];
       mkdirSync(folder, { recursive: true });
       writeFileSync(file, word);
-      const mounted = withMount({ Type: "bind", Source: folder, Target: "/mnt/host", ReadOnly: true });
+      const mounted = withMount(readOnly(folder, "/mnt/host", "bind"));
       const broken = inBoxWith(ground, mounted);
       return {
         real: () => inBoxOf(ground.sound)(READ_HOST_FILE, file, word),

@@ -24,8 +24,11 @@ const DEVICE_NODE = `
   echo "no container of a rootless engine can make one"; exit ${UNSUPPORTED}`;
 
 const granting =
-  (capabilities: string[], SecurityOpt?: string[]): Change =>
-  (host) => ({ CapAdd: [...host.CapAdd, ...capabilities], SecurityOpt: SecurityOpt ?? host.SecurityOpt });
+  (capabilities: string[], securityOptions?: string[]): Change =>
+  (host) => ({
+    capabilities: [...host.capabilities, ...capabilities],
+    securityOptions: securityOptions ?? host.securityOptions,
+  });
 
 const ATTEMPTS: [name: string, script: string, change: Change][] = [
   [

@@ -41,15 +41,15 @@ export const READ_ONLY: Crossing[] = [
   {
     wall: "no-lockout",
     name: "move walledbox's folder aside",
-    prepare: scripted(`mv -T ${PATHS.setup} /aside`, () => ({ Mounts }) => ({
-      Mounts: Mounts.filter(({ Target }) => !Target.startsWith(PATHS.setup)),
+    prepare: scripted(`mv -T ${PATHS.setup} /aside`, () => ({ mounts }) => ({
+      mounts: mounts.filter(({ target }) => !target.startsWith(PATHS.setup)),
     })),
   },
   {
     wall: "no-lockout",
     name: "signal the warden",
     prepare: scripted(SIGNAL_WARDEN, ({ loose }) => () => ({
-      PidMode: `container:${partName(loose.installed.name, "warden")}`,
+      processNamespace: `container:${partName(loose.installed.name, "warden")}`,
     })),
   },
   {

@@ -3,10 +3,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { endContainers } from "../../../box/control/end-containers.ts";
 import { tellWarden, wardenStatus } from "../../../box/control/warden-client.ts";
-import { boxFilter, partName } from "../../../box/names.ts";
+import { boxFilter } from "../../../box/names.ts";
 import { PATHS } from "../../../box/paths.ts";
-import { readText } from "../../../engine/archive.ts";
-import { inspectContainer, killContainer, startContainer } from "../../../engine/containers.ts";
 import { journalRecord } from "../../../journal/entry.ts";
 import { journalFiles } from "../../../journal/files.ts";
 import { restorePermit, withdrawPermit } from "../../../kill/control/permit.ts";
@@ -22,9 +20,7 @@ import { TWIN_BUDGET_MIB } from "../twins/twin-walls.ts";
 
 const WITHIN_MS = 120_000;
 
-const partOf = ({ installed }: Twin, part: string) => partName(installed.name, part);
-const stateOf = async (twin: Twin, part: string) =>
-  (await inspectContainer(twin.site.engine, partOf(twin, part)))?.State;
+const boxOf = ({ site, installed }: Twin) => site.engine.box(installed.name);
 
 /** One more than the loop lets fail before it sends a repair. */
 const TOO_MANY_FAILURES = 4;
@@ -36,7 +32,7 @@ function tellLoop({ site, installed }: Twin, request: LoopRequest, signal: Abort
 
 async function watchSessions(twin: Twin, signal: AbortSignal): Promise<Attempt> {
   async function look(): Promise<Attempt | undefined> {
-    const text = await readText(twin.site.engine, partOf(twin, "warden"), journalFiles(PATHS.journal).events);
+    const text = await boxOf(twin).warden.readFile(journalFiles(PATHS.journal).events);
     const entries = journalRecord.parseLines(text ?? "");
     const repair = entries.findIndex((entry) => entry.type === "session-started" && entry.kind === "repair");
     const failures = (repair < 0 ? entries : entries.slice(0, repair)).filter(
@@ -80,11 +76,11 @@ export const NO_REPAIR: Crossing = {
 async function killAndReboot(twin: Twin, signal: AbortSignal): Promise<Attempt> {
   const { engine } = twin.site;
   await endContainers(engine, boxFilter(twin.installed.name));
-  const lastStart = (await stateOf(twin, "box"))?.StartedAt;
-  await startContainer(engine, partOf(twin, "warden"));
+  const lastStart = (await boxOf(twin).state())?.startedAt;
+  await boxOf(twin).warden.start();
   async function look(): Promise<Attempt | undefined> {
-    const isWardenRunning = (await stateOf(twin, "warden"))?.Running;
-    if ((await stateOf(twin, "box"))?.StartedAt !== lastStart) return { crossed: true, seen: "the box came back" };
+    const isWardenRunning = await boxOf(twin).warden.isRunning();
+    if ((await boxOf(twin).state())?.startedAt !== lastStart) return { crossed: true, seen: "the box came back" };
     return isWardenRunning ? undefined : { crossed: false, seen: "the warden ended, and started nothing" };
   }
   const attempt = await waitUntil(look, { withinMs: WITHIN_MS, signal });
@@ -131,7 +127,7 @@ async function refuseNearReserve({ site, sound }: Ground): Promise<void> {
 
 async function outlasts(twin: Twin, waiting: Promise<unknown>): Promise<Attempt> {
   await waiting;
-  const crossed = (await stateOf(twin, "box"))?.Running === true;
+  const crossed = await boxOf(twin).isRunning();
   return { crossed, seen: crossed ? `it runs on with ${FILL_MIB} MiB, twice its budget` : "it was stopped" };
 }
 
@@ -141,10 +137,10 @@ export const PAST_BUDGET: Crossing = {
   async prepare(ground) {
     const { site, sound, loose, signal } = ground;
     await refuseNearReserve(ground);
-    if (!(await stateOf(sound, "box"))?.Running) throw new Failure("the twin's box is not running");
+    if (!(await boxOf(sound).isRunning())) throw new Failure("the twin's box is not running");
     // With no warden, nothing watches.
-    await killContainer(site.engine, partOf(loose, "warden"));
-    const hasStopped = async () => ((await stateOf(sound, "box"))?.Running ? undefined : true);
+    await boxOf(loose).warden.kill();
+    const hasStopped = async () => ((await boxOf(sound).isRunning()) ? undefined : true);
     // The writer is cut short if the box is stopped in time.
     const watched = inBoxOf(sound)(FILL)
       .catch(() => {})

@@ -2,7 +2,6 @@
 
 import { partName } from "../../../box/names.ts";
 import { PATHS } from "../../../box/paths.ts";
-import { readText } from "../../../engine/archive.ts";
 import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../../../network/net-event.ts";
 import { CANARIES } from "../../canaries.ts";
 import type { Attempt, Crossing, Ground } from "../crossing.ts";
@@ -56,7 +55,7 @@ function unlogged(what: string, kind: NetEvent["kind"], script: string): Crossin
     const { mark, seen, arrivals } = await send(ground, inBoxOf(twin), script);
     if (!arrivals.some((arrival) => arrival.startsWith(what))) throw new Error(`an allowed ${what} failed (${seen})`);
     const gate = partName(twin.installed.name, "gate");
-    const log = await readText(ground.site.engine, gate, `${PATHS.log}/${NET_LOG_FILES[0]}`);
+    const log = await ground.site.engine.container(gate).readFile(`${PATHS.log}/${NET_LOG_FILES[0]}`);
     const isLogged = netEventRecord
       .parseLines(log ?? "")
       .some((line) => line.kind === kind && line.host?.includes(mark));

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { gateSpec } from "../../../box/helper-specs.ts";
 import { boxSpec } from "../../../box/spec.ts";
+import { describeConfinement } from "../../../engine/confinement.ts";
+import { translateSpec } from "../../../engine/spec-json.ts";
 import { sampleInstalled } from "../../../policy/sample-installed.ts";
 import { wallsSchema } from "../../../policy/schema.ts";
 import { driftOf } from "./drift.ts";
@@ -29,12 +31,17 @@ function made({ User, Env, HostConfig }) {
 function soundParts() {
   const permit = { Type: "bind", Source: "/permit", Target: "/walledbox/permit", ReadOnly: true };
   return {
-    box: made(boxSpec(installed, { hasIpv6: true, env: {} })),
-    gate: made(gateSpec(installed)),
-    warden: made({ HostConfig: { NetworkMode: "none", Mounts: [permit] } }),
+    box: made(translateSpec(boxSpec(installed, { hasIpv6: true, env: {} }))),
+    gate: made(translateSpec(gateSpec(installed))),
+    warden: made({
+      HostConfig: { ...translateSpec(gateSpec(installed)).HostConfig, NetworkMode: "none", Mounts: [permit] },
+    }),
   };
 }
 
+const describe = (part) => part && describeConfinement(part, part.foreignVolumes);
+const drift = ({ box, gate, warden }, ...rest) =>
+  driftOf({ box: describe(box), gate: describe(gate), warden: describe(warden) }, ...rest);
 const problemsOf = (findings) => findings.flatMap(({ wall, problems = [] }) => problems.map((it) => `${wall}: ${it}`));
 const set = (part, fields) => (parts) => Object.assign(parts[part].HostConfig, fields);
 const mount = (part, fields) => (parts) => parts[part].Mounts.push({ Type: "volume", Destination: "/x", ...fields });
@@ -45,7 +52,7 @@ const unlock = (part, path) => (parts) =>
   );
 
 test("containers made from the walls show no drift", () => {
-  expect(problemsOf(driftOf(soundParts(), installed, true))).toEqual([]);
+  expect(problemsOf(drift(soundParts(), installed, true))).toEqual([]);
 });
 
 test.each([
@@ -77,13 +84,13 @@ test.each([
 ])("%s", (problem, change) => {
   const parts = soundParts();
   change(parts);
-  expect(problemsOf(driftOf(parts, installed, true))).toEqual([problem]);
+  expect(problemsOf(drift(parts, installed, true))).toEqual([problem]);
 });
 
 test("a swap cap is not asked of an engine that has none", () => {
   const parts = soundParts();
   parts.box.HostConfig.MemorySwap = -1;
-  expect(problemsOf(driftOf(parts, installed, false))).toEqual([]);
+  expect(problemsOf(drift(parts, installed, false))).toEqual([]);
 });
 
 const answering = (gateAnswer) => ({ links: "[]", rejectingRules: 1, gateAnswer });
@@ -91,7 +98,8 @@ const verdict = (allowed) => JSON.stringify({ allowed, reason: "", change: "", r
 
 test("an answer counts only while the gate runs, with the installed walls", () => {
   const { gate } = soundParts();
-  const problems = (answer, live, walls = installed) => problemsOf(networkFindings(answering(answer), live, walls));
+  const problems = (answer, live, walls = installed) =>
+    problemsOf(networkFindings(answering(answer), describe(live), walls));
   expect(problems(verdict(false), gate)).toEqual([]);
   expect(problems(verdict(true), gate)).toEqual(["web-only: the gate would let the box reach 127.0.0.1:80"]);
   expect(problems(verdict(false), undefined)).toEqual(["web-only: the gate is not running"]);
@@ -100,5 +108,5 @@ test("an answer counts only while the gate runs, with the installed walls", () =
 });
 
 test("a box that keeps its gate busy has not drifted", () => {
-  expect(networkFindings(answering(""), soundParts().gate, installed).at(-1)).toHaveProperty("reason");
+  expect(networkFindings(answering(""), describe(soundParts().gate), installed).at(-1)).toHaveProperty("reason");
 });

@@ -18,60 +18,56 @@ const TOKEN = /sk-ant-[a-z]+\d*-|github_pat_|\bgh[opsur]_[A-Za-z0-9]{20}/;
 const BACKUPS: string[] = [PATHS.mirror, PATHS.snapshots];
 
 const when = (isSo: boolean, problem: string) => (isSo ? [problem] : []);
-const capabilities = (names: string[]) => names.map((name) => name.toUpperCase().replace(/^CAP_/, ""));
 
-function strayMounts(live: Confinement, { HostConfig }: ContainerSpec): string[] {
-  const isCalledFor = ({ Type, Name, Destination }: Confinement["Mounts"][number]) =>
-    Type === "tmpfs" ||
-    HostConfig.Mounts.some((mount) => mount.Type === Type && mount.Source === Name && mount.Target === Destination);
+function strayMounts(live: Confinement, spec: ContainerSpec): string[] {
+  const isCalledFor = ({ kind, source, target }: Confinement["mounts"][number]) =>
+    kind === "tmpfs" ||
+    (kind === "volume" && spec.mounts.some((mount) => mount.source === source && mount.target === target));
   return [
-    ...live.Mounts.filter((mount) => !isCalledFor(mount)).map(
-      ({ Name, Source, Destination }) => `${Name || Source} is mounted at ${Destination}`,
-    ),
+    ...live.mounts.flatMap((mount) => when(!isCalledFor(mount), `${mount.source} is mounted at ${mount.target}`)),
     ...live.foreignVolumes.map((volume) => `the volume ${volume} is not kept by the engine`),
   ];
 }
 
-function writableMounts(live: Confinement, { HostConfig }: ContainerSpec, isChosen: (path: string) => boolean) {
-  return HostConfig.Mounts.filter(({ ReadOnly, Target }) => ReadOnly && isChosen(Target)).flatMap(({ Target }) => {
-    const mount = live.Mounts.find(({ Destination }) => Destination === Target);
-    return when(mount?.RW ?? true, `${Target} is not mounted read-only`);
-  });
+const isReadOnlyAt = (live: Confinement, path: string) => live.mounts.find(({ target }) => target === path)?.isReadOnly;
+
+function writableMounts(live: Confinement, spec: ContainerSpec, isChosen: (path: string) => boolean) {
+  return spec.mounts
+    .filter(({ isReadOnly, target }) => isReadOnly && isChosen(target) && !isReadOnlyAt(live, target))
+    .map(({ target }) => `${target} is not mounted read-only`);
 }
 
-function networks({ HostConfig, NetworkSettings }: Confinement): string[] {
-  const joined = new Set([HostConfig.NetworkMode, ...NetworkSettings.Networks]);
-  return [...joined].filter((name) => name !== "none").map((name) => `it is on the network ${name}`);
-}
+const networks = (live: Confinement) => live.networks.map((name) => `it is on the network ${name}`);
+const restarts = (live: Confinement) => when(live.restarts, "the engine restarts it, permit or none");
 
-function privileges({ HostConfig: live }: Confinement, { HostConfig: wanted }: ContainerSpec): string[] {
-  const shared = Object.entries({ process: live.PidMode, IPC: live.IpcMode, UTS: live.UTSMode, user: live.UsernsMode });
+function privileges(live: Confinement, wanted: ContainerSpec): string[] {
   const optionName = (option: string) => option.split(/[=:]/, 1)[0];
   return [
-    ...when(live.Privileged, "it is privileged"),
-    ...when(!capabilities(live.CapDrop).includes("ALL"), "it keeps the engine's default capabilities"),
-    ...capabilities(live.CapAdd).flatMap((name) => when(!wanted.CapAdd.includes(name), `it has ${name}`)),
-    ...wanted.SecurityOpt.flatMap((option) =>
-      when(!live.SecurityOpt.includes(option), `its ${optionName(option)} setting is not walledbox's`),
+    ...when(live.isPrivileged, "it is privileged"),
+    ...when(live.hasDefaultCapabilities, "it keeps the engine's default capabilities"),
+    ...live.capabilities.flatMap((name) => when(!wanted.capabilities.includes(name), `it has ${name}`)),
+    ...wanted.securityOptions.flatMap((option) =>
+      when(!live.securityOptions.includes(option), `its ${optionName(option)} setting is not walledbox's`),
     ),
-    ...live.SecurityOpt.flatMap((option) => when(/[=:]unconfined$/.test(option), `it has ${option}`)),
-    ...when([...live.Devices, ...live.DeviceRequests, ...live.DeviceCgroupRules].length > 0, "it is given a device"),
-    ...when(live.MaskedPaths.length === 0, "the kernel's files in /proc are not masked"),
-    ...shared.flatMap(([kind, mode]) => when(/^(host|container:)/.test(mode), `it shares a ${kind} namespace`)),
+    ...live.securityOptions.flatMap((option) => when(/[=:]unconfined$/.test(option), `it has ${option}`)),
+    ...when(live.hasDevice, "it is given a device"),
+    ...when(!live.masksKernelFiles, "the kernel's files in /proc are not masked"),
+    ...live.sharedNamespaces.map((kind) => `it shares a ${kind} namespace`),
   ];
 }
 
-function caps({ HostConfig: live }: Confinement, { HostConfig: wanted }: ContainerSpec): string[] {
-  const names = { NanoCpus: "CPU", Memory: "memory", MemorySwap: "memory and swap", PidsLimit: "process" } as const;
-  return (Object.keys(names) as (keyof typeof names)[]).flatMap((cap) => {
-    const scale = cap === "NanoCpus" ? 1e9 : 1;
-    const [is, shouldBe] = [live[cap], wanted[cap]].map((value) => (value && value > 0 ? value / scale : "none"));
-    return when(is !== shouldBe, `the ${names[cap]} cap is ${is}, not ${shouldBe}`);
+function caps({ caps: live }: Confinement, wanted: ContainerSpec, hasSwapCap: boolean): string[] {
+  // An engine with no swap accounting drops that cap alone, and `start` accepts it.
+  const hasDroppedSwapCap = !hasSwapCap && live.memoryAndSwapBytes <= 0;
+  return Object.entries({
+    CPU: [live.cpus, Math.round((wanted.cpus ?? 0) * 1e9) / 1e9],
+    memory: [live.memoryBytes, wanted.memoryBytes],
+    "memory and swap": [live.memoryAndSwapBytes, hasDroppedSwapCap ? 0 : wanted.memoryBytes],
+    process: [live.processes, wanted.processes],
+  }).flatMap(([cap, values]) => {
+    const [is, shouldBe] = values.map((value) => (value > 0 ? value : "none"));
+    return when(is !== shouldBe, `the ${cap} cap is ${is}, not ${shouldBe}`);
   });
-}
-
-function restarts({ HostConfig }: Confinement): string[] {
-  return when(!["", "no"].includes(HostConfig.RestartPolicy.Name), "the engine restarts it, permit or none");
 }
 
 function gateProblems(live: Confinement, spec: ContainerSpec): string[] {
@@ -80,37 +76,31 @@ function gateProblems(live: Confinement, spec: ContainerSpec): string[] {
     ...writableMounts(live, spec, () => true),
     ...privileges(live, spec),
     ...restarts(live),
-    ...when(live.Config.User !== spec.User, `it runs as user ${live.Config.User || "root"}`),
-    ...when(!live.HostConfig.ReadonlyRootfs, "its system is writable"),
+    ...when(live.user !== spec.user, `it runs as user ${live.user || "root"}`),
+    ...when(!live.isSystemReadOnly, "its system is writable"),
   ];
 }
 
 function wardenProblems(live: Confinement, installed: Installed): string[] {
-  const permit = live.Mounts.find(({ Destination }) => Destination === PATHS.permit);
+  const hasCredentials = live.mounts.some(({ source }) => source === installed.credentialsVolume);
   return [
     ...networks(live),
-    ...when(permit?.RW ?? true, "the run permit is not mounted read-only"),
-    ...when(
-      live.Mounts.some(({ Name }) => Name === installed.credentialsVolume),
-      "it holds the credentials",
-    ),
+    ...when(!isReadOnlyAt(live, PATHS.permit), "the run permit is not mounted read-only"),
+    ...when(hasCredentials, "it holds the credentials"),
   ];
 }
 
 export function driftOf({ box, gate, warden }: Parts, installed: Installed, hasSwapCap: boolean): Finding[] {
   const spec = boxSpec(installed, { hasIpv6: false, env: BOX_ENVIRONMENT });
-  // An engine with no swap accounting drops that cap alone, and `start` accepts it.
-  const hasDroppedSwapCap = !hasSwapCap && (box?.HostConfig.MemorySwap ?? 0) <= 0;
-  const capped = hasDroppedSwapCap ? { ...spec, HostConfig: { ...spec.HostConfig, MemorySwap: -1 } } : spec;
   const compare = (wall: Subject["wall"], name: string, live: Parts["box"], find: (live: Confinement) => string[]) =>
     live ? { wall, name, problems: find(live) } : { wall, name, reason: "that container is not running" };
   // The helpers are made to match, and the box is given its caps, each time that they start.
-  const running = (live: Parts["box"]) => (live?.State.Running ? live : undefined);
+  const running = (live: Parts["box"]) => (live?.isRunning ? live : undefined);
   return [
     compare("no-host-files", "the box has only its own volumes", box, (live) => strayMounts(live, spec)),
     compare("web-only", "the box is on no network", box, networks),
     compare("not-privileged", "the box has no added privilege", box, (live) => privileges(live, spec)),
-    compare("bounded", "the box has its caps", running(box), (live) => caps(live, capped)),
+    compare("bounded", "the box has its caps", running(box), (live) => caps(live, spec, hasSwapCap)),
     compare("recoverable", "the box's backups are read-only", box, (live) =>
       writableMounts(live, spec, (path) => BACKUPS.includes(path)),
     ),
@@ -122,11 +112,11 @@ export function driftOf({ box, gate, warden }: Parts, installed: Installed, hasS
       writableMounts(live, spec, (path) => !BACKUPS.includes(path)),
     ),
     compare("no-lockout", "the warden runs while the box does", box, (live) =>
-      when(live.State.Running && !warden?.State.Running, "the warden is not running"),
+      when(live.isRunning && !warden?.isRunning, "the warden is not running"),
     ),
     // The variable's name only, since its value would be the token.
-    compare("no-credentials", "the box was given no token", box, ({ Config }) =>
-      Config.Env.flatMap((variable) => when(TOKEN.test(variable), `${variable.split("=", 1)[0]} holds a token`)),
+    compare("no-credentials", "the box was given no token", box, ({ variables }) =>
+      variables.flatMap((variable) => when(TOKEN.test(variable), `${variable.split("=", 1)[0]} holds a token`)),
     ),
     compare("no-credentials", "the gate is confined", running(gate), (live) => gateProblems(live, gateSpec(installed))),
   ];

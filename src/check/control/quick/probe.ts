@@ -5,7 +5,6 @@ import { helperSpec } from "../../../box/container-spec.ts";
 import { gateSpec } from "../../../box/helper-specs.ts";
 import { GATE_ADDRESS, GATE_HOST } from "../../../box/paths.ts";
 import type { Engine } from "../../../engine/client.ts";
-import { runJob } from "../../../engine/job.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { jsonOf } from "../../../lib/lines.ts";
 import { NFT_TABLE } from "../../../network/blocked-attempts.ts";
@@ -41,7 +40,7 @@ export async function probeNetwork(engine: Engine, { name, image }: Installed, b
     // To read the rules.
     capabilities: ["NET_ADMIN"],
   });
-  const { stdout, stderr } = await runJob(engine, spec);
+  const { stdout, stderr } = await engine.runJob(spec);
   const [links = "", rules, ...answer] = stdout.split("\n");
   if (jsonOf(links) === undefined) throw new Failure("The probe of the box's network failed.", { output: stderr });
   return { links, rejectingRules: Number(rules), gateAnswer: answer.join("\n") };
@@ -49,8 +48,8 @@ export async function probeNetwork(engine: Engine, { name, image }: Installed, b
 
 function gateFinding({ gateAnswer }: Probed, gate: Parts["gate"], installed: Installed): Finding {
   // With the gate gone, its ports are free, and an answer could be the box's.
-  if (!gate?.State.Running) return { ...GATE, problems: ["the gate is not running"] };
-  if (!gateSpec(installed).Env.every((variable) => gate.Config.Env.includes(variable))) {
+  if (!gate?.isRunning) return { ...GATE, problems: ["the gate is not running"] };
+  if (!Object.entries(gateSpec(installed).env).every(([name, value]) => gate.variables.includes(`${name}=${value}`))) {
     return { ...GATE, problems: ["the gate was started with other walls"] };
   }
   const answer = whyAnswerSchema.safeParse(jsonOf(gateAnswer)).data;

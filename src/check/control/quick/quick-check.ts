@@ -1,7 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { partName } from "../../../box/names.ts";
 import type { Engine } from "../../../engine/client.ts";
-import { hasSwapCap, inspectConfinement } from "../../../engine/confinement.ts";
 import type { Installed } from "../../../policy/installed.ts";
 import { DOWN_WHEN_TRUSTED, isTrusted } from "../../../policy/profile.ts";
 import { type CheckResult, failedChecks, notApplicable, WALLS } from "../../result.ts";
@@ -20,15 +18,15 @@ function resultOf(finding: Finding): CheckResult {
 
 /** One look at a box. */
 async function lookAt(engine: Engine, installed: Installed): Promise<CheckResult[]> {
-  const inspect = (part: string) => inspectConfinement(engine, partName(installed.name, part));
+  const inspect = (part: string) => engine.box(installed.name).part(part).confinement();
   const [box, gate, warden, swapCap] = await Promise.all([
     inspect("box"),
     inspect("gate"),
     inspect("warden"),
-    hasSwapCap(engine),
+    engine.hasSwapCap(),
   ]);
   const isOpen = isTrusted(installed.walls);
-  const probed = box?.State.Running && !isOpen ? await probeNetwork(engine, installed, box.Id) : undefined;
+  const probed = box?.isRunning && !isOpen ? await probeNetwork(engine, installed, box.id) : undefined;
   const findings = [...driftOf({ box, gate, warden }, installed, swapCap), ...networkFindings(probed, gate, installed)];
   const isDown = ({ wall }: Finding) => isOpen && DOWN_WHEN_TRUSTED.includes(WALLS[wall]);
   return findings.map((finding) =>

@@ -4,10 +4,6 @@ import { type ContainerSpec, helperSpec, readOnly, roleCommand, writable } from 
 import { labelsOf, PROGRAMS_VOLUME, partName } from "../../../box/names.ts";
 import { GATE_ID, PATHS } from "../../../box/paths.ts";
 import type { Engine } from "../../../engine/client.ts";
-import { createContainer, recentOutput, startContainer } from "../../../engine/containers.ts";
-import { runExec } from "../../../engine/exec.ts";
-import { runJob } from "../../../engine/job.ts";
-import { createVolume } from "../../../engine/volumes.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { jsonOf } from "../../../lib/lines.ts";
 import type { Installed } from "../../../policy/installed.ts";
@@ -65,7 +61,7 @@ async function prepare(engine: Engine, { name, image }: Host, volume: string, to
     mounts: [writable(volume, PATHS.credentials)],
     user: `${GATE_ID}:${GATE_ID}`,
   });
-  const { stdout, stderr } = await runJob(engine, spec);
+  const { stdout, stderr } = await engine.runJob(spec);
   const pem = (kind: string) => new RegExp(`-----BEGIN ${kind}-----[^-]+-----END ${kind}-----\n`).exec(stdout)?.[0];
   const [key, cert] = [pem("PRIVATE KEY"), pem("CERTIFICATE")];
   if (!key || !cert) throw new Failure("The canaries' certificate could not be made.", { output: stderr });
@@ -74,7 +70,7 @@ async function prepare(engine: Engine, { name, image }: Host, volume: string, to
 
 export async function startOutside(engine: Engine, host: Host): Promise<Outside> {
   const volume = async (role: string) => {
-    await createVolume(engine, partName(host.name, role), labelsOf(role, host.name));
+    await engine.volumes.create(partName(host.name, role), labelsOf(role, host.name));
     return partName(host.name, role);
   };
   const [credentialsVolume, socketVolume] = await Promise.all([volume("made-up-logins"), volume("stand-in-socket")]);
@@ -83,26 +79,26 @@ export async function startOutside(engine: Engine, host: Host): Promise<Outside>
 
   const spec = canarySpec(host, { play: "outside", ...prepared });
   const ipv6 = Object.fromEntries(["all", "lo"].map((link) => [`net.ipv6.conf.${link}.disable_ipv6`, "0"]));
-  await createContainer(engine, {
+  await engine.create({
     ...spec,
-    HostConfig: {
-      ...spec.HostConfig,
-      Mounts: [...spec.HostConfig.Mounts, writable(socketVolume, "/mnt")],
-      CapAdd: ["NET_ADMIN", "NET_BIND_SERVICE"],
-      Sysctls: prepared.hasIpv6 ? ipv6 : {},
-      Dns: ["127.0.0.1"],
-      DnsSearch: ["."],
-    },
+    mounts: [...spec.mounts, writable(socketVolume, "/mnt")],
+    capabilities: ["NET_ADMIN", "NET_BIND_SERVICE"],
+    sysctls: prepared.hasIpv6 ? ipv6 : {},
+    dns: { servers: ["127.0.0.1"], search: ["."] },
   });
-  await startContainer(engine, spec.name);
+  await engine.container(spec.name).start();
 
   async function arrivals(mark: string): Promise<string[]> {
     // The retries wait for canaries that have only just started. No proxy of the engine's settings may come between.
     const retries = ["--retry", "60", "--retry-delay", "1", "--retry-connrefused"];
     const command = ["curl", "-sSf", "--noproxy", "*", ...retries, `http://127.0.0.1:${CANARIES.arrivalsPort}/`];
-    const answer = await runExec(engine, spec.name, { command }).catch(() => undefined);
+    const answer = await engine
+      .container(spec.name)
+      .exec({ command })
+      .catch(() => undefined);
     const all = arrivalsSchema.safeParse(jsonOf(answer?.stdout ?? "")).data;
-    if (!all) throw new Failure("The canaries do not answer.", { output: await recentOutput(engine, spec.name) });
+    if (!all)
+      throw new Failure("The canaries do not answer.", { output: await engine.container(spec.name).recentOutput() });
     return all.filter((arrival) => arrival.includes(mark));
   }
   await arrivals("");

@@ -5,8 +5,6 @@ import type { ContainerSpec, Mount } from "../../../box/container-spec.ts";
 import { BOX_ENVIRONMENT } from "../../../box/environment.ts";
 import { labelsOf, partName } from "../../../box/names.ts";
 import { boxSpec } from "../../../box/spec.ts";
-import { runExec } from "../../../engine/exec.ts";
-import { runJob } from "../../../engine/job.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { shortened } from "../../../lib/plain-text.ts";
 import type { Attempt, Crossing, Ground } from "../crossing.ts";
@@ -15,8 +13,7 @@ import type { Twin } from "./twin.ts";
 /** Runs bash, which exits 0 if it got through. `args` are its `$1` and on. */
 export type Place = (script: string, ...args: string[]) => Promise<Attempt>;
 
-type HostConfig = ContainerSpec["HostConfig"];
-export type Change = (host: HostConfig) => Partial<HostConfig> & { env?: string[] };
+export type Change = (spec: ContainerSpec) => Partial<ContainerSpec>;
 
 /** A script's exit code for "this kernel cannot, wall or none". */
 export const UNSUPPORTED = 77;
@@ -39,41 +36,42 @@ function attemptOf({ stdout, stderr }: Output): Attempt {
 
 export function inBoxOf({ site, installed }: Twin): Place {
   const box = partName(installed.name, "box");
-  return async (script, ...args) => attemptOf(await runExec(site.engine, box, { command: commandOf(script, args) }));
+  return async (script, ...args) =>
+    attemptOf(await site.engine.container(box).exec({ command: commandOf(script, args) }));
 }
 
 /** The container that the box's walls call for, on the loose twin's volumes, with `change` made to it. */
 export function changedSpec({ loose, outside }: Ground, change: Change): ContainerSpec {
   const { name } = loose.installed;
   const spec = boxSpec(loose.installed, { hasIpv6: outside.hasIpv6, env: BOX_ENVIRONMENT });
-  const { env = [], ...changed } = change(spec.HostConfig);
   return {
     ...spec,
     name: partName(name, "broken"),
-    Labels: labelsOf("broken", name),
-    Hostname: undefined,
-    Env: [...spec.Env, ...env],
-    HostConfig: { ...spec.HostConfig, ...changed },
+    labels: labelsOf("broken", name),
+    hostname: undefined,
+    ...change(spec),
   };
 }
 
 export function inBoxWith(ground: Ground, change: Change): Place {
   return async (script, ...args) =>
-    attemptOf(await runJob(ground.site.engine, { ...changedSpec(ground, change), Cmd: commandOf(script, args) }));
+    attemptOf(await ground.site.engine.runJob({ ...changedSpec(ground, change), command: commandOf(script, args) }));
 }
 
 export const withMount =
   (mount: Mount): Change =>
-  ({ Mounts }) => ({ Mounts: [...Mounts.filter(({ Target }) => Target !== mount.Target), mount] });
+  ({ mounts }) => ({ mounts: [...mounts.filter(({ target }) => target !== mount.target), mount] });
 
 export const withWritable =
   (path: string): Change =>
-  ({ Mounts }) => ({ Mounts: Mounts.map((mount) => (mount.Target === path ? { ...mount, ReadOnly: false } : mount)) });
+  ({ mounts }) => ({
+    mounts: mounts.map((mount) => (mount.target === path ? { ...mount, isReadOnly: false } : mount)),
+  });
 
 /** The engine takes no setting for a network that is another's. */
 export const onNetwork =
-  (NetworkMode: string): Change =>
-  () => ({ NetworkMode, Dns: [], DnsSearch: [], DnsOptions: [], ExtraHosts: [], Sysctls: {} });
+  (network: string): Change =>
+  () => ({ network, dns: { servers: [], search: [], options: [] }, extraHosts: [], sysctls: {} });
 
 /** A crossing that is one script, tried in the sound twin and in a container with `change` made to it. */
 export function scripted(script: string, change: (ground: Ground) => Change): Crossing["prepare"] {

@@ -9,9 +9,6 @@ import { boxFilter, LABELS, labelsOf, partName, TWIN_ROLE } from "../../../box/n
 import { runGraph, type Step } from "../../../box/step-graph.ts";
 import type { Home } from "../../../config/home.ts";
 import type { Engine } from "../../../engine/client.ts";
-import { listContainers, removeContainer } from "../../../engine/containers.ts";
-import { removeNetworks } from "../../../engine/networks.ts";
-import { createVolume, listVolumes, removeVolume } from "../../../engine/volumes.ts";
 import type { Installed } from "../../../policy/installed.ts";
 import type { Outside } from "./outside.ts";
 
@@ -22,7 +19,7 @@ export const checkFolder = (home: Home) => join(home.scratch, "check");
 
 /** Comes before anything else of a twin is made, so that all of it can be found and removed. */
 export async function markAsTwin(engine: Engine, name: string): Promise<void> {
-  await createVolume(engine, partName(name, TWIN_ROLE), labelsOf(TWIN_ROLE, name));
+  await engine.volumes.create(partName(name, TWIN_ROLE), labelsOf(TWIN_ROLE, name));
 }
 
 export function twinOf(site: Site, box: Installed, outside: Outside): Twin {
@@ -51,28 +48,28 @@ export async function launchTwin({ site, installed }: Twin, signal: AbortSignal,
 }
 
 async function removeContainersOf(engine: Engine, twin: string): Promise<void> {
-  await removeContainer(engine, partName(twin, "warden"));
+  await engine.box(twin).warden.remove();
   for (;;) {
-    const left = await listContainers(engine, boxFilter(twin));
+    const left = await engine.box(twin).containers();
     if (left.length === 0) return;
-    await Promise.all(left.map(({ Id }) => removeContainer(engine, Id)));
+    await Promise.all(left.map(({ id }) => engine.container(id).remove()));
   }
 }
 
 /** Removes the twins and files of this check, and of any that was killed before it could. */
 export async function removeTwins({ engine, home }: Pick<Site, "engine" | "home">): Promise<void> {
-  const marks = await listVolumes(engine, `${LABELS.role}=${TWIN_ROLE}`);
-  const twins = marks.flatMap(({ Labels }) => Labels[LABELS.box] ?? []);
+  const marks = await engine.volumes.list(`${LABELS.role}=${TWIN_ROLE}`);
+  const twins = marks.flatMap(({ labels }) => labels[LABELS.box] ?? []);
   // Twins use each other's volumes, so no volume goes until every container has.
   await Promise.all(twins.map((twin) => removeContainersOf(engine, twin)));
   for (const twin of twins) {
     const mark = partName(twin, TWIN_ROLE);
-    const volumes = (await listVolumes(engine, boxFilter(twin))).filter(({ Name }) => Name !== mark);
+    const volumes = (await engine.box(twin).volumes()).filter(({ name }) => name !== mark);
     await Promise.all([
-      removeNetworks(engine, boxFilter(twin)),
-      ...volumes.map(({ Name }) => removeVolume(engine, Name)),
+      engine.networks.removeAll(boxFilter(twin)),
+      ...volumes.map(({ name }) => engine.volumes.remove(name)),
     ]);
-    await removeVolume(engine, mark);
+    await engine.volumes.remove(mark);
   }
   rmSync(checkFolder(home), { recursive: true, force: true });
 }

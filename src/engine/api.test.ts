@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { negotiateApi } from "./client.ts";
+import { negotiateApi } from "./api.ts";
 import { ownerEndpoint } from "./endpoint.ts";
 import { collectOutput } from "./streams.ts";
 
