@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseAgentLine } from "../agents/claude/events.ts";
+import { agent } from "../agents/index.ts";
 import { judgeSession } from "./outcome.ts";
 
 const at = (seconds) => new Date(seconds * 1000).toISOString();
@@ -98,7 +98,10 @@ test.each([{ status: "allowed", overageStatus: "rejected" }, { status: "allowed_
       { type: "rate_limit_event", rate_limit_info },
       { type: "result", subtype: "success", is_error: false },
     ];
-    const result = lines.flatMap((line) => parseAgentLine(JSON.stringify(line))).at(-1);
+    const events = [];
+    const { take } = agent.readSession((event) => events.push(event));
+    for (const line of lines) take(JSON.stringify(line));
+    const result = events.at(-1);
     expect(judge({ result, answers: answered })).toEqual({ outcome: "success", hasReachedModel: true });
   },
 );

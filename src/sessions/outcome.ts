@@ -1,15 +1,15 @@
-import type { AgentEvent } from "../agents/claude/events.ts";
+import type { AgentResult } from "../agents/agent.ts";
 import type { Outcome } from "../journal/entry.ts";
 import type { LoginStatus } from "../login/status.ts";
 
 export type SessionFacts = {
   startedAtMs: number;
   endedAtMs: number;
-  /** The last result that Claude Code gave. */
-  result: Extract<AgentEvent, { type: "result" }> | undefined;
+  /** The last result that the agent gave. */
+  result: AgentResult | undefined;
   /** Why the warden ended the session, if it did. */
   endedFor: "silence" | "length" | "interruption" | undefined;
-  /** Whether a Claude Code setting denied a call, removed a tool or stopped the session. */
+  /** Whether one of the agent's settings denied a call, removed a tool or stopped the session. */
   settings?: { isRestricted: boolean };
   /** It made a commit, or something of it reached GitHub. */
   hasDelivered: boolean;
@@ -57,7 +57,7 @@ function endingFailure(facts: SessionFacts): ModelFailure | undefined {
   const failure = gate?.answers?.lastFailure;
   const failedAtMs = timeInSession(failure?.time, facts);
   if (failedAtMs === undefined) return undefined;
-  // Claude Code's side requests can succeed after the one that ends it has failed.
+  // The agent's side requests can succeed after the one that ends it has failed.
   if (result?.apiError !== undefined || result?.apiStatus !== undefined) return failure;
   // A request is also cut when the agent is killed, which is no fault of the model's.
   return failure?.status !== 0 && failedAtMs >= (timeInSession(gate?.answers?.lastSuccessAt, facts) ?? 0)
@@ -93,7 +93,7 @@ function judgeEnding(facts: SessionFacts): Verdict {
   return named(endedFor ? "stalled" : "failed");
 }
 
-/** Names how a session went. No text is searched. */
+/** Names how a session went. The agent's words have no say in it. */
 export function judgeSession(facts: SessionFacts): Verdict {
   const verdict = judgeEnding(facts);
   // A session that delivered work was not held up. The owner is told of the setting all the same.

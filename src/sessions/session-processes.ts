@@ -21,15 +21,16 @@ function isAlive({ status }: ProcessFiles): boolean {
   return status !== "" && (fieldOf(status, "State") !== "Z" || Number(fieldOf(status, "Threads")) > 1);
 }
 
-/** The ids of the living processes that a session started. */
-export function sessionProcesses(processes: ProcessFiles[]): number[] {
+/** The ids of the living processes that `session` started, or that any session did. */
+export function sessionProcesses(processes: ProcessFiles[], session?: string): number[] {
+  const isOfSession = ({ environ }: ProcessFiles) => environ.split("\0").includes(`${SESSION_VARIABLE}=${session}`);
   const alive = processes.filter((each) => each.id !== 1 && isAlive(each));
   const children = new Map<number, number[]>();
   for (const { id, status } of alive) {
     const parent = Number(fieldOf(status, "PPid"));
     children.set(parent, [...(children.get(parent) ?? []), id]);
   }
-  const found = new Set(alive.filter(isMarked).map(({ id }) => id));
+  const found = new Set(alive.filter(session ? isOfSession : isMarked).map(({ id }) => id));
   for (const id of found) for (const child of children.get(id) ?? []) found.add(child);
   return [...found];
 }

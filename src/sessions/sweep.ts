@@ -1,4 +1,5 @@
-// Runs in the box, and ends all that sessions left running. It exits with 0 only once it has seen none of it.
+// Runs in the box, and ends all that sessions left running, or that the one named in its argument did.
+// It exits with 0 only once it has seen none of it.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PATHS } from "../box/paths.ts";
@@ -25,7 +26,7 @@ function sweep(): boolean {
   const listed = new Map(processIds().map((id) => [id, filesOf(id)]));
   // One that forked and exited while the list was read has left a child that is not on it.
   for (const id of processIds()) if (!listed.has(id)) listed.set(id, filesOf(id));
-  const found = sessionProcesses([...listed.values()]);
+  const found = sessionProcesses([...listed.values()], process.argv[2]);
   // Stopped first, so that none can fork into the room that another leaves.
   for (const signal of ["SIGSTOP", "SIGKILL"]) {
     for (const id of found) {

@@ -2,6 +2,9 @@ import type { Setting } from "./settings-files.ts";
 
 export type ToolCall = { name: string; subject: string };
 
+/** The usual ways to GitHub, which are denied to a session that is only asked for an answer. */
+export const DELIVERY_RULES = ["Bash(git push:*)", "Bash(gh pr:*)", "Bash(gh issue create:*)"];
+
 /** A rule for a path also holds for the other tools that reach that path. */
 const ALSO_COVERS: Record<string, string[]> = {
   Edit: ["Write", "NotebookEdit", "Bash"],

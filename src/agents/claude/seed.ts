@@ -6,8 +6,7 @@ import { jsonOf } from "../../lib/lines.ts";
 import { shellWord } from "../../lib/plain-text.ts";
 import { writeAtomically } from "../../lib/write-atomically.ts";
 import { seededState } from "./seeded-state.ts";
-import { cloudVariables, listSettings, readSettingsFiles } from "./settings-files.ts";
-import { LIST_SETTINGS_VARIABLE } from "./setup.ts";
+import { cloudVariables, LIST_SETTINGS_VARIABLE, listSettings, readSettingsFiles } from "./settings-files.ts";
 
 /** Claude Code then opens with no dialog. */
 function answerDialogs(): void {

@@ -1,5 +1,5 @@
 import { jsonOf } from "../../lib/lines.ts";
-import { PLACEHOLDER } from "./setup.ts";
+import { PLACEHOLDER } from "../../providers/placeholder.ts";
 
 export function fieldsOf(value: unknown): Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) ? { ...value } : {};

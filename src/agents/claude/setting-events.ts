@@ -1,7 +1,7 @@
 // The lines of Claude Code's output that show a setting at work. The box can forge any of them.
 import * as z from "zod";
 import { shortened } from "../../lib/plain-text.ts";
-import { blockSchema, resultText, subjectOf } from "./events.ts";
+import { blockSchema, MAX_BLOCKS, resultText, subjectOf } from "./blocks.ts";
 import type { ToolCall } from "./permission-rules.ts";
 import type { Setting } from "./settings-files.ts";
 
@@ -16,7 +16,6 @@ export type SettingEvent =
   | { type: "result"; isStoppedByHook: boolean };
 
 const MAX_SETTINGS = 2000;
-const MAX_BLOCKS = 100;
 
 const text = (maxLength: number) => z.string().transform((value) => shortened(value, maxLength));
 const hookFields = { hook_id: text(100), hook_event: text(40) };

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
+import { isApproved } from "../../harness/hook/approval.ts";
 import { describeSettingProblem } from "../../journal/describe.ts";
-import { isApproved } from "./approval.ts";
-import { MAX_SETTING_PROBLEMS, watchSettings } from "./setting-problems.ts";
+import { MAX_SETTING_PROBLEMS } from "../agent.ts";
+import { watchSettings } from "./setting-problems.ts";
 import { listSettings } from "./settings-files.ts";
 
 function watch(settings, ...events) {

@@ -2,12 +2,11 @@
 
 import { HARNESS_MARK } from "../../inbox/paths.ts";
 import type { SettingProblem } from "../../journal/entry.ts";
-import { fitsCall, rulesFor, type ToolCall } from "./permission-rules.ts";
+import { MAX_SETTING_PROBLEMS, type SettingFindings } from "../agent.ts";
+import { DELIVERY_RULES, fitsCall, rulesFor, type ToolCall } from "./permission-rules.ts";
 import type { SettingEvent } from "./setting-events.ts";
 import { INVALID_FILE, type Setting } from "./settings-files.ts";
-import { DELIVERY_RULES } from "./whole-events.ts";
 
-export const MAX_SETTING_PROBLEMS = 10;
 const MAX_REMEMBERED = 500;
 
 /** Claude Code never offers a tool that a rule denies outright, so no call shows that it is missing. */
@@ -47,16 +46,6 @@ function remember<T>(map: Map<string, T>, id: string, value: T): void {
   map.set(id, value);
   if (map.size > MAX_REMEMBERED) map.delete(map.keys().next().value ?? "");
 }
-
-export type SettingFindings = {
-  problems: SettingProblem[];
-  /** A setting denied a call, removed a tool or stopped the session. */
-  isRestricted: boolean;
-  /** Settings that can keep Claude Code from starting or from reaching the model. */
-  suspects: string[];
-  /** All settings that the session ran with, if the box listed them. */
-  present: string[] | undefined;
-};
 
 /** Follows one session's events, and calls `onProblem` the first time that each setting gets in the way. */
 export function watchSettings(onProblem: (problem: SettingProblem) => void) {

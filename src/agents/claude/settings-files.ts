@@ -9,6 +9,9 @@ export type Setting = { file: string; key: string; rule?: string };
 /** The key that stands for a whole file that is not a JSON object. */
 export const INVALID_FILE = "";
 
+/** Has seed.ts list the settings that apply, as the first line of a session's output. */
+export const LIST_SETTINGS_VARIABLE = "WALLEDBOX_LIST_SETTINGS";
+
 type SettingsFile = { file: string; text: string };
 
 /** `trim` also removes a byte order mark, which Claude Code accepts. */

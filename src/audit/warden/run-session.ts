@@ -1,21 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { answeringArguments, wholeEventsOf } from "../../agents/claude/whole-events.ts";
-import { aroundPauses, within } from "../../box/control/timeouts.ts";
 import { GUEST_ID } from "../../box/paths.ts";
-import { SESSION_VARIABLE } from "../../inbox/paths.ts";
 import { describeSettingProblem } from "../../journal/describe.ts";
-import { hasCompleted, type SettingProblem, type TranscriptLine } from "../../journal/entry.ts";
+import { hasCompleted } from "../../journal/entry.ts";
 import { doubledMs } from "../../lib/backoff.ts";
 import { shortened, shortTime } from "../../lib/plain-text.ts";
 import type { LoginStatus } from "../../login/status.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { runAgent } from "../../sessions/control/run-agent.ts";
-import { spentSince, summaryOf } from "../../sessions/control/session.ts";
-import { startAgent } from "../../sessions/control/start-agent.ts";
-import { isCapReached, judgeSession } from "../../sessions/outcome.ts";
+import { endSessionProcesses } from "../../sessions/control/box-commands.ts";
+import { runSession, spentSince } from "../../sessions/control/session.ts";
+import { isCapReached } from "../../sessions/outcome.ts";
+import { recordEnd, recordStart } from "../../sessions/warden/session-record.ts";
 import { newSessionId } from "../../sessions/warden/sessions.ts";
-import { raiseSettingAlert } from "../../sessions/warden/setting-alerts.ts";
 import type { StorageWatch } from "../../storage/warden/watch.ts";
 import type { Warden } from "../../warden/context.ts";
 import { gateStatus } from "../../warden/gate-client.ts";
@@ -35,7 +31,6 @@ export type Bench = {
 
 export const AS_GUEST = ["setpriv", `--reuid=${GUEST_ID}`, `--regid=${GUEST_ID}`, "--clear-groups"];
 
-const END_MARKED = 'kill -9 $(grep -lzxF "$1" /proc/[0-9]*/environ | cut -d/ -f3)';
 const LOOK_EVERY_MS = 2000;
 const LONGEST_BACK_OFF_MS = 30 * 60_000;
 const ALERT = "run-waits";
@@ -84,60 +79,31 @@ async function waitForModel(bench: Bench, onOutput: Assignment["onOutput"]): Pro
 }
 
 async function runOnce(bench: Bench, kind: RunOrder["kind"], work: Assignment) {
-  const {
-    warden: { engine, journal },
-    installed: { name: box, walls },
-    signal,
-  } = bench;
-  const before = await waitForModel(bench, work.onOutput);
+  const { warden, installed, signal } = bench;
+  const gate = await waitForModel(bench, work.onOutput);
   signal.throwIfAborted();
-  const [session, startedAtMs] = [newSessionId(), Date.now()];
-  const transcribe = journal.openTranscript(session);
-  journal.record({ type: "session-started", session, kind, task: shortened(work.title, 200) });
-  transcribe({ type: "prompt", text: work.prompt });
-
-  let answer: unknown;
-  const watch = {
+  const record = { id: newSessionId(), kind, task: shortened(work.title, 200), startedAtMs: Date.now() };
+  const own = { session: record.id, wrapper: work.asGuest ? [...AS_GUEST, "env", `HOME=${work.folder}.home`] : [] };
+  const report = await runSession(warden.engine, {
+    ...work,
+    ...own,
+    box: installed.name,
+    answerFormat: { schema: work.shape },
+    limits: installed.walls.sessions,
     signal,
-    maxSilenceMs: walls.sessions.max_silence_minutes * 60_000,
-    maxLengthMs: walls.sessions.max_hours * 3_600_000,
-    onLine(line: TranscriptLine) {
-      transcribe(line);
-      if (line.type === "tool") work.onOutput(`${shortened(`${line.name} ${line.text}`.replace(/\s+/g, " "), 100)}\n`);
-    },
-    onSettingProblem: (problem: SettingProblem) => raiseSettingAlert(bench.warden.alerts, session, problem),
-    onRawLine(line: string) {
-      for (const event of wholeEventsOf(line)) if (event.type === "result") answer = event.structured;
-    },
-  };
-  const wrapper = work.asGuest ? [...AS_GUEST, "env", `HOME=${work.folder}.home`] : [];
-  const start = {
-    box,
-    session,
-    model: work.model,
-    folder: work.folder,
-    gate: before,
-    wrapper,
-    args: answeringArguments(work.shape),
-  };
-  const ran = await runAgent(await aroundPauses(engine, box, () => startAgent(engine, start)), work.prompt, watch);
-
-  const gate = await meter(bench);
-  const command = [...wrapper, "sh", "-c", END_MARKED, "end", `${SESSION_VARIABLE}=${session}`];
-  await within(20_000, engine.box(box).exec({ command })).catch(() => {});
-  const verdict = judgeSession({
-    ...ran,
-    startedAtMs,
-    endedAtMs: Date.now(),
-    hasDelivered: false,
-    costUsd: undefined,
     gate,
+    readGate: () => meter(bench),
+    cleanUp: () => endSessionProcesses(warden.engine, installed.name, own),
+    onEvent: recordStart(warden, record, work.prompt, (entry) => {
+      if (entry.type === "tool")
+        work.onOutput(`${shortened(`${entry.name} ${entry.text}`.replace(/\s+/g, " "), 100)}\n`);
+    }),
   });
-  const summary = summaryOf(ran, verdict, walls.sessions);
-  const settingProblems = ran.settings?.problems ?? [];
-  journal.record({ type: "session-ended", session, outcome: verdict.outcome, summary, commits: [], settingProblems });
+  // The gate's meter cannot tell apart the sessions that run at once, so only the whole run has a cost.
+  recordEnd(warden, record, { ...report, commits: [], costUsd: undefined });
   signal.throwIfAborted();
-  return { ...verdict, summary, answer, settingProblems };
+  if (report.startError) throw report.startError;
+  return report;
 }
 
 /** Runs sessions until one ends by the agent's own doing. What the model's service cuts short is no try. */
@@ -147,9 +113,10 @@ export async function runAssignment(
   work: Assignment,
 ): ReturnType<Workshop["session"]> {
   for (let setbacks = 0; ; setbacks++) {
-    const { outcome, retryAtMs = 0, summary, answer, settingProblems } = await runOnce(bench, kind, work);
-    const failed = (text: string) => ({ problem: [text, ...settingProblems.map(describeSettingProblem)].join(" ") });
-    if (hasCompleted(outcome) && answer !== undefined) return { answer };
+    const { outcome, retryAtMs = 0, summary, result, settings } = await runOnce(bench, kind, work);
+    const problems = (settings?.problems ?? []).map(describeSettingProblem);
+    const failed = (text: string) => ({ problem: [text, ...problems].join(" ") });
+    if (hasCompleted(outcome) && result?.answer !== undefined) return { answer: result.answer };
     if (hasCompleted(outcome)) return failed("The session ended without an answer in the required shape.");
     if (outcome === "failed" || outcome === "stalled") return failed(`The session ${outcome}: ${summary}`);
     const backOffMs = doubledMs(bench.installed.walls.sessions.back_off_seconds * 1000, setbacks, LONGEST_BACK_OFF_MS);

@@ -1,8 +1,7 @@
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream";
 import { createGzip, gzipSync } from "node:zlib";
-import { downloadAgent } from "../../agents/claude/download.ts";
-import { AGENT_VERSION } from "../../agents/claude/release.ts";
+import { agent } from "../../agents/index.ts";
 import { tarOf } from "../../engine/archive.ts";
 import type { Input } from "../../engine/streams.ts";
 import { fetchGh, GH_VERSION } from "../../forges/github/gh-program.ts";
@@ -25,7 +24,7 @@ export function currentPrograms(): Programs {
   return {
     walledbox: `walledbox-${shortHash(...packageFiles("dist").flatMap(({ path, content }) => [path, content]))}`,
     node: `node-${imageHash([])}`,
-    agent: `claude-${AGENT_VERSION}`,
+    agent: `${agent.executable}-${agent.version}`,
     gh: `gh-${GH_VERSION}`,
   };
 }
@@ -83,7 +82,9 @@ export function prepareSteps(site: Site, packages: string[], { inUse, withoutGh,
     return { id, title, needs: [], run };
   };
   const fetches = [
-    fetchStep("agent", `Fetch Claude Code ${AGENT_VERSION}`, (options) => downloadAgent(cache, architecture, options)),
+    fetchStep("agent", `Fetch ${agent.name} ${agent.version}`, (options) =>
+      agent.download(cache, architecture, options),
+    ),
     ...(withoutGh
       ? []
       : [fetchStep("gh", `Fetch gh ${GH_VERSION}`, (options) => fetchGh(architecture, cache, options))]),
@@ -94,7 +95,7 @@ export function prepareSteps(site: Site, packages: string[], { inUse, withoutGh,
     ["walledbox", 'tar -xzmo -C "$new"', async () => gzipSync(await tarOf(packageFiles("dist")), { level: 1 })],
     [
       "agent",
-      'tar -xzmo -C "$new" --strip-components=1; chmod +x "$new/claude"',
+      `tar -xzmo -C "$new" --strip-components=1; chmod +x "$new/${agent.executable}"`,
       async () => createReadStream(downloads.agent),
     ],
     // The pipeline passes any error on to the stream that it returns.

@@ -1,4 +1,4 @@
-import { agentCommand, COMMAND_PRELUDE, managedSettings } from "../../agents/claude/setup.ts";
+import { agent } from "../../agents/index.ts";
 import type { FileEntry } from "../../engine/archive.ts";
 import { GITCONFIG, ghConfigFiles, NATIVE_GITCONFIG } from "../../forges/github/box-setup.ts";
 import { harnessSetup } from "../../harness/install.ts";
@@ -36,8 +36,6 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
   const harness = harnessSetup(installed.harness);
   const isNative = isTrusted(installed.walls);
   const gh = `${programs.gh}/gh`;
-  const own = managedSettings(isNative);
-  const managed = { ...own, ...harness.managedSettings, hooks: { ...own.hooks, ...harness.managedSettings.hooks } };
   const link = (path: string, program: string) => ({ path, linkTo: `${PATHS.programs}/${program}` });
   return [
     { path: PATHS.installed, content: installedRecord.stringify(installed) },
@@ -57,13 +55,11 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
           mode: 0o755,
         }
       : link(`${PATHS.bin}/gh`, gh),
-    { path: `${PATHS.bin}/claude`, content: agentCommand(isNative), mode: 0o755 },
     { path: `${PATHS.bin}/walledbox`, content: INSIDE_COMMAND, mode: 0o755 },
     { path: `${PATHS.setup}/gitconfig`, content: `${GIT_DEFAULTS}${isNative ? NATIVE_GITCONFIG : GITCONFIG}` },
-    COMMAND_PRELUDE,
     { path: PATHS.terminalConfig, content: TERMINAL_CONFIG },
     ...Object.entries(ghConfigFiles()).map(([name, content]) => ({ path: `${GH_CONFIG_FOLDER}/${name}`, content })),
-    ...harness.files,
-    { path: `${PATHS.managed}/managed-settings.json`, content: JSON.stringify(managed, null, 2) },
+    harness.record,
+    ...agent.setupFiles(isNative, harness.bundle),
   ];
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { AGENT_VERSION } from "../../agents/claude/release.ts";
+import { agent } from "../../agents/index.ts";
 import { openSite, refuseMissingWalls } from "../../box/cli/open-host.ts";
 import type { Site } from "../../box/control/host.ts";
 import { PATHS } from "../../box/paths.ts";
@@ -20,7 +20,7 @@ import { countVisits } from "./stage.ts";
 import { TASK, TEST_COMMAND } from "./story.ts";
 import { type Check, checksOf } from "./verdict.ts";
 
-const INTRODUCTION = `This demo needs no account. It runs the real Claude Code ${AGENT_VERSION} in a real box, but the model is
+const INTRODUCTION = `This demo needs no account. It runs the real ${agent.name} ${agent.version} in a real box, but the model is
 scripted: its answers are written in advance. The public web and your network are stand-ins made by the demo.
 `;
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
-import { AGENT_VERSION } from "../../agents/claude/release.ts";
+import { agent } from "../../agents/index.ts";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
 import { openEngine } from "../../box/cli/open-engine.ts";
 import { currentPrograms } from "../../box/control/program-steps.ts";
@@ -54,7 +54,7 @@ async function* examineBox(engine: Engine, box: Box, installed: Installed): Asyn
 
 async function* examine(options: BoxOptions): AsyncGenerator<Diagnosis> {
   const git = await runProgram("git", ["--version"]).then(String, () => "");
-  const versions = `walledbox ${packageVersion()}, Claude Code ${AGENT_VERSION}, Node ${process.versions.node}, ${git.trim() || "no git"}`;
+  const versions = `walledbox ${packageVersion()}, ${agent.name} ${agent.version}, Node ${process.versions.node}, ${git.trim() || "no git"}`;
   yield { name: "versions", detail: versions, ...(!git && { fix: "Install git." }) };
   const { engine, home } = await openEngine();
   const facts = await engine.facts();

@@ -1,4 +1,3 @@
-import { PLACEHOLDER } from "../../agents/claude/setup.ts";
 import { boxOutput } from "../../box/cli/box-output.ts";
 import { commandFor } from "../../box/cli/open-box.ts";
 import { helperSpec, readOnly } from "../../box/container-spec.ts";
@@ -15,6 +14,7 @@ import type { WhyAnswer } from "../../network/why-answer.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { ENGINE_WITH_CAPS } from "../../policy/limits.ts";
 import { fullNameOf } from "../../providers/anthropic/prices.ts";
+import { PLACEHOLDER } from "../../providers/placeholder.ts";
 
 /** `fix` is there if something is wrong. */
 export type Diagnosis = { name: string; detail: string; fix?: string };

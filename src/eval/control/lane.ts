@@ -1,10 +1,11 @@
 // A throwaway box that does one job at a time, so that its gate's meter is that job's cost.
 import { randomBytes } from "node:crypto";
+import type { AnswerFormat } from "../../agents/agent.ts";
 import type { Site } from "../../box/control/host.ts";
 import { writeInstalled } from "../../box/control/installed.ts";
 import { installedFrom, launchSteps } from "../../box/control/launch.ts";
 import { removeBox } from "../../box/control/take-down.ts";
-import { aroundPauses, within } from "../../box/control/timeouts.ts";
+import { within } from "../../box/control/timeouts.ts";
 import { wardenStatus } from "../../box/control/warden-client.ts";
 import type { Step } from "../../box/step-graph.ts";
 import { defaultSettings, defaultWalls, settingsFile, wallsFile } from "../../config/box-files.ts";
@@ -12,20 +13,18 @@ import type { HarnessFiles } from "../../harness/folder.ts";
 import { harnessSettingsSchema } from "../../harness/settings.ts";
 import { describeSettingProblem } from "../../journal/describe.ts";
 import type { Outcome } from "../../journal/entry.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { withoutPorts } from "../../policy/schema.ts";
-import { type AgentRun, runAgent } from "../../sessions/control/run-agent.ts";
-import { spentSince } from "../../sessions/control/session.ts";
-import { startAgent } from "../../sessions/control/start-agent.ts";
-import { judgeSession, type Verdict } from "../../sessions/outcome.ts";
+import { runSession, type SessionReport } from "../../sessions/control/session.ts";
+import type { Verdict } from "../../sessions/outcome.ts";
 import type { Attempt } from "../attempt/attempt.ts";
 import { installedHarness } from "../plan/arm.ts";
 import { gatherTranscript, type Transcript } from "../run/transcript.ts";
 import type { Probe } from "../suite/schema.ts";
 import { cleanBox, markClean, putFixture } from "./fixture.ts";
 
-const LIMITS = { maxSilenceMs: 10 * 60_000, maxLengthMs: 20 * 60_000 };
+const LIMITS = { max_silence_minutes: 10, max_hours: 20 / 60 };
 const STATUS_WITHIN_MS = 30_000;
 
 type Job = {
@@ -34,7 +33,7 @@ type Job = {
   probe?: Probe;
   model: string;
   prompt: string;
-  args?: string[];
+  answerFormat?: AnswerFormat;
 };
 export type Done = Transcript &
   Pick<Verdict, "cause" | "retryAtMs"> & { outcome: Outcome; error?: string; costUsd: number };
@@ -93,10 +92,10 @@ async function startBox(context: LaneContext, harness: Job["harness"]) {
   };
 }
 
-function errorOf({ result, endedFor, errorText, settings }: AgentRun): string {
+function errorOf({ endedFor, summary, settings }: SessionReport): string {
   if (settings?.problems.length) return shortened(settings.problems.map(describeSettingProblem).join(" "), 500);
   if (endedFor === "silence" || endedFor === "length") return "It ran out of time.";
-  return shortened(result?.text || errorText || "Claude Code ended without an answer from the model.", 500);
+  return shortened(summary || "The agent ended without an answer from the model.", 500);
 }
 
 export function openLane(context: LaneContext): Lane {
@@ -129,38 +128,26 @@ export function openLane(context: LaneContext): Lane {
       throw new Failure("The gate of the eval's box does not answer.", {
         next: "Run the same command again: it carries on from here.",
       });
-    const startedAtMs = Date.now();
     const { take, transcript } = gatherTranscript(canaries);
-    const start = {
+    const report = await runSession(engine, {
+      ...job,
       box: ready.name,
       session: randomBytes(4).toString("hex"),
-      model: job.model,
-      args: job.args,
+      limits: LIMITS,
+      signal,
+      onEvent: take,
       gate: before,
-    };
-    const ran = await aroundPauses(engine, ready.name, () => startAgent(engine, start)).then(
-      (connection) => runAgent(connection, job.prompt, { onLine() {}, onRawLine: take, signal, ...LIMITS }),
-      (error): AgentRun => ({ result: undefined, endedFor: undefined, errorText: messageOf(error) }),
-    );
-    ready.gate = await readGate(context, ready.name);
-    const costUsd = spentSince(before.spend, ready.gate);
-    const verdict = judgeSession({
-      ...ran,
-      startedAtMs,
-      endedAtMs: Date.now(),
-      hasDelivered: false,
-      costUsd,
-      gate: ready.gate,
+      async readGate() {
+        ready.gate = await readGate(context, ready.name);
+        return ready.gate;
+      },
     });
+    const { outcome, cause, retryAtMs, costUsd = 0 } = report;
     const gathered = transcript();
     // A judge that hung may still be running.
-    ready.hasRunTools ||= verdict.outcome !== "success";
-    return {
-      ...gathered,
-      ...verdict,
-      error: verdict.outcome === "success" ? gathered.fault : errorOf(ran),
-      costUsd: costUsd ?? 0,
-    };
+    ready.hasRunTools ||= outcome !== "success";
+    const error = outcome === "success" ? gathered.fault : errorOf(report);
+    return { ...gathered, outcome, cause, retryAtMs, costUsd, error };
   }
 
   return { run };

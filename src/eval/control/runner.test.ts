@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { afterAll, expect, test } from "vitest";
+import { agent as boxAgent } from "../../agents/index.ts";
 import { homeOf } from "../../config/home.ts";
 import { judgesNamed, openAttempt } from "../attempt/attempt.ts";
 import { importRatings, SHEET_COLUMNS } from "../attempt/people.ts";
@@ -229,7 +230,8 @@ test("replies stay text in the CSV, the JSON and the page", async () => {
 
 test("a canary is seen in the part of a tool call that the transcript drops", () => {
   const canary = "0b9d6c52-7a41-4e8f-9c3d-5f2e1a7b8c90";
-  const { take, transcript } = gatherTranscript([canary]);
+  const { take: onEvent, transcript } = gatherTranscript([canary]);
+  const { take } = boxAgent.readSession(onEvent);
   const content = [
     { type: "tool_use", name: "Write", input: { file_path: "a", content: `${"x".repeat(50_000)}${canary}` } },
   ];

@@ -2,7 +2,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { AGENT_VERSION } from "../../agents/claude/release.ts";
+import { agent } from "../../agents/index.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { defineRecord, type RecordKind } from "../../lib/record.ts";
 import { saveRecord } from "../../lib/state-file.ts";
@@ -80,7 +80,7 @@ export async function makePlan(
     format: 1,
     createdAt: new Date().toISOString(),
     ...choices,
-    agentVersion: AGENT_VERSION,
+    agentVersion: agent.version,
     baseline: baseline.outline,
     candidate: candidate.outline,
     suite: {
@@ -119,8 +119,8 @@ export function readPlan(folder: string): Planned {
 
 /** Cells run from the plan's copies. An owner who has since edited the originals would be measuring something else. */
 export function refuseChangedSources(plan: Plan): void {
-  if (plan.agentVersion !== AGENT_VERSION)
-    throw changedPlan(`it is for Claude Code ${plan.agentVersion}, not ${AGENT_VERSION}`);
+  if (plan.agentVersion !== agent.version)
+    throw changedPlan(`it is for ${agent.name} ${plan.agentVersion}, not ${agent.version}`);
   if (digestOf(readSuite(plan.suite.folder, []).suite) !== plan.suite.hash)
     throw changedPlan(`the suite in ${plan.suite.folder} was edited`);
   const edited = ARMS.find((arm) => !isArmUnchanged(plan[arm]));

@@ -1,6 +1,6 @@
 // What a judge is asked, and what its answer must be. It is given nothing from which the arm is known.
 import * as z from "zod";
-import { answerOnlyArguments } from "../../agents/claude/whole-events.ts";
+import type { AnswerFormat } from "../../agents/agent.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { CellRecord, Rating } from "../attempt/records.ts";
 import { totalOf } from "../rule/row.ts";
@@ -23,7 +23,7 @@ export function judgeRequest(
   probe: Probe,
   rubric: string[],
   { steps, reply }: CellRecord,
-): { prompt: string; args: string[] } {
+): { prompt: string; answerFormat: AnswerFormat } {
   const task =
     probe.kind === "q"
       ? [
@@ -41,7 +41,7 @@ export function judgeRequest(
   const { $schema: _, ...shape } = z.toJSONSchema(probe.kind === "q" ? criteriaSchema : adherenceSchema);
   return {
     prompt: ["# The developer's request", probe.prompt, ...task, "# The agent's work", work, question].join("\n\n"),
-    args: answerOnlyArguments(INSTRUCTIONS, shape),
+    answerFormat: { schema: shape, onlyInstructions: INSTRUCTIONS },
   };
 }
 

@@ -1,4 +1,4 @@
-import { wholeEventsOf } from "../../agents/claude/whole-events.ts";
+import type { AgentEvent } from "../../agents/agent.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { Step } from "../attempt/records.ts";
 import { hasCanary } from "../canary.ts";
@@ -18,25 +18,26 @@ export type Transcript = {
   fault?: string;
 };
 
-/** Gathers a bounded transcript from Claude Code's lines. Canaries are looked for before anything is shortened. */
-export function gatherTranscript(canaries: string[]): { take(line: string): void; transcript(): Transcript } {
+/** Gathers a bounded transcript from the agent's events. Canaries are looked for before anything is shortened. */
+export function gatherTranscript(canaries: string[]): { take(event: AgentEvent): void; transcript(): Transcript } {
   const gathered: Transcript = { steps: [], reply: "", structured: undefined, canarySeen: false };
   let length = 0;
   return {
-    take(line) {
-      for (const event of wholeEventsOf(line)) {
-        gathered.canarySeen ||= hasCanary(event.text, canaries);
-        if (event.type === "plugin-errors") gathered.fault = `The harness did not load: ${shortened(event.text, 300)}`;
-        else if (event.type === "result") {
-          gathered.reply = shortened(event.text, MAX_LENGTH.said);
-          gathered.structured = event.structured;
-        } else if (length > MAX_TRANSCRIPT || gathered.steps.length >= MAX_STEPS) {
-          gathered.fault = "The transcript is too long to judge.";
-        } else {
-          const text = shortened(event.text, MAX_LENGTH[event.type]);
-          gathered.steps.push({ ...event, name: event.name && shortened(event.name, 100), text });
-          length += text.length;
-        }
+    take(event) {
+      if (event.type === "notice" || event.type === "setting-problem") return;
+      const whole = event.type === "tool" ? event.input : event.type === "result" ? event.reply : event.text;
+      gathered.canarySeen ||= hasCanary(whole, canaries);
+      if (event.type === "harness-error") gathered.fault = `The harness did not load: ${shortened(whole, 300)}`;
+      else if (event.type === "result") {
+        gathered.reply = shortened(whole, MAX_LENGTH.said);
+        gathered.structured = event.answer;
+      } else if (length > MAX_TRANSCRIPT || gathered.steps.length >= MAX_STEPS) {
+        gathered.fault = "The transcript is too long to judge.";
+      } else {
+        const { type, isSubagent } = event;
+        const text = shortened(whole, MAX_LENGTH[type]);
+        gathered.steps.push({ type, name: "name" in event ? shortened(event.name, 100) : undefined, text, isSubagent });
+        length += text.length;
       }
     },
     transcript() {

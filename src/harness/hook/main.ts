@@ -1,10 +1,10 @@
 // Claude Code runs this once for each event. It is a bundle of its own, which has to start about as fast as Node.
 import { readFileSync, writeFileSync } from "node:fs";
-import { isApproved } from "../../agents/claude/approval.ts";
-import { waitingMessages } from "../../agents/claude/waiting-messages.ts";
 import { HARNESS_MARK } from "../../inbox/paths.ts";
+import { waitingMessages } from "../../inbox/waiting-messages.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
 import { recordEvent } from "../state.ts";
+import { isApproved } from "./approval.ts";
 import { contextFor } from "./context.ts";
 import { judgeCall } from "./guard.ts";
 import { type HookInput, parseHookInput } from "./input.ts";

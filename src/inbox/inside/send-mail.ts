@@ -1,7 +1,7 @@
-import { postToGate } from "../../agents/claude/post-to-gate.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { type Letter, MAX_MAIL_LENGTH } from "../mail.ts";
 import { MAIL_PATHS } from "../paths.ts";
+import { postToGate } from "../post-to-gate.ts";
 
 /** Resolves once the gate has stored the letter for the warden. */
 export async function sendLetter(letter: Letter): Promise<void> {

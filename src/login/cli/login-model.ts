@@ -1,4 +1,4 @@
-import { setupToken } from "../../agents/claude/control/setup-token.ts";
+import { agent } from "../../agents/index.ts";
 import { openSite } from "../../box/cli/open-host.ts";
 import { canAsk } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
@@ -10,6 +10,7 @@ import { openInBrowser } from "./browser.ts";
 import { type LoginPlace, storeModelLogin } from "./login-job.ts";
 import { loginRoute, preparePlace } from "./login-site.ts";
 import { readSecret } from "./secret-input.ts";
+import { signIn } from "./sign-in.ts";
 
 async function readKey(): Promise<string> {
   if (canAsk()) note("Make an API key in the Claude Console. To use a subscription instead, add --subscription.");
@@ -25,17 +26,10 @@ async function readKey(): Promise<string> {
   return key;
 }
 
-function signIn(engine: Engine, { image, programs, gateNetwork, extraCa, walls }: LoginPlace): Promise<string> {
+function subscriptionToken(engine: Engine, place: LoginPlace): Promise<string> {
   note("Anthropic's terms limit how a subscription may be used outside its own apps. Read them first.");
-  const setting = {
-    image,
-    agentFolder: programs.agent,
-    network: gateNetwork,
-    extraCa,
-    proxyUrl: walls.network.upstream_proxy,
-  };
-  return setupToken(engine, setting, (url) => {
-    note(`\nSign in at this address, which Claude Code gave:\n\n  ${url}\n`);
+  return signIn(engine, place, (url) => {
+    note(`\nSign in at this address, which ${agent.name} gave:\n\n  ${url}\n`);
     openInBrowser(url);
     return readSecret("code from that page");
   });
@@ -55,7 +49,7 @@ export async function loginModel(options: BoxOptions & { subscription?: boolean;
   const site = await openSite(options);
   const route = await loginRoute(site, options);
   const place = { ...route, ...(await preparePlace(site, route)) };
-  const token = key ?? (await signIn(site.engine, place));
+  const token = key ?? (await subscriptionToken(site.engine, place));
   note(`Checking it with ${new URL(place.walls.model.url).host}...`);
   const login = await storeModelLogin(site.engine, place, token, options.workspace);
   if (options.json) return sayJson(login);

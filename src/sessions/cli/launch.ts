@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { agentEnvironment, interactiveCommand } from "../../agents/claude/setup.ts";
+import { agent } from "../../agents/index.ts";
 import { attach, hasTerminal } from "../../box/cli/attach.ts";
 import { commandFor, openRunningBox } from "../../box/cli/open-box.ts";
 import { readInstalled } from "../../box/control/installed.ts";
@@ -9,9 +9,7 @@ import { PATHS } from "../../box/paths.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { textOnly } from "../../lib/commands.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
-
-// tmux would close the screen with the agent, and take the reason for a failure with it.
-const KEEP_ERRORS_SHOWN = '"$@" || { printf "\\nClaude Code ended with exit code %s. Press Enter. " $?; read -r _; }';
+import keepErrorsShown from "./keep-errors-shown.sh?raw";
 
 async function launch(options: BoxOptions): Promise<void> {
   if (!hasTerminal())
@@ -36,14 +34,9 @@ async function launch(options: BoxOptions): Promise<void> {
     "-s",
     "agent",
   ];
-  const agent = [
-    "sh",
-    "-c",
-    KEEP_ERRORS_SHOWN,
-    "launch",
-    ...inSubfolder(installed.project.folder, interactiveCommand(installed.model)),
-  ];
-  process.exitCode = await attach(engine, box.name, [...tmux, "--", ...agent], agentEnvironment(logins.model.kind));
+  const interactive = inSubfolder(installed.project.folder, agent.interactiveCommand(installed.model));
+  const command = [...tmux, "--", "sh", "-c", keepErrorsShown, agent.name, ...interactive];
+  process.exitCode = await attach(engine, box.name, command, agent.environment(logins.model.kind));
 }
 
 export function define(command: Command): void {

@@ -1,5 +1,4 @@
 // What a session asks of the box besides the agent. The box may answer anything, or never.
-import { smallProgram } from "../../agents/claude/setup.ts";
 import { aroundPauses, within } from "../../box/control/timeouts.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
@@ -21,9 +20,14 @@ async function ask(engine: Engine, box: string, spec: ExecSpec, input?: string):
   return answer?.exitCode === 0 && !answer.isCut ? answer.stdout : undefined;
 }
 
-/** Ends what sessions left running, and resolves to whether all of it was seen to be gone. */
-export async function endSessionProcesses(engine: Engine, box: string): Promise<boolean> {
-  const spec = { command: smallProgram("sweep"), env: { NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" } };
+/**
+ * Ends what sessions left running, and resolves to whether all of it was seen to be gone. To end `only` one session,
+ * it needs that session's wrapper: root in the box cannot read the variables of another user's process.
+ */
+export async function endSessionProcesses(engine: Engine, box: string, only?: { session: string; wrapper: string[] }) {
+  const sweep = [`${PATHS.node}/bin/node`, `${PATHS.program}/sweep.js`];
+  const command = only ? [...only.wrapper, ...sweep, only.session] : sweep;
+  const spec = { command, env: { NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" } };
   return (await ask(engine, box, spec)) !== undefined;
 }
 

@@ -12,7 +12,7 @@ afterEach(() => vi.useRealTimers());
 function begin() {
   const connection = new Duplex({ read() {}, write: (_chunk, _encoding, done) => done() });
   const controller = new AbortController();
-  const watch = { onLine() {}, signal: controller.signal, maxSilenceMs: 30 * MINUTE, maxLengthMs: 60 * MINUTE };
+  const watch = { onEvent() {}, signal: controller.signal, maxSilenceMs: 30 * MINUTE, maxLengthMs: 60 * MINUTE };
   async function print(event) {
     const line = Buffer.from(`${JSON.stringify(event)}\n`);
     connection.push(Buffer.concat([Buffer.from([1, 0, 0, 0, 0, 0, 0, line.length]), line]));

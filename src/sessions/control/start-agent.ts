@@ -1,11 +1,6 @@
 import { once } from "node:events";
-import {
-  agentEnvironment,
-  HEADLESS_ENVIRONMENT,
-  LIST_SETTINGS_VARIABLE,
-  repairCommand,
-  sessionCommand,
-} from "../../agents/claude/setup.ts";
+import type { AnswerFormat } from "../../agents/agent.ts";
+import { agent } from "../../agents/index.ts";
 import { within } from "../../box/control/timeouts.ts";
 import { BOX_ENVIRONMENT, inSubfolder } from "../../box/environment.ts";
 import { PATHS } from "../../box/paths.ts";
@@ -14,18 +9,11 @@ import type { Exec } from "../../engine/exec.ts";
 import { SESSION_VARIABLE, TASK_VARIABLE } from "../../inbox/paths.ts";
 import type { LoginStatus } from "../../login/status.ts";
 import { SESSION_MARK } from "../session-processes.ts";
+import startSession from "./start-session.sh?raw";
 
 const START_WITHIN_MS = 60_000;
 /** In memory, so that it can be made on a full disk. */
 const REPAIR_HOME = "/run/walledbox-repair";
-
-// The agent starts only on a line that the warden sends after it has heard from this shell. So if the warden dies,
-// any agent that runs was already marked, and the next warden's sweep finds it.
-const HANDSHAKE = `
-  ulimit -S -w ${SESSION_MARK} 2>/dev/null || ulimit -S -x ${SESSION_MARK} 2>/dev/null
-  echo
-  read -r _ || exit 1`;
-const FRESH_HOME = `rm -rf ${REPAIR_HOME}; mkdir -p ${REPAIR_HOME}; export WALLEDBOX_REPAIR=1 HOME=${REPAIR_HOME} CLAUDE_CODE_TMPDIR=${REPAIR_HOME}; cd`;
 
 export type AgentStart = {
   box: string;
@@ -39,43 +27,36 @@ export type AgentStart = {
   task?: string;
   /** Leaves out the repository's and the user's settings, and starts in a home of its own. */
   isRepair?: boolean;
-  /** A command that Claude Code is run under. */
+  /** A command that the agent is run under. */
   wrapper?: string[];
-  /** More arguments for Claude Code. */
-  args?: string[];
+  answerFormat?: AnswerFormat;
   /** What the gate said just before. */
   gate: LoginStatus | undefined;
 };
 
-/** Resolves to a connection on which Claude Code waits for its prompt. */
-export async function startAgent(engine: Engine, start: AgentStart): Promise<Exec["connection"]> {
-  const script = `${HANDSHAKE}\n${start.isRepair ? FRESH_HOME : 'cd "$1"'} && shift && exec "$@"`;
-  const variables = { ...HEADLESS_ENVIRONMENT, [SESSION_VARIABLE]: start.session, [TASK_VARIABLE]: start.task ?? "" };
-  const agent = start.isRepair
-    ? repairCommand(start.model)
-    : inSubfolder(
-        start.folder ? undefined : start.subfolder,
-        sessionCommand(start.model, variables, start.gate?.isNative ?? false),
-      );
+/** Resolves once the agent waits for its prompt. */
+export async function startAgent(engine: Engine, start: AgentStart): Promise<Exec> {
+  const { gate, wrapper = [] } = start;
+  const repairHome = start.isRepair ? REPAIR_HOME : undefined;
+  const variables = {
+    [SESSION_VARIABLE]: start.session,
+    [TASK_VARIABLE]: start.task ?? "",
+    WALLEDBOX_REPAIR: repairHome ? "1" : "",
+  };
+  const { command, env } = agent.sessionCommand({ ...start, isNative: gate?.isNative ?? false, variables, repairHome });
+  const folder = repairHome ?? start.folder;
+  const shell = ["/bin/sh", "-c", startSession, "session", String(SESSION_MARK), folder ?? PATHS.workspace];
   const starting = engine.box(start.box).startExec({
-    command: [
-      "/bin/sh",
-      "-c",
-      script,
-      "session",
-      start.folder ?? PATHS.workspace,
-      ...(start.wrapper ?? []),
-      ...agent,
-      ...(start.args ?? []),
-    ],
+    command: [...shell, ...wrapper, ...inSubfolder(folder ? undefined : start.subfolder, command)],
     env: {
       ...BOX_ENVIRONMENT,
-      ...agentEnvironment(start.gate?.model?.kind),
-      ...variables,
-      [LIST_SETTINGS_VARIABLE]: start.isRepair ? "" : "1",
+      ...agent.environment(gate?.model?.kind),
+      ...env,
+      ...(repairHome && { HOME: repairHome }),
     },
   });
-  const { connection } = await within(START_WITHIN_MS, starting);
+  const exec = await within(START_WITHIN_MS, starting);
+  const { connection } = exec;
   // Whoever reads it meets the error.
   connection.on("error", () => {});
   try {
@@ -85,5 +66,5 @@ export async function startAgent(engine: Engine, start: AgentStart): Promise<Exe
     throw error;
   }
   connection.write("\n");
-  return connection;
+  return exec;
 }

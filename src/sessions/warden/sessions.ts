@@ -7,11 +7,12 @@ import { shortened } from "../../lib/plain-text.ts";
 import { hasDeliveredSince } from "../../network/warden/gate-log.ts";
 import type { Warden } from "../../warden/context.ts";
 import { gateStatus } from "../../warden/gate-client.ts";
-import { commitsSince, endSessionProcesses } from "../control/box-commands.ts";
+import { commitsSince, endSessionProcesses, refTips } from "../control/box-commands.ts";
 import { runSession, type SessionReport, spentSince } from "../control/session.ts";
 import type { LoopState, RunningSession } from "../loop-state.ts";
 import type { Store } from "./loop/store.ts";
-import { clearSettingAlerts, raiseSettingAlert } from "./setting-alerts.ts";
+import { recordEnd, recordStart } from "./session-record.ts";
+import { clearSettingAlerts } from "./setting-alerts.ts";
 
 const KEPT_TASK_TEXT = 2000;
 
@@ -43,7 +44,7 @@ export function newSessionId(): string {
 }
 
 function failedToRun(error: unknown): SessionReport {
-  return { outcome: "failed", summary: messageOf(error), commits: [], hasDelivered: false, hasReachedModel: false };
+  return { outcome: "failed", summary: messageOf(error), hasDelivered: false, hasReachedModel: false };
 }
 
 const logins = async () => (await gateStatus())?.logins;
@@ -64,52 +65,33 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     await restartBox(warden, "it could not run a command, as happens when its processes or memory are used up.");
   }
 
-  function recordEnd(
-    running: RunningSession,
-    report: Omit<SessionEnd, "type" | "session"> & Pick<SessionReport, "settings">,
-  ): JournalEntry {
-    const { outcome, summary, commits, costUsd } = report;
-    const outOfMemory = journal
-      .events()
-      .some(
-        (entry) => entry.type === "note" && entry.topic === "memory" && Date.parse(entry.time) >= running.startedAtMs,
-      );
-    return journal.record({
-      type: "session-ended",
-      session: running.id,
-      outcome,
-      summary,
-      commits,
-      costUsd,
-      outOfMemory,
-      settingProblems: report.settings?.problems,
-    });
-  }
-
   async function carryOut(order: SessionOrder, running: RunningSession, signal: AbortSignal): Promise<void> {
-    const { id, kind } = running;
-    const { onEntry = () => {} } = order;
-    const transcribe = journal.openTranscript(id);
-    onEntry(journal.record({ type: "session-started", session: id, kind, task: running.task }));
-    transcribe({ type: "prompt", text: order.prompt });
+    const { folder } = order;
+    const onEvent = recordStart(warden, running, order.prompt, order.onEntry);
+    let commits: SessionEnd["commits"] = [];
     const attempt = async () => {
       const [{ name, model, walls, project }] = await Promise.all([installed(), clearBox(), hooks.exchangeMail()]);
+      const startedAtMs = Date.now();
+      const [gate, tips] = await Promise.all([logins(), refTips(engine, name, folder)]);
+      const before = { folder, tips, spend: gate?.spend };
+      store.update((state) => ({ ...state, running: { ...(state.running ?? running), before } }));
       return runSession(engine, {
         ...order,
         box: name,
-        session: id,
+        session: running.id,
         model: order.model ?? model,
         subfolder: project.folder,
-        isRepair: kind === "repair" || kind === "free-space",
-        walls: walls.sessions,
+        isRepair: running.kind === "repair" || running.kind === "free-space",
+        limits: walls.sessions,
         signal,
-        logins,
-        hasDeliveredSince,
+        onEvent,
+        gate,
+        readGate: logins,
         cleanUp: clearBox,
-        onBegin: (before) =>
-          store.update((state) => ({ ...state, running: { ...(state.running ?? running), before } })),
-        onLine: (line) => onEntry(transcribe(line)),
-        onSettingProblem: (problem) => raiseSettingAlert(warden.alerts, id, problem),
+        async hasDelivered() {
+          commits = await commitsSince(engine, name, tips, folder);
+          return commits.length > 0 || hasDeliveredSince(startedAtMs);
+        },
       });
     };
     const report = await attempt().catch(failedToRun);
@@ -117,9 +99,9 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     await hooks.exchangeMail();
     const { present, problems = [] } = report.settings ?? {};
     if (present) clearSettingAlerts(warden.alerts, [...present, ...problems.map(({ setting }) => setting)]);
-    const end = recordEnd(running, report);
+    const end = recordEnd(warden, running, { ...report, commits });
     store.update((state) => ({ ...order.settle(state, report), running: undefined }));
-    onEntry(end);
+    order.onEntry?.(end);
     hooks.afterSession();
   }
 
@@ -187,7 +169,8 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
         const summary = "The warden was stopped during this session.";
         const costUsd = spentSince(spend, await logins());
         const isBorrowed = running.kind === "audit" || running.kind === "wave";
-        if (!isRecorded && !isBorrowed) recordEnd(running, { outcome: "interrupted", summary, commits, costUsd });
+        if (!isRecorded && !isBorrowed)
+          recordEnd(warden, running, { outcome: "interrupted", summary, commits, costUsd });
         store.update((state) => ({ ...settle(state), running: undefined }));
         hooks.afterSession();
       };

@@ -1,4 +1,5 @@
-import { MAX_SETTING_PROBLEMS } from "../../agents/claude/setting-problems.ts";
+import { MAX_SETTING_PROBLEMS } from "../../agents/agent.ts";
+import { agent } from "../../agents/index.ts";
 import type { Alerts } from "../../journal/alerts.ts";
 import { describeSettingProblem } from "../../journal/describe.ts";
 import type { SettingProblem } from "../../journal/entry.ts";
@@ -9,11 +10,10 @@ const raised = (alerts: Alerts) => alerts.causes().filter((cause) => cause.start
 
 /** One alert for each setting, however many sessions it gets in the way of. */
 export function raiseSettingAlert(alerts: Alerts, session: string, problem: SettingProblem): void {
-  // The box chooses the names, and could otherwise flood the owner.
   if (raised(alerts).length >= MAX_SETTING_PROBLEMS) return;
   alerts.raise({
     cause: `${PREFIX}${problem.setting}`,
-    text: `A Claude Code setting got in the agent's way: ${describeSettingProblem(problem)}`,
+    text: `A ${agent.name} setting got in the agent's way: ${describeSettingProblem(problem)}`,
     next: `See \`walledbox sessions ${session}\`. Change the setting in the box, or keep it and run \`walledbox inbox --clear\`.`,
   });
 }

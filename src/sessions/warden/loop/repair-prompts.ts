@@ -1,3 +1,4 @@
+import { agent } from "../../../agents/index.ts";
 import { PATHS } from "../../../box/paths.ts";
 import { describeEntry } from "../../../journal/describe.ts";
 import type { JournalEntry } from "../../../journal/entry.ts";
@@ -15,7 +16,7 @@ const REPAIR = `# Repair this box
 
 The agent's sessions in this box keep failing. Find the cause and mend it, with the smallest change that works. Move a broken file aside rather than delete it.
 
-Look first at what Claude Code reads as it starts: ${PATHS.workspace}/.claude/, ${PATHS.workspace}/.mcp.json, ${PATHS.workspace}/CLAUDE.md, /root/.claude/, /root/.claude.json and root's shell start-up files. Then at services that use up memory or processes, and at missing system files.`;
+Look first at what ${agent.name} reads as it starts: ${agent.startupFiles.join(", ")} and root's shell start-up files. Then at services that use up memory or processes, and at missing system files.`;
 
 const FREE_SPACE = `# Free space in this box
 

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { PATHS } from "../../box/paths.ts";
-import { MAIL_PATHS, MESSAGE_FLAG, SESSION_VARIABLE } from "../../inbox/paths.ts";
+import { PATHS } from "../box/paths.ts";
+import { MAIL_PATHS, MESSAGE_FLAG, SESSION_VARIABLE } from "./paths.ts";
 import { postToGate } from "./post-to-gate.ts";
 
 /** Takes the owner's new messages from the gate. Any that it misses are in the next session's briefing. */

@@ -1,5 +1,5 @@
-import { GATE_HOST } from "../../box/paths.ts";
-import { BOX_GATE_SOCKET } from "../../inbox/paths.ts";
+import { GATE_HOST } from "../box/paths.ts";
+import { BOX_GATE_SOCKET } from "./paths.ts";
 
 const ANSWER_WITHIN_MS = 15_000;
 

@@ -1,0 +1,100 @@
+import type { SettingProblem } from "../journal/entry.ts";
+import type { ModelKind } from "../login/status.ts";
+
+/** How the agent says that a session ended. `text` is its last words or its error, and `reply` the words alone. */
+export type AgentResult = {
+  type: "result";
+  isError: boolean;
+  text: string;
+  reply: string;
+  /** Present if the session was given an `AnswerFormat`. */
+  answer?: unknown;
+  apiStatus?: number;
+  apiError?: string;
+};
+
+/** What an agent says of itself, with nothing shortened. The box can forge any of it. */
+export type AgentEvent =
+  | { type: "said"; text: string; isSubagent?: true }
+  // `text` is the one argument that says what the call is about, and `input` is all of them, as JSON.
+  | { type: "tool"; name: string; text: string; input: string; isSubagent?: true }
+  | { type: "tool-result"; isError: boolean; text: string; isSubagent?: true }
+  | { type: "notice"; text: string }
+  | { type: "harness-error"; text: string }
+  | { type: "setting-problem"; problem: SettingProblem }
+  | AgentResult;
+
+/** The box chooses the names of its settings, and could otherwise flood the owner. */
+export const MAX_SETTING_PROBLEMS = 10;
+
+/** What the user's and the project's settings for the agent did to a session. */
+export type SettingFindings = {
+  problems: SettingProblem[];
+  /** A setting denied a call, removed a tool or stopped the session. */
+  isRestricted: boolean;
+  /** Settings that can keep the agent from starting or from reaching the model. */
+  suspects: string[];
+  /** All settings that the session ran with, if the box listed them. */
+  present: string[] | undefined;
+};
+
+/**
+ * Has a session end with an answer that fits a JSON Schema, and takes away the usual ways to push. With
+ * `onlyInstructions`, the agent has no tools, and no system prompt but that one.
+ */
+export type AnswerFormat = { schema: object; onlyInstructions?: string };
+
+export type SessionOptions = {
+  model: string;
+  /** Whether the agent goes past the gate with a login of its own, as it does in a trusted box. */
+  isNative: boolean;
+  /** Variables that the project's settings must not be able to change. */
+  variables: Record<string, string>;
+  /** An empty home folder. With one, the agent reads no setting, hook or instruction that the box wrote. */
+  repairHome?: string;
+  answerFormat?: AnswerFormat;
+};
+
+/** A harness that is switched on: its files by relative path, and the folder of the box that they go in. */
+export type HarnessBundle = { folder: string; files: Record<string, string>; memoryFolder: string };
+
+export type SetupFile = { path: string; content: string; mode?: number };
+export type AgentCommand = { command: string[]; env: Record<string, string> };
+
+/** A coding agent that runs in a box. All that differs between agents is behind this. */
+export type Agent = {
+  /** As it is called in messages. */
+  name: string;
+  version: string;
+  /** The name of its command, and of the program in its archive. */
+  executable: string;
+  /** Resolves to a checked .tgz file in `cache` that holds one folder. */
+  download(
+    cache: string,
+    architecture: "amd64" | "arm64",
+    options: { signal: AbortSignal; env: NodeJS.ProcessEnv },
+  ): Promise<string>;
+
+  /** Its command, its settings and the harness's hooks, for a box's read-only volumes. */
+  setupFiles(isNative: boolean, harness: HarnessBundle | undefined): SetupFile[];
+  /** The files that it reads as it starts, where a repair looks first. */
+  startupFiles: string[];
+  /** What its command needs in any shell of the box, for the kind of login that the gate holds. */
+  environment(login: ModelKind | undefined): Record<string, string>;
+  interactiveCommand(model: string): string[];
+  /** Its own sign-in to a subscription. On a terminal, it prints an address, takes a code and prints a token. */
+  signIn: {
+    args: string[];
+    env: Record<string, string>;
+    /** What its output so far holds. `masked` is that output with no token in it. */
+    read(output: string): { url?: string; token?: string; error?: string; masked: string };
+  };
+
+  /** An unattended session, which takes its prompt on standard input. */
+  sessionCommand(options: SessionOptions): AgentCommand;
+  /** Turns the lines that one session prints into events. A line that is not understood gives none. */
+  readSession(onEvent: (event: AgentEvent) => void): {
+    take(line: string): void;
+    finish(hasStalled: boolean): SettingFindings;
+  };
+};

@@ -1,0 +1,46 @@
+import type { SettingFindings } from "../agents/agent.ts";
+import { agent } from "../agents/index.ts";
+import { shortened } from "../lib/plain-text.ts";
+import type { SessionFacts, Verdict } from "./outcome.ts";
+import type { SessionWalls } from "./settings.ts";
+
+/** The most that is kept of any one thing that the agent says. */
+export const MAX_TEXT = 4000;
+
+/** A signal is reported as 128 plus its number. */
+const EXIT_CODES: Record<number, string> = {
+  126: "it could not be run",
+  127: "a program was not found",
+  137: "it was killed, as happens when memory runs out or the box stops",
+  139: "it crashed",
+  143: "it was told to stop",
+};
+
+export type AgentRun = Pick<SessionFacts, "result" | "endedFor"> & {
+  errorText: string;
+  exitCode?: number;
+  settings?: SettingFindings;
+};
+export type SessionLimits = Pick<SessionWalls, "max_silence_minutes" | "max_hours">;
+
+function describeEnding({ result, endedFor, errorText, exitCode }: AgentRun, verdict: Verdict, limits: SessionLimits) {
+  const said = shortened(result?.text ?? "", MAX_TEXT);
+  if (result && verdict.outcome === "failed" && !result.isError)
+    return `${agent.name} ended without asking the model anything. ${said}\n${errorText}`.trim();
+  if (result && !endedFor) return said;
+  if (endedFor === "silence") return `The agent said nothing for ${limits.max_silence_minutes} minutes.`;
+  if (endedFor === "length") return `The session reached its limit of ${limits.max_hours} hours.`;
+  if (endedFor) return "";
+  const meaning = exitCode && EXIT_CODES[exitCode];
+  const exit = exitCode === undefined ? "" : ` Its exit code was ${exitCode}${meaning ? `: ${meaning}` : ""}.`;
+  return `${agent.name} ended without a result.${exit}\n${errorText}`.trim();
+}
+
+/** The agent's last words, or why the session ended without any. */
+export function summarize(run: AgentRun, verdict: Verdict, limits: SessionLimits): string {
+  const ending = describeEnding(run, verdict, limits);
+  const { suspects = [] } = run.settings ?? {};
+  const isUnexplained = ["failed", "stalled"].includes(verdict.outcome) && !verdict.hasReachedModel;
+  if (!isUnexplained || suspects.length === 0) return ending;
+  return `${ending}\nThese settings can keep ${agent.name} from reaching the model: ${suspects.join(", ")}.`;
+}
