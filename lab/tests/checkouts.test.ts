@@ -67,10 +67,10 @@ async function completeTask(box, checkout) {
 }
 
 /** What an audit or a wave needs of the warden to run its commands. */
-const workshopIn = (box, repository?) => ({
+const runContextIn = (box, repository?) => ({
   id: "test",
   repository,
-  sh: ({ script, args }) => box.cli(["exec", "--", "bash", "-eo", "pipefail", "-c", script, "walledbox", ...args]),
+  exec: (command) => box.cli(["exec", "--", ...command]),
 });
 
 test("a whole clone", async () => {
@@ -129,7 +129,7 @@ test("a partial clone, on a Debian 12 image, through a snapshot and into an audi
 
   await succeeds(box.cli(["cp", join(origin, ".git"), ":/srv/walledbox.git"]));
   await succeeds(box.sh("git config url.file:///srv/.insteadOf https://origin.invalid/"));
-  const copy = await guestCopy(workshopIn(box), "copy", await succeeds(box.sh("git rev-parse HEAD")));
+  const copy = await guestCopy(runContextIn(box), "copy", await succeeds(box.sh("git rev-parse HEAD")));
   expect(await succeeds(box.sh(`cat ${copy}/docs/CLAUDE.md`))).toBe("Advice for the docs folder alone.");
 });
 
@@ -165,9 +165,9 @@ test("a reftable checkout with an LFS object that only the owner has, which a wa
 
   const [main, side, base] = (await sh("git rev-parse main side origin/main")).split("\n");
   const fixes = [main, side, base].map((commit, issue) => ({ commit, issue, branch: `fix-${issue}` }));
-  expect(await conflictsAmong(workshopIn(box), fixes)).toMatchObject([{ issues: [0, 1], files: ["a"] }]);
+  expect(await conflictsAmong(runContextIn(box), fixes)).toMatchObject([{ issues: [0, 1], files: ["a"] }]);
   expect(await sh("git worktree list | wc -l")).toBe("1");
-  await pushCommit(workshopIn(box, repository), fixes[0]);
+  await pushCommit(runContextIn(box, repository), fixes[0]);
   const { refs, lfsObjects } = await hosts.github.repository(repository);
   expect([refs["refs/heads/fix-0"], lfsObjects.length]).toEqual([main, 1]);
 });

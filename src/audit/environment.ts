@@ -6,17 +6,30 @@ import { Failure } from "../lib/failure.ts";
 import { shortened } from "../lib/plain-text.ts";
 import type { Caps } from "../policy/limits.ts";
 import type { FiledIssue, RunReport } from "./protocol.ts";
+import guestCopyScript from "./scripts/guest-copy.sh?raw";
 
 export type Said = Output & { code: number };
 
-export type ShellWork = {
-  script: string;
-  args?: string[];
+export type CommandOptions = {
   input?: string;
   /** As a user who can change nothing of the project's. */
   asGuest?: boolean;
   withinSeconds?: number;
 };
+
+/** For a command that copies or sends a whole repository. */
+export const SLOW = { withinSeconds: 1800 };
+
+/** The command that runs one of the files in scripts/, which stops at its first error. */
+export const bash = (script: string, ...args: string[]) => [
+  "bash",
+  "-eo",
+  "pipefail",
+  "-c",
+  script,
+  "walledbox",
+  ...args,
+];
 
 export type Assignment = {
   title: string;
@@ -36,7 +49,7 @@ export type Workshop = {
   /** `OWNER/NAME`, if the box has a repository on GitHub. */
   repository: string | undefined;
   caps: Caps;
-  sh(command: ShellWork): Promise<Said>;
+  exec(command: string[], options?: CommandOptions): Promise<Said>;
   /** Ends early if the run is stopped. A `reason` is shown to the owner meanwhile. */
   wait(ms: number, reason?: string): Promise<void>;
   /** One session. It waits out limits, the spending cap and a missing login. */
@@ -63,8 +76,8 @@ export function requireOutput(what: string, { code, stdout, stderr, isCut }: Sai
 }
 
 /** The output of a command that must succeed. */
-export async function output(shop: Workshop, what: string, command: ShellWork): Promise<string> {
-  return requireOutput(what, await shop.sh(command));
+export async function output(shop: Workshop, what: string, command: string[], options?: CommandOptions) {
+  return requireOutput(what, await shop.exec(command, options));
 }
 
 export function endOf({ stdout, stderr }: Said, length = 3000): string {
@@ -76,22 +89,19 @@ export const RUN_FOLDER = "/var/lib/walledbox/runs";
 /** A clone at `commit` that belongs to the guest, with no remote. Gives its folder. */
 export async function guestCopy(shop: Workshop, name: string, commit: string): Promise<string> {
   const folder = `/tmp/walledbox-${shop.id}/${name}`;
-  // The diff makes a partial clone fetch the commit's files, which the guest's clone could not do.
-  const script = `cd ${PATHS.workspace}; git diff --shortstat "$(git hash-object -t tree /dev/null)" "$2" >/dev/null
-    rm -rf "$1"; mkdir -p "$1.home"; git clone -q --no-hardlinks --no-checkout ${PATHS.workspace} "$1"; cd "$1"
-    git checkout -q --detach "$2"; git remote remove origin; chown -R ${GUEST_ID}:${GUEST_ID} "$1" "$1.home"`;
-  await output(shop, "copy the repository", { script, args: [folder, commit], withinSeconds: 1800 });
+  const command = bash(guestCopyScript, PATHS.workspace, folder, commit, String(GUEST_ID));
+  await output(shop, "copy the repository", command, SLOW);
   return folder;
 }
 
 export async function removeGuestCopies(shop: Workshop): Promise<void> {
-  await shop.sh({ script: 'rm -rf "$1"', args: [`/tmp/walledbox-${shop.id}`] });
+  await shop.exec(["rm", "-rf", `/tmp/walledbox-${shop.id}`]);
 }
 
 export async function commitOf(shop: Workshop, revision: string, folder: string = PATHS.workspace): Promise<string> {
-  const script = 'git -C "$1" rev-parse --verify --end-of-options "$2^{commit}"';
+  const command = ["git", "-C", folder, "rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`];
   return z
     .string()
     .regex(/^[0-9a-f]{40,64}$/)
-    .parse((await output(shop, `find the commit ${revision}`, { script, args: [folder, revision] })).trim());
+    .parse((await output(shop, `find the commit ${revision}`, command)).trim());
 }

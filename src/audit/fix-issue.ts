@@ -2,9 +2,12 @@ import * as z from "zod";
 import { PATHS } from "../box/paths.ts";
 import { ask } from "./ask.ts";
 import type { Chosen } from "./choose-issues.ts";
-import { commitOf, endOf, guestCopy, output, RUN_FOLDER, type Workshop } from "./environment.ts";
+import { bash, commitOf, endOf, guestCopy, output, RUN_FOLDER, SLOW, type Workshop } from "./environment.ts";
 import { asData } from "./markdown.ts";
 import type { WaveOrder } from "./protocol.ts";
+import commitRest from "./scripts/commit-rest.sh?raw";
+import makeWorktree from "./scripts/make-worktree.sh?raw";
+import runLine from "./scripts/run-line.sh?raw";
 
 export type Ground = { shop: Workshop; order: WaveOrder; base: string; testCommand: string };
 
@@ -16,14 +19,6 @@ export type Fix = { issue: number; title: string; branch: string; tries: number 
 export const branchOf = (shop: Workshop, issue: number) => `wave/issue-${issue}-${shop.id.slice(-4)}`;
 
 const TESTS_WITHIN_SECONDS = 3600;
-
-// The main checkout lends its objects and its list of branches, and nothing else.
-const MAKE_WORKTREE = `[ -e "$1/.git" ] && git -C "$1" status >/dev/null && exit
-rm -rf "$1"; exec 9>/run/walledbox-worktree.lock; flock 9; cd ${PATHS.workspace}; git worktree prune
-git show-ref -q --verify "refs/heads/$2" || git branch --no-track "$2" "$3"; git worktree add -q "$1" "$2"`;
-
-const COMMIT_THE_REST = `cd "$1"; rm -f "$(git rev-parse --git-path index.lock)"; git add -A; git diff --cached --quiet || git commit -q -m "$3"
-[ "$(git symbolic-ref -q --short HEAD)" = "$2" ] || git checkout -q -B "$2"`;
 
 function developerPrompt({ testCommand }: Ground, { number, title, body }: Chosen, feedback: string): string {
   return [
@@ -51,15 +46,15 @@ export async function fixIssue(ground: Ground, issue: Chosen, onOutput: (text: s
   const branch = branchOf(shop, number);
   const folder = `${RUN_FOLDER}/${shop.id}/${number}`;
   const outline = { issue: number, title, branch };
-  await output(shop, "make a worktree", { script: MAKE_WORKTREE, args: [folder, branch, base], withinSeconds: 1800 });
+  await output(shop, "make a worktree", bash(makeWorktree, PATHS.workspace, folder, branch, base), SLOW);
+  const git = (...args: string[]) => shop.exec(["git", "-C", folder, ...args]);
 
   async function commitWork(): Promise<{ commit: string } | { problem: string }> {
-    const committed = await shop.sh({ script: COMMIT_THE_REST, args: [folder, branch, `Resolve issue ${number}`] });
+    const committed = await shop.exec(bash(commitRest, folder, branch, `Resolve issue ${number}`));
     if (committed.code !== 0) return { problem: `The work could not be committed:\n${endOf(committed)}` };
-    const git = async (script: string) => (await shop.sh({ script: `cd "$1"; ${script}`, args: [folder, base] })).code;
-    if ((await git('git merge-base --is-ancestor "$2" HEAD')) !== 0)
+    if ((await git("merge-base", "--is-ancestor", base, "HEAD")).code !== 0)
       return { problem: `The branch must build on ${base}.` };
-    return (await git('git diff --quiet "$2" HEAD')) === 0
+    return (await git("diff", "--quiet", base, "HEAD")).code === 0
       ? { problem: "Nothing was changed." }
       : { commit: await commitOf(shop, "HEAD", folder) };
   }
@@ -67,13 +62,11 @@ export async function fixIssue(ground: Ground, issue: Chosen, onOutput: (text: s
   async function test(commit: string): Promise<{ commit: string; testOutput: string } | { problem: string }> {
     // What a run of the tests leaves behind must not pass for the developer's work.
     const clean = () =>
-      shop.sh({ script: 'cd "$1"; git reset -q --hard "$2"; git clean -qfd', args: [folder, commit] });
+      git("reset", "-q", "--hard", commit).then((reset) => (reset.code ? reset : git("clean", "-qfd")));
     const cleaned = await clean();
     if (cleaned.code !== 0) return { problem: `The worktree could not be put back to the commit:\n${endOf(cleaned)}` };
     onOutput(`running ${testCommand}\n`);
-    const said = await shop.sh({
-      script: 'cd "$1"; CI=true exec bash -c "$2" 2>&1',
-      args: [folder, testCommand],
+    const said = await shop.exec(bash(runLine, folder, "CI=true", testCommand), {
       withinSeconds: TESTS_WITHIN_SECONDS,
     });
     await clean();

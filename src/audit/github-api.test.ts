@@ -14,7 +14,7 @@ function boxSaying(...replies) {
   const waitsMs = [];
   const shop = {
     repository: "acme/kit",
-    sh: async () => (replies.length > 1 ? replies.shift() : replies[0]),
+    exec: async () => (replies.length > 1 ? replies.shift() : replies[0]),
     wait: async (ms) => void waitsMs.push(ms),
   };
   return { shop, waitsMs };

@@ -39,7 +39,7 @@ export async function callGithub<T>(shop: Workshop, { path, filter, schema, fiel
   const args = [target, "--include", "--jq", filter, ...(fields ? ["--input", "-"] : [])];
   if (fields) await shop.wait(BEFORE_WRITE_MS);
   for (let waits = 0; ; waits++) {
-    const said = await shop.sh({ script: `${PATHS.bin}/gh api "$@"`, args, input: fields && JSON.stringify(fields) });
+    const said = await shop.exec([`${PATHS.bin}/gh`, "api", ...args], { input: fields && JSON.stringify(fields) });
     const reply = parseReply(said.stdout);
     const statedMs = rateLimitWaitMs(reply, Date.now());
     if (statedMs === undefined) {

@@ -6,12 +6,14 @@ import { shortened } from "../lib/plain-text.ts";
 import { agentsAtOnce, authorsInDoubt, chooseIssues } from "./choose-issues.ts";
 import { type Conflict, conflictsAmong, describeConflict, openPullRequest } from "./deliver.ts";
 import {
+  bash,
   CommandFailure,
   commitOf,
   output,
   type Plan,
   RUN_FOLDER,
   removeGuestCopies,
+  SLOW,
   type Workshop,
 } from "./environment.ts";
 import { ownIssues } from "./file-issues.ts";
@@ -19,14 +21,7 @@ import { branchOf, type Fix, fixIssue } from "./fix-issue.ts";
 import { canPush, defaultBranch, type Issue, listIssues, listPullRequests } from "./github.ts";
 import { fenced, inline } from "./markdown.ts";
 import type { RunReport, WaveOrder } from "./protocol.ts";
-
-const GUESS_TESTS = `cd ${PATHS.workspace}; has() { git cat-file -e "$commit:$1" 2>/dev/null; }; commit=$1
-if has package.json && git show "$commit:package.json" | jq -e .scripts.test >/dev/null; then echo 'npm test'
-elif has go.mod; then echo 'go test ./...'
-elif has Cargo.toml; then echo 'cargo test'
-elif has pom.xml; then echo 'mvn test'
-elif has Makefile && git grep -q '^test:' "$commit" -- Makefile; then echo 'make test'
-elif has pyproject.toml || has pytest.ini; then echo 'python3 -m pytest'; fi`;
+import guessTests from "./scripts/guess-tests.sh?raw";
 
 async function survey(shop: Workshop, order: WaveOrder) {
   const filed = ownIssues(shop);
@@ -49,11 +44,12 @@ async function survey(shop: Workshop, order: WaveOrder) {
 
   const into = shop.repository && (await defaultBranch(shop));
   const fetched = "refs/walledbox-wave/base";
-  const script = `git -C ${PATHS.workspace} fetch -q --no-write-fetch-head "https://github.com/$1.git" "+refs/heads/$2:${fetched}"`;
-  if (into) await output(shop, `fetch ${into}`, { script, args: [shop.repository ?? "", into], withinSeconds: 1800 });
+  const fetch = ["fetch", "-q", "--no-write-fetch-head", `https://github.com/${shop.repository}.git`];
+  const command = ["git", "-C", PATHS.workspace, ...fetch, `+refs/heads/${into}:${fetched}`];
+  if (into) await output(shop, `fetch ${into}`, command, SLOW);
   const base = await commitOf(shop, into ? fetched : "HEAD");
   const testCommand =
-    order.testCommand ?? (await output(shop, "look for tests", { script: GUESS_TESTS, args: [base] })).trim();
+    order.testCommand ?? (await output(shop, "look for tests", bash(guessTests, PATHS.workspace, base))).trim();
   if (!testCommand)
     throw usageFailure("The project's test command cannot be guessed.", 'Name it with --test "COMMAND".');
   return { ...choice, into, base, testCommand };
@@ -122,10 +118,8 @@ export async function planWave(shop: Workshop, order: WaveOrder): Promise<Plan> 
       signal.throwIfAborted();
       fixes.set(fix.issue, { ...fix, ...end });
     }
-    await shop.sh({
-      script: `rm -rf "$1"; git -C ${PATHS.workspace} worktree prune`,
-      args: [`${RUN_FOLDER}/${shop.id}`],
-    });
+    await shop.exec(["rm", "-rf", `${RUN_FOLDER}/${shop.id}`]);
+    await shop.exec(["git", "-C", PATHS.workspace, "worktree", "prune"]);
     await removeGuestCopies(shop);
     return undefined;
   };

@@ -5,34 +5,23 @@ import { partName } from "../../box/names.ts";
 import { SESSION_VARIABLE } from "../../inbox/paths.ts";
 import { Failure } from "../../lib/failure.ts";
 import { githubRepository } from "../../policy/repository.ts";
-import type { ShellWork, Workshop } from "../environment.ts";
+import type { CommandOptions, Workshop } from "../environment.ts";
 import type { Run } from "../protocol.ts";
 import { AS_GUEST, type Bench, runAssignment } from "./run-session.ts";
 
 const USUAL_SECONDS = 300;
 
-async function sh(
+async function exec(
   { warden: { engine }, installed, signal }: Bench,
   id: string,
-  { script, args = [], input, asGuest, withinSeconds = USUAL_SECONDS }: ShellWork,
+  args: string[],
+  { input, asGuest, withinSeconds = USUAL_SECONDS }: CommandOptions = {},
 ) {
   signal.throwIfAborted();
   const box = partName(installed.name, "box");
   const startedAt = () => engine.container(box).state();
   const before = await startedAt();
-  const command = [
-    ...(asGuest ? AS_GUEST : []),
-    "timeout",
-    "--kill-after=5",
-    String(withinSeconds),
-    "bash",
-    "-eo",
-    "pipefail",
-    "-c",
-    script,
-    "walledbox",
-    ...args,
-  ];
+  const command = [...(asGuest ? AS_GUEST : []), "timeout", "--kill-after=5", String(withinSeconds), ...args];
   // Marked as a session's, so that whatever it leaves running ends with the run.
   const env = { ...BOX_ENVIRONMENT, [SESSION_VARIABLE]: id, GIT_TERMINAL_PROMPT: "0" };
   const { exitCode, ...said } = await aroundPauses(engine, installed.name, () =>
@@ -50,7 +39,7 @@ export function realWorkshop(bench: Bench, { id, order }: Run, showWait: (reason
     id,
     repository: githubRepository(installed.walls.repository.url),
     caps: installed.caps,
-    sh: (command) => sh(bench, id, command),
+    exec: (command, options) => exec(bench, id, command, options),
     async wait(ms, reason) {
       showWait(reason);
       await sleep(ms, undefined, { signal }).finally(() => showWait());

@@ -10,13 +10,9 @@ import { say, sayJson, sayTable } from "../../../cli/output.ts";
 import { tarOf } from "../../../engine/archive.ts";
 import { jsonOf } from "../../../lib/lines.ts";
 import { IMPORTED_SETTINGS, ownSettingsIn } from "./import-own-settings.ts";
+import unpackSettings from "./unpack-settings.sh?raw";
 
 // Claude Code's own commands, run in the box. They keep all in /root, which outlasts a rebuild.
-
-const UNPACK = `mkdir -p /root/.claude; cd /root/.claude; tar -xo --backup=numbered
-[ -e ${IMPORTED_SETTINGS} ] || exit 0
-[ -s settings.json ] || echo {} >settings.json
-jq -s '.[0] * .[1]' settings.json ${IMPORTED_SETTINGS} >settings.new; mv --backup=numbered settings.new settings.json; rm ${IMPORTED_SETTINGS}`;
 
 async function inBox(options: BoxOptions, command: string[], input?: Buffer): Promise<string> {
   const { engine, box } = await openRunningBox(options, ["box"]);
@@ -40,7 +36,7 @@ async function list(options: BoxOptions): Promise<void> {
     claude(options, "plugin", "list", "--json").then(namesIn),
     claude(options, "plugin", "marketplace", "list", "--json").then(namesIn),
     // `claude mcp list` would start each server.
-    inBox(options, ["sh", "-c", "jq -r '.mcpServers // {} | keys[]' /root/.claude.json 2>/dev/null || true"]),
+    inBox(options, ["jq", "-r", ".mcpServers // {} | keys[]", "/root/.claude.json"]).catch(() => ""),
   ]);
   const mcpServers = servers.split("\n").filter(Boolean);
   if (options.json) return sayJson({ plugins, marketplaces, mcpServers });
@@ -50,7 +46,8 @@ async function list(options: BoxOptions): Promise<void> {
 
 async function importOwn(options: BoxOptions & { from?: string }): Promise<void> {
   const { files, leftOut } = ownSettingsIn(options.from ?? process.env.CLAUDE_CONFIG_DIR ?? join(homedir(), ".claude"));
-  if (files.length > 0) await inBox(options, ["sh", "-euc", UNPACK], await tarOf(files));
+  if (files.length > 0)
+    await inBox(options, ["sh", "-euc", unpackSettings, "import", IMPORTED_SETTINGS], await tarOf(files));
   const imported = files.map(({ path }) => (path === IMPORTED_SETTINGS ? "settings.json" : path));
   if (options.json) sayJson({ imported, leftOut });
   else
