@@ -1,7 +1,7 @@
 // What a user of the release relies on still works. lab/released/regenerate recorded the fixtures from the release.
 // If a test here fails, fix the program: the fixtures change only with a new release.
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -82,6 +82,19 @@ describe("config files", () => {
     const { stdout, stderr } = walledbox(home, "harness", "status", "--local", "--json");
     expect(stderr).toBe("");
     expect(JSON.parse(stdout)).toMatchObject({ invariants: 2 });
+  });
+});
+
+describe("an eval that the release ran", () => {
+  const { home, files, printed } = JSON.parse(fixture("eval.json"));
+
+  test.for(Object.keys(printed))("walledbox %s prints what it did", (line) => {
+    const folder = realpathSync(folderWith(files));
+    const { status, stdout, stderr } = walledbox(folder, ...line.split(" "), "--json");
+    expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+    // Sentences for people may be reworded.
+    const { reasons: _reasons, notes: _notes, ...facts } = printed[line];
+    expect(JSON.parse(stdout.replaceAll(folder, home).replaceAll(root, "PACKAGE/"))).toMatchObject(facts);
   });
 });
 

@@ -6,6 +6,7 @@ import { remove, system } from "../programs.ts";
 import { hosts } from "../support/hosts.ts";
 import { lab } from "../support/lab.ts";
 import { succeeds } from "../support/run.ts";
+import { RELEASED_FOLDER } from "./build.ts";
 import { installReleased, released } from "./install.ts";
 
 /** A plan holds its own paths, so this one is the same on every machine. */
@@ -46,7 +47,7 @@ export async function recordEval() {
   });
   system("cp", ["--archive", join(lab.home, "defaults"), join(lab.home, "cache"), HOME]);
   const options = { cwd: HOME, env: { WALLEDBOX_HOME: HOME }, timeoutMs: 1_200_000 };
-  const report = async (line: string) => JSON.parse(await succeeds(released([...line.split(" "), "--json"], options)));
+  const report = (line: string) => succeeds(released([...line.split(" "), "--json"], options));
   await report("eval plan --baseline ./old --candidate ./new --suite suite --repeats 1 --out plan");
   await report("eval run plan --max-cost 50");
 
@@ -56,7 +57,7 @@ export async function recordEval() {
     "eval run plan",
   ];
   const printed: Record<string, unknown> = {};
-  for (const line of lines) printed[line] = await report(line);
+  for (const line of lines) printed[line] = JSON.parse((await report(line)).replaceAll(RELEASED_FOLDER, "PACKAGE"));
   // The reports are left out, since each run writes them again.
   const stored = /^(evals\/|new\/|harness\.toml|plan\/(cells\/|plan\.json|inputs\.json|results\.csv))/;
   const paths = readdirSync(HOME, { recursive: true, encoding: "utf8" }).filter((path) => stored.test(path));
