@@ -88,7 +88,11 @@ export function wardenSpec(
     host.permitFolder ? readOnly(host.permitFolder.path, PATHS.permit, "bind") : readOnly(PERMIT_VOLUME, PATHS.permit),
     ...mountsOf(installed.name, { readOnly: ["setup", "log", "warden-gate", "snapshots"], writable: ["journal"] }),
   ];
-  const env = { WALLEDBOX_PERMIT: host.permitFolder?.inode ?? "", WALLEDBOX_ENGINE_SOCKET: host.socketPath };
+  const env = {
+    WALLEDBOX_BOX_NAME: installed.name,
+    WALLEDBOX_PERMIT: host.permitFolder?.inode ?? "",
+    WALLEDBOX_ENGINE_SOCKET: host.socketPath,
+  };
   const spec = helperSpec({ ...roleOf(installed, "warden", mounts), capabilities: ["DAC_OVERRIDE"], env });
   return { ...spec, restarts: true, tmpfs: { "/run": "mode=700" } };
 }

@@ -19,6 +19,7 @@ import { packageVersion } from "../lib/package-files.ts";
 import login from "../login/cli/commands.ts";
 import network from "../network/cli/commands.ts";
 import proposals from "../proposals/cli/commands.ts";
+import providers from "../providers/cli/commands.ts";
 import sessions from "../sessions/cli/commands.ts";
 import status from "../status/cli/commands.ts";
 import storage from "../storage/cli/commands.ts";
@@ -36,6 +37,7 @@ const FEATURES: Commands[] = [
   box,
   doctor,
   backups,
+  providers,
   journal,
   dashboard,
   kill,

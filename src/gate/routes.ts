@@ -1,6 +1,6 @@
 import { PATHS } from "../box/paths.ts";
 import { githubRoute } from "../forges/github/gate/github-route.ts";
-import { messageOf } from "../lib/failure.ts";
+import { explainError } from "../lib/failure.ts";
 import { credentialStore } from "../login/gate/credential-store.ts";
 import type { LoginStatus } from "../login/status.ts";
 import type { Installed } from "../policy/installed.ts";
@@ -34,10 +34,11 @@ export function createRoutes(
       try {
         return read();
       } catch (error) {
-        problems.push(messageOf(error));
+        problems.push(explainError(error));
         return undefined;
       }
     }
+    reading(store.proxyLogin);
     const login = reading(model.login) ?? null;
     const spend = reading(() => model.spend(login?.kind === "subscription"));
     return { model: login, github: reading(github.login), spend, answers: model.answers(), problems };

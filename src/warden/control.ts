@@ -10,7 +10,7 @@ import {
 import { Failure } from "../lib/failure.ts";
 import { jsonOf, linesOf } from "../lib/lines.ts";
 
-type Handler = (request: WardenRequest, reply: (reply: WardenReply) => void) => Promise<void>;
+export type Handler = (request: WardenRequest, reply: (reply: WardenReply) => void) => Promise<void>;
 
 const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 

@@ -7,7 +7,7 @@ import { lastTally } from "../box/warden/shutdown.ts";
 import { createKeeper } from "../box/warden/supervisor.ts";
 import { startCanary } from "../check/warden/canary.ts";
 import { readInstalled } from "../config/read-installed.ts";
-import { connectEngine } from "../engine/client.ts";
+import { connectEngine, type Engine } from "../engine/client.ts";
 import { askGateToSend } from "../heartbeat/warden/gate-request.ts";
 import { startHeartbeat } from "../heartbeat/warden/heartbeat.ts";
 import { openOutbox } from "../heartbeat/warden/outbox.ts";
@@ -20,13 +20,13 @@ import { watchAttempts } from "../network/warden/blocked-attempts.ts";
 import { openProposals } from "../proposals/warden/proposals.ts";
 import { startLoop } from "../sessions/warden/loop/loop.ts";
 import { startStorageWatch } from "../storage/warden/watch.ts";
-import { serveControl } from "./control.ts";
-import { gateStatus } from "./gate-client.ts";
+import type { Warden } from "./context.ts";
+import { type Handler, serveControl } from "./control.ts";
+import { watchGateRecords } from "./gate-records.ts";
+import { guardRecords, type RecordGuard } from "./unreadable-records.ts";
 
 /** In case an event is missed. */
 const LOOK_EVERY_MS = 30_000;
-
-const installed = async () => readInstalled();
 
 /** The warden is crash-only: on any error it ends, and the engine starts it again. */
 export async function main(): Promise<void> {
@@ -35,27 +35,46 @@ export async function main(): Promise<void> {
   process.on("SIGTERM", () => beforeEnd().finally(() => process.exit(0)));
 
   const engine = await connectEngine({ host: `unix://${PATHS.engineSocket}` });
-  const box = boxFilter((await installed()).name);
-  if ((await engine.volumes.list(box)).length === 0)
+  // Not from the installed walls, which may be damaged.
+  const name = process.env.WALLEDBOX_BOX_NAME ?? "";
+  if ((await engine.volumes.list(boxFilter(name))).length === 0)
     throw new Error("The engine at the warden's socket lacks this box.");
 
+  const guard = guardRecords(engine, name);
+  const started = startParts(engine, name, guard);
+  serveControl(PATHS.wardenControl, async (request, reply) => {
+    guard.refuseWhileHeld();
+    return (await started)(request, reply);
+  });
+  beforeEnd = () => lastTally({ engine, installed: async () => readInstalled() });
+  await started.catch(guard.holdForGood);
+}
+
+/** Gives the function that answers the CLI. */
+async function startParts(engine: Engine, name: string, { installed, alertThrough }: RecordGuard): Promise<Handler> {
   // Alerts go out through the outbox, so its own damage is reported once they are open.
   const outboxDamage: Damage[] = [];
   const outbox = openOutbox(PATHS.journal, askGateToSend, (damage) => outboxDamage.push(damage));
   const journal = outbox.watching(openJournal(PATHS.journal));
   journal.record({ type: "warden-started" });
-  await watchPermit(engine, installed, journal);
-  beforeEnd = () => lastTally({ engine, installed });
+  await watchPermit(engine, name, journal);
   const keeper = createKeeper(engine, installed, journal);
   const warden = { engine, installed, journal, alerts: openAlerts(PATHS.journal, journal), keeper };
   outboxDamage.forEach(warden.alerts.reportDamage);
+  alertThrough(warden.alerts);
+  await installed();
   const [storage, recovery] = await Promise.all([startStorageWatch(warden), startRecovery(warden)]);
   const proposals = await openProposals(warden);
   const loop = await startLoop(warden, { storage, recovery, proposals });
   const runs = startRuns(warden, { loop, storage });
   const heartbeat = startHeartbeat(warden, loop.status);
 
-  serveControl(PATHS.wardenControl, async (request, reply) => {
+  watchAttempts(engine, installed);
+  startCanary(warden);
+  const askGate = watchGateRecords(warden.alerts);
+  void followContainers(warden, name);
+
+  return async (request, reply) => {
     switch (request.type) {
       case "hello":
         if ((await engine.facts()).id === request.engineId) return;
@@ -64,7 +83,7 @@ export async function main(): Promise<void> {
         await recovery.refit();
         return keeper.bringUp((event) => reply({ type: "step", event }));
       case "status": {
-        const gate = await gateStatus();
+        const gate = await askGate();
         const wired = keeper.fault() === undefined && (gate?.wired || gate?.logins.isNative || false);
         const duties = {
           loop: loop.status(),
@@ -87,11 +106,11 @@ export async function main(): Promise<void> {
       case "recovery":
         return recovery.handle(request.request, reply);
     }
-  });
+  };
+}
 
-  watchAttempts(engine, installed);
-  startCanary(warden);
-  const events = await engine.watchContainers(box);
+async function followContainers({ engine, installed, journal, keeper }: Warden, name: string): Promise<never> {
+  const events = await engine.watchContainers(boxFilter(name));
   keeper.nudge();
   setInterval(keeper.nudge, LOOK_EVERY_MS);
   const noteOutOfMemory = outOfMemoryNotes(journal, installed);

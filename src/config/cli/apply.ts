@@ -10,6 +10,7 @@ import { boxFolder, readBoxFiles } from "../box-files.ts";
 import { homeOf } from "../home.ts";
 import { type InstallOptions, installFiles } from "./install-files.ts";
 import { settingsOf } from "./installed-files.ts";
+import { recoverWalls } from "./recover-walls.ts";
 
 /** Prints what `installFiles` changed, and names the files that the changes came from. */
 export function reportApplied(
@@ -32,6 +33,11 @@ async function apply(id: string | undefined, options: InstallOptions): Promise<v
   if (options.box !== undefined) readBoxFiles(boxFolder(homeOf(process.env), checkedBoxName(options.box)));
   const opened = await (id === undefined ? openBox(options) : openRunningBox(options, ["warden"]));
   const { engine, box } = opened;
+  if (id === undefined && (await recoverWalls(opened, options))) {
+    // What was in force is unknown, so this counts as looser.
+    if (options.json) return sayJson({ name: box.name, looser: true, changes: [], recovered: true });
+    return say(`The walls of "${box.name}" are in force again.`);
+  }
   const proposal = id === undefined ? undefined : await readProposal(engine, box, id);
   const result = await installFiles(opened, options, (own, { walls }) =>
     proposal ? { ...own, walls: proposedWalls(proposal, own.walls, walls) } : own,

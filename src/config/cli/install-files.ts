@@ -26,7 +26,7 @@ import { installedFiles, requirePrevious } from "./installed-files.ts";
 import { applyInstalled } from "./put-in-force.ts";
 
 export type InstallOptions = BoxOptions & { unevaluated?: boolean; keepWalls?: boolean };
-type Opened = { engine: Engine; home: Home; box: Box };
+export type Opened = { engine: Engine; home: Home; box: Box };
 
 async function confirmWalls(box: string, changes: WallChange[], options: InstallOptions): Promise<void> {
   if (changes.length === 0) return;

@@ -28,6 +28,12 @@ async function refuseDrift(engine: Engine, installed: Installed): Promise<void> 
   throw new Failure("The quick check failed.", { output });
 }
 
+/** For a box whose record is damaged, which has nothing to go back to. */
+export async function putWithoutPrevious(site: Site, box: Box, next: Previous): Promise<void> {
+  await put(site, box, { ...next, previous: undefined, source: box.source });
+  if (box.state !== "stopped") await refuseDrift(site.engine, next.installed);
+}
+
 /** Puts `next` in force. If new walls do not come up, or do not pass the quick check, the old ones are put back. */
 export async function applyInstalled(site: Site, box: Box, previous: Previous, next: Previous): Promise<void> {
   const { source } = box;

@@ -1,5 +1,5 @@
 // The runner's decisions, with a function in place of the box. lab/tests/eval.test.ts has the box.
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
@@ -86,6 +86,17 @@ test("a better candidate ships, is noted as evaluated, and its CSV gives the sam
   expect([jobs.length, load.most]).toEqual([84, 3]);
   expect(shipReportOf(home, report.plan.candidate.hash)).toBe(report.files.html);
   expect(report).toMatchObject(decideCsv(report));
+});
+
+test("a damaged result is set aside, and is run and judged again", async () => {
+  const { folder, jobs, run } = await trial();
+  await run();
+  const [cell] = readdirSync(join(folder, "cells")).filter((name) => name.endsWith(".json") && name !== "state.json");
+  writeFileSync(join(folder, "cells", cell), "");
+  const before = jobs.length;
+  await run();
+  expect(jobs.slice(before).map(({ probe }) => (probe ? "agent" : "judge"))).toEqual(["agent", "judge"]);
+  expect(readdirSync(join(folder, "cells"))).toContain(`${cell}.damaged`);
 });
 
 test("a judge's job is the same for both arms", async () => {

@@ -5,7 +5,6 @@ import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { messageOf } from "../../lib/failure.ts";
-import type { Installed } from "../../policy/installed.ts";
 
 const LOOK_EVERY_MS = 1000;
 
@@ -15,12 +14,8 @@ export const hasPermit = () => existsSync(PATHS.permitFile);
  * Resolves only while there is a permit. Once it is gone, this ends the box and then this warden, which finishes a `kill`
  * that could not reach the engine. A container that the engine was asked to end is not restarted by it.
  */
-export async function watchPermit(
-  engine: Engine,
-  installed: () => Promise<Installed>,
-  journal: Journal,
-): Promise<void> {
-  const box = boxFilter((await installed()).name);
+export async function watchPermit(engine: Engine, name: string, journal: Journal): Promise<void> {
+  const box = boxFilter(name);
   async function endAll(): Promise<never> {
     try {
       await endContainers(engine, box, (labels) => labels[LABELS.role] !== "warden");

@@ -13,7 +13,8 @@ import { harnessPart } from "../../harness/cli/standing.ts";
 import { heartbeatPart } from "../../heartbeat/cli/status.ts";
 import { readAlerts, readEvents } from "../../journal/cli/read-journal.ts";
 import { changesBetween } from "../../lib/changes.ts";
-import { messageOf } from "../../lib/failure.ts";
+import { explainError, messageOf } from "../../lib/failure.ts";
+import { UnreadableRecord } from "../../lib/record.ts";
 import { formatSize } from "../../lib/size.ts";
 import { describeLogins } from "../../login/cli/status.ts";
 import { type Walls, wallsSchema } from "../../policy/schema.ts";
@@ -33,8 +34,15 @@ function wallsFileState(path: string, installed: Walls | undefined): { state: st
 
 async function status(options: BoxOptions): Promise<void> {
   const { engine, home, box } = await openBox(options);
+  let unreadable: string | undefined;
+  // The owner needs the rest of the status most when the walls cannot be read.
+  const noteUnreadable = (error: unknown) => {
+    if (!(error instanceof UnreadableRecord)) throw error;
+    unreadable = explainError(error);
+    return undefined;
+  };
   const [installed, events, warden] = await Promise.all([
-    readInstalled(engine, box.name),
+    readInstalled(engine, box.name).catch(noteUnreadable),
     readEvents(engine, box.name),
     box.parts.warden === "running" ? wardenStatus(engine, box.name).catch(() => undefined) : undefined,
   ]);
@@ -55,7 +63,7 @@ async function status(options: BoxOptions): Promise<void> {
       source: box.source,
       parts: box.parts,
       web,
-      fault: warden?.fault ?? null,
+      fault: unreadable ?? warden?.fault ?? null,
       limits: installed?.caps ?? null,
       wallsFile,
       logins: warden?.logins ?? null,
@@ -75,7 +83,7 @@ async function status(options: BoxOptions): Promise<void> {
       "State",
       state === "degraded" ? `degraded (${PARTS.map((part) => `${part} ${box.parts[part]}`).join(", ")})` : state,
     ],
-    ["Fault", warden?.fault],
+    ["Fault", unreadable ?? warden?.fault],
     ["Repository", box.source],
     ["Web", web ? "through the gate" : "none"],
     [

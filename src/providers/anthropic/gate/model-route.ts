@@ -3,7 +3,7 @@ import { MODEL_HOST } from "../../../box/paths.ts";
 import type { HoldBody } from "../../../gate/held-body.ts";
 import { answer, headersNamed, passReply } from "../../../gate/pass-reply.ts";
 import type { Exchange, Route } from "../../../gate/route.ts";
-import { messageOf } from "../../../lib/failure.ts";
+import { explainError, messageOf } from "../../../lib/failure.ts";
 import { shortened } from "../../../lib/plain-text.ts";
 import type { CredentialStore, ModelCredential } from "../../../login/gate/credential-store.ts";
 import type { LoginStatus } from "../../../login/status.ts";
@@ -65,7 +65,7 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
         refuse(exchange, "daily-cap", `This box has reached its daily spending cap of $${capUsd}. ${next}`);
       }
     } catch (error) {
-      refuse(exchange, "spend-record", `Spending cannot be recorded, so none is allowed. ${messageOf(error)}`);
+      refuse(exchange, "spend-record", `Spending cannot be recorded, so none is allowed. ${explainError(error)}`);
     }
     return undefined;
   }
