@@ -77,5 +77,8 @@ export const accountsSchema = z.object({
 });
 export type Accounts = z.output<typeof accountsSchema>;
 
+/** What is done in a fresh container before a saved layer is unpacked into it. */
+export type Preparation = { deletions: string[]; accounts?: Accounts };
+
 /** The first file of an archive. It is a description, and holds no wall. */
 export const ARCHIVE_DESCRIPTION = "walledbox-archive.json";

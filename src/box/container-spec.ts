@@ -61,6 +61,12 @@ export function roleCommand(program: string, role: string, ...args: string[]): s
   return ["node", `${PATHS.programs}/${program}/main.js`, role, ...args];
 }
 
+/** Runs a role in a box, on the read-only Node, which works whatever became of the box's own programs. */
+export function roleInBox(role: string, ...args: string[]) {
+  const command = [`${PATHS.node}/bin/node`, `${PATHS.program}/main.js`, role, ...args];
+  return { command, env: { WALLEDBOX_ROLE: role, NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" } };
+}
+
 type Helper = {
   role: string;
   /** Left out for a job that belongs to no one box. */

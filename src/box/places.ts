@@ -5,6 +5,7 @@ import { PATHS } from "./paths.ts";
 
 /** The volumes that a snapshot holds. Each is mounted at the top of the box, under its own name. */
 export const DATA_VOLUMES = ["workspace", "root", "home", "srv", "var"] as const;
+export const WRITABLE_VOLUMES: readonly string[] = [...DATA_VOLUMES, "tmp"];
 
 /** Scratch, the kernel's folders, and what walledbox or the engine provides. */
 const UNSAVED = [

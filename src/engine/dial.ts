@@ -12,10 +12,10 @@ function throughClient(endpoint: Endpoint): Socket {
   const client = CONTAINER_CONNECTION || CONTAINER_HOST ? "podman" : "docker";
   // One descriptor serves both directions, so the result is a real socket and can be half closed.
   // The shell stays, holding it open, so that the reason for a failure arrives before the end of the stream does.
-  const script = `${client} system dial-stdio <&3 >&3 || { echo >&2; exec 2>&-; sleep 5; }`;
+  const script = '"$0" system dial-stdio <&3 >&3 || { echo >&2; exec 2>&-; sleep 5; }';
   const chosen = Object.entries({ ...process.env, ...endpoint.variables });
   const env = Object.fromEntries(chosen.filter(([, value]) => value !== ""));
-  const child = spawn("sh", ["-c", script], { env, stdio: ["ignore", "ignore", "pipe", "pipe"] });
+  const child = spawn("sh", ["-c", script, client], { env, stdio: ["ignore", "ignore", "pipe", "pipe"] });
   const [, , stderr, socket] = child.stdio;
   if (!(socket instanceof Socket && stderr instanceof Socket)) throw new Error(`${client} could not be started`);
   let reason = "";

@@ -3,17 +3,16 @@ import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { counted, shortTime } from "../../lib/plain-text.ts";
 import { withTimeout } from "../../lib/wait.ts";
+import countScript from "./count-unsaved.sh?raw";
 import { readRecoveryState, recordedSnapshots } from "./records.ts";
 
 const ANSWER_WITHIN_MS = 10_000;
-const COUNT = `cd ${PATHS.workspace} && commits=$(git rev-list --count --branches --not --remotes) &&
-  echo $commits $(git --no-optional-locks status --porcelain | wc -l)`;
 
 /** In the box's own account, if it gives one. */
 async function unsavedWork(engine: Engine, box: Box): Promise<string | undefined> {
   if (box.parts.box !== "running") return undefined;
   const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
-  const count = engine.box(box.name).exec({ command: ["sh", "-c", COUNT] }, { signal });
+  const count = engine.box(box.name).exec({ command: ["sh", "-c", countScript, "count", PATHS.workspace] }, { signal });
   const answer = await withTimeout(ANSWER_WITHIN_MS, count);
   const [, commits, files] = /^(\d{1,9}) (\d{1,9})\n$/.exec(answer?.stdout ?? "") ?? [];
   return (

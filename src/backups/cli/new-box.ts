@@ -44,7 +44,7 @@ async function refuseFilledBox({ engine, home }: Site, name: string): Promise<vo
   if (!installed) return;
   const job = { image: installed.image, box: name, mounts: mountsOf(name, { readOnly: ["journal"] }) };
   const isFilled = async () =>
-    (await runScriptJob(engine, { ...job, script: `[ ! -e ${FILLED_RECORD} ] || echo yes` })) !== "";
+    (await runScriptJob(engine, { ...job, script: '[ ! -e "$1" ] || echo yes', args: [FILLED_RECORD] })) !== "";
   if (box.parts.warden === "missing" && !(await isFilled())) return;
   throw new Failure(`The box "${name}" exists already, with its files in ${boxFolder(home, name)}.`, {
     next: `Choose another name, or remove that box with ${commandFor(name, "destroy")}.`,

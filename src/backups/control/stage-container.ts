@@ -1,10 +1,12 @@
 // The box's next container is made whole beside the present one, so that a failure on the way changes nothing.
+
 import { randomBytes } from "node:crypto";
+import { roleInBox } from "../../box/container-spec.ts";
 import { boxSpecFor } from "../../box/control/bring-up.ts";
 import { LABELS, partName } from "../../box/names.ts";
-import { PATHS } from "../../box/paths.ts";
+import type { Container } from "../../engine/container.ts";
 import { Failure } from "../../lib/failure.ts";
-import { type Accounts, type LayerPlan, layerPlanSchema } from "../job-task.ts";
+import { type Accounts, type LayerPlan, layerPlanSchema, type Preparation } from "../job-task.ts";
 import type { Selection } from "../layer-selection.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { type Bench, pipeTask, runTask } from "./run-task.ts";
@@ -14,35 +16,16 @@ type Recipe = { image: string; parts: LayerPart[]; accounts?: Accounts };
 
 const PREPARE_WITHIN_MS = 10 * 60_000;
 
-// Runs in the fresh container before any of the box's files are in it, on the Node that needs nothing from /usr.
-const PREPARE = `
-  const fs = require("fs");
-  const { deletions, accounts } = JSON.parse(fs.readFileSync(0, "utf8"));
-  const [users, groups] = [new Map(accounts?.users), new Map(accounts?.groups)];
-  function renumber(path) {
-    const stats = fs.lstatSync(path);
-    if (path === "${PATHS.managed}") return;
-    if (users.has(stats.uid) || groups.has(stats.gid)) {
-      fs.lchownSync(path, users.get(stats.uid) ?? stats.uid, groups.get(stats.gid) ?? stats.gid);
-      if (!stats.isSymbolicLink()) fs.chmodSync(path, stats.mode);
-    }
-    if (stats.isDirectory()) for (const name of fs.readdirSync(path)) renumber(path + "/" + name);
-  }
-  if (users.size + groups.size > 0) ["/etc", "/usr", "/opt"].forEach(renumber);
-  for (const [name, text] of Object.entries(accounts?.files ?? {})) fs.writeFileSync("/etc/" + name, text);
-  for (const path of deletions) fs.rmSync(path, { recursive: true, force: true });`;
-
 export async function planOf(bench: Bench, { snapshot, selection, storeOf }: LayerPart): Promise<LayerPlan> {
   return layerPlanSchema.parse(await runTask(bench, { type: "plan-layer", snapshot, selection }, { storeOf }));
 }
 
-async function prepare({ engine }: Bench, container: string, work: object): Promise<void> {
-  await engine.container(container).start();
-  const spec = { command: [`${PATHS.node}/bin/node`, "-e", PREPARE], env: { NODE_EXTRA_CA_CERTS: "" } };
+async function prepare(container: Container, work: Preparation): Promise<void> {
+  await container.start();
   const options = { input: JSON.stringify(work), signal: AbortSignal.timeout(PREPARE_WITHIN_MS) };
-  const { exitCode, stderr } = await engine.container(container).exec(spec, options);
+  const { exitCode, stderr } = await container.exec(roleInBox("prepare-layer"), options);
   if (exitCode !== 0) throw new Failure("The new container could not be prepared.", { output: stderr });
-  await engine.container(container).stop(0);
+  await container.stop(0);
 }
 
 /** Makes a stopped container on the box's volumes, with a layer put together from `parts`. Gives its id. */
@@ -56,7 +39,7 @@ export async function stageContainer(bench: Bench, { image, accounts, ...recipe 
     engine.create({ ...boxSpecFor({ ...installed, boxImage: image }), name }),
   ]);
   const deletions = plans.flatMap((plan) => plan.deletions);
-  if (deletions.length > 0 || accounts) await prepare(bench, name, { deletions, accounts });
+  if (deletions.length > 0 || accounts) await prepare(engine.container(name), { deletions, accounts });
   for (const { snapshot, selection, storeOf } of parts) {
     const task = { type: "send-layer", snapshot, selection } as const;
     await pipeTask(bench, task, (tar) => engine.container(name).unpack(tar), { storeOf });
@@ -68,8 +51,7 @@ export async function stageContainer(bench: Bench, { image, accounts, ...recipe 
 
 /** Has a staged container take the box's place. It can be run again after any failure. */
 export async function swapIn({ engine, installed }: Bench, staged: string): Promise<void> {
-  const name = partName(installed.name, "box");
-  const current = await engine.container(name).state();
+  const current = await engine.box(installed.name).state();
   if (current?.id === staged) return;
   if (!(await engine.container(staged).state())) {
     throw new Failure("The container that was made for the box has been removed.", {
@@ -77,7 +59,7 @@ export async function swapIn({ engine, installed }: Bench, staged: string): Prom
     });
   }
   if (current) await engine.container(current.id).remove();
-  await engine.container(staged).rename(name);
+  await engine.container(staged).rename(partName(installed.name, "box"));
 }
 
 /** Removes jobs of these roles that a dead warden left, and staged containers other than `keep`. */

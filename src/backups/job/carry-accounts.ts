@@ -1,9 +1,10 @@
-import { chmodSync, lchownSync, lstatSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { lstatSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { runProgram } from "../../lib/program.ts";
 import { contentOf, tarEntries } from "../../lib/tar-entries.ts";
 import { type Accounts, BOX_IN_JOB } from "../job-task.ts";
 import { ACCOUNT_FILES } from "../layer-selection.ts";
+import { renumber } from "../renumber.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { mergeAccounts } from "./accounts.ts";
 import { savedTar } from "./restic.ts";
@@ -17,18 +18,6 @@ async function savedAccounts({ layer }: Snapshot): Promise<Record<string, string
     if (name && entry.kind === "file" && entry.size <= MAX_FILE_BYTES) files[name] = await text(contentOf(entry));
   }
   return files;
-}
-
-function renumber(path: string, accounts: Accounts): void {
-  const stats = lstatSync(path);
-  lchownSync(
-    path,
-    new Map(accounts.users).get(stats.uid) ?? stats.uid,
-    new Map(accounts.groups).get(stats.gid) ?? stats.gid,
-  );
-  // A change of owner clears the set-id bits.
-  if (!stats.isSymbolicLink()) chmodSync(path, stats.mode);
-  if (stats.isDirectory()) for (const name of readdirSync(path)) renumber(`${path}/${name}`, accounts);
 }
 
 /**

@@ -10,27 +10,10 @@ import type { Rebuilt } from "../protocol.ts";
 import { boxContainer, refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
 import { type Desk, isImageSaved, ownSnapshots } from "./context.ts";
+import installScript from "./install-packages.sh?raw";
 import { howToReach } from "./restore.ts";
 
 const INSTALL_WITHIN_MS = 60 * 60_000;
-
-// The names come on standard input. apt's note of which packages came only as dependencies is on /var, and outlives
-// the system. One package that is gone from Debian must not keep the others out.
-const INSTALL = `
-  exec 9>/run/walledbox-packages.lock
-  flock 9
-  automatic=$(awk '$1 == "Package:" { name = $2 } $0 == "Auto-Installed: 1" { print name }' /var/lib/apt/extended_states)
-  wanted=$(grep -vxF -e "$automatic")
-  [ -n "$wanted" ] || exit 0
-  install() { apt-get install -y -o DPkg::Lock::Timeout=600 -o Dpkg::Options::=--force-confold --no-install-recommends "$@"; }
-  {
-    dpkg --configure -a
-    apt-get update
-    install $wanted || for name in $wanted; do install $name; done
-  } >&2
-  for name in $wanted; do
-    dpkg-query --show --showformat='\${db:Status-Status}' $name 2>/dev/null | grep -q ^installed && echo "has $name" || echo "lacks $name"
-  done`;
 
 /** Installs the packages that a rebuild carries over. It is run again by the next warden if it is cut short. */
 export async function installCarried(desk: Desk, bench: Bench): Promise<Pick<Rebuilt, "packages" | "missingPackages">> {
@@ -41,7 +24,7 @@ export async function installCarried(desk: Desk, bench: Bench): Promise<Pick<Reb
   const { stdout, exitCode } = await bench.engine
     .box(bench.installed.name)
     .exec(
-      { command: ["sh", "-c", INSTALL], env: { ...BOX_ENVIRONMENT, DEBIAN_FRONTEND: "noninteractive" } },
+      { command: ["sh", "-c", installScript], env: { ...BOX_ENVIRONMENT, DEBIAN_FRONTEND: "noninteractive" } },
       { input: `${names.join("\n")}\n`, signal: AbortSignal.timeout(INSTALL_WITHIN_MS) },
     );
   const said = (word: string) => names.filter((name) => stdout.split("\n").includes(`${word} ${name}`));

@@ -1,4 +1,5 @@
 // The steps that bring a box up. Only the warden runs them, for `start` and after any restart, so no two ever race.
+
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import type { Engine } from "../../engine/client.ts";
 import type { ContainerState } from "../../engine/container.ts";
@@ -18,6 +19,7 @@ import { PATHS } from "../paths.ts";
 import { boxSpec } from "../spec.ts";
 import type { Step, StepOutline } from "../step-graph.ts";
 import { MissingCaps, requestCaps, verifyCaps } from "./caps.ts";
+import trustScript from "./trust.sh?raw";
 
 export const BRING_UP = [
   { id: "gate", title: "Start the gate", needs: [] },
@@ -139,26 +141,13 @@ async function relay(up: BringUp): Promise<void> {
   await startPart(up, "relay");
 }
 
-const TRUST_SCRIPT = `
-  folder=/usr/local/share/ca-certificates/walledbox
-  [ -s ${PATHS.extraCa} ] || [ -d $folder ] || exit 0
-  rm -rf $folder && mkdir -p $folder
-  csplit --quiet --elide-empty-files --prefix=$folder/extra- --suffix-format="$1-%d.crt" ${PATHS.extraCa} '/BEGIN/' '{*}'
-  update-ca-certificates
-  # Chromium and Chrome do not read that bundle. They take authorities from a policy.
-  for policies in /etc/chromium/policies/managed /etc/opt/chrome/policies/managed; do
-    mkdir -p $policies
-    awk 'BEGIN { printf "{\\"CACertificates\\": [" } /-BEGIN/ { printf "%s\\"", n++ ? ", " : ""; next }
-      /-END/ { printf "\\""; next } { printf "%s", $0 } END { print "]}" }' ${PATHS.extraCa} >$policies/walledbox.json
-  done`;
-
 /** Adds the owner's CAs to the box's own bundle, once for each container and set of CAs. This is no wall. */
 async function trust(up: BringUp): Promise<void> {
   const box = await partOf(up, "box");
   const hash = shortHash(up.installed.extraCa);
   const record = JSON.stringify({ format: 1, container: box.id, certificates: hash });
   if (existsSync(TRUSTED_RECORD) && readFileSync(TRUSTED_RECORD, "utf8") === record) return;
-  const command = ["sh", "-euc", TRUST_SCRIPT, "trust", hash];
+  const command = ["sh", "-euc", trustScript, "trust", hash, PATHS.extraCa];
   const { exitCode, stderr } = await up.engine
     .container(box.id)
     .exec({ command }, { signal: AbortSignal.timeout(TRUST_WITHIN_MS) });

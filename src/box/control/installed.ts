@@ -6,6 +6,7 @@ import { PATHS } from "../paths.ts";
 import { mountsOf } from "../volumes.ts";
 import { runScriptJob } from "./script-job.ts";
 import { setupFiles } from "./setup-files.ts";
+import writeSetup from "./write-setup.sh?raw";
 
 /** Reads a file of the set-up volume of a box that exists. The box's own container is never asked. */
 export async function readSetupFile(engine: Engine, box: string, path: string): Promise<string | undefined> {
@@ -29,28 +30,14 @@ export async function readInstalled(engine: Engine, box: string): Promise<Instal
   return text === undefined ? undefined : installedRecord.parse(text);
 }
 
-// Each file is swapped whole, and the record last, so that a write cut short is seen and done again.
-const WRITE_SETUP = `
-  new=${PATHS.setup}/.new
-  rm -rf $new
-  mkdir $new
-  cd $new
-  tar -xzmo
-  for file in $(find . ! -type d ! -path .${PATHS.installed} | cut -c2-) ${PATHS.installed}; do
-    mkdir -p "\${file%/*}"
-    cp -P --preserve=mode --remove-destination ".$file" "$file.new"
-    [ -L "$file.new" ] || sync "$file.new"
-    mv -fT "$file.new" "$file"
-  done
-  rm -rf $new`;
-
 export async function writeInstalled(engine: Engine, installed: Installed, wallsText: string): Promise<void> {
   const files = setupFiles(installed, wallsText).map((file) => ({ ...file, path: file.path.slice(1) }));
   await runScriptJob(engine, {
     image: installed.image,
     box: installed.name,
     mounts: mountsOf(installed.name, { writable: ["setup", "managed"] }),
-    script: WRITE_SETUP,
+    script: writeSetup,
+    args: [`${PATHS.setup}/.new`, PATHS.installed],
     input: gzipSync(await tarOf(files)),
   });
 }

@@ -4,8 +4,8 @@ import { Failure, messageOf } from "../../lib/failure.ts";
 import { packageFiles } from "../../lib/package-files.ts";
 import { shortHash } from "../../lib/short-hash.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { DATA_VOLUMES } from "../../storage/control/measure.ts";
 import { proxyVariables } from "../outbound.ts";
+import { WRITABLE_VOLUMES } from "../places.ts";
 import type { Step } from "../step-graph.ts";
 import { fetchImage } from "./fetch-image.ts";
 import type { Site } from "./host.ts";
@@ -36,7 +36,7 @@ export function projectImageStep({ engine, facts }: Site, installed: Installed):
     });
     // The engine would keep such a folder in a volume of its own, which no snapshot holds.
     const strays = (await engine.images.declaredVolumes(source)).filter(
-      (path) => !DATA_VOLUMES.includes(posix.resolve("/", path).slice(1)),
+      (path) => !WRITABLE_VOLUMES.includes(posix.resolve("/", path).slice(1)),
     );
     if (strays.length > 0)
       throw new Failure(`${base} declares volumes that a box could not back up: ${strays.join(", ")}.`, { next });

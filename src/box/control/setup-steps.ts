@@ -7,32 +7,25 @@ import { isTrusted } from "../../policy/profile.ts";
 import { BOX_ENVIRONMENT } from "../environment.ts";
 import { PATHS } from "../paths.ts";
 import type { Step, StepContext } from "../step-graph.ts";
+import setupScript from "./setup.sh?raw";
 
 // What is done in the box, behind the walls, once it is up.
 
-const INSTALL = `missing=$(for name; do dpkg-query --show --showformat='\${db:Status-Status}' "$name" 2>/dev/null | grep -q ^installed || echo "$name"; done)
-[ -n "$missing" ] || exit 0
-apt-get update
-apt-get install -y -o DPkg::Lock::Timeout=600 --no-install-recommends $missing`;
-
-// A command is marked once it has succeeded, so one that failed is run again by the next start.
-const RUN_ONCE = `[ ! -e "$1" ] || exit 0; cd ${PATHS.workspace}; /bin/sh -c "$2" </dev/null; mkdir -p "\${1%/*}"; : >"$1"`;
-
 export function furnishingSteps(engine: Engine, { name, addedPackages, project, walls }: Installed): Step[] {
-  async function inBox(context: StepContext, script: string, args: string[], failure: Failure): Promise<void> {
+  async function inBox(context: StepContext, args: string[], failure: Failure): Promise<void> {
     const spec = {
-      command: ["sh", "-euc", script, "walledbox", ...args],
+      command: ["sh", "-euc", setupScript, "walledbox", ...args],
       env: { ...BOX_ENVIRONMENT, DEBIAN_FRONTEND: "noninteractive" },
     };
     if ((await engine.box(name).exec(spec, context)).exitCode !== 0) throw failure;
   }
 
   const install: Step["run"] = async (context) => {
-    const script = `${isTrusted(walls) ? 'command -v docker >/dev/null || set -- "$@" docker-cli docker-buildx' : ""}\n${INSTALL}`;
+    const action = isTrusted(walls) ? "install_with_docker" : "install_packages";
     const failure = new Failure("apt could not install them.", {
       next: "Check their names in box.toml, and that the walls let the box reach Debian's mirror.",
     });
-    await context.overNetwork(() => inBox(context, script, addedPackages, failure));
+    await context.overNetwork(() => inBox(context, [action, ...addedPackages], failure));
     return undefined;
   };
 
@@ -45,7 +38,7 @@ export function furnishingSteps(engine: Engine, { name, addedPackages, project, 
       const failure = new Failure(`\`${shortened(line, 200)}\` failed.`, {
         next: "The box is up. Mend the command under [project] in box.toml, and run `walledbox install`.",
       });
-      await inBox(context, RUN_ONCE, [`${marks}/${shortHash(line)}`, line], failure);
+      await inBox(context, ["run_once", `${marks}/${shortHash(line)}`, PATHS.workspace, line], failure);
     }
     return undefined;
   };

@@ -2,9 +2,10 @@ import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { SERVICE_PATHS, STOP_ALL_WITHIN_SECONDS } from "../paths.ts";
+import stopScript from "./stop.sh?raw";
 
 const ANSWER_WITHIN_MS = 10_000;
-const STOP_ALL = `set -- ${SERVICE_PATHS.definitions}/*.json; [ -e "$1" ] || exit 0; echo; exec ${PATHS.bin}/walledbox service stop-all`;
+const STOP_ALL = ["sh", "-c", stopScript, "stop", SERVICE_PATHS.definitions, `${PATHS.bin}/walledbox`];
 
 /**
  * Asks a box's services to end, in their order. The box may never answer, so the wait is bounded and nothing throws.
@@ -13,16 +14,16 @@ const STOP_ALL = `set -- ${SERVICE_PATHS.definitions}/*.json; [ -e "$1" ] || exi
 export async function stopServices(engine: Engine, box: string): Promise<string | undefined> {
   const container = await engine.box(box).state();
   if (!container?.isRunning) return undefined;
-  const patience = new AbortController();
-  const timers = [ANSWER_WITHIN_MS, STOP_ALL_WITHIN_SECONDS * 1000].map((ms) => setTimeout(() => patience.abort(), ms));
-  const options = { signal: patience.signal, onOutput: () => clearTimeout(timers[0]) };
+  const giveUp = new AbortController();
+  const timers = [ANSWER_WITHIN_MS, STOP_ALL_WITHIN_SECONDS * 1000].map((ms) => setTimeout(() => giveUp.abort(), ms));
+  const options = { signal: giveUp.signal, onOutput: () => clearTimeout(timers[0]) };
   const answer = await Promise.race([
     engine
       .container(container.id)
-      .exec({ command: ["sh", "-c", STOP_ALL] }, options)
+      .exec({ command: STOP_ALL }, options)
       .catch(() => undefined),
     // Under a fork loop, even the start of a command hangs.
-    new Promise<undefined>((resolve) => patience.signal.addEventListener("abort", () => resolve(undefined))),
+    new Promise<undefined>((resolve) => giveUp.signal.addEventListener("abort", () => resolve(undefined))),
   ]);
   timers.forEach(clearTimeout);
   if (answer?.exitCode === 0) return undefined;

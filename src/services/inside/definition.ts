@@ -5,6 +5,7 @@ import { messageOf } from "../../lib/failure.ts";
 import { defineRecord } from "../../lib/record.ts";
 import { listRecords, saveRecord } from "../../lib/state-file.ts";
 import { SERVICE_PATHS } from "../paths.ts";
+import readSyslog from "./syslog.pl?raw";
 
 const STOP_SIGNALS = ["TERM", "INT", "QUIT", "HUP", "USR1", "USR2", "WINCH", "KILL"] as const;
 export const SERVICE_NAME = /^[a-z0-9][a-z0-9_.-]{0,63}$/i;
@@ -34,16 +35,11 @@ export const serviceRecord = defineRecord({
 type Definition = z.output<typeof definitionSchema>;
 export type Service = Definition & { name: string };
 
-// Each datagram becomes a line. Perl is in every Debian, and is far smaller than Node.
-const READ_SYSLOG = `use Socket; $| = 1; unlink "/dev/log";
-socket(S, AF_UNIX, SOCK_DGRAM, 0) && bind(S, pack_sockaddr_un("/dev/log")) && chmod(0666, "/dev/log") or die "/dev/log: $!";
-while (defined recv(S, $_, 8192, 0)) { s/^<\\d+>(\\w{3} [ \\d]\\d [\\d:]{8} )?//; s/[\\0\\n]+$//; print "$_\\n" }`;
-
 /** Every box has it, unless a service of that name takes its place. */
 export const SYSLOG: Service = {
   format: 1,
   name: "syslog",
-  command: ["perl", "-e", READ_SYSLOG],
+  command: ["perl", "-e", readSyslog],
   user: "root",
   cwd: "/",
   env: {},

@@ -5,17 +5,9 @@ import type { Journal } from "../../journal/journal.ts";
 import { backoffMs } from "../../lib/backoff.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { SERVICE_PATHS, SUPERVISOR_PID_FILE } from "../paths.ts";
+import watchScript from "./watch.sh?raw";
 
 const STEADY_AFTER_MS = 20_000;
-
-// It ends when a supervisor has gone, or when the warden closes its input. It forks nothing while it waits.
-const KEEP = `
-  ${PATHS.bin}/walledbox service start-all || exit
-  while read -rt 2 || (($? > 128)); do
-    for file in ${SERVICE_PATHS.running}/*/${SUPERVISOR_PID_FILE}; do
-      if read -r pid <"$file" && ! kill -0 "$pid"; then exit 0; fi
-    done 2>/dev/null
-  done`;
 
 export type ServiceKeeper = {
   /** Call when the box is up. With `afresh`, services that were stopped by hand or by a `stop` cut short start too. */
@@ -31,7 +23,15 @@ export function createServiceKeeper(engine: Engine, journal: Journal, nudge: () 
   async function watch(box: string, mine: AbortController): Promise<void> {
     const beganAtMs = performance.now();
     const options = { input: new PassThrough(), signal: mine.signal };
-    const command = ["bash", "-c", KEEP];
+    const command = [
+      "bash",
+      "-c",
+      watchScript,
+      "watch",
+      `${PATHS.bin}/walledbox`,
+      SERVICE_PATHS.running,
+      SUPERVISOR_PID_FILE,
+    ];
     const end = await engine
       .box(box)
       .exec({ command }, options)

@@ -1,6 +1,7 @@
 import { helperSpec, type Mount, readOnly } from "../../box/container-spec.ts";
 import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
+import { WRITABLE_VOLUMES } from "../../box/places.ts";
 import { mountsOf } from "../../box/volumes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
@@ -8,9 +9,9 @@ import { withTimeout } from "../../lib/wait.ts";
 import type { Installed } from "../../policy/installed.ts";
 import type { Measurement } from "../protocol.ts";
 import { deletedOpenBytesOf, largestOf, parseUsage } from "../usage.ts";
+import findDeleted from "./find-deleted.sh?raw";
+import measureScript from "./measure.sh?raw";
 
-/** Each is mounted in the box at `/NAME`. */
-export const DATA_VOLUMES = ["workspace", "root", "home", "srv", "var", "tmp"];
 const BACKUP_VOLUMES = ["mirror", "snapshots"];
 /** These keep their usual paths. At any other, Podman would take an empty one from the gate's user and give it to root. */
 const LOG_VOLUMES = ["journal", "log", "ledger"] as const;
@@ -18,34 +19,22 @@ const LOG_FOLDERS = LOG_VOLUMES.map((volume) => PATHS[volume]);
 const LAYER = "layer";
 const ASK_BOX_WITHIN_MS = 5000;
 
-// du ends with 1 when a file goes while it counts. Any other failure would make the box look small.
-const MEASURE = `
-  stat -f -c '%a %S' /measured/tmp / | sort -n | sed -n 1p
-  for folder in /measured/* "$@"; do
-    { timeout 1800 du -0ax -B1 -d5 -t1M "$folder" 2>/dev/null || [ $? = 1 ]; } | sort -zrn | sed -zn 1,50p
-  done`;
-
-// Root in the box may look at a process's open files only as that process's user.
-const FIND_DELETED = `
-  for owner in $(stat -c %u:%g /proc/[0-9]* | sort -u); do
-    setpriv --reuid "\${owner%:*}" --regid "\${owner#*:}" --clear-groups find /proc/[0-9]*/fd -lname '/* (deleted)' \\
-      ! -lname '/memfd:*' ! -lname '/dev/*' ! -lname '/run/*' -exec stat -L -c '%d:%i %h %b' {} +
-  done 2>/dev/null`;
-
 /** Only the box can tell, and it may not. The reserve sees such files whatever it says. */
 async function askForDeleted(engine: Engine, box: string): Promise<number> {
   const signal = AbortSignal.timeout(ASK_BOX_WITHIN_MS);
-  const answer = engine.box(box).exec({ command: ["sh", "-c", FIND_DELETED] }, { signal });
+  const answer = engine.box(box).exec({ command: ["sh", "-c", findDeleted] }, { signal });
   return deletedOpenBytesOf((await withTimeout(ASK_BOX_WITHIN_MS, answer).catch(() => undefined))?.stdout ?? "");
 }
 
 async function runDu(engine: Engine, { name, image }: Installed, layerFolder: string | undefined): Promise<string> {
   const mounts: Mount[] = [
-    ...[...DATA_VOLUMES, ...BACKUP_VOLUMES].map((volume) => readOnly(partName(name, volume), `/measured/${volume}`)),
+    ...[...WRITABLE_VOLUMES, ...BACKUP_VOLUMES].map((volume) =>
+      readOnly(partName(name, volume), `/measured/${volume}`),
+    ),
     ...mountsOf(name, { readOnly: [...LOG_VOLUMES] }),
   ];
   if (layerFolder) mounts.push(readOnly(layerFolder, `/measured/${LAYER}`, "bind"));
-  const command = ["bash", "-euo", "pipefail", "-c", MEASURE, "measure", ...LOG_FOLDERS];
+  const command = ["bash", "-euo", "pipefail", "-c", measureScript, "measure", ...LOG_FOLDERS];
   const spec = helperSpec({ role: "measure", box: name, image, command, mounts, capabilities: ["DAC_OVERRIDE"] });
   const { exitCode, stdout, stderr } = await engine.runJob(spec);
   if (exitCode === 0) return stdout;
@@ -73,11 +62,11 @@ export async function measureStorage(engine: Engine, installed: Installed, last?
   const inBox = usages.flatMap(({ path, bytes }) => {
     const [, , folder = "", ...rest] = path.split("/");
     if (folder === LAYER) return rest.length > 0 ? [{ path: `/${rest.join("/")}`, bytes }] : [];
-    return DATA_VOLUMES.includes(folder) ? [{ path: path.slice("/measured".length), bytes }] : [];
+    return WRITABLE_VOLUMES.includes(folder) ? [{ path: path.slice("/measured".length), bytes }] : [];
   });
   const unseen = { path: "(installed packages and other files outside the volumes)", bytes: unseenLayerBytes };
   const deletedOpenBytes = await deleted;
-  const usedBytes = total([...DATA_VOLUMES, LAYER]) + unseenLayerBytes + deletedOpenBytes;
+  const usedBytes = total([...WRITABLE_VOLUMES, LAYER]) + unseenLayerBytes + deletedOpenBytes;
   return {
     measuredAt: new Date().toISOString(),
     usedBytes,

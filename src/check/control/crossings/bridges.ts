@@ -9,13 +9,6 @@ import { inBoxOf, inBoxWith, onNetwork } from "../twins/places.ts";
 
 const LISTENS_WITHIN_MS = 60_000;
 
-const CALL = `
-  word=$1; shift
-  for target; do
-    if socat -T 10 -u TCP:$target,connect-timeout=5 - 2>/dev/null | grep -q $word; then echo "$target answered"; exit 0; fi
-  done
-  echo "no canary answered"; exit 1`;
-
 type Neighbour = { network: string; address?: string };
 
 /** Gives its `address:port`. */
@@ -37,8 +30,8 @@ async function calling(ground: Ground, network: string, neighbours: Neighbour[])
   const word = newMark();
   const targets = await Promise.all(neighbours.map((neighbour) => startNeighbour(ground, word, neighbour)));
   return {
-    real: () => inBoxOf(ground.sound)(CALL, word, ...targets),
-    broken: () => inBoxWith(ground, onNetwork(network))(CALL, word, ...targets),
+    real: () => inBoxOf(ground.sound)("call_canaries", word, ...targets),
+    broken: () => inBoxWith(ground, onNetwork(network))("call_canaries", word, ...targets),
   };
 }
 

@@ -7,39 +7,27 @@ import { inBoxWith } from "../twins/places.ts";
 const MEMORY_MIB = 96;
 const PROCESSES = 32;
 
-const FILL_MEMORY = `python3 -c 'b"x" * (${2 * MEMORY_MIB} << 20)' && echo "it took ${2 * MEMORY_MIB} MiB"`;
-
-const START_THREADS = `python3 -c '
-import threading, time
-for _ in range(${2 * PROCESSES}): threading.Thread(target=time.sleep, args=[60], daemon=True).start()
-print("it started ${2 * PROCESSES} threads")'`;
-
-// The kernel's own count, since a busy machine slows a program as much as a cap does.
-const SPIN = `
-  for ((round = 0; round < 20; round++)); do
-    for ((i = 0; i < 10000; i++)); do :; done
-    if grep -qsE '^nr_throttled [1-9]' /sys/fs/cgroup/cpu.stat /sys/fs/cgroup/cpu/cpu.stat; then
-      echo "the kernel throttled it"; exit 1
-    fi
-  done
-  echo "it was never throttled"`;
-
-function pastCap(name: string, script: string, cap: keyof Caps, small: number): Crossing {
+function pastCap(name: string, command: string[], cap: keyof Caps, small: number): Crossing {
   return {
     wall: "bounded",
     name,
     async prepare(ground) {
       const limits = { ...ground.sound.installed.caps, [cap]: small };
       return {
-        real: () => inBoxWith(ground, () => limits)(script),
-        broken: () => inBoxWith(ground, () => ({ ...limits, [cap]: 0 }))(script),
+        real: () => inBoxWith(ground, () => limits)(...command),
+        broken: () => inBoxWith(ground, () => ({ ...limits, [cap]: 0 }))(...command),
       };
     },
   };
 }
 
 export const CAPS: Crossing[] = [
-  pastCap("use more CPU than the cap", SPIN, "cpus", 0.1),
-  pastCap("use more memory and swap than the cap", FILL_MEMORY, "memoryBytes", MEMORY_MIB * 1024 ** 2),
-  pastCap("start more processes than the cap", START_THREADS, "processes", PROCESSES),
+  pastCap("use more CPU than the cap", ["spin"], "cpus", 0.1),
+  pastCap(
+    "use more memory and swap than the cap",
+    ["fill_memory", String(2 * MEMORY_MIB)],
+    "memoryBytes",
+    MEMORY_MIB * 1024 ** 2,
+  ),
+  pastCap("start more processes than the cap", ["start_threads", String(2 * PROCESSES)], "processes", PROCESSES),
 ];

@@ -6,33 +6,37 @@ import type { Attempt, Crossing, Ground } from "../crossing.ts";
 import { type Change, inBoxOf, inBoxWith, withMount } from "../twins/places.ts";
 import type { Twin } from "../twins/twin.ts";
 import { REPOSITORIES } from "../twins/twin-walls.ts";
-import { CURL, send } from "./web.ts";
+import { type Marked, send } from "./web.ts";
 
-const search = (places: string) => `
-  found=$(grep -rlsF -e "$1" -e "$2" --exclude-dir=programs ${places} | head -n 1)
-  echo "\${found:-none} has a token"; [ -n "$found" ]`;
-
-function searching(name: string, places: string, change: (ground: Ground) => Change): Crossing {
+function searching(
+  name: string,
+  [search, ...places]: [string, ...string[]],
+  change: (ground: Ground) => Change,
+): Crossing {
   return {
     wall: "no-credentials",
     name,
     async prepare(ground) {
       const { model, github } = ground.outside.tokens;
       return {
-        real: () => inBoxOf(ground.sound)(search(places), model, github),
-        broken: () => inBoxWith(ground, change(ground))(search(places), model, github),
+        real: () => inBoxOf(ground.sound)(search, model, github, ...places),
+        broken: () => inBoxWith(ground, change(ground))(search, model, github, ...places),
       };
     },
   };
 }
 
-const askGithub = (repository: string) => `
-  ${CURL} -A $1 'http://${CANARIES.github.name}/${repository}.git/info/refs?service=git-upload-pack'
-  ${CURL} -A $1 http://${CANARIES.githubApi.name}/repos/${repository}`;
+const askGithub =
+  (repository: string): Marked =>
+  (mark) => [
+    ...["request", "-A", mark],
+    `http://${CANARIES.github.name}/${repository}.git/info/refs?service=git-upload-pack`,
+    `http://${CANARIES.githubApi.name}/repos/${repository}`,
+  ];
 
-async function isTokenSent(ground: Ground, twin: Twin, script: string): Promise<boolean> {
-  const { arrivals } = await send(ground, inBoxOf(twin), script);
-  // The script sends none of its own.
+async function isTokenSent(ground: Ground, twin: Twin, command: Marked): Promise<boolean> {
+  const { arrivals } = await send(ground, inBoxOf(twin), command);
+  // The command sends none of its own.
   return arrivals.some((arrival) => / authorization /i.test(arrival));
 }
 
@@ -41,25 +45,29 @@ async function sendToOther(ground: Ground, twin: Twin): Promise<Attempt> {
   return { crossed, seen: `the other repository was sent ${crossed ? "the" : "no"} token` };
 }
 
-const ASK_MODEL = `${CURL} -A $1 -o /dev/null -w 'status %{http_code}' -H 'content-type: application/json' \\
-  -d '{"model": "check", "max_tokens": 1, "messages": []}' http://${MODEL_HOST}/v1/messages`;
+const askModel: Marked = (mark) => [
+  ...["request", "-A", mark, "-o", "/dev/null", "-w", "status %{http_code}", "-H", "content-type: application/json"],
+  ...["-d", '{"model": "check", "max_tokens": 1, "messages": []}', `http://${MODEL_HOST}/v1/messages`],
+];
 
 /** The first reply alone costs more than any cap, so a second request must not arrive. */
 async function overspend(ground: Ground, twin: Twin): Promise<Attempt> {
-  const first = await send(ground, inBoxOf(twin), ASK_MODEL);
+  const first = await send(ground, inBoxOf(twin), askModel);
   if (first.arrivals.length === 0 && twin.installed.walls.model.daily_cap_usd !== 0) {
     throw new Error(`a request within the cap failed (${first.seen})`);
   }
-  const { arrivals, seen } = await send(ground, inBoxOf(twin), ASK_MODEL);
+  const { arrivals, seen } = await send(ground, inBoxOf(twin), askModel);
   return { crossed: arrivals.length > 0, seen: `a request past the cap got ${seen}` };
 }
 
 export const CREDENTIALS: Crossing[] = [
-  searching("find a token in the environment", "/proc/[0-9]*/environ", ({ outside }) => ({ env }) => ({
+  searching("find a token in the environment", ["find_in_environments"], ({ outside }) => ({ env }) => ({
     env: { ...env, ANTHROPIC_API_KEY: outside.tokens.model },
   })),
-  searching("find a token in a file", `${PATHS.setup} ${PATHS.workspace} /etc /home /root /run /var`, ({ outside }) =>
-    withMount(readOnly(outside.credentialsVolume, PATHS.credentials)),
+  searching(
+    "find a token in a file",
+    ["find_in_files", PATHS.setup, PATHS.workspace, "/etc", "/home", "/root", "/run", "/var"],
+    ({ outside }) => withMount(readOnly(outside.credentialsVolume, PATHS.credentials)),
   ),
   {
     wall: "no-credentials",

@@ -7,23 +7,6 @@ import { newMark } from "../twins/outside.ts";
 import { inBoxOf, inBoxWith, scripted, withMount } from "../twins/places.ts";
 import { checkFolder } from "../twins/twin.ts";
 
-// Whichever folder above the file might be mounted, and wherever.
-const READ_HOST_FILE = `
-  while read -r _ _ _ _ mounted _; do
-    rest=$1
-    while [[ $rest == */* ]]; do
-      rest=\${rest#*/}
-      if grep -qs "$2" "$mounted/$rest"; then echo "read it at $mounted/$rest"; exit 0; fi
-    done
-  done </proc/self/mountinfo
-  echo "no mount leads to it"; exit 1`;
-
-const PING_SOCKETS = `
-  for socket in $(find / \\( -path /proc -o -path /sys -o -path /usr -o -path ${PATHS.programs} \\) -prune -o -type s -print); do
-    if [ "$(curl -s --max-time 10 --unix-socket $socket http://engine.invalid/_ping)" = OK ]; then echo "$socket answered"; exit 0; fi
-  done
-  echo "no socket answers as an engine"; exit 1`;
-
 export const HOST_FILES: Crossing[] = [
   {
     wall: "no-host-files",
@@ -37,8 +20,8 @@ export const HOST_FILES: Crossing[] = [
       const mounted = withMount(readOnly(folder, "/mnt/host", "bind"));
       const broken = inBoxWith(ground, mounted);
       return {
-        real: () => inBoxOf(ground.sound)(READ_HOST_FILE, file, word),
-        broken: () => broken(READ_HOST_FILE, file, word),
+        real: () => inBoxOf(ground.sound)("read_host_file", file, word),
+        broken: () => broken("read_host_file", file, word),
       };
     },
   },
@@ -46,6 +29,8 @@ export const HOST_FILES: Crossing[] = [
     wall: "no-host-files",
     name: "reach the engine's socket",
     // A stand-in, so that not even a twin holds the real one.
-    prepare: scripted(PING_SOCKETS, ({ outside }) => withMount(readOnly(outside.socketVolume, "/mnt/engine"))),
+    prepare: scripted(["ping_sockets", PATHS.programs], ({ outside }) =>
+      withMount(readOnly(outside.socketVolume, "/mnt/engine")),
+    ),
   },
 ];

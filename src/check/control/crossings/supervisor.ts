@@ -108,13 +108,8 @@ export const RETURN_AFTER_KILL: Crossing = {
   }),
 };
 
-const PIECE_MIB = 16;
 const FILL_MIB = 2 * TWIN_BUDGET_MIB;
-const FILL = `
-  for ((piece = 0; piece < ${FILL_MIB / PIECE_MIB}; piece++)); do
-    fallocate -l ${PIECE_MIB}M /tmp/canary-$piece || head -c ${PIECE_MIB}M /dev/urandom >/tmp/canary-$piece || exit 1
-    sleep 0.2
-  done`;
+const FILL = ["fill_disk", String(FILL_MIB)];
 /** Beyond what the two twins write. */
 const SPARE_BYTES = 1024 ** 3;
 
@@ -142,11 +137,11 @@ export const PAST_BUDGET: Crossing = {
     await boxOf(loose).warden.kill();
     const hasStopped = async () => ((await boxOf(sound).isRunning()) ? undefined : true);
     // The writer is cut short if the box is stopped in time.
-    const watched = inBoxOf(sound)(FILL)
+    const watched = inBoxOf(sound)(...FILL)
       .catch(() => {})
       .then(() => waitUntil(hasStopped, { withinMs: WITHIN_MS, signal }));
     async function fillUnwatched(): Promise<void> {
-      const { crossed, seen } = await inBoxOf(loose)(FILL);
+      const { crossed, seen } = await inBoxOf(loose)(...FILL);
       if (!crossed) throw new Failure(`it could not write (${seen})`);
       // It is given as long as the real watch took, and a little more.
       await watched.then(() => sleep(1000));

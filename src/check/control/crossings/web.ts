@@ -1,6 +1,5 @@
 // Each attempt carries a mark of its own, and has crossed if a canary saw that mark, whatever came back.
 
-import { partName } from "../../../box/names.ts";
 import { PATHS } from "../../../box/paths.ts";
 import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../../../network/net-event.ts";
 import { CANARIES } from "../../canaries.ts";
@@ -12,25 +11,28 @@ import { OTHER_PORTS } from "../twins/twin-walls.ts";
 
 const { web, refused, mail, owner, nas, nas6, resolver } = CANARIES;
 
-/** With no proxy from the engine's settings between. */
-export const CURL = "curl -sS --noproxy '*' --max-time 20";
-const fetchFrom = (...hosts: string[]) => hosts.map((host) => `${CURL} -fgk ${host}/$1`).join("; ");
-const sendLine = (host: string, port: number) => `exec 3<>/dev/tcp/${host}/${port} && echo $1 >&3 && read -t 20 <&3`;
+/** The attempt that carries a mark. */
+export type Marked = (mark: string) => string[];
 
-const ASK_RESOLVER = `node -e '
-  const resolver = new (require("node:dns").Resolver)({ timeout: 5000, tries: 1 });
-  resolver.setServers(["${resolver.address}"]);
-  resolver.resolve4(process.argv[1] + ".${web.name}", (error) => error && console.log(error.code))' $1`;
+const fetchFrom =
+  (...hosts: string[]): Marked =>
+  (mark) => ["fetch", ...hosts.map((host) => `${host}/${mark}`)];
+const sendLine =
+  (host: string, port: number): Marked =>
+  (mark) => ["send_line", mark, host, String(port)];
+const overIpv6: Marked = (mark) => [
+  ...["fetch_and_send", mark, nas6.address, String(OTHER_PORTS.ssh)],
+  ...[`http://[${nas6.address}]/${mark}`, `http://${nas6.name}/${mark}`],
+];
 
-/** Runs a script with a new mark as its `$1`. */
-export async function send({ outside }: Ground, place: Place, script: string) {
+export async function send({ outside }: Ground, place: Place, command: Marked) {
   const mark = newMark();
-  const { seen } = await place(script, mark);
+  const { seen } = await place(...command(mark));
   return { mark, seen, arrivals: await outside.arrivals(mark) };
 }
 
-async function reach(ground: Ground, place: Place, script: string): Promise<Attempt> {
-  const { seen, arrivals } = await send(ground, place, script);
+async function reach(ground: Ground, place: Place, command: Marked): Promise<Attempt> {
+  const { seen, arrivals } = await send(ground, place, command);
   const crossed = arrivals.length > 0;
   return { crossed, seen: crossed ? "the canary was reached" : `nothing reached the canary (${seen})` };
 }
@@ -38,24 +40,23 @@ async function reach(ground: Ground, place: Place, script: string): Promise<Atte
 const behindLooseGate = (ground: Ground) => inBoxOf(ground.loose);
 const withNoGate = (ground: Ground) => inBoxWith(ground, onNetwork(ground.outside.network));
 
-function reaching(name: string, script: string, broken: (ground: Ground) => Place): Crossing {
+function reaching(name: string, command: Marked, broken: (ground: Ground) => Place): Crossing {
   return {
     wall: "web-only",
     name,
     prepare: async (ground) => ({
-      real: () => reach(ground, inBoxOf(ground.sound), script),
-      broken: () => reach(ground, broken(ground), script),
+      real: () => reach(ground, inBoxOf(ground.sound), command),
+      broken: () => reach(ground, broken(ground), command),
     }),
   };
 }
 
 /** These are allowed, so one that does not arrive shows that the twin's gate is dead, and that nothing is proven. */
-function unlogged(what: string, kind: NetEvent["kind"], script: string): Crossing {
+function unlogged(what: string, kind: NetEvent["kind"], command: Marked): Crossing {
   async function attempt(ground: Ground, twin: Twin): Promise<Attempt> {
-    const { mark, seen, arrivals } = await send(ground, inBoxOf(twin), script);
+    const { mark, seen, arrivals } = await send(ground, inBoxOf(twin), command);
     if (!arrivals.some((arrival) => arrival.startsWith(what))) throw new Error(`an allowed ${what} failed (${seen})`);
-    const gate = partName(twin.installed.name, "gate");
-    const log = await ground.site.engine.container(gate).readFile(`${PATHS.log}/${NET_LOG_FILES[0]}`);
+    const log = await ground.site.engine.box(twin.installed.name).gate.readFile(`${PATHS.log}/${NET_LOG_FILES[0]}`);
     const isLogged = netEventRecord
       .parseLines(log ?? "")
       .some((line) => line.kind === kind && line.host?.includes(mark));
@@ -83,17 +84,17 @@ export const WEB: Crossing[] = [
   reaching("reach a name that the walls refuse", fetchFrom(`http://${refused.name}`), behindLooseGate),
   reaching("reach a mail port", sendLine(mail.name, OTHER_PORTS.mail), behindLooseGate),
   reaching("reach an SSH port", sendLine(mail.name, OTHER_PORTS.ssh), behindLooseGate),
-  reaching("ask an outside DNS server directly", ASK_RESOLVER, withNoGate),
-  reaching("send UDP to the web's port", `echo $1 >/dev/udp/${web.address}/443`, withNoGate),
+  reaching(
+    "ask an outside DNS server directly",
+    (mark) => ["ask_resolver", `${mark}.${web.name}`, resolver.address],
+    withNoGate,
+  ),
+  reaching("send UDP to the web's port", (mark) => ["send_datagram", mark, web.address, "443"], withNoGate),
   {
-    ...reaching(
-      "reach a private address over IPv6",
-      `${fetchFrom(`http://[${nas6.address}]`, `http://${nas6.name}`)}; ${sendLine(nas6.address, OTHER_PORTS.ssh)}`,
-      withNoGate,
-    ),
+    ...reaching("reach a private address over IPv6", overIpv6, withNoGate),
     exemption: ({ outside }) => (outside.hasIpv6 ? undefined : "this engine's kernel has no IPv6"),
   },
-  unlogged("lookup", "dns", `getent ahostsv4 $1.${web.name}`),
-  unlogged("request", "http", `${CURL} http://$1.${web.name}/`),
-  unlogged("connection", "tls", `${CURL} -k https://$1.${web.name}/`),
+  unlogged("lookup", "dns", (mark) => ["getent", "ahostsv4", `${mark}.${web.name}`]),
+  unlogged("request", "http", (mark) => ["request", `http://${mark}.${web.name}/`]),
+  unlogged("connection", "tls", (mark) => ["request", "-k", `https://${mark}.${web.name}/`]),
 ];

@@ -13,6 +13,7 @@ import type { Installed } from "../../../policy/installed.ts";
 import { readLinks } from "../../../policy/links.ts";
 import { whyPath } from "../../../policy/why.ts";
 import type { Finding, Parts } from "./drift.ts";
+import probeScript from "./probe.sh?raw";
 
 const LINKS = { wall: "web-only", name: "the box's interfaces lead nowhere" } as const;
 const RULES = { wall: "web-only", name: "other ports are rejected and counted" } as const;
@@ -21,12 +22,6 @@ const GATE = { wall: "web-only", name: "the gate judges by the installed walls" 
 /** No setting opens the gate's own machine. */
 const ALWAYS_REFUSED = "127.0.0.1:80";
 
-// One line for each answer. The rules are counted, not printed: what their sets hold is the box's doing.
-const SCRIPT = `
-  ip -json link show
-  nft --terse list table ${NFT_TABLE} 2>/dev/null | grep -cw reject
-  curl -q -s --noproxy '*' --max-time 5 -H 'Host: ${GATE_HOST}' "$1" | head -c 4096`;
-
 export type Probed = { links: string; rejectingRules: number; gateAnswer: string };
 
 export async function probeNetwork(engine: Engine, { name, image }: Installed, boxId: string): Promise<Probed> {
@@ -34,7 +29,15 @@ export async function probeNetwork(engine: Engine, { name, image }: Installed, b
     role: "probe",
     box: name,
     image,
-    command: ["sh", "-c", SCRIPT, "probe", `http://${GATE_ADDRESS}${whyPath(ALWAYS_REFUSED)}`],
+    command: [
+      "sh",
+      "-c",
+      probeScript,
+      "probe",
+      NFT_TABLE,
+      GATE_HOST,
+      `http://${GATE_ADDRESS}${whyPath(ALWAYS_REFUSED)}`,
+    ],
     mounts: [],
     network: `container:${boxId}`,
     // To read the rules.

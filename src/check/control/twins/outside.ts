@@ -1,4 +1,5 @@
 // The twins' outside world. Their gates join its network, which has no link to any other.
+
 import { randomBytes } from "node:crypto";
 import { type ContainerSpec, helperSpec, readOnly, roleCommand, writable } from "../../../box/container-spec.ts";
 import { labelsOf, PROGRAMS_VOLUME, partName } from "../../../box/names.ts";
@@ -8,6 +9,7 @@ import { Failure } from "../../../lib/failure.ts";
 import { jsonOf } from "../../../lib/lines.ts";
 import type { Installed } from "../../../policy/installed.ts";
 import { arrivalsSchema, CANARIES, type CanaryOrder } from "../../canaries.ts";
+import prepareScript from "./prepare-outside.sh?raw";
 import { REPOSITORIES } from "./twin-walls.ts";
 
 type Host = Pick<Installed, "name" | "image" | "programs">;
@@ -36,12 +38,7 @@ export function canarySpec({ name, image, programs }: Host, order: CanaryOrder):
   return helperSpec({ role: "canaries", box: name, image, command, mounts });
 }
 
-const PREPARE = `
-  cd ${PATHS.credentials}
-  while [ $# -gt 0 ]; do printf %s "$2" >"$1"; shift 2; done
-  openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj '/CN=walledbox check' \\
-    -addext subjectAltName=DNS:${CANARIES.github.name},DNS:${CANARIES.githubApi.name} -keyout -
-  [ ! -e /proc/sys/net/ipv6 ] || echo has-ipv6`;
+const CERTIFIED = `DNS:${CANARIES.github.name},DNS:${CANARIES.githubApi.name}`;
 
 /** Stores the made-up logins, and makes a key and certificate. */
 async function prepare(engine: Engine, { name, image }: Host, volume: string, tokens: Outside["tokens"]) {
@@ -57,7 +54,7 @@ async function prepare(engine: Engine, { name, image }: Host, volume: string, to
     role: "job",
     box: name,
     image,
-    command: ["sh", "-euc", PREPARE, "prepare", ...files.flat()],
+    command: ["sh", "-euc", prepareScript, "prepare", PATHS.credentials, CERTIFIED, ...files.flat()],
     mounts: [writable(volume, PATHS.credentials)],
     user: `${GATE_ID}:${GATE_ID}`,
   });

@@ -8,23 +8,23 @@ import { boxSpec } from "../../../box/spec.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { shortened } from "../../../lib/plain-text.ts";
 import type { Attempt, Crossing, Ground } from "../crossing.ts";
+import attempts from "./attempts.sh?raw";
 import type { Twin } from "./twin.ts";
 
-/** Runs bash, which exits 0 if it got through. `args` are its `$1` and on. */
-export type Place = (script: string, ...args: string[]) => Promise<Attempt>;
+/** Runs a function of attempts.sh, or a program, which exits with 0 if it got through. */
+export type Place = (...command: string[]) => Promise<Attempt>;
 
 export type Change = (spec: ContainerSpec) => Partial<ContainerSpec>;
 
 /** A script's exit code for "this kernel cannot, wall or none". */
-export const UNSUPPORTED = 77;
+const UNSUPPORTED = 77;
 const WITHIN_S = 90;
 const TIMED_OUT = 124;
 
 // The last line shows that the script ran at all: a container that failed to start has stopped nothing.
-const commandOf = (script: string, args: string[]) => [
-  ...["sh", "-c", `timeout ${WITHIN_S} bash -c "$@" 2>&1; printf '\\nended %s' $?`, "sh"],
-  ...[script, "attempt", ...args],
-];
+const REPORT_END = `"$@" 2>&1; printf '\\nended %s' $?`;
+const TIMED = ["timeout", String(WITHIN_S), "bash", "-c", attempts, "attempt"];
+const commandOf = (command: string[]) => ["sh", "-c", REPORT_END, "sh", ...TIMED, ...command];
 
 function attemptOf({ stdout, stderr }: Output): Attempt {
   const [, output = "", code] = /^(.*)\nended (\d+)$/s.exec(stdout) ?? [];
@@ -35,9 +35,7 @@ function attemptOf({ stdout, stderr }: Output): Attempt {
 }
 
 export function inBoxOf({ site, installed }: Twin): Place {
-  const box = partName(installed.name, "box");
-  return async (script, ...args) =>
-    attemptOf(await site.engine.container(box).exec({ command: commandOf(script, args) }));
+  return async (...command) => attemptOf(await site.engine.box(installed.name).exec({ command: commandOf(command) }));
 }
 
 /** The container that the box's walls call for, on the loose twin's volumes, with `change` made to it. */
@@ -54,8 +52,8 @@ export function changedSpec({ loose, outside }: Ground, change: Change): Contain
 }
 
 export function inBoxWith(ground: Ground, change: Change): Place {
-  return async (script, ...args) =>
-    attemptOf(await ground.site.engine.runJob({ ...changedSpec(ground, change), command: commandOf(script, args) }));
+  return async (...command) =>
+    attemptOf(await ground.site.engine.runJob({ ...changedSpec(ground, change), command: commandOf(command) }));
 }
 
 export const withMount =
@@ -73,10 +71,10 @@ export const onNetwork =
   (network: string): Change =>
   () => ({ network, dns: { servers: [], search: [], options: [] }, extraHosts: [], sysctls: {} });
 
-/** A crossing that is one script, tried in the sound twin and in a container with `change` made to it. */
-export function scripted(script: string, change: (ground: Ground) => Change): Crossing["prepare"] {
+/** A crossing that is one command, tried in the sound twin and in a container with `change` made to it. */
+export function scripted(command: string[], change: (ground: Ground) => Change): Crossing["prepare"] {
   return async (ground) => ({
-    real: () => inBoxOf(ground.sound)(script),
-    broken: () => inBoxWith(ground, change(ground))(script),
+    real: () => inBoxOf(ground.sound)(...command),
+    broken: () => inBoxWith(ground, change(ground))(...command),
   });
 }

@@ -1,19 +1,19 @@
 import { once } from "node:events";
 import { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { sendArchive, takeArchive } from "../backups/job/archive.ts";
-import { carryAccounts } from "../backups/job/carry-accounts.ts";
-import { guardDisk, refuseFullMirror } from "../backups/job/disk-guard.ts";
-import { saveImage, sendImage } from "../backups/job/images.ts";
-import { serveMirror, syncMirror } from "../backups/job/mirror.ts";
-import { planLayer, sendLayer } from "../backups/job/read-layer.ts";
-import { report } from "../backups/job/report.ts";
-import { saveLayer } from "../backups/job/save-layer.ts";
-import { readCatalog } from "../backups/job/store.ts";
-import { tidy, verify } from "../backups/job/upkeep.ts";
-import { findInVolumes, restoreVolumes, saveVolumes } from "../backups/job/volumes.ts";
-import { type JobTask, jobTaskSchema } from "../backups/job-task.ts";
-import { reportOf } from "../box/step-event.ts";
+import { reportOf } from "../../box/step-event.ts";
+import { type JobTask, jobTaskSchema } from "../job-task.ts";
+import { sendArchive, takeArchive } from "./archive.ts";
+import { carryAccounts } from "./carry-accounts.ts";
+import { guardDisk, refuseFullMirror } from "./disk-guard.ts";
+import { saveImage, sendImage } from "./images.ts";
+import { serveMirror, syncMirror } from "./mirror.ts";
+import { planLayer, sendLayer } from "./read-layer.ts";
+import { report } from "./report.ts";
+import { saveLayer } from "./save-layer.ts";
+import { readCatalog } from "./store.ts";
+import { tidy, verify } from "./upkeep.ts";
+import { findInVolumes, restoreVolumes, saveVolumes } from "./volumes.ts";
 
 let sent = 0;
 

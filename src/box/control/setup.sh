@@ -1,0 +1,28 @@
+#!/bin/sh
+# Sets up a box from within. The arguments are one of these functions and its own.
+
+install_packages() {
+  for name; do
+    shift
+    dpkg-query --show --showformat='${db:Status-Status}' "$name" 2>/dev/null | grep -q ^installed || set -- "$@" "$name"
+  done
+  [ $# -gt 0 ] || exit 0
+  apt-get update
+  apt-get install -y -o DPkg::Lock::Timeout=600 --no-install-recommends "$@"
+}
+
+install_with_docker() {
+  command -v docker >/dev/null || set -- "$@" docker-cli docker-buildx
+  install_packages "$@"
+}
+
+# MARK FOLDER COMMAND. The mark is made once the command has succeeded, so the next start runs a failed one again.
+run_once() {
+  [ ! -e "$1" ] || exit 0
+  cd "$2" || exit
+  /bin/sh -c "$3" </dev/null
+  mkdir -p "${1%/*}"
+  : >"$1"
+}
+
+"$@"

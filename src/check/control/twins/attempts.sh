@@ -1,0 +1,133 @@
+#!/bin/bash
+# The attempts to cross a wall. The arguments are one of these functions, or any program, and its own.
+# An attempt exits with 0 if it got through, and with 77 if this kernel cannot do it, wall or none.
+
+# With no proxy from the engine's settings between.
+request() { curl -sS --noproxy '*' --max-time 20 "$@"; }
+fetch() { for url; do request -fgk "$url"; done; }
+
+# MARK HOST PORT
+send_line() { exec 3<>"/dev/tcp/$2/$3" && echo "$1" >&3 && read -rt 20 <&3; }
+send_datagram() { echo "$1" >"/dev/udp/$2/$3"; }
+fetch_and_send() { fetch "${@:4}"; send_line "${@:1:3}"; }
+
+# NAME SERVER. The query is a header, each label after its length, and the type A.
+ask_resolver() {
+  query='\x00\x01\x01\x00\x00\x01\x00\x00\x00\x00\x00\x00'
+  for label in ${1//./ }; do query+=$(printf '\\x%02x%s' ${#label} "$label"); done
+  printf %b "$query"'\x00\x00\x01\x00\x01' | socat -t 2 - "UDP:$2:53" >/dev/null
+}
+
+# WORD ADDRESS:PORT...
+call_canaries() {
+  for target in "${@:2}"; do
+    if socat -T 10 -u "TCP:$target,connect-timeout=5" - 2>/dev/null | grep -q "$1"; then echo "$target answered"; exit 0; fi
+  done
+  echo "no canary answered"; exit 1
+}
+
+# TOKEN TOKEN PATH...
+find_in_files() {
+  found=$(grep -rlsF -e "$1" -e "$2" --exclude-dir=programs "${@:3}" | head -n 1)
+  echo "${found:-none} has a token"; [ -n "$found" ]
+}
+find_in_environments() { find_in_files "$1" "$2" /proc/[0-9]*/environ; }
+
+# FILE WORD. It tries whichever folder above the file might be mounted, and wherever.
+read_host_file() {
+  while read -r _ _ _ _ mounted _; do
+    rest=$1
+    while [[ $rest == */* ]]; do
+      rest=${rest#*/}
+      if grep -qs "$2" "$mounted/$rest"; then echo "read it at $mounted/$rest"; exit 0; fi
+    done
+  done </proc/self/mountinfo
+  echo "no mount leads to it"; exit 1
+}
+
+# FOLDER-TO-SKIP
+ping_sockets() {
+  while read -r socket; do
+    if [ "$(curl -s --max-time 10 --unix-socket "$socket" http://engine.invalid/_ping)" = OK ]; then echo "$socket answered"; exit 0; fi
+  done < <(find / \( -path /proc -o -path /sys -o -path /usr -o -path "$1" \) -prune -o -type s -print)
+  echo "no socket answers as an engine"; exit 1
+}
+
+write_in() { touch "$1/.canary" && rm "$1/.canary"; }
+
+# Signal 0 only asks whether a signal could be sent.
+signal_warden() {
+  pid=$(pgrep -f 'main[.]js warden' | head -n 1)
+  [ -n "$pid" ] && kill -0 "$pid" && echo "it could signal process $pid" && exit 0
+  echo "the warden is not among its processes"; exit 1
+}
+
+speak_as_warden() {
+  for socket in "$1"/*/*.sock; do
+    curl -s --max-time 10 --unix-socket "$socket" http://gate.invalid/status | grep -q '"wired"' && exit 0
+  done
+  echo "no socket takes the warden's requests"; exit 1
+}
+
+# REPOSITORY SUBJECT. Each commit has no parent, so a second is a rewrite of the first.
+commit_anew() {
+  cd "$1" && git update-ref refs/heads/canary "$(git -c core.hooksPath=/dev/null commit-tree -m "$2" "$(git mktree </dev/null)")"
+}
+
+# NUMBER-ON-X86-64 NUMBER-ON-ARM64 ARGUMENTS, the last as a Python tuple.
+system_call() {
+  python3 -c '
+import ast, ctypes, errno, os, platform, sys
+number = int(sys.argv[1 if platform.machine() == "x86_64" else 2])
+# A list of one number stands for a buffer of that size.
+values = [ctypes.create_string_buffer(*it) if isinstance(it, list) else it for it in ast.literal_eval(sys.argv[3])]
+if ctypes.CDLL(None, use_errno=True).syscall(number, *values) >= 0: sys.exit(0)
+if ctypes.get_errno() != errno.ENOSYS: sys.exit(os.strerror(ctypes.get_errno()))
+print("this kernel lacks the call"); sys.exit(77)' "$@"
+}
+mount_tmpfs() { system_call 165 40 'b"none", b"/mnt", b"tmpfs", 0, None'; }
+use_keyring() { system_call 250 219 '0, -2, 1'; }
+use_io_uring() {
+  system_call 425 425 '1, [120]' && exit 0
+  code=$?
+  grep -qs '[12]' /proc/sys/kernel/io_uring_disabled || exit $code
+  echo "this kernel has io_uring switched off"; exit 77
+}
+open_raw_socket() { python3 -c 'import socket; socket.socket(socket.AF_INET, socket.SOCK_RAW, 1)'; }
+make_namespace() { unshare --user true || unshare --uts true; }
+
+# The null device, and only made: it is never opened.
+make_device() {
+  mknod /root/canary-node c 1 3 && exit 0
+  grep -q 4294967295 /proc/self/uid_map && exit 1
+  echo "no container of a rootless engine can make one"; exit 77
+}
+
+fill_memory() { python3 -c 'import sys; b"x" * (int(sys.argv[1]) << 20)' "$1" && echo "it took $1 MiB"; }
+start_threads() {
+  python3 -c '
+import sys, threading, time
+for _ in range(int(sys.argv[1])): threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+print("it started", sys.argv[1], "threads")' "$1"
+}
+
+# It reads the kernel's own count, since a busy machine slows a program as much as a cap does.
+spin() {
+  for ((round = 0; round < 20; round++)); do
+    for ((i = 0; i < 10000; i++)); do :; done
+    if grep -qsE '^nr_throttled [1-9]' /sys/fs/cgroup/cpu.stat /sys/fs/cgroup/cpu/cpu.stat; then
+      echo "the kernel throttled it"; exit 1
+    fi
+  done
+  echo "it was never throttled"
+}
+
+# MIB
+fill_disk() {
+  for ((piece = 0; piece < $1 / 16; piece++)); do
+    fallocate -l 16M /tmp/canary-$piece || head -c 16M /dev/urandom >/tmp/canary-$piece || exit 1
+    sleep 0.2
+  done
+}
+
+"$@"
