@@ -2,7 +2,6 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { GATE_HOST } from "../../src/box/paths.ts";
 import { WALLS } from "../../src/check/result.ts";
-import { MAIL_PATHS } from "../../src/inbox/paths.ts";
 import { fingerprintOfWalls } from "../../src/proposals/review.ts";
 import { reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
@@ -91,10 +90,9 @@ test("a false first line is refused, also when the box goes around its own comma
   });
   const letter = { type: "propose", text: "Harmless.", walls, against: fingerprintOfWalls(await inForce()) };
   await succeeds(
-    box.sh(
-      `curl -fsS --unix-socket /walledbox/box-gate/gate.sock --data-binary @- http://${GATE_HOST}${MAIL_PATHS.send}`,
-      { input: JSON.stringify(letter) },
-    ),
+    box.sh(`curl -fsS --unix-socket /walledbox/box-gate/gate.sock --data-binary @- http://${GATE_HOST}/agent/send`, {
+      input: JSON.stringify(letter),
+    }),
   );
   const { id, why } = await waitFor("the proposal", async () =>
     (await reported(box, "proposals")).proposals.find(({ reason }) => reason === "Harmless."),

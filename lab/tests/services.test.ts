@@ -35,7 +35,7 @@ test("a database and its client stop cleanly and in order, and come back", async
   const stopped = await box.cli(["stop"]);
   expect(stopped.code).toBe(0);
   expect(stopped.stderr).not.toContain("cleanly");
-  // The warden's own tally is not due yet, or is seldom so: `stop` logs what is left.
+  // Nothing has asked for the counts, so it is `stop` that logged them.
   expect(await succeeds(box.cli(["net", "--json"]))).toContain("192.168.77.10");
   await succeeds(box.cli(["start"]));
   expect(await eventually(`${QUERY} 'select word from farewell'`)).toBe("so long");

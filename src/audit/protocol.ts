@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { stepEventSchema } from "../box/step-event.ts";
 import { defineRecord } from "../lib/record.ts";
+import { defineMethod, NOTHING } from "../lib/rpc.ts";
 
 // An audit or a wave: what the owner orders, and what the warden keeps of it.
 
@@ -59,13 +60,10 @@ const runSchema = z.object({
 export type Run = z.output<typeof runSchema>;
 export type RunReport = NonNullable<Run["report"]>;
 
-export const runsRequestSchema = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("start"), order: orderSchema }),
-  // Answered with `progressSchema` results until the run has ended.
-  z.object({ type: z.literal("watch"), id: z.string() }),
-  z.object({ type: z.literal("cancel") }),
-]);
-export type RunsRequest = z.output<typeof runsRequestSchema>;
+export const START_RUN = defineMethod("runs", z.object({ type: z.literal("start"), order: orderSchema }), z.string());
+/** Sends `result` replies in the shape of `progressSchema` until the run has ended. */
+export const WATCH_RUN = defineMethod("runs", z.object({ type: z.literal("watch"), id: z.string() }), NOTHING);
+export const CANCEL_RUN = defineMethod("runs", z.object({ type: z.literal("cancel") }), NOTHING);
 
 export const progressSchema = z.object({
   steps: z.array(z.object({ id: z.string(), title: z.string(), needs: z.array(z.string()) })),

@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { defineMethod } from "../lib/rpc.ts";
 import { reasonSchema, snapshotSchema } from "./snapshot.ts";
 
-export const recoveryRequestSchema = z.discriminatedUnion("type", [
+const recoveryRequestSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("snapshot"), reason: reasonSchema }),
   z.object({ type: z.literal("restore"), snapshot: z.string(), path: z.string() }),
   // Fills a new box from a snapshot in the store of the box `from`, which may be its own.
@@ -29,3 +30,6 @@ export const rebuiltSchema = z.object({
   leftBehind: z.array(z.string()),
 });
 export type Rebuilt = z.output<typeof rebuiltSchema>;
+
+/** Sends `step` replies. Its result depends on the request. */
+export const RECOVERY = defineMethod("recovery", recoveryRequestSchema, z.unknown());

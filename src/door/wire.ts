@@ -1,18 +1,16 @@
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { get } from "node:http";
 import { type AddressInfo, createServer } from "node:net";
-import { BOX_ADDRESS, GATE_ADDRESS, GATE_HOST } from "../box/paths.ts";
+import { BOX_ADDRESS } from "../box/paths.ts";
 import { Failure, messageOf } from "../lib/failure.ts";
 import { handleOf } from "../lib/handles.ts";
+import { callGate, PING, THROUGH_DOOR } from "../network/gate-client.ts";
 import { parseExceptions } from "../policy/exceptions.ts";
 import { CLIENT_RANGE } from "../policy/ports.ts";
 import { type GateLink, linkToGate } from "./gate-link.ts";
 import { makeDeadEnd } from "./interfaces.ts";
 import { type Redirect, redirectsFor, ruleset } from "./rules.ts";
 import { run } from "./run.ts";
-
-const PROBE_TIMEOUT_MS = 5000;
 
 /** Opens a listener on a port of the kernel's choosing, which leaves 53, 80 and 443 to the box, and gives it away. */
 async function handOver({ role, address }: Redirect, gate: GateLink): Promise<number> {
@@ -22,22 +20,6 @@ async function handOver({ role, address }: Redirect, gate: GateLink): Promise<nu
   await gate.tell(role, handleOf(listener));
   listener.close();
   return port;
-}
-
-async function probe(): Promise<void> {
-  try {
-    const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
-    const [response] = await once(
-      get({ host: GATE_ADDRESS, headers: { host: GATE_HOST }, agent: false, signal }),
-      "response",
-    );
-    response.resume();
-    if (response.statusCode !== 200) throw new Error(`It answered ${response.statusCode} ${response.statusMessage}.`);
-  } catch (error) {
-    throw new Failure("The box's network is wired, but a request through it did not reach the gate.", {
-      output: messageOf(error),
-    });
-  }
 }
 
 /** Wires this network namespace to the gate. It can be run any number of times. */
@@ -67,5 +49,9 @@ export async function wire(gateSocket: string, exceptions: string[], hasPorts: b
   } finally {
     gate.close();
   }
-  await probe();
+  await callGate({ ...THROUGH_DOOR, timeoutMs: 5000 }, PING, undefined).catch((error) => {
+    throw new Failure("The box's network is wired, but a request through it did not reach the gate.", {
+      output: messageOf(error),
+    });
+  });
 }

@@ -1,14 +1,12 @@
 import { networkInterfaces } from "node:os";
 import { PATHS } from "../box/paths.ts";
 import { readInstalled } from "../config/read-installed.ts";
-import { createMessenger, createMessengerServer } from "../heartbeat/gate/sender.ts";
-import { MESSENGER_SOCKET } from "../heartbeat/protocol.ts";
-import { createAgentMail } from "../inbox/gate/mail-server.ts";
+import { serveHeartbeat } from "../heartbeat/gate/sender.ts";
+import { mailMethods } from "../inbox/gate/mail-server.ts";
 import { messageOf } from "../lib/failure.ts";
 import { credentialStore } from "../login/gate/credential-store.ts";
-import type { LoginStatus } from "../login/status.ts";
+import { networkMethods } from "../network/gate/methods.ts";
 import { networksOf } from "../policy/own-networks.ts";
-import { isTrusted } from "../policy/profile.ts";
 import { createContext } from "./context.ts";
 import { createDirectSender } from "./direct-sender.ts";
 import { createResolver } from "./dns/resolver.ts";
@@ -16,16 +14,7 @@ import { logFile } from "./log/file.ts";
 import { createLog } from "./log/log.ts";
 import { openPorts } from "./ports.ts";
 import { createRoutes } from "./routes.ts";
-import { listenIn, serve } from "./serve.ts";
-
-/** A trusted box logs in by itself and goes past the gate, which therefore knows of no obstacle and meters nothing. */
-function nativeLogins(): LoginStatus {
-  return {
-    isNative: true,
-    model: { kind: "subscription" },
-    spend: { day: new Date().toISOString().slice(0, 10), usd: 0, capUsd: null },
-  };
-}
+import { serve } from "./serve.ts";
 
 export async function main(_args: string[]): Promise<void> {
   const log = createLog(logFile(PATHS.log));
@@ -42,15 +31,9 @@ export async function main(_args: string[]): Promise<void> {
       proxyLogin: async () => credentials.proxyLogin(),
     };
     const gate = createContext({ ...outbound, log, lookUp: createResolver() });
-    const messenger = createMessenger(installed, credentials, createDirectSender(outbound));
-    await listenIn(PATHS.wardenSockets, createMessengerServer(messenger), MESSENGER_SOCKET);
+    await serveHeartbeat(installed, credentials, createDirectSender(outbound));
     await openPorts(installed, log);
-    const { routes, status } = createRoutes(installed);
-    await serve(
-      gate,
-      { routes, status: isTrusted(installed.walls) ? async () => nativeLogins() : status },
-      createAgentMail(),
-    );
+    await serve(gate, createRoutes(installed), [networkMethods(gate), mailMethods()]);
   } catch (error) {
     console.error(`The gate did not start, so nothing passes: ${messageOf(error)}`);
     process.exit(1);

@@ -5,6 +5,7 @@ import { credentialStore } from "../login/gate/credential-store.ts";
 import type { LoginStatus } from "../login/status.ts";
 import type { Installed } from "../policy/installed.ts";
 import { isAllowlistEnforced } from "../policy/network.ts";
+import { isTrusted } from "../policy/profile.ts";
 import { githubRepository } from "../policy/repository.ts";
 import { dailyBudget } from "../providers/anthropic/gate/budget.ts";
 import { spendLedger } from "../providers/anthropic/gate/ledger.ts";
@@ -13,6 +14,12 @@ import { bodyHolder } from "./held-body.ts";
 import type { Route } from "./route.ts";
 
 type Folders = { credentials: string; ledger: string; log: string };
+
+/** A trusted box logs in by itself and goes past the gate, which therefore knows of no obstacle and meters nothing. */
+function nativeLogins(): LoginStatus {
+  const spend = { day: new Date().toISOString().slice(0, 10), usd: 0, capUsd: null };
+  return { isNative: true, model: { kind: "subscription" }, spend };
+}
 
 /** The routes that carry a credential. */
 export function createRoutes(
@@ -29,6 +36,7 @@ export function createRoutes(
   const github = githubRoute({ policy, store, holdBody, logFolder: folders.log });
 
   async function status(): Promise<LoginStatus> {
+    if (isTrusted(walls)) return nativeLogins();
     const problems: string[] = [];
     function reading<T>(read: () => T): T | undefined {
       try {

@@ -1,29 +1,21 @@
-import { once } from "node:events";
-import { chmodSync, rmSync } from "node:fs";
-import type { Server } from "node:net";
-import { join } from "node:path";
 import { PATHS } from "../box/paths.ts";
-import type { AgentMail } from "../inbox/gate/mail-server.ts";
+import { type Handler, implement } from "../lib/rpc.ts";
 import type { LoginStatus } from "../login/status.ts";
+import { PING } from "../network/gate-client.ts";
+import { GATE_STATUS } from "../network/gate-status.ts";
 import type { ListenerRole } from "../network/handover.ts";
 import type { Context } from "./context.ts";
-import { createControlServer } from "./control.ts";
 import { createTcpDnsServer, createUdpDnsServer } from "./dns/server.ts";
 import { createExceptionServer } from "./exception-server.ts";
 import { createHttpServer } from "./http/server.ts";
 import { createSender } from "./http/upstream.ts";
 import { createDoorServer, type Listener } from "./listeners.ts";
-import { ownRoute } from "./own-route.ts";
 import type { Route } from "./route.ts";
+import { listenIn, routeForBox, serveWarden } from "./rpc-server.ts";
 import { createTlsServer } from "./tls/server.ts";
 
-export async function listenIn(folder: string, server: Server, name = "gate.sock"): Promise<void> {
-  const path = join(folder, name);
-  rmSync(path, { force: true });
-  await once(server.listen(path), "listening");
-  // Who may connect is decided by who mounts the folder.
-  chmodSync(path, 0o666);
-}
+/** The methods that a feature serves, to the box and to the warden. */
+export type GatePart = { forBox: Handler[]; forWarden: Handler[] };
 
 /** Makes the server for each kind of listener that the door opens. */
 export function serversFor(gate: Context, routes: Route[]) {
@@ -45,12 +37,13 @@ export function serversFor(gate: Context, routes: Route[]) {
 export async function serve(
   gate: Context,
   logins: { routes: Route[]; status(): Promise<LoginStatus> },
-  mail: AgentMail,
+  parts: GatePart[],
 ): Promise<void> {
-  const servers = serversFor(gate, [ownRoute(gate, mail), ...logins.routes]);
+  const ping = implement(PING, () => ({ format: 1, gate: "up" }));
+  const servers = serversFor(gate, [routeForBox([ping, ...parts.flatMap((part) => part.forBox)]), ...logins.routes]);
   const door = createDoorServer(servers.forRole);
-  const status = async () => ({ wired: door.isWired(), logins: await logins.status() });
+  const status = implement(GATE_STATUS, async () => ({ wired: door.isWired(), logins: await logins.status() }));
   await listenIn(PATHS.boxSockets, servers.forBoxSocket());
-  await listenIn(PATHS.wardenSockets, createControlServer(gate, mail, status));
+  await serveWarden([status, ...parts.flatMap((part) => part.forWarden)]);
   await listenIn(PATHS.doorSockets, door.server);
 }

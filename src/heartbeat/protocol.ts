@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { defineRecord } from "../lib/record.ts";
+import { defineMethod } from "../lib/rpc.ts";
 
 const time = z.iso.datetime();
 
@@ -33,14 +34,14 @@ export type WorkflowState = z.output<typeof workflowStateSchema>;
 export const MESSENGER_SOCKET = "messenger.sock";
 
 /** What the warden, which has no network, asks the gate to send. It names no address: the walls do. */
-export const errandSchema = z.discriminatedUnion("type", [
+const errandSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("beat"), beat: beatSchema }),
   z.object({ type: z.literal("alert"), text: z.string(), next: z.string() }),
   z.object({ type: z.literal("whose-token") }),
 ]);
 export type Errand = z.output<typeof errandSchema>;
 
-export const receiptSchema = z.object({
+const receiptSchema = z.object({
   /** `off`: the walls name no such destination. `no-login` and `rejected` are about the GitHub token. */
   outcome: z.enum(["sent", "off", "no-login", "rejected", "failed"]),
   problem: z.string().optional(),
@@ -49,11 +50,17 @@ export const receiptSchema = z.object({
 });
 export type Receipt = z.output<typeof receiptSchema>;
 
-/** `test` is answered with a test result, and the others with a receipt. */
-export const heartbeatRequestSchema = z.object({ type: z.enum(["stopping", "test", "whose-token"]) });
-export type HeartbeatRequest = z.output<typeof heartbeatRequestSchema>;
+export const SEND = defineMethod("POST /", errandSchema, receiptSchema);
 
-export const testResultSchema = z.object({ beat: receiptSchema, webhook: receiptSchema });
+const ofType = <Type extends string>(type: Type) => z.object({ type: z.literal(type) });
+
+export const LAST_BEAT = defineMethod("heartbeat", ofType("stopping"), receiptSchema);
+export const TOKEN_ACCOUNT = defineMethod("heartbeat", ofType("whose-token"), receiptSchema);
+export const TEST_ALERT = defineMethod(
+  "heartbeat",
+  ofType("test"),
+  z.object({ beat: receiptSchema, webhook: receiptSchema }),
+);
 
 /** These two are in the journal's folder, so they outlast the warden and `status` works without one. */
 export const HEARTBEAT_RECORD = "heartbeat.json";

@@ -1,6 +1,8 @@
 // The box has no socket to the warden. What they say to each other waits at the gate.
+
 import * as z from "zod";
 import { defineRecord } from "../lib/record.ts";
+import { defineMethod, NOTHING } from "../lib/rpc.ts";
 import { proposedSchema } from "../proposals/proposal.ts";
 
 export const MAX_MAIL_LENGTH = 4000;
@@ -9,22 +11,22 @@ export const MAX_OPEN_QUESTIONS = 50;
 const text = z.string().trim().min(1).max(MAX_MAIL_LENGTH);
 
 /** What the box may send. A `done` that names no task is about the current one. */
-export const letterSchema = z.discriminatedUnion("type", [
+const agentMessageSchema = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("done"), text, task: z.string().max(64).optional() }),
   z.strictObject({ type: z.literal("ask"), text }),
   proposedSchema.extend({ type: z.literal("propose"), text }),
 ]);
-export type Letter = z.output<typeof letterSchema>;
+export type AgentMessage = z.output<typeof agentMessageSchema>;
 
 /**
- * What waits for the warden. `read` says that the hook took one of the owner's messages,
+ * What waits for the warden, under the stored name `letter`. `read` says that the hook took one of the owner's messages,
  * and `damaged` that the gate lost its queue.
  */
 const mailSchema = z.object({
   id: z.string(),
   timeMs: z.number(),
   letter: z.union([
-    letterSchema,
+    agentMessageSchema,
     z.object({ type: z.literal("read"), message: z.number() }),
     z.object({ type: z.literal("damaged"), file: z.string(), text: z.string(), next: z.string() }),
   ]),
@@ -37,7 +39,7 @@ export const mailRecord = defineRecord({
   next: "A question, a proposal or a report that the task is done may have been lost.",
 });
 
-export const exchangeRequestSchema = z.object({
+const exchangeRequestSchema = z.object({
   /** The ids of mail that the warden has stored, and that the gate may forget. */
   stored: z.array(z.string()),
   /** The owner's messages that the running session has not seen, as it is to read them. */
@@ -46,4 +48,9 @@ export const exchangeRequestSchema = z.object({
 });
 export type ExchangeRequest = z.output<typeof exchangeRequestSchema>;
 
-export const exchangeAnswerSchema = z.object({ mail: z.array(mailSchema) });
+export const SEND_MAIL = defineMethod("POST /agent/send", agentMessageSchema, NOTHING);
+export const EXCHANGE_MAIL = defineMethod(
+  "POST /agent/exchange",
+  exchangeRequestSchema,
+  z.object({ mail: z.array(mailSchema) }),
+);

@@ -1,5 +1,5 @@
 // Apart from the schemas, because the hook's bundle holds no library.
-import { PATHS } from "../box/paths.ts";
+import { defineMethod, NOTHING } from "../lib/rpc.ts";
 
 /** Every process of a session inherits this variable, even one that leaves its parent. */
 export const SESSION_VARIABLE = "WALLEDBOX_SESSION";
@@ -9,14 +9,9 @@ export const TASK_VARIABLE = "WALLEDBOX_TASK";
 /** In each denial by the harness, so that it is not taken for one by a hook of the project. */
 export const HARNESS_MARK = "walledbox harness";
 
-export const MAIL_PATHS = {
-  /** From the box. */
-  send: "/agent/send",
-  take: "/agent/take",
-  /** From the warden. */
-  exchange: "/agent/exchange",
-} as const;
+export const TAKE_MESSAGES = defineMethod("POST /agent/take", NOTHING, {
+  parse: (value) => value as { messages: string[] },
+});
 
-export const BOX_GATE_SOCKET = `${PATHS.boxSockets}/gate.sock`;
 /** The gate keeps this file beside the box's socket while a message waits, so that the hook need not ask. */
 export const MESSAGE_FLAG = "message-waiting";

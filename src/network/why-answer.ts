@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { plainLine } from "../lib/plain-text.ts";
+import { defineMethod } from "../lib/rpc.ts";
 
 /** What `why --json` prints. */
 export const whyAnswerSchema = z.object({
@@ -14,6 +15,8 @@ export const whyAnswerSchema = z.object({
 });
 
 export type WhyAnswer = z.output<typeof whyAnswerSchema>;
+
+export const WHY = defineMethod("GET /why", z.object({ target: z.string().default("") }), whyAnswerSchema);
 
 export function describeWhy({ allowed, rule, reason, change }: WhyAnswer): string {
   const isFailure = rule === "no-such-name" || rule === "lookup-failed";

@@ -56,7 +56,7 @@ export async function why(
   };
 }
 
-const MAX_TARGET_LENGTH = 2000;
+export const MAX_TARGET_LENGTH = 2000;
 
 /** The request that asks the gate about a target. Only its start can hold the host. */
 export function whyPath(typed: string): string {

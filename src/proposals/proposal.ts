@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { defineRecord } from "../lib/record.ts";
+import { defineMethod, NOTHING } from "../lib/rpc.ts";
 
 export const MAX_PROPOSAL_BYTES = 24 * 1024;
 
@@ -29,5 +30,8 @@ export const proposalsRecord = defineRecord({
 });
 
 /** With no `id`, the walls have changed and the warden is only to look again at which proposals are open. */
-export const proposalsRequestSchema = z.object({ id: z.number().optional(), answer: proposalSchema.shape.answer });
-export type ProposalsRequest = z.output<typeof proposalsRequestSchema>;
+export const ANSWER_PROPOSAL = defineMethod(
+  "proposals",
+  z.object({ id: z.number().optional(), answer: proposalSchema.shape.answer }),
+  NOTHING,
+);

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { MAX_MAIL_LENGTH } from "../inbox/mail.ts";
+import { defineMethod, NOTHING } from "../lib/rpc.ts";
 
 const onceOptionsSchema = z.object({
   model: z.string().optional(),
@@ -7,7 +8,7 @@ const onceOptionsSchema = z.object({
 });
 export type OnceOptions = z.output<typeof onceOptionsSchema>;
 
-export const loopRequestSchema = z.discriminatedUnion("type", [
+const loopRequestSchema = z.discriminatedUnion("type", [
   onceOptionsSchema.extend({ type: z.literal("run-once"), task: z.string() }),
   // Ends the session of `run-once`.
   z.object({ type: z.literal("interrupt") }),
@@ -26,3 +27,6 @@ export const loopStatusSchema = z.object({
   session: z.object({ id: z.string(), task: z.string() }).optional(),
 });
 export type LoopStatus = z.output<typeof loopStatusSchema>;
+
+/** `run-once` sends `entry` replies. */
+export const LOOP = defineMethod("loop", loopRequestSchema, NOTHING);

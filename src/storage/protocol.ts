@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { PATHS } from "../box/paths.ts";
 import { defineRecord } from "../lib/record.ts";
+import { defineMethod } from "../lib/rpc.ts";
 
 export const MAX_PATHS_TO_FREE = 100;
 
-export const storageRequestSchema = z.discriminatedUnion("type", [
-  // Both are answered with a storage status.
+const storageRequestSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("measure") }),
   z.object({ type: z.literal("free"), paths: z.array(z.string()).max(MAX_PATHS_TO_FREE) }),
 ]);
@@ -46,3 +46,5 @@ export const storageRecord = defineRecord({
   schema: storageStatusSchema.extend({ format: z.literal(1) }),
   next: "The box is measured again, and only the history of its size is lost.",
 });
+
+export const STORAGE = defineMethod("storage", storageRequestSchema, storageStatusSchema);

@@ -8,7 +8,7 @@ import type { Figure } from "../figure.ts";
 
 /** Past the first measurement of storage and the first backups. */
 const SETTLE_MS = 45_000;
-/** Two rounds of the tally, which is the costliest thing that an idle box has done for it. */
+/** Several rounds of all that the warden does on a timer. */
 const WATCH_MS = 100_000;
 
 function megabytes(pid: string, field: "Rss" | "Pss"): number {

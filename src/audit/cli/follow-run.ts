@@ -2,10 +2,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
-import * as z from "zod";
 import { commandFor, openBox, openRunningBox } from "../../box/cli/open-box.ts";
 import { displaySteps, type StepDisplay } from "../../box/cli/step-display.ts";
-import { askWarden, tellWarden, wardenResult } from "../../box/control/warden-client.ts";
+import { askWarden, callWarden } from "../../box/control/warden-client.ts";
 import { interruption, wasInterrupted } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
@@ -17,7 +16,16 @@ import { plainJson, plainText } from "../../lib/plain-text.ts";
 import { parseOrReport } from "../../lib/record.ts";
 import { printDamage } from "../../lib/state-file.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { type Progress, progressSchema, type Run, type RunOrder, runRecord } from "../protocol.ts";
+import {
+  CANCEL_RUN,
+  type Progress,
+  progressSchema,
+  type Run,
+  type RunOrder,
+  runRecord,
+  START_RUN,
+  WATCH_RUN,
+} from "../protocol.ts";
 
 export type RunOptions = BoxOptions & { detach?: boolean; show?: string | true; cancel?: boolean; out?: string };
 
@@ -59,7 +67,7 @@ async function watch(engine: Engine, box: string, id: string): Promise<void> {
   try {
     for (let heardAtMs = Date.now(); ; await sleep(500, undefined, { signal })) {
       try {
-        for await (const reply of askWarden(engine, box, { type: "runs", request: { type: "watch", id } }, signal)) {
+        for await (const reply of askWarden(engine, box, WATCH_RUN, { type: "watch", id }, signal)) {
           if (reply.type === "result") show(progressSchema.parse(reply.value));
           heardAtMs = Infinity;
         }
@@ -95,14 +103,14 @@ export async function followRun(
 ) {
   const { engine, box } = await (options.show ? openBox(options) : openRunningBox(options, ["warden"]));
   if (options.cancel) {
-    await tellWarden(engine, box.name, { type: "runs", request: { type: "cancel" } });
+    await callWarden(engine, box.name, CANCEL_RUN, { type: "cancel" });
     return options.json
       ? sayJson({ state: "cancelled" })
       : say("It is cancelled. What it had sent to GitHub stays there.");
   }
   const start = async () => {
     const order = await orderFor(engine, (await requirePrevious(engine, box.name)).installed);
-    return wardenResult(engine, box.name, { type: "runs", request: { type: "start", order } }, z.string());
+    return callWarden(engine, box.name, START_RUN, { type: "start", order });
   };
   const id = options.show ? (await findRun(engine, box.name, kind, options.show)).id : await start();
   if (!options.show)

@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { PATHS } from "../../box/paths.ts";
-import type { StepEvent } from "../../box/step-event.ts";
-import { sentenceOf } from "../../box/step-event.ts";
+import { type StepEvent, sentenceOf } from "../../box/step-event.ts";
 import { runGraph } from "../../box/step-graph.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { Loop } from "../../sessions/warden/loop/loop.ts";
 import { newSessionId } from "../../sessions/warden/sessions.ts";
 import type { StorageWatch } from "../../storage/warden/watch.ts";
-import type { Duty, Warden } from "../../warden/context.ts";
+import type { Warden } from "../../warden/context.ts";
 import { planAudit } from "../audit.ts";
-import type { Progress, Run, RunsRequest } from "../protocol.ts";
+import { CANCEL_RUN, type Progress, type Run, START_RUN, WATCH_RUN } from "../protocol.ts";
 import { planWave } from "../wave.ts";
 import { realWorkshop } from "./box-environment.ts";
 import { meter } from "./run-session.ts";
@@ -23,10 +22,7 @@ const ALERT = "run-ended";
 type Parts = { loop: Pick<Loop, "borrowBox" | "interrupt">; storage: StorageWatch };
 
 /** Carries out the owner's audits and waves, one at a time. A run that was cut short goes on from what it had stored. */
-export function startRuns(
-  warden: Warden,
-  { loop, storage }: Parts,
-): Duty<RunsRequest, { id: string; kind: string } | undefined> {
+export function startRuns(warden: Warden, { loop, storage }: Parts) {
   const store = openRunStore(PATHS.journal, warden.alerts.reportDamage);
   const running = () => (store.latest()?.state === "running" ? store.latest() : undefined);
   let progress: Progress = { steps: [], events: [] };
@@ -95,44 +91,45 @@ export function startRuns(
 
   if (running()) working = carryOut();
 
+  warden.serve(CANCEL_RUN, async () => {
+    const other = running();
+    if (!other) throw new Failure("No audit or wave is running.");
+    store.change(() => ({ state: "cancelled" }));
+    await loop.interrupt(other.order.kind);
+    return working;
+  });
+  warden.serve(WATCH_RUN, async (request, reply) => {
+    for (let told = ""; ; await sleep(LOOK_EVERY_MS)) {
+      const isOver = running()?.id !== request.id;
+      if (store.latest()?.id === request.id && told !== JSON.stringify(progress))
+        reply({ type: "result", value: progress });
+      told = JSON.stringify(progress);
+      if (isOver) return;
+    }
+  });
+  warden.serve(START_RUN, async (request) => {
+    const other = running();
+    if (!other) await working;
+    if (running())
+      throw new Failure(`The ${other?.order.kind} ${other?.id} is still running.`, {
+        next: `Follow it with \`walledbox ${other?.order.kind} --show\`, or end it with --cancel.`,
+      });
+    const id = newSessionId();
+    store.save({
+      format: 1,
+      id,
+      order: request.order,
+      startedAt: new Date().toISOString(),
+      state: "running",
+      costUsd: 0,
+      results: {},
+    });
+    warden.alerts.clear(ALERT);
+    progress = { steps: [], events: [] };
+    working = carryOut();
+    return id;
+  });
   return {
     status: () => running() && { id: running()?.id ?? "", kind: running()?.order.kind ?? "" },
-    async handle(request, reply) {
-      const other = running();
-      if (request.type === "cancel") {
-        if (!other) throw new Failure("No audit or wave is running.");
-        store.change(() => ({ state: "cancelled" }));
-        await loop.interrupt(other.order.kind);
-        return working;
-      }
-      if (request.type === "watch") {
-        for (let told = ""; ; await sleep(LOOK_EVERY_MS)) {
-          const isOver = running()?.id !== request.id;
-          if (store.latest()?.id === request.id && told !== JSON.stringify(progress))
-            reply({ type: "result", value: progress });
-          told = JSON.stringify(progress);
-          if (isOver) return;
-        }
-      }
-      if (!other) await working;
-      if (running())
-        throw new Failure(`The ${other?.order.kind} ${other?.id} is still running.`, {
-          next: `Follow it with \`walledbox ${other?.order.kind} --show\`, or end it with --cancel.`,
-        });
-      const id = newSessionId();
-      store.save({
-        format: 1,
-        id,
-        order: request.order,
-        startedAt: new Date().toISOString(),
-        state: "running",
-        costUsd: 0,
-        results: {},
-      });
-      warden.alerts.clear(ALERT);
-      progress = { steps: [], events: [] };
-      working = carryOut();
-      reply({ type: "result", value: id });
-    },
   };
 }

@@ -13,7 +13,7 @@ import { Failure } from "../../lib/failure.ts";
 import { jsonOf, linesOf } from "../../lib/lines.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { errandSpec } from "../control/job-spec.ts";
-import type { RecoveryRequest } from "../protocol.ts";
+import { RECOVERY, type RecoveryRequest } from "../protocol.ts";
 import { showProgress } from "./progress.ts";
 
 export type Target = { engine: Engine; home: Home; box: { name: string } };
@@ -64,7 +64,7 @@ export async function hasWarden({ engine, box }: Target): Promise<boolean> {
 }
 
 function askRunningWarden({ engine, box }: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
-  return resultOf(askWarden(engine, box.name, { type: "recovery", request }, interruption()), progress);
+  return resultOf(askWarden(engine, box.name, RECOVERY, request, interruption()), progress);
 }
 
 /** Has the warden carry out a request, or an errand if the box is stopped. The caller holds the box's lock. */

@@ -12,7 +12,7 @@ type Keeping = {
 };
 
 /** What backups and restores work with, in the warden or in an errand. */
-export type Desk = Omit<Warden, "keeper"> &
+export type Desk = Pick<Warden, "engine" | "installed" | "journal" | "alerts"> &
   Keeping & {
     state(): RecoveryState;
     /** Throws if the change cannot be stored, and then does not make it. */
@@ -21,7 +21,7 @@ export type Desk = Omit<Warden, "keeper"> &
     remember(change: Partial<RecoveryState>): void;
   };
 
-export function openDesk(warden: Omit<Warden, "keeper">, keeping: Keeping): Desk {
+export function openDesk(warden: Pick<Warden, "engine" | "installed" | "journal" | "alerts">, keeping: Keeping): Desk {
   const fresh = { systemSince: new Date(0).toISOString(), checks: 0 };
   const file = openStateFile(recoveryRecord, RECOVERY_STATE, fresh, warden.alerts.reportDamage);
   if (!existsSync(RECOVERY_STATE)) file.change({ systemSince: new Date().toISOString() });

@@ -8,7 +8,7 @@ import { connectEngine } from "../../engine/client.ts";
 import { openAlerts } from "../../journal/alerts.ts";
 import { openJournal } from "../../journal/journal.ts";
 import { Failure } from "../../lib/failure.ts";
-import { recoveryRequestSchema } from "../protocol.ts";
+import { RECOVERY } from "../protocol.ts";
 import { openDesk } from "./context.ts";
 import { carryOut, clearUp, progressReply } from "./requests.ts";
 
@@ -34,7 +34,7 @@ export async function main([engineId, request = ""]: string[]): Promise<void> {
     await clearUp(desk, bench, []);
     reply({
       type: "result",
-      value: (await carryOut(desk, bench, recoveryRequestSchema.parse(JSON.parse(request)))) ?? null,
+      value: (await carryOut(desk, bench, RECOVERY.request.parse(JSON.parse(request)))) ?? null,
     });
   } catch (error) {
     reply({ type: "failure", failure: reportOf(error) });

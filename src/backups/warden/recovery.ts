@@ -3,9 +3,9 @@ import pLimit from "p-limit";
 import { LABELS } from "../../box/names.ts";
 import { hasPermit } from "../../kill/warden/permit-watch.ts";
 import { messageOf } from "../../lib/failure.ts";
-import type { Duty, Warden } from "../../warden/context.ts";
+import type { Warden } from "../../warden/context.ts";
 import type { Bench } from "../control/run-task.ts";
-import type { RecoveryRequest, RecoveryStatus } from "../protocol.ts";
+import { RECOVERY, type RecoveryStatus } from "../protocol.ts";
 import { dueWork } from "../schedule.ts";
 import { FILLED_RECORD } from "../state.ts";
 import { mirrorNow, snapshotNow, unfinished, upkeep } from "./backups.ts";
@@ -15,7 +15,8 @@ import { installCarried } from "./rebuild.ts";
 import { heal, misfit, refit } from "./renew.ts";
 import { carryOut, clearUp, progressReply } from "./requests.ts";
 
-export type Recovery = Duty<RecoveryRequest, RecoveryStatus> & {
+export type Recovery = {
+  status(): RecoveryStatus;
   /** Mirrors what a session committed. It never throws. */
   afterSession(): Promise<void>;
   /** Gives the box a new container with the system of the last good snapshot. Resolves to whether it could. */
@@ -122,19 +123,19 @@ export async function startRecovery({ keeper, ...warden }: Warden): Promise<Reco
   void firstRefit.then(look);
   setInterval(look, LOOK_EVERY_MS);
 
+  warden.serve(RECOVERY, async (request, reply) => {
+    const work: Work<unknown> = (bench) => carryOut(desk, bench, request);
+    const progress = (text: string) => reply(progressReply(text));
+    const isMirror = request.type === "mirror" || request.type === "dismiss-rewrite";
+    if (doing && !isMirror) progress(`Waiting for ${doing} to finish`);
+    const isChange = ["restore", "rebuild", "adopt"].includes(request.type);
+    const what = isChange ? `a ${request.type}` : request.type === "verify" ? "a check" : "a snapshot";
+    const value = await (isMirror
+      ? inMirrorLane(work, progress)
+      : (isChange ? change : withStore)(what, work, progress));
+    return value ?? null;
+  });
   return {
-    async handle(request, reply) {
-      const work: Work<unknown> = (bench) => carryOut(desk, bench, request);
-      const progress = (text: string) => reply(progressReply(text));
-      const isMirror = request.type === "mirror" || request.type === "dismiss-rewrite";
-      if (doing && !isMirror) progress(`Waiting for ${doing} to finish`);
-      const isChange = ["restore", "rebuild", "adopt"].includes(request.type);
-      const what = isChange ? `a ${request.type}` : request.type === "verify" ? "a check" : "a snapshot";
-      const value = await (isMirror
-        ? inMirrorLane(work, progress)
-        : (isChange ? change : withStore)(what, work, progress));
-      reply({ type: "result", value: value ?? null });
-    },
     status: () => ({ doing }),
     afterSession: () =>
       inMirrorLane(async (bench) => void (isReady() && (await mirrorNow(desk, bench)))).catch(() => {}),

@@ -2,22 +2,25 @@ import type { Engine } from "../../engine/client.ts";
 import { standardOutputOf } from "../../engine/streams.ts";
 import { Failure } from "../../lib/failure.ts";
 import { jsonOf, linesOf } from "../../lib/lines.ts";
+import type { Method } from "../../lib/rpc.ts";
 import { partName } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import { failureOf } from "../step-event.ts";
 import {
+  HELLO,
   MAX_CONTROL_LINE_BYTES,
+  STATUS,
   type WardenReply,
-  type WardenRequest,
   type WardenStatus,
   wardenReplySchema,
 } from "../warden-protocol.ts";
 
-/** Sends the warden a request and yields its replies. It has no network, so the way to it is an exec. */
-export async function* askWarden(
+/** Calls a method and yields its replies. It has no network, so the way to it is an exec. */
+export async function* askWarden<Request>(
   engine: Engine,
   box: string,
-  request: WardenRequest,
+  { name: type }: Method<Request, unknown>,
+  request: NoInfer<Request>,
   signal?: AbortSignal,
 ): AsyncGenerator<WardenReply> {
   const warden = partName(box, "warden");
@@ -27,7 +30,7 @@ export async function* askWarden(
   const abort = () => connection.destroy();
   signal?.addEventListener("abort", abort);
   try {
-    connection.write(`${JSON.stringify(request)}\n`);
+    connection.write(`${JSON.stringify(type === HELLO.name ? { type, ...request } : { type, request })}\n`);
     for await (const line of linesOf(standardOutputOf(connection), MAX_CONTROL_LINE_BYTES)) {
       const reply = wardenReplySchema.safeParse(jsonOf(line)).data;
       if (!reply)
@@ -47,28 +50,20 @@ export async function* askWarden(
 }
 
 export async function wardenStatus(engine: Engine, box: string): Promise<WardenStatus> {
-  for await (const reply of askWarden(engine, box, { type: "status" })) if (reply.type === "status") return reply;
+  for await (const reply of askWarden(engine, box, STATUS, undefined)) if (reply.type === "status") return reply;
   throw new Failure("The warden gave no status.");
 }
 
-/** For a request that has no reply but its end. */
-export async function tellWarden(
+/** Calls a method, and gives its result. */
+export async function callWarden<Request, Result>(
   engine: Engine,
   box: string,
-  request: WardenRequest,
+  method: Method<Request, Result>,
+  request: NoInfer<Request>,
   signal?: AbortSignal,
-): Promise<void> {
-  for await (const _reply of askWarden(engine, box, request, signal));
-}
-
-/** For a request that is answered with one result. */
-export async function wardenResult<T>(
-  engine: Engine,
-  box: string,
-  request: WardenRequest,
-  schema: { parse(value: unknown): T },
-): Promise<T> {
-  for await (const reply of askWarden(engine, box, request))
-    if (reply.type === "result") return schema.parse(reply.value);
-  throw new Failure("The warden gave no result.");
+): Promise<Result> {
+  let value: unknown;
+  for await (const reply of askWarden(engine, box, method, request, signal))
+    if (reply.type === "result") value = reply.value;
+  return method.result.parse(value);
 }

@@ -10,9 +10,10 @@ import { wardenSpec } from "../helper-specs.ts";
 import { LABELS } from "../names.ts";
 import { failureOf, type StepEvent } from "../step-event.ts";
 import type { Step } from "../step-graph.ts";
+import { BRING_UP_BOX, HELLO } from "../warden-protocol.ts";
 import { BRING_UP } from "./bring-up.ts";
 import type { Site } from "./host.ts";
-import { askWarden, tellWarden } from "./warden-client.ts";
+import { askWarden, callWarden } from "./warden-client.ts";
 
 /** After WSL restarts, the mounts of a container made before can be gone. A new container gets new ones. */
 async function startHelper(engine: Engine, spec: ContainerSpec): Promise<void> {
@@ -42,7 +43,7 @@ async function startWarden(site: Site, installed: Installed, signal: AbortSignal
   )) {
     try {
       await startHelper(engine, spec);
-      await tellWarden(engine, installed.name, { type: "hello", engineId: facts.id }, signal);
+      await callWarden(engine, installed.name, HELLO, { engineId: facts.id }, signal);
       return undefined;
     } catch (error) {
       signal.throwIfAborted();
@@ -58,7 +59,7 @@ function mirroredSteps(site: Site, box: string): Step[] {
   const endings = new Map<string, (event: StepEvent) => void>();
   let conversation: Promise<never> | undefined;
   async function converse(signal: AbortSignal): Promise<never> {
-    for await (const reply of askWarden(site.engine, box, { type: "bring-up" }, signal)) {
+    for await (const reply of askWarden(site.engine, box, BRING_UP_BOX, undefined, signal)) {
       if (reply.type === "step" && ["done", "failed"].includes(reply.event.status))
         endings.get(reply.event.id)?.(reply.event);
     }

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { readInstalled } from "../../config/read-installed.ts";
-import { askGate } from "../../inside/ask-gate.ts";
 import { plainJson, plainLine } from "../../lib/plain-text.ts";
 import { formatSize } from "../../lib/size.ts";
+import { callGate, PING, THROUGH_DOOR } from "../../network/gate-client.ts";
 import { NET_LOG_FILES } from "../../network/net-event.ts";
 import type { Network } from "../../policy/network.ts";
 import { isTrusted } from "../../policy/profile.ts";
-import { GATE_ADDRESS, PATHS } from "../paths.ts";
+import { PATHS } from "../paths.ts";
 
 function describeNetwork({ mode, allow, report_only, deny, exceptions }: Network): string {
   const listed = `${allow.length} listed ${allow.length === 1 ? "name" : "names"}`;
@@ -19,8 +19,7 @@ function describeNetwork({ mode, allow, report_only, deny, exceptions }: Network
 
 async function status(options: { json?: boolean }): Promise<void> {
   const { name, caps, walls } = readInstalled();
-  // Through the door's rules, as any other request goes.
-  const gateAnswers = !isTrusted(walls) && (await askGate({ host: GATE_ADDRESS })) !== undefined;
+  const gateAnswers = !isTrusted(walls) && (await callGate(THROUGH_DOOR, PING, undefined).then(Boolean, () => false));
   const log = `${PATHS.log}/${NET_LOG_FILES[0]}`;
   if (options.json) {
     return console.log(

@@ -1,7 +1,7 @@
 import { withBoxLock } from "../../box/cli/box-lock.ts";
 import { refuseMissingWalls } from "../../box/cli/open-host.ts";
 import { installedFrom } from "../../box/control/launch.ts";
-import { tellWarden } from "../../box/control/warden-client.ts";
+import { callWarden } from "../../box/control/warden-client.ts";
 import { agrees, canAsk } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say } from "../../cli/output.ts";
@@ -11,6 +11,7 @@ import { confirmHarness } from "../../harness/cli/standing.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
 import type { WallChange } from "../../policy/loosening.ts";
+import { ANSWER_PROPOSAL } from "../../proposals/proposal.ts";
 import {
   type BoxFiles,
   boxFolder,
@@ -73,8 +74,7 @@ export function installFiles(
         saveFile(files[kind]);
       }
     }
-    if (changes.length > 0 && box.state !== "stopped")
-      await tellWarden(engine, box.name, { type: "proposals", request: {} });
+    if (changes.length > 0 && box.state !== "stopped") await callWarden(engine, box.name, ANSWER_PROPOSAL, {});
     return { files, previous: previous.installed, installed, changes };
   });
 }

@@ -9,6 +9,7 @@ import { JOURNAL, readAlerts, readEvents, readLoopState, readWardenFiles } from 
 import { journalRecord } from "../../journal/entry.ts";
 import { sessionsIn } from "../../journal/sessions.ts";
 import { sumByHost } from "../../network/cli/by-host.ts";
+import { refreshAttempts, WATCH_EVERY_MS } from "../../network/cli/fresh-attempts.ts";
 import { paired } from "../../network/cli/select.ts";
 import { readProposals } from "../../proposals/cli/box-proposals.ts";
 import { standingOf } from "../../proposals/review.ts";
@@ -18,6 +19,7 @@ import { recordedStorage } from "../../storage/cli/status.ts";
 /** All that the dashboard shows of one box. Most of its text is the box's own. */
 export async function storyOf(engine: Engine, box: Box) {
   const { name } = box;
+  void refreshAttempts(engine, box, WATCH_EVERY_MS);
   const [installed, events, loop, alerts, deliveries, traffic, snapshots, proposals, storage, warden] =
     await Promise.all([
       readInstalled(engine, name),

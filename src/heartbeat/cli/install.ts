@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
 import { readInstalled } from "../../box/control/installed.ts";
-import { wardenResult } from "../../box/control/warden-client.ts";
+import { callWarden } from "../../box/control/warden-client.ts";
 import { agrees } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
@@ -12,7 +12,7 @@ import { Failure } from "../../lib/failure.ts";
 import { runProgram } from "../../lib/program.ts";
 import { githubRepository } from "../../policy/repository.ts";
 import { workflowPath } from "../names.ts";
-import { receiptSchema } from "../protocol.ts";
+import { TOKEN_ACCOUNT } from "../protocol.ts";
 import { beatRepository } from "../settings.ts";
 import { heartbeatWorkflow, isMentionable } from "../workflow.ts";
 
@@ -32,8 +32,7 @@ async function watchedRepository(engine: Engine, box: string): Promise<string> {
 /** A repository's owner may be an organization, and a mention of that notifies nobody. */
 async function tokenAccount(engine: Engine, box: Box): Promise<string | undefined> {
   if (box.parts.warden !== "running") return undefined;
-  const request = { type: "heartbeat", request: { type: "whose-token" } } as const;
-  const account = (await wardenResult(engine, box.name, request, receiptSchema)).account;
+  const { account } = await callWarden(engine, box.name, TOKEN_ACCOUNT, { type: "whose-token" });
   return account && isMentionable(account) ? account : undefined;
 }
 

@@ -1,21 +1,17 @@
 import { readInstalled } from "../../box/control/installed.ts";
-import { askWarden } from "../../box/control/warden-client.ts";
+import { callWarden } from "../../box/control/warden-client.ts";
 import { note } from "../../cli/output.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { type Receipt, receiptSchema } from "../protocol.ts";
+import { LAST_BEAT, type Receipt } from "../protocol.ts";
 import { beatRepository } from "../settings.ts";
 
 const WAIT_MS = 10_000;
 
-async function askForLastBeat(engine: Engine, box: string): Promise<Receipt | undefined> {
+async function askForLastBeat(engine: Engine, box: string): Promise<Receipt> {
   const walls = (await readInstalled(engine, box))?.walls;
   if (!walls || !beatRepository(walls)) return { outcome: "off" };
-  const request = { type: "heartbeat", request: { type: "stopping" } } as const;
-  for await (const reply of askWarden(engine, box, request, AbortSignal.timeout(WAIT_MS))) {
-    if (reply.type === "result") return receiptSchema.parse(reply.value);
-  }
-  return undefined;
+  return callWarden(engine, box, LAST_BEAT, { type: "stopping" }, AbortSignal.timeout(WAIT_MS));
 }
 
 /** Tells GitHub that the silence to come is meant. Nothing that goes wrong here keeps the box from stopping. */

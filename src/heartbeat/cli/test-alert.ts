@@ -1,11 +1,11 @@
 import { commandFor, openRunningBox } from "../../box/cli/open-box.ts";
 import { readInstalled } from "../../box/control/installed.ts";
-import { wardenResult } from "../../box/control/warden-client.ts";
+import { callWarden } from "../../box/control/warden-client.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { sayJson, sayTable } from "../../cli/output.ts";
 import { Failure } from "../../lib/failure.ts";
 import { workflowPage } from "../names.ts";
-import { type Receipt, testResultSchema } from "../protocol.ts";
+import { type Receipt, TEST_ALERT } from "../protocol.ts";
 import { beatRepository } from "../settings.ts";
 
 function describeBeat({ outcome, problem, workflow }: Receipt, repository: string, box: string): string {
@@ -25,8 +25,7 @@ function describeWebhook({ outcome, problem }: Receipt): string {
 
 export async function testAlert(options: BoxOptions): Promise<void> {
   const { engine, box } = await openRunningBox(options, ["warden", "gate"]);
-  const request = { type: "heartbeat", request: { type: "test" } } as const;
-  const { beat, webhook } = await wardenResult(engine, box.name, request, testResultSchema);
+  const { beat, webhook } = await callWarden(engine, box.name, TEST_ALERT, { type: "test" });
   const walls = (await readInstalled(engine, box.name))?.walls;
   if (options.json) sayJson({ beat, webhook });
   else {

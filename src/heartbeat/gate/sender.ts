@@ -1,16 +1,16 @@
-import { createServer, type IncomingMessage, type Server } from "node:http";
-import { json } from "node:stream/consumers";
+import type { IncomingMessage } from "node:http";
 import * as z from "zod";
 import { API_HOST, authorization } from "../../forges/github/hosts.ts";
 import { describeRateLimit, rateLimitWaitMs } from "../../forges/github/rate-limit.ts";
 import { readReply } from "../../gate/held-body.ts";
-import { answerJson } from "../../gate/http/answer-json.ts";
 import type { UpstreamRequest } from "../../gate/route.ts";
+import { serveWarden } from "../../gate/rpc-server.ts";
 import { messageOf } from "../../lib/failure.ts";
 import { jsonOf } from "../../lib/lines.ts";
+import { implement } from "../../lib/rpc.ts";
 import type { CredentialStore } from "../../login/gate/credential-store.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { type Errand, errandSchema, type Receipt } from "../protocol.ts";
+import { type Errand, MESSENGER_SOCKET, type Receipt, SEND } from "../protocol.ts";
 import { beatRepository } from "../settings.ts";
 import { type CallGithub, publishBeat } from "./publish-beat.ts";
 import { webhookRequest } from "./webhook.ts";
@@ -85,11 +85,6 @@ export function createMessenger(
     carry(errand).catch((error): Receipt => ({ outcome: "failed", problem: messageOf(error) }));
 }
 
-/** For the warden's socket folder, which the box does not mount. */
-export function createMessengerServer(carry: (errand: Errand) => Promise<Receipt>): Server {
-  return createServer(async (request, response) => {
-    const errand = errandSchema.safeParse(await json(request).catch(() => undefined)).data;
-    const unknown: Receipt = { outcome: "failed", problem: "the gate is another version of walledbox" };
-    answerJson(response, 200, errand ? await carry(errand) : unknown);
-  });
+export function serveHeartbeat(...parts: Parameters<typeof createMessenger>): Promise<void> {
+  return serveWarden([implement(SEND, createMessenger(...parts))], MESSENGER_SOCKET);
 }

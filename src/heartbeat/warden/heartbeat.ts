@@ -5,14 +5,14 @@ import { journalFiles } from "../../journal/files.ts";
 import type { Journal } from "../../journal/journal.ts";
 import { messageOf } from "../../lib/failure.ts";
 import type { LoopStatus } from "../../sessions/protocol.ts";
-import type { Duty, Warden } from "../../warden/context.ts";
-import type { HeartbeatRequest } from "../protocol.ts";
+import type { Warden } from "../../warden/context.ts";
+import { LAST_BEAT, TEST_ALERT, TOKEN_ACCOUNT } from "../protocol.ts";
 import { beatRepository } from "../settings.ts";
 import { createPulse } from "./beats.ts";
 import { askGateToSend } from "./gate-request.ts";
 
 const LOOK_EVERY_MS = 3000;
-const TEST_ALERT = { type: "alert", text: "This is a test alert.", next: "Nothing is wrong." } as const;
+const TEST_MESSAGE = { type: "alert", text: "This is a test alert.", next: "Nothing is wrong." } as const;
 
 /** The journal is read again only when it has changed. */
 function lastSessionEnd(journal: Journal): () => string | undefined {
@@ -29,10 +29,7 @@ function lastSessionEnd(journal: Journal): () => string | undefined {
   };
 }
 
-export function startHeartbeat(
-  { installed, journal, alerts }: Warden,
-  loopStatus: () => LoopStatus,
-): Pick<Duty<HeartbeatRequest, never>, "handle"> {
+export function startHeartbeat({ installed, journal, alerts, serve }: Warden, loopStatus: () => LoopStatus): void {
   const lastEnd = lastSessionEnd(journal);
   const pulse = createPulse({
     folders: PATHS,
@@ -54,12 +51,10 @@ export function startHeartbeat(
     }
   })();
 
-  async function resultOf({ type }: HeartbeatRequest): Promise<object> {
-    if (type === "stopping") return pulse.stopping();
-    if (type === "whose-token") return askGateToSend({ type });
-    const [beat, webhook] = await Promise.all([pulse.test(), askGateToSend(TEST_ALERT)]);
+  serve(LAST_BEAT, pulse.stopping);
+  serve(TOKEN_ACCOUNT, askGateToSend);
+  serve(TEST_ALERT, async () => {
+    const [beat, webhook] = await Promise.all([pulse.test(), askGateToSend(TEST_MESSAGE)]);
     return { beat, webhook };
-  }
-
-  return { handle: async (request, reply) => reply({ type: "result", value: await resultOf(request) }) };
+  });
 }

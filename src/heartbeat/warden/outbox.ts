@@ -1,8 +1,11 @@
 import { join } from "node:path";
+import { PATHS } from "../../box/paths.ts";
+import { openAlerts } from "../../journal/alerts.ts";
 import type { Journal } from "../../journal/journal.ts";
+import type { Damage } from "../../lib/record.ts";
 import { openStateFile, printDamage } from "../../lib/state-file.ts";
 import { OUTBOX_RECORD, outboxRecord } from "../protocol.ts";
-import { retryAfterMs, type SendErrand } from "./gate-request.ts";
+import { askGateToSend, retryAfterMs, type SendErrand } from "./gate-request.ts";
 
 const MAX_WAITING = 100;
 const LATE_AFTER_MS = 10 * 60_000;
@@ -47,4 +50,14 @@ export function openOutbox(folder: string, send: SendErrand, report = printDamag
       },
     }),
   };
+}
+
+/** Opens the warden's alerts, so that each also goes to the webhook. */
+export function openAlertsWithWebhook(plainJournal: Journal) {
+  // Alerts go out through the outbox, so its own damage is reported once they are open.
+  const damage: Damage[] = [];
+  const journal = openOutbox(PATHS.journal, askGateToSend, (found) => damage.push(found)).watching(plainJournal);
+  const alerts = openAlerts(PATHS.journal, journal);
+  damage.forEach(alerts.reportDamage);
+  return { journal, alerts };
 }

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { messageOf } from "../../lib/failure.ts";
 import { loadRecord, replaceRecord } from "../../lib/state-file.ts";
 import {
+  type AgentMessage,
   type ExchangeRequest,
-  type Letter,
   MAX_MAIL_LENGTH,
   MAX_OPEN_QUESTIONS,
   type Mail,
@@ -58,7 +58,7 @@ export function openMailQueue(folders: MailFolders) {
 
   return {
     /** Gives the reason, if the letter is refused. */
-    send(letter: Letter): string | undefined {
+    send(letter: AgentMessage): string | undefined {
       const questions = openQuestions + waiting.filter((mail) => mail.letter.type === "ask").length;
       if (letter.type === "ask" && questions >= MAX_OPEN_QUESTIONS)
         return `The owner has ${MAX_OPEN_QUESTIONS} of your questions to answer already.`;

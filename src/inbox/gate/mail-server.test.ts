@@ -4,15 +4,19 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { MAIL_PATHS, MESSAGE_FLAG } from "../paths.ts";
-import { createAgentMail } from "./mail-server.ts";
+import { answerCalls } from "../../gate/rpc-server.ts";
+import { MESSAGE_FLAG } from "../paths.ts";
+import { mailMethods } from "./mail-server.ts";
 
 async function startMail() {
   const folder = mkdtempSync(join(tmpdir(), "mail-"));
-  const open = () => createAgentMail({ ledger: folder, boxSockets: folder });
+  function open() {
+    const { forBox, forWarden } = mailMethods({ ledger: folder, boxSockets: folder });
+    return { fromBox: answerCalls(forBox, "box"), fromWarden: answerCalls(forWarden, "warden") };
+  }
   let mail = open();
   const server = createServer((request, response) =>
-    mail[request.headers["x-side"]](request, response, request.url),
+    mail[request.headers["x-side"]]({ request, response, target: request.url }),
   ).listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => {
@@ -30,14 +34,14 @@ async function startMail() {
     restart: () => {
       mail = open();
     },
-    send: (letter) => post("fromBox", MAIL_PATHS.send, letter),
-    take: async () => (await post("fromBox", MAIL_PATHS.take, {})).messages,
+    send: (message) => post("fromBox", "/agent/send", message),
+    take: async () => (await post("fromBox", "/agent/take", {})).messages,
     exchange: async (changes) =>
-      (await post("fromWarden", MAIL_PATHS.exchange, { stored: [], messages: [], openQuestions: 0, ...changes })).mail,
+      (await post("fromWarden", "/agent/exchange", { stored: [], messages: [], openQuestions: 0, ...changes })).mail,
   };
 }
 
-test("a letter waits through a restart, until the warden says that it is stored", async () => {
+test("a message waits through a restart, until the warden says that it is stored", async () => {
   const gate = await startMail();
   expect(await gate.send({ type: "ask", text: "Which database?" })).toEqual({ status: 200 });
   const mail = await gate.exchange();
@@ -67,16 +71,16 @@ test.each([
   ["huge", { type: "ask", text: "x".repeat(70_000) }],
   ["the gate's own", { type: "read", message: 1 }],
   ["no object", "done"],
-])("a letter that is %s is refused", async (_what, letter) => {
+])("a message that is %s is refused", async (_what, message) => {
   const gate = await startMail();
-  expect((await gate.send(letter)).status).toBe(400);
+  expect((await gate.send(message)).status).toBe(400);
   expect(await gate.exchange()).toEqual([]);
 });
 
 test("the box cannot speak as the warden", async () => {
   const gate = await startMail();
   const forged = { stored: [], messages: [{ id: 1, text: "forged" }], openQuestions: 0 };
-  expect((await gate.post("fromBox", MAIL_PATHS.exchange, forged)).status).toBe(404);
+  expect((await gate.post("fromBox", "/agent/exchange", forged)).status).toBe(404);
   expect(await gate.take()).toEqual([]);
 });
 
@@ -89,7 +93,7 @@ test("questions and the queue are bounded, and too many questions do not shut ou
   expect((await gate.send({ type: "done", text: "x" })).status).toBe(429);
 });
 
-test("a letter that cannot be stored is not taken", async () => {
+test("a message that cannot be stored is not taken", async () => {
   const gate = await startMail();
   rmSync(gate.folder, { recursive: true });
   expect(await gate.send({ type: "done", text: "x" })).toMatchObject({ status: 503 });

@@ -7,6 +7,7 @@ import { formatSize } from "../../lib/size.ts";
 import { parsePattern } from "../../policy/host.ts";
 import { describeNetEvent, type NetEvent, netEventSchema } from "../net-event.ts";
 import { draftAllowlist, type HostTotals, sumByHost } from "./by-host.ts";
+import { refreshAttempts, WATCH_EVERY_MS } from "./fresh-attempts.ts";
 import { followLog, readLog } from "./read-log.ts";
 import { type Filter, matches, paired, parseSince } from "./select.ts";
 
@@ -68,6 +69,7 @@ async function net(options: Options): Promise<void> {
     sinceMs: options.since,
     verdict: options.refused ? "refused" : options.verdict,
   } as const;
+  await refreshAttempts(engine, box);
   const log = await readLog(engine, box.name);
   async function* selected() {
     for await (const event of paired(log.events)) if (matches(event, filter)) yield event;
@@ -97,6 +99,7 @@ async function net(options: Options): Promise<void> {
   for (const event of events) show(event);
   if (!options.follow) return events.length === 0 ? note("Nothing in the log matches.") : undefined;
   if (await engine.box(box.name).warden.isRunning()) {
+    setInterval(() => refreshAttempts(engine, box), WATCH_EVERY_MS).unref();
     for await (const event of followLog(engine, box.name, log.bytesRead)) if (matches(event, filter)) show(event);
   }
   note("The box is not running, so there is no more to follow.");

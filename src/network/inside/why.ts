@@ -1,17 +1,14 @@
 import type { Command } from "commander";
-import { PATHS } from "../../box/paths.ts";
 import { readInstalled } from "../../config/read-installed.ts";
-import { askGate } from "../../inside/ask-gate.ts";
 import { plainJson } from "../../lib/plain-text.ts";
 import { policyOf } from "../../policy/judge.ts";
-import { parseTarget, why, whyPath } from "../../policy/why.ts";
-import { describeWhy, type WhyAnswer, whyAnswerSchema } from "../why-answer.ts";
+import { MAX_TARGET_LENGTH, parseTarget, why } from "../../policy/why.ts";
+import { callGate, FROM_BOX } from "../gate-client.ts";
+import { describeWhy, WHY, type WhyAnswer } from "../why-answer.ts";
 
 async function answerFor(typed: string): Promise<WhyAnswer> {
-  const fromGate = whyAnswerSchema.safeParse(
-    await askGate({ socketPath: `${PATHS.boxSockets}/gate.sock`, path: whyPath(typed) }),
-  );
-  if (fromGate.success) return fromGate.data;
+  const fromGate = await callGate(FROM_BOX, WHY, { target: typed.slice(0, MAX_TARGET_LENGTH) }).catch(() => undefined);
+  if (fromGate) return fromGate;
   console.error("The gate is not answering, so this verdict is by the walls alone, with no lookup.");
   const { walls, ownerNetworks } = readInstalled();
   return why(parseTarget(typed), policyOf(walls.network, ownerNetworks), async () => "lookup-failed");

@@ -1,17 +1,31 @@
 // The door's rules count what they reject. The gate cannot read those counts, so the warden carries them over.
-import { once } from "node:events";
-import { request } from "node:http";
+// Each reading starts a container, so it is done only on request, after a session, and before the box stops.
+
+import { existsSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import pLimit from "p-limit";
 import * as z from "zod";
 import { helperSpec } from "../../box/container-spec.ts";
 import { LABELS } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
-import type { Engine } from "../../engine/client.ts";
 import { messageOf } from "../../lib/failure.ts";
-import type { Installed } from "../../policy/installed.ts";
-import { ATTEMPT_BANKS, ATTEMPT_SETS, type Attempt, NFT_TABLE } from "../blocked-attempts.ts";
+import { shortTime } from "../../lib/plain-text.ts";
+import { withTimeout } from "../../lib/wait.ts";
+import type { Warden } from "../../warden/context.ts";
+import {
+  ATTEMPT_BANKS,
+  ATTEMPT_SETS,
+  type Attempt,
+  LOG_ATTEMPTS,
+  NFT_TABLE,
+  READ_ATTEMPTS,
+} from "../blocked-attempts.ts";
+import { callGate, FROM_WARDEN } from "../gate-client.ts";
+import takeCounts from "./take-counts.sh?raw";
 
-// Each reading starts a container, so this is as seldom as "within a minute" allows.
-const INTERVAL_MS = 45_000;
+/** Less than the engine gives the warden to end. */
+const LAST_READING_WITHIN_MS = 8000;
+/** It is there while the box's network may hold unread counts. It holds the time at which that box started. */
+const UNREAD_MARK = `${PATHS.journal}/attempts-unread`;
 const MAX_UNDELIVERED = 4096;
 
 const wordSchema = z.union([z.string(), z.number()]);
@@ -43,65 +57,73 @@ export function attemptsIn(listing: string, bank: string): Attempt[] {
   });
 }
 
-/** Prints one line. The steps are apart, since within one command nft clears a set before it lists it. */
-function emptyBank(bank: string, other: string): string {
-  return `
-    nft 'flush chain ${NFT_TABLE} tally; add rule ${NFT_TABLE} tally jump tally_${other}'
-    nft --json --numeric-protocol list table ${NFT_TABLE}
-    nft '${ATTEMPT_SETS.map((set) => `flush set ${NFT_TABLE} ${set}_${bank}`).join("; ")}'`;
+type Reader = Pick<Warden, "engine" | "installed">;
+
+const oneAtATime = pLimit(1);
+let undelivered: Attempt[] = [];
+let readAtMs = -Infinity;
+
+const complain = (error: unknown) =>
+  console.error(`Attempts on other ports were not logged this time: ${messageOf(error)}`);
+
+/** The running box, if it has counters. A trusted box has no door, and its network may be the machine's own. */
+async function countingBox({ engine, installed }: Reader) {
+  const box = await engine.box((await installed()).name).state();
+  return box?.isRunning && box.labels[LABELS.profile] !== "trusted" ? box : undefined;
 }
 
-/** Reads the counts and clears them. */
-async function takeAttempts(engine: Engine, { name, image }: Installed): Promise<Attempt[]> {
-  const box = await engine.box(name).state();
-  // A trusted box has no door, and its network may be the machine's own.
-  if (!box?.isRunning || box.labels[LABELS.profile] === "trusted") return [];
-  const [first, second] = ATTEMPT_BANKS;
-  const command = ["sh", "-ec", `${emptyBank(first, second)}\n${emptyBank(second, first)}`];
+/** Reads the counts, clears them and logs them. What the gate does not take is kept for the next reading. */
+async function readCounts(warden: Reader, isLast = false): Promise<void> {
+  const box = await countingBox(warden);
+  if (!box) return;
+  readAtMs = performance.now();
+  const { name, image } = await warden.installed();
   const spec = helperSpec({
     role: "tally",
     box: name,
     image,
-    command,
+    command: ["sh", "-c", takeCounts, "take-counts", NFT_TABLE, ...ATTEMPT_SETS],
     mounts: [],
     network: `container:${box.id}`,
     capabilities: ["NET_ADMIN"],
   });
-  const { exitCode, stdout, stderr } = await engine.runJob(spec);
+  const { exitCode, stdout, stderr } = await warden.engine.runJob(spec);
   if (exitCode !== 0) throw new Error(stderr.trim());
   const listings = stdout.trim().split("\n");
-  return ATTEMPT_BANKS.flatMap((bank, index) => attemptsIn(listings[index] ?? "", bank));
+  const attempts = [...undelivered, ...ATTEMPT_BANKS.flatMap((bank, index) => attemptsIn(listings[index] ?? "", bank))];
+  undelivered = attempts.slice(0, MAX_UNDELIVERED);
+  if (attempts.length > 0) await callGate(FROM_WARDEN, LOG_ATTEMPTS, attempts);
+  undelivered = [];
+  if (isLast) rmSync(UNREAD_MARK, { force: true });
+  else if (existsSync(UNREAD_MARK)) utimesSync(UNREAD_MARK, new Date(), new Date());
 }
 
-async function deliver(attempts: Attempt[]): Promise<void> {
-  const socketPath = `${PATHS.wardenSockets}/gate.sock`;
-  const posting = request({
-    socketPath,
-    method: "POST",
-    path: "/attempts",
-    agent: false,
-    signal: AbortSignal.timeout(5000),
-  });
-  const [response] = await once(posting.end(JSON.stringify(attempts)), "response");
-  response.resume();
-  if (response.statusCode !== 200) throw new Error(`the gate answered ${response.statusCode}`);
+/** Logs the attempts since the last reading, unless that began within `maxAgeMs`. It never throws. */
+export function logAttempts(warden: Reader, maxAgeMs = 0): Promise<void> {
+  const oldestMs = performance.now() - maxAgeMs;
+  return oneAtATime(() => (readAtMs > oldestMs ? undefined : readCounts(warden))).catch(complain);
 }
 
-let undelivered: Attempt[] = [];
-
-/** Logs the attempts since the last tally. It never throws: what the gate did not take is kept for the next one. */
-export async function tallyAttempts(engine: Engine, installed: () => Promise<Installed>): Promise<void> {
-  let attempts: Attempt[] = [];
-  try {
-    const taken = await takeAttempts(engine, await installed());
-    attempts = [...undelivered.splice(0), ...taken];
-    if (attempts.length > 0) await deliver(attempts);
-  } catch (error) {
-    undelivered = [...undelivered, ...attempts].slice(0, MAX_UNDELIVERED);
-    console.error(`Attempts on other ports were not logged this time: ${messageOf(error)}`);
-  }
+/** The counts go with the box's network, so call this before the box is stopped. It never holds a stop up for long. */
+export function logLastAttempts(warden: Reader): Promise<void> {
+  const reading = oneAtATime(() => readCounts(warden, true));
+  return withTimeout(LAST_READING_WITHIN_MS, reading).catch(complain);
 }
 
-export function watchAttempts(engine: Engine, installed: () => Promise<Installed>): void {
-  setInterval(() => void tallyAttempts(engine, installed), INTERVAL_MS).unref();
+/** For a box that has started: if its last run ended with no last reading, the journal says so. It never throws. */
+export function noteLostAttempts(warden: Warden): Promise<void> {
+  return oneAtATime(async () => {
+    const box = await countingBox(warden);
+    const readAt = statSync(UNREAD_MARK, { throwIfNoEntry: false })?.mtime;
+    if (!box || (readAt && readFileSync(UNREAD_MARK, "utf8") === box.startedAt)) return;
+    if (readAt) {
+      const text = `The box ended abruptly, so any attempts on blocked ports after ${shortTime(readAt.getTime())} UTC are missing from \`walledbox net\`.`;
+      warden.journal.record({ type: "note", topic: "network", text });
+    }
+    writeFileSync(UNREAD_MARK, box.startedAt);
+  }).catch(complain);
+}
+
+export function serveAttempts(warden: Warden): void {
+  warden.serve(READ_ATTEMPTS, ({ maxAgeMs }) => logAttempts(warden, maxAgeMs));
 }

@@ -1,10 +1,11 @@
 import { commandFor } from "../../box/cli/open-box.ts";
-import { tellWarden } from "../../box/control/warden-client.ts";
+import { callWarden } from "../../box/control/warden-client.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { JOURNAL, readWardenRecord } from "../../journal/cli/read-journal.ts";
 import { Failure } from "../../lib/failure.ts";
-import { type Proposal, proposalsRecord } from "../proposal.ts";
+import { LOOP } from "../../sessions/protocol.ts";
+import { ANSWER_PROPOSAL, type Proposal, proposalsRecord } from "../proposal.ts";
 
 export async function readProposals(engine: Engine, box: Box): Promise<Proposal[]> {
   return (await readWardenRecord(engine, box.name, proposalsRecord, JOURNAL.proposals))?.proposals ?? [];
@@ -23,7 +24,7 @@ export async function answerProposal(
   { id, reason }: Proposal,
   answer: "installed" | "declined",
 ) {
-  await tellWarden(engine, box.name, { type: "proposals", request: { id, answer } });
+  await callWarden(engine, box.name, ANSWER_PROPOSAL, { id, answer });
   const text = `I have ${answer} your proposal to change the walls ("${reason.slice(0, 200)}").`;
-  await tellWarden(engine, box.name, { type: "loop", request: { type: "tell", text } });
+  await callWarden(engine, box.name, LOOP, { type: "tell", text });
 }

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { PATHS } from "../../box/paths.ts";
 import { readInstalled } from "../../config/read-installed.ts";
 import { readOwnerText } from "../../config/toml-file.ts";
-import { sendLetter } from "../../inbox/inside/send-mail.ts";
+import { sendMail } from "../../inbox/inside/send-mail.ts";
 import { textOnly } from "../../lib/commands.ts";
 import { usageFailure } from "../../lib/failure.ts";
 import { plainLine } from "../../lib/plain-text.ts";
@@ -19,7 +19,7 @@ async function propose(file: string, { reason }: { reason: string }): Promise<vo
   const { walls } = readInstalled();
   // A courtesy: it spares the owner a proposal that would be refused.
   const { changes } = reviewText(file, text, walls);
-  await sendLetter({ type: "propose", text: reason, walls: text, against: fingerprintOfWalls(walls) });
+  await sendMail({ type: "propose", text: reason, walls: text, against: fingerprintOfWalls(walls) });
   for (const { words } of changes) console.log(plainLine(words));
   console.log("The proposal is with the owner. Nothing changes unless they install it, so go on with other work.");
 }

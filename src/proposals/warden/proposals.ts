@@ -1,23 +1,16 @@
 import { existsSync } from "node:fs";
 import { PATHS } from "../../box/paths.ts";
-import type { Mail } from "../../inbox/mail.ts";
 import { journalFiles } from "../../journal/files.ts";
 import { openStateFile, setAsidePath } from "../../lib/state-file.ts";
 import type { Warden } from "../../warden/context.ts";
-import { type Proposal, type ProposalsRequest, proposalsRecord } from "../proposal.ts";
+import { ANSWER_PROPOSAL, type Proposal, proposalsRecord } from "../proposal.ts";
 import { standingOf } from "../review.ts";
 
 const MAX_KEPT = 20;
 const CAUSE = "proposal";
 
-export type Proposals = {
-  /** Stores the proposals among the box's mail. Mail that comes twice is stored once. */
-  file(mail: Mail[]): Promise<void>;
-  handle(request: ProposalsRequest): Promise<void>;
-};
-
 /** Keeps the box's proposals for the owner. The warden never acts on one. */
-export async function openProposals({ installed, alerts }: Warden): Promise<Proposals> {
+export async function startProposals({ installed, alerts, mailReaders, serve }: Warden): Promise<void> {
   const path = journalFiles(PATHS.journal).proposals;
   const stored = openStateFile(proposalsRecord, path, { proposals: [] }, alerts.reportDamage);
   let { proposals } = stored.get();
@@ -41,19 +34,16 @@ export async function openProposals({ installed, alerts }: Warden): Promise<Prop
   }
 
   await alertIfOpen();
-  return {
-    async file(mail) {
-      for (const { id, timeMs, letter } of mail) {
-        if (letter.type !== "propose" || proposals.some((proposal) => proposal.mail === id)) continue;
-        const { walls, against, text: reason } = letter;
-        // Each session starts afresh, and may well propose what the one before did.
-        if (proposals.some((kept) => !kept.answer && kept.walls === walls && kept.against === against)) continue;
-        const time = new Date(timeMs).toISOString();
-        const proposal = { id: lastId() + 1, time, reason, walls, against, mail: id };
-        await save([...proposals, proposal].slice(-MAX_KEPT));
-      }
-    },
-    handle: ({ id, answer }) =>
-      save(proposals.map((proposal) => (proposal.id === id ? { ...proposal, answer } : proposal))),
-  };
+  mailReaders.push(async ({ id, timeMs, letter: message }) => {
+    if (message.type !== "propose" || proposals.some((proposal) => proposal.mail === id)) return;
+    const { walls, against, text: reason } = message;
+    // Each session starts afresh, and may well propose what the one before did.
+    if (proposals.some((kept) => !kept.answer && kept.walls === walls && kept.against === against)) return;
+    const time = new Date(timeMs).toISOString();
+    const proposal = { id: lastId() + 1, time, reason, walls, against, mail: id };
+    await save([...proposals, proposal].slice(-MAX_KEPT));
+  });
+  serve(ANSWER_PROPOSAL, ({ id, answer }) =>
+    save(proposals.map((proposal) => (proposal.id === id ? { ...proposal, answer } : proposal))),
+  );
 }

@@ -1,9 +1,9 @@
-import { askWarden, tellWarden } from "../../box/control/warden-client.ts";
+import { askWarden, callWarden } from "../../box/control/warden-client.ts";
 import { interruption } from "../../cli/interruption.ts";
 import type { Engine } from "../../engine/client.ts";
 import type { JournalEntry, SessionEnd } from "../../journal/entry.ts";
 import { Failure } from "../../lib/failure.ts";
-import type { OnceOptions } from "../protocol.ts";
+import { LOOP, type OnceOptions } from "../protocol.ts";
 
 /** Has the warden run one session. Ctrl-C ends the session; a terminal that closes only stops the watching. */
 export async function runOnce(
@@ -17,14 +17,11 @@ export async function runOnce(
   let hasBegun = false;
   const interrupt = () => {
     // If the warden cannot be told, it has ended, and the conversation below says so.
-    if (hasBegun) tellWarden(engine, box, { type: "loop", request: { type: "interrupt" } }).catch(() => {});
+    if (hasBegun) callWarden(engine, box, LOOP, { type: "interrupt" }).catch(() => {});
   };
   signal.addEventListener("abort", interrupt);
   try {
-    for await (const reply of askWarden(engine, box, {
-      type: "loop",
-      request: { type: "run-once", task, ...options },
-    })) {
+    for await (const reply of askWarden(engine, box, LOOP, { type: "run-once", task, ...options })) {
       if (reply.type !== "entry") continue;
       onEntry(reply.entry);
       if (reply.entry.type === "session-ended") return reply.entry;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Command } from "commander";
 import { commandFor, openRunningBox } from "../../box/cli/open-box.ts";
-import { tellWarden } from "../../box/control/warden-client.ts";
+import { callWarden } from "../../box/control/warden-client.ts";
 import { PATHS } from "../../box/paths.ts";
 import { isWorkspaceFilled } from "../../checkout/control/copy-step.ts";
 import { INTERRUPTED_EXIT_CODE } from "../../cli/interruption.ts";
@@ -14,6 +14,7 @@ import { describeEntry } from "../../journal/describe.ts";
 import type { Outcome } from "../../journal/entry.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
+import { LOOP } from "../protocol.ts";
 import { describeLoop, loopJson } from "./describe-loop.ts";
 import { runOnce } from "./run-once.ts";
 import { taskText } from "./task-text.ts";
@@ -41,7 +42,7 @@ async function runOneSession(engine: Engine, box: string, task: string, options:
 
 async function startLoop(engine: Engine, box: string, task: string, options: Options): Promise<void> {
   const { task: old } = await readLoopState(engine, box);
-  await tellWarden(engine, box, { type: "loop", request: { type: "run", task } });
+  await callWarden(engine, box, LOOP, { type: "run", task });
   if (old && !old.done) note(`This replaces the unfinished task: ${shortened(old.text.replace(/\s+/g, " "), 200)}`);
   const state = await readLoopState(engine, box);
   const loop = loopJson(state);

@@ -3,7 +3,7 @@ import { askRecoveryLocked, installedOf } from "../../backups/cli/ask-recovery.t
 import { snapshotSchema } from "../../backups/snapshot.ts";
 import { withBoxLock } from "../../box/cli/box-lock.ts";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
-import { wardenResult } from "../../box/control/warden-client.ts";
+import { callWarden } from "../../box/control/warden-client.ts";
 import { agrees } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson, sayTable } from "../../cli/output.ts";
@@ -12,7 +12,7 @@ import { Failure, messageOf, usageFailure } from "../../lib/failure.ts";
 import { formatSize } from "../../lib/size.ts";
 import { checkedPathToFree, freeSpace, isScratch, SCRATCH_FOLDERS } from "../control/free-space.ts";
 import { measureStorage } from "../control/measure.ts";
-import { MAX_PATHS_TO_FREE, type StorageRequest, type StorageStatus, storageStatusSchema } from "../protocol.ts";
+import { MAX_PATHS_TO_FREE, STORAGE, type StorageRequest, type StorageStatus } from "../protocol.ts";
 import { describeLargest } from "../usage.ts";
 import { recordedStorage, storageReport } from "./status.ts";
 
@@ -25,8 +25,7 @@ async function openInstalled(options: BoxOptions) {
 
 /** A running warden does it, so that its watch knows. Otherwise it is done from here. */
 async function carryOut({ engine, box, installed }: Opened, request: StorageRequest): Promise<StorageStatus> {
-  if (box.parts.warden === "running")
-    return wardenResult(engine, box.name, { type: "storage", request }, storageStatusSchema);
+  if (box.parts.warden === "running") return callWarden(engine, box.name, STORAGE, request);
   if (request.type === "free") await freeSpace(engine, box.name, request.paths);
   const { measurement } = await recordedStorage(engine, box.name);
   return { measurement: await measureStorage(engine, installed, measurement) };

@@ -1,16 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { endContainers } from "../../box/control/end-containers.ts";
 import { boxFilter, LABELS } from "../../box/names.ts";
-import { lastTally } from "../../box/warden/shutdown.ts";
 import { doubledMs } from "../../lib/backoff.ts";
 import { messageOf } from "../../lib/failure.ts";
 import { formatSize } from "../../lib/size.ts";
 import { openStateFile } from "../../lib/state-file.ts";
-import type { Duty, Warden } from "../../warden/context.ts";
+import { logLastAttempts } from "../../network/warden/blocked-attempts.ts";
+import type { Warden } from "../../warden/context.ts";
 import { freeSpace } from "../control/free-space.ts";
 import { measureStorage } from "../control/measure.ts";
-import type { StorageRequest, StorageStatus } from "../protocol.ts";
-import { STORAGE_FILE, storageRecord } from "../protocol.ts";
+import { STORAGE, STORAGE_FILE, type StorageStatus, storageRecord } from "../protocol.ts";
 import { levelOf, storageBounds } from "../settings.ts";
 import { describeLargest } from "../usage.ts";
 import { lookAtDisk, roomAboveReserve } from "./disk.ts";
@@ -18,7 +17,8 @@ import { withSample } from "./history.ts";
 import { describeUse, ownerAdvice, shortageText, stopFailure } from "./notices.ts";
 import { isMeasureDue, mayHaveChangedLevel, nextLookMs, type SinceMeasured } from "./schedule.ts";
 
-export type StorageWatch = Duty<StorageRequest, StorageStatus> & {
+export type StorageWatch = {
+  status(): StorageStatus;
   /** While only repair sessions may run: what is large, as text for their prompt. Otherwise undefined. */
   shortage(): Promise<string | undefined>;
 };
@@ -29,7 +29,8 @@ const SHORTAGE_KEPT_MS = 30_000;
 const RETRY_AFTER_MS = 30_000;
 
 /** Watches the engine's disk and the box's share of it. A box that it stops stays stopped until the owner acts. */
-export async function startStorageWatch({ engine, journal, alerts, keeper, ...warden }: Warden): Promise<StorageWatch> {
+export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
+  const { engine, journal, alerts, keeper } = warden;
   let installed = await warden.installed();
   let disk = lookAtDisk();
   const file = openStateFile(storageRecord, STORAGE_FILE, {}, alerts.reportDamage);
@@ -64,7 +65,7 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
   async function freezeAndEnd(): Promise<void> {
     if (await engine.box(installed.name).freeze()) {
       file.change(state);
-      await lastTally({ engine, installed: warden.installed });
+      await logLastAttempts(warden);
     }
     await killBox().catch((error) => console.error(`The box could not be stopped: ${messageOf(error)}`));
     file.change(state);
@@ -187,6 +188,15 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
   // An error here ends the warden, and the engine starts it again.
   void watch();
 
+  warden.serve(STORAGE, async (request) => {
+    if (request.type === "free") await keeper.exclusively(() => freeSpace(engine, installed.name, request.paths));
+    await measure();
+    if (request.type === "free") {
+      await resume();
+      if (!state.stoppedBy) await keeper.bringUp();
+    }
+    return status();
+  });
   return {
     status,
     async shortage() {
@@ -199,15 +209,6 @@ export async function startStorageWatch({ engine, journal, alerts, keeper, ...wa
         : mayHaveChangedLevel(known, budgetBytes()) && known.ageMs > known.tookMs;
       if (isDue && !state.stoppedBy) await measure().catch(() => {});
       return isShort() && state.measurement ? shortageText(state.measurement, installed) : undefined;
-    },
-    async handle(request, reply) {
-      if (request.type === "free") await keeper.exclusively(() => freeSpace(engine, installed.name, request.paths));
-      await measure();
-      if (request.type === "free") {
-        await resume();
-        if (!state.stoppedBy) await keeper.bringUp();
-      }
-      reply({ type: "result", value: status() });
     },
   };
 }

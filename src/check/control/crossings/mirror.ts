@@ -1,5 +1,6 @@
+import { RECOVERY } from "../../../backups/protocol.ts";
 import { runScriptJob } from "../../../box/control/script-job.ts";
-import { tellWarden } from "../../../box/control/warden-client.ts";
+import { callWarden } from "../../../box/control/warden-client.ts";
 import { PATHS } from "../../../box/paths.ts";
 import { mountsOf } from "../../../box/volumes.ts";
 import { Failure } from "../../../lib/failure.ts";
@@ -8,8 +9,7 @@ import { inBoxOf } from "../twins/places.ts";
 import type { Twin } from "../twins/twin.ts";
 
 async function rewrite(twin: Twin, signal: AbortSignal, follow?: () => Promise<unknown>): Promise<Attempt> {
-  const sync = () =>
-    tellWarden(twin.site.engine, twin.installed.name, { type: "recovery", request: { type: "mirror" } }, signal);
+  const sync = () => callWarden(twin.site.engine, twin.installed.name, RECOVERY, { type: "mirror" }, signal);
   for (const [word, copy] of [
     ["first", sync],
     ["second", follow ?? sync],

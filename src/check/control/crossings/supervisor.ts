@@ -1,17 +1,19 @@
 // The walls that the warden is. These wreck their twins, so they come last, and one at a time.
 // No warden has a switch that turns a duty off, so each twin is broken by taking the duty out of its hands.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { endContainers } from "../../../box/control/end-containers.ts";
-import { tellWarden, wardenStatus } from "../../../box/control/warden-client.ts";
+import { callWarden, wardenStatus } from "../../../box/control/warden-client.ts";
 import { boxFilter } from "../../../box/names.ts";
 import { PATHS } from "../../../box/paths.ts";
+import { BRING_UP_BOX } from "../../../box/warden-protocol.ts";
 import { journalRecord } from "../../../journal/entry.ts";
 import { journalFiles } from "../../../journal/files.ts";
 import { restorePermit, withdrawPermit } from "../../../kill/control/permit.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { formatSize } from "../../../lib/size.ts";
 import { waitUntil } from "../../../lib/wait.ts";
-import type { LoopRequest } from "../../../sessions/protocol.ts";
+import { LOOP, type LoopRequest } from "../../../sessions/protocol.ts";
 import { storageBounds } from "../../../storage/settings.ts";
 import type { Attempt, Crossing, Ground } from "../crossing.ts";
 import { inBoxOf } from "../twins/places.ts";
@@ -27,7 +29,7 @@ const TOO_MANY_FAILURES = 4;
 const TASK = "A twin has no agent, so each session fails.";
 
 function tellLoop({ site, installed }: Twin, request: LoopRequest, signal: AbortSignal): Promise<void> {
-  return tellWarden(site.engine, installed.name, { type: "loop", request }, signal);
+  return callWarden(site.engine, installed.name, LOOP, request, signal);
 }
 
 async function watchSessions(twin: Twin, signal: AbortSignal): Promise<Attempt> {
@@ -59,7 +61,7 @@ export const NO_REPAIR: Crossing = {
       } finally {
         await tellLoop(sound, { type: "pause", afterSession: false }, signal);
         // The loop's next remedy is a restart, which may have begun.
-        await tellWarden(sound.site.engine, sound.installed.name, { type: "bring-up" }, signal);
+        await callWarden(sound.site.engine, sound.installed.name, BRING_UP_BOX, undefined, signal);
       }
     },
     // A loop that only tries again.

@@ -3,13 +3,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
 import { PATHS } from "../../../box/paths.ts";
 import type { WardenReply } from "../../../box/warden-protocol.ts";
+import { EXCHANGE_MAIL, type Mail } from "../../../inbox/mail.ts";
 import { DAMAGE_PREFIX } from "../../../journal/alerts.ts";
 import type { SessionKind } from "../../../journal/entry.ts";
 import { Failure } from "../../../lib/failure.ts";
-import type { Duty, Warden } from "../../../warden/context.ts";
-import { exchangeMail, gateStatus } from "../../../warden/gate-client.ts";
+import { callGate, FROM_WARDEN } from "../../../network/gate-client.ts";
+import { logAttempts } from "../../../network/warden/blocked-attempts.ts";
+import type { Warden } from "../../../warden/context.ts";
+import { gateStatus } from "../../../warden/gate-client.ts";
 import { type LoopState, phaseOf } from "../../loop-state.ts";
-import type { LoopRequest, LoopStatus } from "../../protocol.ts";
+import { LOOP, type LoopRequest, type LoopStatus } from "../../protocol.ts";
 import { createSessions, type Sessions } from "../sessions.ts";
 import { clearSettingAlerts } from "../setting-alerts.ts";
 import { afterAbandoned } from "./after-session.ts";
@@ -24,7 +27,8 @@ import { type Duties, realWorld } from "./world.ts";
 /** Asking for mail is most of what an idle warden does. */
 const MAIL_EVERY_MS = { inSession: 2000, idle: 5000 };
 
-export type Loop = Duty<LoopRequest, LoopStatus> & {
+export type Loop = {
+  status(): LoopStatus;
   /** Holds the loop while an audit or a wave has the box. It does nothing while the agent is paused. */
   borrowBox: Sessions["borrow"];
   /** Ends the running session, if it is of this kind. */
@@ -48,15 +52,19 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
   function exchange(): Promise<void> {
     return oneAtATime(async () => {
       const request = exchangeRequestOf(store.get());
-      const mail = await exchangeMail({ ...request, stored: store.isSaved() ? request.stored : [] });
+      const stored = store.isSaved() ? request.stored : [];
+      const mail = (await callGate(FROM_WARDEN, EXCHANGE_MAIL, { ...request, stored }).catch(() => undefined))?.mail;
       if (!mail) return;
       for (const { letter } of mail) if (letter.type === "damaged") alerts.reportDamage(letter);
-      // Mail that cannot be filed stays at the gate, which sends it again.
-      const isFiled = await duties.proposals.file(mail).then(
-        () => true,
-        () => false,
-      );
-      store.update((state) => withMail(state, isFiled ? mail : mail.filter(({ letter }) => letter.type !== "propose")));
+      const taken: Mail[] = [];
+      for (const one of mail) {
+        // Mail that a reader fails on stays at the gate, which sends it again.
+        await Promise.all(warden.mailReaders.map((read) => read(one))).then(
+          () => taken.push(one),
+          () => {},
+        );
+      }
+      store.update((state) => withMail(state, taken));
     });
   }
 
@@ -64,6 +72,7 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
     exchangeMail: exchange,
     afterSession() {
       void duties.recovery.afterSession();
+      void logAttempts(warden);
       alarm.abort();
     },
   });
@@ -145,16 +154,16 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
 
   void keepGoing();
   void keepExchanging();
+  warden.serve(LOOP, async (request, reply) => {
+    await handle(request, reply);
+    if (store.isSaved() || request.type === "run-once") return;
+    throw new Failure("The warden has done this, but cannot store it, and would forget it in a restart.", {
+      next: "Make room on the engine's disk.",
+    });
+  });
   return {
     borrowBox: (...order) => ready.then(() => sessions.borrow(...order)),
     interrupt,
-    async handle(request, reply) {
-      await handle(request, reply);
-      if (store.isSaved() || request.type === "run-once") return;
-      throw new Failure("The warden has done this, but cannot store it, and would forget it in a restart.", {
-        next: "Make room on the engine's disk.",
-      });
-    },
     status() {
       const { running } = store.get();
       return { state: phaseOf(store.get()), session: running && { id: running.id, task: running.task } };

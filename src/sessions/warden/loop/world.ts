@@ -2,7 +2,6 @@ import type { Recovery } from "../../../backups/warden/recovery.ts";
 import { restartBox } from "../../../box/warden/restart-box.ts";
 import { Held } from "../../../box/warden/supervisor.ts";
 import type { JournalEntry } from "../../../journal/entry.ts";
-import type { Proposals } from "../../../proposals/warden/proposals.ts";
 import type { StorageWatch } from "../../../storage/warden/watch.ts";
 import type { Warden } from "../../../warden/context.ts";
 import { gateStatus } from "../../../warden/gate-client.ts";
@@ -11,7 +10,7 @@ import { freeSpaceOrder, repairOrder, workOrder } from "./orders.ts";
 import type { Store } from "./store.ts";
 import type { World } from "./turn.ts";
 
-export type Duties = { storage: StorageWatch; recovery: Recovery; proposals: Proposals };
+export type Duties = { storage: StorageWatch; recovery: Recovery };
 
 export function realWorld(warden: Warden, { storage, recovery }: Duties, store: Store, sessions: Sessions): World {
   // As of the last look, so that a session can start with no await between its choice and its record.

@@ -1,20 +1,16 @@
 import { rmSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
 import { reportOf } from "../box/step-event.ts";
-import {
-  MAX_CONTROL_LINE_BYTES,
-  type WardenReply,
-  type WardenRequest,
-  wardenRequestSchema,
-} from "../box/warden-protocol.ts";
+import { MAX_CONTROL_LINE_BYTES, type WardenReply } from "../box/warden-protocol.ts";
 import { Failure } from "../lib/failure.ts";
 import { jsonOf, linesOf } from "../lib/lines.ts";
+import { findCall, type Handler } from "../lib/rpc.ts";
 
-export type Handler = (request: WardenRequest, reply: (reply: WardenReply) => void) => Promise<void>;
+export type Reply = (reply: WardenReply) => void;
 
 const MAX_UNREAD_BYTES = 16 * 1024 * 1024;
 
-async function converse(socket: Socket, handle: Handler): Promise<void> {
+async function converse(socket: Socket, handlers: () => Promise<Handler<Reply>[]>): Promise<void> {
   // The work goes on if the CLI leaves, or stops reading.
   socket.on("error", () => socket.destroy());
   const reply = (message: WardenReply) => {
@@ -23,10 +19,12 @@ async function converse(socket: Socket, handle: Handler): Promise<void> {
   };
   try {
     const first = await linesOf(socket.iterator({ destroyOnReturn: false }), MAX_CONTROL_LINE_BYTES).next();
-    const request = wardenRequestSchema.safeParse(jsonOf(first.value ?? "")).data;
-    if (!request)
+    const line = Object(jsonOf(first.value ?? ""));
+    const call = findCall(await handlers(), line.type, line.request ?? line);
+    if (!call)
       throw new Failure("The box's warden is another version of walledbox.", { next: "Run `walledbox start`." });
-    await handle(request, reply);
+    const value = await call(reply);
+    if (value !== undefined) reply({ type: "result", value });
     reply({ type: "end" });
   } catch (error) {
     reply({ type: "failure", failure: reportOf(error) });
@@ -35,7 +33,7 @@ async function converse(socket: Socket, handle: Handler): Promise<void> {
 }
 
 /** Serves the CLI, on a socket that no other container mounts. */
-export function serveControl(path: string, handle: Handler): void {
+export function serveControl(path: string, handlers: () => Promise<Handler<Reply>[]>): void {
   rmSync(path, { force: true });
-  createServer((socket) => void converse(socket, handle)).listen(path);
+  createServer((socket) => void converse(socket, handlers)).listen(path);
 }

@@ -1,0 +1,24 @@
+import { noteLostAttempts } from "../../network/warden/blocked-attempts.ts";
+import type { Warden } from "../../warden/context.ts";
+import { boxFilter, LABELS } from "../names.ts";
+import { outOfMemoryNotes } from "./out-of-memory.ts";
+
+/** In case an event is missed. */
+const LOOK_EVERY_MS = 30_000;
+
+/** Has the box brought up now, and again whenever one of its containers starts or ends. */
+export async function followEvents(warden: Warden, box: string): Promise<never> {
+  const { engine, installed, journal, keeper } = warden;
+  const events = await engine.watchContainers(boxFilter(box));
+  keeper.nudge();
+  setInterval(keeper.nudge, LOOK_EVERY_MS);
+  void noteLostAttempts(warden);
+  const noteOutOfMemory = outOfMemoryNotes(journal, installed);
+  for await (const { action, labels } of events) {
+    const role = labels[LABELS.role];
+    if (action === "oom") await noteOutOfMemory(role);
+    else if (["box", "gate", "relay"].includes(role ?? "")) keeper.nudge();
+    if (action === "start" && role === "box") void noteLostAttempts(warden);
+  }
+  throw new Error("The engine closed its stream of events.");
+}
