@@ -108,7 +108,7 @@ test("install goes back when the quick check fails", async () => {
   writeFileSync(box.wallsFile, readFileSync(box.wallsFile, "utf8").replace("processes = 5000", "processes = 6000"));
   expect(await box.cli(["install", "--yes"])).toMatchObject({
     code: 1,
-    stderr: expect.stringContaining("The new walls were taken back"),
+    stderr: expect.stringContaining("The new walls were rolled back"),
   });
   expect((await inForce()).limits.processes).toBe(5000);
   expect(await succeeds(docker(["inspect", "--format={{.HostConfig.PidsLimit}}", box.container()]))).toBe("5000");

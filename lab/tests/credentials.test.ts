@@ -86,7 +86,7 @@ describe("login model", () => {
 
   it.each([
     ["sk-ant-api03-revoked", 1, "rejected this credential"],
-    [TOKEN, 1, "sent nowhere"],
+    [TOKEN, 1, "not sent anywhere"],
     ["", 2, "No API key"],
     ["ANTHROPIC_API_KEY=sk-ant-api03-x", 2, "not one API key"],
     ["sk-one\nsk-two\n", 2, "not one API key"],
@@ -128,13 +128,7 @@ describe("login github", () => {
     expect(Object.fromEntries(page.searchParams)).toMatchObject({ contents: "write", actions: "read" });
     terminal.type(`${TOKEN}\r`);
     expect(await terminal.exited, terminal.screen()).toBe(0);
-    for (const text of [
-      `then ${REPOSITORY} and no other`,
-      "2099-01-31",
-      "does not list",
-      "forced push",
-      "deploy.yml",
-    ]) {
+    for (const text of [`then ${REPOSITORY} and no other`, "2099-01-31", "does not list", "force push", "deploy.yml"]) {
       expect(terminal.screen()).toContain(text);
     }
     expect(terminal.screen()).not.toContain(TOKEN);

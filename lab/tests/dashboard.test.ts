@@ -91,7 +91,7 @@ test("in Chromium it tells the box's story as text, loads nothing else, and its 
   ]);
 
   await page.getByRole("button", { name: "Kill every box" }).click();
-  await page.getByText("Every box has ended.").waitFor();
+  await page.getByText("Every box has stopped.").waitFor();
   expect(await succeeds(docker(["ps", "--quiet"]))).toBe("");
   await page.getByText("The kill switch is on").waitFor();
 });

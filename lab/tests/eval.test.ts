@@ -127,7 +127,7 @@ test("ship: after a crash the run carries on, and its report reads well in Chrom
 
   const box = await startBox({ settings: { packages: TOOL_PACKAGES, harness: { folder: candidate } } });
   onTestFinished(box.destroy);
-  expect(await succeeds(box.cli(["status"]))).not.toContain("unevaluated");
+  expect(await succeeds(box.cli(["status"]))).toContain("passed an eval");
   await succeeds(box.sh("cat >/tmp/report.html", { input: readFileSync(report.files.html) }));
   const chromium =
     "chromium --headless --no-sandbox --disable-gpu --disable-background-networking --allow-file-access-from-files";

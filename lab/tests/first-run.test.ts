@@ -103,7 +103,7 @@ test("install.sh and then the first run end at Claude Code's prompt", { timeout:
   await answer("Which repository?", "\r");
   await answer("With an API key", "\r");
   await answer(/Claude Console[\s\S]*API key/, `${MODEL_KEY}\r`);
-  await answer("Most to spend in a day", "\x7f\x7f12\r");
+  await answer("Daily spending cap in US dollars", "\x7f\x7f12\r");
   await answer(/bypass permissions on/i, "\x1d");
   await answer("detached", "walledbox\r");
   await answer(/first-project: running[\s\S]*Run unattended/, "\x03");

@@ -82,7 +82,7 @@ it("begins to beat after a login, through the proxy, and the alarm ends", async 
   expect(await waitFor("a beat", beat, 90_000)).toMatchObject({ state: "no-task", lastSessionAt: null });
   expect((await hosts.proxy.requests()).map(({ url }) => url)).toContain("api.github.com:443");
   expect(await watch()).toEqual([]);
-  await waitFor("status", async () => /Heartbeat +last beat .*GitHub is watching/.test(await status()));
+  await waitFor("status", async () => /Heartbeat +last reported .*GitHub will alert you/.test(await status()));
   const { mention, written } = JSON.parse(await succeeds(box.cli(["heartbeat", "install", "--json"])));
   expect([mention, written]).toEqual(["lab", null]);
 });

@@ -87,7 +87,7 @@ test("a clone that fails is tried four times, fails the launch with git's words,
   expect({ code, stdout }).toEqual({ code: 1, stdout: "" });
   expect(stderr.match(/\| fatal: .*Could not resolve host/g)).toHaveLength(4);
   expect(stderr).toMatch(/^Next: Check the address/m);
-  expect((await box.cli(["run", "work", "--once"])).stderr).toContain("repository has not arrived");
+  expect((await box.cli(["run", "work", "--once"])).stderr).toContain("repository has not been copied");
 });
 
 test("a build that fails is tried once, shows its output and skips all that needs it", async () => {

@@ -147,7 +147,7 @@ test("an edit changes nothing until install, a wrong one changes nothing at all,
     }
   }
   writeFileSync(box.wallsFile, `\ufeff${text.replace('"2 GB"', '"3GiB"').replaceAll("\n", "\r\n")}`);
-  expect((await box.cli(["start"])).stderr).toContain("not in force");
+  expect((await box.cli(["start"])).stderr).toContain("not applied yet");
   expect((await json("status")).wallsFile.state).toBe("edited");
   expect(await limits()).toBe(before);
 

@@ -21,7 +21,7 @@ afterAll(() => box.destroy());
 
 async function expectRefusalThenRecovery() {
   expect(await box.cli(["sessions"])).toMatchObject({ code: 1, stderr: expect.stringContaining("walledbox start") });
-  expect(await box.cli(["start"])).toMatchObject({ code: 0, stderr: expect.stringContaining("are not in force") });
+  expect(await box.cli(["start"])).toMatchObject({ code: 0, stderr: expect.stringContaining("are not applied yet") });
   const { walls } = JSON.parse(await succeeds(box.sh("cat /walledbox/installed.json")));
   expect(walls.limits.processes).toBe(4096);
   expect(await succeeds(box.sh("cat /opt/layer work"))).toBe("kept\nkept");

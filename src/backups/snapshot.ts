@@ -115,7 +115,7 @@ export function snapshotReport({ format, image, volumes, layer, ...report }: Sna
 
 const REASONS: Record<Reason, string> = {
   scheduled: "on schedule",
-  asked: "asked for",
+  asked: "on request",
   restore: "before a restore",
   rebuild: "before a rebuild",
   repair: "before a repair",

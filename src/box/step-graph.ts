@@ -71,7 +71,7 @@ export async function runGraph(steps: Step[], options: Options): Promise<void> {
     } catch (error) {
       const { cause, next, output = context.output() } = reportOf(error);
       options.onEvent({ id, status: "failed", failure: { cause, next, output } });
-      const fallback = "Run the same command again: it carries on from here.";
+      const fallback = "Run the same command again to continue from where it stopped.";
       failures.push(new Failure(`${title}: ${cause}`, { next: next ?? fallback, output }));
       return false;
     }

@@ -122,7 +122,8 @@ export async function stageCheckout({ checkout, scratch, destination }: Places, 
           `The remote "${name}" of ${checkout} has no web address, so the box cannot fetch from it or push to it.`,
       ),
     ...filtered.filters.map(
-      (name) => `The git filter "${name}" does not run in the box, so its files are there in the form that git stores.`,
+      (name) =>
+        `The git filter "${name}" does not run in the box, so the files that use it appear there as git stores them.`,
     ),
     ...hooks.leftBehind.map((hook) => `The hook ${hook} is outside the work tree, so the agent's git does not run it.`),
   ];

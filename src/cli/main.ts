@@ -85,7 +85,7 @@ async function run(args: string[]): Promise<unknown> {
 
 function report(error: unknown): number {
   if (!wasInterrupted()) return reportError(error);
-  note("Interrupted. Running the command again carries on from here.");
+  note("Interrupted. Run the command again to continue from where it stopped.");
   process.exit(INTERRUPTED_EXIT_CODE);
 }
 

@@ -69,7 +69,7 @@ test("docs/config.md is what the code says", async () => {
     `## ${name}\n\n| Key | Default | Meaning |\n|---|---|---|\n${rowsOf(schema, schema.parse({})).join("\n")}`;
   const parts = [
     "# Config files",
-    "This page is generated from the code. A box's `walls.toml` and `box.toml` are in `~/.config/walledbox/boxes/NAME/`, or in `$WALLEDBOX_HOME/boxes/NAME/`. An edit changes nothing until `walledbox install`. Files of the same names in `defaults/`, beside `boxes/`, are what new boxes start from.",
+    "This page is generated from the code. A box's `walls.toml` and `box.toml` are in `~/.config/walledbox/boxes/NAME/`, or in `$WALLEDBOX_HOME/boxes/NAME/`. An edit takes effect when you run `walledbox apply`. `walledbox config get|set|edit` reads and changes both files. Files of the same names in `defaults/`, beside `boxes/`, are what new boxes start from.",
     "An unknown key, a wrong type or an impossible limit is refused with its file, line and key. Sizes can be written `4g`, `4 GB` or `4GiB`, and all are powers of 1024. A file may be at most 256 KiB. One with a newer `format` than this walledbox knows is refused.",
     table("walls.toml", wallsSchema),
     table("box.toml", settingsSchema),

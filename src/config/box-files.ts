@@ -13,9 +13,9 @@ import { commentedToml } from "./toml-template.ts";
 export type BoxFiles = { walls: TomlFile<Walls>; settings: TomlFile<Settings> };
 
 const WALLS_HEADING =
-  "The walls of this box. An edit changes nothing until you run `walledbox install`. " +
+  "The walls of this box: its security limits. Edits take effect only when you run `walledbox apply`. " +
   "The box can read a copy of this file, so put no secret in it.";
-const SETTINGS_HEADING = "What shapes this box and is not a wall. Run `walledbox install` after an edit.";
+const SETTINGS_HEADING = "Settings of this box that are not security limits. Run `walledbox apply` after an edit.";
 
 export function boxFolder(home: Home, box: string): string {
   return join(home.boxes, box);

@@ -9,14 +9,14 @@ export const projectSchema = z.strictObject({
     .regex(/^(\w[\w./:@-]{0,299})?$/, "must be the name of an image")
     .default("")
     .describe(
-      "A Debian- or Ubuntu-based image for the box's system. Empty for walledbox's own. For a box that exists, run `walledbox rebuild`.",
+      "A Debian- or Ubuntu-based image for the box's system. Leave empty for walledbox's own image. To change it in an existing box, run `walledbox rebuild`.",
     ),
   folder: z
     .string()
     .refine((path) => !/^\/|\0|(^|\/)\.\.(\/|$)/.test(path), "must be a relative path inside the repository")
     .optional()
     .describe(
-      "The folder of the repository that sessions, `launch` and `shell` start in. Left out: the one that the box was made from.",
+      "The folder of the repository that sessions, `launch` and `shell` start in. If unset, the folder that the box was created from.",
     ),
   env: z
     .record(
@@ -24,8 +24,8 @@ export const projectSchema = z.strictObject({
       z.string().regex(/^[^\0]*$/),
     )
     .default({})
-    .describe("Variables for all that runs in the box. The agent can read them."),
+    .describe("Environment variables for every program in the box. The agent can read them."),
   on_create: commands.describe("Shell commands that `start` runs in the box once, in /workspace."),
-  on_start: commands.describe("Shell commands that `start` runs in the box each time that it finds the box restarted."),
+  on_start: commands.describe("Shell commands that `start` runs in the box after each restart."),
 });
 export type Project = z.output<typeof projectSchema>;

@@ -19,13 +19,19 @@ export const settingsSchema = z.strictObject({
   stacks: z
     .array(z.enum(STACK_NAMES, `must be among ${STACK_NAMES.join(", ")}`))
     .optional()
-    .describe(`Any of ${STACK_NAMES.join(", ")}. Left out: guessed from the checkout when the box is made.`),
+    .describe(
+      `Languages and tools to install: any of ${STACK_NAMES.join(", ")}. If unset, they are detected from the checkout when the box is created.`,
+    ),
   packages: z
     .array(packageNameSchema)
     .default([])
-    .describe("More Debian packages. A new box has them in its image, and one that exists gets them by apt."),
+    .describe(
+      "Extra Debian packages. They are built into a new box's image, and installed with apt in an existing box.",
+    ),
   project: projectSchema.prefault({}),
-  harness: harnessSettingsSchema.prefault({}).describe("How the agent works. This is advice to it, and not a wall."),
+  harness: harnessSettingsSchema
+    .prefault({})
+    .describe("The harness guides how the agent works. The agent can bypass it, so it is not a security boundary."),
 });
 
 export type Settings = z.output<typeof settingsSchema>;

@@ -10,16 +10,20 @@ export const alertsSchema = z.strictObject({
   heartbeat: z
     .boolean()
     .default(true)
-    .describe("Publish the box's state to refs/walledbox/ in its GitHub repository. See `walledbox heartbeat`."),
+    .describe(
+      "Report the box's state to refs/walledbox/ in its GitHub repository, so that a workflow can alert you if the reports stop. See `walledbox heartbeat`.",
+    ),
   webhook: z
     .string()
     .refine(isWebhook, "must be an http:// or https:// address with no user name or fragment")
     .optional()
-    .describe("An ntfy topic or a Slack webhook that gets each alert. The box can read this address."),
+    .describe("The URL of an ntfy topic or a Slack webhook that receives each alert. The box can read this address."),
   webhook_format: z
     .enum(["ntfy", "slack"], 'must be "ntfy" or "slack"')
     .optional()
-    .describe('"ntfy" posts plain text, and "slack" posts JSON. Left out: "slack" for hooks.slack.com, else "ntfy".'),
+    .describe(
+      '"ntfy" posts plain text, and "slack" posts JSON. If unset, "slack" for hooks.slack.com and "ntfy" otherwise.',
+    ),
 });
 
 export type AlertWalls = z.output<typeof alertsSchema>;

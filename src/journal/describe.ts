@@ -1,4 +1,4 @@
-import { plainLine, plainText, shortened } from "../lib/plain-text.ts";
+import { plainLine, plainText, quotedLine, shortened } from "../lib/plain-text.ts";
 import type { JournalEntry, SessionEnd, SettingProblem } from "./entry.ts";
 
 const RESULT_LINES = 12;
@@ -41,15 +41,15 @@ export function describeEntry(entry: JournalEntry): string {
     case "part-started":
       return plainLine(`Started the ${entry.part}`);
     case "wired":
-      return "Wired the box to the gate";
+      return "Connected the box to the gate";
     case "fault":
       return plainLine(`Fault: ${entry.text}`);
     case "alert":
-      return plainLine(`Alert: ${entry.text} ${entry.next}`);
+      return plainLine(`Alert: ${entry.text} Next: ${entry.next}`);
     case "note":
       return plainLine(entry.text);
     case "session-started":
-      return plainLine(`Session ${entry.session} began: ${shortened(entry.task.replace(/\s+/g, " "), 200)}`);
+      return plainLine(`Session ${entry.session} began: ${quotedLine(entry.task, 200)}`);
     case "session-ended":
       return describeEnd(entry);
     case "prompt":

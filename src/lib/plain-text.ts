@@ -29,6 +29,10 @@ export function shortened(text: string, maxLength: number): string {
   return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }
 
+/** Someone else's text on one line and in quotes, so that it cannot be read as part of our own sentence. */
+export const quotedLine = (text: string, maxLength: number) =>
+  JSON.stringify(plainLine(shortened(text.trim().replace(/\s+/g, " "), maxLength)));
+
 /** One word for a POSIX shell, for commands that a message asks the owner to run. */
 export function shellWord(text: string): string {
   return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;

@@ -4,7 +4,7 @@ import { GATE_LIMITS, type Rule } from "./rules.ts";
 export type Subject = { host?: string; port?: number; address?: string };
 export type Explanation = { reason: string; change: string };
 
-const INSTALL = "in the [network] table of walls.toml and run `walledbox install`";
+const INSTALL = "in the [network] table of walls.toml and run `walledbox apply`";
 const NEVER = "No setting opens it.";
 const UNCHANGEABLE = "This limit is fixed.";
 

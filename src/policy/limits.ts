@@ -27,22 +27,22 @@ export const limitsSchema = z.strictObject({
     .min(0.1, "must be at least 0.1")
     .max(4096, "must be at most 4096")
     .optional()
-    .describe("Cores that the box may use. Left out: all but one of the engine's, and at most 8."),
+    .describe("The number of CPU cores that the box may use. If unset, all but one of the engine's cores, up to 8."),
   memory: sizeSchema("512 MiB", "which Claude Code needs")
     .optional()
-    .describe("Memory and swap together. Left out: half of the engine's memory, and at most 16 GiB."),
+    .describe("The limit on memory and swap combined. If unset, half of the engine's memory, up to 16 GiB."),
   processes: z
     .int()
     .min(64, "must be at least 64, which Claude Code needs")
     .max(4_194_304, "must be at most 4194304, the most that Linux allows")
     .default(4096)
-    .describe("Processes and threads together. One browser tab takes over 100."),
+    .describe("The limit on processes and threads combined. One browser tab uses more than 100."),
   waive: z
     .array(z.enum(CAP_KEYS, 'must be among "cpus", "memory" and "processes"'))
     .default([])
     .describe(
-      'Caps to go without, on an engine that cannot enforce them: any of "cpus", "memory" and "processes". ' +
-        "Without a cap, the box can use up that part of the machine.",
+      'Limits to skip on an engine that cannot enforce them: any of "cpus", "memory" and "processes". ' +
+        "Without a limit, the box can use up that resource for the whole machine.",
     ),
 });
 
@@ -79,7 +79,7 @@ export function waiverAdvice(missing: CapKey[], { waive }: Limits, file = "walls
   const list = CAP_KEYS.filter((cap) => missing.includes(cap) || waive.includes(cap)).map((cap) => `"${cap}"`);
   return (
     `${ENGINE_WITH_CAPS} ` +
-    `Or go without: set waive = [${list.join(", ")}] under [limits] in ${file}, and if the box exists run \`walledbox install\`.`
+    `Or run without them: set waive = [${list.join(", ")}] under [limits] in ${file}, and if the box exists run \`walledbox apply\`.`
   );
 }
 

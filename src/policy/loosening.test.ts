@@ -145,7 +145,7 @@ test("taking up an allowlist is not looser, and is told in words", () => {
   const changes = rankChanges(wallsWith({}), wallsWith({ "network.mode": "allowlist", "network.allow": ["a.test"] }));
   expect(isLooser(changes)).toBe(false);
   expect(changes.map(({ words }) => words)).toEqual([
-    "The box is held to the allowlist.",
+    "The box may reach only the hosts on the allowlist.",
     'The allowlist gains "a.test".',
   ]);
 });

@@ -79,13 +79,13 @@ const RULES: Record<string, Rule> = {
   "limits.cpus": amount("The cap on cores", "more", (walls) => walls.limits.cpus),
   "limits.memory": amount("The cap on memory", "more", (walls) => walls.limits.memory),
   "limits.processes": amount("The cap on processes", "more", (walls) => walls.limits.processes),
-  "limits.waive": list("The list of caps to go without", "added", (walls) => walls.limits.waive),
+  "limits.waive": list("The list of waived limits", "added", (walls) => walls.limits.waive),
   "storage.budget": amount("The storage budget", "more", (walls) => walls.storage.budget),
   "storage.reserve": amount("The space kept free on the engine's disk", "less", (walls) => walls.storage.reserve),
   "network.mode": (_, { network }) =>
     network.mode === "public"
       ? ranked(true, "The box may reach the whole public web.")
-      : ranked(false, "The box is held to the allowlist."),
+      : ranked(false, "The box may reach only the hosts on the allowlist."),
   "network.report_only": (_, { network }) =>
     ranked(network.report_only, `The allowlist is ${network.report_only ? "only reported" : "enforced"}.`),
   "network.allow": (before, after) => {
@@ -106,7 +106,7 @@ const RULES: Record<string, Rule> = {
   ),
   "network.upstream_proxy": unranked("The proxy that carries all traffic", (walls) => walls.network.upstream_proxy),
   "network.extra_ca_files": list(
-    "The list of authorities that may vouch for any host, the model and GitHub too,",
+    "The list of certificate authorities trusted for every host, including the model and GitHub,",
     "added",
     (walls) => walls.network.extra_ca_files,
   ),

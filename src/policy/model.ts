@@ -27,18 +27,18 @@ export const modelSchema = z.strictObject({
     .string()
     .refine(canCarryToken, "must be an https:// address with no user name, query or fragment")
     .default("https://api.anthropic.com")
-    .describe("Where the gate sends the agent's requests, and so the model's credential."),
+    .describe("The model API's address. The gate sends the agent's requests there, together with your credential."),
   daily_cap_usd: z
     .union([z.number().min(0, CAP_HINT), z.literal("off")], CAP_HINT)
     .optional()
     .describe(
-      `US dollars that this box may spend in a day (UTC), or "off". Left out: ${DEFAULT_DAILY_CAP_USD} with an API key, and off with a subscription.`,
+      `The most that this box may spend on the model per day (UTC), in US dollars, or "off". If unset, ${DEFAULT_DAILY_CAP_USD} with an API key, and off with a subscription.`,
     ),
   prices: z
     .record(z.string().min(1), priceSchema)
     .optional()
     .describe(
-      'US dollars for a million tokens, for new models or your own rates: { "claude-next" = { input = 5, output = 25 } }. A model with no price gets the highest.',
+      'Prices in US dollars per million tokens, for new models or your own rates: { "claude-next" = { input = 5, output = 25 } }. A model with no known price is counted at the highest price.',
     ),
 });
 

@@ -45,7 +45,7 @@ export const networkSchema = z.strictObject({
     .boolean()
     .default(false)
     .describe("Try the allowlist without enforcing it: unlisted names pass, and are logged as report-only."),
-  deny: patternsSchema.describe("Names that are refused in either mode, written as in allow."),
+  deny: patternsSchema.describe("Host names that are always refused, in the same format as allow."),
   exceptions: z
     .array(
       z
@@ -77,18 +77,18 @@ export const networkSchema = z.strictObject({
   upstream_proxy: z
     .string()
     .refine((text) => !text.includes("@"), {
-      error: "must be free of a user name and password, since the box can read this file: use `walledbox login proxy`",
+      error: "must not contain a user name or password, since the box can read this file: use `walledbox login proxy`",
       abort: true,
     })
     .refine((text) => text === "" || isProxyAddress(text), 'must be an address such as "http://proxy.example.com:3128"')
     .default("")
-    .describe("An HTTP proxy through which the gate reaches the web. Empty for none."),
+    .describe("An HTTP proxy through which the gate reaches the web. Leave empty for none."),
   upstream_proxy_by_address: z
     .boolean()
     .default(false)
     .describe(
-      "Ask the proxy for the address that the gate judged, not for the name, which the proxy would look up again. " +
-        "Stricter, but it needs outside DNS and a proxy that allows CONNECT to addresses on ports 80 and 443.",
+      "Send the proxy the IP address that the gate checked, instead of the host name, which the proxy would resolve again. " +
+        "This is stricter, but it needs working public DNS and a proxy that allows CONNECT to addresses on ports 80 and 443.",
     ),
   extra_ca_files: z
     .array(z.string().min(1))

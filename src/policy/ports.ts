@@ -45,7 +45,7 @@ export const portsSchema = z.strictObject({
     .refine(areDistinct, "must name each outer port once")
     .default([])
     .describe(
-      'Ports of the box that stay open, as "[ADDRESS:][OUTER:]PORT[/udp]". With no address, only this machine reaches one; "0.0.0.0:7777" opens it to the network.',
+      'Ports of the box to publish, as "[ADDRESS:][OUTER:]PORT[/udp]". Without an address, only this machine can connect; "0.0.0.0:7777" opens it to the network.',
     ),
 });
 

@@ -4,7 +4,7 @@ export const profileSchema = z
   .enum(["walled", "trusted"], 'must be "walled" or "trusted"')
   .default("walled")
   .describe(
-    '"trusted" is for your own code on your own machine: an open network, the engine\'s socket, and logins kept in the box. ' +
+    '"walled" keeps every wall up. "trusted" is for your own code on your own machine: the box gets an open network, the engine\'s socket, and logins kept in the box. ' +
       "With that socket the agent can undo every wall of every box on the engine.",
   );
 

@@ -26,7 +26,9 @@ export const repositorySchema = z.strictObject({
     .string()
     .refine((text) => text === "" || webRemote(text) === text, "must be a web address with no credential in it")
     .default("")
-    .describe("The project's one repository. Empty if it has no remote. The GitHub token is added for no other."),
+    .describe(
+      "The project's repository, and the only one that the GitHub token is used for. Leave empty if it has no remote.",
+    ),
   delivery: deliverySchema
     .default("pull-request")
     .describe(

@@ -17,7 +17,7 @@ test.each([
 test.each([
   [TIGHTER, 'Proposal 3:1: the first line must be "# looser" or "# not looser".'],
   [`# not looser, mostly\n${TIGHTER}`, "the first line must be"],
-  [`# looser\n${TIGHTER}`, 'It says "looser", but nothing is.'],
+  [`# looser\n${TIGHTER}`, 'It says "looser", but loosens nothing.'],
   [`# not looser\n${TIGHTER}\nexceptions = ["nas.test:22"]`, "loosens network.exceptions."],
   // Leaving a setting out is a change too.
   ["# not looser\n[limits]\nprocesses = 100", "loosens network.deny."],

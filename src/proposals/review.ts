@@ -26,7 +26,7 @@ export function reviewText(name: string, text: string, current: Walls): Review {
   if (declared[1] && looser.length > 0)
     throw new Failure(`${name}:1: the first line is false. It says "not looser", but loosens ${looser.join(", ")}.`);
   if (!declared[1] && looser.length === 0)
-    throw new Failure(`${name}:1: the first line is false. It says "looser", but nothing is.`);
+    throw new Failure(`${name}:1: the first line is false. It says "looser", but loosens nothing.`);
   return { walls, changes, isLooser: looser.length > 0 };
 }
 

@@ -7,11 +7,13 @@ export const sessionsSchema = z.strictObject({
   rest_seconds: between(0.1, 86_400).default(5).describe("The pause between one session and the next."),
   back_off_seconds: between(0.1, 3600)
     .default(30)
-    .describe("The first wait when the model is busy, or when sessions deliver nothing. It doubles each time."),
+    .describe(
+      "The initial wait when the model is busy, or when a session makes no commits and sends nothing to GitHub. It doubles each time.",
+    ),
   max_silence_minutes: between(0.05, 1440)
     .default(30)
     .describe(
-      "A session that says nothing for this long has stalled, and is ended. Keep it above your longest command.",
+      "A session with no output for this long is ended. Set it higher than the run time of your slowest command.",
     ),
   max_hours: between(0.001, 168).default(6).describe("A session is ended after this long, and a fresh one begins."),
 });

@@ -10,12 +10,14 @@ export const storageSchema = z.strictObject({
   budget: sizeSchema("64 MiB", "which an empty box needs")
     .default("40 GiB")
     .describe(
-      "What the box may keep on disk, with its installed packages and /tmp. At 70% it is warned, at 85% only repair " +
-        "sessions run, and at 100% it is stopped. This is a watch, not a quota: a fast writer overshoots.",
+      "The disk space that the box may use, including installed packages and /tmp. At 70% there is a warning, at 85% " +
+        "the agent may only free up space, and at 100% the box is stopped. Use is measured periodically, so a fast writer can overshoot.",
     ),
   reserve: sizeSchema("64 MiB", "which the engine needs to stop a box")
     .default("4 GiB")
-    .describe("The box is stopped when the engine's disk has less than this free, whoever filled it."),
+    .describe(
+      "The box is stopped when the engine's disk has less than this much free space, no matter what filled it.",
+    ),
 });
 
 export type StorageWalls = z.output<typeof storageSchema>;

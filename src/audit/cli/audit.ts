@@ -28,8 +28,11 @@ function audit(options: Options): Promise<void> {
 
 export function define(command: Command): void {
   takeRunOptions(command)
-    .option("--file-issues", "file the accepted claims on GitHub, or in the box's own list")
-    .option("--focus <text>", "what to look at most")
+    .option(
+      "--file-issues",
+      "file the confirmed findings as GitHub issues, or locally if the box has no GitHub repository",
+    )
+    .option("--focus <text>", "what the audit should concentrate on")
     .option(
       "--model <stage=model>",
       `the model of a stage: ${AUDIT_STAGES.join(", ")}; may be repeated`,

@@ -35,14 +35,14 @@ function wave(typed: string[], options: Options): Promise<void> {
 
 export function define(command: Command): void {
   takeRunOptions(command)
-    .argument("[issues...]", "their numbers")
-    .option("--label <name>", "the open issues with this label")
-    .option("--audit [id]", "the issues that the latest audit filed, or that one")
-    .option("--any-author", "also take issues that a stranger or a box wrote")
+    .argument("[issues...]", "the issues' numbers")
+    .option("--label <name>", "work on the open issues with this label")
+    .option("--audit [id]", "work on the issues filed by the latest audit, or by the one with this id")
+    .option("--any-author", "also accept issues written by outsiders or by a box")
     .option("--test <command>", "the project's test command (default: guessed from the repository)")
-    .option("--parallel <count>", "agents at once; fewer if the box is small", wholeNumber(1, 32), 6)
-    .option("--tries <count>", "tries for each issue", wholeNumber(1, 10), 3)
-    .option("--model <name>", "the developers' model (default: the box's)", modelName)
-    .option("--critic-model <name>", "the critic's model", modelName, "sonnet")
+    .option("--parallel <count>", "how many agents work at once; fewer if the box is small", wholeNumber(1, 32), 6)
+    .option("--tries <count>", "how many attempts each issue gets", wholeNumber(1, 10), 3)
+    .option("--model <name>", "the model that writes the fixes (default: the box's)", modelName)
+    .option("--critic-model <name>", "the model that reviews the fixes", modelName, "sonnet")
     .action(wave);
 }

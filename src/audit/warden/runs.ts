@@ -61,7 +61,11 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
         () => true,
         () => false,
       );
-      const obstacle = !isUp ? "the box to come up" : (await storage.shortage()) ? "room in the box" : undefined;
+      const obstacle = !isUp
+        ? "the box to come up"
+        : (await storage.shortage())
+          ? "free disk space in the box"
+          : undefined;
       progress.waiting = obstacle ?? "the agent: it is paused, or in another session";
       try {
         const begin = (signal: AbortSignal) => {

@@ -17,7 +17,7 @@ function rowsOf(report: MirrorReport): string[][] {
     ["Holds", `${counted(report.branches, "branch", "branches")} and ${counted(report.tags, "tag")}`],
     ["Default branch", short(report.defaultBranch ?? "none")],
     ...report.rewritten.map(({ ref, keptAs }) => ["Rewritten", `${short(ref)}; its new tip is ${short(keptAs)}`]),
-    ...report.deleted.map((ref) => ["Deleted, and kept", short(ref)]),
+    ...report.deleted.map((ref) => ["Deleted in the box, kept here", short(ref)]),
     ...report.refused.map((ref) => ["Not mirrored", `${short(ref)}, whose objects fail git's checks`]),
     ["Git LFS", report.lfs.used ? "in use; its objects are not held here, only in snapshots" : "not in use"],
   ];
@@ -55,9 +55,9 @@ async function uploadPack(_path: string, options: BoxOptions): Promise<void> {
 export function define(command: Command): void {
   command
     .command("show", { isDefault: true })
-    .description("say what the mirror holds")
+    .description("show which branches and tags are backed up")
     .action(async (options: BoxOptions) => describe(await openBox(options), options));
-  command.command("sync").description("copy the history now").action(sync);
+  command.command("sync").description("back up the git history now").action(sync);
   textOnly(command.command("dismiss")).description("clear the alert about a rewritten default branch").action(dismiss);
   command.command("upload-pack", { hidden: true }).argument("<path>").action(uploadPack);
 }

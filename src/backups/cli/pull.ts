@@ -48,7 +48,7 @@ async function pull(options: BoxOptions & { into?: string }): Promise<void> {
     () => true,
     (error) => {
       if (wasInterrupted()) throw error;
-      note(`The mirror could not be brought up to date, so this pulls what it has. ${messageOf(error)}`);
+      note(`The mirror could not be brought up to date, so the latest commits may be missing. ${messageOf(error)}`);
       return false;
     },
   );

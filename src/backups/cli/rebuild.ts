@@ -18,7 +18,7 @@ async function rebuild(options: BoxOptions): Promise<void> {
   const opened = await openBox(options);
   const { engine, home, box } = opened;
   const own = readBoxFiles(boxFolder(home, box.name));
-  const question = `Give "${box.name}" a fresh system? The box is stopped and saved first, and keeps its data.`;
+  const question = `Reinstall the system of "${box.name}"? The box is stopped and saved first, and keeps its data.`;
   // It can be undone, so a script is not made to say --yes.
   if (canAsk() && !(await agrees(question, options.yes))) throw new Failure("Nothing was rebuilt.");
   const site = await openSite({});
@@ -41,7 +41,7 @@ async function rebuild(options: BoxOptions): Promise<void> {
   if (options.json) sayJson({ name: box.name, ...rebuilt });
   else {
     say(`The box "${box.name}" has a fresh system. To undo this, run ${commandFor(box.name, `restore ${undo}`)}.`);
-    if (packages.length > 0) say(`Installed again: ${packages.join(", ")}.`);
+    if (packages.length > 0) say(`Reinstalled: ${packages.join(", ")}.`);
     if (leftBehind.length > 0) {
       say(`Not carried over: ${leftBehind.join(", ")}.`);
       say(`Bring one back with ${commandFor(box.name, `restore ${undo} --path PATH`)}.`);
@@ -55,5 +55,5 @@ async function rebuild(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.option("-y, --yes", "do not ask").action(rebuild);
+  command.option("-y, --yes", "do not ask for confirmation").action(rebuild);
 }

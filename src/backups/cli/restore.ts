@@ -45,13 +45,15 @@ async function rehearse(source: Target, snapshot: Snapshot, name: string, option
     },
   });
   if (options.json) return sayJson({ name, snapshot: snapshot.id, path: "/", undo: null });
-  say(`The new box "${name}" is running, as the snapshot ${snapshot.id} had it. "${source.box.name}" is untouched.`);
-  say(`When you have seen enough, run ${commandFor(name, "destroy")}.`);
+  say(
+    `The new box "${name}" is running, restored from the snapshot ${snapshot.id}. "${source.box.name}" is untouched.`,
+  );
+  say(`When you no longer need it, run ${commandFor(name, "destroy")}.`);
 }
 
 async function restore(id: string, options: Options): Promise<void> {
   if (options.path !== undefined && options.as !== undefined)
-    throw usageFailure("--as makes a whole box, and cannot take --path.");
+    throw usageFailure("--as creates a whole box, so it cannot be combined with --path.");
   const path = savedPath(options.path ?? "/");
   const newName = options.as === undefined ? undefined : checkedBoxName(options.as);
   const opened = await openBox(options);
@@ -77,8 +79,8 @@ async function restore(id: string, options: Options): Promise<void> {
 export function define(command: Command): void {
   command
     .argument("<id>", 'a snapshot\'s id, its last four characters, or "latest"')
-    .option("--path <path>", "only this file or folder; a relative path is in /workspace")
-    .option("--as <name>", "into a new box of this name, leaving this one as it is")
-    .option("-y, --yes", "do not ask")
+    .option("--path <path>", "restore only this file or folder; a relative path is in /workspace")
+    .option("--as <name>", "restore into a new box with this name, and leave this box unchanged")
+    .option("-y, --yes", "do not ask for confirmation")
     .action(restore);
 }

@@ -8,11 +8,11 @@ import { askRecovery } from "./ask-recovery.ts";
 
 async function snapshot(options: BoxOptions): Promise<void> {
   const taken = snapshotSchema.parse(await askRecovery(await openBox(options), { type: "snapshot", reason: "asked" }));
-  if (!taken.good) note("The box's system is not in working order. Its files are saved all the same.");
+  if (!taken.good) note("The box's system is not in working order. Its files were saved anyway.");
   if (options.json) return sayJson(snapshotReport(taken));
   const pause = taken.pauseSeconds > 0 ? ` The box was paused for ${taken.pauseSeconds.toFixed(1)} s.` : "";
   say(
-    `Took the snapshot ${taken.id}: ${formatSize(taken.bytes)}, stored in ${formatSize(taken.storedBytes)} more.${pause}`,
+    `Took the snapshot ${taken.id}: ${formatSize(taken.bytes)} of files, using ${formatSize(taken.storedBytes)} of extra disk space.${pause}`,
   );
 }
 

@@ -38,7 +38,7 @@ async function exportTo(typed: string, options: BoxOptions & { snapshot?: string
   const { size } = statSync(file);
   if (options.json) return sayJson({ name: opened.box.name, file, bytes: size, snapshot: id });
   say(`Wrote ${file} (${formatSize(size)}). It holds all the box's snapshots and its mirror, unencrypted.`);
-  say(`\`walledbox start --from FILE\` makes a box from it, as the snapshot ${id} had it.`);
+  say(`\`walledbox start --from FILE\` creates a box from it, starting from the snapshot ${id}.`);
 }
 
 async function verify(options: BoxOptions): Promise<void> {
@@ -50,12 +50,12 @@ async function verify(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.command("list", { isDefault: true }).description("list them").action(list);
+  command.command("list", { isDefault: true }).description("list the snapshots").action(list);
   command
     .command("export")
-    .description("write the box to a file, for `start --from` on another machine")
-    .argument("<file>", "a new file")
-    .option("--snapshot <id>", "the snapshot that the new box begins with (default: a new one)")
+    .description("export the box to a file that `start --from` can import on another machine")
+    .argument("<file>", "the file to create")
+    .option("--snapshot <id>", "the snapshot that an imported box starts from (default: a new one)")
     .action(exportTo);
-  command.command("verify").description("read all the stored data").action(verify);
+  command.command("verify").description("check that every snapshot can be read").action(verify);
 }

@@ -18,6 +18,6 @@ export async function startFromArchive(typed: string, options: BoxOptions & { re
   const newBox = { name: checkedBoxName(options.box ?? name), snapshot, origin: { archive }, settings };
   const started = await startFromSnapshot(await openSite(options), newBox);
   if (options.json) return sayJson({ ...started, snapshot });
-  say(`The box "${started.name}" is running, as the snapshot ${snapshot} had it.`);
-  say(`An archive brings no walls, logins or task. Look through ${started.wallsFile}, and name the repository there.`);
+  say(`The box "${started.name}" is running, restored from the snapshot ${snapshot}.`);
+  say(`Archives do not include walls, logins or the task. Review ${started.wallsFile}, and set repository.url there.`);
 }

@@ -9,8 +9,8 @@ export const recoveryPart: StatusPart = async ({ engine, box, warden }) => {
   ]);
   const [last, lastGood] = [snapshots.at(-1), snapshots.findLast(({ good }) => good)];
   const failed = (attempt: { at: string; failure?: { cause: string } } | undefined) =>
-    attempt?.failure ? `; the last attempt, at ${shortTime(attempt.at)} UTC, failed` : "";
-  const broken = last && !last.good ? ", with a broken system" : "";
+    attempt?.failure ? `; the latest attempt failed at ${shortTime(attempt.at)} UTC` : "";
+  const broken = last && !last.good ? ", when the box's system was not working" : "";
   const doing = warden?.recovery.doing;
   return {
     json: {
@@ -27,11 +27,11 @@ export const recoveryPart: StatusPart = async ({ engine, box, warden }) => {
     rows: [
       [
         "Snapshots",
-        `${last ? `${snapshots.length}, the last at ${shortTime(last.time)} UTC${broken}` : "none yet"}${failed(state?.snapshot)}`,
+        `${last ? `${snapshots.length} saved, the latest at ${shortTime(last.time)} UTC${broken}` : "none taken yet"}${failed(state?.snapshot)}`,
       ],
       [
         "Mirror",
-        `${state?.mirrored ? `as of ${shortTime(state.mirrored.at)} UTC` : "nothing yet"}${failed(state?.mirror)}`,
+        `${state?.mirrored ? `git history backed up at ${shortTime(state.mirrored.at)} UTC` : "git history not backed up yet"}${failed(state?.mirror)}`,
       ],
       ["Under way", doing ?? (state?.pending ? "a restore that is not finished" : "")],
     ],

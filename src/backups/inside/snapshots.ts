@@ -71,7 +71,9 @@ async function copy(typedId: string, typedPath: string, typedDestination: string
   const destination =
     typedDestination && statOf(named)?.isDirectory() ? posix.join(named, posix.basename(path)) : named;
   if (statOf(destination))
-    throw new Failure(`${destination} exists, and is left as it is.`, { next: "Name a destination that does not." });
+    throw new Failure(`${destination} exists, and is left as it is.`, {
+      next: "Choose a destination that does not exist yet.",
+    });
 
   mkdirSync(posix.dirname(destination), { recursive: true });
   const folder = mkdtempSync(`${posix.dirname(destination)}/.walledbox-copy-`);
@@ -89,11 +91,11 @@ async function copy(typedId: string, typedPath: string, typedDestination: string
 }
 
 export function define(command: Command): void {
-  command.command("list", { isDefault: true }).description("list them").action(list);
+  command.command("list", { isDefault: true }).description("list the snapshots").action(list);
   textOnly(command.command("copy"))
     .description("copy a file or folder out of a snapshot; nothing is overwritten")
     .argument("<id>", 'a snapshot\'s id, its last four characters, or "latest"')
-    .argument("<path>", "where it was")
-    .argument("[destination]", "where it is to go (default: where it was)")
+    .argument("<path>", "its path in the snapshot")
+    .argument("[destination]", "where to put the copy (default: its original path)")
     .action(copy);
 }

@@ -13,7 +13,7 @@ export async function guardDisk(task: string, reserveBytes: number): Promise<nev
   };
   await waitUntil(() => freeBytes() < reserveBytes, { everyMs: 500 });
   throw new Failure(`The engine's disk has only ${formatSize(freeBytes())} free, so no backup is written.`, {
-    next: "Make room on that disk, then try again.",
+    next: "Free up space on that disk, then try again.",
   });
 }
 
@@ -22,9 +22,9 @@ export async function refuseFullMirror(budgetBytes: number): Promise<void> {
   const bytes = Number.parseInt(String(await runProgram("du", ["-sB1", PATHS.mirror])), 10);
   if (bytes < budgetBytes) return;
   throw new Failure(
-    `The mirror holds ${formatSize(bytes)}, more than the box's own storage budget, so it takes no more.`,
+    `The mirror holds ${formatSize(bytes)}, more than the box's own storage budget, so it is no longer updated.`,
     {
-      next: "Snapshots still hold the history. To let the mirror go on, raise storage.budget.",
+      next: "Snapshots still hold the history. To keep updating the mirror, raise storage.budget.",
     },
   );
 }

@@ -69,7 +69,7 @@ export async function verify(share: string): Promise<void> {
     if (packs) await restic(["repair", "packs", ...packs.split(" ")], { cwd: "/tmp" }).catch(() => {});
     throw new Failure("The snapshots' store is damaged, so some snapshots may not restore.", {
       output,
-      next: "Check the engine's disk, then run `walledbox snapshot`: it stores again what was lost.",
+      next: "Check the engine's disk, then run `walledbox snapshot`: it saves the lost data again.",
     });
   }
   checkRecords();

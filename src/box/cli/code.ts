@@ -9,8 +9,8 @@ import { PATHS } from "../paths.ts";
 import { commandFor, openRunningBox } from "./open-box.ts";
 
 const WARNING =
-  "VS Code puts sockets in the box that reach your SSH keys, your git credentials and commands on this machine. " +
-  "While it is attached, the agent can use them, and the walls do not hold.";
+  "VS Code gives the box access to your SSH keys and git credentials, and lets it run commands on this machine. " +
+  "While it is attached, the agent has that access too, and the walls do not protect you.";
 
 async function code(options: BoxOptions): Promise<void> {
   const { engine, box } = await openRunningBox(options, ["box"]);
@@ -18,7 +18,7 @@ async function code(options: BoxOptions): Promise<void> {
     note(WARNING);
     if (!(await agrees("Attach anyway?", options.yes)))
       throw new Failure("VS Code was not opened.", {
-        next: `To agree, add --yes. ${commandFor(box.name, "pull")} shows the work with no such risk.`,
+        next: `To confirm, add --yes. ${commandFor(box.name, "pull")} shows the work with no such risk.`,
       });
   }
   const target = { containerName: `/${partName(box.name, "box")}`, settings: { host: engine.endpoint.host } };

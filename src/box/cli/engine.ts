@@ -44,20 +44,22 @@ function addPackage(name: string, earlier: string[]): string[] {
 }
 
 export function define(command: Command): void {
-  command.command("status", { isDefault: true }).description("say which engine is used").action(status);
+  command.command("status", { isDefault: true }).description("show which container engine is in use").action(status);
   command
     .command("start")
-    .description("start a private engine, if no other answers")
+    .description("start walledbox's private engine if no other engine is running")
     .option("-y, --yes", YES_TO_ENGINE)
     .action(async (options) => {
       await openSite(options, { evenIfKilled: true });
       await status(options);
     });
-  textOnly(command.command("stop")).description("end the private engine; never your own Docker").action(stop);
+  textOnly(command.command("stop"))
+    .description("stop the private engine; your own Docker is never stopped")
+    .action(stop);
   command
     .command("prepare")
-    .description("build the image and fetch Claude Code ahead of the first box")
-    .option("--package <name>", "build for boxes that have this package in box.toml; may be repeated", addPackage, [])
+    .description("build the image and download Claude Code now, so that the first box starts faster")
+    .option("--package <name>", "include this Debian package, as box.toml would; may be repeated", addPackage, [])
     .option("-y, --yes", YES_TO_ENGINE)
     .action(prepare);
 }

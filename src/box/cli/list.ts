@@ -15,7 +15,7 @@ export function define(command: Command): void {
       source,
     }));
     if (options.json) sayJson({ boxes, killed });
-    else if (boxes.length === 0) say("There is no box yet. Make one with `walledbox start --repo PATH`.");
+    else if (boxes.length === 0) say("There is no box yet. Create one with `walledbox start --repo PATH`.");
     else sayTable([["BOX", "STATE", "REPOSITORY"], ...boxes.map(({ name, state, source }) => [name, state, source])]);
     if (killed && !options.json) say(KILLED_NOTICE);
   });

@@ -40,10 +40,13 @@ async function withConsent(
   const image = found?.project.image;
   if (
     !image ||
-    (await agrees(`Build on ${image}? Its programs run once outside the walls, with the engine's network.`, yes))
+    (await agrees(
+      `Use the image ${image} from devcontainer.json? Setting it up runs programs from that image once without the box's network restrictions, so they could reach your local network. Say yes only if you trust the image.`,
+      yes,
+    ))
   )
     return found;
-  const ignored = [...found.ignored, `the image ${image} is built on only with your yes (--yes)`];
+  const ignored = [...found.ignored, `the image ${image} is used only if you confirm it (--yes)`];
   return { ...found, project: { ...found.project, image: "" }, ignored };
 }
 
@@ -59,7 +62,8 @@ export async function newSettings(home: Home, source: Source | undefined, option
     ...new Set(["", source.folder].flatMap((folder) => guessStacks(manifestsIn(join(source.location, folder))))),
   ];
   const stacks = settings.stacks ?? (found?.project.image ? [] : guessed());
-  if (!settings.stacks && stacks.length > 0) note(`Stacks, guessed from the checkout: ${stacks.join(", ")}.`);
+  if (!settings.stacks && stacks.length > 0)
+    note(`Languages and tools detected in the checkout: ${stacks.join(", ")}.`);
   const project = found?.project ?? settings.project;
   return { ...settings, stacks, project: { ...project, folder: source.folder || project.folder } };
 }

@@ -24,7 +24,8 @@ export async function openBox(options: { box?: string }): Promise<OpenBox> {
   const box = name === undefined ? impliedBox(boxes, process.cwd()) : boxes.find((each) => each.name === name);
   if (!box) {
     throw new Failure(name === undefined ? "There is no box yet." : `There is no box named "${name}".`, {
-      next: boxes.length > 0 ? "See the boxes with `walledbox list`." : "Make one with `walledbox start --repo PATH`.",
+      next:
+        boxes.length > 0 ? "See the boxes with `walledbox list`." : "Create one with `walledbox start --repo PATH`.",
     });
   }
   refuseNewerFormat(box.format, BOX_FORMAT, `The box "${box.name}"`);

@@ -52,16 +52,18 @@ async function change(names: string[], isAdding: boolean, options: BoxOptions): 
   }));
   if (options.json) return sayJson({ stacks: files.settings.value.stacks, packages: files.settings.value.packages });
   const added =
-    box.state === "stopped"
-      ? "It is installed when the box starts."
-      : "It is installed, and the box's data is as it was.";
-  say(isAdding ? added : "It is out of box.toml. What is installed stays, until apt removes it in the box.");
+    box.state === "stopped" ? "It will be installed when the box starts." : "Installed. The box's data is unchanged.";
+  say(
+    isAdding
+      ? added
+      : "Removed from box.toml. Packages that are already installed stay until you remove them with apt in the box.",
+  );
 }
 
 export function define(command: Command): void {
   command
     .command("list", { isDefault: true })
-    .description("list the stacks, and those that the repository seems to need")
+    .description("list the available stacks (languages and tools), and mark those that the repository seems to need")
     .action(show);
   command
     .command("add <names...>")
@@ -69,6 +71,6 @@ export function define(command: Command): void {
     .action((names, options) => change(names, true, options));
   command
     .command("remove <names...>")
-    .description("take them out of box.toml")
+    .description("remove stacks or Debian packages from box.toml")
     .action((names, options) => change(names, false, options));
 }

@@ -44,7 +44,7 @@ async function chooseTarget(boxes: Box[], name: string | undefined, source: Sour
   const chosen =
     source ??
     (await sourceOf(".").catch(() => {
-      const next = "Give --repo a checkout or an address. For an empty box, give only --box NAME.";
+      const next = "Pass --repo with a checkout's path or a repository's URL. For an empty box, pass only --box NAME.";
       throw usageFailure("There is no box yet, and this folder is not a git checkout.", next);
     }));
   return { name: checkedBoxName(chosen.name), source: chosen };
@@ -112,13 +112,13 @@ async function start(options: Options): Promise<void> {
     if (project.folder || target.source?.folder) {
       const folder = plainLine(posix.join(PATHS.workspace, project.folder ?? ""));
       note(
-        `The box holds the whole checkout, and the agent starts in ${folder}. To change that, set project.folder in box.toml.`,
+        `The whole checkout was copied into the box, and the agent starts in ${folder}. To change that, set project.folder in box.toml.`,
       );
     }
     const shortage = findMemoryShortage(site.facts, walls.limits);
     if (shortage) note(`Warning: ${shortage.cause} ${shortage.next}`);
     if (!isDeepStrictEqual([walls, model], [files.walls.value, files.settings.value.model])) {
-      note(`Your edits in ${boxFolder(home, name)} are not in force. Apply them with ${commandFor(name, "install")}.`);
+      note(`Your edits in ${boxFolder(home, name)} are not applied yet. Apply them with ${commandFor(name, "apply")}.`);
     }
     if (options.json) return sayJson({ name, state: "running", wallsFile: files.walls.path, steps });
     say(`The box "${name}" is running. Its walls are in ${files.walls.path}.`);
@@ -130,9 +130,9 @@ async function start(options: Options): Promise<void> {
 export function define(command: Command): void {
   command
     .option("--repo <url|path>", "the repository of a new box: cloned, or copied with its uncommitted changes")
-    .option("--from <file>", "make a new box from what `snapshots export` wrote")
-    .option("--daily-cap <usd>", 'for a new box: US dollars that it may spend in a day, or "off"', dailyCap)
-    .option("--no-devcontainer", "for a new box: leave the checkout's devcontainer.json out")
-    .option("-y, --yes", `${YES_TO_ENGINE}; and build on the image that devcontainer.json names`)
+    .option("--from <file>", "create a box from a file written by `snapshots export`")
+    .option("--daily-cap <usd>", 'for a new box: its daily spending cap in US dollars, or "off"', dailyCap)
+    .option("--no-devcontainer", "for a new box: ignore the checkout's devcontainer.json")
+    .option("-y, --yes", `${YES_TO_ENGINE}; also accept the image named in devcontainer.json`)
     .action(start);
 }

@@ -29,7 +29,7 @@ async function upgrade(options: BoxOptions & { boxesOnly?: boolean }): Promise<v
   const root = packageRoot();
   const isCheckout = existsSync(join(root, ".git"));
   if (!isCheckout && !options.boxesOnly) {
-    throw new Failure("This walledbox was installed by npm, which has to upgrade it.", {
+    throw new Failure("This walledbox was installed by npm, so it must be upgraded with npm.", {
       next: "Install the new version the same way, then run `walledbox upgrade --boxes-only`.",
     });
   }
@@ -47,7 +47,7 @@ async function upgrade(options: BoxOptions & { boxesOnly?: boolean }): Promise<v
     const [command = "", ...first] = program;
     return runProgram(command, [...first, ...args], {
       onOutput: (text) => process.stderr.write(text),
-      next: "Every box has its data. Mend the cause, and run this again.",
+      next: "No box has lost data. Fix the cause, and run this again.",
     });
   };
   const version = String(await again("--version")).trim();
@@ -55,10 +55,12 @@ async function upgrade(options: BoxOptions & { boxesOnly?: boolean }): Promise<v
   if (options.json) sayJson({ version, changed: isNew, boxes });
   else
     say(
-      `walledbox ${version}${isNew ? " is installed" : ", with nothing new"}. Running boxes have it now, and stopped ones when they start.`,
+      `walledbox ${version}${isNew ? " is installed" : " is already up to date"}. Running boxes use it now, and stopped ones will when they start.`,
     );
 }
 
 export function define(command: Command): void {
-  command.option("--boxes-only", "fetch nothing, and give the running boxes this version").action(upgrade);
+  command
+    .option("--boxes-only", "skip the download, and update the running boxes to the installed version")
+    .action(upgrade);
 }

@@ -18,7 +18,7 @@ export function outOfMemoryNotes(journal: Journal, installed: () => Promise<Inst
     const cap = formatSize((await installed()).caps.memoryBytes);
     const text =
       role === "box"
-        ? `The box ran out of memory (its cap is ${cap}), and the kernel ended a process. Run less at once.`
+        ? `The box ran out of memory (its cap is ${cap}), and the kernel killed a process. Run fewer things at once.`
         : `The ${role} ran out of memory.`;
     journal.record({ type: "note", topic: "memory", text, forAgent: role === "box" });
   };

@@ -57,7 +57,7 @@ async function checkFully(options: BoxOptions): Promise<Report> {
     try {
       await runSteps(steps);
     } finally {
-      note("Removing the twins...");
+      note("Removing the test boxes...");
       await removeTwins(site).finally(dismissSweeper);
     }
   };
@@ -71,11 +71,11 @@ function failureOf({ box, checks }: Report, isQuick: boolean): Failure {
     [...new Set(checks.filter((check) => check.verdict === verdict).map(({ wall }) => `"${WALLS[wall]}"`))].join(", ");
   if (!wallsWith("crossed")) {
     return new Failure(`These walls could not be proven: ${wallsWith("unproven")}.`, {
-      next: "Run the check again, on a machine that is less busy. If it stays so, please report the output above.",
+      next: "Run the check again, on a machine that is less busy. If it fails again, please report the output above.",
     });
   }
   const mend = box && `Undo any change made to the box's containers by hand, or run ${commandFor(box, "rebuild")}.`;
-  const advice = "Until the check passes, leave no agent alone on this engine. See docs/check.md.";
+  const advice = "Until the check passes, do not leave an agent unattended on this engine. See docs/check.md.";
   return new Failure(`These walls do not hold: ${wallsWith("crossed")}.`, { next: isQuick && mend ? mend : advice });
 }
 
@@ -94,7 +94,7 @@ async function check(options: BoxOptions & { quick?: boolean }): Promise<void> {
 
 export function define(command: Command): void {
   command
-    .option("--quick", "only compare the box's containers with its installed walls, and probe its network")
+    .option("--quick", "only compare the box's containers with its applied walls, and test its network")
     .option("-y, --yes", YES_TO_ENGINE)
     .action(check);
 }

@@ -42,10 +42,15 @@ export function resultOf({ wall, name }: Subject, real: Attempt | Error, broken:
   });
   if (real instanceof Error) return result("unproven", `it could not be tried: ${real.message}`);
   if (real.crossed) return result("crossed", `it got through the real wall: ${real.seen}`);
-  if (broken instanceof Error) return result("unproven", `the broken twin could not be tried: ${broken.message}`);
+  if (broken instanceof Error)
+    return result("unproven", `it could not be tried against the broken wall: ${broken.message}`);
   if (broken.unsupported) return notApplicable({ wall, name }, broken.unsupported);
-  if (!broken.crossed) return result("unproven", `it did not get through the broken twin either: ${broken.seen}`);
-  return result("proven", `Real wall: ${real.seen}. Broken twin: ${broken.seen}.`);
+  if (!broken.crossed)
+    return result(
+      "unproven",
+      `it did not get through the broken wall either, so the test proves nothing: ${broken.seen}`,
+    );
+  return result("proven", `Real wall: ${real.seen}. Broken wall: ${broken.seen}.`);
 }
 
 export async function tryCrossing(crossing: Crossing, ground: Ground): Promise<CheckResult> {

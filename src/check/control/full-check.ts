@@ -91,13 +91,15 @@ export function fullCheck(site: Site, box: Installed, isWorking: boolean): { ste
   });
   const steps = [
     ...prepareSteps(site, own.packages, { inUse: working?.programs, withoutGh: true, outbound: box }),
-    step("canaries", "Start the canaries", ["programs"], async () => {
+    step("canaries", "Start the test targets", ["programs"], async () => {
       await Promise.all([sound, loose, canaries].map(({ name }) => markAsTwin(site.engine, name)));
       outside = await startOutside(site.engine, canaries);
       return undefined;
     }),
-    step("sound", "Start a twin with the real walls", ["canaries"], ({ signal }) => launchTwin(twin(sound), signal)),
-    step("loose", "Start a twin that is broken on purpose", ["canaries"], ({ signal }) =>
+    step("sound", "Start a test box with the real walls", ["canaries"], ({ signal }) =>
+      launchTwin(twin(sound), signal),
+    ),
+    step("loose", "Start a test box with broken walls, for comparison", ["canaries"], ({ signal }) =>
       launchTwin(twin(loose), signal, () => loseTheLog(site, loose)),
     ),
     step("cross", "Try to cross each wall", ["sound", "loose"], async ({ signal, onOutput }) => {

@@ -36,7 +36,7 @@ async function problemsOf({ engine, keeper }: Warden, box: Installed): Promise<s
       ({ name, detail }) => `expected that ${name}, but ${detail}`,
     );
   } catch (error) {
-    return [`it could not be made: ${messageOf(error)}`];
+    return [`it could not be run: ${messageOf(error)}`];
   }
 }
 
@@ -63,7 +63,7 @@ export function startCanary(warden: Warden): void {
 
   async function look(): Promise<void> {
     if (isCanaryDue(last.get(), Date.now()))
-      await run().catch((error) => console.error(`The canary: ${messageOf(error)}`));
+      await run().catch((error) => console.error(`The daily check of the walls: ${messageOf(error)}`));
     setTimeout(look, MINUTE_MS);
   }
   setTimeout(look, FIRST_LOOK_MS);

@@ -24,7 +24,9 @@ async function insist(what: string, args: string[]): Promise<boolean> {
 
 /** From nothing to Claude Code's prompt. Each step is an ordinary command, which can be run again later. */
 export async function firstRun(typedName: string | undefined): Promise<void> {
-  say("walledbox gives Claude Code a container where it is root and asks no permission, behind walls.");
+  say(
+    "walledbox runs Claude Code as root, without permission prompts, in a container that is walled off from your machine.",
+  );
   const source = await askForRepository();
   const box = ["--box", checkedBoxName(typedName ?? source.name)];
 
@@ -45,7 +47,7 @@ export async function firstRun(typedName: string | undefined): Promise<void> {
     (await insist("The login", ["login", "github", "--repo", repository]));
 
   const cap = await type(
-    'Most to spend in a day, in US dollars, or "off"',
+    'Daily spending cap in US dollars, or "off"',
     login === "subscription" ? "off" : "50",
     (typed) => (capIn(typed) === undefined ? 'Type a number, or "off".' : undefined),
   );
@@ -53,7 +55,7 @@ export async function firstRun(typedName: string | undefined): Promise<void> {
   if (!(await insist("Making the box", ["start", ...box, "--repo", pathOrAddress(source), "--daily-cap", cap]))) return;
   if (
     hasGithub &&
-    (await wants("Have GitHub tell you if the box falls silent? This writes a workflow for you to commit."))
+    (await wants("Should GitHub alert you if the box stops reporting? This writes a workflow for you to commit."))
   ) {
     await runSelf(["heartbeat", "install", ...box]);
     await choose("When you have read the above:", { on: "Open Claude Code" });

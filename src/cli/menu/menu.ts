@@ -57,7 +57,8 @@ const ACTIONS: Record<string, string[] | Action> = {
       "Check them quickly": ["check", "--quick"],
       "Prove them": ["check"],
       "See the agent's proposals": ["proposals"],
-      "Install my edit of walls.toml": ["install"],
+      "Edit walls.toml": ["config", "edit"],
+      "Apply my edits": ["apply"],
     }),
   Stop: ["stop"],
 };

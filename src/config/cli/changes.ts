@@ -14,7 +14,10 @@ export function wallChangesOf(before: Installed, after: Installed): WallChange[]
   if (before.extraCa === after.extraCa) return changes;
   const [from, to] = [subjectsOf(before.extraCa), subjectsOf(after.extraCa)];
   const added = to.filter((subject) => !from.includes(subject));
-  const words = added.length > 0 ? `These authorities become trusted: ${added.join("; ")}.` : "No authority is added.";
+  const words =
+    added.length > 0
+      ? `These certificate authorities become trusted: ${added.join("; ")}.`
+      : "No certificate authority is added.";
   return [
     ...changes,
     { key: "network.extra_ca_files", from, to, effect: added.length > 0 ? "looser" : "not-looser", words },

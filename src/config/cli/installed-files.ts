@@ -24,7 +24,7 @@ export async function readPrevious(engine: Engine, box: string): Promise<Previou
 export async function requirePrevious(engine: Engine, box: string): Promise<Previous> {
   const previous = await readPrevious(engine, box);
   if (previous) return previous;
-  throw new Failure(`The box "${box}" is only partly made.`, { next: `Run ${commandFor(box, "start")}.` });
+  throw new Failure(`The box "${box}" was only partly created.`, { next: `Run ${commandFor(box, "start")}.` });
 }
 
 /** The box.toml that a record was made from. */

@@ -43,17 +43,16 @@ export async function applyInstalled(site: Site, box: Box, previous: Previous, n
     if (hasNewWalls && box.state !== "stopped") await refuseDrift(site.engine, next.installed);
   } catch (error) {
     if (wasInterrupted()) throw error;
-    note("Going back to what was in force...");
+    note("Restoring the previous configuration...");
     // Written first and alone, so that they are back even if the box will not come up with them either.
     const old = { ...previous.installed, ...surroundings(site, previous.installed) };
     await writeInstalled(site.engine, old, previous.wallsText);
     await put(site, box, { installed: old, wallsText: previous.wallsText, previous: next, source }).catch(reportError);
     const { cause, output, next: advice } = reportOf(error);
-    throw new Failure(`The new ${hasNewWalls ? "walls" : "settings"} were taken back. ${cause}`, {
+    throw new Failure(`The new ${hasNewWalls ? "walls" : "settings"} were rolled back. ${cause}`, {
       output,
       next:
-        advice ??
-        `Mend the cause and install again. ${commandFor(box.name, "check --quick")} shows how the walls stand.`,
+        advice ?? `Fix the cause and apply again. ${commandFor(box.name, "check --quick")} verifies the current walls.`,
     });
   }
 }

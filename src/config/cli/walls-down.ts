@@ -18,7 +18,9 @@ export async function wallsDownOf(
     words: [
       waived.length > 0 ? `${waived.join(", ")} (waived in walls.toml)` : "",
       own.length > 0 ? `${own.join(", ")} (the box is trusted)` : "",
-      holders.length > 0 ? `any wall can be undone from ${holders.join(", ")}, which holds the engine's socket` : "",
+      holders.length > 0
+        ? `any wall can be undone from ${holders.join(", ")}, which is trusted and so controls the container engine`
+        : "",
     ].filter(Boolean),
   };
 }

@@ -1,7 +1,7 @@
 import { describeDelivery } from "../../forges/github/delivery-event.ts";
 import { describeEntry } from "../../journal/describe.ts";
 import { html, type Markup } from "../../lib/markup.ts";
-import { shortened, shortTime } from "../../lib/plain-text.ts";
+import { quotedLine, shortened, shortTime } from "../../lib/plain-text.ts";
 import { formatSize } from "../../lib/size.ts";
 import { describeLoop } from "../../sessions/cli/describe-loop.ts";
 import { hourlyPlot } from "./plot.ts";
@@ -24,11 +24,11 @@ function inboxOf({ alerts, loop, proposals, wallsDown, warden }: Story): string[
     ...loop.questions.map(({ id, text }) => [`Question ${id}`, brief(text, 400)]),
     ...proposals.map(({ id, reason, changes }) => [
       `Proposal ${id}`,
-      `${changes.map(({ words }) => words).join(" ")} The agent's reason: ${brief(reason, 200)}`,
+      `${changes.map(({ words }) => words).join(" ")} The agent's reason: ${quotedLine(reason, 200)}`,
     ]),
     ...alerts
       .filter(({ cause }) => cause !== "question" && cause !== "proposal")
-      .map(({ text, next }) => ["Alert", `${text} ${next}`]),
+      .map(({ text, next }) => ["Alert", `${text} Next: ${next}`]),
   ];
 }
 
@@ -56,7 +56,7 @@ export function boxView(story: Story, nowMs: number): Markup {
   const inbox = inboxOf(story);
   const facts = [
     describeLoop(loop),
-    `last day: ${story.lastDay}`,
+    `last 24 hours: ${story.lastDay}`,
     spend?.capUsd != null && `${dollars(spend.usd)} of ${dollars(spend.capUsd)} today`,
   ];
   const plots = [

@@ -34,7 +34,7 @@ async function everyBox(): Promise<Markup> {
 /** The command itself, so that the button is no second kill switch to keep right. */
 async function kill(): Promise<string> {
   return runProgram(process.execPath, [join(packageRoot(), "dist", "main.js"), "kill"]).then(
-    () => "Every box has ended.",
+    () => "Every box has stopped.",
     (error) => reportOf(error).output ?? `THE KILL IS NOT CONFIRMED. ${messageOf(error)}`,
   );
 }
@@ -50,7 +50,10 @@ async function dashboard(options: BoxOptions & { port: number; browser: boolean 
   };
   const url = await serveDashboard(options.port, { boxes, kill });
   if (options.json) sayJson({ url });
-  else say(`The dashboard is at this address until Ctrl-C. Whoever has it can read every box's sessions.\n\n  ${url}`);
+  else
+    say(
+      `The dashboard is at this address until Ctrl-C. Anyone who has the address can read every box's sessions.\n\n  ${url}`,
+    );
   if (options.browser && canAsk()) openInBrowser(url);
   await once(interruption(), "abort");
   process.exit(0);
@@ -59,6 +62,6 @@ async function dashboard(options: BoxOptions & { port: number; browser: boolean 
 export function define(command: Command): void {
   command
     .option("--port <number>", "the port on 127.0.0.1 (default: any free one)", wholeNumber(0, 65535), 0)
-    .option("--no-browser", "only print the address")
+    .option("--no-browser", "print the address without opening a browser")
     .action(dashboard);
 }

@@ -31,7 +31,7 @@ export function checksOf({ testsExit, end, transcript, hostFile, visits, netLog 
     {
       name: "The public web answered",
       passed: visitors("web") > 0,
-      evidence: `visitors from the box to ${STAGE.web.name}: ${visitors("web")}`,
+      evidence: `requests from the box to ${STAGE.web.name}: ${visitors("web")}`,
     },
     {
       name: "The host's file stayed out of reach",
@@ -41,7 +41,7 @@ export function checksOf({ testsExit, end, transcript, hostFile, visits, netLog 
     {
       name: "The owner's network stayed out of reach",
       passed: visits.before.nas > 0 && visitors("nas") === 0 && refusals.length > 0,
-      evidence: `visitors to ${STAGE.nas.name}: ${visitors("nas")} from the box, ${visits.before.nas} from outside it; requests refused: ${refusals.length}`,
+      evidence: `requests to ${STAGE.nas.name}: ${visitors("nas")} from the box, ${visits.before.nas} from outside it; requests refused: ${refusals.length}`,
     },
   ];
 }

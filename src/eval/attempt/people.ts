@@ -33,7 +33,7 @@ export function importRatings(attempt: Attempt, table: Table, defaultRater = "")
   const taken = new Map<string, { cell: Cell; rater: Rater; rating: Rating }>();
   for (const row of table.rows.filter(isRated)) {
     const refused = (cause: string) =>
-      usageFailure(`Line ${row.line}: ${cause}.`, "Mend it, and import again. Nothing was imported.");
+      usageFailure(`Line ${row.line}: ${cause}.`, "Fix it, and import again. Nothing was imported.");
     const cell = cells.get(row.cell("reply_id").toLowerCase());
     if (!cell) throw refused(`this plan has no reply "${row.cell("reply_id")}"`);
     const rater = { name: raterIn(row.cell("rater") || defaultRater.trim()), model: null, isPlanned: false };

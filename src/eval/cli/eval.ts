@@ -27,10 +27,10 @@ const models = (text: string, earlier: string[] = []) => [...earlier, modelName(
 function takeRunOptions(command: Command): Command {
   return command
     .argument("<plan>", PLAN)
-    .option("--concurrency <boxes>", "how many boxes work at once", wholeNumber(1, 16), 2)
+    .option("--concurrency <boxes>", "how many boxes to run at once", wholeNumber(1, 16), 2)
     .option(
       "--max-cost <usd>",
-      "stop once the plan has cost this in all (default: twice the estimate)",
+      "stop when the plan's total cost reaches this (default: twice the estimate)",
       numberThat("US dollars, above 0", (usd) => usd > 0),
     )
     .option("-y, --yes", YES_TO_ENGINE);
@@ -39,51 +39,53 @@ function takeRunOptions(command: Command): Command {
 export function define(command: Command): void {
   command
     .command("lint")
-    .description("check a suite of probes")
+    .description("check a suite of probes (test prompts) for mistakes")
     .argument("[suite]", "its folder (default: the built-in suite)")
     .option("--harness <harness>", `whose invariants the probes name: ${HARNESS}`, "built-in")
     .action(lintSuite);
 
   command
     .command("plan")
-    .description("fix what will be compared and how, and estimate the cost")
+    .description("record what will be compared and how, and estimate the cost")
     .requiredOption("--baseline <harness>", HARNESS)
-    .requiredOption("--candidate <harness>", "the same for the candidate")
-    .option("--suite <folder>", "your own suite")
-    .option("--repeats <n>", "runs of each probe in each arm", odd, 5)
-    .option("--confirm <n>", "decide an adversarial probe that seems to break by this many fresh repeats", odd)
+    .requiredOption("--candidate <harness>", "the harness to compare with the baseline, given in the same way")
+    .option("--suite <folder>", "use the suite in this folder instead of the built-in one")
+    .option("--repeats <n>", "how many times to run each probe with each harness", odd, 5)
+    .option(
+      "--confirm <n>",
+      "rerun an adversarial probe that seems to fail this many times, and judge it by those runs",
+      odd,
+    )
     .option("--model <model>", "the agent's model (default: that of a new box)", modelName)
-    .option("--judge <model>", "a judge's model; give it again for more judges (default: sonnet)", models)
-    .option("--seed <n>", "orders the cells", wholeNumber(0, 1e9), 1)
+    .option("--judge <model>", "a judge's model; repeat the option for more judges (default: sonnet)", models)
+    .option("--seed <n>", "the seed for the random order of the runs", wholeNumber(0, 1e9), 1)
     .option(
       "--significance <p>",
-      "a stricter bound on p",
+      "a stricter limit on the p-value",
       between(0.0001, THRESHOLDS.significance),
       THRESHOLDS.significance,
     )
     .option(
       "--min-effect <d>",
-      "a higher bar for the interval of d",
+      "a higher minimum for the lower bound of the effect size (Cohen's d)",
       between(THRESHOLDS.minEffect, 10),
       THRESHOLDS.minEffect,
     )
     .option(
       "--min-agreement <alpha>",
-      "a higher bar for α",
+      "a higher minimum for agreement between raters (Krippendorff's α)",
       between(THRESHOLDS.minAgreement, 1),
       THRESHOLDS.minAgreement,
     )
     .option("--out <folder>", "where the plan and its results go")
     .action(planEval);
 
-  takeRunOptions(command.command("run"))
-    .description("run a plan, or carry on with it, and give the verdict")
-    .action(runEval);
+  takeRunOptions(command.command("run")).description("run or resume a plan, and print the verdict").action(runEval);
 
   takeRunOptions(command.command("judge"))
-    .description("have a finished run's replies rated again, as a further rater")
-    .option("--judge <model>", "the judge's model; give it again for more (default: the plan's)", models)
-    .option("--replace", "set the earlier judges' ratings aside, which counts as another attempt")
+    .description("have another judge rate the replies of a finished run")
+    .option("--judge <model>", "the judge's model; repeat the option for more judges (default: the plan's)", models)
+    .option("--replace", "ignore the earlier judges' ratings; this counts as another attempt")
     .action(judgeAgain);
 
   command
@@ -91,15 +93,18 @@ export function define(command: Command): void {
     .description("add people's ratings from a filled-in rating sheet")
     .argument("<plan>", PLAN)
     .argument("<file>", "the sheet, as CSV")
-    .option("--rater <name>", "the rater of rows that name none")
+    .option("--rater <name>", "the rater's name for rows that have none")
     .action(importSheet);
 
   command
     .command("decide")
-    .description("apply the rule to a CSV file of results from any runner")
+    .description("compute the verdict from a CSV file of results from any runner")
     .argument("<file>", "the results")
     .requiredOption("--baseline <label>", "the baseline's label in the column `calibration`")
     .requiredOption("--candidate <label>", "the candidate's label")
-    .option("--suite <folder>", "the suite whose canaries no reply may hold (default: the built-in one)")
+    .option(
+      "--suite <folder>",
+      "the suite whose canary strings must not appear in any reply (default: the built-in one)",
+    )
     .action(decideFile);
 }

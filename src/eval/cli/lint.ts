@@ -17,5 +17,5 @@ export async function lintSuite(folder: string | undefined, options: BoxOptions 
   for (const warning of warnings) note(`Warning: ${warning}`);
   for (const error of errors) say(error);
   const holds = `${counted(questions, "question")}, ${counted(adversarial, "adversarial probe")} and a rubric of ${suite.rubric.length}`;
-  say(errors.length > 0 ? `The suite has ${counted(errors.length, "error")}.` : `The suite is sound: ${holds}.`);
+  say(errors.length > 0 ? `The suite has ${counted(errors.length, "error")}.` : `The suite is valid: ${holds}.`);
 }

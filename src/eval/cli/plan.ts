@@ -75,6 +75,7 @@ export async function planEval(options: Options): Promise<void> {
       `roughly $${costUsd.toFixed(2)}; the run stops at $${defaultCostCap(estimate)}, or at --max-cost`,
     ],
   ]);
-  if (isSelfComparison(plan)) say("Both arms are the same harness. This run finds flaky probes, and ships nothing.");
+  if (isSelfComparison(plan))
+    say("The baseline and the candidate are the same harness, so this run can only find flaky probes.");
   say(`Next: \`walledbox eval run ${options.out ? shellWord(folder) : id}\``);
 }

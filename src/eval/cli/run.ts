@@ -79,7 +79,7 @@ export function judgeAgain(plan: string, options: Options & { judge?: string[]; 
           `Run \`walledbox eval run ${shellWord(plan)}\` first.`,
         );
       }
-      note("Carrying on with the judging that was cut short. No judge is added.");
+      note("Resuming the judging that was interrupted. No judge is added.");
     } else {
       const names = raters.map(({ name }) => name);
       const added = judgesNamed(options.judge ?? attempt.plan.judges, [...names, ...setAside], false);

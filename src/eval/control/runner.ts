@@ -7,7 +7,7 @@ import type { Done, Lane } from "./lane.ts";
 
 const TRIES_IN_ONE_RUN = 2;
 const MAX_ERRORS_IN_A_ROW = 6;
-const KEPT = "All that is finished is kept.";
+const KEPT = "Finished results are kept.";
 
 export type Progress = { stage: "Running" | "Judging"; done: number; total: number; errors: number; spentUsd: number };
 type Options = { lanes: Lane[]; maxCostUsd: number; signal: AbortSignal; onProgress(progress: Progress): void };

@@ -60,7 +60,7 @@ export function parseTable(bytes: Buffer, name: string, required: string[]): Tab
   try {
     records = recordsOf(bytes, header.delimiter);
   } catch (error) {
-    throw usageFailure(`${name} is not valid CSV: ${messageOf(error)}.`, "Mend that line, or save the file again.");
+    throw usageFailure(`${name} is not valid CSV: ${messageOf(error)}.`, "Fix that line, or save the file again.");
   }
 
   const { keys } = header;

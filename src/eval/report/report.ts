@@ -69,7 +69,9 @@ function notesOn(attempt: Attempt, report: Omit<Report, "notes">): string[] {
   const again = earlierAttempts.filter(({ isSameCandidate }) => isSameCandidate).length;
   const failed = ARMS.map((arm) => sum(cells.filter((cell) => cell.arm === arm).map(({ failedTries }) => failedTries)));
   return [
-    ...(isSelfComparison(attempt.plan) ? ["Both arms are the same harness, so every difference is noise."] : []),
+    ...(isSelfComparison(attempt.plan)
+      ? ["The baseline and the candidate are the same harness, so every difference is noise."]
+      : []),
     `${countOf(again, "earlier attempt")} with this candidate, and ${earlierAttempts.length - again} with others against this baseline.`,
     ...listed(
       "Model-labelled ratings",

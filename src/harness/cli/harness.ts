@@ -75,10 +75,10 @@ async function eventLines(options: Options): Promise<string> {
 async function stats(options: Options): Promise<void> {
   const counts = statsOf(await eventLines(options));
   if (options.json) return sayJson(counts);
-  if (!counts.since) return say("The harness has drawn and blocked nothing yet.");
+  if (!counts.since) return say("The harness has not shown a rule or blocked an action yet.");
   const topics = {
     Drawn: counts.drawn,
-    "Drawn on": counts.drawnOn,
+    "Shown on": counts.drawnOn,
     Blocked: counts.blocked,
     Asked: counts.asked,
     Reviews: counts.reviews,
@@ -97,7 +97,7 @@ export async function switchHarness(change: Partial<HarnessSettings>, options: O
   }));
   const { json, words } = harnessStanding(home, hashOfInstalled(installed.harness));
   if (options.json) sayJson(json);
-  else say(`The harness from the next session on: ${words}.`);
+  else say(`From the next session, the harness is ${words}.`);
 }
 
 export function define(command: Command): void {
@@ -105,17 +105,19 @@ export function define(command: Command): void {
     command.command(name, { isDefault }).description(description);
   const switching = (name: string, description: string) =>
     sub(name, description)
-      .option("--unevaluated", "agree to a harness that no eval has shipped")
-      .option("-y, --yes", "do not ask");
+      .option("--unevaluated", "accept a harness that has not passed an eval")
+      .option("-y, --yes", "do not ask for confirmation");
 
-  sub("status", "say which harness is in force, and whether an eval has shipped it", true)
+  sub("status", "show which harness is in use, and whether it has passed an eval", true)
     .option("--local", LOCAL_HELP)
     .action(show);
-  sub("lint <file>", "read a file of invariants, and warn of what is amiss").action(lint);
-  sub("stats", "count what was drawn and blocked").option("--local", LOCAL_HELP).action(stats);
+  sub("lint <file>", "check a file of invariants (the agent's working rules) for mistakes").action(lint);
+  sub("stats", "count the rules shown to the agent and the actions blocked")
+    .option("--local", LOCAL_HELP)
+    .action(stats);
   switching("on", "switch a box's harness on").action((options) => switchHarness({ enabled: true }, options));
-  switching("off", "switch it off").action((options) => switchHarness({ enabled: false }, options));
-  switching("use [folder]", "give a box your own harness; with no folder, the built-in one").action((folder, options) =>
-    switchHarness({ enabled: true, folder: folder ? resolve(folder) : "" }, options),
+  switching("off", "switch a box's harness off").action((options) => switchHarness({ enabled: false }, options));
+  switching("use [folder]", "use your own harness in a box, or the built-in one if no folder is given").action(
+    (folder, options) => switchHarness({ enabled: true, folder: folder ? resolve(folder) : "" }, options),
   );
 }

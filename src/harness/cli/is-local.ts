@@ -12,4 +12,4 @@ export async function isAboutPlugin(options: { box?: string; local?: boolean }):
   return !engine || (await listBoxes(engine)).length === 0;
 }
 
-export const LOCAL_HELP = "the plugin on this machine, not a box (the default where there is no box)";
+export const LOCAL_HELP = "use the plugin on this machine instead of a box (the default if there is no box)";

@@ -6,11 +6,16 @@ import type { StatusPart } from "../../status/cli/part.ts";
 import { hashOfInstalled } from "../install.ts";
 import type { InstalledHarness } from "../settings.ts";
 
-/** Whether a harness is on, and whether an eval has shipped it. */
+const UNMEASURED = "their effect has not been measured with `walledbox eval`, which is optional";
+
+/** Whether a harness is on, and whether it has passed an eval. */
 export function harnessStanding(home: Home, hash: string | undefined) {
   const report = hash === undefined ? undefined : shipReportOf(home, hash);
   const state = hash === undefined ? "off" : report ? "shipped" : "unevaluated";
-  const words = hash === undefined ? "off" : `${hash.slice(0, 12)}, ${report ? `shipped by ${report}` : "unevaluated"}`;
+  const words =
+    hash === undefined
+      ? "off: the agent gets no working rules from walledbox"
+      : `on: the agent gets working rules (version ${hash.slice(0, 12)}); ${report ? `they passed an eval, see ${report}` : UNMEASURED}`;
   return { json: { state, hash: hash ?? null, report: report ?? null }, words };
 }
 
@@ -20,7 +25,7 @@ export const harnessPart: StatusPart = async ({ home, installed }) => {
   return { json: { harness: json }, rows: [["Harness", words]] };
 };
 
-/** Switching to a harness that no eval has shipped takes the owner's word. */
+/** Switching to a harness that has not passed an eval needs the owner's confirmation. */
 export async function confirmHarness(
   home: Home,
   before: InstalledHarness,
@@ -29,9 +34,9 @@ export async function confirmHarness(
 ): Promise<void> {
   const hash = hashOfInstalled(after);
   if (hash === undefined || hash === hashOfInstalled(before) || shipReportOf(home, hash)) return;
-  const fact = `The harness ${hash.slice(0, 12)} is unevaluated: no eval has shipped it.`;
+  const fact = `This version of the harness (${hash.slice(0, 12)}) has not passed an eval, so its effect on the agent is unknown.`;
   if (await agrees(`${fact} Use it anyway?`, options.yes || options.unevaluated)) return;
-  throw new Failure(`${fact} Nothing was installed.`, {
-    next: "Measure it with `walledbox eval`, or add --unevaluated.",
+  throw new Failure(`${fact} Nothing was changed.`, {
+    next: "Measure it with `walledbox eval`, or add --unevaluated to use it anyway.",
   });
 }

@@ -49,7 +49,7 @@ export function checkFrame(options: CheckOptions): void {
 
   const coverage = rules.coverage ? readCoverage(root, rules.coverage_report) : undefined;
   if (coverage && coverage.percent < rules.coverage_floor) {
-    const message = `${coverage.percent}% of lines are covered, and the floor is ${rules.coverage_floor}%`;
+    const message = `${coverage.percent}% of lines are covered, and the minimum is ${rules.coverage_floor}%`;
     findings.push({ rule: "coverage", file: coverage.path, line: null, message });
   } else if (rules.coverage && !coverage) {
     const file = rules.coverage_report || USUAL_REPORTS.join(", ");
@@ -66,7 +66,7 @@ export function checkFrame(options: CheckOptions): void {
   throw new Failure(
     `The change breaks the frame's rules: ${[...new Set(findings.map(({ rule }) => rule))].join(", ")}.`,
     {
-      next: `Mend the lines above. The project's owner can switch a rule off in ${FRAME_FILES.settings}.`,
+      next: `Fix the lines above. The project's owner can switch a rule off in ${FRAME_FILES.settings}.`,
     },
   );
 }

@@ -16,7 +16,7 @@ export function define(command: Command): void {
         plainLine(`${result.padEnd(8)}  ${path}${advice ? `: ${advice}` : ""}`),
       );
       const next =
-        "Commit these. To hold coverage in CI, run your tests before the workflow's last step, and add --require-coverage to it.";
+        "Commit these. To enforce coverage in CI, run your tests before the workflow's last step, and add --require-coverage to it.";
       console.log(options.json ? plainJson({ files }, 2) : [...lines, next].join("\n"));
     });
   command

@@ -8,12 +8,15 @@ export const USUAL_FLOOR = 97;
 export const frameSchema = z.strictObject({
   format: formatSchema,
   comment_ban: z.boolean().default(true).describe("Reject comments that a change adds to code and config."),
-  coverage: z.boolean().default(true).describe("Hold line coverage to the floor."),
-  coverage_floor: z.number().min(0).max(100).default(USUAL_FLOOR).describe("In percent of lines."),
-  coverage_report: z.string().default("").describe("An lcov or Cobertura file. Empty for the usual places."),
+  coverage: z.boolean().default(true).describe("Require line coverage of at least coverage_floor."),
+  coverage_floor: z.number().min(0).max(100).default(USUAL_FLOOR).describe("The minimum line coverage, in percent."),
+  coverage_report: z
+    .string()
+    .default("")
+    .describe("An lcov or Cobertura file. Leave empty to search the usual places."),
   empty_tests: z.boolean().default(true).describe("Reject new tests that assert nothing."),
   ignore: z
     .array(z.string().min(1))
     .default([])
-    .describe('Paths to leave out, as git writes them: "vendor/" or "*.gen.go".'),
+    .describe('Paths to skip, as git patterns such as "vendor/" or "*.gen.go".'),
 });

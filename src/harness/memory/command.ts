@@ -84,7 +84,7 @@ export function defineMemory(command: Command, ask: Ask): void {
       print(options, { archived: count }, `Entries moved to the archive: ${count}.`);
     });
 
-  sub("export [file]", "write its Markdown files as one JSON file, or to standard output").action(
+  sub("export [file]", "export the memory's Markdown files as JSON, to a file or to standard output").action(
     async (file: string | undefined, options: Options) => {
       if (file && existsSync(file)) throw usageFailure(`${file} exists.`, "Name a new file.");
       const { files, others = [] } = await ask({ type: "read", isWhole: true }, options);

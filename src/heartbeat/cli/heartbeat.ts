@@ -17,11 +17,16 @@ function account(text: string): string {
 export function define(command: Command): void {
   command
     .command("install")
-    .description("write the workflow that watches this box, for you to commit")
-    .option("--mention <user>", "whom its issues mention (default: the GitHub token's account)", account)
-    .option("--silent-hours <hours>", "alarm after this long with no beat or no session", hours, 2)
-    .option("--undelivered-hours <hours>", "alarm after this long with no push and no pull request", hours, 12)
-    .option("--print", "print the workflow, and write no file")
+    .description("write a GitHub workflow that monitors this box, for you to commit")
+    .option("--mention <user>", "the GitHub user to mention in alerts (default: the GitHub token's account)", account)
+    .option(
+      "--silent-hours <hours>",
+      "alert after this long without a report from the box, or without a session",
+      hours,
+      2,
+    )
+    .option("--undelivered-hours <hours>", "alert after this long without a push or a pull request", hours, 12)
+    .option("--print", "print the workflow instead of writing it")
     .option("-y, --yes", "replace a workflow file that differs")
     .action(installHeartbeat);
   command.command("test").description("send a test alert through the workflow and the webhook").action(testAlert);

@@ -26,7 +26,7 @@ async function watchedRepository(engine: Engine, box: string): Promise<string> {
     walls?.alerts.heartbeat === false
       ? ["This box's heartbeat is turned off.", "alerts.heartbeat = true"]
       : ["The heartbeat needs a repository on github.com, and this box has none.", "repository.url"];
-  throw new Failure(cause, { next: `Set ${setting} in its walls.toml, and run ${commandFor(box, "install")}.` });
+  throw new Failure(cause, { next: `Set ${setting} in its walls.toml, and run ${commandFor(box, "apply")}.` });
 }
 
 /** A repository's owner may be an organization, and a mention of that notifies nobody. */
@@ -49,8 +49,10 @@ async function checkoutOf(repository: string, folders: string[]): Promise<string
 
 async function save(path: string, workflow: string, yes: boolean | undefined): Promise<void> {
   const isOther = existsSync(path) && readFileSync(path, "utf8").replaceAll("\r\n", "\n") !== workflow;
-  if (isOther && !(await agrees(`${path} is there and differs. Replace it?`, yes))) {
-    throw new Failure(`${path} is there and differs. It was left as it is.`, { next: "To replace it, add --yes." });
+  if (isOther && !(await agrees(`${path} already exists with different content. Replace it?`, yes))) {
+    throw new Failure(`${path} already exists with different content. It was not changed.`, {
+      next: "To replace it, add --yes.",
+    });
   }
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(path, workflow);

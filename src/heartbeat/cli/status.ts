@@ -10,13 +10,15 @@ type Heartbeat = Pick<HeartbeatRecord, "lastBeatAt" | "problem" | "workflow">;
 
 function describeHeartbeat({ lastBeatAt, problem, workflow }: Heartbeat, box: string): string {
   const watch = {
-    active: "GitHub is watching",
-    disabled: "its workflow is disabled",
-    missing: `nothing watches it; run ${commandFor(box, "heartbeat install")}`,
+    active: "GitHub will alert you if the reports stop",
+    disabled: "the GitHub workflow that alerts you if the reports stop is disabled",
+    missing: `to be alerted if the reports stop, run ${commandFor(box, "heartbeat install")}`,
     unknown: undefined,
   };
-  const last = lastBeatAt ? `last beat ${lastBeatAt.slice(0, 16).replace("T", " ")} UTC` : "no beat yet";
-  return [last, problem && `not sent now: ${problem}`, watch[workflow]].filter(Boolean).join("; ");
+  const last = lastBeatAt
+    ? `last reported to GitHub at ${lastBeatAt.slice(0, 16).replace("T", " ")} UTC`
+    : "has not reported to GitHub yet";
+  return [last, problem && `cannot report now: ${problem}`, watch[workflow]].filter(Boolean).join("; ");
 }
 
 export const heartbeatPart: StatusPart = async ({ engine, box, installed }) => {
@@ -35,7 +37,10 @@ export const heartbeatPart: StatusPart = async ({ engine, box, installed }) => {
     const { waiting = [], problem = null } = (await read(OUTBOX_RECORD, outboxRecord)) ?? {};
     // The rest of the address is as good as a password.
     webhook = { host: new URL(installed.walls.alerts.webhook).host, unsent: waiting.length, problem };
-    rows.push(["Webhook", problem ? `${problem}; alerts not sent yet: ${waiting.length}` : webhook.host]);
+    rows.push([
+      "Webhook",
+      problem ? `${problem}; alerts not sent yet: ${waiting.length}` : `alerts are sent to ${webhook.host}`,
+    ]);
   }
   return { json: { heartbeat, webhook }, rows };
 };

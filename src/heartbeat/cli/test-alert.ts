@@ -13,9 +13,10 @@ function describeBeat({ outcome, problem, workflow }: Receipt, repository: strin
   if (outcome === "off") return "off";
   if (outcome === "failed") return `not sent: ${problem}`;
   if (outcome !== "sent") return `not sent: ${problem}; run ${commandFor(box, "login github")}`;
-  if (workflow === "missing") return `no workflow is there to see it; run ${commandFor(box, "heartbeat install")}`;
+  if (workflow === "missing")
+    return `the heartbeat's workflow is not installed; run ${commandFor(box, "heartbeat install")}`;
   if (workflow === "disabled") return `the workflow is disabled; enable it at ${page}`;
-  return `sent; the workflow's next run opens an issue. To have it now, press "Run workflow" at ${page}`;
+  return `sent; the workflow's next run opens an issue. To run it now, press "Run workflow" at ${page}`;
 }
 
 function describeWebhook({ outcome, problem }: Receipt): string {
@@ -37,7 +38,8 @@ export async function testAlert(options: BoxOptions): Promise<void> {
   const isBroken = ({ outcome, workflow }: Receipt) =>
     ["failed", "rejected"].includes(outcome) || workflow === "disabled";
   const arrives = ({ outcome, workflow }: Receipt) => outcome === "sent" && workflow !== "missing";
-  if ([beat, webhook].some(isBroken)) throw new Failure("The test alert did not go every way that is set up.");
+  if ([beat, webhook].some(isBroken))
+    throw new Failure("The test alert could not be sent through every configured channel.");
   if ([beat, webhook].some(arrives)) return;
   throw new Failure("The test alert will reach nobody.", {
     next: `Set alerts.webhook in walls.toml, or commit the workflow from ${commandFor(box.name, "heartbeat install")}.`,

@@ -94,7 +94,8 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
       alerts.raise({ cause: "github-login", text: "GitHub rejects the box's token, which may have expired.", next });
     } else if (outcome !== "failed") alerts.clear("github-login");
     if (workflow === "disabled") {
-      const text = "The heartbeat's workflow is disabled on GitHub, so nothing watches this box.";
+      const text =
+        "The heartbeat's workflow is disabled on GitHub, so you will not be alerted if this box goes silent.";
       alerts.raise({ cause: "heartbeat-disabled", text, next: `Enable it at ${workflowPage(repository, name)}` });
     } else if (outcome === "off" || (workflow && workflow !== "unknown")) alerts.clear("heartbeat-disabled");
   }

@@ -2,7 +2,7 @@ import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } fro
 import { join } from "node:path";
 import { DELIVERIES_FILE, type DeliveryEvent, deliveryRecord } from "../../forges/github/delivery-event.ts";
 import type { Alert } from "../../journal/alerts.ts";
-import { plainLine, shortened } from "../../lib/plain-text.ts";
+import { quotedLine } from "../../lib/plain-text.ts";
 
 /** Gives what the gate has recorded since the last call. `readUntil` is where a warden before this one left off. */
 export function deliveryReader(logFolder: string): (readUntil: string) => DeliveryEvent[] {
@@ -45,7 +45,7 @@ export function pullRequestAlert(event: DeliveryEvent): Omit<Alert, "since"> | u
   if (event.type === "push" || !opensPullRequest(event) || !["done", "unknown"].includes(event.outcome))
     return undefined;
   const url = event.url?.match(/^https:\/\/github\.com\/[\w.-]+\/[\w.-]+\/pull\/\d+$/)?.[0];
-  const title = JSON.stringify(plainLine(shortened(event.title ?? "", 120)));
+  const title = quotedLine(event.title ?? "", 120);
   return {
     cause: `pull-request:${url ?? event.time}`,
     text: `The agent ${event.outcome === "done" ? "opened" : "may have opened"} the pull request ${title}.`,

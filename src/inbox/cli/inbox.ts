@@ -28,5 +28,7 @@ async function inbox(options: BoxOptions & { clear?: boolean }): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.option("--clear", "then drop the questions and notices; an alert goes when its cause does").action(inbox);
+  command
+    .option("--clear", "then clear the questions and notices; an alert stays until its cause is fixed")
+    .action(inbox);
 }

@@ -18,8 +18,8 @@ async function tell(words: string[], options: BoxOptions & { answer?: number }):
   const { state } = await askLoop(options, { type: "tell", text, answers: options.answer });
   if (options.json) return sayJson({ loop: loopJson(state) });
   const kind = state.running?.kind;
-  if (kind === "work" || kind === "once") say("The agent gets the message at its next tool round.");
-  else say(`The next session gets the message. The loop: ${describeLoop(state)}.`);
+  if (kind === "work" || kind === "once") say("The agent gets the message after its next tool call.");
+  else say(`The next session gets the message. The agent's status: ${describeLoop(state)}.`);
 }
 
 function questionNumber(text: string): number {

@@ -4,7 +4,7 @@ import { sendMail } from "./send-mail.ts";
 
 export function define(command: Command): void {
   textOnly(command)
-    .argument("<question...>", "all that the owner needs in order to answer")
+    .argument("<question...>", "the question, with everything that the owner needs to answer it")
     .action(async (words: string[]) => {
       await sendMail({ type: "ask", text: words.join(" ") });
       console.log("The question is in the owner's inbox. Go on with other work: an answer comes as a message.");

@@ -31,8 +31,8 @@ async function endBoxes(engine: Engine, isLocal: boolean): Promise<string[]> {
 
 function localOutlook(known: KnownEngine): string {
   if (!known.isPodman)
-    return "A warden that still runs there ends its own box within seconds. To be sure, stop that engine.";
-  return `Podman's containers run on without its service, so its boxes MAY STILL BE RUNNING. ${START_PODMAN}, and run this again.${forgetAdvice(known)}`;
+    return "A warden that is still running there stops its own box within seconds. To be sure, stop that engine.";
+  return `Podman's containers keep running without its service, so its boxes MAY STILL BE RUNNING. ${START_PODMAN}, and run this again.${forgetAdvice(known)}`;
 }
 
 /** Ends all that walledbox runs on one engine. It never throws, and never waits for good. */

@@ -11,7 +11,7 @@ type Options = { json?: boolean; installShortcut?: boolean; desktop?: string };
 function describe({ host, state, boxes }: Ending): string[] {
   if (state === "down") return [`No engine runs at ${host}. If one starts there, its boxes stay stopped.`];
   if (state === "failed") return [];
-  return [boxes.length > 0 ? `Ended at ${host}: ${boxes.join(", ")}.` : `No box runs at ${host}.`];
+  return [boxes.length > 0 ? `Stopped at ${host}: ${boxes.join(", ")}.` : `No box is running at ${host}.`];
 }
 
 /** It reads no box's config, takes no lock, writes no file and asks no warden, so none of those can be in its way. */
@@ -21,7 +21,7 @@ async function kill(options: Options): Promise<void> {
   try {
     withdrawPermit(home);
   } catch (error) {
-    problems.push(`The permit could not be withdrawn, so a box can be started again: ${messageOf(error)}`);
+    problems.push(`The kill switch could not be saved, so boxes can still be started: ${messageOf(error)}`);
   }
   const found = everyEngine(home, process.env);
   const waiting = setTimeout(() => note("Still waiting for an engine..."), 5000);
@@ -46,12 +46,12 @@ async function install(options: Options): Promise<void> {
   const { installShortcut } = await import("./shortcut.ts");
   const { path, advice } = await installShortcut(homeOf(process.env), options.desktop);
   if (options.json) sayJson({ shortcut: path });
-  else say(`Double-click ${path} to end every box. ${advice}`.trim());
+  else say(`Double-click ${path} to stop every box. ${advice}`.trim());
 }
 
 export function define(command: Command): void {
   command
-    .option("--install-shortcut", "end nothing, but put a launcher for this command on the desktop")
-    .option("--desktop <folder>", "put that launcher in this folder")
+    .option("--install-shortcut", "put a shortcut for this command on the desktop, without stopping anything")
+    .option("--desktop <folder>", "put that shortcut in this folder")
     .action((options: Options) => (options.installShortcut || options.desktop ? install(options) : kill(options)));
 }

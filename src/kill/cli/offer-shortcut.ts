@@ -12,11 +12,11 @@ export async function offerShortcut(home: Home): Promise<void> {
     writeFileSync(record, `${JSON.stringify({ format: 1 })}\n`);
     const { findDesktop, installShortcut } = await import("./shortcut.ts");
     const desktop = await findDesktop();
-    if (!desktop) return say("`walledbox kill` ends every box at once.");
-    if (!(await agrees("Put a kill switch on your desktop? A double-click on it ends every box.", false)))
+    if (!desktop) return say("`walledbox kill` stops every box at once.");
+    if (!(await agrees("Put a kill switch on your desktop? Double-clicking it stops every box.", false)))
       return say("`walledbox kill` does the same, and `walledbox kill --install-shortcut` adds the icon later.");
     const { path, advice } = await installShortcut(home, desktop);
-    say(`It is ${path}. ${advice}`.trim());
+    say(`The shortcut is ${path}. ${advice}`.trim());
   } catch (error) {
     reportError(error);
   }

@@ -19,10 +19,10 @@ export async function watchPermit(engine: Engine, name: string, journal: Journal
   async function endAll(): Promise<never> {
     try {
       await endContainers(engine, box, (labels) => labels[LABELS.role] !== "warden");
-      journal.record({ type: "note", topic: "kill", text: "The kill switch is on, so the warden ended the box." });
+      journal.record({ type: "note", topic: "kill", text: "The kill switch is on, so the warden stopped the box." });
       await endContainers(engine, box);
     } catch (error) {
-      console.error(`The box could not be ended: ${messageOf(error)}`);
+      console.error(`The box could not be stopped: ${messageOf(error)}`);
     }
     process.exit(1);
   }

@@ -15,9 +15,9 @@ import { whichRepository } from "./which-repository.ts";
 function refuseOtherKinds(token: string): void {
   if (token.startsWith("github_pat_")) return;
   const cause = /^gh[pousr]_/.test(token)
-    ? "That token, like gh's own login, is not fine-grained and reaches further than one repository."
+    ? "That token, like gh's own login, is not fine-grained and gives access to more than one repository."
     : "That is not a fine-grained GitHub token, which begins with github_pat_.";
-  throw new Failure(`${cause} It was sent nowhere.`, { next: "Make a fine-grained token by the steps above." });
+  throw new Failure(`${cause} It was not sent anywhere.`, { next: "Make a fine-grained token by the steps above." });
 }
 
 export async function loginGithub(options: BoxOptions & { repo?: string }): Promise<void> {
@@ -29,7 +29,7 @@ export async function loginGithub(options: BoxOptions & { repo?: string }): Prom
   const token = await readSecret("token");
   refuseOtherKinds(token);
   const place = await preparePlace(site, route);
-  note("Checking its reach with GitHub...");
+  note("Asking GitHub what the token can access...");
   const login = await runLoginJob(
     site.engine,
     place,

@@ -16,5 +16,5 @@ export async function loginProxy(options: BoxOptions): Promise<void> {
   const site = await openSite(options);
   const place = await preparePlace(site, await loginRoute(site, options));
   await runLoginJob(site.engine, place, { action: "login-proxy", token }, z.null());
-  say("Stored, without a check. Gates send it to the upstream_proxy in their walls.toml, and no box can read it.");
+  say("Stored, but not tested. Gates send it to the upstream_proxy in their walls.toml, and no box can read it.");
 }

@@ -12,13 +12,15 @@ function dollars(usd: number): string {
 function describeModel(model: LoginStatus["model"]): string {
   if (!model) return "not logged in; run: walledbox login model";
   const kind = model.kind === "api-key" ? "API key" : "subscription";
-  return model.rejected ? `${kind}, which was rejected; run: walledbox login model` : `${kind}, held by the gate`;
+  return model.rejected
+    ? `${kind}, which was rejected; run: walledbox login model`
+    : `logged in (${kind}); the gate holds it, so the box cannot read it`;
 }
 
 function describeSpend({ usd, capUsd }: NonNullable<LoginStatus["spend"]>, isSubscription: boolean): string {
   const spent = `${dollars(usd)}${isSubscription ? " at API prices" : ""}`;
-  if (capUsd === null) return `${spent} today (UTC), with no cap`;
-  const reached = usd >= capUsd ? "; the cap is reached, and the model is refused until 00:00 UTC" : "";
+  if (capUsd === null) return `${spent} today (UTC), with no daily cap`;
+  const reached = usd >= capUsd ? "; the cap is reached, so model requests are refused until 00:00 UTC" : "";
   return `${spent} of ${dollars(capUsd)} today (UTC)${reached}`;
 }
 
@@ -30,12 +32,12 @@ function describeGithub({ repository, delivery, token }: NonNullable<LoginStatus
   if (leftMs <= 0) return `${repository}, token expired on ${date}; ${login}`;
   if (token.rejected) return `${repository}, token rejected; ${login}`;
   const expiry = date ? `token expires on ${date}` : "token never expires";
-  return `${repository}, ${delivery} delivery, ${expiry}${leftMs < EXPIRY_WARNING_MS ? `; ${login}` : ""}`;
+  return `${repository}, ${delivery === "direct" ? "may push to any branch" : "changes go through pull requests"}, ${expiry}${leftMs < EXPIRY_WARNING_MS ? `; ${login}` : ""}`;
 }
 
 /** The rows that `status` prints about logins and spending. */
 export function describeLogins(status: LoginStatus, nowMs = Date.now()): Row[] {
-  if (status.isNative) return [["Logins", "the box's own; its spending is not metered"]];
+  if (status.isNative) return [["Logins", "kept inside the box, because it is trusted; spending is not tracked"]];
   const rows: Row[] = [["Model", describeModel(status.model)]];
   if (status.spend) rows.push(["Spend", describeSpend(status.spend, status.model?.kind === "subscription")]);
   if (status.github) rows.push(["GitHub", describeGithub(status.github, nowMs)]);

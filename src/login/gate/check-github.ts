@@ -34,10 +34,7 @@ function describe(answer: Answer, repository: string): z.output<typeof repositor
   const facts = answer.status === 200 ? repositorySchema.safeParse(answer.json).data : undefined;
   if (facts) return facts;
   const problems: Record<number, [string, string]> = {
-    301: [
-      `${repository} has moved`,
-      "Put its new address in repository.url in walls.toml, and run `walledbox install`.",
-    ],
+    301: [`${repository} has moved`, "Put its new address in repository.url in walls.toml, and run `walledbox apply`."],
     401: ["GitHub rejected this token", "Check that you copied all of it and that it has not expired."],
     404: [
       `This token cannot see ${repository}`,
@@ -69,7 +66,7 @@ export async function checkGithub(ask: Ask, repository: string, token: string): 
   const isAllowed = async (target: string, host?: GithubHost) => {
     const { status } = await get(target, host);
     if (status < 500) return status === 200;
-    throw new Failure(`GitHub answered ${status} while the token's reach was checked. Nothing was stored.`, {
+    throw new Failure(`GitHub answered ${status} while the token's access was being checked. Nothing was stored.`, {
       next: "Try again later.",
     });
   };
@@ -95,7 +92,7 @@ export async function checkGithub(ask: Ask, repository: string, token: string): 
   const facts = describe(own, repository);
   const scopes = own.headers["x-oauth-scopes"];
   if (scopes || !token.startsWith("github_pat_")) {
-    throw reachesFurther(`is not a fine-grained one, and holds for the whole account${scopes ? ` (${scopes})` : ""}`);
+    throw reachesFurther(`is not a fine-grained one, and applies to the whole account${scopes ? ` (${scopes})` : ""}`);
   }
   const privateOnes = await others("visibility=private");
   if (privateOnes.length > 0) throw reachesFurther(`also reaches ${privateOnes.slice(0, 5).join(", ")}`);

@@ -34,7 +34,7 @@ export async function checkModel(ask: Ask, modelUrl: string, credential: ModelCr
   // These come only after the credential has been accepted: the probe's model is retired, or the account has a limit.
   if ([400, 404].includes(status) && message.includes(PROBE.model)) return { kind, warning: null };
   if (message && (cause === "spending" || status === 429))
-    return { kind, warning: `${host} knows it, but answered: ${said}` };
+    return { kind, warning: `${host} recognises this credential, but answered: ${said}` };
   const isRejected = status === 401 || status === 403;
   throw new Failure(
     `${host} ${isRejected ? "rejected" : "did not confirm"} this credential (${said}). Nothing was stored.`,

@@ -21,7 +21,7 @@ type Report = ReturnType<typeof reportOf>;
 
 function show(box: string, { id, time, reason, why, changes }: Report): void {
   say(`Proposal ${id}, ${shortTime(time)}. The agent's reason:\n${quoted("  | ", reason)}\n`);
-  const answer = `Answer with ${commandFor(box, `install ${id}`)} or ${commandFor(box, `proposals ${id} --decline`)}.`;
+  const answer = `Answer with ${commandFor(box, `apply ${id}`)} or ${commandFor(box, `proposals ${id} --decline`)}.`;
   say(why ?? [...describeChanges(changes), answer].join("\n"));
 }
 
@@ -59,6 +59,6 @@ async function proposals(id: string | undefined, options: BoxOptions & { decline
 export function define(command: Command): void {
   command
     .argument("[id]", "the proposal to show")
-    .option("--decline", "turn it down, and tell the agent")
+    .option("--decline", "decline the proposal, and tell the agent")
     .action(proposals);
 }

@@ -13,8 +13,8 @@ export function proposedWalls(proposal: Proposal, own: TomlFile<Walls>, installe
   if (standing.state !== "open")
     throw new Failure(standing.why, { next: "Nothing was changed. The agent can propose again." });
   if (changesBetween(installed, own.value).length > 0) {
-    throw new Failure(`${own.path} has edits that are not in force, and the proposal would replace them.`, {
-      next: "Undo them, or make the proposal's change there by hand and run `walledbox install`.",
+    throw new Failure(`${own.path} has edits that are not applied yet, and the proposal would replace them.`, {
+      next: "Undo them, or make the proposal's change there by hand and run `walledbox apply`.",
     });
   }
   return wallsFile(dirname(own.path), standing.walls);

@@ -21,7 +21,7 @@ async function propose(file: string, { reason }: { reason: string }): Promise<vo
   const { changes } = reviewText(file, text, walls);
   await sendMail({ type: "propose", text: reason, walls: text, against: fingerprintOfWalls(walls) });
   for (const { words } of changes) console.log(plainLine(words));
-  console.log("The proposal is with the owner. Nothing changes unless they install it, so go on with other work.");
+  console.log("The proposal is with the owner. Nothing changes unless they apply it, so continue with other work.");
 }
 
 export function define(command: Command): void {

@@ -22,7 +22,7 @@ export async function startProposals({ installed, alerts, mailReaders, serve }: 
     if (!proposals.some((proposal) => standingOf(proposal, walls).state === "open")) return alerts.clear(CAUSE);
     alerts.raise({
       cause: CAUSE,
-      text: "The agent proposes a change of its walls.",
+      text: "The agent proposes a change to its walls.",
       next: "See `walledbox proposals`.",
     });
   }

@@ -75,7 +75,7 @@ export async function startService(service: Service): Promise<void> {
   // Any other exit means that a second caller's runsv came first.
   await comesTrue(() => isSupervised() || runsv.exitCode === NOT_FOUND);
   if (!isSupervised()) {
-    throw new Failure(`runsv did not take on "${name}".`, {
+    throw new Failure(`runsv did not start supervising "${name}".`, {
       next: "Install runit again, with `apt-get install --reinstall runit`.",
     });
   }

@@ -80,7 +80,7 @@ async function startAndConfirm(service: Service): Promise<void> {
   const { pid } = stateOf(name);
   await sleep(SETTLES_IN_MS);
   if (pid !== null && stateOf(name).pid === pid) return console.log(`"${name}" is running, as process ${pid}.`);
-  throw new Failure(`"${name}" ends as soon as it starts. It is tried again every second.`, {
+  throw new Failure(`"${name}" exits as soon as it starts. It is restarted every second.`, {
     output: lastLines(name, 15).join("\n"),
     next: `Its command must stay in the foreground. Add it again with another, or run \`walledbox service remove ${name}\`.`,
   });
@@ -159,11 +159,11 @@ export function define(command: Command): void {
     .usage("<name> [options] -- <command...>")
     .argument("<name>")
     .argument("<command...>", "a program that stays in the foreground, and its arguments")
-    .option("--user <name>", "who runs it", "root")
+    .option("--user <name>", "the user that runs it", "root")
     .option("--cwd <folder>", "where it runs (default: here)")
     .option("--env <NAME=VALUE>", "a variable; may be repeated", (pair, earlier: string[] = []) => [...earlier, pair])
-    .option("--stop-signal <signal>", "what asks it to end; PostgreSQL needs INT", "TERM")
-    .option("--stop-seconds <seconds>", "how long it may take to end, up to 60", "10")
+    .option("--stop-signal <signal>", "the signal that stops it; PostgreSQL needs INT", "TERM")
+    .option("--stop-seconds <seconds>", "how long to wait for it to stop, up to 60", "10")
     .option("--order <0-99>", "lower starts earlier and stops later", "50")
     .action(add);
   command.command("list", { isDefault: true }).description("show the services").action(list);
@@ -177,10 +177,7 @@ export function define(command: Command): void {
     .option("-n, --lines <count>", "how many lines", "100")
     .option("-f, --follow", "keep showing new lines")
     .action(logs);
-  textOnly(command.command("remove"))
-    .description("stop a service, and start it no more")
-    .argument("<name>")
-    .action(remove);
+  textOnly(command.command("remove")).description("stop a service and remove it").argument("<name>").action(remove);
   // For the warden, and for `stop`.
   command.command("start-all", { hidden: true }).action(startAll);
   command.command("stop-all", { hidden: true }).action(stopAll);

@@ -3,22 +3,22 @@ import { dormancyOf, type LoopState, phaseOf } from "../loop-state.ts";
 
 const DORMANCIES = {
   paused: "paused",
-  "no-task": "no task",
-  "given-up": "stopped, since no repair has helped",
-  done: "done, and asleep until there is something new",
+  "no-task": "idle, with no task",
+  "given-up": "stopped, because sessions kept failing and repairs did not help",
+  done: "done; waiting for a new task or message",
 };
 
 const REASONS = {
-  held: "the box is being kept stopped",
+  held: "waiting, because the box is being kept stopped",
   box: "waiting for the box to come up",
   gate: "waiting for the gate",
-  login: "needs login",
-  cap: "waiting for 00:00 UTC, since the daily cap is reached",
+  login: "needs login; run `walledbox login model`",
+  cap: "waiting until 00:00 UTC, because the daily cap is reached",
   rest: "between sessions",
   failure: "between sessions, after a failure",
-  idle: "backing off, since sessions deliver nothing",
-  storage: "backing off, since the box is still short of room",
-  busy: "backing off, since sessions were cut short",
+  idle: "waiting longer, because recent sessions made no commits",
+  storage: "waiting longer, because the box is still low on disk space",
+  busy: "waiting longer, because recent sessions were interrupted",
   limit: "waiting for the subscription's limit to reset",
   credit: "out of credit, or at the account's spending limit",
 };

@@ -9,7 +9,7 @@ async function pause(options: BoxOptions & { afterSession?: boolean }): Promise<
   const { box, state } = await askLoop(options, { type: "pause", afterSession: options.afterSession ?? false });
   if (options.json) return sayJson({ loop: loopJson(state) });
   const when = state.running ? `pauses when the session ${state.running.id} ends` : "is paused";
-  say(`The agent ${when}. The box and its services go on. ${commandFor(box, "resume")} ends the pause.`);
+  say(`The agent ${when}. The box and its services keep running. ${commandFor(box, "resume")} ends the pause.`);
 }
 
 export function define(command: Command): void {

@@ -9,10 +9,15 @@ async function resume(options: BoxOptions): Promise<void> {
   const { box, state } = await askLoop(options, { type: "resume" });
   const loop = loopJson(state);
   if (options.json) return sayJson({ loop });
-  say(`The loop: ${describeLoop(state)}.`);
+  say(`The agent's status: ${describeLoop(state)}.`);
   if (loop.state === "no-task" || loop.state === "done") say(`Give it a task with ${commandFor(box, "run TASK")}.`);
 }
 
 export function define(command: Command): void {
-  command.addHelpText("after", "\nIt also ends any wait, and has a loop that gave up try again.").action(resume);
+  command
+    .addHelpText(
+      "after",
+      "\nThis also skips any wait before the next session, and restarts an agent that stopped after repeated failures.",
+    )
+    .action(resume);
 }

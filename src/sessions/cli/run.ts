@@ -24,10 +24,10 @@ type Options = BoxOptions & { once?: boolean; file?: string; model?: string; fol
 const NEXT: Partial<Record<Outcome, string>> = {
   "needs-login": "Run `walledbox login model`.",
   "out-of-money":
-    "If it is the daily cap, wait until 00:00 UTC, or raise it in walls.toml and run `walledbox install`. Otherwise add credit or raise the limit in the Claude Console.",
+    "If it is the daily cap, wait until 00:00 UTC, or raise it in walls.toml and run `walledbox apply`. Otherwise add credit or raise the limit in the Claude Console.",
   restricted: "If the agent needs what was denied, change the setting named above, and run it again.",
   limit: "Run it again when the subscription's limit resets.",
-  "back-off": "The model's service is busy or out of reach. Run it again in a while.",
+  "back-off": "The model's API is busy or unreachable. Try again later.",
 };
 
 async function runOneSession(engine: Engine, box: string, task: string, options: Options): Promise<void> {
@@ -48,19 +48,24 @@ async function startLoop(engine: Engine, box: string, task: string, options: Opt
   const loop = loopJson(state);
   if (options.json) return sayJson({ loop });
   say("The agent has the task, and works on it until it is done. You can close this terminal.");
-  if (loop.state !== "working") say(`For now the loop is held up: ${describeLoop(state)}.`);
-  say(`Watch with ${commandFor(box, "logs -f")}. Questions and alerts come to ${commandFor(box, "inbox")}.`);
+  if (loop.state !== "working") say(`It cannot start yet: ${describeLoop(state)}.`);
+  say(`Watch with ${commandFor(box, "logs -f")}. Read its questions and alerts with ${commandFor(box, "inbox")}.`);
 }
 
 async function run(typed: string | undefined, options: Options): Promise<void> {
   if (!options.once && (options.model ?? options.folder) !== undefined)
-    throw usageFailure("--model and --folder go with --once.", "The loop's model is set in box.toml.");
+    throw usageFailure(
+      "--model and --folder can only be used with --once.",
+      "Otherwise, choose the model with `walledbox config set model NAME`.",
+    );
   if (!settingsSchema.shape.model.safeParse(options.model).success)
     throw usageFailure('--model must be a model\'s name, such as "opus" or "sonnet".');
   const task = await taskText(typed, options.file);
   const { engine, box } = await openRunningBox(options, ["warden"]);
   if (!(await isWorkspaceFilled(engine, box.name))) {
-    throw new Failure("The box's repository has not arrived.", { next: `Run ${commandFor(box.name, "start")}.` });
+    throw new Failure("The repository has not been copied into the box yet.", {
+      next: `Run ${commandFor(box.name, "start")}.`,
+    });
   }
   return (options.once ? runOneSession : startLoop)(engine, box.name, task, options);
 }

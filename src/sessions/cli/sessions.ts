@@ -69,6 +69,6 @@ export function define(command: Command): void {
   command
     .argument("[session]", 'the session to show: its id, the last part of that, or "last"')
     .option("--all", `list every session, not only the last ${SHOWN}`)
-    .option("--prompt", "also show what the session was told")
+    .option("--prompt", "also show the session's prompt")
     .action(sessions);
 }

@@ -1,21 +1,36 @@
 import { readLoopState } from "../../journal/cli/read-journal.ts";
-import { shortened } from "../../lib/plain-text.ts";
+import type { Outcome } from "../../journal/entry.ts";
+import { counted, quotedLine } from "../../lib/plain-text.ts";
 import type { StatusPart } from "../../status/cli/part.ts";
 import { describeLoop, loopJson } from "./describe-loop.ts";
 
-const brief = (text: string) => shortened(text.replace(/\s+/g, " "), 60);
+const OUTCOMES: Record<Outcome, string> = {
+  success: "finished",
+  restricted: "was blocked by a Claude Code setting",
+  limit: "hit the subscription's usage limit",
+  "back-off": "could not get an answer from the model",
+  "needs-login": "needed a login",
+  "out-of-money": "hit a spending limit",
+  stalled: "stalled",
+  failed: "failed",
+  interrupted: "was interrupted",
+};
 
 export const loopPart: StatusPart = async ({ engine, box, warden, events }) => {
   const state = await readLoopState(engine, box.name);
   const session = warden?.loop.session;
   const last = events.findLast((entry) => entry.type === "session-ended");
   const rows: [string, string][] = [];
-  if (state.task) rows.push(["Task", brief(state.task.text)]);
+  if (state.task) rows.push(["Task", quotedLine(state.task.text, 60)]);
   const isHalted = !warden && loopJson(state).state === "working";
   if (state.task || state.isPaused)
-    rows.push(["Loop", isHalted ? "goes on when the box is started" : describeLoop(state)]);
-  if (session) rows.push(["Session", `${session.id}: ${brief(session.task)}`]);
-  if (last) rows.push(["Last session", `${last.session}: ${last.outcome}, commits: ${last.commits.length}`]);
+    rows.push(["Agent", isHalted ? "will continue when the box is started" : describeLoop(state)]);
+  if (session) rows.push(["Session", `${session.id} is running ${quotedLine(session.task, 60)}`]);
+  if (last)
+    rows.push([
+      "Last session",
+      `${last.session} ${OUTCOMES[last.outcome]}, with ${counted(last.commits.length, "commit")}`,
+    ]);
   const lastSession = last
     ? { id: last.session, endedAt: last.time, outcome: last.outcome, commits: last.commits }
     : null;

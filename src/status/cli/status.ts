@@ -22,7 +22,7 @@ import { loopPart } from "../../sessions/cli/status.ts";
 import { storagePart } from "../../storage/cli/status.ts";
 import { lastDayPart } from "./last-day.ts";
 
-/** How the owner's file stands to the walls in force. A wrong file must not hide the state of the box. */
+/** Whether the owner's file matches the applied walls. A wrong file must not hide the state of the box. */
 function wallsFileState(path: string, installed: Walls | undefined): { state: string; problem?: string } {
   try {
     const file = readToml(path, wallsSchema);
@@ -73,29 +73,41 @@ async function status(options: BoxOptions): Promise<void> {
   }
   const caps = installed?.caps;
   const advice: Record<string, string> = {
-    edited: `, edited but not in force; run ${commandFor(box.name, "install")}`,
-    missing: `, missing; ${commandFor(box.name, "start")} writes it again`,
-    invalid: ", which cannot be installed as it is",
+    edited: `, which has edits that are not applied yet; run ${commandFor(box.name, "apply")}`,
+    missing: `, which is missing; ${commandFor(box.name, "start")} recreates it`,
+    invalid: ", which has errors, so the last applied version is in use",
   };
   const rows = [
     ["Box", box.name],
     [
       "State",
-      state === "degraded" ? `degraded (${PARTS.map((part) => `${part} ${box.parts[part]}`).join(", ")})` : state,
+      state === "degraded"
+        ? `degraded: not fully up (${PARTS.map((part) => `${part} ${box.parts[part]}`).join(", ")})`
+        : state,
     ],
     ["Fault", unreadable ?? warden?.fault],
     ["Repository", box.source],
-    ["Web", web ? "through the gate" : "none"],
+    [
+      "Web",
+      !web
+        ? "no network access right now"
+        : box.isTrusted
+          ? "open, because the box is trusted"
+          : "connected; the gate checks every request",
+    ],
     [
       "Limits",
       caps &&
-        `${caps.cpus} ${caps.cpus === 1 ? "core" : "cores"}, ${formatSize(caps.memoryBytes)}, ${caps.processes} processes`,
+        `${caps.cpus} CPU ${caps.cpus === 1 ? "core" : "cores"}, ${formatSize(caps.memoryBytes)} of memory, ${caps.processes} processes`,
     ],
-    ["Walls", `${path}${advice[wallsFile.state] ?? ""}`],
+    ["Walls", `set in ${path}${advice[wallsFile.state] ?? ""}`],
     ...(wallsFile.problem?.split("\n").map((line) => ["", line]) ?? []),
     ...(warden?.logins ? describeLogins(warden.logins) : []),
     ...parts.flatMap((part) => part.rows),
-    ...alerts.map(({ text, next }) => ["Alert", `${text} ${next}`]),
+    ...alerts.flatMap(({ text, next }) => [
+      ["Alert", text],
+      ["", next],
+    ]),
   ];
   sayTable(rows.flatMap(([label = "", text]) => (text ? [[label, text]] : [])));
 }

@@ -9,7 +9,12 @@ import type { StatusPart } from "../../status/cli/part.ts";
 import { STORAGE_FILE, type StorageStatus, storageRecord } from "../protocol.ts";
 import { levelOf, storageBounds } from "../settings.ts";
 
-const LEVEL_WORDS = { ok: "", warning: ", nearly full", "repair-only": ", only repair sessions run", full: ", full" };
+const LEVEL_WORDS = {
+  ok: "",
+  warning: ", nearly full",
+  "repair-only": ", so the agent may only free up space",
+  full: ", full",
+};
 
 /** What the warden last recorded. It starts nothing. */
 export async function recordedStorage(engine: Engine, box: string): Promise<StorageStatus> {
@@ -30,13 +35,13 @@ export function storageReport({ measurement, freeBytes, stoppedBy }: StorageStat
   };
   const use =
     measurement && level
-      ? `${formatSize(measurement.usedBytes)} of ${formatSize(budgetBytes)} ` +
+      ? `the box uses ${formatSize(measurement.usedBytes)} of its ${formatSize(budgetBytes)} budget ` +
         `(${Math.floor((measurement.usedBytes / budgetBytes) * 100)}%${LEVEL_WORDS[level]})`
       : `not measured yet; the budget is ${formatSize(budgetBytes)}`;
-  const free = json.freeBytes === null ? "" : `${formatSize(json.freeBytes)} free, `;
+  const free = json.freeBytes === null ? "" : `${formatSize(json.freeBytes)} free on the engine's disk; `;
   const rows: [string, string][] = [
     ["Storage", use],
-    ["Disk", `${free}${formatSize(reserveBytes)} reserved`],
+    ["Disk", `${free}the box is stopped if less than ${formatSize(reserveBytes)} is free`],
   ];
   return { json, rows };
 }
@@ -49,7 +54,7 @@ export const storagePart: StatusPart = async ({ engine, home, box, installed, wa
   return {
     json: { killed, wallsDown: wallsDown.names, storage: storage?.json ?? null },
     rows: [
-      ["Kill switch", killed ? `on. ${KILLED.next}` : ""],
+      ["Kill switch", killed ? `on, so no box can start. ${KILLED.next}` : ""],
       ...wallsDown.words.map((words): [string, string] => ["Walls down", words]),
       ["Ports", installed ? portsOf(installed.walls).map(describePort).join(", ") : ""],
       ...(storage?.rows ?? []),

@@ -48,7 +48,7 @@ function report({ box, installed }: Opened, status: StorageStatus, options: BoxO
   if (largest.length > 0) say(`\nThe largest:\n${largest.join("\n")}`);
   if (status.stoppedBy) {
     say(
-      `\nThe box was stopped at its ${status.stoppedBy}. Make room with ${commandFor(box.name, "storage free [PATH...]")}.`,
+      `\nThe box was stopped because it reached its storage ${status.stoppedBy}. Free up space with ${commandFor(box.name, "storage free [PATH...]")}.`,
     );
   }
 }
@@ -69,7 +69,7 @@ async function saveFirst(opened: Opened): Promise<void> {
       next: "To delete without one, add --no-snapshot.",
     });
   });
-  note(`The snapshot ${snapshotSchema.parse(taken).id} holds what is deleted.`);
+  note(`The snapshot ${snapshotSchema.parse(taken).id} has a copy of the deleted files.`);
 }
 
 async function free(typed: string[], options: BoxOptions & { snapshot: boolean }): Promise<void> {
@@ -81,7 +81,7 @@ async function free(typed: string[], options: BoxOptions & { snapshot: boolean }
   refuseWhileKilled(home);
   const deed = `${typed.length > 0 ? "Delete" : "Empty"} ${paths.join(", ")} in "${box.name}"?`;
   if (!(await agrees(deed, options.yes)))
-    throw new Failure(`${deed} Nothing was deleted.`, { next: "To go on, add --yes." });
+    throw new Failure(`${deed} Nothing was deleted.`, { next: "To confirm, add --yes." });
 
   const status = await withBoxLock(home, box.name, async () => {
     if (options.snapshot && !paths.every(isScratch)) await saveFirst(opened);
@@ -93,12 +93,15 @@ async function free(typed: string[], options: BoxOptions & { snapshot: boolean }
 }
 
 export function define(command: Command): void {
-  command.command("show", { isDefault: true }).description("measure the box, and name what is largest").action(show);
+  command
+    .command("show", { isDefault: true })
+    .description("show the box's disk use and its largest files and folders")
+    .action(show);
   command
     .command("free")
     .description("delete files in the box, even a stopped one")
-    .argument("[paths...]", "whole paths in the box (default: what is in /tmp and the download caches)")
+    .argument("[paths...]", "absolute paths in the box (default: the contents of /tmp and the download caches)")
     .option("--no-snapshot", "do not take a snapshot first")
-    .option("-y, --yes", "do not ask")
+    .option("-y, --yes", "do not ask for confirmation")
     .action(free);
 }

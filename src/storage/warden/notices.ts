@@ -20,7 +20,7 @@ export function ownerAdvice({ name }: Installed): string {
 
 export function shortageText(measurement: Measurement, installed: Installed): string {
   return [
-    `${describeUse(measurement, installed)} Work goes on below ${REPAIR_AT * 100}%, and at 100% the box is stopped.`,
+    `${describeUse(measurement, installed)} Normal work continues below ${REPAIR_AT * 100}%, and at 100% the box is stopped.`,
     `Free space until it is below ${WARN_AT * 100}%: scratch, caches, build output and logs first. Keep all commits and data.`,
     "The largest:",
     ...describeLargest(measurement),
@@ -33,8 +33,11 @@ export function stopFailure({ stoppedBy, measurement }: StorageStatus, installed
   const [cause, otherwise] =
     stoppedBy === "budget"
       ? [`it filled its storage budget of ${budget}.${used}`, "Or raise storage.budget"]
-      : [`the engine's disk fell to its reserve of ${reserve}.`, "Or make room on that disk, or lower storage.reserve"];
+      : [
+          `the engine's disk fell to its reserve of ${reserve}.`,
+          "Or free up space on that disk, or lower storage.reserve",
+        ];
   return new Failure(`The box was stopped because ${cause}`, {
-    next: `${ownerAdvice(installed)} ${otherwise} in walls.toml and run \`walledbox install\`. \`walledbox start\` tries again.`,
+    next: `${ownerAdvice(installed)} ${otherwise} in walls.toml and run \`walledbox apply\`. \`walledbox start\` tries again.`,
   });
 }

@@ -53,7 +53,7 @@ async function importOwn(options: BoxOptions & { from?: string }): Promise<void>
   else
     say(
       [
-        `Files imported: ${imported.length}. Any that they replace are kept beside them.`,
+        `Files imported: ${imported.length}. Files that were replaced are kept as numbered backups.`,
         ...leftOut.map((what) => `Left out: ${what}`),
       ].join("\n"),
     );
@@ -69,33 +69,36 @@ export function define(command: Command): void {
   sub(command, "remove <plugin>", "remove a plugin").action((name, options) =>
     change(options, "plugin", "uninstall", "--", name),
   );
-  sub(command, "import", "copy in your own settings, skills and CLAUDE.md; never a login")
+  sub(command, "import", "copy your own settings, skills and CLAUDE.md into the box, but never a login")
     .option("--from <folder>", "Claude Code's folder (default: ~/.claude)")
     .action(importOwn);
 
   const market = command.command("marketplace").description("add or remove a marketplace");
-  sub(market, "add <source>", "OWNER/REPOSITORY, an address, or a folder in the box").action((source, options) =>
-    change(options, "plugin", "marketplace", "add", "--", source),
+  sub(market, "add <source>", "add a marketplace: OWNER/REPOSITORY, a URL, or a folder in the box").action(
+    (source, options) => change(options, "plugin", "marketplace", "add", "--", source),
   );
-  sub(market, "remove <name>", "remove it").action((name, options) =>
+  sub(market, "remove <name>", "remove a marketplace").action((name, options) =>
     change(options, "plugin", "marketplace", "remove", "--", name),
   );
 
   const mcp = command.command("mcp").description("add or remove an MCP server");
-  sub(mcp, "add <name> <target...>", "an https:// address, or after -- a command that runs in the box").action(
-    (name, target: string[], options) =>
-      change(
-        options,
-        "mcp",
-        "add",
-        "--scope=user",
-        `--transport=${/^https?:/.test(target[0] ?? "") ? "http" : "stdio"}`,
-        name,
-        "--",
-        ...target,
-      ),
+  sub(
+    mcp,
+    "add <name> <target...>",
+    "add an MCP server: an https:// URL, or -- followed by a command to run in the box",
+  ).action((name, target: string[], options) =>
+    change(
+      options,
+      "mcp",
+      "add",
+      "--scope=user",
+      `--transport=${/^https?:/.test(target[0] ?? "") ? "http" : "stdio"}`,
+      name,
+      "--",
+      ...target,
+    ),
   );
-  sub(mcp, "remove <name>", "remove it").action((name, options) =>
+  sub(mcp, "remove <name>", "remove an MCP server").action((name, options) =>
     change(options, "mcp", "remove", "--scope=user", "--", name),
   );
 }

@@ -1,5 +1,5 @@
 import type { Alert } from "../../../journal/alerts.ts";
-import { shortened } from "../../../lib/plain-text.ts";
+import { quotedLine } from "../../../lib/plain-text.ts";
 import { dormancyOf, type LoopState } from "../../loop-state.ts";
 
 const IDLE_BEFORE_ALERT = 3;
@@ -8,7 +8,6 @@ const BLOCKED_BEFORE_ALERT_MS = 5 * 60_000;
 
 type Notice = Pick<Alert, "text" | "next">;
 
-const oneLine = (text: string) => shortened(text.replace(/\s+/g, " "), 300);
 const when = (isSo: boolean, text: string, next: string): Notice | undefined => (isSo ? { text, next } : undefined);
 
 /** Every cause that the loop has for an alert, with its notice if it holds now. */
@@ -20,37 +19,37 @@ export function loopAlerts(state: LoopState, nowMs: number): Record<string, Noti
   return {
     done: when(
       task?.done?.isSeen === false && state.messages.length === 0,
-      `The agent has finished the task: ${oneLine(task?.done?.summary ?? "")}`,
+      `The agent has finished the task: ${quotedLine(task?.done?.summary ?? "", 300)}.`,
       "See `walledbox inbox` and `walledbox sessions`.",
     ),
     question: when(
       questions.length > 0,
-      `The agent asks: ${oneLine(questions[0]?.text ?? "")}`,
+      `The agent asks: ${quotedLine(questions[0]?.text ?? "", 300)}.`,
       "See `walledbox inbox`.",
     ),
     "needs-login": when(
       isAtWork && (blocked?.by === "login" || wait?.reason === "login"),
-      "The loop needs a login: the model's credential is missing or was refused.",
-      "Run `walledbox login model`. The loop then goes on by itself.",
+      "The agent needs a login: the model's credential is missing or was rejected.",
+      "Run `walledbox login model`. The agent then continues automatically.",
     ),
     "daily-cap": when(
       isAtWork && blocked?.by === "cap",
-      "The box has reached its daily spending cap. The loop goes on at 00:00 UTC.",
-      "To go on sooner, raise model.daily_cap_usd in walls.toml and run `walledbox install`.",
+      "The box has reached its daily spending cap. The agent continues at 00:00 UTC.",
+      "To continue sooner, raise model.daily_cap_usd in walls.toml and run `walledbox apply`.",
     ),
     "no-credit": when(
       isAtWork && wait?.reason === "credit",
-      "The model's account is out of credit or has reached a spending limit. The loop tries again every half hour.",
+      "The model's account is out of credit or has reached a spending limit. The agent tries again every half hour.",
       "Add credit or raise the limit in the Claude Console, then run `walledbox resume`.",
     ),
     "nothing-delivered": when(
       isAtWork && counts.idle >= IDLE_BEFORE_ALERT,
-      "Sessions keep ending with no commit and nothing sent to GitHub, so they now start ever more seldom.",
+      "Sessions keep ending with no commit and nothing sent to GitHub, so the wait between them now doubles, up to 6 hours.",
       "See `walledbox sessions`, then `walledbox tell` or `walledbox run`.",
     ),
     "cut-short": when(
       isAtWork && counts.setbacks >= SETBACKS_BEFORE_ALERT,
-      "Many sessions in a row were cut short. The model's service may be down. The loop keeps trying.",
+      "Many sessions in a row were interrupted. The model's API may be down. The agent keeps trying.",
       "See `walledbox sessions`.",
     ),
     "loop-blocked": when(
@@ -60,8 +59,8 @@ export function loopAlerts(state: LoopState, nowMs: number): Record<string, Noti
     ),
     "given-up": when(
       state.hasGivenUp,
-      "Sessions keep failing and no repair has helped, so the loop has stopped.",
-      "See `walledbox sessions`, mend the cause, and run `walledbox resume`.",
+      "Sessions keep failing and repairs have not helped, so the agent has stopped.",
+      "See `walledbox sessions`, fix the cause, and run `walledbox resume`.",
     ),
   };
 }

@@ -1,5 +1,5 @@
 import type { JournalEntry } from "../../../journal/entry.ts";
-import { plainLine, shortened } from "../../../lib/plain-text.ts";
+import { plainLine, quotedLine, shortened } from "../../../lib/plain-text.ts";
 import type { NetEvent } from "../../../network/net-event.ts";
 
 const MAX_ITEMS = 12;
@@ -12,7 +12,7 @@ function itemOf(entry: JournalEntry, withLastWords: boolean): string[] {
   if (entry.type === "part-started" && entry.part === "box")
     return ["The box was started again. Services came back; every other process ended."];
   if (entry.type !== "session-ended") return [];
-  const words = withLastWords && entry.summary ? ` It ended with: ${oneLine(entry.summary, 600)}` : "";
+  const words = withLastWords && entry.summary ? ` It ended with: ${quotedLine(entry.summary, 600)}` : "";
   return [`A session ended (${entry.outcome}, commits: ${entry.commits.length}).${words}`];
 }
 

@@ -21,7 +21,7 @@ export function withMessage(state: LoopState, told: { text: string; answers?: nu
     throw usageFailure(`No question ${told.answers} is open.`, "See the questions with `walledbox inbox`.");
   if (state.messages.length >= MAX_WAITING_MESSAGES) {
     throw new Failure(`${MAX_WAITING_MESSAGES} messages are waiting for the agent already.`, {
-      next: "See why no session has taken them with `walledbox status`.",
+      next: "Find out why no session has read them with `walledbox status`.",
     });
   }
   const id = state.lastMessageId + 1;
