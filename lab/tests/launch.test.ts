@@ -28,8 +28,8 @@ test("Ctrl-C or a crash at any step leaves what the next start adopts", async ()
   const box = newBox();
   const repo = sampleRepository();
   const cuts = [
-    ["Make the volumes", "SIGKILL"],
-    ["Install the walls", "SIGINT"],
+    ["Create the volumes", "SIGKILL"],
+    ["Apply the walls", "SIGINT"],
     ["Start the warden", "SIGKILL"],
     ["Start the box", "SIGINT"],
     ["Copy the repository in", "SIGKILL"],

@@ -105,7 +105,7 @@ export async function connectApi(endpoint: Endpoint): Promise<Api> {
 
   const answer = await call("GET", "/version", { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
   const offer = versionSchema.safeParse(answer.body);
-  if (!offer.success) throw new Error("what answers there is neither Docker nor Podman");
+  if (!offer.success) throw new Error("the program listening there is neither Docker nor Podman");
   prefix = `/v${negotiateApi(offer.data)}`;
   const name = offer.data.Components?.some(({ Name }) => Name === "Podman Engine") ? "Podman" : "Docker";
   return { endpoint, name, version: offer.data.Version, open, call, upgrade };

@@ -40,7 +40,7 @@ export async function readFiles(api: Api, container: string, path: string): Prom
   if (response.statusCode === 500 || (response.statusCode === 404 && !(await isOpenable(api, container)))) {
     throw new Unreadable(`The engine cannot open the files of the container ${container}.`, {
       output: response.statusCode === 500 ? archive.toString() : "The source of one of its mounts is missing.",
-      next: "Run `walledbox start` for the box, which makes that container again. No data is lost.",
+      next: "Run `walledbox start` for the box, which recreates that container. No data is lost.",
     });
   }
   const entries = response.statusCode === 404 ? [] : await unpackTar(archive);

@@ -5,7 +5,7 @@ import { openImages } from "./images.ts";
 test.each([
   ['{"errorDetail": {"message": "no space left"}}', "no space left"],
   ['{"error": "no space left"}', "no space left"],
-  ['{"errorDetail": {"code": 1}}', "gave no cause"],
+  ['{"errorDetail": {"code": 1}}', "without giving a reason"],
 ])("a pull that ends with %s has failed", async (line, message) => {
   const engine = { open: async () => Readable.from([Buffer.from(`{"status": "Pulling"}\r\n${line}\r\n`)]) };
   await expect(openImages(engine).pull("a.test/app:1", { onOutput() {} })).rejects.toThrow(message);

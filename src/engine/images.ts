@@ -23,7 +23,7 @@ async function follow(response: IncomingMessage, { onOutput }: Progress): Promis
   for await (const line of linesOf(response, 1024 * 1024)) {
     const { stream, status, errorDetail, error } = progressSchema.safeParse(jsonOf(line)).data ?? {};
     if (errorDetail || error)
-      throw new Failure(errorDetail?.message || error || "The engine failed, and gave no cause.");
+      throw new Failure(errorDetail?.message || error || "The engine failed without giving a reason.");
     onOutput(stream ?? (status ? `${status}\n` : ""));
   }
 }

@@ -77,7 +77,7 @@ export const networkSchema = z.strictObject({
   upstream_proxy: z
     .string()
     .refine((text) => !text.includes("@"), {
-      error: "must not contain a user name or password, since the box can read this file: use `walledbox login proxy`",
+      error: "must be free of a user name and password, since the box can read this file: use `walledbox login proxy`",
       abort: true,
     })
     .refine((text) => text === "" || isProxyAddress(text), 'must be an address such as "http://proxy.example.com:3128"')

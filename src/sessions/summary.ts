@@ -28,7 +28,7 @@ function describeEnding({ result, endedFor, errorText, exitCode }: AgentRun, ver
   if (result && verdict.outcome === "failed" && !result.isError)
     return `${agent.name} ended without asking the model anything. ${said}\n${errorText}`.trim();
   if (result && !endedFor) return said;
-  if (endedFor === "silence") return `The agent said nothing for ${limits.max_silence_minutes} minutes.`;
+  if (endedFor === "silence") return `The agent produced no output for ${limits.max_silence_minutes} minutes.`;
   if (endedFor === "length") return `The session reached its limit of ${limits.max_hours} hours.`;
   if (endedFor) return "";
   const meaning = exitCode && EXIT_CODES[exitCode];

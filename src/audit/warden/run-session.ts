@@ -53,7 +53,7 @@ function obstacleOf(gate: LoginStatus | undefined, notBeforeMs = 0): { text: str
   if (isCapReached(gate))
     return {
       text: "00:00 UTC, since the daily cap is reached",
-      next: "To go on sooner, raise model.daily_cap_usd and run `walledbox install`.",
+      next: "To continue sooner, raise model.daily_cap_usd and run `walledbox apply`.",
     };
   return undefined;
 }
@@ -61,7 +61,10 @@ function obstacleOf(gate: LoginStatus | undefined, notBeforeMs = 0): { text: str
 async function waitForModel(bench: Bench, onOutput: Assignment["onOutput"]): Promise<LoginStatus | undefined> {
   for (;;) {
     const gate = await meter(bench);
-    const forRoom = (await bench.shortage()) && { text: "room in the box", next: "See `walledbox storage`." };
+    const forRoom = (await bench.shortage()) && {
+      text: "free disk space in the box",
+      next: "See `walledbox storage`.",
+    };
     const obstacle = forRoom || obstacleOf(gate, bench.store.latest()?.notBeforeMs);
     if (!obstacle) {
       bench.warden.alerts.clear(ALERT);

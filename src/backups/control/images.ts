@@ -58,7 +58,7 @@ export async function provideImage(bench: Bench, id: string, current: ContainerS
   const present = await imageOnEngine(bench, id);
   if (present) return present;
   if (!(await readCatalog(bench, storeOf)).images.includes(id)) {
-    throw new Failure("The image that this snapshot's system lies on was removed from the engine.", {
+    throw new Failure("The image that this snapshot is based on was removed from the engine.", {
       next: "Restore the parts that you need with --path, such as --path /workspace. Nothing was changed.",
     });
   }

@@ -30,7 +30,7 @@ export async function withPause<T>(bench: Bench, box: ContainerState | undefined
     bench.progress("Pausing the box");
     [startedMs, isPaused] = [performance.now(), true];
     const failure = new Failure(`The box could not be saved within a pause of ${limit} s.`, {
-      next: "Raise max_pause_seconds under [backups] in walls.toml and run `walledbox install`, or keep fewer files.",
+      next: "Raise max_pause_seconds under [backups] in walls.toml and run `walledbox apply`, or keep fewer files.",
     });
     timer = setTimeout(() => void Promise.allSettled([release()]).then(() => overdue.abort(failure)), limit * 1000);
     if (!before.isPaused) await engine.container(before.id).pause();

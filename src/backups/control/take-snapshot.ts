@@ -67,7 +67,7 @@ async function saveLayer(bench: Bench, box: ContainerState | undefined, draft: S
   for (let round = 0; round < LIVE_EXPORTS; round++) {
     const snapshot = await attempt(signal).catch(() => signal.throwIfAborted());
     if (snapshot) return snapshot;
-    bench.progress("The system was not saved whole; trying again");
+    bench.progress("The system was not saved completely; trying again");
   }
   return withPause(bench, box, async (pause) => {
     await pause.begin();
@@ -82,7 +82,7 @@ export async function takeSnapshot(bench: Bench, { reason, parent, works }: Wish
   const good = works ?? (box?.isRunning ? await systemWorks(bench) : true);
 
   const patience = new AbortController();
-  const tooLong = new Failure(`The snapshot was given up after ${GIVE_UP_AFTER_HOURS} hours.`, {
+  const tooLong = new Failure(`The snapshot was abandoned after ${GIVE_UP_AFTER_HOURS} hours.`, {
     next: "See what is large with `walledbox storage`.",
   });
   const timer = setTimeout(() => patience.abort(tooLong), GIVE_UP_AFTER_HOURS * 3_600_000);

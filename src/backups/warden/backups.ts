@@ -96,7 +96,7 @@ export async function prepareExport(desk: Desk, bench: Bench, typed: string | un
   for (const image of images) {
     const isSaved = isImageSaved(image) || (await saveImage(bench, image, await boxContainer(bench)));
     if (!isSaved && image === chosen.image) {
-      throw new Failure(`The image under the snapshot ${chosen.id} was removed from the engine.`, {
+      throw new Failure(`The image that the snapshot ${chosen.id} is based on was removed from the engine.`, {
         next: "Export a newer snapshot.",
       });
     }

@@ -59,7 +59,7 @@ async function stopAndSave(desk: Desk, bench: Bench, reason: Reason): Promise<Sn
   }
   return snapshotNow(desk, bench, reason, works).catch((error) => {
     const { cause, ...details } = reportOf(error);
-    throw new Failure(`The snapshot that must come first failed, so nothing was changed. ${cause}`, details);
+    throw new Failure(`The safety snapshot that comes first failed, so nothing was changed. ${cause}`, details);
   });
 }
 

@@ -20,9 +20,7 @@ async function renewFrom(desk: Desk, bench: Bench, good: Snapshot | undefined): 
     if (wreck) parts.push({ snapshot: wreck, selection: { part: "data" } });
     const base = good ?? (wreck?.layer ? wreck : undefined);
     const image = base ? await provideImage(bench, base.image, await boxContainer(bench)) : boxImageOf(bench.installed);
-    const source = good
-      ? `as the snapshot ${good.id} of ${shortTime(good.time)} UTC had them`
-      : "as the image has them";
+    const source = good ? `from the snapshot ${good.id} of ${shortTime(good.time)} UTC` : "from the image";
     return {
       container: await stageContainer(bench, { image, parts }),
       note:
@@ -58,7 +56,7 @@ export async function refit(desk: Desk, bench: Bench): Promise<void> {
   if (cause === "outdated") {
     await changeBox(desk, bench, "upgrade", async (present) => ({
       container: present && (await stageWhole(bench, present)),
-      note: "The box's container was made again for a new version of walledbox. All files but /run's are as they were.",
+      note: "The box's container was recreated for a new version of walledbox. All files outside /run are unchanged.",
     }));
   }
   const last = ownSnapshots(desk).findLast(({ layer }) => layer);
@@ -69,7 +67,7 @@ export async function refit(desk: Desk, bench: Bench): Promise<void> {
   await changeBox(desk, bench, standIn && "repair", async (present) => ({
     container: await stageWhole(bench, last),
     note:
-      "The box's container had been removed. What lay outside its volumes is as the snapshot " +
-      `${last.id} of ${shortTime(last.time)} UTC had it.${howToReach(present)}`,
+      "The box's container had been removed. Files outside its volumes were restored from the snapshot " +
+      `${last.id} of ${shortTime(last.time)} UTC.${howToReach(present)}`,
   }));
 }

@@ -25,7 +25,7 @@ export async function boxOutput(
   const [stdout, stderr] = [Buffer.concat(parts.stdout).toString(), Buffer.concat(parts.stderr).toString()];
   const exitCode = await exec.exitCode();
   if (exitCode === 0) return stdout;
-  throw new Failure("It failed in the box.", {
+  throw new Failure("The command failed in the box.", {
     output: shortened(stderr || stdout, 4000),
     exitCode: exitCode === 2 ? 2 : 1,
   });

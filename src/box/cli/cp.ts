@@ -44,7 +44,7 @@ async function copyOut(engine: Engine, box: string, path: string, to: string): P
       else complaint = `${complaint}${data}`.slice(-2000);
     }
   }
-  const failure = () => new Failure(`${path} could not be copied whole.`, { output: complaint });
+  const failure = () => new Failure(`${path} could not be copied completely.`, { output: complaint });
   try {
     const leftOut = await unpackSafely(tar(), name, target).catch((error) =>
       Promise.reject(complaint ? failure() : error),

@@ -27,11 +27,11 @@ async function destroy(options: BoxOptions): Promise<void> {
   if (!options.yes) {
     const losses = (await lossesOf(engine, box)).map((loss) => `\n  - ${loss}`).join("");
     const keep = `To keep any of it, first run ${commandFor(box.name, "pull")} or ${commandFor(box.name, "snapshots export FILE")}.`;
-    const warning = `Destroying "${box.name}" deletes, for good:${losses}\n${keep}`;
+    const warning = `Destroying "${box.name}" permanently deletes:${losses}\n${keep}`;
     if (!canAsk())
       throw new Failure(warning, { next: `If you are sure, run ${commandFor(box.name, "destroy --yes")}.` });
     note(warning);
-    const answer = await answerTo("Type the box's name to go on.");
+    const answer = await answerTo("Type the box's name to confirm.");
     if (answer?.trim().normalize("NFC") !== box.name) throw new Failure("Nothing was destroyed.");
   }
   // The name comes from a label, and is about to be part of a path.
@@ -45,5 +45,5 @@ async function destroy(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command.option("-y, --yes", "do not ask").action(destroy);
+  command.option("-y, --yes", "do not ask for confirmation").action(destroy);
 }

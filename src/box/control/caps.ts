@@ -38,7 +38,7 @@ export async function verifyCaps(engine: Engine, installed: Installed, id: strin
   const look = () => findMissingCaps(wanted, readKernelCaps(PATHS.cgroups, id));
   if (look().length === 0) return;
   // A box that has just ended, or is being restarted, has no cgroup either.
-  if (!(await engine.container(id).isRunning())) throw new Failure("The box has ended.");
+  if (!(await engine.container(id).isRunning())) throw new Failure("The box has stopped.");
   const missing = look();
   if (missing.length > 0) await refuse(engine, installed, id, missing);
 }

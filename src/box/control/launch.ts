@@ -86,7 +86,7 @@ function volumesStep({ engine }: Site, { installed, source }: Launch): Step {
     ]);
     return undefined;
   };
-  return { id: "volumes", title: "Make the volumes", needs: ["programs"], run };
+  return { id: "volumes", title: "Create the volumes", needs: ["programs"], run };
 }
 
 /** The steps that make a box, or adopt whatever part of it exists. `before` runs ahead of the warden. */
@@ -108,7 +108,7 @@ export function launchSteps(site: Site, launch: Launch, before: Step[] = []): St
     volumesStep(site, launch),
     {
       id: "walls",
-      title: "Install the walls",
+      title: "Apply the walls",
       needs: ["volumes", ...(installed.boxImage ? ["project-image"] : [])],
       run: installWalls,
     },

@@ -21,7 +21,7 @@ export async function runScriptJob(engine: Engine, { script, args = [], input, .
   if (exitCode !== 0) {
     throw new Failure(`A job on the engine's volumes failed (exit ${exitCode}).`, {
       output: stderr,
-      next: "Check that the engine's disk has room, then try again.",
+      next: "Check that the engine's disk has free space, then try again.",
     });
   }
   if (isCut) throw new Failure(`A job on the engine's volumes printed more than ${MAX_STDOUT_MIB} MiB.`);

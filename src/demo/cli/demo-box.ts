@@ -68,7 +68,7 @@ export async function startDemoBox(site: Site): Promise<{ name: string; hostFile
   };
   const launch = { installed, wallsText: walls.text, previous: undefined, source, withoutGh: true };
   await runSteps(
-    launchSteps(site, launch, [{ id: "stage", title: "Start the stand-ins", needs: ["programs"], run: stage }]),
+    launchSteps(site, launch, [{ id: "stage", title: "Start the simulated servers", needs: ["programs"], run: stage }]),
   );
   return { name, hostFile };
 }

@@ -21,7 +21,7 @@ import { TASK, TEST_COMMAND } from "./story.ts";
 import { type Check, checksOf } from "./verdict.ts";
 
 const INTRODUCTION = `This demo needs no account. It runs the real ${agent.name} ${agent.version} in a real box, but the model is
-scripted: its answers are written in advance. The public web and your network are stand-ins made by the demo.
+scripted: its answers are written in advance. The public web and your network are simulated by the demo.
 `;
 
 async function play(site: Site, tell: (text: string) => void): Promise<Check[]> {
@@ -91,6 +91,6 @@ async function demo(options: BoxOptions): Promise<void> {
 export function define(command: Command): void {
   command
     .option("-y, --yes", YES_TO_ENGINE)
-    .option("--json", "print the checks as JSON, and the story on standard error")
+    .option("--json", "print the checks as JSON; the transcript goes to standard error")
     .action(demo);
 }

@@ -18,7 +18,9 @@ async function fetchOnStage(engine: Engine, box: string, url: string): Promise<s
     .exec({ command })
     .catch(() => undefined);
   if (answer?.exitCode === 0) return answer.stdout;
-  throw new Failure("The demo's stand-ins do not answer.", { output: await engine.container(stage).recentOutput() });
+  throw new Failure("The demo's simulated servers do not answer.", {
+    output: await engine.container(stage).recentOutput(),
+  });
 }
 
 export async function countVisits(engine: Engine, box: string): Promise<Visits> {

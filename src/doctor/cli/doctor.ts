@@ -40,7 +40,7 @@ async function* examineBox(engine: Engine, box: Box, installed: Installed): Asyn
       name: "box",
       detail:
         warden?.fault ??
-        `"${box.name}" is ${box.state === "running" ? "not wired" : box.state}, so DNS and logins were not tried`,
+        `"${box.name}" is ${box.state === "running" ? "not connected to its gate" : box.state}, so DNS and logins were not checked`,
       fix: start,
     };
     return;
@@ -88,7 +88,7 @@ async function doctor(options: BoxOptions): Promise<void> {
   try {
     for await (const each of examine(options)) take(each);
   } catch (error) {
-    const { cause, next = "Mend this, and run `walledbox doctor` again." } = reportOf(error);
+    const { cause, next = "Fix this, and run `walledbox doctor` again." } = reportOf(error);
     take({ name: found.length === 1 ? "engine" : "box", detail: cause, fix: next });
   }
   const passed = found.every(({ fix }) => fix === undefined);

@@ -39,7 +39,7 @@ export async function examineEngine(engine: Engine, reserveBytes: number): Promi
     return [
       {
         name: "image",
-        detail: "it is not built yet, so caps, disk and clock were not tried",
+        detail: "it is not built yet, so limits, disk and clock were not checked",
         fix: "Run `walledbox engine prepare`.",
       },
     ];
@@ -66,19 +66,21 @@ export async function examineEngine(engine: Engine, reserveBytes: number): Promi
     diagnosis(
       "caps",
       missing.length === 0,
-      missing.length === 0 ? "the kernel enforces all three" : `the kernel was not given: ${missing.join(", ")}`,
+      missing.length === 0
+        ? "the kernel enforces the CPU, memory and process limits"
+        : `the engine did not apply these limits: ${missing.join(", ")}`,
       `${ENGINE_WITH_CAPS} Or waive the cap in walls.toml.`,
     ),
     diagnosis(
       "disk",
       freeBytes > 1.5 * reserveBytes,
       `${formatSize(freeBytes)} free; boxes are stopped at ${formatSize(reserveBytes)}`,
-      "Make room on the engine's disk. `walledbox storage` shows what a box holds.",
+      "Free up space on the engine's disk. `walledbox storage` shows what a box holds.",
     ),
     diagnosis(
       "clock",
       gapSeconds <= MAX_CLOCK_GAP_SECONDS,
-      `the engine's is within ${gapSeconds + 1} s of this machine's`,
+      `the engine's clock is within ${gapSeconds + 1} s of this machine's`,
       "Set the clock of the engine's machine, or restart its VM.",
     ),
   ];
@@ -86,16 +88,16 @@ export async function examineEngine(engine: Engine, reserveBytes: number): Promi
 
 export function dnsDiagnosis(host: string, { allowed, rule, reason, address = "", change }: WhyAnswer): Diagnosis {
   if (allowed || /allowlist|not-listed|denied/.test(rule))
-    return { name: "dns", detail: allowed ? `${host} is ${address || "left to the proxy"}` : reason };
+    return { name: "dns", detail: allowed ? `${host} is ${address || "resolved by the proxy"}` : reason };
   const isFake = /^198\.1[89]\./.test(address);
   const fix = isFake
-    ? 'A VPN client is answering with stand-in addresses. Add "198.18.0.0/15" to network.treat_as_public in walls.toml, and run `walledbox install`.'
+    ? 'A VPN client is answering DNS with fake addresses. Add "198.18.0.0/15" to network.treat_as_public in walls.toml, and run `walledbox apply`.'
     : change;
   return { name: "dns", detail: reason, fix };
 }
 
 export function loginDiagnoses({ model, github, isNative }: LoginStatus, nowMs: number): Diagnosis[] {
-  if (isNative) return [{ name: "logins", detail: "the box is trusted, and keeps its own" }];
+  if (isNative) return [{ name: "logins", detail: "the box is trusted, so it keeps its own logins" }];
   const rows = new Map(describeLogins({ model, github }, nowMs));
   const isTokenWell =
     github?.token && !github.token.rejected && !(Date.parse(github.token.expiresAt ?? "") - nowMs < 7 * 86_400_000);
@@ -139,5 +141,10 @@ export async function probeModel(engine: Engine, { name: box, model }: Installed
   );
   const fix =
     status === "401" ? "Run `walledbox login model`." : `See ${commandFor(box, "net")} and ${commandFor(box, "logs")}.`;
-  return diagnosis("end to end", status === "200", `the model's service answered the box: ${status.trim()}`, fix);
+  return diagnosis(
+    "end to end",
+    status === "200",
+    `the model's API answered a request from the box: ${status.trim()}`,
+    fix,
+  );
 }

@@ -126,7 +126,7 @@ export function openLane(context: LaneContext): Lane {
     const before = ready.gate ?? (await readGate(context, ready.name));
     if (!before?.spend)
       throw new Failure("The gate of the eval's box does not answer.", {
-        next: "Run the same command again: it carries on from here.",
+        next: "Run the same command again to continue from where it stopped.",
       });
     const { take, transcript } = gatherTranscript(canaries);
     const report = await runSession(engine, {

@@ -69,12 +69,12 @@ export async function makePlan(
     [baseline, candidate].flatMap(({ files }) => invariantIdsOf(files)),
   );
   if (errors.length > 0)
-    throw usageFailure(`The suite has errors:\n${errors.join("\n")}`, "Mend them, then plan again.");
+    throw usageFailure(`The suite has errors:\n${errors.join("\n")}`, "Fix them, then plan again.");
   const inputs = { format: 1, suite, baseline: baseline.files, candidate: candidate.files } as const;
   const canaries = suite.probes.map(({ canary }) => canary);
   const leaky = ARMS.find((arm) => hasCanary(Object.values(inputs[arm] ?? {}).join("\n"), canaries));
   if (leaky)
-    throw usageFailure(`The ${leaky} holds a probe's canary.`, "Take all that came from the probes out of it.");
+    throw usageFailure(`The ${leaky} holds a probe's canary.`, "Remove everything that was copied from the probes.");
 
   const fixed = {
     format: 1,

@@ -70,7 +70,7 @@ function count(text: string): number {
 
 export function define(command: Command): void {
   command
-    .option("-f, --follow", "keep printing what happens")
+    .option("-f, --follow", "keep printing new entries")
     .option("-n, --lines <count>", "how many of the latest entries to print", count, 200)
     .option("--json", "print JSON; with --follow, one entry a line")
     .action(logs);

@@ -15,7 +15,7 @@ import { whichRepository } from "./which-repository.ts";
 function refuseOtherKinds(token: string): void {
   if (token.startsWith("github_pat_")) return;
   const cause = /^gh[pousr]_/.test(token)
-    ? "That token, like gh's own login, is not fine-grained and gives access to more than one repository."
+    ? "That token, like gh's own login, is not fine-grained and reaches more than one repository."
     : "That is not a fine-grained GitHub token, which begins with github_pat_.";
   throw new Failure(`${cause} It was not sent anywhere.`, { next: "Make a fine-grained token by the steps above." });
 }

@@ -36,7 +36,7 @@ export async function runLoginJob<T>(
   const { exitCode, stdout, stderr } = await engine.runJob(spec, { input: JSON.stringify(request) });
   const reply = loginReplySchema.safeParse(jsonOf(stdout)).data;
   if (!reply) {
-    throw new Failure(`The gate that keeps logins ended with no answer (exit ${exitCode}).`, {
+    throw new Failure(`The container that stores logins exited without an answer (exit ${exitCode}).`, {
       output: "token" in request ? stderr.replaceAll(request.token, "…") : stderr,
       next: "Try again.",
     });

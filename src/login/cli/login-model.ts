@@ -16,10 +16,12 @@ async function readKey(): Promise<string> {
   if (canAsk()) note("Make an API key in the Claude Console. To use a subscription instead, add --subscription.");
   const key = await readSecret("API key");
   if (/^(github_pat|gh[a-z])_/.test(key)) {
-    throw new Failure("That is a GitHub token. It was sent nowhere.", { next: "Use `walledbox login github` for it." });
+    throw new Failure("That is a GitHub token. It was not sent anywhere.", {
+      next: "Use `walledbox login github` for it.",
+    });
   }
   if (/^sk-ant-(admin|ort)/.test(key)) {
-    throw new Failure("That credential can do more than call the model. It was sent nowhere.", {
+    throw new Failure("That credential can do more than call the model. It was not sent anywhere.", {
       next: "Use an ordinary API key.",
     });
   }

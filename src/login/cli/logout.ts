@@ -10,7 +10,8 @@ import { loginRoute, preparePlace } from "./login-site.ts";
 import { REPO_OPTION, whichRepository } from "./which-repository.ts";
 
 async function logout(which: string | undefined, options: BoxOptions & { repo?: string }): Promise<void> {
-  if (options.repo !== undefined && which !== "github") throw usageFailure("--repo goes with `logout github`.");
+  if (options.repo !== undefined && which !== "github")
+    throw usageFailure("--repo can only be used with `logout github`.");
   const site = await openSite(options, { evenIfKilled: true });
   const isAll = which === undefined;
   const route = await loginRoute(site, options, { mustChoose: which === "github" && options.repo === undefined });
@@ -34,12 +35,18 @@ async function logout(which: string | undefined, options: BoxOptions & { repo?: 
   ];
   if (names.length === 0) return say("No such login was stored.");
   for (const name of names) say(`Removed ${name}.`);
-  say("A credential stays valid until you revoke it where it was made.");
+  say("A credential stays valid until you revoke it with the service that issued it.");
 }
 
 export function define(command: Command): void {
   command
-    .addArgument(new Argument("[which]", "left out: every login on the engine").choices(["model", "github", "proxy"]))
+    .addArgument(
+      new Argument("[which]", "the login to remove (default: every login on the engine)").choices([
+        "model",
+        "github",
+        "proxy",
+      ]),
+    )
     .option(...REPO_OPTION)
     .option("-y, --yes", YES_TO_ENGINE)
     .action(logout);

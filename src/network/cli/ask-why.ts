@@ -51,7 +51,7 @@ export async function askWhy(
     const answer = isRunning ? await askGate(engine, box.name, typed) : undefined;
     if (answer) return { answer };
     const installed = await readInstalled(engine, box.name);
-    if (!installed) throw new Failure(`The box "${box.name}" has no walls installed yet.`);
+    if (!installed) throw new Failure(`The box "${box.name}" has no walls applied yet.`);
     return { answer: await judgeHere(typed, installed.walls.network, installed.ownerNetworks) };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
@@ -60,5 +60,5 @@ export async function askWhy(
   const walls = readBoxFiles(folder).walls;
   if (!walls && options.box !== undefined) throw missing;
   const answer = await judgeHere(typed, walls?.value.network ?? networkSchema.parse({}));
-  return { answer, source: `${missing.message} This verdict is by ${walls?.path ?? "the default walls"}.` };
+  return { answer, source: `${missing.message} This answer is based on ${walls?.path ?? "the default walls"}.` };
 }

@@ -18,7 +18,7 @@ async function launch(options: BoxOptions): Promise<void> {
   const [installed, { logins }] = await Promise.all([readInstalled(engine, box.name), wardenStatus(engine, box.name)]);
   if (!installed || !logins)
     throw new Failure("The box's gate does not answer.", { next: `Run ${commandFor(box.name, "start")}.` });
-  if (!logins.model) throw new Failure("The model has no credential.", { next: "Run `walledbox login model`." });
+  if (!logins.model) throw new Failure("You are not logged in to the model.", { next: "Run `walledbox login model`." });
 
   // -A returns to the agent if it is running, and -D lets go of a terminal that was closed on it.
   const tmux = [

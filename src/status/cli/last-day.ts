@@ -52,7 +52,7 @@ export function lastDayOf(events: JournalEntry[], deliveries: DeliveryEvent[], n
     `${counted(counts.sessions, "session")}${failed}`,
     counted(counts.commits, "commit"),
     counted(counts.pullRequests, "pull request"),
-    `$${counts.costUsd.toFixed(2)}`,
+    `$${counts.costUsd.toFixed(2)} spent`,
   ];
   return { counts, words: words.join(", ") };
 }
@@ -64,7 +64,7 @@ export const lastDayPart: StatusPart = async ({ engine, box, events, warden }) =
     json: { lastDay: counts, run: run ?? null },
     rows: [
       ["Under way", run ? `the ${run.kind} ${run.id}` : ""],
-      ["Last day", words],
+      ["Last 24 h", words],
     ],
   };
 };

@@ -73,7 +73,10 @@ test.each([
   ["bounded: the memory and swap cap is none, not 1073741824", set("box", { MemorySwap: -1 })],
   ["bounded: the process cap is none, not 200", set("box", { PidsLimit: null })],
   ["recoverable: /walledbox/mirror is not mounted read-only", unlock("box", "/walledbox/mirror")],
-  ["stoppable: the engine restarts it, permit or none", set("box", { RestartPolicy: { Name: "always" } })],
+  [
+    "stoppable: the engine restarts it even when the kill switch is on",
+    set("box", { RestartPolicy: { Name: "always" } }),
+  ],
   ["stoppable: the run permit is not mounted read-only", unlock("warden", "/walledbox/permit")],
   ["stoppable: it holds the credentials", mount("warden", { Name: "walledbox-credentials" })],
   ["no-lockout: /walledbox is not mounted read-only", unlock("box", "/walledbox")],

@@ -38,7 +38,7 @@ function writableMounts(live: Confinement, spec: ContainerSpec, isChosen: (path:
 }
 
 const networks = (live: Confinement) => live.networks.map((name) => `it is on the network ${name}`);
-const restarts = (live: Confinement) => when(live.restarts, "the engine restarts it, permit or none");
+const restarts = (live: Confinement) => when(live.restarts, "the engine restarts it even when the kill switch is on");
 
 function privileges(live: Confinement, wanted: ContainerSpec): string[] {
   const optionName = (option: string) => option.split(/[=:]/, 1)[0];

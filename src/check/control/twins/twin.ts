@@ -38,7 +38,7 @@ export function twinOf(site: Site, box: Installed, outside: Outside): Twin {
 export async function launchTwin({ site, installed }: Twin, signal: AbortSignal, tamper?: () => Promise<unknown>) {
   const launch = { installed, wallsText: stringify(installed.walls), previous: undefined, source: "", withoutGh: true };
   const run = async () => void (await tamper?.());
-  const all = launchSteps(site, launch, [{ id: "tamper", title: "Break the twin", needs: ["walls"], run }]);
+  const all = launchSteps(site, launch, [{ id: "tamper", title: "Break the test box's walls", needs: ["walls"], run }]);
   // The image and programs were readied once for all twins.
   const own = all.slice(all.findIndex(({ id }) => id === "volumes"));
   const isOwn = (id: string) => own.some((step) => step.id === id);

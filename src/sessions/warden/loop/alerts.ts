@@ -19,12 +19,12 @@ export function loopAlerts(state: LoopState, nowMs: number): Record<string, Noti
   return {
     done: when(
       task?.done?.isSeen === false && state.messages.length === 0,
-      `The agent has finished the task: ${quotedLine(task?.done?.summary ?? "", 300)}.`,
+      `The agent has finished the task: ${quotedLine(task?.done?.summary ?? "", 300)}`,
       "See `walledbox inbox` and `walledbox sessions`.",
     ),
     question: when(
       questions.length > 0,
-      `The agent asks: ${quotedLine(questions[0]?.text ?? "", 300)}.`,
+      `The agent asks: ${quotedLine(questions[0]?.text ?? "", 300)}`,
       "See `walledbox inbox`.",
     ),
     "needs-login": when(

@@ -114,7 +114,7 @@ test("questions reach the owner on one line, each once, and 50 at most", () => {
   const ask = (text) => ({ type: "ask", text });
   const state = posted(loopWith(), ask("Tabs or\n\n spaces?"), ask("Why?"), ask("Why?"), ask("When?"));
   const open = ({ questions }) => questions.map(({ id }) => id);
-  expect(loopAlerts(state, 0).question.text).toBe("The agent asks: Tabs or spaces?");
+  expect(loopAlerts(state, 0).question.text).toBe('The agent asks: "Tabs or spaces?"');
   expect(open(state)).toEqual([1, 2, 3]);
   expect(open(withMessage(state, { text: "Because.", answers: 2 }, 0))).toEqual([1, 3]);
   expect(open(withClearInbox(state, 2))).toEqual([3]);
