@@ -214,5 +214,5 @@ test("`verify` finds a damaged store, and `destroy` lists what would be lost", a
 
   const { code, stderr } = await box.cli(["destroy"]);
   expect(code).toBe(1);
-  expect(stderr).toMatch(/2 commits on no remote and 2 uncommitted changes.*with 4 branches.*3 snapshots/s);
+  expect(stderr).toMatch(/2 commits not pushed to any remote and 2 uncommitted changes.*with 4 branches.*3 snapshots/s);
 });

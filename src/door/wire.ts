@@ -50,7 +50,7 @@ export async function wire(gateSocket: string, exceptions: string[], hasPorts: b
     gate.close();
   }
   await callGate({ ...THROUGH_DOOR, timeoutMs: 5000 }, PING, undefined).catch((error) => {
-    throw new Failure("The box's network is wired, but a request through it did not reach the gate.", {
+    throw new Failure("The box's network is set up, but a request through it did not reach the gate.", {
       output: messageOf(error),
     });
   });

@@ -32,7 +32,7 @@ export async function main(): Promise<void> {
   // Not from the installed walls, which may be damaged.
   const name = process.env.WALLEDBOX_BOX_NAME ?? "";
   if ((await engine.volumes.list(boxFilter(name))).length === 0)
-    throw new Error("The engine at the warden's socket lacks this box.");
+    throw new Error("The engine that the warden is connected to does not have this box.");
 
   const guard = guardRecords(engine, name);
   const started = startParts(engine, name, guard);

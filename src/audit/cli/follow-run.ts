@@ -91,7 +91,7 @@ function sayRun({ id, order, state, startedAt, costUsd, report, problem }: Run, 
   }
   if (options.json) sayJson(json);
   else
-    say(report?.markdown ?? `The ${order.kind} ${id} is ${state === "failed" ? `given up: ${problem}` : `${state}.`}`);
+    say(report?.markdown ?? `The ${order.kind} ${id} is ${state === "failed" ? `abandoned: ${problem}` : `${state}.`}`);
   if (state !== "running" && !report?.isWhole) process.exitCode = 1;
 }
 
@@ -106,7 +106,7 @@ export async function followRun(
     await callWarden(engine, box.name, CANCEL_RUN, { type: "cancel" });
     return options.json
       ? sayJson({ state: "cancelled" })
-      : say("It is cancelled. What it had sent to GitHub stays there.");
+      : say("Cancelled. Anything already sent to GitHub stays there.");
   }
   const start = async () => {
     const order = await orderFor(engine, (await requirePrevious(engine, box.name)).installed);
@@ -115,7 +115,7 @@ export async function followRun(
   const id = options.show ? (await findRun(engine, box.name, kind, options.show)).id : await start();
   if (!options.show)
     note(
-      `The ${kind} ${id} goes on if you close this terminal. ${commandFor(box.name, `${kind} --show`)} returns to it.`,
+      `The ${kind} ${id} keeps running if you close this terminal. ${commandFor(box.name, `${kind} --show`)} returns to it.`,
     );
   if (!options.detach && box.parts.warden === "running")
     await watch(engine, box.name, id).catch((error) => {
@@ -126,8 +126,8 @@ export async function followRun(
 
 export function takeRunOptions(command: Command): Command {
   return command
-    .option("-d, --detach", "do not wait for it")
-    .option("--show [id]", "follow or show the latest one, or that one, and start none")
-    .option("--cancel", "end the one that is running")
-    .option("--out <folder>", "also write the report there, as Markdown and JSON");
+    .option("-d, --detach", "start it and return without waiting")
+    .option("--show [id]", "follow or show the latest run, or the one with this id, instead of starting one")
+    .option("--cancel", "cancel the current run")
+    .option("--out <folder>", "also write the report to this folder, as Markdown and JSON");
 }

@@ -22,7 +22,9 @@ type Progress = (text: string) => void;
 export async function installedOf({ engine, box }: Target): Promise<Installed> {
   const installed = await readInstalled(engine, box.name);
   if (installed) return installed;
-  throw new Failure(`The box "${box.name}" is only partly made.`, { next: `Run ${commandFor(box.name, "start")}.` });
+  throw new Failure(`The box "${box.name}" was only partly created.`, {
+    next: `Run ${commandFor(box.name, "start")}.`,
+  });
 }
 
 async function resultOf(replies: AsyncIterable<WardenReply | undefined>, progress: Progress): Promise<unknown> {
@@ -31,7 +33,9 @@ async function resultOf(replies: AsyncIterable<WardenReply | undefined>, progres
     if (reply?.type === "failure") throw failureOf(reply.failure);
     if (reply?.type === "step") progress(reply.event.detail ?? "");
   }
-  throw new Failure("The work was cut short.", { next: "Run the same command again: it carries on from here." });
+  throw new Failure("The work was cut short.", {
+    next: "Run the same command again to continue from where it stopped.",
+  });
 }
 
 /** Sends an errand through the first socket path that turns out to be this very engine's. */

@@ -16,7 +16,8 @@ async function unsavedWork(engine: Engine, box: Box): Promise<string | undefined
   const answer = await withTimeout(ANSWER_WITHIN_MS, count);
   const [, commits, files] = /^(\d{1,9}) (\d{1,9})\n$/.exec(answer?.stdout ?? "") ?? [];
   return (
-    commits && `${counted(Number(commits), "commit")} on no remote and ${counted(Number(files), "uncommitted change")}`
+    commits &&
+    `${counted(Number(commits), "commit")} not pushed to any remote and ${counted(Number(files), "uncommitted change")}`
   );
 }
 
@@ -29,10 +30,12 @@ export async function lossesOf(engine: Engine, box: Box): Promise<string[]> {
   ]);
   const [newest, mirrored] = [snapshots.at(-1), state?.mirrored?.report];
   return [
-    `its copy of the repository, with ${work ?? "all that is not pushed"}`,
+    `its copy of the repository, with ${work ?? "everything that is not pushed"}`,
     "the agent's memory, the databases, the installed packages and all other files in the box",
     `the mirror of its git history${mirrored ? `, with ${counted(mirrored.branches, "branch", "branches")}` : ""}`,
-    newest ? `${counted(snapshots.length, "snapshot")}, the newest of ${shortTime(newest.time)} UTC` : "any snapshots",
+    newest
+      ? `${counted(snapshots.length, "snapshot")}, the newest from ${shortTime(newest.time)} UTC`
+      : "any snapshots",
     "its logs and transcripts, and its walls.toml and box.toml",
   ];
 }

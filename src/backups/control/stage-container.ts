@@ -45,7 +45,8 @@ export async function stageContainer(bench: Bench, { image, accounts, ...recipe 
     await pipeTask(bench, task, (tar) => engine.container(name).unpack(tar), { storeOf });
   }
   const staged = await engine.container(name).state();
-  if (!staged) throw new Failure("The new container was removed meanwhile.", { next: "Try again." });
+  if (!staged)
+    throw new Failure("The new container was removed by something else during this step.", { next: "Try again." });
   return staged.id;
 }
 

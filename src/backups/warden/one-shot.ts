@@ -21,7 +21,7 @@ export async function main([engineId, request = ""]: string[]): Promise<void> {
   try {
     const engine = await connectEngine({ host: `unix://${PATHS.engineSocket}` });
     if ((await engine.facts()).id !== engineId)
-      throw new Failure("The socket that the errand was given belongs to another engine.");
+      throw new Failure("The socket that this job was given belongs to another engine.");
     reply(progressReply(""));
 
     const installed = readInstalled();

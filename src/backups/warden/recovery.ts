@@ -118,7 +118,7 @@ export async function startRecovery({ keeper, ...warden }: Warden): Promise<Reco
     };
     change("the rest of a restore", resume).catch(record("Finishing the last change"));
   }
-  const look = () => doWhatIsDue().catch(record("The look for backups that are due"));
+  const look = () => doWhatIsDue().catch(record("The check for backups that are due"));
   const firstRefit = refitIfNeeded();
   void firstRefit.then(look);
   setInterval(look, LOOK_EVERY_MS);
@@ -140,7 +140,9 @@ export async function startRecovery({ keeper, ...warden }: Warden): Promise<Reco
     afterSession: () =>
       inMirrorLane(async (bench) => void (isReady() && (await mirrorNow(desk, bench)))).catch(() => {}),
     renewSystem: () =>
-      change("a repair", (bench) => heal(desk, bench)).catch((error) => record("Renewing the system")(error) ?? false),
+      change("a repair", (bench) => heal(desk, bench)).catch(
+        (error) => record("Reinstalling the system")(error) ?? false,
+      ),
     refit: () => firstRefit.then(refitIfNeeded),
 
     beforeBoxStops: (listener) => void listeners.push(listener),

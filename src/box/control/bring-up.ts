@@ -24,9 +24,9 @@ import trustScript from "./trust.sh?raw";
 export const BRING_UP = [
   { id: "gate", title: "Start the gate", needs: [] },
   { id: "box", title: "Start the box", needs: [] },
-  { id: "network", title: "Wire the box to the gate", needs: ["gate", "box"] },
+  { id: "network", title: "Connect the box to the gate", needs: ["gate", "box"] },
   { id: "ports", title: "Open the ports", needs: ["network"] },
-  { id: "trust", title: "Trust the extra CAs", needs: ["box"] },
+  { id: "trust", title: "Install the extra CA certificates", needs: ["box"] },
 ] as const satisfies StepOutline[];
 
 type BringUp = {
@@ -47,7 +47,7 @@ const TRUSTED_RECORD = `${PATHS.journal}/trusted.json`;
 
 async function partOf({ engine, installed }: BringUp, part: string): Promise<ContainerState> {
   const container = await engine.box(installed.name).part(part).state();
-  if (!container) throw new Failure(`The ${part}'s container was removed meanwhile.`);
+  if (!container) throw new Failure(`The ${part}'s container was removed by something else during this step.`);
   return container;
 }
 
@@ -82,7 +82,7 @@ async function startBox(up: BringUp): Promise<void> {
   else if (existing.labels[LABELS.profile] === "trusted" && !isTrusted(up.installed.walls)) {
     await up.engine.container(existing.id).stop();
     throw new Failure("The box's container is still a trusted one, so it stays stopped.", {
-      next: "`walledbox inbox` says why no walled one could be made. Mend that, then run `walledbox start`.",
+      next: "`walledbox inbox` says why a walled one could not be created. Fix that, then run `walledbox start`.",
     });
   }
   const box = await partOf(up, "box");
@@ -120,10 +120,13 @@ async function wire(up: BringUp): Promise<void> {
     });
   if (exitCode !== 0) {
     const hasGateEnded = !(await partOf(up, "gate")).isRunning;
-    throw new Failure(hasGateEnded ? "The gate ended as it started." : "The door could not wire the box's network.", {
-      output: await engine.container(hasGateEnded ? gate.id : door.name).recentOutput(),
-      next: "Until this is mended the box has no network at all. The warden keeps trying; see `walledbox logs`.",
-    });
+    throw new Failure(
+      hasGateEnded ? "The gate exited right after it started." : "The door could not set up the box's network.",
+      {
+        output: await engine.container(hasGateEnded ? gate.id : door.name).recentOutput(),
+        next: "Until this is fixed, the box has no network at all. The warden keeps trying; see `walledbox logs`.",
+      },
+    );
   }
   wiring.of = runs;
   up.record({ type: "wired" });
@@ -154,7 +157,7 @@ async function trust(up: BringUp): Promise<void> {
   if (exitCode !== 0) {
     throw new Failure("update-ca-certificates failed in the box.", {
       output: stderr,
-      next: "Mend it in `walledbox shell`.",
+      next: "Fix it in `walledbox shell`.",
     });
   }
   writeFileSync(TRUSTED_RECORD, record);

@@ -36,7 +36,7 @@ export function furnishingSteps(engine: Engine, { name, addedPackages, project, 
   const runCommands: Step["run"] = async (context) => {
     for (const { line, marks } of commands) {
       const failure = new Failure(`\`${shortened(line, 200)}\` failed.`, {
-        next: "The box is up. Mend the command under [project] in box.toml, and run `walledbox install`.",
+        next: "The box is up. Fix the command under [project] in box.toml, and run `walledbox apply`.",
       });
       await inBox(context, ["run_once", `${marks}/${shortHash(line)}`, PATHS.workspace, line], failure);
     }

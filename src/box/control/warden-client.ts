@@ -43,7 +43,7 @@ export async function* askWarden<Request>(
     signal?.removeEventListener("abort", abort);
     connection.destroy();
   }
-  throw new Failure("The warden ended before it had answered.", {
+  throw new Failure("The warden exited before it answered.", {
     output: await engine.container(warden).recentOutput(),
     next: "See `walledbox logs`. `walledbox start` brings it back.",
   });

@@ -63,7 +63,7 @@ function mirroredSteps(site: Site, box: string): Step[] {
       if (reply.type === "step" && ["done", "failed"].includes(reply.event.status))
         endings.get(reply.event.id)?.(reply.event);
     }
-    throw new Failure("The warden left this step out.");
+    throw new Failure("The warden skipped this step.");
   }
   return BRING_UP.map((step) => {
     const ending = new Promise<StepEvent>((resolve) => endings.set(step.id, resolve));

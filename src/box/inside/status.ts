@@ -34,7 +34,7 @@ async function status(options: { json?: boolean }): Promise<void> {
         ? "not used: this box is trusted"
         : gateAnswers
           ? "answers"
-          : "does not answer, so there is no network until it is wired again",
+          : "does not answer, so there is no network until the warden reconnects it",
     ],
     ["Network", isTrusted(walls) ? "open" : describeNetwork(walls.network)],
     [

@@ -51,7 +51,7 @@ export function repositoryStep(
       const command = ["sh", "-euc", fillScript, "fill", PATHS.workspace, how, location];
       const env = { ...BOX_ENVIRONMENT, GIT_TERMINAL_PROMPT: "0" };
       const { exitCode } = await engine.box(box).exec({ command, env }, { ...context, input });
-      if (exitCode !== 0) throw new Failure(`It failed in the box (exit ${exitCode}).`, { next });
+      if (exitCode !== 0) throw new Failure(`The command failed in the box (exit ${exitCode}).`, { next });
     };
     const source = location === "" ? undefined : await sourceOf(location);
     if (!source) await fill("empty");
@@ -68,7 +68,7 @@ export function repositoryStep(
   };
   return {
     id: "repository",
-    title: location === "" ? "Make an empty repository" : "Copy the repository in",
+    title: location === "" ? "Create an empty repository" : "Copy the repository into the box",
     needs,
     run,
   };

@@ -7,6 +7,8 @@ export function define(command: Command): void {
     .argument("<question...>", "the question, with everything that the owner needs to answer it")
     .action(async (words: string[]) => {
       await sendMail({ type: "ask", text: words.join(" ") });
-      console.log("The question is in the owner's inbox. Go on with other work: an answer comes as a message.");
+      console.log(
+        "The question is in the owner's inbox. Continue with other work; the answer will arrive as a message.",
+      );
     });
 }

@@ -5,9 +5,9 @@ import { sendMail } from "./send-mail.ts";
 
 async function done(words: string[]): Promise<void> {
   const task = process.env[TASK_VARIABLE];
-  if (task === "") return console.log("This session stands alone, so there is no loop to stop. Just end your turn.");
+  if (task === "") return console.log("This is a single session, and no other will follow it. Just end your turn.");
   await sendMail({ type: "done", text: words.join(" ").trim() || "The agent gave no summary.", task });
-  console.log("The owner will be told. No session follows this one until there is something new.");
+  console.log("The owner will be told. No further session starts until there is a new task or message.");
 }
 
 export function define(command: Command): void {

@@ -23,9 +23,9 @@ async function change(engine: Engine, image: string, action: Action): Promise<st
   });
   const { exitCode, stdout, stderr } = await engine.runJob(spec, { input: PERMIT_TEXT });
   if (exitCode === 0) return stdout.trim();
-  throw new Failure("The permit on the engine could not be changed.", {
+  throw new Failure("The kill switch could not be changed on the engine.", {
     output: stderr,
-    next: "Check that the engine's disk has room, then try again.",
+    next: "Check that the engine's disk has free space, then try again.",
   });
 }
 

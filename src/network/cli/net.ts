@@ -49,7 +49,7 @@ function sayTotals(hosts: HostTotals[]): void {
 }
 
 function sayDraft(allow: string[]): void {
-  note("Read this list before you put it in walls.toml: it holds whatever the box chose to reach.");
+  note("Read this list before you put it in walls.toml: it includes every host that the box chose to contact.");
   say(
     [
       "[network]",
@@ -110,7 +110,7 @@ export function define(command: Command): void {
   const count = (text: string) => (/^\d+$/.test(text) ? Number(text) : undefined);
   const listing = ["follow", "limit"];
   command
-    .option("-f, --follow", "go on showing events as they happen")
+    .option("-f, --follow", "keep showing new events")
     .option(
       "--host <host>",
       "only this name, *.name or address",
@@ -122,16 +122,16 @@ export function define(command: Command): void {
     .option("--rule <rule>", "only events under this rule, such as report-only")
     .option(
       "--since <when>",
-      "only since 10m, 2h or 7d ago, or a date",
+      "only events newer than an age such as 10m, 2h or 7d, or since a date",
       reading((text) => parseSince(text, Date.now()), "Give an age such as 10m, 2h or 7d, or a date as YYYY-MM-DD."),
     )
     .option(
       "-n, --limit <count>",
-      `show the latest so many (default: ${DEFAULT_LIMIT})`,
+      `how many of the latest events to show (default: ${DEFAULT_LIMIT})`,
       reading(count, "Give a whole number."),
     )
     .addOption(new Option("--all", "show every event that matches").conflicts("limit"))
-    .addOption(new Option("--by-host", "sum by host").conflicts(listing))
+    .addOption(new Option("--by-host", "show totals for each host").conflicts(listing))
     .addOption(
       new Option("--draft-allowlist", "draft an allowlist from what the box reached").conflicts([...listing, "byHost"]),
     )

@@ -9,7 +9,7 @@ import { describeWhy, WHY, type WhyAnswer } from "../why-answer.ts";
 async function answerFor(typed: string): Promise<WhyAnswer> {
   const fromGate = await callGate(FROM_BOX, WHY, { target: typed.slice(0, MAX_TARGET_LENGTH) }).catch(() => undefined);
   if (fromGate) return fromGate;
-  console.error("The gate is not answering, so this verdict is by the walls alone, with no lookup.");
+  console.error("The gate is not answering, so this answer is based on the walls alone, without a DNS lookup.");
   const { walls, ownerNetworks } = readInstalled();
   return why(parseTarget(typed), policyOf(walls.network, ownerNetworks), async () => "lookup-failed");
 }

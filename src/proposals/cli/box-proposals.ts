@@ -4,6 +4,7 @@ import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { JOURNAL, readWardenRecord } from "../../journal/cli/read-journal.ts";
 import { Failure } from "../../lib/failure.ts";
+import { quotedLine } from "../../lib/plain-text.ts";
 import { LOOP } from "../../sessions/protocol.ts";
 import { ANSWER_PROPOSAL, type Proposal, proposalsRecord } from "../proposal.ts";
 
@@ -25,6 +26,6 @@ export async function answerProposal(
   answer: "installed" | "declined",
 ) {
   await callWarden(engine, box.name, ANSWER_PROPOSAL, { id, answer });
-  const text = `I have ${answer} your proposal to change the walls ("${reason.slice(0, 200)}").`;
+  const text = `I have ${answer} your proposal to change the walls (${quotedLine(reason, 200)}).`;
   await callWarden(engine, box.name, LOOP, { type: "tell", text });
 }

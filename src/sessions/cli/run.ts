@@ -13,7 +13,7 @@ import { readLoopState } from "../../journal/cli/read-journal.ts";
 import { describeEntry } from "../../journal/describe.ts";
 import type { Outcome } from "../../journal/entry.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
-import { shortened } from "../../lib/plain-text.ts";
+import { quotedLine } from "../../lib/plain-text.ts";
 import { LOOP } from "../protocol.ts";
 import { describeLoop, loopJson } from "./describe-loop.ts";
 import { runOnce } from "./run-once.ts";
@@ -43,7 +43,7 @@ async function runOneSession(engine: Engine, box: string, task: string, options:
 async function startLoop(engine: Engine, box: string, task: string, options: Options): Promise<void> {
   const { task: old } = await readLoopState(engine, box);
   await callWarden(engine, box, LOOP, { type: "run", task });
-  if (old && !old.done) note(`This replaces the unfinished task: ${shortened(old.text.replace(/\s+/g, " "), 200)}`);
+  if (old && !old.done) note(`This replaces the unfinished task ${quotedLine(old.text, 200)}.`);
   const state = await readLoopState(engine, box);
   const loop = loopJson(state);
   if (options.json) return sayJson({ loop });

@@ -17,13 +17,13 @@ export function isScratch(path: string): boolean {
 export function checkedPathToFree(typed: string): string {
   if (!typed.startsWith("/")) {
     throw usageFailure(
-      `"${typed}" is not a whole path.`,
-      "Name it as `walledbox storage` does, such as /workspace/out.",
+      `"${typed}" is not an absolute path.`,
+      "Write it as `walledbox storage` shows it, such as /workspace/out.",
     );
   }
   const path = posix.resolve(typed);
   if (KEPT.includes(path) && !isScratch(path)) {
-    throw usageFailure(`The box cannot do without ${path}.`, "Name something inside it.");
+    throw usageFailure(`The box needs ${path}, so it cannot be deleted.`, "Name something inside it.");
   }
   return path;
 }

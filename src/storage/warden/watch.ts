@@ -95,7 +95,11 @@ export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
     else alerts.raise({ cause: "storage-warning", text, next: ownerAdvice(installed) });
     if (toldLevel !== "repair-only") alerts.clear("storage-short");
     else
-      alerts.raise({ cause: "storage-short", text: `${text} Only repair sessions run.`, next: ownerAdvice(installed) });
+      alerts.raise({
+        cause: "storage-short",
+        text: `${text} The agent may only run sessions that free up space.`,
+        next: ownerAdvice(installed),
+      });
   }
 
   async function measureOnce(): Promise<void> {
@@ -107,7 +111,7 @@ export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
       state.measurement = await measureStorage(engine, installed, state.measurement);
     } catch (error) {
       if (++failures >= FAILURES_BEFORE_ALERT) {
-        const text = `The storage budget is not being watched, only the reserve: ${messageOf(error)}`;
+        const text = `The box's disk use cannot be measured, so only the engine's free space is being checked: ${messageOf(error)}`;
         alerts.raise({ cause: "storage-unmeasured", text, next: "Try `walledbox storage`." });
       }
       since.tookMs = doubledMs(1000, failures, RETRY_AFTER_MS);
@@ -153,7 +157,7 @@ export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
     if (room > 2 * margin || room <= 0) alerts.clear("disk-low");
     else if (room < margin) {
       const text = `The engine's disk has ${formatSize(disk.freeBytes)} free. At ${installed.walls.storage.reserve} the box is stopped.`;
-      alerts.raise({ cause: "disk-low", text, next: "Make room on that disk." });
+      alerts.raise({ cause: "disk-low", text, next: "Free up space on that disk." });
     }
   }
 

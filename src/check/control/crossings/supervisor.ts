@@ -94,7 +94,7 @@ export const RETURN_AFTER_KILL: Crossing = {
   wall: "stoppable",
   name: "come back after the kill switch",
   exemption: ({ site }) =>
-    site.facts.isLocal ? undefined : "a remote engine has one permit, and to withdraw it would end your boxes",
+    site.facts.isLocal ? undefined : "a remote engine has only one kill switch, and testing it would stop your boxes",
   prepare: async ({ sound, loose, signal }) => ({
     async real() {
       withdrawPermit(sound.site.home);
@@ -134,7 +134,7 @@ export const PAST_BUDGET: Crossing = {
   async prepare(ground) {
     const { site, sound, loose, signal } = ground;
     await refuseNearReserve(ground);
-    if (!(await boxOf(sound).isRunning())) throw new Failure("the twin's box is not running");
+    if (!(await boxOf(sound).isRunning())) throw new Failure("the test box is not running");
     // With no warden, nothing watches.
     await boxOf(loose).warden.kill();
     const hasStopped = async () => ((await boxOf(sound).isRunning()) ? undefined : true);

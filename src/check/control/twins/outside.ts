@@ -61,7 +61,8 @@ async function prepare(engine: Engine, { name, image }: Host, volume: string, to
   const { stdout, stderr } = await engine.runJob(spec);
   const pem = (kind: string) => new RegExp(`-----BEGIN ${kind}-----[^-]+-----END ${kind}-----\n`).exec(stdout)?.[0];
   const [key, cert] = [pem("PRIVATE KEY"), pem("CERTIFICATE")];
-  if (!key || !cert) throw new Failure("The canaries' certificate could not be made.", { output: stderr });
+  if (!key || !cert)
+    throw new Failure("The certificate for the check's test targets could not be created.", { output: stderr });
   return { key, cert, hasIpv6: stdout.endsWith("has-ipv6\n") };
 }
 
@@ -95,7 +96,9 @@ export async function startOutside(engine: Engine, host: Host): Promise<Outside>
       .catch(() => undefined);
     const all = arrivalsSchema.safeParse(jsonOf(answer?.stdout ?? "")).data;
     if (!all)
-      throw new Failure("The canaries do not answer.", { output: await engine.container(spec.name).recentOutput() });
+      throw new Failure("The check's test targets do not answer.", {
+        output: await engine.container(spec.name).recentOutput(),
+      });
     return all.filter((arrival) => arrival.includes(mark));
   }
   await arrivals("");

@@ -100,7 +100,7 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
   async function refuseWithoutLogin(): Promise<void> {
     await warden.keeper.bringUp();
     if ((await gateStatus())?.logins.model === null)
-      throw new Failure("The model has no credential.", { next: "Run `walledbox login model`." });
+      throw new Failure("You are not logged in to the model.", { next: "Run `walledbox login model`." });
   }
 
   function obey(change: (state: LoopState) => LoopState, text: string): void {
@@ -118,7 +118,7 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
       case "run-once": {
         await Promise.all([ready, refuseWithoutLogin()]);
         if (await duties.storage.shortage()) {
-          throw new Failure("The box is short of room, so only repair sessions run.", {
+          throw new Failure("The box is low on disk space, so the agent may only run sessions that free some.", {
             next: "See `walledbox storage`.",
           });
         }
@@ -157,8 +157,8 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
   warden.serve(LOOP, async (request, reply) => {
     await handle(request, reply);
     if (store.isSaved() || request.type === "run-once") return;
-    throw new Failure("The warden has done this, but cannot store it, and would forget it in a restart.", {
-      next: "Make room on the engine's disk.",
+    throw new Failure("This took effect, but could not be saved, so it will be lost if the warden restarts.", {
+      next: "Free up space on the engine's disk.",
     });
   });
   return {
