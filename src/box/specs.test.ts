@@ -1,6 +1,6 @@
 // What is asked of the engine. The lab shows that the engine then holds to it.
 import { expect, test } from "vitest";
-import { fingerprintOf, translateSpec } from "../engine/spec-json.ts";
+import { fingerprintOf, hashShape, translateSpec } from "../engine/spec-json.ts";
 import { sampleInstalled } from "../policy/sample-installed.ts";
 import { helperSpec } from "./container-spec.ts";
 import { boxSpecFor } from "./control/bring-up.ts";
@@ -135,4 +135,12 @@ test("a published port is bound to loopback unless it names an address", () => {
     translateSpec(gateSpec(sampleInstalled(walls, { gateNetwork: "host" }))).HostConfig.PortBindings,
   ).toBeUndefined();
   expect(parts().gate.HostConfig.PortBindings).toBeUndefined();
+});
+
+test("the hashes on existing containers still match, so an upgrade does not make them again for nothing", () => {
+  const shapes = [installed, sampleInstalled({ profile: "trusted" })].map((it) =>
+    hashShape(boxSpec(it, host), it.project.env),
+  );
+  expect(shapes).toEqual(["86c6046d39d7", "b75ae7c0789e"]);
+  expect(fingerprintOf(doorSpec(installed, "id"))).toBe("dac49e01b60e");
 });

@@ -1,5 +1,6 @@
 // An archive is a tar of a description, the snapshots' store and the mirror.
 import { createWriteStream, mkdirSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { PATHS } from "../../box/paths.ts";
@@ -17,8 +18,8 @@ const CARRIED = [
 const isCarried = ({ kind, path }: TarEntry) => kind === "file" && CARRIED.some((pattern) => pattern.test(path));
 
 export async function* sendArchive(description: string): AsyncGenerator<Buffer> {
-  writeFileSync(`/tmp/${ARCHIVE_DESCRIPTION}`, description);
-  const args = ["-c", "--sort=name", "-C", "/tmp", ARCHIVE_DESCRIPTION, "-C", PATHS.setup, "snapshots", "mirror"];
+  writeFileSync(`${tmpdir()}/${ARCHIVE_DESCRIPTION}`, description);
+  const args = ["-c", "--sort=name", "-C", tmpdir(), ARCHIVE_DESCRIPTION, "-C", PATHS.setup, "snapshots", "mirror"];
   const isWanted = (entry: TarEntry) => entry.path === `/${ARCHIVE_DESCRIPTION}` || isCarried(entry);
   yield* pickEntries(programOutput("tar", args), isWanted);
   yield TAR_END;
