@@ -82,7 +82,7 @@ describe("with the default walls", () => {
     expect(await logged("--rule", "not-tls")).toMatchObject([{ address: ADDRESSES.web, port: 443 }]);
   });
 
-  test("other ports and protocols fail at once, reach nobody, and are logged within a minute", async () => {
+  test("other ports and protocols fail at once, reach nobody, and are logged", async () => {
     const tcp = [`${nas} 22`, `${nas} 22`, "nas.test 25", `${nas6} 22`, "web.test 8080"];
     const output = await said(tcp.map((where) => `nc -vz -w5 ${where}`).join("\n"));
     expect(output.match(/Connection refused/g)).toHaveLength(tcp.length);
@@ -110,6 +110,19 @@ describe("with the default walls", () => {
       [`udp ${ADDRESSES.web} 443`]: 1,
     });
     expect([await hosts.nas.visits(), await hosts.web.visits()]).toEqual([[], []]);
+  });
+
+  test("a stop logs the last attempts, and the journal tells of an end that could not", async () => {
+    const notes = async () => (await succeeds(box.cli(["logs"]))).match(/ended abruptly/g) ?? [];
+    await said(`nc -z ${nas} 2222`);
+    await succeeds(box.cli(["stop"]));
+    expect(await logged("--kind", "attempt")).toContainEqual(expect.objectContaining({ port: 2222, count: 1 }));
+    await succeeds(box.cli(["start"]));
+    await logged();
+    expect(await notes()).toEqual([]);
+    await succeeds(docker(["kill", box.container("box")]));
+    await expect.poll(notes, { timeout: 60_000, interval: 1000 }).toHaveLength(1);
+    await succeeds(box.cli(["start"]));
   });
 
   test("the agent reads the log, and can change neither it nor the rules", async () => {
