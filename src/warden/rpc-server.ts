@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { createServer, type Socket } from "node:net";
+import { createServer, type Server, type Socket } from "node:net";
 import { reportOf } from "../box/step-event.ts";
 import { MAX_CONTROL_LINE_BYTES, type WardenReply } from "../box/warden-protocol.ts";
 import { Failure } from "../lib/failure.ts";
@@ -33,7 +33,7 @@ async function converse(socket: Socket, handlers: () => Promise<Handler<Reply>[]
 }
 
 /** Serves the CLI, on a socket that no other container mounts. */
-export function serveControl(path: string, handlers: () => Promise<Handler<Reply>[]>): void {
+export function serveControl(path: string, handlers: () => Promise<Handler<Reply>[]>): Server {
   rmSync(path, { force: true });
-  createServer((socket) => void converse(socket, handlers)).listen(path);
+  return createServer((socket) => void converse(socket, handlers)).listen(path);
 }
