@@ -93,7 +93,7 @@ test(
 
 test("the same data survives an upgrade of walledbox and a change of limits", LONG, async () => {
   const next = scratchFolder();
-  for (const part of ["dist", "image", "plugin", "heartbeat", "package.json"])
+  for (const part of ["dist", "image", "plugin", "package.json"])
     cpSync(join(CHECKOUT, part), join(next, part), { recursive: true });
   appendFileSync(join(next, "dist/main.js"), "// the next version\n");
   await succeeds(run("node", [join(next, "dist/main.js"), "start", "--box", box.name]));

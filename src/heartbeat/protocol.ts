@@ -10,7 +10,7 @@ export type BeatState = z.output<typeof beatStateSchema>;
 
 /**
  * Published to the repository, where anyone who can read that can read it, so it has no free text. Workflows that
- * owners have committed read it: see heartbeat/watch.cjs.
+ * owners have committed read it: see watch.cjs.
  */
 export const beatSchema = z.object({
   format: z.literal(1),
@@ -31,35 +31,35 @@ const workflowStateSchema = z.enum(["active", "disabled", "missing", "unknown"])
 export type WorkflowState = z.output<typeof workflowStateSchema>;
 
 /** In the folder of the warden's and the gate's sockets. */
-export const MESSENGER_SOCKET = "messenger.sock";
+export const HEARTBEAT_SOCKET = "messenger.sock";
 
 /** What the warden, which has no network, asks the gate to send. It names no address: the walls do. */
-const errandSchema = z.discriminatedUnion("type", [
+const outgoingSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("beat"), beat: beatSchema }),
   z.object({ type: z.literal("alert"), text: z.string(), next: z.string() }),
   z.object({ type: z.literal("whose-token") }),
 ]);
-export type Errand = z.output<typeof errandSchema>;
+export type Outgoing = z.output<typeof outgoingSchema>;
 
-const receiptSchema = z.object({
+const sendResultSchema = z.object({
   /** `off`: the walls name no such destination. `no-login` and `rejected` are about the GitHub token. */
   outcome: z.enum(["sent", "off", "no-login", "rejected", "failed"]),
   problem: z.string().optional(),
   workflow: workflowStateSchema.optional(),
   account: z.string().optional(),
 });
-export type Receipt = z.output<typeof receiptSchema>;
+export type SendResult = z.output<typeof sendResultSchema>;
 
-export const SEND = defineMethod("POST /", errandSchema, receiptSchema);
+export const SEND = defineMethod("POST /", outgoingSchema, sendResultSchema);
 
 const ofType = <Type extends string>(type: Type) => z.object({ type: z.literal(type) });
 
-export const LAST_BEAT = defineMethod("heartbeat", ofType("stopping"), receiptSchema);
-export const TOKEN_ACCOUNT = defineMethod("heartbeat", ofType("whose-token"), receiptSchema);
+export const LAST_BEAT = defineMethod("heartbeat", ofType("stopping"), sendResultSchema);
+export const TOKEN_ACCOUNT = defineMethod("heartbeat", ofType("whose-token"), sendResultSchema);
 export const TEST_ALERT = defineMethod(
   "heartbeat",
   ofType("test"),
-  z.object({ beat: receiptSchema, webhook: receiptSchema }),
+  z.object({ beat: sendResultSchema, webhook: sendResultSchema }),
 );
 
 /** These two are in the journal's folder, so they outlast the warden and `status` works without one. */

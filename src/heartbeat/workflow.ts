@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { slugOf } from "../box/names.ts";
-import { packageFiles } from "../lib/package-files.ts";
+import { packageRoot } from "../lib/package-files.ts";
 import { shortHash } from "../lib/short-hash.ts";
 
 export type Watch = { box: string; mention: string; silentHours: number; undeliveredHours: number };
@@ -9,8 +11,7 @@ export const isMentionable = (name: string) => /^[a-z\d][\w-]{0,38}$/i.test(name
 /** The box goes in by its slug, since GitHub would evaluate an expression in its name. */
 export function heartbeatWorkflow({ box, mention, silentHours, undeliveredHours }: Watch): string {
   if (!isMentionable(mention)) throw new Error("That is not a name on GitHub.");
-  const script = packageFiles("heartbeat").find(({ path }) => path === "watch.cjs");
-  if (!script) throw new Error("walledbox's heartbeat folder is incomplete. Install walledbox again.");
+  const script = readFileSync(join(packageRoot(), "src/heartbeat/watch.cjs"), "utf8");
   const slug = slugOf(box);
   // GitHub drops the most runs around the top of the hour.
   const minute = 10 + (Number.parseInt(shortHash(box), 16) % 40);
@@ -43,5 +44,5 @@ jobs:
           UNDELIVERED_HOURS: "${undeliveredHours}"
           GITHUB_TOKEN: \${{ github.token }}
         run: |
-${script.content.toString().replace(/^(?=.)/gm, " ".repeat(10))}`;
+${script.replace(/^(?=.)/gm, " ".repeat(10))}`;
 }

@@ -7,7 +7,6 @@ export function journalFiles(folder: string) {
     alerts: `${folder}/alerts.json`,
     /** The task, the messages and where the loop stands. */
     loop: `${folder}/loop.json`,
-    proposals: `${folder}/proposals.json`,
     /** A file for each audit and wave. */
     runs: `${folder}/runs`,
     filedIssues: `${folder}/issues.json`,

@@ -1,7 +1,10 @@
 import * as z from "zod";
 import { defineMethod, NOTHING } from "../lib/rpc.ts";
 
-/** The door's nftables table, and the sets in which its rules count what they reject. */
+/**
+ * The door's nftables table, and the sets in which its rules count what they reject. These names, and those of the
+ * `tally` chains, stay as released, because a new warden may read a table that an older door made.
+ */
 export const NFT_TABLE = "inet walledbox";
 export const ATTEMPT_SETS = ["ports4", "ports6", "protocols4", "protocols6", "overflow"] as const;
 /** There is one of each set in both banks. The rules count in one while the other is read and cleared, so none is lost. */

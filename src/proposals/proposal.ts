@@ -1,7 +1,9 @@
 import * as z from "zod";
+import { PATHS } from "../box/paths.ts";
 import { defineRecord } from "../lib/record.ts";
 import { defineMethod, NOTHING } from "../lib/rpc.ts";
 
+export const PROPOSALS_FILE = `${PATHS.journal}/proposals.json`;
 export const MAX_PROPOSAL_BYTES = 24 * 1024;
 
 /** As the box sends it. Nothing in it is believed: the owner's side reads `walls` again for itself. */

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { wallsSchema } from "../policy/schema.ts";
-import { fingerprintOfWalls, standingOf } from "./review.ts";
+import { assessProposal, fingerprintOfWalls } from "./review.ts";
 
 const current = wallsSchema.parse({ network: { deny: ["a.test"] } });
-const standing = (walls, against = fingerprintOfWalls(current)) => standingOf({ id: 3, walls, against }, current);
+const assessment = (walls, against = fingerprintOfWalls(current)) => assessProposal({ id: 3, walls, against }, current);
 const TIGHTER = '[network]\ndeny = ["a.test", "b.test"]';
 
 test.each([
@@ -11,7 +11,7 @@ test.each([
   ["Looser.\n", true],
   [`#  NOT looser\n${TIGHTER}`, false],
 ])("%j is open", (text, isLooser) => {
-  expect(standing(text)).toMatchObject({ state: "open", isLooser, changes: [{ key: "network.deny" }] });
+  expect(assessment(text)).toMatchObject({ state: "open", isLooser, changes: [{ key: "network.deny" }] });
 });
 
 test.each([
@@ -25,9 +25,9 @@ test.each([
   ['# not looser\n[network]\ndeny = ["a.test"]', "changes no setting"],
   ["# looser\n[network]\ndney = []", "Proposal 3:3: network.dney"],
 ])("%j is refused", (text, why) => {
-  expect(standing(text)).toEqual({ state: "refused", why: expect.stringContaining(why) });
+  expect(assessment(text)).toEqual({ state: "refused", why: expect.stringContaining(why) });
 });
 
 test("one written against other walls is outdated", () => {
-  expect(standing(`# not looser\n${TIGHTER}`, fingerprintOfWalls(wallsSchema.parse({}))).state).toBe("outdated");
+  expect(assessment(`# not looser\n${TIGHTER}`, fingerprintOfWalls(wallsSchema.parse({}))).state).toBe("outdated");
 });

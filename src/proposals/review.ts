@@ -30,10 +30,10 @@ export function reviewText(name: string, text: string, current: Walls): Review {
   return { walls, changes, isLooser: looser.length > 0 };
 }
 
-export type Standing =
+export type Assessment =
   ({ state: "open" } & Review) | { state: "installed" | "declined" | "outdated" | "refused"; why: string };
 
-export function standingOf(proposal: Proposal, current: Walls): Standing {
+export function assessProposal(proposal: Proposal, current: Walls): Assessment {
   const name = `Proposal ${proposal.id}`;
   if (proposal.answer) return { state: proposal.answer, why: `${name} has been ${proposal.answer}.` };
   if (proposal.against !== fingerprintOfWalls(current))

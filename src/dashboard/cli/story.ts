@@ -11,8 +11,7 @@ import { sessionsIn } from "../../journal/sessions.ts";
 import { sumByHost } from "../../network/cli/by-host.ts";
 import { refreshAttempts, WATCH_EVERY_MS } from "../../network/cli/fresh-attempts.ts";
 import { paired } from "../../network/cli/select.ts";
-import { readProposals } from "../../proposals/cli/box-proposals.ts";
-import { standingOf } from "../../proposals/review.ts";
+import { openProposals, readProposals } from "../../proposals/cli/box-proposals.ts";
 import { lastDayOf, readDeliveries, readRecentTraffic } from "../../status/cli/last-day.ts";
 import { recordedStorage } from "../../storage/cli/status.ts";
 
@@ -51,10 +50,7 @@ export async function storyOf(engine: Engine, box: Box) {
     sessions,
     transcript: journalRecord.parseLines(transcript),
     hosts: await sumByHost(paired(traffic.toReversed())),
-    proposals: proposals.flatMap((proposal) => {
-      const standing = installed && standingOf(proposal, installed.walls);
-      return standing?.state === "open" ? [{ ...proposal, changes: standing.changes }] : [];
-    }),
+    proposals: installed ? openProposals(proposals, installed.walls) : [],
     wallsDown: (await wallsDownOf(engine, installed)).words,
     lastDay: lastDayOf(events, deliveries, Date.now()).words,
   };

@@ -57,7 +57,7 @@ export function createLog(append: (line: string) => boolean, now: () => number =
     timer ??= setTimeout(flush, SUMMARY_INTERVAL_MS).unref();
   }
 
-  // While the log is broken every event tries to write, since only a line that was written shows that it is mended.
+  // While the log is broken every event tries to write, since only a line that was written shows that it works again.
   const getsLine = (entry: Entry) =>
     isBroken ||
     (entry.kind === "inbound" ? inboundBudget : entry.verdict === "allowed" ? allowedBudget : refusedBudget)(

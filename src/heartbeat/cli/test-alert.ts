@@ -5,10 +5,10 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { sayJson, sayTable } from "../../cli/output.ts";
 import { Failure } from "../../lib/failure.ts";
 import { workflowPage } from "../names.ts";
-import { type Receipt, TEST_ALERT } from "../protocol.ts";
+import { type SendResult, TEST_ALERT } from "../protocol.ts";
 import { beatRepository } from "../settings.ts";
 
-function describeBeat({ outcome, problem, workflow }: Receipt, repository: string, box: string): string {
+function describeBeat({ outcome, problem, workflow }: SendResult, repository: string, box: string): string {
   const page = workflowPage(repository, box);
   if (outcome === "off") return "off";
   if (outcome === "failed") return `not sent: ${problem}`;
@@ -19,7 +19,7 @@ function describeBeat({ outcome, problem, workflow }: Receipt, repository: strin
   return `sent; the workflow's next run opens an issue. To run it now, press "Run workflow" at ${page}`;
 }
 
-function describeWebhook({ outcome, problem }: Receipt): string {
+function describeWebhook({ outcome, problem }: SendResult): string {
   if (outcome === "off") return "off; walls.toml has no alerts.webhook";
   return outcome === "sent" ? "sent" : `not sent: ${problem}`;
 }
@@ -35,9 +35,9 @@ export async function testAlert(options: BoxOptions): Promise<void> {
       ["Webhook", describeWebhook(webhook)],
     ]);
   }
-  const isBroken = ({ outcome, workflow }: Receipt) =>
+  const isBroken = ({ outcome, workflow }: SendResult) =>
     ["failed", "rejected"].includes(outcome) || workflow === "disabled";
-  const arrives = ({ outcome, workflow }: Receipt) => outcome === "sent" && workflow !== "missing";
+  const arrives = ({ outcome, workflow }: SendResult) => outcome === "sent" && workflow !== "missing";
   if ([beat, webhook].some(isBroken))
     throw new Failure("The test alert could not be sent through every configured channel.");
   if ([beat, webhook].some(arrives)) return;

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { shortened } from "../../lib/plain-text.ts";
 import { beatRef, workflowFile } from "../names.ts";
-import type { Beat, Receipt, WorkflowState } from "../protocol.ts";
+import type { Beat, SendResult, WorkflowState } from "../protocol.ts";
 
 type Answer = { status: number; json: unknown };
 /** Calls GitHub's API with the token. */
@@ -14,7 +14,7 @@ const objectSchema = z.object({ sha: z.string() });
 const errorSchema = z.object({ message: z.string() });
 const workflowSchema = z.object({ state: z.string() });
 
-function failure({ status, json }: Answer): Receipt {
+function failure({ status, json }: Answer): SendResult {
   if (status === 401) return { outcome: "rejected", problem: "GitHub rejected the token" };
   const message = shortened(errorSchema.safeParse(json).data?.message ?? "", 200);
   return { outcome: "failed", problem: `GitHub answered ${status} ${message}`.trim() };
@@ -29,7 +29,7 @@ async function workflowState(call: CallGithub, path: string): Promise<WorkflowSt
 }
 
 /** Each beat is a commit with no parent, so the ref keeps no history. A ref outside refs/heads/ starts no workflow. */
-export async function publishBeat(call: CallGithub, repository: string, box: string, beat: Beat): Promise<Receipt> {
+export async function publishBeat(call: CallGithub, repository: string, box: string, beat: Beat): Promise<SendResult> {
   const base = `/repos/${repository}`;
   const madeTree = await call("POST", `${base}/git/trees`, { tree: TREE });
   const tree = objectSchema.safeParse(madeTree.json).data?.sha;

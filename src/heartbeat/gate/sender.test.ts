@@ -4,12 +4,12 @@ import { text } from "node:stream/consumers";
 import { expect, it, onTestFinished } from "vitest";
 import { createDirectSender } from "../../gate/direct-sender.ts";
 import { wallsSchema } from "../../policy/schema.ts";
-import { createMessenger } from "./sender.ts";
+import { createHeartbeatSender } from "./sender.ts";
 import { webhookRequest } from "./webhook.ts";
 
 const HOSTILE = { text: 'Asked "<!channel> <https://a.test|b>"\r\nRun: x\x1b[2J & é', next: "Run `walledbox inbox`." };
 
-/** Whatever host the messenger sends to, one server on loopback answers. */
+/** Whatever host the gate sends to, one server on loopback answers. */
 async function setUp({ alerts = {}, token = "made-up", status = 200, headers = {} }) {
   const seen = [];
   const server = createServer(async (request, response) => {
@@ -21,15 +21,15 @@ async function setUp({ alerts = {}, token = "made-up", status = 200, headers = {
   const origin = new URL(`http://127.0.0.1:${server.address().port}`);
   const walls = wallsSchema.parse({ alerts, repository: { url: "https://github.com/acme/kit" } });
   const send = createDirectSender({ ...walls, extraCa: "", ownerNetworks: () => [], proxyLogin: async () => {} });
-  const carry = createMessenger({ name: "kit", walls }, { github: () => ({ token }) }, (request, signal) =>
+  const deliver = createHeartbeatSender({ name: "kit", walls }, { github: () => ({ token }) }, (request, signal) =>
     send({ ...request, origin, namedByOwner: true }, signal),
   );
-  return { seen, carry };
+  return { seen, deliver };
 }
 
 it("sends ntfy plain text, with the agent's words on one line and no token", async () => {
-  const { seen, carry } = await setUp({ alerts: { webhook: "https://ntfy.test/topic?priority=4" } });
-  expect(await carry({ type: "alert", ...HOSTILE })).toEqual({ outcome: "sent" });
+  const { seen, deliver } = await setUp({ alerts: { webhook: "https://ntfy.test/topic?priority=4" } });
+  expect(await deliver({ type: "alert", ...HOSTILE })).toEqual({ outcome: "sent" });
   const body = '[kit] Asked "<!channel> <https://a.test|b>" Run: x\\x1b[2J & é\nRun `walledbox inbox`.';
   expect(seen).toMatchObject([{ url: "/topic?priority=4", headers: { title: "walledbox" }, body }]);
   expect(seen[0].headers).not.toHaveProperty("authorization");
@@ -54,8 +54,11 @@ it("keeps a long alert within ntfy's limit, with its next step", () => {
 
 it("follows no redirect, and reports a failure without the address's secret", async () => {
   const alerts = { webhook: "https://ntfy.test/secret" };
-  const { seen, carry } = await setUp({ alerts, status: 307, headers: { location: "/elsewhere" } });
-  expect(await carry({ type: "alert", ...HOSTILE })).toEqual({ outcome: "failed", problem: "ntfy.test answered 307" });
+  const { seen, deliver } = await setUp({ alerts, status: 307, headers: { location: "/elsewhere" } });
+  expect(await deliver({ type: "alert", ...HOSTILE })).toEqual({
+    outcome: "failed",
+    problem: "ntfy.test answered 307",
+  });
   expect(seen).toHaveLength(1);
 });
 
@@ -64,16 +67,16 @@ it.each([
   [{ token: null }, { outcome: "no-login" }, 0],
   [{ status: 401 }, { outcome: "rejected" }, 1],
   [{ status: 409 }, { outcome: "failed", problem: "GitHub answered 409 No." }, 1],
-])("with %j, a beat gets %j", async (setting, receipt, requests) => {
-  const { seen, carry } = await setUp(setting);
-  expect(await carry({ type: "beat", beat: {} })).toMatchObject(receipt);
+])("with %j, a beat gets %j", async (setting, result, requests) => {
+  const { seen, deliver } = await setUp(setting);
+  expect(await deliver({ type: "beat", beat: {} })).toMatchObject(result);
   expect(seen).toHaveLength(requests);
 });
 
 it("sends GitHub nothing while its rate limit lasts", async () => {
-  const { seen, carry } = await setUp({ status: 403, headers: { "retry-after": "600" } });
-  await carry({ type: "beat", beat: {} });
-  expect((await carry({ type: "beat", beat: {} })).problem).toMatch(/rate limit allows no request for \d+ s/);
+  const { seen, deliver } = await setUp({ status: 403, headers: { "retry-after": "600" } });
+  await deliver({ type: "beat", beat: {} });
+  expect((await deliver({ type: "beat", beat: {} })).problem).toMatch(/rate limit allows no request for \d+ s/);
   expect(seen).toHaveLength(1);
 });
 

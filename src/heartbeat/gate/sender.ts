@@ -10,7 +10,7 @@ import { jsonOf } from "../../lib/lines.ts";
 import { implement } from "../../lib/rpc.ts";
 import type { CredentialStore } from "../../login/gate/credential-store.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { type Errand, MESSENGER_SOCKET, type Receipt, SEND } from "../protocol.ts";
+import { HEARTBEAT_SOCKET, type Outgoing, SEND, type SendResult } from "../protocol.ts";
 import { beatRepository } from "../settings.ts";
 import { type CallGithub, publishBeat } from "./publish-beat.ts";
 import { webhookRequest } from "./webhook.ts";
@@ -23,7 +23,7 @@ type Send = (request: UpstreamRequest, signal: AbortSignal) => Promise<IncomingM
 const userSchema = z.object({ login: z.string() });
 
 /** Carries the warden's beats and alerts to the places that the walls name. It follows no redirect, and never throws. */
-export function createMessenger(
+export function createHeartbeatSender(
   { name, walls }: Pick<Installed, "name" | "walls">,
   store: CredentialStore,
   send: Send,
@@ -64,9 +64,9 @@ export function createMessenger(
       return answer;
     };
 
-  async function carry(errand: Errand): Promise<Receipt> {
-    if (errand.type === "alert") {
-      const request = webhookRequest(walls.alerts, name, errand);
+  async function deliver(message: Outgoing): Promise<SendResult> {
+    if (message.type === "alert") {
+      const request = webhookRequest(walls.alerts, name, message);
       if (!request) return { outcome: "off" };
       const { statusCode = 0 } = (await sendInTime(request)).destroy();
       if (statusCode >= 200 && statusCode < 300) return { outcome: "sent" };
@@ -76,15 +76,15 @@ export function createMessenger(
     if (!repository) return { outcome: "off" };
     const token = store.github(repository)?.token;
     if (!token) return { outcome: "no-login", problem: "there is no GitHub login" };
-    if (errand.type === "beat") return publishBeat(githubWith(token), repository, name, errand.beat);
+    if (message.type === "beat") return publishBeat(githubWith(token), repository, name, message.beat);
     const account = userSchema.safeParse((await githubWith(token)("GET", "/user")).json).data?.login;
     return account ? { outcome: "sent", account } : { outcome: "failed", problem: "GitHub named no account" };
   }
 
-  return (errand: Errand) =>
-    carry(errand).catch((error): Receipt => ({ outcome: "failed", problem: messageOf(error) }));
+  return (message: Outgoing) =>
+    deliver(message).catch((error): SendResult => ({ outcome: "failed", problem: messageOf(error) }));
 }
 
-export function serveHeartbeat(...parts: Parameters<typeof createMessenger>): Promise<void> {
-  return serveWarden([implement(SEND, createMessenger(...parts))], MESSENGER_SOCKET);
+export function serveHeartbeat(...parts: Parameters<typeof createHeartbeatSender>): Promise<void> {
+  return serveWarden([implement(SEND, createHeartbeatSender(...parts))], HEARTBEAT_SOCKET);
 }

@@ -5,7 +5,7 @@ import { afterEach, beforeEach, describe, expect, it, vi } from "vitest";
 import { alertsRecord, openAlerts } from "../../journal/alerts.ts";
 import { openJournal } from "../../journal/journal.ts";
 import { beatSchema } from "../protocol.ts";
-import { createPulse } from "./beats.ts";
+import { createBeats } from "./beats.ts";
 import { openOutbox } from "./outbox.ts";
 
 const MINUTE = 60_000;
@@ -13,13 +13,13 @@ const now = () => new Date().toISOString();
 
 let folder = "";
 let state = "";
-let receipts;
+let results;
 let sent;
 beforeEach(() => {
   vi.useFakeTimers();
-  folder = mkdtempSync(join(tmpdir(), "pulse-"));
+  folder = mkdtempSync(join(tmpdir(), "beats-"));
   state = "working";
-  receipts = { beat: { outcome: "sent", workflow: "active" }, alert: { outcome: "sent" } };
+  results = { beat: { outcome: "sent", workflow: "active" }, alert: { outcome: "sent" } };
   sent = { beat: [], alert: [] };
 });
 afterEach(() => {
@@ -27,10 +27,10 @@ afterEach(() => {
   rmSync(folder, { recursive: true, force: true });
 });
 
-async function send(errand) {
-  const receipt = receipts[errand.type];
-  if (receipt.outcome === "sent") sent[errand.type].push(errand.beat ? beatSchema.parse(errand.beat) : errand.text);
-  return receipt;
+async function send(message) {
+  const result = results[message.type];
+  if (result.outcome === "sent") sent[message.type].push(message.beat ? beatSchema.parse(message.beat) : message.text);
+  return result;
 }
 
 /** Any warden before it has ended. */
@@ -40,7 +40,7 @@ function startWarden() {
   vi.clearAllTimers();
   vi.setSystemTime(nowMs);
   const alerts = openAlerts(folder, openOutbox(folder, send).watching(openJournal(folder)));
-  const pulse = createPulse({
+  const beats = createBeats({
     folders: { journal: folder, log: folder },
     box: async () => ({ name: "kit", repository: "acme/kit" }),
     loopState: () => state,
@@ -51,14 +51,14 @@ function startWarden() {
   async function pass(minutes) {
     for (let step = 0; step < minutes * 2; step++) {
       await vi.advanceTimersByTimeAsync(MINUTE / 2);
-      await pulse.tick();
+      await beats.tick();
     }
     await vi.advanceTimersByTimeAsync(0);
   }
-  return { ...pulse, alerts, pass };
+  return { ...beats, alerts, pass };
 }
 
-const standing = () =>
+const shown = () =>
   alertsRecord.parse(readFileSync(join(folder, "alerts.json"), "utf8")).alerts.map(({ cause }) => cause);
 const deliveries = () => join(folder, "deliveries.jsonl");
 const deliver = (event) =>
@@ -130,16 +130,16 @@ describe("beats", () => {
   it.each([
     [{ outcome: "sent", workflow: "disabled" }, "heartbeat-disabled"],
     [{ outcome: "rejected" }, "github-login"],
-  ])("that get %j raise one alert, which outlasts an outage and ends with its cause", async (receipt, cause) => {
+  ])("that get %j raise one alert, which outlasts an outage and ends with its cause", async (result, cause) => {
     const warden = startWarden();
-    for (const beat of [receipt, { outcome: "failed" }, receipt]) {
-      receipts.beat = beat;
+    for (const beat of [result, { outcome: "failed" }, result]) {
+      results.beat = beat;
       await warden.pass(20);
-      expect(standing()).toEqual([cause]);
+      expect(shown()).toEqual([cause]);
     }
-    receipts.beat = { outcome: "sent", workflow: "active" };
+    results.beat = { outcome: "sent", workflow: "active" };
     await warden.pass(20);
-    expect([standing(), sent.alert.length]).toEqual([[], 1]);
+    expect([shown(), sent.alert.length]).toEqual([[], 1]);
   });
 });
 
@@ -159,29 +159,29 @@ describe("a new pull request", () => {
       'The agent opened the pull request "Fix 2".',
       'The agent may have opened the pull request "Fix 4".',
     ]);
-    expect(standing()).toHaveLength(3);
+    expect(shown()).toHaveLength(3);
     vi.setSystemTime(Date.now() + 24 * 60 * MINUTE);
     await warden.pass(1);
-    expect(standing()).toEqual([]);
+    expect(shown()).toEqual([]);
   });
 
   it("is told only so often", async () => {
     for (let number = 1; number <= 200; number++) deliver(pullRequest(number));
     await startWarden().pass(1);
-    expect([standing().length, sent.alert.length]).toEqual([5, 50]);
+    expect([shown().length, sent.alert.length]).toEqual([5, 50]);
     expect(sent.alert.at(-1)).toContain("No more will be announced");
   });
 });
 
 describe("the webhook", () => {
   it("gets each alert once and in order, after an outage and a restart", async () => {
-    receipts.alert = { outcome: "failed", problem: "down" };
+    results.alert = { outcome: "failed", problem: "down" };
     const first = startWarden();
     for (const text of ["One", "Two", "One"]) first.alerts.raise({ cause: text, text, next: "Look." });
     await first.pass(30);
     const second = startWarden();
     await second.pass(1);
-    receipts.alert = { outcome: "sent" };
+    results.alert = { outcome: "sent" };
     await second.pass(6);
     await startWarden().pass(1);
     expect(sent.alert).toEqual([expect.stringMatching(/UTC\) One$/), expect.stringMatching(/UTC\) Two$/)]);

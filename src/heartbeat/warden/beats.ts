@@ -10,10 +10,10 @@ import {
   HEARTBEAT_RECORD,
   type HeartbeatRecord,
   heartbeatRecord,
-  type Receipt,
+  type SendResult,
 } from "../protocol.ts";
 import { deliveryReader, isDelivery, pullRequestAlert } from "./deliveries.ts";
-import { retryAfterMs, type SendErrand } from "./gate-request.ts";
+import { retryAfterMs, type SendViaGate } from "./gate-request.ts";
 
 const BEAT_EVERY_MS = 15 * 60_000;
 const SHORTEST_GAP_MS = 10_000;
@@ -21,7 +21,7 @@ const SHORTEST_GAP_MS = 10_000;
 const STOP_TAKES_MS = 10 * 60_000;
 const DAY_MS = 24 * 3600_000;
 /** A flood must neither fill `status` nor use up the webhook's quota. */
-const PULL_REQUEST_ALERTS = { standing: 5, aDay: 50 };
+const PULL_REQUEST_ALERTS = { shown: 5, aDay: 50 };
 
 const ACTIVE: BeatState[] = ["working", "waiting", "parked"];
 
@@ -32,13 +32,13 @@ type Parts = {
   /** `now` while a session runs. */
   lastSessionAt(now: string): string | undefined;
   alerts: Alerts;
-  send: SendErrand;
+  send: SendViaGate;
 };
 
 const isoNow = () => new Date().toISOString();
 
 /** Decides when to beat, and raises the alerts that come of what happens on GitHub. */
-export function createPulse({ folders, box, loopState, lastSessionAt, alerts, send }: Parts) {
+export function createBeats({ folders, box, loopState, lastSessionAt, alerts, send }: Parts) {
   const fresh: HeartbeatRecord = {
     format: 1,
     state: "no-task",
@@ -78,8 +78,8 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
       const isLast = pullRequests.length === PULL_REQUEST_ALERTS.aDay;
       alerts.raise(isLast ? { ...alert, text: `${alert.text} No more will be announced today.` } : alert);
     }
-    const standing = pullRequests.slice(-PULL_REQUEST_ALERTS.standing);
-    for (const one of [...before.pullRequests, ...pullRequests]) if (!standing.includes(one)) alerts.clear(one.cause);
+    const shown = pullRequests.slice(-PULL_REQUEST_ALERTS.shown);
+    for (const one of [...before.pullRequests, ...pullRequests]) if (!shown.includes(one)) alerts.clear(one.cause);
     record.change({
       pullRequests,
       readUntil: events.at(-1)?.time ?? before.readUntil,
@@ -87,7 +87,7 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
     });
   }
 
-  async function noteReceipt({ outcome, workflow }: Receipt): Promise<void> {
+  async function noteResult({ outcome, workflow }: SendResult): Promise<void> {
     const { name, repository = "" } = await box();
     if (outcome === "rejected") {
       const next = `Run \`walledbox login github --box ${shellWord(name)}\`.`;
@@ -102,7 +102,7 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
 
   const news = () => `${record.get().state} ${record.get().lastDeliveryAt}`;
 
-  async function publish(): Promise<Receipt> {
+  async function publish(): Promise<SendResult> {
     noteState();
     const { state, stateSince, activeSince, lastDeliveryAt, testAt } = record.get();
     const [time, told] = [isoNow(), news()];
@@ -116,8 +116,8 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
       lastDeliveryAt,
       testAt,
     };
-    const receipt: Receipt = (await box()).repository ? await send({ type: "beat", beat }) : { outcome: "off" };
-    const { outcome, problem = null, workflow = "unknown" } = receipt;
+    const result: SendResult = (await box()).repository ? await send({ type: "beat", beat }) : { outcome: "off" };
+    const { outcome, problem = null, workflow = "unknown" } = result;
     const failures = outcome === "failed" || outcome === "rejected" ? last.failures + 1 : 0;
     last = { atMs: Date.now(), failures, told: outcome === "sent" ? told : "" };
     record.change({
@@ -125,8 +125,8 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
       ...(outcome === "sent" && { lastBeatAt: time }),
       ...(workflow !== "unknown" && { workflow }),
     });
-    await noteReceipt(receipt);
-    return receipt;
+    await noteResult(result);
+    return result;
   }
 
   /** Beats take turns, so that an earlier one cannot land on top of a later one. */
@@ -144,12 +144,12 @@ export function createPulse({ folders, box, loopState, lastSessionAt, alerts, se
       // By the wall clock, which may have jumped either way while the machine slept.
       if (Math.abs(Date.now() - last.atMs) >= gapMs()) await beat();
     },
-    stopping(): Promise<Receipt> {
+    stopping(): Promise<SendResult> {
       stoppingUntilMs = Date.now() + STOP_TAKES_MS;
       noteDeliveries();
       return beat();
     },
-    test(): Promise<Receipt> {
+    test(): Promise<SendResult> {
       record.change({ testAt: isoNow() });
       return beat();
     },

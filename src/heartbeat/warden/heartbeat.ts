@@ -8,7 +8,7 @@ import type { LoopStatus } from "../../sessions/protocol.ts";
 import type { Warden } from "../../warden/context.ts";
 import { LAST_BEAT, TEST_ALERT, TOKEN_ACCOUNT } from "../protocol.ts";
 import { beatRepository } from "../settings.ts";
-import { createPulse } from "./beats.ts";
+import { createBeats } from "./beats.ts";
 import { askGateToSend } from "./gate-request.ts";
 
 const LOOK_EVERY_MS = 3000;
@@ -31,7 +31,7 @@ function lastSessionEnd(journal: Journal): () => string | undefined {
 
 export function startHeartbeat({ installed, journal, alerts, serve }: Warden, loopStatus: () => LoopStatus): void {
   const lastEnd = lastSessionEnd(journal);
-  const pulse = createPulse({
+  const beats = createBeats({
     folders: PATHS,
     async box() {
       const { name, walls } = await installed();
@@ -47,14 +47,14 @@ export function startHeartbeat({ installed, journal, alerts, serve }: Warden, lo
   void (async () => {
     for (;;) {
       await sleep(LOOK_EVERY_MS);
-      await pulse.tick().catch((error) => console.error(`The heartbeat failed: ${messageOf(error)}`));
+      await beats.tick().catch((error) => console.error(`The heartbeat failed: ${messageOf(error)}`));
     }
   })();
 
-  serve(LAST_BEAT, pulse.stopping);
+  serve(LAST_BEAT, beats.stopping);
   serve(TOKEN_ACCOUNT, askGateToSend);
   serve(TEST_ALERT, async () => {
-    const [beat, webhook] = await Promise.all([pulse.test(), askGateToSend(TEST_MESSAGE)]);
+    const [beat, webhook] = await Promise.all([beats.test(), askGateToSend(TEST_MESSAGE)]);
     return { beat, webhook };
   });
 }

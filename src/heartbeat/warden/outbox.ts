@@ -5,13 +5,13 @@ import type { Journal } from "../../journal/journal.ts";
 import type { Damage } from "../../lib/record.ts";
 import { openStateFile, printDamage } from "../../lib/state-file.ts";
 import { OUTBOX_RECORD, outboxRecord } from "../protocol.ts";
-import { askGateToSend, retryAfterMs, type SendErrand } from "./gate-request.ts";
+import { askGateToSend, retryAfterMs, type SendViaGate } from "./gate-request.ts";
 
 const MAX_WAITING = 100;
 const LATE_AFTER_MS = 10 * 60_000;
 
 /** Takes each alert to the webhook once, in order, and keeps it until the webhook has it. */
-export function openOutbox(folder: string, send: SendErrand, report = printDamage) {
+export function openOutbox(folder: string, send: SendViaGate, report = printDamage) {
   const record = openStateFile(outboxRecord, join(folder, OUTBOX_RECORD), { waiting: [], problem: null }, report);
   let isSending = false;
   let failures = 0;

@@ -32,7 +32,7 @@ function readMail(file: string): Mail[] {
   }
 }
 
-/** The box's letters wait here, through restarts, until the warden has stored them. */
+/** The box's messages wait here, through restarts, until the warden has stored them. */
 export function openMailQueue(folders: MailFolders) {
   const file = join(folders.ledger, "mail.json");
   const flag = join(folders.boxSockets, MESSAGE_FLAG);
@@ -45,8 +45,8 @@ export function openMailQueue(folders: MailFolders) {
     waiting = mail;
   }
 
-  function add(letters: Mail["letter"][]): void {
-    keep([...waiting, ...letters.map(asMail)]);
+  function add(messages: Mail["letter"][]): void {
+    keep([...waiting, ...messages.map(asMail)]);
   }
 
   function offer(messages: ExchangeRequest["messages"]): void {
@@ -57,13 +57,13 @@ export function openMailQueue(folders: MailFolders) {
   }
 
   return {
-    /** Gives the reason, if the letter is refused. */
-    send(letter: AgentMessage): string | undefined {
+    /** Gives the reason, if the message is refused. */
+    send(message: AgentMessage): string | undefined {
       const questions = openQuestions + waiting.filter((mail) => mail.letter.type === "ask").length;
-      if (letter.type === "ask" && questions >= MAX_OPEN_QUESTIONS)
+      if (message.type === "ask" && questions >= MAX_OPEN_QUESTIONS)
         return `The owner has ${MAX_OPEN_QUESTIONS} of your questions to answer already.`;
       if (waiting.length >= MAX_WAITING) return "Too many messages are waiting for the warden. Try again later.";
-      add([letter]);
+      add([message]);
       return undefined;
     },
     /** The owner's oldest messages, as many as one run of the hook has room for. */

@@ -2,14 +2,24 @@ import { commandFor } from "../../box/cli/open-box.ts";
 import { callWarden } from "../../box/control/warden-client.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { JOURNAL, readWardenRecord } from "../../journal/cli/read-journal.ts";
+import { readWardenRecord } from "../../journal/cli/read-journal.ts";
 import { Failure } from "../../lib/failure.ts";
 import { quotedLine } from "../../lib/plain-text.ts";
+import type { Walls } from "../../policy/schema.ts";
 import { LOOP } from "../../sessions/protocol.ts";
-import { ANSWER_PROPOSAL, type Proposal, proposalsRecord } from "../proposal.ts";
+import { ANSWER_PROPOSAL, PROPOSALS_FILE, type Proposal, proposalsRecord } from "../proposal.ts";
+import { assessProposal } from "../review.ts";
 
 export async function readProposals(engine: Engine, box: Box): Promise<Proposal[]> {
-  return (await readWardenRecord(engine, box.name, proposalsRecord, JOURNAL.proposals))?.proposals ?? [];
+  return (await readWardenRecord(engine, box.name, proposalsRecord, PROPOSALS_FILE))?.proposals ?? [];
+}
+
+/** Those that still wait for the owner, with what each would change. */
+export function openProposals(proposals: Proposal[], walls: Walls) {
+  return proposals.flatMap((proposal) => {
+    const assessment = assessProposal(proposal, walls);
+    return assessment.state === "open" ? [{ ...proposal, changes: assessment.changes }] : [];
+  });
 }
 
 export async function readProposal(engine: Engine, box: Box, id: string): Promise<Proposal> {

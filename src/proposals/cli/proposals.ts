@@ -8,13 +8,21 @@ import { quoted } from "../../journal/describe.ts";
 import { usageFailure } from "../../lib/failure.ts";
 import { shortened, shortTime } from "../../lib/plain-text.ts";
 import type { Proposal } from "../proposal.ts";
-import { type Standing, standingOf } from "../review.ts";
+import { type Assessment, assessProposal } from "../review.ts";
 import { answerProposal, readProposal, readProposals } from "./box-proposals.ts";
 
-function reportOf({ id, time, reason }: Proposal, standing: Standing) {
-  const open = standing.state === "open" ? standing : undefined;
-  const why = standing.state === "open" ? null : standing.why;
-  return { id, time, reason, state: standing.state, why, looser: open?.isLooser ?? null, changes: open?.changes ?? [] };
+function reportOf({ id, time, reason }: Proposal, assessment: Assessment) {
+  const open = assessment.state === "open" ? assessment : undefined;
+  const why = assessment.state === "open" ? null : assessment.why;
+  return {
+    id,
+    time,
+    reason,
+    state: assessment.state,
+    why,
+    looser: open?.isLooser ?? null,
+    changes: open?.changes ?? [],
+  };
 }
 
 type Report = ReturnType<typeof reportOf>;
@@ -44,7 +52,7 @@ async function proposals(id: string | undefined, options: BoxOptions & { decline
   if (options.decline && id === undefined) throw usageFailure("--decline needs the proposal's number.");
   const { engine, box } = await (options.decline ? openRunningBox(options, ["warden"]) : openBox(options));
   const { walls } = (await requirePrevious(engine, box.name)).installed;
-  const report = (proposal: Proposal) => reportOf(proposal, standingOf(proposal, walls));
+  const report = (proposal: Proposal) => reportOf(proposal, assessProposal(proposal, walls));
   if (id === undefined) {
     const reports = (await readProposals(engine, box)).map(report);
     return options.json ? sayJson({ proposals: reports }) : list(box.name, reports);

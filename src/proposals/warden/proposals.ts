@@ -1,25 +1,23 @@
 import { existsSync } from "node:fs";
-import { PATHS } from "../../box/paths.ts";
-import { journalFiles } from "../../journal/files.ts";
 import { openStateFile, setAsidePath } from "../../lib/state-file.ts";
 import type { Warden } from "../../warden/context.ts";
-import { ANSWER_PROPOSAL, type Proposal, proposalsRecord } from "../proposal.ts";
-import { standingOf } from "../review.ts";
+import { ANSWER_PROPOSAL, PROPOSALS_FILE, type Proposal, proposalsRecord } from "../proposal.ts";
+import { assessProposal } from "../review.ts";
 
 const MAX_KEPT = 20;
 const CAUSE = "proposal";
 
 /** Keeps the box's proposals for the owner. The warden never acts on one. */
 export async function startProposals({ installed, alerts, mailReaders, serve }: Warden): Promise<void> {
-  const path = journalFiles(PATHS.journal).proposals;
-  const stored = openStateFile(proposalsRecord, path, { proposals: [] }, alerts.reportDamage);
+  const stored = openStateFile(proposalsRecord, PROPOSALS_FILE, { proposals: [] }, alerts.reportDamage);
   let { proposals } = stored.get();
   // A number that the owner may have read before the list was lost must not come to mean another proposal.
-  const lastId = () => proposals.at(-1)?.id ?? (existsSync(setAsidePath(path)) ? Math.floor(Date.now() / 1000) : 0);
+  const lastId = () =>
+    proposals.at(-1)?.id ?? (existsSync(setAsidePath(PROPOSALS_FILE)) ? Math.floor(Date.now() / 1000) : 0);
 
   async function alertIfOpen(): Promise<void> {
     const { walls } = await installed();
-    if (!proposals.some((proposal) => standingOf(proposal, walls).state === "open")) return alerts.clear(CAUSE);
+    if (!proposals.some((proposal) => assessProposal(proposal, walls).state === "open")) return alerts.clear(CAUSE);
     alerts.raise({
       cause: CAUSE,
       text: "The agent proposes a change to its walls.",
