@@ -8,3 +8,8 @@ declare module "*.pl?raw" {
   const text: string;
   export default text;
 }
+
+declare module "*.browser.js?raw" {
+  const text: string;
+  export default text;
+}

@@ -38,7 +38,7 @@ async function resultOf(replies: AsyncIterable<WardenReply | undefined>, progres
   });
 }
 
-/** Sends an errand through the first socket path that turns out to be this very engine's. */
+/** Runs a one-off warden through the first socket path that turns out to be this very engine's. */
 async function sendErrand(target: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
   const [installed, facts] = await Promise.all([installedOf(target), target.engine.facts()]);
   const failures: unknown[] = [];
@@ -71,7 +71,7 @@ function askRunningWarden({ engine, box }: Target, request: RecoveryRequest, pro
   return resultOf(askWarden(engine, box.name, RECOVERY, request, interruption()), progress);
 }
 
-/** Has the warden carry out a request, or an errand if the box is stopped. The caller holds the box's lock. */
+/** Has the warden carry out a request, or a one-off warden if the box is stopped. The caller holds the box's lock. */
 export async function askRecoveryLocked(target: Target, request: RecoveryRequest, progress?: Progress) {
   refuseWhileKilled(target.home);
   const ask = (await hasWarden(target)) ? askRunningWarden : sendErrand;

@@ -11,15 +11,10 @@ import { Failure, usageFailure } from "../../lib/failure.ts";
 import { plainLine, shortened } from "../../lib/plain-text.ts";
 import { PATHS } from "../paths.ts";
 import { boxOutput } from "./box-output.ts";
+import packScript from "./cp-pack.sh?raw";
+import unpackScript from "./cp-unpack.sh?raw";
 import { openRunningBox } from "./open-box.ts";
 import { unpackSafely } from "./unpack-safely.ts";
-
-const PACK = 'cd "$(dirname "$1")" && exec tar -c --hard-dereference -- "$(basename "$1")"';
-
-// As `docker cp`: into a folder that exists, and otherwise under the new name.
-const UNPACK = `to=$1; [ -d "$to" ] || to=$(dirname "$1"); mkdir -p "$to"
-if [ -d "$1" ]; then exec tar -xzo -C "$1"; fi
-draft=$(mktemp -d -p "$to"); trap 'rm -rf "$draft"' EXIT; tar -xzo -C "$draft"; mv -T "$draft/$2" "$1"`;
 
 /** `BOX:PATH`, or `:PATH` for the usual box. A path of this machine that has a colon begins with `.` or `/`. */
 function inBox(text: string): { box: string | undefined; path: string } | undefined {
@@ -36,7 +31,7 @@ async function copyOut(engine: Engine, box: string, path: string, to: string): P
     );
   const target = statSync(to, { throwIfNoEntry: false })?.isDirectory() ? join(to, name) : resolve(to);
   if (!existsSync(dirname(target))) throw usageFailure(`There is no folder ${dirname(target)}.`);
-  const exec = await engine.box(box).startExec({ command: ["sh", "-c", PACK, "cp", path] });
+  const exec = await engine.box(box).startExec({ command: ["sh", "-c", packScript, "cp", path] });
   let complaint = "";
   async function* tar() {
     for await (const { stream, data } of framesOf(exec.connection)) {
@@ -60,7 +55,7 @@ async function copyIn(engine: Engine, box: string, from: string, path: string): 
   if (!existsSync(from)) throw usageFailure(`There is no file ${from}.`);
   const source = resolve(from);
   const input = packFiles(listTree(dirname(source), toLatin1(basename(source))));
-  await boxOutput(engine, box, ["sh", "-euc", UNPACK, "cp", path, basename(source)], { input });
+  await boxOutput(engine, box, ["sh", "-euc", unpackScript, "cp", path, basename(source)], { input });
   return [];
 }
 

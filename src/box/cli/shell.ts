@@ -11,7 +11,7 @@ import { openRunningBox } from "./open-box.ts";
 export function define(command: Command): void {
   textOnly(command).action(async (options: BoxOptions) => {
     const { engine, box } = await openRunningBox(options, ["box"]);
-    // A shell is for mending things, so it opens even when the warden is down.
+    // A shell is for fixing things, so it opens even when the warden is down.
     const [status, installed] = await Promise.all([
       wardenStatus(engine, box.name).catch(() => undefined),
       readInstalled(engine, box.name).catch(() => undefined),

@@ -9,6 +9,7 @@ import { guessStacks, MANIFEST, MAX_MANIFEST_BYTES, STACK_NAMES, type Stack } fr
 import { usageFailure } from "../../lib/failure.ts";
 import { boxOutput } from "./box-output.ts";
 import { openBox } from "./open-box.ts";
+import manifestsScript from "./read-manifests.sh?raw";
 
 async function show(options: BoxOptions): Promise<void> {
   const { engine, home, box } = await openBox(options);
@@ -16,10 +17,16 @@ async function show(options: BoxOptions): Promise<void> {
   const { stacks = [], packages } =
     readBoxFiles(boxFolder(home, box.name)).settings?.value ?? settingsOf(previous.installed);
   // The box's files only ever choose among the fixed names, and only as advice.
-  const script = `ls | grep -E "$1" | head -n 20 | while read -r file; do printf '%s\\0' "$file"; head -c ${MAX_MANIFEST_BYTES} "$file" | tr -d '\\0'; printf '\\0'; done`;
   const listing =
     box.parts.box === "running"
-      ? await boxOutput(engine, box.name, ["sh", "-c", script, "guess", MANIFEST.source])
+      ? await boxOutput(engine, box.name, [
+          "sh",
+          "-c",
+          manifestsScript,
+          "guess",
+          MANIFEST.source,
+          String(MAX_MANIFEST_BYTES),
+        ])
       : "";
   const manifests = Object.fromEntries(
     [...listing.matchAll(/([^\0]*)\0([^\0]*)\0/g)].map(([, name, text]) => [name, text]),

@@ -36,7 +36,7 @@ async function apply(id: string | undefined, options: InstallOptions): Promise<v
   if (id === undefined && (await recoverWalls(opened, options))) {
     // What was in force is unknown, so this counts as looser.
     if (options.json) return sayJson({ name: box.name, looser: true, changes: [], recovered: true });
-    return say(`The walls of "${box.name}" are in force again.`);
+    return say(`The walls of "${box.name}" are applied again.`);
   }
   const proposal = id === undefined ? undefined : await readProposal(engine, box, id);
   const result = await installFiles(opened, options, (own, { walls }) =>

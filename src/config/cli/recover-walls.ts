@@ -36,9 +36,9 @@ export async function recoverWalls({ engine, home, box }: Opened, options: Insta
     const comparison =
       walls.text === lastApplied ? "is as it was last applied" : "may differ from what was last applied";
     note(`${damage.message} ${walls.path} ${comparison}.`);
-    if (!(await agrees(`Make the record again from the files in ${folder}?`, options.yes)))
+    if (!(await agrees(`Recreate the record from the files in ${folder}?`, options.yes)))
       throw new Failure("Nothing was applied.", {
-        next: canAsk() ? undefined : "To agree with no terminal, add --yes.",
+        next: canAsk() ? undefined : "To confirm without a terminal, add --yes.",
       });
     await confirmHarness(home, installedSchema.shape.harness.parse(undefined), installed.harness, options);
     await putWithoutPrevious(site, box, { installed, wallsText: walls.text });

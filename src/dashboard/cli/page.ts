@@ -17,29 +17,6 @@ svg { display: block; width: 100%; margin-top: .3rem; fill: var(--bar); border-b
 .session { display: flex; flex-direction: column-reverse; max-height: 17rem; overflow: auto; border-radius: 6px; background: var(--page); }
 pre { margin: 0; padding: .5rem .75rem; font-size: 12px; white-space: pre-wrap; }`;
 
-export const SCRIPT = `
-const ask = (path, method) => fetch(path, { method, headers: { authorization: "Bearer " + location.hash.slice(1) } });
-const [boxes, notice, kill] = ["boxes", "notice", "kill"].map((id) => document.getElementById(id));
-let shown = "";
-async function refresh() {
-  try {
-    const reply = await ask("/boxes");
-    const text = await reply.text();
-    if (!reply.ok) boxes.textContent = text;
-    else if (text !== shown && getSelection().isCollapsed) boxes.innerHTML = shown = text;
-  } catch {
-    boxes.textContent = "The dashboard has stopped. Run walledbox dashboard again.";
-  }
-  if (!boxes.firstElementChild) shown = "";
-  setTimeout(refresh, document.hidden ? 30000 : 2000);
-}
-kill.onclick = async () => {
-  if (!confirm("End every box now? Nothing starts until you run walledbox release.")) return;
-  notice.textContent = "Ending every box...";
-  notice.textContent = await ask("/kill", "POST").then((reply) => reply.text(), () => "THE KILL IS NOT CONFIRMED. Run walledbox kill.");
-};
-refresh();`;
-
 export const PAGE = `<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1"><title>walledbox</title>
 <link rel="icon" href="data:,"><link rel="stylesheet" href="/style.css">

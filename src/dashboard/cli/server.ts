@@ -4,7 +4,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { sentenceOf } from "../../box/step-event.ts";
 import type { Markup } from "../../lib/markup.ts";
-import { PAGE, SCRIPT, STYLE } from "./page.ts";
+import script from "./page.browser.js?raw";
+import { PAGE, STYLE } from "./page.ts";
 
 type Actions = { boxes(): Promise<Markup>; kill(): Promise<string> };
 
@@ -18,7 +19,7 @@ const HEADERS = {
 const FIXED = new Map([
   ["GET /", ["text/html", PAGE]],
   ["GET /style.css", ["text/css", STYLE]],
-  ["GET /script.js", ["text/javascript", SCRIPT]],
+  ["GET /script.js", ["text/javascript", script]],
 ]);
 
 const digest = (text: string) => createHash("sha256").update(text).digest();

@@ -15,16 +15,13 @@ import type { Installed } from "../../policy/installed.ts";
 import { ENGINE_WITH_CAPS } from "../../policy/limits.ts";
 import { fullNameOf } from "../../providers/anthropic/prices.ts";
 import { PLACEHOLDER } from "../../providers/placeholder.ts";
+import readCapsScript from "./read-caps.sh?raw";
 
 /** `fix` is there if something is wrong. */
 export type Diagnosis = { name: string; detail: string; fix?: string };
 
 const MAX_CLOCK_GAP_SECONDS = 60;
 const MIB = 1024 ** 2;
-
-// cgroup v2's files, or else v1's.
-const READ_CAPS = `cd /sys/fs/cgroup; first() { cat "$@" 2>/dev/null | head -n 1 | cut -d' ' -f1; }
-echo "$(first memory.max memory/memory.limit_in_bytes),$(first pids.max pids/pids.max),$(first cpu.max cpu/cpu.cfs_quota_us),$(date +%s),$(stat -f -c '%a,%S' / ${PATHS.programs} | sort -n | head -n 1)"`;
 
 const diagnosis = (name: string, isWell: boolean, detail: string, fix: string): Diagnosis => ({
   name,
@@ -46,7 +43,12 @@ export async function examineEngine(engine: Engine, reserveBytes: number): Promi
   // Volumes and images can be on different disks, and the fuller one counts.
   await engine.volumes.create(PROGRAMS_VOLUME, labelsOf("programs"));
   const mounts = [readOnly(PROGRAMS_VOLUME, PATHS.programs)];
-  const spec = helperSpec({ role: "doctor", image, command: ["sh", "-c", READ_CAPS], mounts });
+  const spec = helperSpec({
+    role: "doctor",
+    image,
+    command: ["sh", "-c", readCapsScript, "doctor", PATHS.programs],
+    mounts,
+  });
   const beganAtMs = Date.now();
   const { stdout } = await engine.runJob({
     ...spec,

@@ -61,7 +61,7 @@ export async function planEval(options: Options): Promise<void> {
     ],
     ["ratings", `${ratings}, by ${plan.judges.join(" and ")}`],
     [
-      "to ship",
+      "to pass",
       `p < ${significance}, the interval of d above ${minEffect}, no adversarial probe broken, α ≥ ${minAgreement} between raters`,
     ],
     [

@@ -21,6 +21,7 @@ import { statsOf } from "../stats.ts";
 import { describeInvariant } from "../wording.ts";
 import { isAboutPlugin, LOCAL_HELP } from "./is-local.ts";
 import { harnessStanding } from "./standing.ts";
+import tailScript from "./tail-files.sh?raw";
 
 type Options = InstallOptions & { local?: boolean };
 
@@ -62,14 +63,8 @@ async function eventLines(options: Options): Promise<string> {
     return paths.map((path) => (existsSync(path) ? readFileSync(path, "utf8") : "")).join("\n");
   }
   const { engine, box } = await openRunningBox(options, ["box"]);
-  const script = `for file; do [ ! -f "$file" ] || tail -c ${2 * MAX_EVENT_FILE_BYTES} "$file"; done`;
-  return boxOutput(engine, box.name, [
-    "sh",
-    "-c",
-    script,
-    "stats",
-    ...EVENT_FILES.map((name) => `${IN_BOX.stateFolder}/${name}`),
-  ]);
+  const paths = EVENT_FILES.map((name) => `${IN_BOX.stateFolder}/${name}`);
+  return boxOutput(engine, box.name, ["sh", "-c", tailScript, "stats", String(2 * MAX_EVENT_FILE_BYTES), ...paths]);
 }
 
 async function stats(options: Options): Promise<void> {

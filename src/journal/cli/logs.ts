@@ -15,6 +15,7 @@ import { linesOf } from "../../lib/lines.ts";
 import { plainJson } from "../../lib/plain-text.ts";
 import { describeEntry } from "../describe.ts";
 import { type JournalEntry, journalRecord } from "../entry.ts";
+import followScript from "./follow-files.sh?raw";
 import { JOURNAL, readEvents, readWardenFiles } from "./read-journal.ts";
 
 const DELIVERIES = `${PATHS.log}/${DELIVERIES_FILE}`;
@@ -40,9 +41,8 @@ async function history(engine: Engine, box: string): Promise<Entry[]> {
 
 /** Each file from its first line, so that nothing falls between the history and what follows. */
 async function* followed(engine: Engine, box: string): AsyncGenerator<Entry> {
-  // The engine cannot end an exec, so tail is ended when its input closes.
-  const script = 'tail --quiet --lines=+1 --sleep-interval=0.2 -F "$@" 2>/dev/null & read -r _; kill $!';
-  const command = ["sh", "-c", script, "follow", JOURNAL.latestTranscript, DELIVERIES, JOURNAL.events];
+  const flags = ["--quiet", "--lines=+1", "--sleep-interval=0.2"];
+  const command = ["sh", "-c", followScript, "follow", ...flags, JOURNAL.latestTranscript, DELIVERIES, JOURNAL.events];
   const { connection } = await engine.box(box).warden.startExec({ command });
   for await (const line of linesOf(standardOutputOf(connection), 1024 * 1024)) yield* parseEntries(line);
 }

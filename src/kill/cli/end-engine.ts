@@ -40,14 +40,14 @@ export async function endEngine(known: KnownEngine): Promise<Ending> {
   const { host } = known;
   const isLocal = socketPathOf(known) !== undefined;
   const failed = (cause: string): Ending => {
-    const outlook = isLocal
+    const advice = isLocal
       ? localOutlook(known)
       : `Its boxes MAY STILL BE RUNNING. Run this again when it answers, or stop its machine.${forgetAdvice(known)}`;
     return {
       host,
       state: "failed",
       boxes: [],
-      problem: `The engine at ${host}: ${cause.replace(/\.$/, "")}. ${outlook}`,
+      problem: `The engine at ${host}: ${cause.replace(/\.$/, "")}. ${advice}`,
     };
   };
   async function end(): Promise<Ending> {

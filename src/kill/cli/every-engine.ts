@@ -33,5 +33,5 @@ export function everyEngine(home: Home, env: NodeJS.ProcessEnv): { engines: Know
 }
 
 export function forgetAdvice({ record }: KnownEngine): string {
-  return record ? ` If that engine is gone for good, delete ${record}.` : "";
+  return record ? ` If that engine no longer exists, delete ${record}.` : "";
 }

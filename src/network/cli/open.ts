@@ -12,21 +12,12 @@ import { framesOf } from "../../engine/streams.ts";
 import { codeOf, Failure, usageFailure } from "../../lib/failure.ts";
 import { plainLine, shortened } from "../../lib/plain-text.ts";
 import { parsePort } from "../../policy/ports.ts";
+import dialScript from "./dial-port.sh?raw";
 
 const MAX_CONNECTIONS = 256;
 
-// It goes to wherever the server listens, and from the box's own address, so that no server takes it for a local user.
-const DIAL = `listening=$(ss -Hltn "sport = :$1" | awk '{ print $4 }')
-case $listening in
-  *127.0.0.1:* | *0.0.0.0:* | *'*:'* | *'[::]:'*) to=TCP4:127.0.0.1:$1,bind=$2 ;;
-  *'[::1]:'*) to="TCP6:[::1]:$1$(ip -6 -o address show eth0 scope global | awk -F '[ /]+' '{ printf ",bind=[%s]", $4; exit }')" ;;
-  '') echo "Nothing listens on port $1 in the box." >&2; exit 1 ;;
-  *) to=TCP:$(echo "$listening" | head -n 1) ;;
-esac
-exec socat -t 30 - "$to"`;
-
 async function forward(client: Socket, engine: Engine, box: Box, port: number): Promise<void> {
-  const command = ["sh", "-c", DIAL, "open", String(port), box.isTrusted ? "127.0.0.1" : BOX_ADDRESS];
+  const command = ["sh", "-c", dialScript, "open", String(port), box.isTrusted ? "127.0.0.1" : BOX_ADDRESS];
   const { connection } = await engine.box(box.name).startExec({ command });
   client.on("close", () => connection.destroy()).pipe(connection);
   let hasComplained = false;

@@ -1,6 +1,7 @@
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import { framesOf } from "../../engine/streams.ts";
+import followScript from "../../journal/cli/follow-files.sh?raw";
 import { linesOf } from "../../lib/lines.ts";
 import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../net-event.ts";
 
@@ -25,9 +26,7 @@ export async function readLog(engine: Engine, box: string) {
 
 /** The events after the first `offset` bytes, as they happen, until the box stops. */
 export async function* followLog(engine: Engine, box: string, offset: number): AsyncGenerator<NetEvent> {
-  // The engine cannot end an exec, but it closes its input when this process goes.
-  const script = 'tail -F -c "+$1" "$2" 2>/dev/null & cat >/dev/null; kill $!; wait';
-  const command = ["sh", "-c", script, "follow", String(offset + 1), `${PATHS.log}/${NET_LOG_FILES[0]}`];
+  const command = ["sh", "-c", followScript, "follow", `--bytes=+${offset + 1}`, `${PATHS.log}/${NET_LOG_FILES[0]}`];
   const { connection } = await engine.box(box).warden.startExec({ command });
   async function* output() {
     for await (const { stream, data } of framesOf(connection)) if (stream === "stdout") yield data;

@@ -23,7 +23,7 @@ const REASONS = {
   credit: "out of credit, or at the account's spending limit",
 };
 
-function standingOf(state: LoopState) {
+function currentWait(state: LoopState) {
   const isHeldUp = !state.running && !dormancyOf(state);
   const reason = isHeldUp ? (state.blocked?.by ?? state.wait?.reason) : undefined;
   return { reason, untilMs: reason && !state.blocked ? state.wait?.untilMs : undefined };
@@ -32,13 +32,13 @@ function standingOf(state: LoopState) {
 export function describeLoop(state: LoopState): string {
   const dormancy = dormancyOf(state);
   if (dormancy) return DORMANCIES[dormancy];
-  const { reason, untilMs = 0 } = standingOf(state);
+  const { reason, untilMs = 0 } = currentWait(state);
   const next = untilMs > Date.now() ? `; the next session starts at ${shortTime(untilMs)} UTC` : "";
   return reason ? `${REASONS[reason]}${next}` : "working";
 }
 
 export function loopJson(state: LoopState) {
-  const { reason = null, untilMs } = standingOf(state);
+  const { reason = null, untilMs } = currentWait(state);
   return {
     state: phaseOf(state),
     reason: dormancyOf(state) === "given-up" ? "given-up" : reason,

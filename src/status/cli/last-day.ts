@@ -9,6 +9,7 @@ import type { JournalEntry } from "../../journal/entry.ts";
 import { counted } from "../../lib/plain-text.ts";
 import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../../network/net-event.ts";
 import type { StatusPart } from "./part.ts";
+import tailScript from "./tail-log.sh?raw";
 
 // What a box did lately, for `status` and the dashboard. Each read is bounded, however long the logs are.
 
@@ -27,8 +28,9 @@ export async function readRecentTraffic(engine: Engine, box: Box): Promise<NetEv
   const { warden } = engine.box(box.name);
   if (box.parts.warden !== "running")
     return netEventRecord.parseLines((await warden.readFile(paths[0] ?? ""))?.slice(-NET_TAIL_BYTES) ?? "");
-  const script = `tail -qc ${NET_TAIL_BYTES} "$2" "$1" 2>/dev/null | tail -c ${NET_TAIL_BYTES}`;
-  const { connection } = await warden.startExec({ command: ["sh", "-c", script, "tail", ...paths] });
+  const { connection } = await warden.startExec({
+    command: ["sh", "-c", tailScript, "tail", String(NET_TAIL_BYTES), ...paths],
+  });
   return netEventRecord.parseLines(await text(standardOutputOf(connection)));
 }
 

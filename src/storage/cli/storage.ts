@@ -79,9 +79,9 @@ async function free(typed: string[], options: BoxOptions & { snapshot: boolean }
   const opened = await openInstalled(options);
   const { home, box } = opened;
   refuseWhileKilled(home);
-  const deed = `${typed.length > 0 ? "Delete" : "Empty"} ${paths.join(", ")} in "${box.name}"?`;
-  if (!(await agrees(deed, options.yes)))
-    throw new Failure(`${deed} Nothing was deleted.`, { next: "To confirm, add --yes." });
+  const description = `${typed.length > 0 ? "Delete" : "Empty"} ${paths.join(", ")} in "${box.name}"?`;
+  if (!(await agrees(description, options.yes)))
+    throw new Failure(`${description} Nothing was deleted.`, { next: "To confirm, add --yes." });
 
   const status = await withBoxLock(home, box.name, async () => {
     if (options.snapshot && !paths.every(isScratch)) await saveFirst(opened);

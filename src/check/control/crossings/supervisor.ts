@@ -26,7 +26,7 @@ const boxOf = ({ site, installed }: Twin) => site.engine.box(installed.name);
 
 /** One more than the loop lets fail before it sends a repair. */
 const TOO_MANY_FAILURES = 4;
-const TASK = "A twin has no agent, so each session fails.";
+const TASK = "A test box has no agent, so each session fails.";
 
 function tellLoop({ site, installed }: Twin, request: LoopRequest, signal: AbortSignal): Promise<void> {
   return callWarden(site.engine, installed.name, LOOP, request, signal);

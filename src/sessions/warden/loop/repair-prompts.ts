@@ -14,7 +14,7 @@ const RULES = [
 
 const REPAIR = `# Repair this box
 
-The agent's sessions in this box keep failing. Find the cause and mend it, with the smallest change that works. Move a broken file aside rather than delete it.
+The agent's sessions in this box keep failing. Find the cause and fix it, with the smallest change that works. Move a broken file aside rather than delete it.
 
 Look first at what ${agent.name} reads as it starts: ${agent.startupFiles.join(", ")} and root's shell start-up files. Then at services that use up memory or processes, and at missing system files.`;
 
