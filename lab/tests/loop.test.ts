@@ -56,6 +56,7 @@ test("the agent ends each process in its box, itself last", async () => {
   const sessions = await survive("kills", `${others}; kill -9 $PPID $$`);
   expect(sessions.map(({ outcome }) => outcome)).toEqual(["failed", "success"]);
   expect(sessions[0].commits).toMatchObject([{ subject: "before kills" }]);
+  expect(sessions[0].summary).toContain("Its exit code was 137");
   await waitFor("the service", () => sh("curl -fsS localhost:8080 && walledbox service remove web"));
 });
 

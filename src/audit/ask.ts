@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { shortened } from "../lib/plain-text.ts";
-import type { Assignment, Workshop } from "./environment.ts";
+import type { Assignment, RunContext } from "./environment.ts";
 
 const ASKS = 3;
 
@@ -8,18 +8,18 @@ export type Answered<T> = { value: T; problem?: undefined } | { value?: undefine
 
 /** Has an agent answer in the schema's shape. A malformed answer is asked for again, and then reported. */
 export function ask<T>(
-  shop: Workshop,
+  context: RunContext,
   key: string,
   schema: z.ZodType<T>,
   assignment: () => Promise<Omit<Assignment, "shape">>,
 ) {
   const { $schema: _, ...shape } = z.toJSONSchema(schema, { io: "input" });
-  return shop.once(key, async (): Promise<Answered<T>> => {
+  return context.once(key, async (): Promise<Answered<T>> => {
     let problem = "";
     for (let turn = 0; turn < ASKS; turn++) {
       const work = await assignment();
       const again = problem && `\n\n# An earlier answer could not be used\n\n${problem}`;
-      const result = await shop.session({ ...work, shape, prompt: `${work.prompt}${again}` });
+      const result = await context.session({ ...work, shape, prompt: `${work.prompt}${again}` });
       const parsed = "answer" in result ? schema.safeParse(result.answer) : undefined;
       if (parsed?.success) return { value: parsed.data };
       problem = shortened(

@@ -1,8 +1,8 @@
 import { describeEvidence } from "./claims.ts";
-import type { Workshop } from "./environment.ts";
+import type { RunContext } from "./environment.ts";
 import type { Filing } from "./file-issues.ts";
 import { inline } from "./markdown.ts";
-import type { AuditOrder, RunReport } from "./protocol.ts";
+import type { AuditSpec, RunReport } from "./protocol.ts";
 import { funnelOf, type Judged } from "./verdicts.ts";
 
 export type Findings = {
@@ -23,7 +23,7 @@ const HEADINGS = {
   unreviewed: "Not reviewed",
 };
 
-export function auditReport(shop: Workshop, models: AuditOrder["models"], findings: Findings): RunReport {
+export function auditReport(context: RunContext, models: AuditSpec["models"], findings: Findings): RunReport {
   const { commit, claims, summary, criticism, failedStages, issues } = findings;
   const funnel = funnelOf(claims);
   const counts = `${funnel.raised} raised, ${funnel.duplicates} duplicates, ${funnel.refuted} refuted, ${funnel.taste} cut as taste, ${funnel.accepted} accepted`;
@@ -36,8 +36,8 @@ export function auditReport(shop: Workshop, models: AuditOrder["models"], findin
   const list = (title: string, lines: string[]) =>
     lines.length > 0 ? [`## ${title}`, lines.map((line) => `- ${inline(line)}`).join("\n")] : [];
   const markdown = [
-    `# Audit ${shop.id}`,
-    `Commit ${commit}. Claims: ${counts}. Cost: $${shop.costUsd().toFixed(2)}. Evidence is checked by code; every other ruling is model-labelled.`,
+    `# Audit ${context.id}`,
+    `Commit ${commit}. Claims: ${counts}. Cost: $${context.costUsd().toFixed(2)}. Evidence is checked by code; every other ruling is model-labelled.`,
     inline(summary),
     ...list(
       "Stages that failed",

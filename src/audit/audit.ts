@@ -4,17 +4,20 @@ import { ask } from "./ask.ts";
 import { type AuditTask, auditPrompt } from "./audit-prompts.ts";
 import { auditReport, type Findings } from "./audit-report.ts";
 import { type Claim, claimsSchema, type RaisedClaim } from "./claims.ts";
-import { commitOf, guestCopy, type Plan, removeGuestCopies, type Workshop } from "./environment.ts";
+import { commitOf, guestCopy, type Plan, type RunContext, removeGuestCopies } from "./environment.ts";
 import { checkEvidence } from "./evidence.ts";
 import { earlierIssues, fileIssues } from "./file-issues.ts";
-import type { AuditOrder, AuditStage } from "./protocol.ts";
-import { decideFates, type Ruling, rulingsOn } from "./verdicts.ts";
+import type { AuditSpec, AuditStage } from "./protocol.ts";
+import { decideClaims, type Ruling, rulingsOn } from "./verdicts.ts";
 
 const notes = z.array(z.string().max(1000)).max(30);
 const prose = z.string().max(6000);
 
-export async function planAudit(shop: Workshop, { models, focus, fileIssues: isFiling }: AuditOrder): Promise<Plan> {
-  const commit = await shop.once("commit", () => commitOf(shop, "HEAD"));
+export async function planAudit(
+  context: RunContext,
+  { models, focus, fileIssues: isFiling }: AuditSpec,
+): Promise<Plan> {
+  const commit = await context.once("commit", () => commitOf(context, "HEAD"));
   const findings: Findings = { commit, claims: [], summary: "", criticism: [], failedStages: [], issues: [] };
   const raised: Record<string, Omit<Claim, "id">[]> = { hypotheses: [], research: [], deepen: [], landscape: [] };
   const claims = () =>
@@ -34,10 +37,10 @@ export async function planAudit(shop: Workshop, { models, focus, fileIssues: isF
     take: (answer: T | undefined) => unknown,
   ): Step {
     const run: Step["run"] = async ({ onOutput }) => {
-      const { value, problem } = await ask(shop, outline.id, shape(), async () => ({
+      const { value, problem } = await ask(context, outline.id, shape(), async () => ({
         title: `Audit: ${outline.title}`,
         model: models[by],
-        folder: await guestCopy(shop, outline.id, commit),
+        folder: await guestCopy(context, outline.id, commit),
         prompt: auditPrompt(task, focus, await data()),
         asGuest: true,
         onOutput,
@@ -51,14 +54,14 @@ export async function planAudit(shop: Workshop, { models, focus, fileIssues: isF
 
   const raise = (id: string) => async (answer: { claims: RaisedClaim[] } | undefined) => {
     for (const [index, claim] of (answer?.claims ?? []).entries()) {
-      const fault = await shop.once(`evidence ${id} ${index}`, () => checkEvidence(shop, commit, claim));
+      const fault = await context.once(`evidence ${id} ${index}`, () => checkEvidence(context, commit, claim));
       raised[id]?.push({ ...claim, stage: id, fault });
     }
   };
   const withClaims = () => z.object({ claims: claimsSchema });
   const issues = () =>
-    shop.once("earlier issues", async () =>
-      (await earlierIssues(shop)).map(({ number, title }) => ({ id: `#${number}`, title })),
+    context.once("earlier issues", async () =>
+      (await earlierIssues(context)).map(({ number, title }) => ({ id: `#${number}`, title })),
     );
 
   const critics = (["critic-1", "critic-2"] as const).map((id, index) =>
@@ -75,8 +78,8 @@ export async function planAudit(shop: Workshop, { models, focus, fileIssues: isF
 
   const finish: Step["run"] = async () => {
     const accepted = findings.claims.filter(({ fate }) => fate === "accepted");
-    if (isFiling) findings.issues = await shop.once("issues", () => fileIssues(shop, accepted, commit));
-    await removeGuestCopies(shop);
+    if (isFiling) findings.issues = await context.once("issues", () => fileIssues(context, accepted, commit));
+    await removeGuestCopies(context);
     return undefined;
   };
 
@@ -135,7 +138,7 @@ export async function planAudit(shop: Workshop, { models, focus, fileIssues: isF
       }),
       async (answer) => {
         findings.summary = answer?.summary ?? "";
-        findings.claims = decideFates(
+        findings.claims = decideClaims(
           claims(),
           byCritic,
           answer?.rulings ?? [],
@@ -145,5 +148,5 @@ export async function planAudit(shop: Workshop, { models, focus, fileIssues: isF
     ),
     { id: "finish", title: isFiling ? "File the issues" : "Clear up", needs: ["reconcile"], run: finish },
   ];
-  return { steps, report: () => auditReport(shop, models, findings) };
+  return { steps, report: () => auditReport(context, models, findings) };
 }

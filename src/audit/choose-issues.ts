@@ -1,7 +1,7 @@
 import { BOX_MARK } from "../forges/github/write.ts";
 import type { Caps } from "../policy/limits.ts";
 import type { Issue } from "./github.ts";
-import type { FiledIssue, WaveOrder } from "./protocol.ts";
+import type { FiledIssue, WaveSpec } from "./protocol.ts";
 
 export type Chosen = Pick<Issue, "number" | "title" | "body">;
 export type Choice = { taken: Chosen[]; left: { number: number; reason: string }[] };
@@ -9,22 +9,22 @@ export type Choice = { taken: Chosen[]; left: { number: number; reason: string }
 const TRUSTED = ["OWNER", "MEMBER", "COLLABORATOR"];
 const MAX_ISSUES = 100;
 
-function wantedNumbers(order: WaveOrder, open: Issue[], filed: FiledIssue[]): Set<number> {
+function wantedNumbers(spec: WaveSpec, open: Issue[], filed: FiledIssue[]): Set<number> {
   return new Set([
-    ...order.numbers,
+    ...spec.numbers,
     ...open
-      .filter(({ labels }) => labels.some((label) => label.toLowerCase() === order.label?.toLowerCase()))
+      .filter(({ labels }) => labels.some((label) => label.toLowerCase() === spec.label?.toLowerCase()))
       .map(({ number }) => number),
-    ...filed.filter(({ audits }) => audits.includes(order.audit ?? "")).map(({ number }) => number),
+    ...filed.filter(({ audits }) => audits.includes(spec.audit ?? "")).map(({ number }) => number),
   ]);
 }
 
 const isKnownAuthor = ({ association }: Issue) => TRUSTED.includes(association ?? "");
 
 /** The authors whose rights must be looked up: GitHub shows a private member of an organisation as a stranger. */
-export function authorsInDoubt(order: WaveOrder, open: Issue[], filed: FiledIssue[]): string[] {
-  if (order.anyAuthor) return [];
-  const wanted = wantedNumbers(order, open, filed);
+export function authorsInDoubt(spec: WaveSpec, open: Issue[], filed: FiledIssue[]): string[] {
+  if (spec.anyAuthor) return [];
+  const wanted = wantedNumbers(spec, open, filed);
   for (const { number } of filed) wanted.delete(number);
   const doubtful = open.filter((issue) => wanted.has(issue.number) && !isKnownAuthor(issue));
   return [...new Set(doubtful.flatMap(({ author }) => author ?? []))];
@@ -35,20 +35,20 @@ export function authorsInDoubt(order: WaveOrder, open: Issue[], filed: FiledIssu
  * the box can forge an audit's mark, and can edit an issue. `writers` are accounts that may push to the repository.
  */
 export function chooseIssues(
-  order: WaveOrder,
+  spec: WaveSpec,
   open: Issue[],
   filed: FiledIssue[],
   branches: string[],
   writers: string[],
 ): Choice {
   const choice: Choice = { taken: [], left: [] };
-  for (const number of wantedNumbers(order, open, filed)) {
+  for (const number of wantedNumbers(spec, open, filed)) {
     const [issue, audited] = [
       open.find((each) => each.number === number),
       filed.find((each) => each.number === number),
     ];
     const leave = (reason: string) => choice.left.push({ number, reason });
-    const isVouchedFor = audited !== undefined || order.anyAuthor;
+    const isVouchedFor = audited !== undefined || spec.anyAuthor;
     if (!issue) leave("there is no such open issue");
     else if (branches.some((branch) => branch.startsWith(`wave/issue-${number}-`)))
       leave("an earlier wave's pull request for it is still open");

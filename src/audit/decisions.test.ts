@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { BOX_MARK } from "../forges/github/write.ts";
 import { agentsAtOnce, chooseIssues } from "./choose-issues.ts";
 import { fenced, inline } from "./markdown.ts";
-import { decideFates } from "./verdicts.ts";
+import { decideClaims } from "./verdicts.ts";
 
 const claim = (id, fault = null) => ({
   id,
@@ -14,7 +14,7 @@ const claim = (id, fault = null) => ({
   evidence: [{ type: "quote", file: "a", quote: id }],
 });
 const ruling = (id, fate, duplicateOf?) => ({ id, fate, duplicateOf, reason: "" });
-const fates = (claims, critics, final) => decideFates(claims, critics, final, ["#7"]).map(({ fate }) => fate);
+const fates = (claims, critics, final) => decideClaims(claims, critics, final, ["#7"]).map(({ fate }) => fate);
 
 test("failed evidence refutes, and the orchestrator cannot accept what every critic turned down", () => {
   const accepted = ["C1", "C2", "C3"].map((id) => ruling(id, "accepted"));

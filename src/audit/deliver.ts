@@ -1,6 +1,6 @@
 import { PATHS } from "../box/paths.ts";
-import { bash, output, SLOW, type Workshop } from "./environment.ts";
-import type { Fix, Ground } from "./fix-issue.ts";
+import { bash, output, type RunContext, SLOW } from "./environment.ts";
+import type { Fix, WaveSetup } from "./fix-issue.ts";
 import { listPullRequests, openOnGithub } from "./github.ts";
 import { fenced, inline } from "./markdown.ts";
 import push from "./scripts/push.sh?raw";
@@ -10,11 +10,11 @@ export type Passed = Extract<Fix, { passed: true }>;
 export type Conflict = { issues: [number, number]; branches: [string, string]; files: string[] };
 
 /** Each pair of changes that git cannot merge. No branch or file is touched. */
-export async function conflictsAmong(shop: Workshop, fixes: Passed[]): Promise<Conflict[]> {
+export async function conflictsAmong(context: RunContext, fixes: Passed[]): Promise<Conflict[]> {
   const conflicts: Conflict[] = [];
   for (const [index, one] of fixes.entries()) {
     for (const other of fixes.slice(index + 1)) {
-      const { code, stdout } = await shop.exec(bash(tryMerge, PATHS.workspace, one.commit, other.commit));
+      const { code, stdout } = await context.exec(bash(tryMerge, PATHS.workspace, one.commit, other.commit));
       const files = code === 1 && stdout ? stdout.trim().split("\n").slice(0, 20) : ["some way that git cannot name"];
       if (code !== 0) conflicts.push({ issues: [one.issue, other.issue], branches: [one.branch, other.branch], files });
     }
@@ -37,24 +37,27 @@ function bodyOf(fix: Passed, testCommand: string, conflicts: Conflict[]): string
   ].join("\n\n");
 }
 
-export async function pushCommit(shop: Workshop, { commit, branch }: Pick<Passed, "commit" | "branch">): Promise<void> {
-  const url = `https://github.com/${shop.repository}.git`;
-  await output(shop, `push ${branch}`, bash(push, PATHS.workspace, url, commit, branch), SLOW);
+export async function pushCommit(
+  context: RunContext,
+  { commit, branch }: Pick<Passed, "commit" | "branch">,
+): Promise<void> {
+  const url = `https://github.com/${context.repository}.git`;
+  await output(context, `push ${branch}`, bash(push, PATHS.workspace, url, commit, branch), SLOW);
 }
 
 /** Pushes the commit that was tested and reviewed, and opens its pull request unless that is there already. */
 export async function openPullRequest(
-  { shop, testCommand }: Ground,
+  { context, testCommand }: WaveSetup,
   fix: Passed,
   into: string,
   conflicts: Conflict[],
 ): Promise<number> {
   // This comes first because it waits out a rate limit, during which the gate could not judge the push.
-  const earlier = (await listPullRequests(shop, "all")).find(({ branch }) => branch === fix.branch);
-  await pushCommit(shop, fix);
+  const earlier = (await listPullRequests(context, "all")).find(({ branch }) => branch === fix.branch);
+  await pushCommit(context, fix);
   return (
     earlier?.number ??
-    openOnGithub(shop, "pulls", {
+    openOnGithub(context, "pulls", {
       title: fix.title,
       head: fix.branch,
       base: into,

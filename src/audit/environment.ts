@@ -8,7 +8,7 @@ import type { Caps } from "../policy/limits.ts";
 import type { FiledIssue, RunReport } from "./protocol.ts";
 import guestCopyScript from "./scripts/guest-copy.sh?raw";
 
-export type Said = Output & { code: number };
+export type CommandResult = Output & { code: number };
 
 export type CommandOptions = {
   input?: string;
@@ -43,13 +43,13 @@ export type Assignment = {
   onOutput(text: string): void;
 };
 
-/** All that an audit or a wave does to the world. What throws here is no fault of an agent's, and is tried again. */
-export type Workshop = {
+/** All that an audit or a wave does outside its own memory. What throws here is no fault of an agent's, and is tried again. */
+export type RunContext = {
   id: string;
   /** `OWNER/NAME`, if the box has a repository on GitHub. */
   repository: string | undefined;
   caps: Caps;
-  exec(command: string[], options?: CommandOptions): Promise<Said>;
+  exec(command: string[], options?: CommandOptions): Promise<CommandResult>;
   /** Ends early if the run is stopped. A `reason` is shown to the owner meanwhile. */
   wait(ms: number, reason?: string): Promise<void>;
   /** One session. It waits out limits, the spending cap and a missing login. */
@@ -68,7 +68,7 @@ export type Plan = { steps: Step[]; report(): RunReport };
 export class CommandFailure extends Failure {}
 
 /** The whole output of a command that succeeded. Otherwise throws. */
-export function requireOutput(what: string, { code, stdout, stderr, isCut }: Said): string {
+export function requireOutput(what: string, { code, stdout, stderr, isCut }: CommandResult): string {
   if (code !== 0)
     throw new CommandFailure(`Could not ${what} (exit ${code}).`, { output: shortened(stderr || stdout, 2000) });
   if (isCut) throw new CommandFailure(`Could not ${what}: the answer is longer than ${MAX_STDOUT_MIB} MiB.`);
@@ -76,32 +76,36 @@ export function requireOutput(what: string, { code, stdout, stderr, isCut }: Sai
 }
 
 /** The output of a command that must succeed. */
-export async function output(shop: Workshop, what: string, command: string[], options?: CommandOptions) {
-  return requireOutput(what, await shop.exec(command, options));
+export async function output(context: RunContext, what: string, command: string[], options?: CommandOptions) {
+  return requireOutput(what, await context.exec(command, options));
 }
 
-export function endOf({ stdout, stderr }: Said, length = 3000): string {
+export function endOf({ stdout, stderr }: CommandResult, length = 3000): string {
   return `${stdout}${stderr}`.trim().slice(-length);
 }
 
 export const RUN_FOLDER = "/var/lib/walledbox/runs";
 
 /** A clone at `commit` that belongs to the guest, with no remote. Gives its folder. */
-export async function guestCopy(shop: Workshop, name: string, commit: string): Promise<string> {
-  const folder = `/tmp/walledbox-${shop.id}/${name}`;
+export async function guestCopy(context: RunContext, name: string, commit: string): Promise<string> {
+  const folder = `/tmp/walledbox-${context.id}/${name}`;
   const command = bash(guestCopyScript, PATHS.workspace, folder, commit, String(GUEST_ID));
-  await output(shop, "copy the repository", command, SLOW);
+  await output(context, "copy the repository", command, SLOW);
   return folder;
 }
 
-export async function removeGuestCopies(shop: Workshop): Promise<void> {
-  await shop.exec(["rm", "-rf", `/tmp/walledbox-${shop.id}`]);
+export async function removeGuestCopies(context: RunContext): Promise<void> {
+  await context.exec(["rm", "-rf", `/tmp/walledbox-${context.id}`]);
 }
 
-export async function commitOf(shop: Workshop, revision: string, folder: string = PATHS.workspace): Promise<string> {
+export async function commitOf(
+  context: RunContext,
+  revision: string,
+  folder: string = PATHS.workspace,
+): Promise<string> {
   const command = ["git", "-C", folder, "rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`];
   return z
     .string()
     .regex(/^[0-9a-f]{40,64}$/)
-    .parse((await output(shop, `find the commit ${revision}`, command)).trim());
+    .parse((await output(context, `find the commit ${revision}`, command)).trim());
 }

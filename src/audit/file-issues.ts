@@ -1,6 +1,6 @@
 import { plainLine } from "../lib/plain-text.ts";
 import { describeEvidence, keysOf, squeezed } from "./claims.ts";
-import type { Workshop } from "./environment.ts";
+import type { RunContext } from "./environment.ts";
 import { listIssues, openOnGithub } from "./github.ts";
 import { inline } from "./markdown.ts";
 import type { FiledIssue } from "./protocol.ts";
@@ -11,18 +11,18 @@ export type Filing = { claim: string; number: number; isNew: boolean };
 const MARK = /<!-- walledbox-audit ([0-9a-f ]+) -->/;
 
 /** What audits filed before. GitHub is asked too, since a warden may have ended before it noted an issue. */
-export async function earlierIssues(shop: Workshop): Promise<Pick<FiledIssue, "number" | "title" | "keys">[]> {
-  const onGithub = shop.repository ? await listIssues(shop, "all") : [];
+export async function earlierIssues(context: RunContext): Promise<Pick<FiledIssue, "number" | "title" | "keys">[]> {
+  const onGithub = context.repository ? await listIssues(context, "all") : [];
   const marked = onGithub.flatMap(({ number, title, body }) => {
     const keys = MARK.exec(body)?.[1]?.split(" ");
     return keys ? [{ number, title, keys }] : [];
   });
-  const own = ownIssues(shop);
+  const own = ownIssues(context);
   return [...own, ...marked.filter(({ number }) => !own.some((issue) => issue.number === number))];
 }
 
-export const ownIssues = (shop: Workshop) =>
-  shop.filed().filter(({ repository }) => repository === (shop.repository ?? null));
+export const ownIssues = (context: RunContext) =>
+  context.filed().filter(({ repository }) => repository === (context.repository ?? null));
 
 function bodyOf(claim: Judged, commit: string): string {
   return [
@@ -35,20 +35,20 @@ function bodyOf(claim: Judged, commit: string): string {
 }
 
 /** Files each claim that no audit has filed yet, on GitHub or else in the local list. */
-export async function fileIssues(shop: Workshop, claims: Judged[], commit: string): Promise<Filing[]> {
-  const earlier = await earlierIssues(shop);
+export async function fileIssues(context: RunContext, claims: Judged[], commit: string): Promise<Filing[]> {
+  const earlier = await earlierIssues(context);
   const filings: Filing[] = [];
   for (const claim of claims) {
     const [keys, title, body] = [keysOf(claim), plainLine(squeezed(claim.title)), bodyOf(claim, commit)];
     const known = earlier.find((issue) => issue.keys.some((key) => keys.includes(key)));
     const number =
       known?.number ??
-      (shop.repository ? await openOnGithub(shop, "issues", { title, body }) : ownIssues(shop).length + 1);
-    const noted = ownIssues(shop).find((issue) => issue.number === number);
-    const audits = [...new Set([...(noted?.audits ?? []), shop.id])];
-    const issue = { number, title, body, keys, repository: shop.repository ?? null, ...noted, audits };
-    shop.saveFiled([...shop.filed().filter((other) => other !== noted), issue]);
-    filings.push({ claim: claim.id, number, isNew: audits[0] === shop.id });
+      (context.repository ? await openOnGithub(context, "issues", { title, body }) : ownIssues(context).length + 1);
+    const noted = ownIssues(context).find((issue) => issue.number === number);
+    const audits = [...new Set([...(noted?.audits ?? []), context.id])];
+    const issue = { number, title, body, keys, repository: context.repository ?? null, ...noted, audits };
+    context.saveFiled([...context.filed().filter((other) => other !== noted), issue]);
+    filings.push({ claim: claim.id, number, isNew: audits[0] === context.id });
   }
   return filings;
 }

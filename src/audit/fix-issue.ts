@@ -2,25 +2,25 @@ import * as z from "zod";
 import { PATHS } from "../box/paths.ts";
 import { ask } from "./ask.ts";
 import type { Chosen } from "./choose-issues.ts";
-import { bash, commitOf, endOf, guestCopy, output, RUN_FOLDER, SLOW, type Workshop } from "./environment.ts";
+import { bash, commitOf, endOf, guestCopy, output, RUN_FOLDER, type RunContext, SLOW } from "./environment.ts";
 import { asData } from "./markdown.ts";
-import type { WaveOrder } from "./protocol.ts";
+import type { WaveSpec } from "./protocol.ts";
 import commitRest from "./scripts/commit-rest.sh?raw";
 import makeWorktree from "./scripts/make-worktree.sh?raw";
 import runLine from "./scripts/run-line.sh?raw";
 
-export type Ground = { shop: Workshop; order: WaveOrder; base: string; testCommand: string };
+export type WaveSetup = { context: RunContext; spec: WaveSpec; base: string; testCommand: string };
 
 export type Fix = { issue: number; title: string; branch: string; tries: number } & (
   | { passed: true; commit: string; summary: string; testOutput: string; review: string }
   | { passed: false; reason: string }
 );
 
-export const branchOf = (shop: Workshop, issue: number) => `wave/issue-${issue}-${shop.id.slice(-4)}`;
+export const branchOf = (context: RunContext, issue: number) => `wave/issue-${issue}-${context.id.slice(-4)}`;
 
 const TESTS_WITHIN_SECONDS = 3600;
 
-function developerPrompt({ testCommand }: Ground, { number, title, body }: Chosen, feedback: string): string {
+function developerPrompt({ testCommand }: WaveSetup, { number, title, body }: Chosen, feedback: string): string {
   return [
     `# Resolve issue ${number}`,
     `This folder is your own worktree, on your own branch. Other agents work beside you, so stay in it, and leave ${PATHS.workspace} alone. Make the smallest change that resolves the issue, with a test that fails without it, and commit. Do not push or open a pull request.`,
@@ -31,7 +31,7 @@ function developerPrompt({ testCommand }: Ground, { number, title, body }: Chose
   ].join("\n\n");
 }
 
-function criticPrompt({ base, testCommand }: Ground, { number, title, body }: Chosen): string {
+function criticPrompt({ base, testCommand }: WaveSetup, { number, title, body }: Chosen): string {
   return [
     `# Review the change for issue ${number}`,
     `Read \`git diff ${base} HEAD\` and the code around it. \`${testCommand}\` has passed. Approve unless the change leaves the issue unresolved, does harm, holds what the issue did not need, or passes only because a test or the test command was weakened. An objection needs a file and the harm that follows.`,
@@ -40,23 +40,23 @@ function criticPrompt({ base, testCommand }: Ground, { number, title, body }: Ch
 }
 
 /** Has a developer work on an issue until its change passes the tests and the critic, or the tries run out. */
-export async function fixIssue(ground: Ground, issue: Chosen, onOutput: (text: string) => void): Promise<Fix> {
-  const { shop, order, base, testCommand } = ground;
+export async function fixIssue(setup: WaveSetup, issue: Chosen, onOutput: (text: string) => void): Promise<Fix> {
+  const { context, spec, base, testCommand } = setup;
   const { number, title } = issue;
-  const branch = branchOf(shop, number);
-  const folder = `${RUN_FOLDER}/${shop.id}/${number}`;
+  const branch = branchOf(context, number);
+  const folder = `${RUN_FOLDER}/${context.id}/${number}`;
   const outline = { issue: number, title, branch };
-  await output(shop, "make a worktree", bash(makeWorktree, PATHS.workspace, folder, branch, base), SLOW);
-  const git = (...args: string[]) => shop.exec(["git", "-C", folder, ...args]);
+  await output(context, "make a worktree", bash(makeWorktree, PATHS.workspace, folder, branch, base), SLOW);
+  const git = (...args: string[]) => context.exec(["git", "-C", folder, ...args]);
 
   async function commitWork(): Promise<{ commit: string } | { problem: string }> {
-    const committed = await shop.exec(bash(commitRest, folder, branch, `Resolve issue ${number}`));
+    const committed = await context.exec(bash(commitRest, folder, branch, `Resolve issue ${number}`));
     if (committed.code !== 0) return { problem: `The work could not be committed:\n${endOf(committed)}` };
     if ((await git("merge-base", "--is-ancestor", base, "HEAD")).code !== 0)
       return { problem: `The branch must build on ${base}.` };
     return (await git("diff", "--quiet", base, "HEAD")).code === 0
       ? { problem: "Nothing was changed." }
-      : { commit: await commitOf(shop, "HEAD", folder) };
+      : { commit: await commitOf(context, "HEAD", folder) };
   }
 
   async function test(commit: string): Promise<{ commit: string; testOutput: string } | { problem: string }> {
@@ -66,47 +66,48 @@ export async function fixIssue(ground: Ground, issue: Chosen, onOutput: (text: s
     const cleaned = await clean();
     if (cleaned.code !== 0) return { problem: `The worktree could not be put back to the commit:\n${endOf(cleaned)}` };
     onOutput(`running ${testCommand}\n`);
-    const said = await shop.exec(bash(runLine, folder, "CI=true", testCommand), {
+    const result = await context.exec(bash(runLine, folder, "CI=true", testCommand), {
       withinSeconds: TESTS_WITHIN_SECONDS,
     });
     await clean();
-    return said.code === 0
-      ? { commit, testOutput: endOf(said) }
-      : { problem: `The tests failed (exit ${said.code}):\n${endOf(said)}` };
+    return result.code === 0
+      ? { commit, testOutput: endOf(result) }
+      : { problem: `The tests failed (exit ${result.code}):\n${endOf(result)}` };
   }
 
   let reason = "";
-  for (let tries = 1; tries <= order.tries; tries++) {
+  for (let tries = 1; tries <= spec.tries; tries++) {
     const key = `${number} try ${tries}`;
     const work = await ask(
-      shop,
+      context,
       `${key} developer`,
       z.object({ summary: z.string().max(3000).describe("What you changed, and why.") }),
       async () => ({
         title: `Issue ${number}, try ${tries}: ${title}`,
-        model: order.model,
+        model: spec.model,
         folder,
-        prompt: developerPrompt(ground, issue, reason),
+        prompt: developerPrompt(setup, issue, reason),
         asGuest: false,
         onOutput,
       }),
     );
     if (!work.value) return { ...outline, tries, passed: false, reason: work.problem };
-    const committed = await shop.once(`${key} commit`, commitWork);
-    const tested = "problem" in committed ? committed : await shop.once(`${key} tests`, () => test(committed.commit));
+    const committed = await context.once(`${key} commit`, commitWork);
+    const tested =
+      "problem" in committed ? committed : await context.once(`${key} tests`, () => test(committed.commit));
     if ("problem" in tested) {
       reason = tested.problem;
       continue;
     }
     const review = await ask(
-      shop,
+      context,
       `${key} critic`,
       z.object({ approve: z.boolean(), reason: z.string().min(1).max(3000) }),
       async () => ({
         title: `Review for issue ${number}, try ${tries}`,
-        model: order.criticModel,
-        folder: await guestCopy(shop, `review-${number}`, tested.commit),
-        prompt: criticPrompt(ground, issue),
+        model: spec.criticModel,
+        folder: await guestCopy(context, `review-${number}`, tested.commit),
+        prompt: criticPrompt(setup, issue),
         asGuest: true,
         onOutput,
       }),
@@ -116,5 +117,5 @@ export async function fixIssue(ground: Ground, issue: Chosen, onOutput: (text: s
       return { ...outline, ...tested, tries, passed: true, summary: work.value.summary, review: review.value.reason };
     reason = `The critic turned it down: ${review.value.reason}`;
   }
-  return { ...outline, tries: order.tries, passed: false, reason };
+  return { ...outline, tries: spec.tries, passed: false, reason };
 }

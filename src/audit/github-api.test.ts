@@ -12,23 +12,23 @@ const LIMITED = reply(403, { message: "You have exceeded a secondary rate limit.
 /** A box whose `gh` gives these replies in turn, and the last for good. */
 function boxSaying(...replies) {
   const waitsMs = [];
-  const shop = {
+  const context = {
     repository: "acme/kit",
     exec: async () => (replies.length > 1 ? replies.shift() : replies[0]),
     wait: async (ms) => void waitsMs.push(ms),
   };
-  return { shop, waitsMs };
+  return { context, waitsMs };
 }
 
 test("a write waits a second, and then as long as a rate limit says", async () => {
-  const { shop, waitsMs } = boxSaying(reply(429, {}, "Retry-After: 7\r\n"), reply(201, { number: 3 }));
-  expect(await openOnGithub(shop, "issues", {})).toBe(3);
+  const { context, waitsMs } = boxSaying(reply(429, {}, "Retry-After: 7\r\n"), reply(201, { number: 3 }));
+  expect(await openOnGithub(context, "issues", {})).toBe(3);
   expect(waitsMs).toEqual([1000, 7000]);
 });
 
 test("a limit that lasts doubles the wait, fails in the end, and is not taken for a missing right", async () => {
-  const { shop, waitsMs } = boxSaying(LIMITED);
-  await expect(canPush(shop, "ada")).rejects.toThrow("rate limit still held");
+  const { context, waitsMs } = boxSaying(LIMITED);
+  await expect(canPush(context, "ada")).rejects.toThrow("rate limit still held");
   expect(waitsMs.map((ms) => ms / 60_000)).toEqual([1, 2, 4, 8, 16, 32]);
 });
 
@@ -37,7 +37,7 @@ test.each([
   [reply(200, { permission: "read" }), false],
   [reply(403, { message: "Must have push access to view collaborator permission." }), false],
 ])("only GitHub's word shows that an account may push (%#)", async (said, expected) => {
-  expect(await canPush(boxSaying(said).shop, "ada")).toBe(expected);
+  expect(await canPush(boxSaying(said).context, "ada")).toBe(expected);
 });
 
 test.each([
@@ -45,5 +45,5 @@ test.each([
   [{ ...reply(200, { permission: "admin" }), isCut: true }, "longer than 8 MiB"],
   [{ ...reply(200, {}), stdout: "nonsense" }, "cannot be read"],
 ])("an answer that is not whole is a failure that says so (%#)", async (said, message) => {
-  await expect(canPush(boxSaying(said).shop, "ada")).rejects.toThrow(message);
+  await expect(canPush(boxSaying(said).context, "ada")).rejects.toThrow(message);
 });

@@ -4,7 +4,7 @@ import { type GithubReply, LONGEST_RATE_LIMIT_MS, rateLimitWaitMs } from "../for
 import { doubledMs } from "../lib/backoff.ts";
 import { jsonOf } from "../lib/lines.ts";
 import { shortTime } from "../lib/plain-text.ts";
-import { CommandFailure, requireOutput, type Workshop } from "./environment.ts";
+import { CommandFailure, type RunContext, requireOutput } from "./environment.ts";
 
 // GitHub as a run sees it: through the box's `gh`, and so through the gate's rules.
 
@@ -34,18 +34,21 @@ function parseReply(text: string): GithubReply {
 }
 
 /** One request. It waits out a rate limit, which is safe for a write too: GitHub did not carry that one out. */
-export async function callGithub<T>(shop: Workshop, { path, filter, schema, fields, onStatus }: Call<T>): Promise<T> {
-  const target = `repos/${shop.repository}${path}`;
+export async function callGithub<T>(
+  context: RunContext,
+  { path, filter, schema, fields, onStatus }: Call<T>,
+): Promise<T> {
+  const target = `repos/${context.repository}${path}`;
   const args = [target, "--include", "--jq", filter, ...(fields ? ["--input", "-"] : [])];
-  if (fields) await shop.wait(BEFORE_WRITE_MS);
+  if (fields) await context.wait(BEFORE_WRITE_MS);
   for (let waits = 0; ; waits++) {
-    const said = await shop.exec([`${PATHS.bin}/gh`, "api", ...args], { input: fields && JSON.stringify(fields) });
-    const reply = parseReply(said.stdout);
+    const result = await context.exec([`${PATHS.bin}/gh`, "api", ...args], { input: fields && JSON.stringify(fields) });
+    const reply = parseReply(result.stdout);
     const statedMs = rateLimitWaitMs(reply, Date.now());
     if (statedMs === undefined) {
       const expected = onStatus?.[reply.status];
       if (expected !== undefined) return expected;
-      requireOutput(`ask GitHub for ${target}`, said);
+      requireOutput(`ask GitHub for ${target}`, result);
       const parsed = schema.safeParse(reply.json);
       if (parsed.success) return parsed.data;
       throw new CommandFailure(`GitHub's answer for ${target} cannot be read.`, {
@@ -58,6 +61,6 @@ export async function callGithub<T>(shop: Workshop, { path, filter, schema, fiel
       });
     }
     const waitMs = doubledMs(statedMs, waits, LONGEST_RATE_LIMIT_MS);
-    await shop.wait(waitMs, `GitHub's rate limit to pass, until ${shortTime(Date.now() + waitMs)} UTC`);
+    await context.wait(waitMs, `GitHub's rate limit to pass, until ${shortTime(Date.now() + waitMs)} UTC`);
   }
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { Failure } from "../lib/failure.ts";
-import type { Workshop } from "./environment.ts";
+import type { RunContext } from "./environment.ts";
 import { callGithub } from "./github-api.ts";
 
 const MAX_PAGES = 100;
@@ -20,10 +20,10 @@ const issueSchema = z.object({
 });
 export type Issue = z.output<typeof issueSchema>;
 
-async function pages<T>(shop: Workshop, path: string, fields: string, schema: z.ZodType<T>): Promise<T[]> {
+async function pages<T>(context: RunContext, path: string, fields: string, schema: z.ZodType<T>): Promise<T[]> {
   const all: T[] = [];
   for (let page = 1; page <= MAX_PAGES; page++) {
-    const items = await callGithub(shop, {
+    const items = await callGithub(context, {
       path: `${path}&per_page=100&page=${page}`,
       filter: `map(${fields})`,
       schema: z.array(schema).max(100),
@@ -31,30 +31,30 @@ async function pages<T>(shop: Workshop, path: string, fields: string, schema: z.
     all.push(...items);
     if (items.length < 100) return all;
   }
-  throw new Failure(`${shop.repository} has more than ${MAX_PAGES * 100} entries under ${path}.`);
+  throw new Failure(`${context.repository} has more than ${MAX_PAGES * 100} entries under ${path}.`);
 }
 
-export async function listIssues(shop: Workshop, state: "open" | "all"): Promise<Issue[]> {
-  return (await pages(shop, `/issues?state=${state}`, FIELDS, issueSchema)).filter(({ isPull }) => !isPull);
+export async function listIssues(context: RunContext, state: "open" | "all"): Promise<Issue[]> {
+  return (await pages(context, `/issues?state=${state}`, FIELDS, issueSchema)).filter(({ isPull }) => !isPull);
 }
 
-export function listPullRequests(shop: Workshop, state: "open" | "all") {
+export function listPullRequests(context: RunContext, state: "open" | "all") {
   return pages(
-    shop,
+    context,
     `/pulls?state=${state}`,
     "{number, branch: (.head.ref? // .head)}",
     z.object({ number: z.int(), branch: z.string() }),
   );
 }
 
-export async function defaultBranch(shop: Workshop): Promise<string> {
+export async function defaultBranch(context: RunContext): Promise<string> {
   const schema = z.object({ default_branch: z.string() });
-  return (await callGithub(shop, { path: "", filter: "{default_branch}", schema })).default_branch;
+  return (await callGithub(context, { path: "", filter: "{default_branch}", schema })).default_branch;
 }
 
 /** Whether GitHub confirms that an account may push. The right to read shows nothing: on a public repository all have it. */
-export function canPush(shop: Workshop, account: string): Promise<boolean> {
-  return callGithub(shop, {
+export function canPush(context: RunContext, account: string): Promise<boolean> {
+  return callGithub(context, {
     path: `/collaborators/${encodeURIComponent(account)}/permission`,
     filter: "{permission}",
     schema: z.object({ permission: z.string() }).transform(({ permission }) => ["admin", "write"].includes(permission)),
@@ -63,7 +63,7 @@ export function canPush(shop: Workshop, account: string): Promise<boolean> {
 }
 
 /** Gives the number of the new issue or pull request. */
-export async function openOnGithub(shop: Workshop, kind: "issues" | "pulls", fields: object): Promise<number> {
+export async function openOnGithub(context: RunContext, kind: "issues" | "pulls", fields: object): Promise<number> {
   const schema = z.object({ number: z.int() });
-  return (await callGithub(shop, { path: `/${kind}`, filter: "{number}", schema, fields })).number;
+  return (await callGithub(context, { path: `/${kind}`, filter: "{number}", schema, fields })).number;
 }

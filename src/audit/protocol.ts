@@ -3,20 +3,20 @@ import { stepEventSchema } from "../box/step-event.ts";
 import { defineRecord } from "../lib/record.ts";
 import { defineMethod, NOTHING } from "../lib/rpc.ts";
 
-// An audit or a wave: what the owner orders, and what the warden keeps of it.
+// An audit or a wave: what the owner asks for, and what the warden keeps of it.
 
 export const AUDIT_STAGES = ["orchestrator", "researcher", "landscape", "critic-1", "critic-2"] as const;
 export type AuditStage = (typeof AUDIT_STAGES)[number];
 
-const auditOrderSchema = z.object({
+const auditSpecSchema = z.object({
   kind: z.literal("audit"),
   models: z.record(z.enum(AUDIT_STAGES), z.string()),
   focus: z.string(),
   fileIssues: z.boolean(),
 });
-export type AuditOrder = z.output<typeof auditOrderSchema>;
+export type AuditSpec = z.output<typeof auditSpecSchema>;
 
-const waveOrderSchema = z.object({
+const waveSpecSchema = z.object({
   kind: z.literal("wave"),
   numbers: z.array(z.int()),
   label: z.string().optional(),
@@ -28,15 +28,15 @@ const waveOrderSchema = z.object({
   model: z.string(),
   criticModel: z.string(),
 });
-export type WaveOrder = z.output<typeof waveOrderSchema>;
+export type WaveSpec = z.output<typeof waveSpecSchema>;
 
-const orderSchema = z.discriminatedUnion("kind", [auditOrderSchema, waveOrderSchema]);
-export type RunOrder = z.output<typeof orderSchema>;
+const specSchema = z.discriminatedUnion("kind", [auditSpecSchema, waveSpecSchema]);
+export type RunSpec = z.output<typeof specSchema>;
 
 const runSchema = z.object({
   format: z.literal(1),
   id: z.string(),
-  order: orderSchema,
+  order: specSchema,
   startedAt: z.string(),
   state: z.enum(["running", "done", "failed", "cancelled"]),
   problem: z.string().optional(),
@@ -60,7 +60,7 @@ const runSchema = z.object({
 export type Run = z.output<typeof runSchema>;
 export type RunReport = NonNullable<Run["report"]>;
 
-export const START_RUN = defineMethod("runs", z.object({ type: z.literal("start"), order: orderSchema }), z.string());
+export const START_RUN = defineMethod("runs", z.object({ type: z.literal("start"), order: specSchema }), z.string());
 /** Sends `result` replies in the shape of `progressSchema` until the run has ended. */
 export const WATCH_RUN = defineMethod("runs", z.object({ type: z.literal("watch"), id: z.string() }), NOTHING);
 export const CANCEL_RUN = defineMethod("runs", z.object({ type: z.literal("cancel") }), NOTHING);

@@ -24,12 +24,12 @@ export type Judged = Claim & {
   reason: string;
   critics: Ruling[];
 };
-type Fate = Pick<Judged, "fate" | "by" | "reason">;
+type Decision = Pick<Judged, "fate" | "by" | "reason">;
 
-function byModels(critics: Ruling[], final: Ruling | undefined, isOriginal: (id: string) => boolean): Fate {
+function byModels(critics: Ruling[], final: Ruling | undefined, isOriginal: (id: string) => boolean): Decision {
   // A claim is not given up as the twin of one that is not there.
   const stands = (ruling: Ruling) => ruling.fate !== "duplicate" || isOriginal(ruling.duplicateOf ?? "");
-  const fateOf = ({ fate, duplicateOf, reason }: Ruling) => ({
+  const toDecision = ({ fate, duplicateOf, reason }: Ruling) => ({
     fate,
     reason: fate === "duplicate" ? `The same as ${duplicateOf}. ${reason}` : reason,
   });
@@ -37,12 +37,12 @@ function byModels(critics: Ruling[], final: Ruling | undefined, isOriginal: (id:
   if (!first) return { fate: "unreviewed", by: "code", reason: "No critic answered." };
   const objections = critics.filter((ruling) => ruling.fate !== "accepted" && stands(ruling));
   const isOverruled = final?.fate === "accepted" && objections.length === critics.length;
-  if (final && stands(final) && !isOverruled) return { ...fateOf(final), by: "orchestrator" };
-  return { ...fateOf(objections[0] ?? { ...first, fate: "accepted" }), by: "critics" };
+  if (final && stands(final) && !isOverruled) return { ...toDecision(final), by: "orchestrator" };
+  return { ...toDecision(objections[0] ?? { ...first, fate: "accepted" }), by: "critics" };
 }
 
 /** Failed evidence refutes a claim whatever any model says, and nothing is accepted that every critic turned down. */
-export function decideFates(claims: Claim[], byCritic: Ruling[][], final: Ruling[], issues: string[]): Judged[] {
+export function decideClaims(claims: Claim[], byCritic: Ruling[][], final: Ruling[], issues: string[]): Judged[] {
   const judged: Judged[] = [];
   for (const claim of claims) {
     const critics = byCritic.flatMap((rulings) => rulings.find(({ id }) => id === claim.id) ?? []);
@@ -57,7 +57,7 @@ export function decideFates(claims: Claim[], byCritic: Ruling[][], final: Ruling
         );
     const isOriginal = (id: string) =>
       issues.includes(id) || isLater(id) || held.some((other) => other.id === id && other.fate !== "duplicate");
-    const fate: Fate =
+    const fate: Decision =
       claim.fault !== null
         ? { fate: "refuted", by: "evidence", reason: `Its evidence fails: ${claim.fault}.` }
         : twin

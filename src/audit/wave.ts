@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { PATHS } from "../box/paths.ts";
 import { sentenceOf } from "../box/step-event.ts";
 import type { Step } from "../box/step-graph.ts";
@@ -12,27 +13,27 @@ import {
   output,
   type Plan,
   RUN_FOLDER,
+  type RunContext,
   removeGuestCopies,
   SLOW,
-  type Workshop,
 } from "./environment.ts";
 import { ownIssues } from "./file-issues.ts";
 import { branchOf, type Fix, fixIssue } from "./fix-issue.ts";
 import { canPush, defaultBranch, type Issue, listIssues, listPullRequests } from "./github.ts";
 import { fenced, inline } from "./markdown.ts";
-import type { RunReport, WaveOrder } from "./protocol.ts";
+import type { RunReport, WaveSpec } from "./protocol.ts";
 import guessTests from "./scripts/guess-tests.sh?raw";
 
-async function survey(shop: Workshop, order: WaveOrder) {
-  const filed = ownIssues(shop);
+async function survey(context: RunContext, spec: WaveSpec) {
+  const filed = ownIssues(context);
   const local = filed.map(
     (issue): Issue => ({ ...issue, state: "open", author: null, association: null, labels: [], isPull: false }),
   );
-  const open = shop.repository ? await listIssues(shop, "open") : local;
-  const branches = shop.repository ? (await listPullRequests(shop, "open")).map(({ branch }) => branch) : [];
+  const open = context.repository ? await listIssues(context, "open") : local;
+  const branches = context.repository ? (await listPullRequests(context, "open")).map(({ branch }) => branch) : [];
   const writers: string[] = [];
-  for (const author of authorsInDoubt(order, open, filed)) if (await canPush(shop, author)) writers.push(author);
-  const choice = chooseIssues(order, open, filed, branches, writers);
+  for (const author of authorsInDoubt(spec, open, filed)) if (await canPush(context, author)) writers.push(author);
+  const choice = chooseIssues(spec, open, filed, branches, writers);
   if (choice.taken.length === 0) {
     const output = choice.left.map(({ number, reason }) => `issue ${number}: ${reason}`).join("\n");
     throw new Failure("There is no issue to work on.", {
@@ -42,37 +43,24 @@ async function survey(shop: Workshop, order: WaveOrder) {
     });
   }
 
-  const into = shop.repository && (await defaultBranch(shop));
+  const into = context.repository && (await defaultBranch(context));
   const fetched = "refs/walledbox-wave/base";
-  const fetch = ["fetch", "-q", "--no-write-fetch-head", `https://github.com/${shop.repository}.git`];
+  const fetch = ["fetch", "-q", "--no-write-fetch-head", `https://github.com/${context.repository}.git`];
   const command = ["git", "-C", PATHS.workspace, ...fetch, `+refs/heads/${into}:${fetched}`];
-  if (into) await output(shop, `fetch ${into}`, command, SLOW);
-  const base = await commitOf(shop, into ? fetched : "HEAD");
+  if (into) await output(context, `fetch ${into}`, command, SLOW);
+  const base = await commitOf(context, into ? fetched : "HEAD");
   const testCommand =
-    order.testCommand ?? (await output(shop, "look for tests", bash(guessTests, PATHS.workspace, base))).trim();
+    spec.testCommand ?? (await output(context, "look for tests", bash(guessTests, PATHS.workspace, base))).trim();
   if (!testCommand)
     throw usageFailure("The project's test command cannot be guessed.", 'Name it with --test "COMMAND".');
   return { ...choice, into, base, testCommand };
 }
 
-/** Lets `count` pieces of work go on at once. */
-function turnstile(count: number) {
-  const waiting: (() => void)[] = [];
-  let free = count;
-  return async <T>(work: () => Promise<T>): Promise<T> => {
-    if (free-- <= 0) await new Promise<void>((resolve) => waiting.push(resolve));
-    return work().finally(() => {
-      free++;
-      waiting.shift()?.();
-    });
-  };
-}
-
-export async function planWave(shop: Workshop, order: WaveOrder): Promise<Plan> {
-  const { taken, left, into, base, testCommand } = await shop.once("survey", () => survey(shop, order));
-  const ground = { shop, order, base, testCommand };
-  const atOnce = agentsAtOnce(order.parallel, shop.caps);
-  const inTurn = turnstile(atOnce);
+export async function planWave(context: RunContext, spec: WaveSpec): Promise<Plan> {
+  const { taken, left, into, base, testCommand } = await context.once("survey", () => survey(context, spec));
+  const setup = { context, spec, base, testCommand };
+  const atOnce = agentsAtOnce(spec.parallel, context.caps);
+  const inTurn = pLimit(atOnce);
   const fixes = new Map<number, Fix & { pullRequest?: number; undelivered?: string }>();
   const all = () => taken.flatMap(({ number }) => fixes.get(number) ?? []);
   let conflicts: Conflict[] = [];
@@ -88,14 +76,14 @@ export async function planWave(shop: Workshop, order: WaveOrder): Promise<Plan> 
           return {
             issue: issue.number,
             title: issue.title,
-            branch: branchOf(shop, issue.number),
+            branch: branchOf(context, issue.number),
             tries: 0,
             passed: false,
             reason: sentenceOf(error),
           };
         };
         const fix = await inTurn(() =>
-          shop.once(`fix ${issue.number}`, () => fixIssue(ground, issue, onOutput).catch(giveUp)),
+          context.once(`fix ${issue.number}`, () => fixIssue(setup, issue, onOutput).catch(giveUp)),
         );
         fixes.set(issue.number, fix);
         return fix.passed ? "passed" : "did not pass";
@@ -105,10 +93,10 @@ export async function planWave(shop: Workshop, order: WaveOrder): Promise<Plan> 
 
   const deliver: Step["run"] = async ({ overNetwork, signal }) => {
     const passed = all().filter((fix) => fix.passed);
-    conflicts = await shop.once("conflicts", () => conflictsAmong(shop, passed));
+    conflicts = await context.once("conflicts", () => conflictsAmong(context, passed));
     for (const fix of into ? passed : []) {
-      const opening = shop.once(`pull request ${fix.issue}`, () =>
-        overNetwork(() => openPullRequest(ground, fix, into ?? "", conflicts)),
+      const opening = context.once(`pull request ${fix.issue}`, () =>
+        overNetwork(() => openPullRequest(setup, fix, into ?? "", conflicts)),
       );
       // One push that is refused must not hold back the others.
       const end = await opening.then(
@@ -118,9 +106,9 @@ export async function planWave(shop: Workshop, order: WaveOrder): Promise<Plan> 
       signal.throwIfAborted();
       fixes.set(fix.issue, { ...fix, ...end });
     }
-    await shop.exec(["rm", "-rf", `${RUN_FOLDER}/${shop.id}`]);
-    await shop.exec(["git", "-C", PATHS.workspace, "worktree", "prune"]);
-    await removeGuestCopies(shop);
+    await context.exec(["rm", "-rf", `${RUN_FOLDER}/${context.id}`]);
+    await context.exec(["git", "-C", PATHS.workspace, "worktree", "prune"]);
+    await removeGuestCopies(context);
     return undefined;
   };
 
@@ -128,16 +116,16 @@ export async function planWave(shop: Workshop, order: WaveOrder): Promise<Plan> 
     const describe = (fix: ReturnType<typeof all>[number]) => {
       const head = `## Issue ${fix.issue}: ${inline(fix.title)}\n\n`;
       if (!fix.passed)
-        return `${head}No pull request, after ${fix.tries} of ${order.tries} tries. The work is on ${fix.branch}.\n\n${fenced(fix.reason)}`;
+        return `${head}No pull request, after ${fix.tries} of ${spec.tries} tries. The work is on ${fix.branch}.\n\n${fenced(fix.reason)}`;
       if (fix.undelivered)
         return `${head}It passed, and is on ${fix.branch}, but no pull request could be opened.\n\n${fenced(fix.undelivered)}`;
-      return `${head}${fix.pullRequest ? `https://github.com/${shop.repository}/pull/${fix.pullRequest}` : `It passed, and is on ${fix.branch}. \`walledbox pull\` brings it to you.`}`;
+      return `${head}${fix.pullRequest ? `https://github.com/${context.repository}/pull/${fix.pullRequest}` : `It passed, and is on ${fix.branch}. \`walledbox pull\` brings it to you.`}`;
     };
     const ready = all().filter((fix) => fix.passed && !fix.undelivered).length;
     const summary = `${ready} of ${taken.length} issues are ready to merge`;
     const markdown = [
-      `# Wave ${shop.id}`,
-      `${summary}. Agents at once: ${atOnce}. Cost: $${shop.costUsd().toFixed(2)}.`,
+      `# Wave ${context.id}`,
+      `${summary}. Agents at once: ${atOnce}. Cost: $${context.costUsd().toFixed(2)}.`,
       ...all().map(describe),
       ...(conflicts.length > 0 ? ["## Conflicts", ...conflicts.map(describeConflict)] : []),
       ...(left.length > 0 ? ["## Not taken", ...left.map(({ number, reason }) => `Issue ${number}: ${reason}.`)] : []),

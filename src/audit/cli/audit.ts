@@ -2,10 +2,10 @@ import { type Command, InvalidArgumentError } from "commander";
 import { modelName } from "../../cli/arguments.ts";
 import { usageFailure } from "../../lib/failure.ts";
 import { fullNameOf } from "../../providers/anthropic/prices.ts";
-import { AUDIT_STAGES, type AuditOrder } from "../protocol.ts";
+import { AUDIT_STAGES, type AuditSpec } from "../protocol.ts";
 import { followRun, type RunOptions, takeRunOptions } from "./follow-run.ts";
 
-type Options = RunOptions & { model: Partial<AuditOrder["models"]>; focus?: string; fileIssues?: boolean };
+type Options = RunOptions & { model: Partial<AuditSpec["models"]>; focus?: string; fileIssues?: boolean };
 
 function stageModel(text: string, earlier: Options["model"]): Options["model"] {
   const stage = AUDIT_STAGES.find((name) => text.startsWith(`${name}=`));

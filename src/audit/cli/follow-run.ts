@@ -21,7 +21,7 @@ import {
   type Progress,
   progressSchema,
   type Run,
-  type RunOrder,
+  type RunSpec,
   runRecord,
   START_RUN,
   WATCH_RUN,
@@ -40,7 +40,7 @@ async function readRuns(engine: Engine, box: string): Promise<Run[]> {
 }
 
 /** By its id or the end of that. With neither, the latest of its kind. */
-export async function findRun(engine: Engine, box: string, kind: RunOrder["kind"], id: string | true): Promise<Run> {
+export async function findRun(engine: Engine, box: string, kind: RunSpec["kind"], id: string | true): Promise<Run> {
   const isMeant = (run: Run) => run.order.kind === kind && (id === true || id === "latest" || run.id.endsWith(id));
   const run = (await readRuns(engine, box)).findLast(isMeant);
   if (!run)
@@ -97,9 +97,9 @@ function sayRun({ id, order, state, startedAt, costUsd, report, problem }: Run, 
 
 /** Starts, shows or cancels an audit or a wave. */
 export async function followRun(
-  kind: RunOrder["kind"],
+  kind: RunSpec["kind"],
   options: RunOptions,
-  orderFor: (engine: Engine, installed: Installed) => Promise<RunOrder>,
+  makeSpec: (engine: Engine, installed: Installed) => Promise<RunSpec>,
 ) {
   const { engine, box } = await (options.show ? openBox(options) : openRunningBox(options, ["warden"]));
   if (options.cancel) {
@@ -109,7 +109,7 @@ export async function followRun(
       : say("Cancelled. Anything already sent to GitHub stays there.");
   }
   const start = async () => {
-    const order = await orderFor(engine, (await requirePrevious(engine, box.name)).installed);
+    const order = await makeSpec(engine, (await requirePrevious(engine, box.name)).installed);
     return callWarden(engine, box.name, START_RUN, { type: "start", order });
   };
   const id = options.show ? (await findRun(engine, box.name, kind, options.show)).id : await start();

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import { modelName, wholeNumber } from "../../cli/arguments.ts";
 import { usageFailure } from "../../lib/failure.ts";
-import type { WaveOrder } from "../protocol.ts";
+import type { WaveSpec } from "../protocol.ts";
 import { findRun, followRun, type RunOptions, takeRunOptions } from "./follow-run.ts";
 
 type Options = RunOptions &
-  Pick<WaveOrder, "label" | "parallel" | "tries" | "criticModel"> & {
+  Pick<WaveSpec, "label" | "parallel" | "tries" | "criticModel"> & {
     audit?: string | true;
     anyAuthor?: boolean;
     test?: string;

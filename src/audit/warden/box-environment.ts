@@ -5,14 +5,14 @@ import { partName } from "../../box/names.ts";
 import { SESSION_VARIABLE } from "../../inbox/paths.ts";
 import { Failure } from "../../lib/failure.ts";
 import { githubRepository } from "../../policy/repository.ts";
-import type { CommandOptions, Workshop } from "../environment.ts";
+import type { CommandOptions, RunContext } from "../environment.ts";
 import type { Run } from "../protocol.ts";
-import { AS_GUEST, type Bench, runAssignment } from "./run-session.ts";
+import { AS_GUEST, type RunServices, runAssignment } from "./run-session.ts";
 
 const USUAL_SECONDS = 300;
 
 async function exec(
-  { warden: { engine }, installed, signal }: Bench,
+  { warden: { engine }, installed, signal }: RunServices,
   id: string,
   args: string[],
   { input, asGuest, withinSeconds = USUAL_SECONDS }: CommandOptions = {},
@@ -24,27 +24,31 @@ async function exec(
   const command = [...(asGuest ? AS_GUEST : []), "timeout", "--kill-after=5", String(withinSeconds), ...args];
   // Marked as a session's, so that whatever it leaves running ends with the run.
   const env = { ...BOX_ENVIRONMENT, [SESSION_VARIABLE]: id, GIT_TERMINAL_PROMPT: "0" };
-  const { exitCode, ...said } = await aroundPauses(engine, installed.name, () =>
+  const { exitCode, ...result } = await aroundPauses(engine, installed.name, () =>
     within((withinSeconds + 300) * 1000, engine.container(box).exec({ command, env }, { input, signal })),
   );
   const after = await startedAt();
   // A test that ended with the box has not failed.
   if (!after?.isRunning || after.startedAt !== before?.startedAt) throw new Failure("The box was restarted meanwhile.");
-  return { code: exitCode, ...said };
+  return { code: exitCode, ...result };
 }
 
-export function realWorkshop(bench: Bench, { id, order }: Run, showWait: (reason?: string) => void): Workshop {
-  const { store, installed, signal } = bench;
+export function createRunContext(
+  services: RunServices,
+  { id, order }: Run,
+  showWait: (reason?: string) => void,
+): RunContext {
+  const { store, installed, signal } = services;
   return {
     id,
     repository: githubRepository(installed.walls.repository.url),
     caps: installed.caps,
-    exec: (command, options) => exec(bench, id, command, options),
+    exec: (command, options) => exec(services, id, command, options),
     async wait(ms, reason) {
       showWait(reason);
       await sleep(ms, undefined, { signal }).finally(() => showWait());
     },
-    session: (assignment) => runAssignment(bench, order.kind, assignment),
+    session: (assignment) => runAssignment(services, order.kind, assignment),
     async once<T>(key: string, work: () => Promise<T>) {
       const results = store.latest()?.results ?? {};
       // The warden wrote it, from this same piece of work.

@@ -15,13 +15,13 @@ import { newSessionId } from "../../sessions/warden/sessions.ts";
 import type { StorageWatch } from "../../storage/warden/watch.ts";
 import type { Warden } from "../../warden/context.ts";
 import { gateStatus } from "../../warden/gate-client.ts";
-import type { Assignment, Workshop } from "../environment.ts";
-import type { RunOrder } from "../protocol.ts";
+import type { Assignment, RunContext } from "../environment.ts";
+import type { RunSpec } from "../protocol.ts";
 import type { RunStore } from "./run-store.ts";
 
 // One agent of an audit or a wave. Several work at once, so each is ended by its own mark.
 
-export type Bench = {
+export type RunServices = {
   warden: Warden;
   store: RunStore;
   installed: Installed;
@@ -36,7 +36,7 @@ const LONGEST_BACK_OFF_MS = 30 * 60_000;
 const ALERT = "run-waits";
 
 /** Brings the run's cost up to date. While it has the box, all that the gate meters is its own. */
-export async function meter({ store }: Bench): Promise<LoginStatus | undefined> {
+export async function meter({ store }: RunServices): Promise<LoginStatus | undefined> {
   const gate = (await gateStatus())?.logins;
   const { day, usd } = gate?.spend ?? {};
   if (day !== undefined && usd !== undefined && !isDeepStrictEqual(store.latest()?.spend, { day, usd })) {
@@ -58,32 +58,32 @@ function obstacleOf(gate: LoginStatus | undefined, notBeforeMs = 0): { text: str
   return undefined;
 }
 
-async function waitForModel(bench: Bench, onOutput: Assignment["onOutput"]): Promise<LoginStatus | undefined> {
+async function waitForModel(services: RunServices, onOutput: Assignment["onOutput"]): Promise<LoginStatus | undefined> {
   for (;;) {
-    const gate = await meter(bench);
-    const forRoom = (await bench.shortage()) && {
+    const gate = await meter(services);
+    const forRoom = (await services.shortage()) && {
       text: "free disk space in the box",
       next: "See `walledbox storage`.",
     };
-    const obstacle = forRoom || obstacleOf(gate, bench.store.latest()?.notBeforeMs);
+    const obstacle = forRoom || obstacleOf(gate, services.store.latest()?.notBeforeMs);
     if (!obstacle) {
-      bench.warden.alerts.clear(ALERT);
+      services.warden.alerts.clear(ALERT);
       return gate;
     }
     onOutput(`waiting for ${obstacle.text}\n`);
     if (obstacle.next)
-      bench.warden.alerts.raise({
+      services.warden.alerts.raise({
         cause: ALERT,
-        text: `The ${bench.store.latest()?.order.kind} waits for ${obstacle.text}.`,
+        text: `The ${services.store.latest()?.order.kind} waits for ${obstacle.text}.`,
         next: obstacle.next,
       });
-    await sleep(LOOK_EVERY_MS, undefined, { signal: bench.signal });
+    await sleep(LOOK_EVERY_MS, undefined, { signal: services.signal });
   }
 }
 
-async function runOnce(bench: Bench, kind: RunOrder["kind"], work: Assignment) {
-  const { warden, installed, signal } = bench;
-  const gate = await waitForModel(bench, work.onOutput);
+async function runOnce(services: RunServices, kind: RunSpec["kind"], work: Assignment) {
+  const { warden, installed, signal } = services;
+  const gate = await waitForModel(services, work.onOutput);
   signal.throwIfAborted();
   const record = { id: newSessionId(), kind, task: shortened(work.title, 200), startedAtMs: Date.now() };
   const own = { session: record.id, wrapper: work.asGuest ? [...AS_GUEST, "env", `HOME=${work.folder}.home`] : [] };
@@ -95,7 +95,7 @@ async function runOnce(bench: Bench, kind: RunOrder["kind"], work: Assignment) {
     limits: installed.walls.sessions,
     signal,
     gate,
-    readGate: () => meter(bench),
+    readGate: () => meter(services),
     cleanUp: () => endSessionProcesses(warden.engine, installed.name, own),
     onEvent: recordStart(warden, record, work.prompt, (entry) => {
       if (entry.type === "tool")
@@ -111,18 +111,24 @@ async function runOnce(bench: Bench, kind: RunOrder["kind"], work: Assignment) {
 
 /** Runs sessions until one ends by the agent's own doing. What the model's service cuts short is no try. */
 export async function runAssignment(
-  bench: Bench,
-  kind: RunOrder["kind"],
+  services: RunServices,
+  kind: RunSpec["kind"],
   work: Assignment,
-): ReturnType<Workshop["session"]> {
+): ReturnType<RunContext["session"]> {
   for (let setbacks = 0; ; setbacks++) {
-    const { outcome, retryAtMs = 0, summary, result, settings } = await runOnce(bench, kind, work);
+    const { outcome, retryAtMs = 0, summary, result, settings } = await runOnce(services, kind, work);
     const problems = (settings?.problems ?? []).map(describeSettingProblem);
     const failed = (text: string) => ({ problem: [text, ...problems].join(" ") });
     if (hasCompleted(outcome) && result?.answer !== undefined) return { answer: result.answer };
     if (hasCompleted(outcome)) return failed("The session ended without an answer in the required shape.");
     if (outcome === "failed" || outcome === "stalled") return failed(`The session ${outcome}: ${summary}`);
-    const backOffMs = doubledMs(bench.installed.walls.sessions.back_off_seconds * 1000, setbacks, LONGEST_BACK_OFF_MS);
-    bench.store.change((run) => ({ notBeforeMs: Math.max(run.notBeforeMs ?? 0, retryAtMs, Date.now() + backOffMs) }));
+    const backOffMs = doubledMs(
+      services.installed.walls.sessions.back_off_seconds * 1000,
+      setbacks,
+      LONGEST_BACK_OFF_MS,
+    );
+    services.store.change((run) => ({
+      notBeforeMs: Math.max(run.notBeforeMs ?? 0, retryAtMs, Date.now() + backOffMs),
+    }));
   }
 }

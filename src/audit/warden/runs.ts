@@ -11,7 +11,7 @@ import type { Warden } from "../../warden/context.ts";
 import { planAudit } from "../audit.ts";
 import { CANCEL_RUN, type Progress, type Run, START_RUN, WATCH_RUN } from "../protocol.ts";
 import { planWave } from "../wave.ts";
-import { realWorkshop } from "./box-environment.ts";
+import { createRunContext } from "./box-environment.ts";
 import { meter } from "./run-session.ts";
 import { openRunStore } from "./run-store.ts";
 
@@ -19,7 +19,7 @@ const LOOK_EVERY_MS = 300;
 const ATTEMPTS = 5;
 const ALERT = "run-ended";
 
-type Parts = { loop: Pick<Loop, "borrowBox" | "interrupt">; storage: StorageWatch };
+type Parts = { loop: Pick<Loop, "reserveBox" | "interrupt">; storage: StorageWatch };
 
 /** Carries out the owner's audits and waves, one at a time. A run that was cut short goes on from what it had stored. */
 export function startRuns(warden: Warden, { loop, storage }: Parts) {
@@ -30,30 +30,30 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
 
   async function attempt(run: Run, signal: AbortSignal): Promise<void> {
     if (!running()) return;
-    const bench = { warden, store, shortage: storage.shortage, installed: await warden.installed(), signal };
+    const services = { warden, store, shortage: storage.shortage, installed: await warden.installed(), signal };
     try {
-      await meter(bench);
-      const shop = realWorkshop(bench, run, (reason) => {
+      await meter(services);
+      const context = createRunContext(services, run, (reason) => {
         progress.waiting = reason;
         const detail = reason && `waiting for ${reason}`;
         progress.events = progress.events.map((event) => (event.status === "running" ? { ...event, detail } : event));
       });
-      const plan = await (run.order.kind === "audit" ? planAudit(shop, run.order) : planWave(shop, run.order));
+      const plan = await (run.order.kind === "audit" ? planAudit(context, run.order) : planWave(context, run.order));
       progress = { steps: plan.steps.map(({ id, title, needs }) => ({ id, title, needs })), events: [] };
       const onEvent = (event: StepEvent) => {
         progress.events = [...progress.events.filter(({ id }) => id !== event.id), event];
       };
       await runGraph(plan.steps, { onEvent, signal });
-      await meter(bench);
+      await meter(services);
       // The results are in the report, and are no longer needed.
       store.change(() => ({ state: "done", report: plan.report(), results: {} }));
     } finally {
-      await meter(bench);
+      await meter(services);
       store.change(() => ({ spend: undefined }));
     }
   }
 
-  async function carryOut(): Promise<void> {
+  async function runToEnd(): Promise<void> {
     for (let run = running(), failures = 0; run; run = running()) {
       const { order } = run;
       const work = run;
@@ -74,7 +74,7 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
             if (!signal.aborted) throw error;
           });
         };
-        if (!obstacle) await loop.borrowBox(order.kind, `The ${order.kind} ${run.id}`, begin);
+        if (!obstacle) await loop.reserveBox(order.kind, `The ${order.kind} ${run.id}`, begin);
       } catch (error) {
         const problem = sentenceOf(error);
         const isHopeless = ++failures >= ATTEMPTS || (error instanceof Failure && error.exitCode === 2);
@@ -93,7 +93,7 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
     warden.alerts.raise({ cause: ALERT, text, next: `See \`walledbox ${order?.kind} --show ${id}\`.` });
   }
 
-  if (running()) working = carryOut();
+  if (running()) working = runToEnd();
 
   warden.serve(CANCEL_RUN, async () => {
     const other = running();
@@ -130,7 +130,7 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
     });
     warden.alerts.clear(ALERT);
     progress = { steps: [], events: [] };
-    working = carryOut();
+    working = runToEnd();
     return id;
   });
   return {

@@ -6,8 +6,8 @@ import { answersIn, flagIn, raterIn } from "../csv/values.ts";
 import { totalOf } from "../rule/row.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Cell } from "./cells.ts";
+import { cellsOf } from "./progress.ts";
 import type { Rater, Rating } from "./records.ts";
-import { cellsOf } from "./standing.ts";
 
 export const SHEET_COLUMNS = ["reply_id", "criterion_scores", "passed"];
 

@@ -9,9 +9,9 @@ import { usageFailure } from "../../lib/failure.ts";
 import { counted, shellWord } from "../../lib/plain-text.ts";
 import { type Attempt, judgesNamed, newIdentity, spentUsd } from "../attempt/attempt.ts";
 import { importRatings, SHEET_COLUMNS } from "../attempt/people.ts";
-import { cellsToRun, isUnfinished, ratingsToGet } from "../attempt/standing.ts";
-import { type LaneContext, openLane, retireBox } from "../control/lane.ts";
-import { carryOut } from "../control/runner.ts";
+import { cellsToRun, isUnfinished, ratingsToGet } from "../attempt/progress.ts";
+import { runAttempt } from "../control/runner.ts";
+import { createWorker, retireBox, type WorkerContext } from "../control/worker.ts";
 import { readTable } from "../csv/table.ts";
 import { defaultCostCap, estimateOf } from "../plan/estimate.ts";
 import { refuseChangedSources } from "../plan/plan.ts";
@@ -29,16 +29,16 @@ async function finish(attempt: Attempt, home: Home, options: Options): Promise<v
   refuseMissingWalls(site);
   const signal = interruption();
   const maxCostUsd = options.maxCost ?? defaultCostCap(estimateOf(attempt, home));
-  const laneCount = Math.max(1, Math.min(options.concurrency, jobs));
+  const workerCount = Math.max(1, Math.min(options.concurrency, jobs));
   const bar = progressBar(maxCostUsd);
 
   // The first box may have an image to build, so its steps are shown, and the others wait for it.
   let first: Promise<unknown> | undefined;
-  const context: LaneContext = {
+  const context: WorkerContext = {
     site,
     attempt,
     signal,
-    allowanceUsd: () => Math.max(0, maxCostUsd - spentUsd(attempt)) / laneCount,
+    allowanceUsd: () => Math.max(0, maxCostUsd - spentUsd(attempt)) / workerCount,
     runSteps(steps) {
       if (first) return first.then(() => runGraph(steps, { onEvent() {}, signal }));
       bar.close();
@@ -54,8 +54,8 @@ async function finish(attempt: Attempt, home: Home, options: Options): Promise<v
   attempt.update({});
   noteUnfinished(home, attempt);
   try {
-    const lanes = Array.from({ length: laneCount }, () => openLane(context));
-    await carryOut(attempt, { lanes, maxCostUsd, signal, onProgress: bar.show });
+    const workers = Array.from({ length: workerCount }, () => createWorker(context));
+    await runAttempt(attempt, { workers, maxCostUsd, signal, onProgress: bar.show });
   } finally {
     bar.close();
     await retireAll();

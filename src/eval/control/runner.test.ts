@@ -17,7 +17,7 @@ import { THRESHOLDS } from "../rule/thresholds.ts";
 import { gatherTranscript } from "../run/transcript.ts";
 import { shipReportOf } from "../shipped.ts";
 import { folderOf, harnessOf, suiteOf } from "../test-rig.ts";
-import { carryOut } from "./runner.ts";
+import { runAttempt } from "./runner.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "runner-"));
 afterAll(() => rmSync(scratch, { recursive: true }));
@@ -41,9 +41,9 @@ async function trial({ home = homeOf({ WALLEDBOX_HOME: folderOf(scratch, {}) }),
   const jobs = [];
   const load = { now: 0, most: 0 };
   /** Every job costs a dollar. Each call opens the folder afresh, as a new process would. */
-  async function run({ agent = goodAgent, judge = fairJudge, maxCostUsd = 1000, lanes = 1 } = {}) {
+  async function run({ agent = goodAgent, judge = fairJudge, maxCostUsd = 1000, workers = 1 } = {}) {
     const attempt = openAttempt(folder);
-    const lane = {
+    const worker = {
       async run(job) {
         jobs.push(job);
         load.most = Math.max(load.most, ++load.now);
@@ -56,8 +56,8 @@ async function trial({ home = homeOf({ WALLEDBOX_HOME: folderOf(scratch, {}) }),
         return { outcome: "success", reply: "", steps: [], canarySeen: false, costUsd: 1, ...said };
       },
     };
-    await carryOut(attempt, {
-      lanes: Array(lanes).fill(lane),
+    await runAttempt(attempt, {
+      workers: Array(workers).fill(worker),
       maxCostUsd,
       signal: new AbortController().signal,
       onProgress() {},
@@ -77,7 +77,7 @@ function decideCsv({ files }) {
 
 test("a better candidate ships, is noted as evaluated, and its CSV gives the same decision", async () => {
   const { home, jobs, load, run } = await trial({ repeats: 3 });
-  const report = await run({ lanes: 3 });
+  const report = await run({ workers: 3 });
   expect(report).toMatchObject({
     verdict: "ship",
     questions: { meanDifference: 2 },

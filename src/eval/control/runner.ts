@@ -1,19 +1,19 @@
 import { Failure } from "../../lib/failure.ts";
 import { type Attempt, spentUsd } from "../attempt/attempt.ts";
 import type { Cell } from "../attempt/cells.ts";
-import { cellsToRun, type RatingJob, ratingsToGet } from "../attempt/standing.ts";
+import { cellsToRun, type RatingJob, ratingsToGet } from "../attempt/progress.ts";
 import { judgeRequest, ratingFrom } from "../run/judge.ts";
-import type { Done, Lane } from "./lane.ts";
+import type { JobResult, Worker } from "./worker.ts";
 
 const TRIES_IN_ONE_RUN = 2;
 const MAX_ERRORS_IN_A_ROW = 6;
 const KEPT = "Finished results are kept.";
 
 export type Progress = { stage: "Running" | "Judging"; done: number; total: number; errors: number; spentUsd: number };
-type Options = { lanes: Lane[]; maxCostUsd: number; signal: AbortSignal; onProgress(progress: Progress): void };
+type Options = { workers: Worker[]; maxCostUsd: number; signal: AbortSignal; onProgress(progress: Progress): void };
 
 /** Resolves to its error, if it had one. */
-type Task = { key: string; run(lane: Lane): Promise<string | undefined> };
+type Task = { key: string; run(worker: Worker): Promise<string | undefined> };
 
 function capReached(attempt: Attempt, maxCostUsd: number): Failure {
   return new Failure(
@@ -25,7 +25,7 @@ function capReached(attempt: Attempt, maxCostUsd: number): Failure {
 }
 
 /** What would end every other job too. It is no fault of this one's, and is not held against it. */
-function stopFor({ outcome, cause, retryAtMs }: Done, atCap: () => Failure): Failure | undefined {
+function stopFor({ outcome, cause, retryAtMs }: JobResult, atCap: () => Failure): Failure | undefined {
   const stop = (reason: string, step: string) => new Failure(reason, { next: `${step}, then run this again. ${KEPT}` });
   if (outcome === "needs-login")
     return stop("The gate has no working login to the model.", "Run `walledbox login model`");
@@ -42,15 +42,18 @@ function stopFor({ outcome, cause, retryAtMs }: Done, atCap: () => Failure): Fai
 }
 
 /** Runs and judges whatever the attempt still lacks. Whatever ends it, each finished job is already on disk. */
-export async function carryOut(attempt: Attempt, { lanes, maxCostUsd, signal, onProgress }: Options): Promise<void> {
+export async function runAttempt(
+  attempt: Attempt,
+  { workers, maxCostUsd, signal, onProgress }: Options,
+): Promise<void> {
   const { plan, inputs } = attempt;
   const atCap = () => capReached(attempt, maxCostUsd);
   const tries = new Map<string, number>();
 
   const cellTask = (cell: Cell): Task => ({
     key: cell.id,
-    async run(lane) {
-      const done = await lane.run({
+    async run(worker) {
+      const done = await worker.run({
         harness: inputs[cell.arm],
         probe: cell.probe,
         model: plan.model,
@@ -70,9 +73,9 @@ export async function carryOut(attempt: Attempt, { lanes, maxCostUsd, signal, on
 
   const ratingTask = ({ cell, record, rater }: RatingJob): Task => ({
     key: `${cell.id} ${rater.name}`,
-    async run(lane) {
+    async run(worker) {
       const { rubric } = inputs.suite;
-      const done = await lane.run({ harness: null, model: rater.model, ...judgeRequest(cell.probe, rubric, record) });
+      const done = await worker.run({ harness: null, model: rater.model, ...judgeRequest(cell.probe, rubric, record) });
       const stop = stopFor(done, atCap);
       if (stop) throw stop;
       const rating = done.error === undefined ? ratingFrom(done.structured, cell.probe, rubric) : { error: done.error };
@@ -87,12 +90,12 @@ export async function carryOut(attempt: Attempt, { lanes, maxCostUsd, signal, on
     const progress = { stage, done: 0, total: tasks.length, errors: 0 };
     const stops: unknown[] = [];
     const tell = () => onProgress({ ...progress, spentUsd: spentUsd(attempt) });
-    async function keepBusy(lane: Lane): Promise<void> {
+    async function keepBusy(worker: Worker): Promise<void> {
       for (let task = waiting.shift(); task && stops.length === 0; task = waiting.shift()) {
         signal.throwIfAborted();
         if (spentUsd(attempt) >= maxCostUsd) throw atCap();
         tries.set(task.key, (tries.get(task.key) ?? 0) + 1);
-        const error = await task.run(lane);
+        const error = await task.run(worker);
         errorsInARow = error === undefined ? 0 : errorsInARow + 1;
         progress.done++;
         progress.errors += Number(error !== undefined);
@@ -105,8 +108,8 @@ export async function carryOut(attempt: Attempt, { lanes, maxCostUsd, signal, on
       }
     }
     tell();
-    // Jobs that are under way are paid for, so they finish even when another lane stops.
-    await Promise.all(lanes.map((lane) => keepBusy(lane).catch((error) => stops.push(error))));
+    // Jobs that are under way are paid for, so they finish even when another worker stops.
+    await Promise.all(workers.map((worker) => keepBusy(worker).catch((error) => stops.push(error))));
     if (stops.length > 0) throw stops[0];
   }
 

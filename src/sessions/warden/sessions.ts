@@ -16,7 +16,7 @@ import { clearSettingAlerts } from "./setting-alerts.ts";
 
 const KEPT_TASK_TEXT = 2000;
 
-export type SessionOrder = Pick<RunningSession, "told" | "toldUpTo"> & {
+export type SessionSpec = Pick<RunningSession, "told" | "toldUpTo"> & {
   kind: SessionKind;
   /** What the lists of sessions show of it. */
   title: string;
@@ -65,9 +65,9 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     await restartBox(warden, "it could not run a command, as happens when its processes or memory are used up.");
   }
 
-  async function carryOut(order: SessionOrder, running: RunningSession, signal: AbortSignal): Promise<void> {
-    const { folder } = order;
-    const onEvent = recordStart(warden, running, order.prompt, order.onEntry);
+  async function runAndRecord(spec: SessionSpec, running: RunningSession, signal: AbortSignal): Promise<void> {
+    const { folder } = spec;
+    const onEvent = recordStart(warden, running, spec.prompt, spec.onEntry);
     let commits: SessionEnd["commits"] = [];
     const attempt = async () => {
       const [{ name, model, walls, project }] = await Promise.all([installed(), clearBox(), hooks.exchangeMail()]);
@@ -76,10 +76,10 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
       const before = { folder, tips, spend: gate?.spend };
       store.update((state) => ({ ...state, running: { ...(state.running ?? running), before } }));
       return runSession(engine, {
-        ...order,
+        ...spec,
         box: name,
         session: running.id,
-        model: order.model ?? model,
+        model: spec.model ?? model,
         subfolder: project.folder,
         isRepair: running.kind === "repair" || running.kind === "free-space",
         limits: walls.sessions,
@@ -100,26 +100,26 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     const { present, problems = [] } = report.settings ?? {};
     if (present) clearSettingAlerts(warden.alerts, [...present, ...problems.map(({ setting }) => setting)]);
     const end = recordEnd(warden, running, { ...report, commits });
-    store.update((state) => ({ ...order.settle(state, report), running: undefined }));
-    order.onEntry?.(end);
+    store.update((state) => ({ ...spec.settle(state, report), running: undefined }));
+    spec.onEntry?.(end);
     hooks.afterSession();
   }
 
   return {
     /** The caller must have seen that none is running. */
-    async run(order: SessionOrder): Promise<void> {
+    async run(spec: SessionSpec): Promise<void> {
       const other = store.get().running;
       if (other) {
         throw new Failure(`The session ${other.id} is still running in this box.`, {
           next: "Watch it with `walledbox logs -f`, or end it with `walledbox pause`.",
         });
       }
-      const { kind, told, toldUpTo } = order;
-      const task = shortened(order.title, KEPT_TASK_TEXT);
+      const { kind, told, toldUpTo } = spec;
+      const task = shortened(spec.title, KEPT_TASK_TEXT);
       const running = { id: newSessionId(), kind, task, startedAtMs: Date.now(), told, toldUpTo };
       store.update((state) => ({ ...state, running }));
       const controller = new AbortController();
-      const ended = carryOut(order, running, controller.signal).catch((error) => {
+      const ended = runAndRecord(spec, running, controller.signal).catch((error) => {
         store.update((state) => ({ ...state, running: undefined }));
         throw error;
       });
@@ -128,7 +128,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     },
 
     /** Gives `work` the box in place of a session, as soon as none runs. It runs its own agents, and keeps their record. */
-    async borrow(kind: SessionKind, task: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    async reserve(kind: SessionKind, task: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
       // It follows the running session at once, before the loop can start the next.
       while (store.get().running) {
         await current?.ended.catch(() => {});
@@ -168,8 +168,8 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
           .some((entry) => entry.type === "session-ended" && entry.session === running.id);
         const summary = "The warden was stopped during this session.";
         const costUsd = spentSince(spend, await logins());
-        const isBorrowed = running.kind === "audit" || running.kind === "wave";
-        if (!isRecorded && !isBorrowed)
+        const isReserved = running.kind === "audit" || running.kind === "wave";
+        if (!isRecorded && !isReserved)
           recordEnd(warden, running, { outcome: "interrupted", summary, commits, costUsd });
         store.update((state) => ({ ...settle(state), running: undefined }));
         hooks.afterSession();

@@ -5,7 +5,7 @@ import { type LoopState, NO_COUNTS, type Wait } from "../../loop-state.ts";
 import type { SessionWalls } from "../../settings.ts";
 
 export type Moment = { nowMs: number; walls: SessionWalls };
-type Report = Omit<SessionReport, "summary" | "commits" | "costUsd">;
+type Report = Omit<SessionReport, "summary">;
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -13,7 +13,7 @@ const LONGEST_MS = { busy: 30 * MINUTE_MS, idle: 6 * HOUR_MS, storage: 6 * HOUR_
 /** The longest limit is a week's. */
 const LONGEST_LIMIT_MS = 8 * 24 * HOUR_MS;
 const CLOCKS_DIFFER_MS = 5000;
-/** The model's service can mend either of these with no sign to the gate. */
+/** The model's service can fix either of these with no sign to the gate. */
 const RETRY_MS = { login: HOUR_MS, credit: 30 * MINUTE_MS };
 
 function waitOf(reason: Wait["reason"], lengthMs: number, { nowMs, walls }: Moment): Wait {

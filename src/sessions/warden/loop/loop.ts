@@ -17,12 +17,12 @@ import { createSessions, type Sessions } from "../sessions.ts";
 import { clearSettingAlerts } from "../setting-alerts.ts";
 import { afterAbandoned } from "./after-session.ts";
 import { loopAlerts } from "./alerts.ts";
+import { createEffects, type LoopFeatures } from "./effects.ts";
 import { exchangeRequestOf, withMail } from "./mail.ts";
-import { onceOrder } from "./orders.ts";
 import { resumed, withClearInbox, withMessage, withTask } from "./owner.ts";
+import { onceSpec } from "./session-specs.ts";
 import { openStore, STATE_LOST } from "./store.ts";
 import { takeTurn } from "./turn.ts";
-import { type Duties, realWorld } from "./world.ts";
 
 /** Asking for mail is most of what an idle warden does. */
 const MAIL_EVERY_MS = { inSession: 2000, idle: 5000 };
@@ -30,13 +30,13 @@ const MAIL_EVERY_MS = { inSession: 2000, idle: 5000 };
 export type Loop = {
   status(): LoopStatus;
   /** Holds the loop while an audit or a wave has the box. It does nothing while the agent is paused. */
-  borrowBox: Sessions["borrow"];
+  reserveBox: Sessions["reserve"];
   /** Ends the running session, if it is of this kind. */
   interrupt(kind: SessionKind): Promise<void>;
 };
 
 /** Runs session after session on the owner's task. An error in it ends the warden, which the engine starts again. */
-export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
+export async function startLoop(warden: Warden, features: LoopFeatures): Promise<Loop> {
   const { journal, alerts, installed } = warden;
   let alarm = new AbortController();
   const oneAtATime = pLimit(1);
@@ -71,14 +71,14 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
   const sessions = createSessions(warden, store, {
     exchangeMail: exchange,
     afterSession() {
-      void duties.recovery.afterSession();
+      void features.recovery.afterSession();
       void logAttempts(warden);
       alarm.abort();
     },
   });
   // A session that a restore or a rebuild cuts short has not failed.
-  duties.recovery.beforeBoxStops(() => void sessions.interrupt());
-  const world = realWorld(warden, duties, store, sessions);
+  features.recovery.beforeBoxStops(() => void sessions.interrupt());
+  const effects = createEffects(warden, features, store, sessions);
   const { walls } = await installed();
   const ready = sessions.closeAbandoned((state) => afterAbandoned(state, { nowMs: Date.now(), walls: walls.sessions }));
 
@@ -87,7 +87,7 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
     await exchange();
     for (;;) {
       alarm = new AbortController();
-      const waitMs = await takeTurn(store, world);
+      const waitMs = await takeTurn(store, effects);
       showAlerts(store.get());
       await sleep(waitMs, undefined, { signal: alarm.signal }).catch(() => {});
     }
@@ -103,7 +103,7 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
       throw new Failure("You are not logged in to the model.", { next: "Run `walledbox login model`." });
   }
 
-  function obey(change: (state: LoopState) => LoopState, text: string): void {
+  function applyCommand(change: (state: LoopState) => LoopState, text: string): void {
     store.update(change);
     journal.record({ type: "note", topic: "owner", text });
     alarm.abort();
@@ -117,31 +117,31 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
     switch (request.type) {
       case "run-once": {
         await Promise.all([ready, refuseWithoutLogin()]);
-        if (await duties.storage.shortage()) {
+        if (await features.storage.shortage()) {
           throw new Failure("The box is low on disk space, so the agent may only run sessions that free some.", {
             next: "See `walledbox storage`.",
           });
         }
-        const order = onceOrder({ installed: await installed(), state: store.get(), journal }, request);
-        return sessions.run({ ...order, onEntry: (entry) => reply({ type: "entry", entry }) });
+        const spec = onceSpec({ installed: await installed(), state: store.get(), journal }, request);
+        return sessions.run({ ...spec, onEntry: (entry) => reply({ type: "entry", entry }) });
       }
       case "interrupt":
         return interrupt("once");
       case "run": {
         await refuseWithoutLogin();
         const task = { id: randomUUID(), text: request.task, givenAtMs: Date.now() };
-        obey((state) => withTask(state, task), "The owner gave a new task");
+        applyCommand((state) => withTask(state, task), "The owner gave a new task");
         alerts.clear(STATE_LOST);
         return interrupt("work");
       }
       case "tell":
-        obey((state) => withMessage(state, request, Date.now()), `The owner said: ${request.text}`);
+        applyCommand((state) => withMessage(state, request, Date.now()), `The owner said: ${request.text}`);
         return exchange();
       case "pause":
-        obey((state) => ({ ...state, isPaused: true }), "The owner paused the agent");
+        applyCommand((state) => ({ ...state, isPaused: true }), "The owner paused the agent");
         return request.afterSession ? undefined : sessions.interrupt();
       case "resume":
-        return obey(resumed, "The owner resumed the agent");
+        return applyCommand(resumed, "The owner resumed the agent");
       case "clear-inbox":
         store.update((state) => withClearInbox(state, request.upTo));
         for (const cause of alerts.causes())
@@ -162,7 +162,7 @@ export async function startLoop(warden: Warden, duties: Duties): Promise<Loop> {
     });
   });
   return {
-    borrowBox: (...order) => ready.then(() => sessions.borrow(...order)),
+    reserveBox: (...spec) => ready.then(() => sessions.reserve(...spec)),
     interrupt,
     status() {
       const { running } = store.get();

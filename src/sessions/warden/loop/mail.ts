@@ -16,7 +16,7 @@ export function exchangeRequestOf({ running, messages, questions, storedMail }: 
   };
 }
 
-function withLetter(state: LoopState, { letter, timeMs }: Mail): LoopState {
+function withOneMail(state: LoopState, { letter, timeMs }: Mail): LoopState {
   const { task, running, questions } = state;
   switch (letter.type) {
     case "done": {
@@ -41,5 +41,5 @@ function withLetter(state: LoopState, { letter, timeMs }: Mail): LoopState {
 /** The gate sends mail again until it hears that it is stored, so each piece is counted once. */
 export function withMail(state: LoopState, mail: Mail[]): LoopState {
   const fresh = mail.filter(({ id }) => !state.storedMail.includes(id));
-  return { ...fresh.reduce(withLetter, state), storedMail: mail.map(({ id }) => id) };
+  return { ...fresh.reduce(withOneMail, state), storedMail: mail.map(({ id }) => id) };
 }

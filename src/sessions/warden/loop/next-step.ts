@@ -6,11 +6,11 @@ import type { Moment } from "./after-session.ts";
 
 const FAILURES_BEFORE_REPAIR = 3;
 /** A box that will not come up for this long has its sessions tried anyway, so that the remedies are reached. */
-const PATIENCE_WITH_BOX_MS = 60_000;
+const WAIT_FOR_BOX_MS = 60_000;
 
 const LONGEST_SOFT_WAIT_MS = 5 * 60_000;
 
-// Each is tried when a session has failed since the one before. A repair may run in a box that has been mended a little.
+// Each is tried when a session has failed since the one before. A repair may run in a box that has been fixed a little.
 const REMEDIES = ["repair", "restart", "repair", "renew", "repair"] as const;
 
 type Sleep = { type: "sleep"; untilMs?: number };
@@ -46,7 +46,7 @@ function remedyOf({ counts, unmended }: LoopState): Step | undefined {
 /** What the loop does once its rest is over. */
 export function nextStep(state: LoopState, { box, gate, isShortOfRoom }: Conditions, nowMs: number): Step {
   const { blocked, wait } = state;
-  const isPatient = blocked?.by !== "box" || nowMs - blocked.sinceMs < PATIENCE_WITH_BOX_MS;
+  const isWaitingForBox = blocked?.by !== "box" || nowMs - blocked.sinceMs < WAIT_FOR_BOX_MS;
   const isWaitingFor = (reason: string) => wait?.reason === reason && nowMs < wait.untilMs;
 
   if (box === "held") return { type: "blocked", by: "held" };
@@ -54,7 +54,7 @@ export function nextStep(state: LoopState, { box, gate, isShortOfRoom }: Conditi
   if (!gate.model || (gate.model.rejected && isWaitingFor("login"))) return { type: "blocked", by: "login" };
   if (!gate.spend) return { type: "blocked", by: "gate" };
   if (isCapReached(gate)) return { type: "blocked", by: "cap" };
-  if (box === "down" && isPatient) return { type: "blocked", by: "box" };
+  if (box === "down" && isWaitingForBox) return { type: "blocked", by: "box" };
   if (isShortOfRoom && isWaitingFor("storage")) return { type: "sleep", untilMs: wait?.untilMs };
   return remedyOf(state) ?? { type: "session", kind: isShortOfRoom ? "free-space" : "work" };
 }

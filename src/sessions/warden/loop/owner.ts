@@ -6,13 +6,13 @@ import { type LoopState, NO_COUNTS } from "../../loop-state.ts";
 const MAX_WAITING_MESSAGES = 50;
 
 /** Something new is reason enough to try again, though not to ask a model that has said when to come back. */
-function freshened(state: LoopState): LoopState {
+function withFreshStart(state: LoopState): LoopState {
   const wait = ["limit", "login"].includes(state.wait?.reason ?? "") ? state.wait : undefined;
   return { ...state, hasGivenUp: false, counts: NO_COUNTS, unmended: undefined, wait };
 }
 
 export function withTask(state: LoopState, task: NonNullable<LoopState["task"]>): LoopState {
-  return { ...freshened(state), task, isPaused: false };
+  return { ...withFreshStart(state), task, isPaused: false };
 }
 
 export function withMessage(state: LoopState, told: { text: string; answers?: number }, nowMs: number): LoopState {
@@ -26,9 +26,9 @@ export function withMessage(state: LoopState, told: { text: string; answers?: nu
   }
   const id = state.lastMessageId + 1;
   const answers = question && shortened(question.text.replace(/\s+/g, " "), 300);
-  const isBored = state.hasGivenUp || state.wait?.reason === "idle";
+  const isIdle = state.hasGivenUp || state.wait?.reason === "idle";
   return {
-    ...(isBored ? freshened(state) : state),
+    ...(isIdle ? withFreshStart(state) : state),
     messages: [...state.messages, { id, timeMs: nowMs, text: told.text, answers }],
     questions: state.questions.filter((each) => each !== question),
     lastMessageId: id,
@@ -36,7 +36,7 @@ export function withMessage(state: LoopState, told: { text: string; answers?: nu
 }
 
 export function resumed(state: LoopState): LoopState {
-  return { ...(state.hasGivenUp ? freshened(state) : state), isPaused: false, wait: undefined };
+  return { ...(state.hasGivenUp ? withFreshStart(state) : state), isPaused: false, wait: undefined };
 }
 
 export function withClearInbox(state: LoopState, upTo: number): LoopState {

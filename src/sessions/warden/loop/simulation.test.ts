@@ -134,7 +134,7 @@ async function simulate(seed) {
     return { result: { isError: false }, hasDelivered: isWork && !faults.has("idle") };
   }
 
-  const world = {
+  const effects = {
     now,
     walls: async () => WALLS,
     look: async () => ({ box: faults.has("held") ? "held" : "up", gate: gate(), isShortOfRoom: faults.has("full") }),
@@ -164,7 +164,7 @@ async function simulate(seed) {
   for (; elapsedMs < 30 * DAY && seen.turns < 400_000; seen.turns++) {
     for (; elapsedMs >= nextFaultMs; nextFaultMs += random(14 * HOUR))
       strike(FAULTS[Math.floor(random(FAULTS.length))]);
-    pass(await takeTurn(store, world));
+    pass(await takeTurn(store, effects));
   }
   return seen;
 }

@@ -31,7 +31,7 @@ function rig() {
     async play(reports, forMs = 48 * HOUR) {
       const done = [];
       const left = [...reports];
-      const world = {
+      const effects = {
         now: () => loop.nowMs,
         walls: async () => sessionsSchema.parse({}),
         look: async () => loop,
@@ -47,7 +47,7 @@ function rig() {
         },
       };
       for (const endMs = loop.nowMs + forMs; left.length > 0 && loop.nowMs < endMs; ) {
-        const waitMs = await takeTurn(loop, world);
+        const waitMs = await takeTurn(loop, effects);
         loop.nowMs += waitMs;
       }
       return done.join(" ");

@@ -8,7 +8,7 @@ import type { Store } from "./store.ts";
 type LoopKind = Extract<Step, { type: "session" }>["kind"];
 
 /** All that the loop does to anything but its state. */
-export type World = {
+export type LoopEffects = {
   now(): number;
   walls(): Promise<SessionWalls>;
   look(): Promise<Conditions>;
@@ -45,31 +45,31 @@ function beforeSession(state: LoopState, kind: LoopKind): LoopState {
 }
 
 /** Takes the loop's next step, and resolves to how long to sleep before the one after. */
-export async function takeTurn(store: Store, world: World): Promise<number> {
-  const walls = await world.walls();
-  const moment = () => ({ nowMs: world.now(), walls });
-  const sleepFor = (untilMs = Infinity) => Math.min(Math.max(untilMs - world.now(), 0), LONGEST_SLEEP_MS);
+export async function takeTurn(store: Store, effects: LoopEffects): Promise<number> {
+  const walls = await effects.walls();
+  const moment = () => ({ nowMs: effects.now(), walls });
+  const sleepFor = (untilMs = Infinity) => Math.min(Math.max(untilMs - effects.now(), 0), LONGEST_SLEEP_MS);
 
-  store.update((state) => onClock(state, world.now()));
+  store.update((state) => onClock(state, effects.now()));
   const early = sleepOf(store.get(), moment());
   if (early) return sleepFor(early.untilMs);
-  const conditions = await world.look();
+  const conditions = await effects.look();
   // The owner may have acted during the look.
-  const step = sleepOf(store.get(), moment()) ?? nextStep(store.get(), conditions, world.now());
+  const step = sleepOf(store.get(), moment()) ?? nextStep(store.get(), conditions, effects.now());
 
   switch (step.type) {
     case "sleep":
       return sleepFor(step.untilMs);
     case "blocked": {
       const { blocked } = store.get();
-      const sinceMs = blocked?.by === step.by ? blocked.sinceMs : world.now();
+      const sinceMs = blocked?.by === step.by ? blocked.sinceMs : effects.now();
       store.update((state) => ({ ...state, blocked: { by: step.by, sinceMs } }));
       // What has only just begun is often over at once.
-      return Math.min(Math.max((world.now() - sinceMs) / 10, 1000), LONGEST_SLEEP_MS);
+      return Math.min(Math.max((effects.now() - sinceMs) / 10, 1000), LONGEST_SLEEP_MS);
     }
     case "session":
       store.update((state) => beforeSession(state, step.kind));
-      await world.runSession(step.kind, (state, report) => afterSession(state, step.kind, report, moment()));
+      await effects.runSession(step.kind, (state, report) => afterSession(state, step.kind, report, moment()));
       return 0;
     case "give-up":
       store.update((state) => ({ ...state, hasGivenUp: true }));
@@ -77,9 +77,10 @@ export async function takeTurn(store: Store, world: World): Promise<number> {
     default: {
       // Counted first, so that a remedy that ends the warden is not tried for ever.
       store.update(withRemedyTried);
-      const isDone = await (step.type === "renew" ? world.renewSystem() : world.restartBox().then(() => true)).catch(
-        () => false,
-      );
+      const isDone = await (step.type === "renew"
+        ? effects.renewSystem()
+        : effects.restartBox().then(() => true)
+      ).catch(() => false);
       store.update((state) => (isDone ? { ...state, unmended: undefined } : withRemedyTried(state)));
       return 0;
     }

@@ -35,11 +35,11 @@ type Job = {
   prompt: string;
   answerFormat?: AnswerFormat;
 };
-export type Done = Transcript &
+export type JobResult = Transcript &
   Pick<Verdict, "cause" | "retryAtMs"> & { outcome: Outcome; error?: string; costUsd: number };
-export type Lane = { run(job: Job): Promise<Done> };
+export type Worker = { run(job: Job): Promise<JobResult> };
 
-export type LaneContext = {
+export type WorkerContext = {
   site: Site;
   attempt: Attempt;
   signal: AbortSignal;
@@ -49,7 +49,7 @@ export type LaneContext = {
 };
 
 /** Asks a box's gate, and notes what it has spent. */
-async function readGate({ site, attempt }: LaneContext, box: string) {
+async function readGate({ site, attempt }: WorkerContext, box: string) {
   const gate = (await within(STATUS_WITHIN_MS, wardenStatus(site.engine, box)).catch(() => undefined))?.logins;
   if (gate?.spend)
     attempt.update({ spent: { ...attempt.state().spent, [`${box} ${gate.spend.day}`]: gate.spend.usd } });
@@ -57,7 +57,7 @@ async function readGate({ site, attempt }: LaneContext, box: string) {
 }
 
 /** Removes one of the attempt's boxes, once its spending is noted. */
-export async function retireBox(context: LaneContext, box: string): Promise<void> {
+export async function retireBox(context: WorkerContext, box: string): Promise<void> {
   const { site, attempt } = context;
   await readGate(context, box);
   await removeBox(site.engine, box);
@@ -65,7 +65,7 @@ export async function retireBox(context: LaneContext, box: string): Promise<void
 }
 
 /** A box with the walls that any new box gets, and no repository to deliver to. */
-async function startBox(context: LaneContext, harness: Job["harness"]) {
+async function startBox(context: WorkerContext, harness: Job["harness"]) {
   const { site, attempt } = context;
   const name = `eval-${randomBytes(4).toString("hex")}`;
   const usual = { ...withoutPorts(defaultWalls(site.home, site.facts)), profile: "walled" as const };
@@ -98,7 +98,7 @@ function errorOf({ endedFor, summary, settings }: SessionReport): string {
   return shortened(summary || "The agent ended without an answer from the model.", 500);
 }
 
-export function openLane(context: LaneContext): Lane {
+export function createWorker(context: WorkerContext): Worker {
   const {
     site: { engine },
     attempt,
@@ -121,7 +121,7 @@ export function openLane(context: LaneContext): Lane {
     return box;
   }
 
-  async function run(job: Job): Promise<Done> {
+  async function run(job: Job): Promise<JobResult> {
     const ready = await readyBox(job);
     const before = ready.gate ?? (await readGate(context, ready.name));
     if (!before?.spend)

@@ -4,16 +4,16 @@ import { refusalsSince } from "../../../network/warden/gate-log.ts";
 import type { Installed } from "../../../policy/installed.ts";
 import type { LoopState } from "../../loop-state.ts";
 import type { OnceOptions } from "../../protocol.ts";
-import type { SessionOrder } from "../sessions.ts";
+import type { SessionSpec } from "../sessions.ts";
 import { withoutToldMessages } from "./after-session.ts";
 import { briefingOf } from "./briefing.ts";
 import { newsSince } from "./news.ts";
 import { freeSpacePrompt, repairPrompt } from "./repair-prompts.ts";
 
-type Known = { state: LoopState; installed: Installed; journal: Journal };
-type Order = Omit<SessionOrder, "settle">;
+type SpecContext = { state: LoopState; installed: Installed; journal: Journal };
+type Spec = Omit<SessionSpec, "settle">;
 
-function briefed({ state, installed, journal }: Known, task: string, isLoop: boolean) {
+function briefed({ state, installed, journal }: SpecContext, task: string, isLoop: boolean) {
   // Messages that wait for the loop's task are not for a session beside it.
   const messages = isLoop || !state.task ? state.messages : [];
   const news = newsSince(state.briefedAtMs, journal.events(), refusalsSince(state.briefedAtMs), isLoop);
@@ -25,17 +25,17 @@ function briefed({ state, installed, journal }: Known, task: string, isLoop: boo
   };
 }
 
-export function workOrder(known: Known): Order {
-  const { task } = known.state;
-  return { kind: "work", task: task?.id, ...briefed(known, task?.text ?? "", true) };
+export function workSpec(context: SpecContext): Spec {
+  const { task } = context.state;
+  return { kind: "work", task: task?.id, ...briefed(context, task?.text ?? "", true) };
 }
 
-export function onceOrder(known: Known, { task, model, folder }: OnceOptions & { task: string }): SessionOrder {
+export function onceSpec(context: SpecContext, { task, model, folder }: OnceOptions & { task: string }): SessionSpec {
   return {
     kind: "once",
     model,
     folder,
-    ...briefed(known, task, false),
+    ...briefed(context, task, false),
     settle(state, report) {
       if (state.task) return state;
       const briefedAtMs = (report.hasReachedModel && state.running?.startedAtMs) || state.briefedAtMs;
@@ -44,7 +44,7 @@ export function onceOrder(known: Known, { task, model, folder }: OnceOptions & {
   };
 }
 
-export function repairOrder({ installed, journal }: Known): Order {
+export function repairSpec({ installed, journal }: SpecContext): Spec {
   const events = journal.events();
   const last = events.findLast((entry) => entry.type === "session-started" && entry.kind !== "repair");
   const transcript = last?.type === "session-started" ? journal.transcript(last.session) : [];
@@ -52,7 +52,7 @@ export function repairOrder({ installed, journal }: Known): Order {
   return { kind: "repair", title: "Repair the box", prompt, told: [], toldUpTo: 0 };
 }
 
-export function freeSpaceOrder({ installed }: Known, shortage: string): Order {
+export function freeSpaceSpec({ installed }: SpecContext, shortage: string): Spec {
   return {
     kind: "free-space",
     title: "Free space",

@@ -6,13 +6,18 @@ import type { StorageWatch } from "../../../storage/warden/watch.ts";
 import type { Warden } from "../../../warden/context.ts";
 import { gateStatus } from "../../../warden/gate-client.ts";
 import type { Sessions } from "../sessions.ts";
-import { freeSpaceOrder, repairOrder, workOrder } from "./orders.ts";
+import { freeSpaceSpec, repairSpec, workSpec } from "./session-specs.ts";
 import type { Store } from "./store.ts";
-import type { World } from "./turn.ts";
+import type { LoopEffects } from "./turn.ts";
 
-export type Duties = { storage: StorageWatch; recovery: Recovery };
+export type LoopFeatures = { storage: StorageWatch; recovery: Recovery };
 
-export function realWorld(warden: Warden, { storage, recovery }: Duties, store: Store, sessions: Sessions): World {
+export function createEffects(
+  warden: Warden,
+  { storage, recovery }: LoopFeatures,
+  store: Store,
+  sessions: Sessions,
+): LoopEffects {
   // As of the last look, so that a session can start with no await between its choice and its record.
   let seen: { installed: Awaited<ReturnType<Warden["installed"]>>; shortage: string | undefined };
   // The model has answered, so what the loop was waiting for is over, and its alert with it.
@@ -32,9 +37,9 @@ export function realWorld(warden: Warden, { storage, recovery }: Duties, store: 
       return { box, gate: (await gateStatus())?.logins, isShortOfRoom: shortage !== undefined };
     },
     runSession(kind, settle) {
-      const known = { state: store.get(), installed: seen.installed, journal: warden.journal };
-      const orderOf = { work: workOrder, repair: repairOrder, "free-space": freeSpaceOrder }[kind];
-      return sessions.run({ ...orderOf(known, seen.shortage ?? ""), settle, onEntry });
+      const context = { state: store.get(), installed: seen.installed, journal: warden.journal };
+      const makeSpec = { work: workSpec, repair: repairSpec, "free-space": freeSpaceSpec }[kind];
+      return sessions.run({ ...makeSpec(context, seen.shortage ?? ""), settle, onEntry });
     },
     restartBox: () => restartBox(warden, "its sessions kept failing."),
     renewSystem: () => recovery.renewSystem(),
