@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isSystemPath, isWithin, placeOf } from "../box/places.ts";
+import { isSystemPath, isWithin, placeOf } from "./places.ts";
 import type { LayerFacts } from "./snapshot.ts";
 
 /** A part of a saved layer. A new container's layer is put together from one or two of these. */

@@ -7,8 +7,6 @@ import { mirrorReportSchema } from "./mirror-state.ts";
 import { snapshotSchema } from "./snapshot.ts";
 
 export const RECOVERY_STATE = `${PATHS.journal}/recovery.json`;
-/** Outside the box, so that an agent which deletes its repository does not get the owner's files copied in again. */
-export const FILLED_RECORD = `${PATHS.journal}/filled.json`;
 
 const attemptSchema = z.object({ at: z.iso.datetime(), failure: failureSchema.optional() });
 export type Attempt = z.output<typeof attemptSchema>;

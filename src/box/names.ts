@@ -25,6 +25,9 @@ export const PERMIT_VOLUME = "walledbox-permit";
 /** Only a twin that `check` made has a volume with this role. */
 export const TWIN_ROLE = "twin";
 
+/** The role of the stand-in for a stopped box's warden. Released programs know it by this name. */
+export const ONE_SHOT_ROLE = "errand";
+
 const MAX_NAME_BYTES = 120;
 
 /** Why `name` cannot name a box, if it cannot. A box's name is also the name of a folder. */

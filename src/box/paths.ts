@@ -32,6 +32,8 @@ export const PATHS = {
   ledger: "/walledbox/ledger",
   /** The warden's journal and transcripts. */
   journal: "/walledbox/journal",
+  /** Made once the workspace is filled. It is outside the box, so that the agent cannot have the copy done again. */
+  filledMark: "/walledbox/journal/filled.json",
   mirror: "/walledbox/mirror",
   snapshots: "/walledbox/snapshots",
   permit: "/walledbox/permit",

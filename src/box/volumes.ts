@@ -24,6 +24,9 @@ const VOLUMES = {
 
 type Volume = keyof typeof VOLUMES;
 
+/** The volumes that hold a box's lasting files. Each is mounted at the top of the box, under its own name. */
+export const DATA_VOLUMES = ["workspace", "root", "home", "srv", "var"] as const;
+export const WRITABLE_VOLUMES: readonly string[] = [...DATA_VOLUMES, "tmp"];
 export const VOLUME_ROLES = Object.keys(VOLUMES);
 
 export function mountsOf(box: string, volumes: { readOnly?: Volume[]; writable?: Volume[] }): Mount[] {

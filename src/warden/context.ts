@@ -1,4 +1,4 @@
-import type { Keeper } from "../box/warden/supervisor.ts";
+import type { Supervisor } from "../box/warden/supervisor.ts";
 import type { Engine } from "../engine/client.ts";
 import type { Mail } from "../inbox/mail.ts";
 import type { Alerts } from "../journal/alerts.ts";
@@ -14,7 +14,7 @@ export type Warden = {
   installed(): Promise<Installed>;
   journal: Journal;
   alerts: Alerts;
-  keeper: Keeper;
+  supervisor: Supervisor;
   /** Lets the CLI call a method. `reply` tells it how the work is going. */
   serve<Request, Result>(
     method: Method<Request, Result>,

@@ -4,7 +4,7 @@ import { boxFilter } from "../box/names.ts";
 import { PATHS } from "../box/paths.ts";
 import { followEvents } from "../box/warden/follow-events.ts";
 import { serveBox } from "../box/warden/methods.ts";
-import { createKeeper } from "../box/warden/supervisor.ts";
+import { createSupervisor } from "../box/warden/supervisor.ts";
 import { startCanary } from "../check/warden/canary.ts";
 import { readInstalled } from "../config/read-installed.ts";
 import { connectEngine, type Engine } from "../engine/client.ts";
@@ -55,7 +55,7 @@ async function startParts(engine: Engine, name: string, { installed, alertThroug
     installed,
     journal,
     alerts,
-    keeper: createKeeper(engine, installed, journal),
+    supervisor: createSupervisor(engine, installed, journal),
     serve: (method, run) => handlers.push(implement(method, run)),
     mailReaders: [],
   };
@@ -71,7 +71,7 @@ async function startParts(engine: Engine, name: string, { installed, alertThroug
   serveAttempts(warden);
   serveBox(warden, {
     gateStatus: watchGateRecords(alerts),
-    beforeBringUp: recovery.refit,
+    beforeBringUp: recovery.replaceOutdatedContainer,
     status: () => ({ loop: loop.status(), storage: storage.status(), recovery: recovery.status(), run: runs.status() }),
   });
   void followEvents(warden, name);

@@ -57,7 +57,7 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
     for (let run = running(), failures = 0; run; run = running()) {
       const { order } = run;
       const work = run;
-      const isUp = await warden.keeper.bringUp().then(
+      const isUp = await warden.supervisor.bringUp().then(
         () => true,
         () => false,
       );

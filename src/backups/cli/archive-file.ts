@@ -8,7 +8,7 @@ import { settingsSchema } from "../../config/settings.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { defineRecord } from "../../lib/record.ts";
 import { contentOf, tarEntries } from "../../lib/tar-entries.ts";
-import { type Bench, pipeTask } from "../control/run-task.ts";
+import { type JobContext, pipeTask } from "../control/run-task.ts";
 import { ARCHIVE_DESCRIPTION } from "../job-task.ts";
 import { snapshotIdSchema } from "../snapshot.ts";
 
@@ -32,13 +32,13 @@ export function refuseUnwritable(path: string): void {
 }
 
 /** The file appears whole or not at all, and only its owner can read it. */
-export async function writeArchive(bench: Bench, snapshot: string, path: string): Promise<void> {
-  const { name, model, packages } = bench.installed;
+export async function writeArchive(context: JobContext, snapshot: string, path: string): Promise<void> {
+  const { name, model, packages } = context.installed;
   const description = archiveRecord.stringify({ name, snapshot, model, packages });
   const draft = `${path}.${process.pid}.part`;
   try {
     await pipeTask(
-      bench,
+      context,
       { type: "send-archive", description },
       (tar) => pipeline(tar, createWriteStream(draft, { flags: "wx", mode: 0o600, flush: true })),
       { signal: interruption() },

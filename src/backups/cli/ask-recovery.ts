@@ -12,7 +12,7 @@ import { refuseWhileKilled } from "../../kill/control/permit.ts";
 import { Failure } from "../../lib/failure.ts";
 import { jsonOf, linesOf } from "../../lib/lines.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { errandSpec } from "../control/job-spec.ts";
+import { oneShotSpec } from "../control/job-spec.ts";
 import { RECOVERY, type RecoveryRequest } from "../protocol.ts";
 import { showProgress } from "./progress.ts";
 
@@ -39,7 +39,7 @@ async function resultOf(replies: AsyncIterable<WardenReply | undefined>, progres
 }
 
 /** Runs a one-off warden through the first socket path that turns out to be this very engine's. */
-async function sendErrand(target: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
+async function askStandIn(target: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
   const [installed, facts] = await Promise.all([installedOf(target), target.engine.facts()]);
   const failures: unknown[] = [];
   for (const socketPath of facts.socketPaths) {
@@ -53,7 +53,7 @@ async function sendErrand(target: Target, request: RecoveryRequest, progress: Pr
         yield wardenReplySchema.safeParse(jsonOf(line)).data;
     }
     try {
-      const spec = errandSpec(installed, socketPath, [facts.id, JSON.stringify(request)]);
+      const spec = oneShotSpec(installed, socketPath, [facts.id, JSON.stringify(request)]);
       return await target.engine.withAttachedJob(spec, (job) => resultOf(replies(job), onProgress), interruption());
     } catch (error) {
       if (hasBegun) throw error;
@@ -74,7 +74,7 @@ function askRunningWarden({ engine, box }: Target, request: RecoveryRequest, pro
 /** Has the warden carry out a request, or a one-off warden if the box is stopped. The caller holds the box's lock. */
 export async function askRecoveryLocked(target: Target, request: RecoveryRequest, progress?: Progress) {
   refuseWhileKilled(target.home);
-  const ask = (await hasWarden(target)) ? askRunningWarden : sendErrand;
+  const ask = (await hasWarden(target)) ? askRunningWarden : askStandIn;
   return progress ? ask(target, request, progress) : showProgress((show) => ask(target, request, show));
 }
 

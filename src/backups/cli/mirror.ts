@@ -8,7 +8,7 @@ import { counted, shortTime } from "../../lib/plain-text.ts";
 import { pipeTask } from "../control/run-task.ts";
 import { type MirrorReport, mirrorReportSchema } from "../mirror-state.ts";
 import { askRecovery, type Target } from "./ask-recovery.ts";
-import { benchOf, readRecoveryState } from "./records.ts";
+import { openJobContext, readRecoveryState } from "./records.ts";
 
 const short = (ref: string) => ref.replace("refs/heads/", "").replace("refs/tags/", "tag ");
 
@@ -45,9 +45,9 @@ async function dismiss(options: BoxOptions): Promise<void> {
 
 /** The far end of the fetch that `pull` runs. */
 async function uploadPack(_path: string, options: BoxOptions): Promise<void> {
-  const bench = await benchOf(await openBox(options));
+  const context = await openJobContext(await openBox(options));
   const take = (output: NodeJS.ReadableStream) => pipeline(output, process.stdout, { end: false });
-  await pipeTask(bench, { type: "serve-mirror" }, take, { input: process.stdin }).finally(() =>
+  await pipeTask(context, { type: "serve-mirror" }, take, { input: process.stdin }).finally(() =>
     process.stdin.destroy(),
   );
 }

@@ -7,6 +7,7 @@ import type { Site } from "../../box/control/host.ts";
 import { readInstalled } from "../../box/control/installed.ts";
 import { installedFrom, launchSteps } from "../../box/control/launch.ts";
 import { runScriptJob } from "../../box/control/script-job.ts";
+import { PATHS } from "../../box/paths.ts";
 import type { Step } from "../../box/step-graph.ts";
 import { mountsOf } from "../../box/volumes.ts";
 import {
@@ -24,7 +25,6 @@ import { listBoxes } from "../../engine/boxes.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Walls } from "../../policy/schema.ts";
 import { runTask } from "../control/run-task.ts";
-import { FILLED_RECORD } from "../state.ts";
 import { askRecoveryLocked } from "./ask-recovery.ts";
 
 type NewBox = {
@@ -44,7 +44,7 @@ async function refuseFilledBox({ engine, home }: Site, name: string): Promise<vo
   if (!installed) return;
   const job = { image: installed.image, box: name, mounts: mountsOf(name, { readOnly: ["journal"] }) };
   const isFilled = async () =>
-    (await runScriptJob(engine, { ...job, script: '[ ! -e "$1" ] || echo yes', args: [FILLED_RECORD] })) !== "";
+    (await runScriptJob(engine, { ...job, script: '[ ! -e "$1" ] || echo yes', args: [PATHS.filledMark] })) !== "";
   if (box.parts.warden === "missing" && !(await isFilled())) return;
   throw new Failure(`The box "${name}" exists already, with its files in ${boxFolder(home, name)}.`, {
     next: `Choose another name, or remove that box with ${commandFor(name, "destroy")}.`,
@@ -52,21 +52,21 @@ async function refuseFilledBox({ engine, home }: Site, name: string): Promise<vo
 }
 
 /** Makes a box whose files are a snapshot's, and starts it. */
-export function startFromSnapshot(site: Site, { name, snapshot, origin, ...given }: NewBox) {
-  const { engine, home } = site;
+export function startFromSnapshot(host: Site, { name, snapshot, origin, ...given }: NewBox) {
+  const { engine, home } = host;
   return withBoxLock(home, name, async () => {
-    await refuseFilledBox(site, name);
+    await refuseFilledBox(host, name);
     const folder = boxFolder(home, name);
     const own = readBoxFiles(folder);
     const files: BoxFiles = {
-      walls: own.walls ?? wallsFile(folder, given.walls ?? defaultWalls(home, site.facts)),
+      walls: own.walls ?? wallsFile(folder, given.walls ?? defaultWalls(home, host.facts)),
       settings: own.settings ?? settingsFile(folder, given.settings),
     };
-    refuseImpossibleLimits(files.walls, site.facts);
+    refuseImpossibleLimits(files.walls, host.facts);
     saveIfMissing(files.walls);
     saveIfMissing(files.settings);
-    refuseMissingWalls(site, { walls: files.walls.value, path: files.walls.path });
-    const installed = installedFrom(site, name, files);
+    refuseMissingWalls(host, { walls: files.walls.value, path: files.walls.path });
+    const installed = installedFrom(host, name, files);
 
     const fill: Step["run"] = async ({ onOutput, signal }) => {
       const progress = (text: string) => onOutput(`${text}\n`);
@@ -82,7 +82,7 @@ export function startFromSnapshot(site: Site, { name, snapshot, origin, ...given
     const launch = { installed, wallsText: files.walls.text, previous: undefined, source: "" };
     const step = { id: "snapshot", title: `Unpack the snapshot ${snapshot}`, needs: ["walls"], run: fill };
     const steps = await runSteps(
-      launchSteps(site, launch, [step]).filter(({ id }) => id !== "repository" && id !== "commands"),
+      launchSteps(host, launch, [step]).filter(({ id }) => id !== "repository" && id !== "commands"),
     );
     return { name, state: "running", wallsFile: files.walls.path, steps };
   });

@@ -21,7 +21,7 @@ async function rebuild(options: BoxOptions): Promise<void> {
   const question = `Reinstall the system of "${box.name}"? The box is stopped and saved first, and keeps its data.`;
   // It can be undone, so a script is not made to say --yes.
   if (canAsk() && !(await agrees(question, options.yes))) throw new Failure("Nothing was rebuilt.");
-  const site = await openSite({});
+  const host = await openSite({});
 
   const rebuilt = await withBoxLock(home, box.name, async () => {
     const previous = await requirePrevious(engine, box.name);
@@ -30,9 +30,9 @@ async function rebuild(options: BoxOptions): Promise<void> {
       packages: packagesOf(settings),
       project: { ...previous.installed.project, image: settings.project.image },
     };
-    const installed = { ...previous.installed, ...wanted, addedPackages: [], ...surroundings(site, wanted) };
+    const installed = { ...previous.installed, ...wanted, addedPackages: [], ...surroundings(host, wanted) };
     // Only as far as the warden: the old system may be too wrecked to come up.
-    const steps = launchSteps(site, { installed, wallsText: previous.wallsText, previous, source: box.source });
+    const steps = launchSteps(host, { installed, wallsText: previous.wallsText, previous, source: box.source });
     await runSteps(steps.slice(0, steps.findIndex(({ id }) => id === "warden") + 1));
     return rebuiltSchema.parse(await askRecoveryLocked(opened, { type: "rebuild" }));
   });

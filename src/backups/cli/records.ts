@@ -4,7 +4,7 @@ import type { Engine } from "../../engine/client.ts";
 import { readWardenRecord } from "../../journal/cli/read-journal.ts";
 import { refuseWhileKilled } from "../../kill/control/permit.ts";
 import { readCatalog } from "../control/images.ts";
-import type { Bench } from "../control/run-task.ts";
+import type { JobContext } from "../control/run-task.ts";
 import { parseCatalog, type Snapshot, STORE } from "../snapshot.ts";
 import { RECOVERY_STATE, type RecoveryState, recoveryRecord } from "../state.ts";
 import { installedOf, type Target } from "./ask-recovery.ts";
@@ -19,7 +19,7 @@ export async function recordedSnapshots(engine: Engine, box: string): Promise<Sn
 }
 
 /** For a job that this command runs itself. */
-export async function benchOf(target: Target): Promise<Bench> {
+export async function openJobContext(target: Target): Promise<JobContext> {
   refuseWhileKilled(target.home);
   return { engine: target.engine, installed: await installedOf(target), progress: () => {} };
 }
@@ -28,5 +28,5 @@ export async function benchOf(target: Target): Promise<Bench> {
 export async function readSnapshots(target: Target): Promise<Snapshot[]> {
   const { engine, box } = target;
   if (await engine.box(box.name).warden.state()) return recordedSnapshots(engine, box.name);
-  return (await readCatalog(await benchOf(target))).snapshots;
+  return (await readCatalog(await openJobContext(target))).snapshots;
 }

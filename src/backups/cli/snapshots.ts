@@ -10,7 +10,7 @@ import { findSnapshot, snapshotReport, snapshotRows, snapshotSchema } from "../s
 import { refuseUnwritable, writeArchive } from "./archive-file.ts";
 import { askRecovery, askRecoveryLocked } from "./ask-recovery.ts";
 import { showProgress } from "./progress.ts";
-import { benchOf, readSnapshots } from "./records.ts";
+import { openJobContext, readSnapshots } from "./records.ts";
 
 async function list(options: BoxOptions): Promise<void> {
   const opened = await openBox(options);
@@ -31,7 +31,7 @@ async function exportTo(typed: string, options: BoxOptions & { snapshot?: string
       const request = { type: "prepare-export", snapshot: named?.id } as const;
       const snapshot = snapshotSchema.parse(await askRecoveryLocked(opened, request, progress));
       progress("Writing the archive");
-      await writeArchive(await benchOf(opened), snapshot.id, file);
+      await writeArchive(await openJobContext(opened), snapshot.id, file);
       return snapshot;
     }),
   );

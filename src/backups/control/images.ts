@@ -8,7 +8,7 @@ import { Failure } from "../../lib/failure.ts";
 import { storageBounds } from "../../storage/settings.ts";
 import { type Catalog, catalogSchema } from "../job-task.ts";
 import { digestSchema } from "../snapshot.ts";
-import { type Bench, pipeTask, runTask } from "./run-task.ts";
+import { type JobContext, pipeTask, runTask } from "./run-task.ts";
 
 /** The id that the container's image had where it was built. One put back from a store has that id as its tag. */
 export function imageIdOf(box: string, container: ContainerState): string {
@@ -17,30 +17,34 @@ export function imageIdOf(box: string, container: ContainerState): string {
 }
 
 /** An archive may name any id, so only walledbox's own images count. */
-async function imageOnEngine({ engine, installed }: Bench, id: string): Promise<string | undefined> {
+async function imageOnEngine({ engine, installed }: JobContext, id: string): Promise<string | undefined> {
   if ((await engine.images.list("walledbox")).includes(`sha256:${id}`)) return `sha256:${id}`;
   const saved = `${savedImagesOf(installed.name)}:${id}`;
   return (await engine.images.has(saved)) ? saved : undefined;
 }
 
-export async function readCatalog(bench: Bench, storeOf?: string): Promise<Catalog> {
-  return catalogSchema.parse(await runTask(bench, { type: "catalog" }, { storeOf }));
+export async function readCatalog(context: JobContext, storeOf?: string): Promise<Catalog> {
+  return catalogSchema.parse(await runTask(context, { type: "catalog" }, { storeOf }));
 }
 
 /** Puts the image in the store. Gives false if the engine has lost it. */
-export async function saveImage(bench: Bench, id: string, current: ContainerState | undefined): Promise<boolean> {
-  const { engine, installed } = bench;
+export async function saveImage(
+  context: JobContext,
+  id: string,
+  current: ContainerState | undefined,
+): Promise<boolean> {
+  const { engine, installed } = context;
   const isCurrent = current && imageIdOf(installed.name, current) === id;
-  const image = isCurrent ? current.imageId : await imageOnEngine(bench, id);
+  const image = isCurrent ? current.imageId : await imageOnEngine(context, id);
   if (!image) return false;
-  bench.progress("Saving the system's image");
+  context.progress("Saving the system's image");
   const spec = helperSpec({ role: "backup", box: installed.name, image, command: ["true"], mounts: [] });
   const name = partName(installed.name, "backup-image");
   await engine.create({ ...spec, name });
   try {
     const { reserveBytes } = storageBounds(installed.walls.storage);
     await runTask(
-      bench,
+      context,
       { type: "save-image", image: id, reserveBytes },
       { input: engine.container(name).exportFiles() },
     );
@@ -51,22 +55,27 @@ export async function saveImage(bench: Bench, id: string, current: ContainerStat
 }
 
 /** The engine's name for the image `id`, which is put back from the store if need be. */
-export async function provideImage(bench: Bench, id: string, current: ContainerState | undefined, storeOf?: string) {
-  const { engine, installed } = bench;
+export async function provideImage(
+  context: JobContext,
+  id: string,
+  current: ContainerState | undefined,
+  storeOf?: string,
+) {
+  const { engine, installed } = context;
   if (current && imageIdOf(installed.name, current) === id)
     return current.imageId === `sha256:${id}` ? current.imageId : current.imageName;
-  const present = await imageOnEngine(bench, id);
+  const present = await imageOnEngine(context, id);
   if (present) return present;
-  if (!(await readCatalog(bench, storeOf)).images.includes(id)) {
+  if (!(await readCatalog(context, storeOf)).images.includes(id)) {
     throw new Failure("The image that this snapshot is based on was removed from the engine.", {
       next: "Restore the parts that you need with --path, such as --path /workspace. Nothing was changed.",
     });
   }
-  bench.progress("Unpacking the system's image");
+  context.progress("Unpacking the system's image");
   // Under another name until the job has vouched for all of it.
   const [draft, reference] = [`${savedImagesOf(installed.name)}:draft`, `${savedImagesOf(installed.name)}:${id}`];
   const quiet = { onOutput: () => {}, signal: new AbortController().signal };
-  await pipeTask(bench, { type: "send-image", image: id }, (tar) => engine.images.import(draft, tar, quiet), {
+  await pipeTask(context, { type: "send-image", image: id }, (tar) => engine.images.import(draft, tar, quiet), {
     storeOf,
   });
   await engine.images.tag(draft, reference);

@@ -6,10 +6,9 @@ import {
   roleCommand,
   writable,
 } from "../../box/container-spec.ts";
-import { PROGRAMS_VOLUME, partName } from "../../box/names.ts";
+import { ONE_SHOT_ROLE, PROGRAMS_VOLUME, partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
-import { DATA_VOLUMES } from "../../box/places.ts";
-import { mountsOf } from "../../box/volumes.ts";
+import { DATA_VOLUMES, mountsOf } from "../../box/volumes.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { BOX_IN_JOB, type JobTask } from "../job-task.ts";
 
@@ -69,12 +68,12 @@ export function jobSpec(installed: Installed, task: JobTask, storeOf = installed
 }
 
 /** A stand-in for a stopped box's warden. Like the warden, it holds the engine's socket and has no network. */
-export function errandSpec(installed: Installed, socketPath: string, args: string[]): ContainerSpec {
+export function oneShotSpec(installed: Installed, socketPath: string, args: string[]): ContainerSpec {
   return helperSpec({
-    role: "errand",
+    role: ONE_SHOT_ROLE,
     box: installed.name,
     image: installed.image,
-    command: roleCommand(installed.programs.walledbox, "errand", ...args),
+    command: roleCommand(installed.programs.walledbox, ONE_SHOT_ROLE, ...args),
     env: { WALLEDBOX_ENGINE_SOCKET: socketPath },
     mounts: [
       readOnly(PROGRAMS_VOLUME, PATHS.programs),

@@ -1,6 +1,6 @@
 import type { ContainerState } from "../../engine/container.ts";
 import { Failure } from "../../lib/failure.ts";
-import type { Bench } from "./run-task.ts";
+import type { JobContext } from "./run-task.ts";
 
 export type Pause = {
   /** Aborts when the pause has gone on too long. The box is running again by then. */
@@ -11,8 +11,12 @@ export type Pause = {
 };
 
 /** Lets `work` hold the box still for a while. However that ends, the box is not left paused. */
-export async function withPause<T>(bench: Bench, box: ContainerState | undefined, work: (pause: Pause) => Promise<T>) {
-  const { engine, installed } = bench;
+export async function withPause<T>(
+  context: JobContext,
+  box: ContainerState | undefined,
+  work: (pause: Pause) => Promise<T>,
+) {
+  const { engine, installed } = context;
   const limit = installed.walls.backups.max_pause_seconds;
   const overdue = new AbortController();
   let [before, startedMs, isPaused] = [box, 0, false];
@@ -27,7 +31,7 @@ export async function withPause<T>(bench: Bench, box: ContainerState | undefined
   async function begin(): Promise<void> {
     before = await look();
     if (!before?.isRunning) return;
-    bench.progress("Pausing the box");
+    context.progress("Pausing the box");
     [startedMs, isPaused] = [performance.now(), true];
     const failure = new Failure(`The box could not be saved within a pause of ${limit} s.`, {
       next: "Raise max_pause_seconds under [backups] in walls.toml and run `walledbox apply`, or keep fewer files.",

@@ -9,8 +9,8 @@ import type { Installed } from "../../policy/installed.ts";
 import { type JobReport, type JobTask, jobReportSchema } from "../job-task.ts";
 import { jobSpec } from "./job-spec.ts";
 
-/** Where backups are worked on. `progress` hears of each stage. */
-export type Bench = { engine: Engine; installed: Installed; progress(text: string): void };
+/** What it takes to run a job for a box. `progress` hears of each stage. */
+export type JobContext = { engine: Engine; installed: Installed; progress(text: string): void };
 
 type Options = {
   input?: AsyncIterable<Buffer>;
@@ -25,7 +25,7 @@ type Options = {
 
 const MAX_REPORT_CHARACTERS = 64 * 1024 * 1024;
 
-async function converse({ progress }: Bench, connection: Duplex, options: Options): Promise<unknown> {
+async function converse({ progress }: JobContext, connection: Duplex, options: Options): Promise<unknown> {
   let inputError: unknown;
   async function* input() {
     try {
@@ -73,14 +73,14 @@ async function converse({ progress }: Bench, connection: Duplex, options: Option
 }
 
 /** Runs one task in a container with no network, and gives what it reported. */
-export function runTask(bench: Bench, task: JobTask, options: Options = {}): Promise<unknown> {
-  const spec = jobSpec(bench.installed, task, options.storeOf);
-  return bench.engine.withAttachedJob(spec, (connection) => converse(bench, connection, options), options.signal);
+export function runTask(context: JobContext, task: JobTask, options: Options = {}): Promise<unknown> {
+  const spec = jobSpec(context.installed, task, options.storeOf);
+  return context.engine.withAttachedJob(spec, (connection) => converse(context, connection, options), options.signal);
 }
 
 /** Hands a task's output to `take` as a stream. It fails unless both of them succeed. */
 export async function pipeTask(
-  bench: Bench,
+  context: JobContext,
   task: JobTask,
   take: (output: Readable) => Promise<unknown>,
   options: Pick<Options, "storeOf" | "input" | "signal"> = {},
@@ -102,7 +102,7 @@ export async function pipeTask(
       stream.on("drain", go).on("close", go);
     });
   };
-  const sending = runTask(bench, task, { ...options, output, signal: stop.signal }).then(() => stream.end(), fail);
+  const sending = runTask(context, task, { ...options, output, signal: stop.signal }).then(() => stream.end(), fail);
   // The engine may answer at the tar's closing blocks, and leave the rest unread.
   await Promise.all([sending, take(stream).then(() => stream.unpipe().resume(), fail)]);
   stop.signal.throwIfAborted();

@@ -9,15 +9,15 @@ import { Failure } from "../../lib/failure.ts";
 import { type Accounts, type LayerPlan, layerPlanSchema, type Preparation } from "../job-task.ts";
 import type { Selection } from "../layer-selection.ts";
 import type { Snapshot } from "../snapshot.ts";
-import { type Bench, pipeTask, runTask } from "./run-task.ts";
+import { type JobContext, pipeTask, runTask } from "./run-task.ts";
 
 export type LayerPart = { snapshot: Snapshot; selection: Selection; storeOf?: string };
 type Recipe = { image: string; parts: LayerPart[]; accounts?: Accounts };
 
 const PREPARE_WITHIN_MS = 10 * 60_000;
 
-export async function planOf(bench: Bench, { snapshot, selection, storeOf }: LayerPart): Promise<LayerPlan> {
-  return layerPlanSchema.parse(await runTask(bench, { type: "plan-layer", snapshot, selection }, { storeOf }));
+export async function planOf(context: JobContext, { snapshot, selection, storeOf }: LayerPart): Promise<LayerPlan> {
+  return layerPlanSchema.parse(await runTask(context, { type: "plan-layer", snapshot, selection }, { storeOf }));
 }
 
 async function prepare(container: Container, work: Preparation): Promise<void> {
@@ -29,20 +29,20 @@ async function prepare(container: Container, work: Preparation): Promise<void> {
 }
 
 /** Makes a stopped container on the box's volumes, with a layer put together from `parts`. Gives its id. */
-export async function stageContainer(bench: Bench, { image, accounts, ...recipe }: Recipe): Promise<string> {
-  const { engine, installed } = bench;
-  bench.progress("Making a new container");
+export async function stageContainer(context: JobContext, { image, accounts, ...recipe }: Recipe): Promise<string> {
+  const { engine, installed } = context;
+  context.progress("Making a new container");
   const parts = recipe.parts.filter(({ snapshot }) => snapshot.layer !== null);
   const name = partName(installed.name, `box-next-${randomBytes(4).toString("hex")}`);
   const [plans] = await Promise.all([
-    Promise.all(parts.map((part) => planOf(bench, part))),
+    Promise.all(parts.map((part) => planOf(context, part))),
     engine.create({ ...boxSpecFor({ ...installed, boxImage: image }), name }),
   ]);
   const deletions = plans.flatMap((plan) => plan.deletions);
   if (deletions.length > 0 || accounts) await prepare(engine.container(name), { deletions, accounts });
   for (const { snapshot, selection, storeOf } of parts) {
     const task = { type: "send-layer", snapshot, selection } as const;
-    await pipeTask(bench, task, (tar) => engine.container(name).unpack(tar), { storeOf });
+    await pipeTask(context, task, (tar) => engine.container(name).unpack(tar), { storeOf });
   }
   const staged = await engine.container(name).state();
   if (!staged)
@@ -51,7 +51,7 @@ export async function stageContainer(bench: Bench, { image, accounts, ...recipe 
 }
 
 /** Has a staged container take the box's place. It can be run again after any failure. */
-export async function swapIn({ engine, installed }: Bench, staged: string): Promise<void> {
+export async function swapIn({ engine, installed }: JobContext, staged: string): Promise<void> {
   const current = await engine.box(installed.name).state();
   if (current?.id === staged) return;
   if (!(await engine.container(staged).state())) {
@@ -64,7 +64,11 @@ export async function swapIn({ engine, installed }: Bench, staged: string): Prom
 }
 
 /** Removes jobs of these roles that a dead warden left, and staged containers other than `keep`. */
-export async function removeLeftovers({ engine, installed }: Bench, roles: string[], keep?: string): Promise<void> {
+export async function removeLeftovers(
+  { engine, installed }: JobContext,
+  roles: string[],
+  keep?: string,
+): Promise<void> {
   const leftovers = (await engine.box(installed.name).containers()).filter(
     ({ id, names, labels }) =>
       roles.includes(labels[LABELS.role] ?? "") && id !== keep && !names.includes(partName(installed.name, "box")),

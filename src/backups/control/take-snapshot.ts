@@ -6,7 +6,7 @@ import { savedSchema } from "../job-task.ts";
 import { type Reason, type Snapshot, snapshotSchema } from "../snapshot.ts";
 import { imageIdOf } from "./images.ts";
 import { withPause } from "./pause.ts";
-import { type Bench, runTask } from "./run-task.ts";
+import { type JobContext, runTask } from "./run-task.ts";
 import { systemWorks } from "./system-check.ts";
 
 /** A sparse file of a petabyte must not keep a snapshot going for good. */
@@ -14,7 +14,7 @@ const GIVE_UP_AFTER_HOURS = 4;
 const LIVE_EXPORTS = 2;
 const NO_IMAGE = "0".repeat(64);
 
-type Wish = {
+type SnapshotOptions = {
   reason: Reason;
   /** The last snapshot. Files that have not changed since are not read again. */
   parent: Snapshot | undefined;
@@ -22,16 +22,21 @@ type Wish = {
   works?: boolean;
 };
 
-const reserveOf = ({ installed }: Bench) => storageBounds(installed.walls.storage).reserveBytes;
+const reserveOf = ({ installed }: JobContext) => storageBounds(installed.walls.storage).reserveBytes;
 
-function saveVolumes(bench: Bench, box: ContainerState | undefined, parent: Snapshot | undefined, signal: AbortSignal) {
-  bench.progress("Saving the volumes");
+function saveVolumes(
+  context: JobContext,
+  box: ContainerState | undefined,
+  parent: Snapshot | undefined,
+  signal: AbortSignal,
+) {
+  context.progress("Saving the volumes");
   const isLive = box?.isRunning ?? false;
-  return withPause(bench, box, async (pause) => {
+  return withPause(context, box, async (pause) => {
     const instant = { time: "", pauseSeconds: 0 };
     const saved = await runTask(
-      bench,
-      { type: "save-volumes", parent, isLive, ...storageBounds(bench.installed.walls.storage) },
+      context,
+      { type: "save-volumes", parent, isLive, ...storageBounds(context.installed.walls.storage) },
       {
         signal: AbortSignal.any([signal, pause.signal]),
         onReady: async () => {
@@ -48,47 +53,47 @@ function saveVolumes(bench: Bench, box: ContainerState | undefined, parent: Snap
 }
 
 /** A file that shrinks while it is exported cuts the tar short. So it is tried again, and then with the box paused. */
-async function saveLayer(bench: Bench, box: ContainerState | undefined, draft: Snapshot, signal: AbortSignal) {
+async function saveLayer(context: JobContext, box: ContainerState | undefined, draft: Snapshot, signal: AbortSignal) {
   async function attempt(within: AbortSignal): Promise<Snapshot> {
     const over = new AbortController();
     async function* input(id: string) {
-      yield* bench.engine.container(id).exportChanges(over.signal);
-      yield* bench.engine.container(id).exportFiles(over.signal);
+      yield* context.engine.container(id).exportChanges(over.signal);
+      yield* context.engine.container(id).exportFiles(over.signal);
     }
-    const task = { type: "save-layer", draft, hasLayer: box !== undefined, reserveBytes: reserveOf(bench) } as const;
+    const task = { type: "save-layer", draft, hasLayer: box !== undefined, reserveBytes: reserveOf(context) } as const;
     try {
-      return snapshotSchema.parse(await runTask(bench, task, { input: box && input(box.id), signal: within }));
+      return snapshotSchema.parse(await runTask(context, task, { input: box && input(box.id), signal: within }));
     } finally {
       over.abort();
     }
   }
-  bench.progress("Saving the system");
+  context.progress("Saving the system");
   if (!box?.isRunning) return attempt(signal);
   for (let round = 0; round < LIVE_EXPORTS; round++) {
     const snapshot = await attempt(signal).catch(() => signal.throwIfAborted());
     if (snapshot) return snapshot;
-    bench.progress("The system was not saved completely; trying again");
+    context.progress("The system was not saved completely; trying again");
   }
-  return withPause(bench, box, async (pause) => {
+  return withPause(context, box, async (pause) => {
     await pause.begin();
     return attempt(AbortSignal.any([signal, pause.signal]));
   });
 }
 
 /** Saves a running, stopped or wrecked box. Nothing that it needs is asked of the box itself. */
-export async function takeSnapshot(bench: Bench, { reason, parent, works }: Wish): Promise<Snapshot> {
-  const { engine, installed } = bench;
+export async function takeSnapshot(context: JobContext, { reason, parent, works }: SnapshotOptions): Promise<Snapshot> {
+  const { engine, installed } = context;
   const box = await engine.box(installed.name).state();
-  const good = works ?? (box?.isRunning ? await systemWorks(bench) : true);
+  const good = works ?? (box?.isRunning ? await systemWorks(context) : true);
 
-  const patience = new AbortController();
+  const giveUp = new AbortController();
   const tooLong = new Failure(`The snapshot was abandoned after ${GIVE_UP_AFTER_HOURS} hours.`, {
     next: "See what is large with `walledbox storage`.",
   });
-  const timer = setTimeout(() => patience.abort(tooLong), GIVE_UP_AFTER_HOURS * 3_600_000);
+  const timer = setTimeout(() => giveUp.abort(tooLong), GIVE_UP_AFTER_HOURS * 3_600_000);
   try {
     const startedMs = performance.now();
-    const { id: volumes, ...saved } = await saveVolumes(bench, box, parent, patience.signal);
+    const { id: volumes, ...saved } = await saveVolumes(context, box, parent, giveUp.signal);
     const draft: Snapshot = {
       format: 1,
       id: `${saved.time.replace(/[-:]/g, "").replace("T", "-").slice(0, 15)}-${randomBytes(2).toString("hex")}`,
@@ -100,7 +105,7 @@ export async function takeSnapshot(bench: Bench, { reason, parent, works }: Wish
       ...saved,
       volumesSeconds: Math.round(performance.now() - startedMs) / 1000,
     };
-    return await saveLayer(bench, box, draft, patience.signal);
+    return await saveLayer(context, box, draft, giveUp.signal);
   } finally {
     clearTimeout(timer);
   }

@@ -3,13 +3,13 @@ import { posix } from "node:path";
 import { text } from "node:stream/consumers";
 import type { Command } from "commander";
 import { PATHS } from "../../box/paths.ts";
-import { placeOf, savedPath } from "../../box/places.ts";
 import { textOnly } from "../../lib/commands.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { plainJson, plainLine } from "../../lib/plain-text.ts";
 import { programOutput } from "../../lib/program.ts";
 import { pickEntries, TAR_END } from "../../lib/tar-entries.ts";
 import { entryFilter } from "../layer-selection.ts";
+import { placeOf, savedPath } from "../places.ts";
 import {
   findSnapshot,
   RESTIC_OPTIONS,

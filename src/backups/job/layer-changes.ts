@@ -1,9 +1,9 @@
 // Reads the engine's list of what a container changed in its image.
 import { posix } from "node:path";
 import * as z from "zod";
-import { isSystemPath, isWithin, placeOf } from "../../box/places.ts";
 import { entryPath } from "../../lib/tar-entries.ts";
 import { ACCOUNT_FILES } from "../layer-selection.ts";
+import { isSystemPath, isWithin, placeOf } from "../places.ts";
 
 const [ADDED, DELETED] = [1, 2];
 export const changesSchema = z.array(z.object({ Path: z.string(), Kind: z.number() })).nullable();

@@ -2,7 +2,7 @@ import { existsSync, lstatSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { posix } from "node:path";
 import * as z from "zod";
-import { DATA_VOLUMES } from "../../box/places.ts";
+import { DATA_VOLUMES } from "../../box/volumes.ts";
 import { Failure } from "../../lib/failure.ts";
 import { jsonOf, linesOf } from "../../lib/lines.ts";
 import { shortened } from "../../lib/plain-text.ts";

@@ -1,63 +1,65 @@
 // Every change that discards something goes one way: stop the box, take a snapshot, make ready all that can be made
 // ready, and only then record the change as pending and overwrite. Cut short before that record, it leaves the old
 // state. Cut short after it, it is finished by the next warden.
+
 import { writeFileSync } from "node:fs";
+import { PATHS } from "../../box/paths.ts";
 import { reportOf } from "../../box/step-event.ts";
 import { windDown } from "../../box/warden/shutdown.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
-import { type Bench, runTask } from "../control/run-task.ts";
+import { runTask } from "../control/run-task.ts";
 import { removeLeftovers, swapIn } from "../control/stage-container.ts";
 import { systemWorks } from "../control/system-check.ts";
 import type { Reason, Snapshot } from "../snapshot.ts";
-import { FILLED_RECORD, type Pending } from "../state.ts";
+import type { Pending } from "../state.ts";
 import { boxContainer, snapshotNow, unfinished } from "./backups.ts";
-import { type Desk, ownSnapshots } from "./context.ts";
+import { ownSnapshots, type RecoveryContext } from "./context.ts";
 
 const UNFINISHED_ALERT = "restore-unfinished";
 
-export async function finishPending(desk: Desk, bench: Bench): Promise<void> {
-  const { pending } = desk.state();
+export async function finishPending(context: RecoveryContext): Promise<void> {
+  const { pending } = context.state();
   if (!pending) return;
   try {
     if (pending.volumes) {
       const { snapshot, path, from } = pending.volumes;
-      bench.progress("Restoring the volumes");
-      await runTask(bench, { type: "restore-volumes", snapshot, path }, { storeOf: from });
-      writeFileSync(FILLED_RECORD, JSON.stringify({ format: 1 }));
+      context.progress("Restoring the volumes");
+      await runTask(context, { type: "restore-volumes", snapshot, path }, { storeOf: from });
+      writeFileSync(PATHS.filledMark, JSON.stringify({ format: 1 }));
     }
     if (pending.container) {
-      bench.progress("Switching to the new container");
-      await swapIn(bench, pending.container);
+      context.progress("Switching to the new container");
+      await swapIn(context, pending.container);
     }
-    desk.journal.record({ type: "note", topic: "recovery", text: pending.note, forAgent: true });
+    context.journal.record({ type: "note", topic: "recovery", text: pending.note, forAgent: true });
     const system = pending.container && {
       container: pending.container,
       systemSince: new Date().toISOString(),
       packagesToInstall: pending.packages,
     };
-    desk.commit({ ...system, pending: undefined });
-    desk.alerts.clear(UNFINISHED_ALERT);
+    context.commit({ ...system, pending: undefined });
+    context.alerts.clear(UNFINISHED_ALERT);
   } catch (error) {
-    const { message, next = "" } = unfinished(desk);
+    const { message, next = "" } = unfinished(context);
     const failure = new Failure(`${message} ${messageOf(error)}`, { next, output: reportOf(error).output });
-    desk.alerts.raise({ cause: UNFINISHED_ALERT, text: failure.message, next });
+    context.alerts.raise({ cause: UNFINISHED_ALERT, text: failure.message, next });
     throw failure;
   }
 }
 
 /** Stops the box, and gives a snapshot of it as it was stopped. */
-async function stopAndSave(desk: Desk, bench: Bench, reason: Reason): Promise<Snapshot | undefined> {
-  const { pending } = desk.state();
+async function stopAndSave(context: RecoveryContext, reason: Reason): Promise<Snapshot | undefined> {
+  const { pending } = context.state();
   // What an unfinished change has half overwritten is in the snapshot that it took.
-  if (pending) return ownSnapshots(desk).find(({ id }) => id === pending.undo);
-  const isRunning = (await boxContainer(bench))?.isRunning;
-  const works = reason === "repair" ? false : isRunning ? await systemWorks(bench) : undefined;
+  if (pending) return ownSnapshots(context).find(({ id }) => id === pending.undo);
+  const isRunning = (await boxContainer(context))?.isRunning;
+  const works = reason === "repair" ? false : isRunning ? await systemWorks(context) : undefined;
   if (isRunning) {
-    bench.progress("Stopping the box");
-    desk.beforeStop();
-    await windDown(desk);
+    context.progress("Stopping the box");
+    context.beforeStop();
+    await windDown({ ...context, installed: async () => context.installed });
   }
-  return snapshotNow(desk, bench, reason, works).catch((error) => {
+  return snapshotNow(context, reason, works).catch((error) => {
     const { cause, ...details } = reportOf(error);
     throw new Failure(`The safety snapshot that comes first failed, so nothing was changed. ${cause}`, details);
   });
@@ -68,27 +70,26 @@ async function stopAndSave(desk: Desk, bench: Bench, reason: Reason): Promise<Sn
  * nothing to lose, and no snapshot is taken.
  */
 export async function changeBox(
-  desk: Desk,
-  bench: Bench,
+  context: RecoveryContext,
   reason: Reason | undefined,
   prepare: (undo: Snapshot | undefined) => Promise<Omit<Pending, "undo">>,
 ): Promise<string | undefined> {
   let undo: Snapshot | undefined;
   try {
-    await desk.exclusively(async () => {
+    await context.exclusively(async () => {
       try {
-        undo = reason && (await stopAndSave(desk, bench, reason));
-        desk.commit({ pending: { ...(await prepare(undo)), undo: undo?.id } });
+        undo = reason && (await stopAndSave(context, reason));
+        context.commit({ pending: { ...(await prepare(undo)), undo: undo?.id } });
       } finally {
-        await removeLeftovers(bench, ["box"], desk.state().pending?.container);
+        await removeLeftovers(context, ["box"], context.state().pending?.container);
       }
-      await finishPending(desk, bench);
+      await finishPending(context);
     });
   } catch (error) {
-    await desk.bringUp().catch(() => {});
+    await context.bringUp().catch(() => {});
     throw error;
   }
-  // The change is made. Whatever keeps the box from coming up is the keeper's to report.
-  await desk.bringUp().catch((error) => bench.progress(`The box did not come up: ${messageOf(error)}`));
+  // The change is made. Whatever keeps the box from coming up is the supervisor's to report.
+  await context.bringUp().catch((error) => context.progress(`The box did not come up: ${messageOf(error)}`));
   return undo?.id;
 }

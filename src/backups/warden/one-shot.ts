@@ -1,4 +1,4 @@
-// A stopped box has no warden, and must stay stopped. An errand stands in for the warden for one request.
+// A stopped box has no warden, and must stay stopped. This stands in for the warden for one request.
 
 import { PATHS } from "../../box/paths.ts";
 import { reportOf } from "../../box/step-event.ts";
@@ -9,7 +9,7 @@ import { openAlerts } from "../../journal/alerts.ts";
 import { openJournal } from "../../journal/journal.ts";
 import { Failure } from "../../lib/failure.ts";
 import { RECOVERY } from "../protocol.ts";
-import { openDesk } from "./context.ts";
+import { openRecovery } from "./context.ts";
 import { carryOut, clearUp, progressReply } from "./requests.ts";
 
 const reply = (message: WardenReply) => void process.stdout.write(`${JSON.stringify(message)}\n`);
@@ -26,15 +26,15 @@ export async function main([engineId, request = ""]: string[]): Promise<void> {
 
     const installed = readInstalled();
     const journal = openJournal(PATHS.journal);
-    const desk = openDesk(
-      { engine, installed: async () => installed, journal, alerts: openAlerts(PATHS.journal, journal) },
+    const recovery = openRecovery(
+      { engine, journal, alerts: openAlerts(PATHS.journal, journal) },
       { exclusively: (work) => work(), bringUp: async () => {}, beforeStop: () => {} },
     );
-    const bench = { engine, installed, progress: (text: string) => reply(progressReply(text)) };
-    await clearUp(desk, bench, []);
+    const context = { ...recovery, installed, progress: (text: string) => reply(progressReply(text)) };
+    await clearUp(context, []);
     reply({
       type: "result",
-      value: (await carryOut(desk, bench, RECOVERY.request.parse(JSON.parse(request)))) ?? null,
+      value: (await carryOut(context, RECOVERY.request.parse(JSON.parse(request)))) ?? null,
     });
   } catch (error) {
     reply({ type: "failure", failure: reportOf(error) });

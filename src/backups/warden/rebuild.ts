@@ -3,74 +3,74 @@ import { boxImageOf } from "../../box/spec.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { saveImage } from "../control/images.ts";
-import { type Bench, runTask } from "../control/run-task.ts";
+import { runTask } from "../control/run-task.ts";
 import { type LayerPart, planOf, stageContainer } from "../control/stage-container.ts";
 import { accountsSchema } from "../job-task.ts";
 import type { Rebuilt } from "../protocol.ts";
 import { boxContainer, refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
-import { type Desk, isImageSaved, ownSnapshots } from "./context.ts";
+import { isImageSaved, ownSnapshots, type RecoveryContext } from "./context.ts";
 import installScript from "./install-packages.sh?raw";
 import { howToReach } from "./restore.ts";
 
 const INSTALL_WITHIN_MS = 60 * 60_000;
 
 /** Installs the packages that a rebuild carries over. It is run again by the next warden if it is cut short. */
-export async function installCarried(desk: Desk, bench: Bench): Promise<Pick<Rebuilt, "packages" | "missingPackages">> {
-  const names = desk.state().packagesToInstall ?? [];
+export async function installCarried(context: RecoveryContext): Promise<Pick<Rebuilt, "packages" | "missingPackages">> {
+  const names = context.state().packagesToInstall ?? [];
   if (names.length === 0) return { packages: [], missingPackages: [] };
-  await desk.bringUp();
-  bench.progress("Installing the packages that were added");
-  const { stdout, exitCode } = await bench.engine
-    .box(bench.installed.name)
+  await context.bringUp();
+  context.progress("Installing the packages that were added");
+  const { stdout, exitCode } = await context.engine
+    .box(context.installed.name)
     .exec(
       { command: ["sh", "-c", installScript], env: { ...BOX_ENVIRONMENT, DEBIAN_FRONTEND: "noninteractive" } },
       { input: `${names.join("\n")}\n`, signal: AbortSignal.timeout(INSTALL_WITHIN_MS) },
     );
   const said = (word: string) => names.filter((name) => stdout.split("\n").includes(`${word} ${name}`));
   const missingPackages = exitCode === 0 ? said("lacks") : names;
-  desk.remember({ packagesToInstall: undefined });
+  context.remember({ packagesToInstall: undefined });
   if (missingPackages.length > 0) {
     const text = `After the rebuild, apt could not install: ${shortened(missingPackages.join(", "), 500)}.`;
-    desk.journal.record({ type: "note", topic: "recovery", text, forAgent: true });
+    context.journal.record({ type: "note", topic: "recovery", text, forAgent: true });
   }
   return { packages: said("has"), missingPackages };
 }
 
 /** Gives the box a fresh system from the installed image, with its accounts, settings and added packages. */
-export async function rebuild(desk: Desk, bench: Bench): Promise<Rebuilt> {
-  refuseWhilePending(desk);
-  const { engine, installed } = bench;
+export async function rebuild(context: RecoveryContext): Promise<Rebuilt> {
+  refuseWhilePending(context);
+  const { engine, installed } = context;
   let leftBehind: string[] = [];
-  const undo = await changeBox(desk, bench, "rebuild", async (old) => {
+  const undo = await changeBox(context, "rebuild", async (old) => {
     if (!old) throw new Failure("No snapshot was taken, so nothing was changed.");
     const [fresh] = await engine.images.list(boxImageOf(installed));
     // With no container on it, the old image would go with the engine's next prune, and the way back with it.
     if (old.layer && fresh !== `sha256:${old.image}` && !isImageSaved(old.image))
-      await saveImage(bench, old.image, await boxContainer(bench));
+      await saveImage(context, old.image, await boxContainer(context));
 
     // A wrecked /etc is not carried over.
-    const source = ownSnapshots(desk).findLast(({ good }) => good);
+    const source = ownSnapshots(context).findLast(({ good }) => good);
     const settings = (snapshot: typeof old): LayerPart => ({ snapshot, selection: { part: "settings" } });
     const [plan, oldPlan] = await Promise.all(
-      [source, source?.id === old.id ? undefined : old].map((each) => each?.layer && planOf(bench, settings(each))),
+      [source, source?.id === old.id ? undefined : old].map((each) => each?.layer && planOf(context, settings(each))),
     );
     leftBehind = (oldPlan || plan || undefined)?.strays ?? [];
-    const accounts = accountsSchema.parse(await runTask(bench, { type: "carry-accounts", snapshot: source ?? old }));
+    const accounts = accountsSchema.parse(await runTask(context, { type: "carry-accounts", snapshot: source ?? old }));
     const parts = source ? [settings(source)] : [];
     if (source?.id !== old.id) {
-      bench.progress(
+      context.progress(
         `The system was not working, so changes in /etc and accounts come from ${source ? `the snapshot ${source.id}` : "nowhere"}`,
       );
       leftBehind = [...leftBehind, "/etc"];
     }
     const left = leftBehind.length > 0 ? ` Not carried over: ${shortened(leftBehind.join(", "), 500)}.` : "";
     return {
-      container: await stageContainer(bench, { image: boxImageOf(installed), parts, accounts }),
+      container: await stageContainer(context, { image: boxImageOf(installed), parts, accounts }),
       packages: [
         ...new Set([
           ...[plan, oldPlan].flatMap((each) => (each ? each.packages : [])),
-          ...(desk.state().packagesToInstall ?? []),
+          ...(context.state().packagesToInstall ?? []),
         ]),
       ],
       note:
@@ -78,5 +78,5 @@ export async function rebuild(desk: Desk, bench: Bench): Promise<Rebuilt> {
         `changes in /etc were carried over.${left}${howToReach(old)}`,
     };
   });
-  return { undo, leftBehind, ...(await installCarried(desk, bench)) };
+  return { undo, leftBehind, ...(await installCarried(context)) };
 }

@@ -13,8 +13,8 @@ import { saveRecord } from "../../lib/state-file.ts";
 import { sampleInstalled } from "../../policy/sample-installed.ts";
 import { STORE, snapshotRecord } from "../snapshot.ts";
 import { finishPending } from "./change.ts";
-import { openDesk, ownSnapshots } from "./context.ts";
-import { heal, misfit, refit } from "./renew.ts";
+import { openRecovery, ownSnapshots } from "./context.ts";
+import { findReasonToReplace, repairSystem, replaceContainer } from "./renew.ts";
 import { carryOut, clearUp } from "./requests.ts";
 
 vi.mock("../../box/paths.ts", async (original) => {
@@ -132,16 +132,16 @@ const engine = {
 /** A warden knows only what its predecessors stored. */
 function startWarden() {
   const journal = openJournal(PATHS.journal);
-  const warden = { engine, installed, journal, alerts: openAlerts(PATHS.journal, journal) };
+  const warden = { engine, journal, alerts: openAlerts(PATHS.journal, journal) };
   const bringUp = async () => {
-    if (!desk.state().pending) find(BOX).isRunning = true;
+    if (!recovery.state().pending) find(BOX).isRunning = true;
   };
-  const desk = openDesk(warden, { exclusively: (work) => work(), bringUp, beforeStop() {} });
-  return { ...desk, progress() {} };
+  const recovery = openRecovery(warden, { exclusively: (work) => work(), bringUp, beforeStop() {} });
+  return { ...recovery, installed, progress() {} };
 }
 
-const takeSnapshot = (context) => carryOut(context, context, { type: "snapshot", reason: "asked" });
-const restore = (context, snapshot) => carryOut(context, context, { type: "restore", snapshot, path: "/" });
+const takeSnapshot = (context) => carryOut(context, { type: "snapshot", reason: "asked" });
+const restore = (context, snapshot) => carryOut(context, { type: "restore", snapshot, path: "/" });
 const failAt = (step) => (name) => {
   if (name === step) throw new Error("The disk is full.");
 };
@@ -185,8 +185,8 @@ test("wherever the warden dies in a restore, the next one leaves the box all as 
 
     world.before = () => {};
     const next = startWarden();
-    await clearUp(next, next, []);
-    await finishPending(next, next);
+    await clearUp(next, []);
+    await finishPending(next);
     outcomes.add(`${contents()} in ${world.containers.length} container`);
     if (world.volumes === "old") expect(world.saved[ownSnapshots(next).at(-1).volumes]).toBe("new");
   }
@@ -240,17 +240,17 @@ test("a pause that lasts too long is ended, and so is its snapshot", async () =>
 test("a wrecked box gets the system of its last good snapshot, and keeps its data", async () => {
   find(BOX).files = "wrecked";
   expect((await takeSnapshot(context)).good).toBe(false);
-  expect(await heal(context, context)).toBe(true);
+  expect(await repairSystem(context)).toBe(true);
   expect(contents()).toEqual(["new", "old"]);
 });
 
 test("a removed container is made again from the last snapshot, and an outdated one from itself", async () => {
-  expect(await misfit(context, context)).toBeUndefined();
+  expect(await findReasonToReplace(context)).toBeUndefined();
   find(BOX).labels = { ...find(BOX).labels, "walledbox.shape": "an earlier one" };
-  await refit(context, context);
-  expect([contents(), await misfit(context, context)]).toEqual([["new", "new"], undefined]);
+  await replaceContainer(context);
+  expect([contents(), await findReasonToReplace(context)]).toEqual([["new", "new"], undefined]);
 
   [world.containers, world.volumes] = [[], "newer"];
-  await refit(context, context);
-  expect([contents(), await misfit(context, context)]).toEqual([["newer", "new"], undefined]);
+  await replaceContainer(context);
+  expect([contents(), await findReasonToReplace(context)]).toEqual([["newer", "new"], undefined]);
 });

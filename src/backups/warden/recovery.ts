@@ -1,18 +1,17 @@
 import { existsSync } from "node:fs";
 import pLimit from "p-limit";
-import { LABELS } from "../../box/names.ts";
+import { LABELS, ONE_SHOT_ROLE } from "../../box/names.ts";
+import { PATHS } from "../../box/paths.ts";
 import { hasPermit } from "../../kill/warden/permit-watch.ts";
 import { messageOf } from "../../lib/failure.ts";
 import type { Warden } from "../../warden/context.ts";
-import type { Bench } from "../control/run-task.ts";
 import { RECOVERY, type RecoveryStatus } from "../protocol.ts";
 import { dueWork } from "../schedule.ts";
-import { FILLED_RECORD } from "../state.ts";
 import { mirrorNow, snapshotNow, unfinished, upkeep } from "./backups.ts";
 import { finishPending } from "./change.ts";
-import { openDesk } from "./context.ts";
+import { openRecovery, type RecoveryContext } from "./context.ts";
 import { installCarried } from "./rebuild.ts";
-import { heal, misfit, refit } from "./renew.ts";
+import { findReasonToReplace, repairSystem, replaceContainer } from "./renew.ts";
 import { carryOut, clearUp, progressReply } from "./requests.ts";
 
 export type Recovery = {
@@ -22,31 +21,31 @@ export type Recovery = {
   /** Gives the box a new container with the system of the last good snapshot. Resolves to whether it could. */
   renewSystem(): Promise<boolean>;
   /** Makes the box's container again, with its layer, if it no longer fits what is installed. It never throws. */
-  refit(): Promise<void>;
+  replaceOutdatedContainer(): Promise<void>;
 
   /** `listener` is called just before the box is stopped for one of those. */
   beforeBoxStops(listener: () => void): void;
 };
 
 const LOOK_EVERY_MS = 60_000;
-const REFIT_ALERT = "container-outdated";
+const OUTDATED_ALERT = "container-outdated";
 
-type Work<T> = (bench: Bench) => Promise<T>;
+type Work<T> = (context: RecoveryContext) => Promise<T>;
 
-export async function startRecovery({ keeper, ...warden }: Warden): Promise<Recovery> {
+export async function startRecovery({ supervisor, ...warden }: Warden): Promise<Recovery> {
   const listeners: (() => void)[] = [];
-  const desk = openDesk(warden, {
-    exclusively: keeper.exclusively,
-    bringUp: () => keeper.bringUp(),
+  const recovery = openRecovery(warden, {
+    exclusively: supervisor.exclusively,
+    bringUp: () => supervisor.bringUp(),
     beforeStop: () => {
       for (const listener of listeners) listener();
     },
   });
-  keeper.holdWhile(() => desk.state().pending && unfinished(desk));
+  supervisor.holdWhile(() => recovery.state().pending && unfinished(recovery));
 
   let doing: string | undefined;
-  const benchFor = async (progress: (text: string) => void = () => {}): Promise<Bench> => ({
-    engine: warden.engine,
+  const newContext = async (progress: (text: string) => void = () => {}): Promise<RecoveryContext> => ({
+    ...recovery,
     installed: await warden.installed(),
     progress,
   });
@@ -54,77 +53,77 @@ export async function startRecovery({ keeper, ...warden }: Warden): Promise<Reco
   function lane() {
     const oneAtATime = pLimit(1);
     return <T>(work: Work<T>, progress?: (text: string) => void) =>
-      oneAtATime(async () => work(await benchFor(progress)));
+      oneAtATime(async () => work(await newContext(progress)));
   }
   const [inStoreLane, inMirrorLane] = [lane(), lane()];
   const withStore = <T>(what: string, work: Work<T>, progress?: (text: string) => void) =>
-    inStoreLane((bench) => {
+    inStoreLane((context) => {
       doing = what;
-      return work(bench).finally(() => {
+      return work(context).finally(() => {
         doing = undefined;
       });
     }, progress);
   let changes: Promise<unknown> = Promise.resolve();
   // It takes the mirror's turn as well: a repository that is half restored must not be mirrored.
   function change<T>(what: string, work: Work<T>, progress?: (text: string) => void): Promise<T> {
-    const result = withStore(what, (bench) => inMirrorLane(() => work(bench)), progress);
+    const result = withStore(what, (context) => inMirrorLane(() => work(context)), progress);
     changes = result.catch(() => {});
     return result;
   }
   const record = (what: string) => (error: unknown) =>
     void warden.journal.record({ type: "note", topic: "recovery", text: `${what} failed: ${messageOf(error)}` });
-  const isReady = () => hasPermit() && existsSync(FILLED_RECORD) && !desk.state().pending;
+  const isReady = () => hasPermit() && existsSync(PATHS.filledMark) && !recovery.state().pending;
 
-  async function refitIfNeeded(): Promise<void> {
+  async function replaceIfNeeded(): Promise<void> {
     await changes;
     try {
-      if (await misfit(desk, await benchFor())) await change("a new container", (bench) => refit(desk, bench));
-      warden.alerts.clear(REFIT_ALERT);
+      if (await findReasonToReplace(await newContext())) await change("a new container", replaceContainer);
+      warden.alerts.clear(OUTDATED_ALERT);
     } catch (error) {
       const text = `The box needs a new container, and it could not be made: ${messageOf(error)}`;
-      warden.alerts.raise({ cause: REFIT_ALERT, text, next: "Try again with `walledbox start`." });
+      warden.alerts.raise({ cause: OUTDATED_ALERT, text, next: "Try again with `walledbox start`." });
     }
   }
 
   /** A failure has raised its own alert. Each kind looks again when its turn comes, so that none is done twice. */
   async function doWhatIsDue(): Promise<void> {
-    const isDue = (kind: keyof ReturnType<typeof dueWork>, { installed }: Bench) =>
-      isReady() && dueWork(desk.state(), installed.walls.backups, Date.now())[kind];
-    const isExporting = async ({ engine, installed }: Bench) =>
+    const isDue = (kind: keyof ReturnType<typeof dueWork>, { installed }: RecoveryContext) =>
+      isReady() && dueWork(recovery.state(), installed.walls.backups, Date.now())[kind];
+    const isExporting = async ({ engine, installed }: RecoveryContext) =>
       (await engine.box(installed.name).containers()).some(
         ({ status, labels }) => status === "running" && labels[LABELS.role] === "transfer",
       );
-    const now = await benchFor();
-    if (desk.state().container && (await misfit(desk, now)) === "lost") await refitIfNeeded();
+    const now = await newContext();
+    if (recovery.state().container && (await findReasonToReplace(now)) === "lost") await replaceIfNeeded();
     const jobs = [
-      isDue("mirror", now) && inMirrorLane(async (bench) => isDue("mirror", bench) && mirrorNow(desk, bench)),
+      isDue("mirror", now) && inMirrorLane(async (context) => isDue("mirror", context) && mirrorNow(context)),
       isDue("snapshot", now) &&
-        withStore("a snapshot", async (bench) => isDue("snapshot", bench) && snapshotNow(desk, bench, "scheduled")),
+        withStore("a snapshot", async (context) => isDue("snapshot", context) && snapshotNow(context, "scheduled")),
       isDue("upkeep", now) &&
         withStore(
           "a check",
-          async (bench) => isDue("upkeep", bench) && !(await isExporting(bench)) && upkeep(desk, bench, false),
+          async (context) => isDue("upkeep", context) && !(await isExporting(context)) && upkeep(context, false),
         ),
     ];
     for (const job of jobs) if (job) job.catch(() => {});
   }
 
-  await clearUp(desk, await benchFor(), ["errand"]);
-  if (desk.state().pending || desk.state().packagesToInstall?.length) {
-    const resume = async (bench: Bench) => {
-      await keeper.exclusively(() => finishPending(desk, bench));
-      keeper.nudge();
-      await installCarried(desk, bench);
+  await clearUp(await newContext(), [ONE_SHOT_ROLE]);
+  if (recovery.state().pending || recovery.state().packagesToInstall?.length) {
+    const resume = async (context: RecoveryContext) => {
+      await supervisor.exclusively(() => finishPending(context));
+      supervisor.checkSoon();
+      await installCarried(context);
     };
     change("the rest of a restore", resume).catch(record("Finishing the last change"));
   }
   const look = () => doWhatIsDue().catch(record("The check for backups that are due"));
-  const firstRefit = refitIfNeeded();
-  void firstRefit.then(look);
+  const firstReplacement = replaceIfNeeded();
+  void firstReplacement.then(look);
   setInterval(look, LOOK_EVERY_MS);
 
   warden.serve(RECOVERY, async (request, reply) => {
-    const work: Work<unknown> = (bench) => carryOut(desk, bench, request);
+    const work: Work<unknown> = (context) => carryOut(context, request);
     const progress = (text: string) => reply(progressReply(text));
     const isMirror = request.type === "mirror" || request.type === "dismiss-rewrite";
     if (doing && !isMirror) progress(`Waiting for ${doing} to finish`);
@@ -137,13 +136,10 @@ export async function startRecovery({ keeper, ...warden }: Warden): Promise<Reco
   });
   return {
     status: () => ({ doing }),
-    afterSession: () =>
-      inMirrorLane(async (bench) => void (isReady() && (await mirrorNow(desk, bench)))).catch(() => {}),
+    afterSession: () => inMirrorLane(async (context) => void (isReady() && (await mirrorNow(context)))).catch(() => {}),
     renewSystem: () =>
-      change("a repair", (bench) => heal(desk, bench)).catch(
-        (error) => record("Reinstalling the system")(error) ?? false,
-      ),
-    refit: () => firstRefit.then(refitIfNeeded),
+      change("a repair", repairSystem).catch((error) => record("Reinstalling the system")(error) ?? false),
+    replaceOutdatedContainer: () => firstReplacement.then(replaceIfNeeded),
 
     beforeBoxStops: (listener) => void listeners.push(listener),
   };

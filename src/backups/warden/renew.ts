@@ -4,68 +4,69 @@ import { LABELS } from "../../box/names.ts";
 import { boxImageOf } from "../../box/spec.ts";
 import { shortTime } from "../../lib/plain-text.ts";
 import { provideImage } from "../control/images.ts";
-import type { Bench } from "../control/run-task.ts";
 import { type LayerPart, stageContainer } from "../control/stage-container.ts";
 import { systemWorks } from "../control/system-check.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { boxContainer, refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
-import { type Desk, ownSnapshots } from "./context.ts";
+import { ownSnapshots, type RecoveryContext } from "./context.ts";
 import { howToReach, stageWhole } from "./restore.ts";
 
-async function renewFrom(desk: Desk, bench: Bench, good: Snapshot | undefined): Promise<boolean> {
-  await changeBox(desk, bench, "repair", async (wreck) => {
+async function renewFrom(context: RecoveryContext, good: Snapshot | undefined): Promise<boolean> {
+  await changeBox(context, "repair", async (wreck) => {
     const parts: LayerPart[] = [];
     if (good) parts.push({ snapshot: good, selection: { part: "system" } });
     if (wreck) parts.push({ snapshot: wreck, selection: { part: "data" } });
     const base = good ?? (wreck?.layer ? wreck : undefined);
-    const image = base ? await provideImage(bench, base.image, await boxContainer(bench)) : boxImageOf(bench.installed);
+    const image = base
+      ? await provideImage(context, base.image, await boxContainer(context))
+      : boxImageOf(context.installed);
     const source = good ? `from the snapshot ${good.id} of ${shortTime(good.time)} UTC` : "from the image";
     return {
-      container: await stageContainer(bench, { image, parts }),
+      container: await stageContainer(context, { image, parts }),
       note:
         `Sessions could not run, so /usr and /etc were put back ${source}. Packages, accounts and settings that ` +
         `came later are gone. No other file was rolled back.${howToReach(wreck)}`,
     };
   });
-  return systemWorks(bench);
+  return systemWorks(context);
 }
 
 /** Gives a wrecked box the system of its last good snapshot or, if that fails too, of its image. */
-export async function heal(desk: Desk, bench: Bench): Promise<boolean> {
-  refuseWhilePending(desk);
-  const good = ownSnapshots(desk).findLast((snapshot) => snapshot.good);
-  if (good && (await renewFrom(desk, bench, good).catch(() => false))) return true;
-  refuseWhilePending(desk);
+export async function repairSystem(context: RecoveryContext): Promise<boolean> {
+  refuseWhilePending(context);
+  const good = ownSnapshots(context).findLast((snapshot) => snapshot.good);
+  if (good && (await renewFrom(context, good).catch(() => false))) return true;
+  refuseWhilePending(context);
   // A system that works is not traded for a bare one.
-  return !(await systemWorks(bench)) && renewFrom(desk, bench, undefined);
+  return !(await systemWorks(context)) && renewFrom(context, undefined);
 }
 
 /** Why the box needs a new container, if it does. */
-export async function misfit(desk: Desk, bench: Bench): Promise<"lost" | "outdated" | undefined> {
-  const [box, { container, pending }] = [await boxContainer(bench), desk.state()];
+export async function findReasonToReplace(context: RecoveryContext): Promise<"lost" | "outdated" | undefined> {
+  const [box, { container, pending }] = [await boxContainer(context), context.state()];
   if (pending) return undefined;
-  if (container && container !== box?.id && ownSnapshots(desk).some(({ layer }) => layer)) return "lost";
-  const shape = boxSpecFor(bench.installed).labels[LABELS.shape];
+  if (container && container !== box?.id && ownSnapshots(context).some(({ layer }) => layer)) return "lost";
+  const shape = boxSpecFor(context.installed).labels[LABELS.shape];
   return box && box.labels[LABELS.shape] !== shape ? "outdated" : undefined;
 }
 
 /** Carries the layer over to a new container, when walledbox now makes it differently or it was removed. */
-export async function refit(desk: Desk, bench: Bench): Promise<void> {
-  const cause = await misfit(desk, bench);
+export async function replaceContainer(context: RecoveryContext): Promise<void> {
+  const cause = await findReasonToReplace(context);
   if (cause === "outdated") {
-    await changeBox(desk, bench, "upgrade", async (present) => ({
-      container: present && (await stageWhole(bench, present)),
+    await changeBox(context, "upgrade", async (present) => ({
+      container: present && (await stageWhole(context, present)),
       note: "The box's container was recreated for a new version of walledbox. All files outside /run are unchanged.",
     }));
   }
-  const last = ownSnapshots(desk).findLast(({ layer }) => layer);
+  const last = ownSnapshots(context).findLast(({ layer }) => layer);
   if (cause !== "lost" || !last) return;
-  const standIn = await boxContainer(bench);
+  const standIn = await boxContainer(context);
   // It is tried once. After that the box goes on with what it has, and the owner has the snapshot.
-  if (standIn) desk.remember({ container: standIn.id });
-  await changeBox(desk, bench, standIn && "repair", async (present) => ({
-    container: await stageWhole(bench, last),
+  if (standIn) context.remember({ container: standIn.id });
+  await changeBox(context, standIn && "repair", async (present) => ({
+    container: await stageWhole(context, last),
     note:
       "The box's container had been removed. Files outside its volumes were restored from the snapshot " +
       `${last.id} of ${shortTime(last.time)} UTC.${howToReach(present)}`,

@@ -1,42 +1,41 @@
 import type { WardenReply } from "../../box/warden-protocol.ts";
-import type { Bench } from "../control/run-task.ts";
 import { removeLeftovers } from "../control/stage-container.ts";
 import type { RecoveryRequest } from "../protocol.ts";
 import { mirrorNow, prepareExport, REWRITE_ALERT, refuseWhilePending, snapshotNow, upkeep } from "./backups.ts";
-import type { Desk } from "./context.ts";
+import type { RecoveryContext } from "./context.ts";
 import { rebuild } from "./rebuild.ts";
 import { adopt, restore } from "./restore.ts";
 
-/** Undoes what a killed warden or errand left: a paused box, jobs, and a container that was half made. */
-export async function clearUp(desk: Desk, bench: Bench, roles: string[]): Promise<void> {
-  const box = await bench.engine.box(bench.installed.name).state();
-  if (box?.isPaused) await bench.engine.container(box.id).unpause();
-  await removeLeftovers(bench, ["backup", "mirror", "box", ...roles], desk.state().pending?.container);
+/** Undoes what a killed warden or its stand-in left: a paused box, jobs, and a container that was half made. */
+export async function clearUp(context: RecoveryContext, roles: string[]): Promise<void> {
+  const box = await context.engine.box(context.installed.name).state();
+  if (box?.isPaused) await context.engine.container(box.id).unpause();
+  await removeLeftovers(context, ["backup", "mirror", "box", ...roles], context.state().pending?.container);
 }
 
 export function progressReply(text: string): WardenReply {
   return { type: "step", event: { id: "recovery", status: "running", detail: text } };
 }
 
-export async function carryOut(desk: Desk, bench: Bench, request: RecoveryRequest): Promise<unknown> {
+export async function carryOut(context: RecoveryContext, request: RecoveryRequest): Promise<unknown> {
   switch (request.type) {
     case "snapshot":
-      refuseWhilePending(desk);
-      return snapshotNow(desk, bench, request.reason);
+      refuseWhilePending(context);
+      return snapshotNow(context, request.reason);
     case "restore":
-      return restore(desk, bench, request.snapshot, request.path);
+      return restore(context, request.snapshot, request.path);
     case "adopt":
-      return adopt(desk, bench, request.snapshot, request.from);
+      return adopt(context, request.snapshot, request.from);
     case "rebuild":
-      return rebuild(desk, bench);
+      return rebuild(context);
     case "prepare-export":
-      return prepareExport(desk, bench, request.snapshot);
+      return prepareExport(context, request.snapshot);
     case "verify":
-      return upkeep(desk, bench, true);
+      return upkeep(context, true);
     case "mirror":
-      refuseWhilePending(desk);
-      return mirrorNow(desk, bench);
+      refuseWhilePending(context);
+      return mirrorNow(context);
     case "dismiss-rewrite":
-      return desk.alerts.clear(REWRITE_ALERT);
+      return context.alerts.clear(REWRITE_ALERT);
   }
 }

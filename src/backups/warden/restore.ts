@@ -1,16 +1,16 @@
 import { existsSync } from "node:fs";
-import { placeOf, savedPath } from "../../box/places.ts";
+import { PATHS } from "../../box/paths.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortTime } from "../../lib/plain-text.ts";
 import { provideImage, readCatalog } from "../control/images.ts";
-import { type Bench, runTask } from "../control/run-task.ts";
+import { type JobContext, runTask } from "../control/run-task.ts";
 import { stageContainer } from "../control/stage-container.ts";
+import { placeOf, savedPath } from "../places.ts";
 import type { Restored } from "../protocol.ts";
 import { findSnapshot, type Snapshot } from "../snapshot.ts";
-import { FILLED_RECORD } from "../state.ts";
 import { boxContainer, refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
-import { type Desk, ownSnapshots } from "./context.ts";
+import { ownSnapshots, type RecoveryContext } from "./context.ts";
 
 export function howToReach(undo: Snapshot | undefined): string {
   return undo
@@ -19,54 +19,58 @@ export function howToReach(undo: Snapshot | undefined): string {
 }
 
 /** A container with the whole of a snapshot's layer, if it has one. */
-export async function stageWhole(bench: Bench, snapshot: Snapshot, storeOf?: string): Promise<string | undefined> {
+export async function stageWhole(
+  context: JobContext,
+  snapshot: Snapshot,
+  storeOf?: string,
+): Promise<string | undefined> {
   if (!snapshot.layer) return undefined;
-  const image = await provideImage(bench, snapshot.image, await boxContainer(bench), storeOf);
-  return stageContainer(bench, { image, parts: [{ snapshot, selection: { part: "all" }, storeOf }] });
+  const image = await provideImage(context, snapshot.image, await boxContainer(context), storeOf);
+  return stageContainer(context, { image, parts: [{ snapshot, selection: { part: "all" }, storeOf }] });
 }
 
 /** A container with the present layer, but for `path`. */
-async function stagePath(bench: Bench, snapshot: Snapshot, path: string, present: Snapshot | undefined) {
+async function stagePath(context: JobContext, snapshot: Snapshot, path: string, present: Snapshot | undefined) {
   const notHeld = new Failure(`The snapshot ${snapshot.id} does not hold ${path}.`, { next: "Nothing was changed." });
   if (!snapshot.layer) throw notHeld;
-  const container = await stageContainer(bench, {
-    image: await provideImage(bench, (present?.layer ? present : snapshot).image, await boxContainer(bench)),
+  const container = await stageContainer(context, {
+    image: await provideImage(context, (present?.layer ? present : snapshot).image, await boxContainer(context)),
     parts: [
       { snapshot, selection: { part: "only", path } },
       ...(present ? [{ snapshot: present, selection: { part: "except", path } } as const] : []),
     ],
   });
-  if (!(await bench.engine.container(container).hasPath(path))) throw notHeld;
+  if (!(await context.engine.container(container).hasPath(path))) throw notHeld;
   return container;
 }
 
-export async function restore(desk: Desk, bench: Bench, typed: string, typedPath: string): Promise<Restored> {
-  const snapshot = findSnapshot(ownSnapshots(desk), typed);
+export async function restore(context: RecoveryContext, typed: string, typedPath: string): Promise<Restored> {
+  const snapshot = findSnapshot(ownSnapshots(context), typed);
   const path = savedPath(typedPath);
-  const { pending } = desk.state();
+  const { pending } = context.state();
   // Only a restore that covers an unfinished one can take its place.
-  if (path !== "/" && (pending?.container || pending?.volumes?.path !== path)) refuseWhilePending(desk);
+  if (path !== "/" && (pending?.container || pending?.volumes?.path !== path)) refuseWhilePending(context);
   const isInLayer = path !== "/" && placeOf(path) === "layer";
-  if (!isInLayer) await runTask(bench, { type: "find-in-volumes", snapshot, path });
+  if (!isInLayer) await runTask(context, { type: "find-in-volumes", snapshot, path });
 
   const what = path === "/" ? "the whole box, with /root/memory," : path;
-  const undo = await changeBox(desk, bench, "restore", async (present) => {
+  const undo = await changeBox(context, "restore", async (present) => {
     const note = `The owner restored ${what} to the snapshot ${snapshot.id} of ${shortTime(snapshot.time)} UTC.${howToReach(present)}`;
-    if (isInLayer) return { note, container: await stagePath(bench, snapshot, path, present) };
-    const volumes = { snapshot, path, from: bench.installed.name };
-    return { note, volumes, container: path === "/" ? await stageWhole(bench, snapshot) : undefined };
+    if (isInLayer) return { note, container: await stagePath(context, snapshot, path, present) };
+    const volumes = { snapshot, path, from: context.installed.name };
+    return { note, volumes, container: path === "/" ? await stageWhole(context, snapshot) : undefined };
   });
   return { snapshot, undo };
 }
 
 /** Fills a box that has never run. */
-export async function adopt(desk: Desk, bench: Bench, typed: string, from: string): Promise<Restored> {
-  if (existsSync(FILLED_RECORD)) throw new Failure("The box has files of its own already. Nothing was changed.");
-  const snapshot = findSnapshot((await readCatalog(bench, from)).snapshots, typed);
-  await changeBox(desk, bench, undefined, async () => ({
+export async function adopt(context: RecoveryContext, typed: string, from: string): Promise<Restored> {
+  if (existsSync(PATHS.filledMark)) throw new Failure("The box has files of its own already. Nothing was changed.");
+  const snapshot = findSnapshot((await readCatalog(context, from)).snapshots, typed);
+  await changeBox(context, undefined, async () => ({
     note: `This box was made from the snapshot ${snapshot.id} of ${shortTime(snapshot.time)} UTC, which another box took.`,
     volumes: { snapshot, path: "/", from },
-    container: await stageWhole(bench, snapshot, from),
+    container: await stageWhole(context, snapshot, from),
   }));
   return { snapshot };
 }

@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../../engine/client.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
-import { LABELS } from "../names.ts";
+import { LABELS, ONE_SHOT_ROLE } from "../names.ts";
 
 type Labels = Record<string, string>;
 
 /** The roles that take snapshots. */
-const EXPORTERS = ["warden", "errand"];
+const EXPORTERS = ["warden", ONE_SHOT_ROLE];
 const END_WITHIN_MS = 60_000;
 
 /** Looks again until none runs, since a start may have been under way. */

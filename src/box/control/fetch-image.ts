@@ -26,9 +26,9 @@ function wrongPlatform({ facts }: PullSite, problem: string): Failure {
   });
 }
 
-function explain(site: PullSite, image: ImageReference, error: unknown, login?: RegistryLogin): Failure {
+function explain(host: PullSite, image: ImageReference, error: unknown, login?: RegistryLogin): Failure {
   if (classify(error) === "platform")
-    return wrongPlatform(site, `${image.qualified} is built only for other platforms`);
+    return wrongPlatform(host, `${image.qualified} is built only for other platforms`);
   const how = login ? ` with the login in ${login.source}` : "";
   const logIn = `docker login${image.registry === DOCKER_HUB ? "" : ` ${image.registry}`}`;
   return new Failure(`${image.qualified} could not be pulled${how}: ${shortened(plainLine(messageOf(error)), 1000)}`, {
@@ -51,30 +51,30 @@ async function tryPull({ engine }: PullSite, image: ImageReference, context: Ste
 }
 
 /** The first try has no login, so that an expired one or a locked keychain never keeps a public image away. */
-async function pull(site: PullSite, image: ImageReference, context: StepContext, env: NodeJS.ProcessEnv) {
+async function pull(host: PullSite, image: ImageReference, context: StepContext, env: NodeJS.ProcessEnv) {
   try {
-    await tryPull(site, image, context);
+    await tryPull(host, image, context);
   } catch (error) {
     context.signal.throwIfAborted();
     // Registries refuse in many words, and some say that a private image does not exist.
     const mayNeedLogin = classify(error) !== "platform" && classify(error) !== "unreachable";
     const login = mayNeedLogin ? await findRegistryLogin(image, { env, signal: context.signal }) : undefined;
-    if (!login) throw explain(site, image, error);
-    await tryPull(site, image, context, login).catch((again) => Promise.reject(explain(site, image, again, login)));
+    if (!login) throw explain(host, image, error);
+    await tryPull(host, image, context, login).catch((again) => Promise.reject(explain(host, image, again, login)));
   }
 }
 
 /** Makes sure that the engine has an image that it can run, pulling it if need be. Gives the name that it has there. */
-export async function fetchImage(site: PullSite, name: string, context: StepContext, env = process.env) {
+export async function fetchImage(host: PullSite, name: string, context: StepContext, env = process.env) {
   const image = parseImageReference(name);
   // The short name comes first, since Podman keeps an image that was built on this machine under another registry.
-  const reference = (await site.engine.images.has(name)) ? name : image.qualified;
-  const wasThere = await site.engine.images.has(reference);
-  if (!wasThere) await pull(site, image, context, env);
+  const reference = (await host.engine.images.has(name)) ? name : image.qualified;
+  const wasThere = await host.engine.images.has(reference);
+  if (!wasThere) await pull(host, image, context, env);
   // An image with a single platform is pulled whatever that is, and would fail later with "exec format error".
-  const platform = await site.engine.images.platform(reference);
-  if (platform === `linux/${site.facts.architecture}`) return reference;
+  const platform = await host.engine.images.platform(reference);
+  if (platform === `linux/${host.facts.architecture}`) return reference;
   // If it stayed, it would hide a corrected image of the same name.
-  if (!wasThere) await site.engine.images.remove(reference);
-  throw wrongPlatform(site, `${name} is built for ${plainLine(platform ?? "another platform")}`);
+  if (!wasThere) await host.engine.images.remove(reference);
+  throw wrongPlatform(host, `${name} is built for ${plainLine(platform ?? "another platform")}`);
 }

@@ -33,8 +33,8 @@ function setUp() {
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const cache = join(folder, "cache");
   function fetchBase(engine, { architecture = "amd64", locks = "locks", packages = [] }) {
-    const site = { engine, facts: { architecture }, home: { cache, locks: join(folder, locks) } };
-    return runGraph(imageSteps(site, packages).slice(0, 1), { onEvent() {}, wait: async () => {} });
+    const host = { engine, facts: { architecture }, home: { cache, locks: join(folder, locks) } };
+    return runGraph(imageSteps(host, packages).slice(0, 1), { onEvent() {}, wait: async () => {} });
   }
   return { cache, fetchBase };
 }

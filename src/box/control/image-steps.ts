@@ -35,8 +35,8 @@ export function imageFor(packages: string[]): string {
   return `walledbox:${imageHash(packages)}`;
 }
 
-async function bootstrapBase(site: BuildSite, context: StepContext, pullError: unknown): Promise<void> {
-  if (site.mayInstall && canInstallPackages()) {
+async function bootstrapBase(host: BuildSite, context: StepContext, pullError: unknown): Promise<void> {
+  if (host.mayInstall && canInstallPackages()) {
     await context.overNetwork(() => installDebianPackages(BOOTSTRAP_PACKAGES, context));
   }
   if (!hasSystemProgram("mmdebstrap")) {
@@ -46,42 +46,42 @@ async function bootstrapBase(site: BuildSite, context: StepContext, pullError: u
         : "Let the engine reach its registry. Or install mmdebstrap, which builds the base from Debian's packages.",
     });
   }
-  const args = ["--variant=apt", "--include=ca-certificates", `--architectures=${site.facts.architecture}`, "trixie"];
-  const env = { ...process.env, ...proxyVariables(site.outbound, process.env), PATH: SYSTEM_PATH };
+  const args = ["--variant=apt", "--include=ca-certificates", `--architectures=${host.facts.architecture}`, "trixie"];
+  const env = { ...process.env, ...proxyVariables(host.outbound, process.env), PATH: SYSTEM_PATH };
   const next = "Check that this machine reaches Debian's mirror and that debian-archive-keyring is current.";
-  await withScratchFolder(site.home.cache, async (folder) => {
+  await withScratchFolder(host.home.cache, async (folder) => {
     const tar = join(folder, "debian-13.tar");
     await context.overNetwork(() => runProgram("mmdebstrap", [...args, tar], { ...context, env, next }));
-    await site.engine.images.import(BASE, createReadStream(tar), context);
+    await host.engine.images.import(BASE, createReadStream(tar), context);
   });
 }
 
 /** The engine checks what it pulls against the digest in `pinned`. */
-export async function pullBase(site: Site, context: StepContext, pinned = PINNED_DEBIAN, name = BASE): Promise<void> {
-  await site.engine.images.tag(await fetchImage(site, pinned, context), name);
+export async function pullBase(host: Site, context: StepContext, pinned = PINNED_DEBIAN, name = BASE): Promise<void> {
+  await host.engine.images.tag(await fetchImage(host, pinned, context), name);
 }
 
-async function fetchBase(site: BuildSite, context: StepContext): Promise<string> {
+async function fetchBase(host: BuildSite, context: StepContext): Promise<string> {
   try {
-    await pullBase(site, context);
+    await pullBase(host, context);
     return "pulled";
   } catch (error) {
     context.signal.throwIfAborted();
     context.onOutput(`${messageOf(error)}\ncannot be pulled; bootstrapping it from Debian's packages\n`);
-    await bootstrapBase(site, context, error);
+    await bootstrapBase(host, context, error);
     return "bootstrapped";
   }
 }
 
-async function build(site: BuildSite, packages: string[], context: StepContext): Promise<string> {
+async function build(host: BuildSite, packages: string[], context: StepContext): Promise<string> {
   const image = {
     reference: imageFor(packages),
     context: await tarOf(packageFiles("image")),
     // The builder keeps the proxy variables out of the image and of its cache key.
-    args: { BASE, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(site.outbound, process.env) },
-    onHostNetwork: site.facts.outerNetwork === "host",
+    args: { BASE, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(host.outbound, process.env) },
+    onHostNetwork: host.facts.outerNetwork === "host",
   };
-  await site.engine.images.build(image, context).catch((error) => {
+  await host.engine.images.build(image, context).catch((error) => {
     const also = packages.length > 0 ? " and that box.toml's packages are Debian 13's" : "";
     throw new Failure(messageOf(error), {
       next: `Check that the engine reaches Debian's mirror${also}, then try again.`,
@@ -90,27 +90,27 @@ async function build(site: BuildSite, packages: string[], context: StepContext):
   return "built";
 }
 
-export function imageSteps(site: BuildSite, packages: string[]): Step[] {
+export function imageSteps(host: BuildSite, packages: string[]): Step[] {
   const image = imageFor(packages);
   /** Makes the image `name` unless it or the final one exists, while any other launch that wants it waits. */
   const once = (name: string, make: (context: StepContext) => Promise<string>) => async (context: StepContext) => {
-    const exists = async () => (await site.engine.images.has(image)) || site.engine.images.has(name);
+    const exists = async () => (await host.engine.images.has(image)) || host.engine.images.has(name);
     if (await exists()) return "cached";
     const waiting = { ...context, onWait: () => context.onOutput("waiting for another walledbox\n") };
-    return withLock(site.home.locks, name, async () => ((await exists()) ? "cached" : make(context)), waiting);
+    return withLock(host.home.locks, name, async () => ((await exists()) ? "cached" : make(context)), waiting);
   };
   return [
     {
       id: "base",
       title: "Fetch Debian 13",
       needs: [],
-      run: once(BASE, (context) => fetchBase(site, context)),
+      run: once(BASE, (context) => fetchBase(host, context)),
     },
     {
       id: "image",
       title: "Build the image",
       needs: ["base"],
-      run: once(image, (context) => build(site, packages, context)),
+      run: once(image, (context) => build(host, packages, context)),
     },
   ];
 }

@@ -17,7 +17,7 @@ import { imageFor } from "./image-steps.ts";
 import { writeInstalled } from "./installed.ts";
 import { currentPrograms, prepareSteps } from "./program-steps.ts";
 import { projectImageFor, projectImageStep } from "./project-image.ts";
-import { furnishingSteps } from "./setup-steps.ts";
+import { setupSteps } from "./setup-steps.ts";
 import { wardenSteps } from "./warden-steps.ts";
 
 export type Launch = {
@@ -35,7 +35,7 @@ export type Launch = {
 };
 
 /** What follows the program and the machine, and so is brought up to date by every launch. */
-export function surroundings(site: Site, { packages, project }: Pick<Installed, "packages" | "project">) {
+export function surroundings(host: Site, { packages, project }: Pick<Installed, "packages" | "project">) {
   return {
     image: imageFor(project.image ? [] : packages),
     boxImage: project.image ? projectImageFor(project.image, packages) : undefined,
@@ -43,13 +43,13 @@ export function surroundings(site: Site, { packages, project }: Pick<Installed, 
     builtInHarness: harnessHash(builtInFiles()),
     // A remote engine's neighbours are not this machine's, but this machine's stay the owner's.
     ownerNetworks: networksOf(networkInterfaces()),
-    gateNetwork: site.facts.outerNetwork,
+    gateNetwork: host.facts.outerNetwork,
   };
 }
 
 /** The record that installing the owner's files makes. A box keeps the image that it was made with. */
 export function installedFrom(
-  site: Site,
+  host: Site,
   name: string,
   { walls, settings }: BoxFiles,
   previous?: Installed,
@@ -61,7 +61,7 @@ export function installedFrom(
     format: 1,
     name,
     walls: walls.value,
-    caps: capsOn(site.facts, walls.value.limits),
+    caps: capsOn(host.facts, walls.value.limits),
     model: settings.value.model,
     harness: harnessToInstall(settings.value.harness, settings.path),
     packages,
@@ -69,7 +69,7 @@ export function installedFrom(
     project,
     extraCa: readExtraCa(walls),
     credentialsVolume: CREDENTIALS_VOLUME,
-    ...surroundings(site, { packages, project }),
+    ...surroundings(host, { packages, project }),
   };
 }
 
@@ -90,22 +90,22 @@ function volumesStep({ engine }: Site, { installed, source }: Launch): Step {
 }
 
 /** The steps that make a box, or adopt whatever part of it exists. `before` runs ahead of the warden. */
-export function launchSteps(site: Site, launch: Launch, before: Step[] = []): Step[] {
+export function launchSteps(host: Site, launch: Launch, before: Step[] = []): Step[] {
   const { installed, wallsText, previous } = launch;
   const installWalls = async () => {
     // Through JSON, as the record itself went, which drops what is undefined.
     if (isDeepStrictEqual(previous, JSON.parse(JSON.stringify({ installed, wallsText })))) return "unchanged";
-    await writeInstalled(site.engine, installed, wallsText);
+    await writeInstalled(host.engine, installed, wallsText);
     return undefined;
   };
   return [
-    ...prepareSteps(site, installed.boxImage ? [] : installed.packages, {
+    ...prepareSteps(host, installed.boxImage ? [] : installed.packages, {
       inUse: previous?.installed.programs,
       withoutGh: launch.withoutGh,
       outbound: installed,
     }),
-    ...(installed.boxImage ? [projectImageStep(site, installed)] : []),
-    volumesStep(site, launch),
+    ...(installed.boxImage ? [projectImageStep(host, installed)] : []),
+    volumesStep(host, launch),
     {
       id: "walls",
       title: "Apply the walls",
@@ -113,8 +113,8 @@ export function launchSteps(site: Site, launch: Launch, before: Step[] = []): St
       run: installWalls,
     },
     ...before,
-    ...wardenSteps(site, installed, ["walls", ...before.map((step) => step.id)]),
-    repositoryStep(site.engine, installed.name, launch.source, ["network", "trust"], launch.onWarning),
-    ...furnishingSteps(site.engine, installed),
+    ...wardenSteps(host, installed, ["walls", ...before.map((step) => step.id)]),
+    repositoryStep(host.engine, installed.name, launch.source, ["network", "trust"], launch.onWarning),
+    ...setupSteps(host.engine, installed),
   ];
 }

@@ -49,24 +49,24 @@ type Options = {
 };
 
 /** The steps that ready an engine for boxes: the image, and the programs volume. */
-export function prepareSteps(site: Site, packages: string[], { inUse, withoutGh, outbound }: Options = {}): Step[] {
+export function prepareSteps(host: Site, packages: string[], { inUse, withoutGh, outbound }: Options = {}): Step[] {
   const image = imageFor(packages);
   const programs = currentPrograms();
   const job = async (script: string, args: string[] = [], input?: Input) => {
-    await site.engine.volumes.create(PROGRAMS_VOLUME, labelsOf("programs"));
+    await host.engine.volumes.create(PROGRAMS_VOLUME, labelsOf("programs"));
     const mounts = [writable(PROGRAMS_VOLUME, PATHS.programs)];
-    return runScriptJob(site.engine, { image, mounts, script, args, input });
+    return runScriptJob(host.engine, { image, mounts, script, args, input });
   };
   let listing: Promise<string> | undefined;
   const has = async (kind: keyof Programs) => {
     if (inUse?.[kind] === programs[kind]) return true;
-    if (!(await site.engine.images.has(image))) return false;
+    if (!(await host.engine.images.has(image))) return false;
     listing ??= job(`ls ${PATHS.programs}`);
     return (await listing).split("\n").includes(programs[kind]);
   };
 
-  const { cache } = site.home;
-  const { architecture } = site.facts;
+  const { cache } = host.home;
+  const { architecture } = host.facts;
   const downloads = { agent: "", gh: "" };
   const fetchStep = (
     id: keyof typeof downloads,
@@ -118,7 +118,7 @@ export function prepareSteps(site: Site, packages: string[], { inUse, withoutGh,
 
   const needs = ["image", ...fetches.map((step) => step.id)];
   return [
-    ...imageSteps({ ...site, outbound }, packages),
+    ...imageSteps({ ...host, outbound }, packages),
     ...fetches,
     { id: "programs", title: "Copy the programs to the engine", needs, run: addPrograms },
   ];

@@ -5,8 +5,8 @@ import { packageFiles } from "../../lib/package-files.ts";
 import { shortHash } from "../../lib/short-hash.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { proxyVariables } from "../outbound.ts";
-import { WRITABLE_VOLUMES } from "../places.ts";
 import type { Step } from "../step-graph.ts";
+import { WRITABLE_VOLUMES } from "../volumes.ts";
 import { fetchImage } from "./fetch-image.ts";
 import type { Site } from "./host.ts";
 

@@ -11,7 +11,7 @@ import setupScript from "./setup.sh?raw";
 
 // What is done in the box, behind the walls, once it is up.
 
-export function furnishingSteps(engine: Engine, { name, addedPackages, project, walls }: Installed): Step[] {
+export function setupSteps(engine: Engine, { name, addedPackages, project, walls }: Installed): Step[] {
   async function inBox(context: StepContext, args: string[], failure: Failure): Promise<void> {
     const spec = {
       command: ["sh", "-euc", setupScript, "walledbox", ...args],

@@ -29,8 +29,8 @@ async function startHelper(engine: Engine, spec: ContainerSpec): Promise<void> {
 }
 
 /** Starts the warden on the first socket path that turns out to be this very engine's. */
-async function startWarden(site: Site, installed: Installed, signal: AbortSignal): Promise<undefined> {
-  const { engine, facts, home } = site;
+async function startWarden(host: Site, installed: Installed, signal: AbortSignal): Promise<undefined> {
+  const { engine, facts, home } = host;
   const inode = ensurePermit(home);
   rememberEngine(home, engine);
   if (!facts.isLocal) await ensureRemotePermit(engine, installed.image);
@@ -55,11 +55,11 @@ async function startWarden(site: Site, installed: Installed, signal: AbortSignal
 }
 
 /** The warden's own steps, shown among the CLI's: each waits for the warden's word on it. */
-function mirroredSteps(site: Site, box: string): Step[] {
+function mirroredSteps(host: Site, box: string): Step[] {
   const endings = new Map<string, (event: StepEvent) => void>();
   let conversation: Promise<never> | undefined;
   async function converse(signal: AbortSignal): Promise<never> {
-    for await (const reply of askWarden(site.engine, box, BRING_UP_BOX, undefined, signal)) {
+    for await (const reply of askWarden(host.engine, box, BRING_UP_BOX, undefined, signal)) {
       if (reply.type === "step" && ["done", "failed"].includes(reply.event.status))
         endings.get(reply.event.id)?.(reply.event);
     }
@@ -77,9 +77,9 @@ function mirroredSteps(site: Site, box: string): Step[] {
   });
 }
 
-export function wardenSteps(site: Site, installed: Installed, needs: string[]): Step[] {
+export function wardenSteps(host: Site, installed: Installed, needs: string[]): Step[] {
   return [
-    { id: "warden", title: "Start the warden", needs, run: ({ signal }) => startWarden(site, installed, signal) },
-    ...mirroredSteps(site, installed.name),
+    { id: "warden", title: "Start the warden", needs, run: ({ signal }) => startWarden(host, installed, signal) },
+    ...mirroredSteps(host, installed.name),
   ];
 }

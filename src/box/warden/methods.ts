@@ -9,18 +9,18 @@ type Parts = {
   status(): Pick<WardenStatus, "loop" | "storage" | "recovery" | "run">;
 };
 
-export function serveBox({ engine, keeper, serve }: Warden, parts: Parts): void {
+export function serveBox({ engine, supervisor, serve }: Warden, parts: Parts): void {
   serve(HELLO, async ({ engineId }) => {
     if ((await engine.facts()).id !== engineId)
       throw new Failure("The socket that the warden was given belongs to another engine.");
   });
   serve(BRING_UP_BOX, async (_, reply) => {
     await parts.beforeBringUp();
-    await keeper.bringUp((event) => reply({ type: "step", event }));
+    await supervisor.bringUp((event) => reply({ type: "step", event }));
   });
   serve(STATUS, async (_, reply) => {
     const gate = await parts.gateStatus();
-    const wired = keeper.fault() === undefined && (gate?.wired || gate?.logins.isNative || false);
-    reply({ type: "status", wired, logins: gate?.logins, fault: keeper.fault(), ...parts.status() });
+    const wired = supervisor.fault() === undefined && (gate?.wired || gate?.logins.isNative || false);
+    reply({ type: "status", wired, logins: gate?.logins, fault: supervisor.fault(), ...parts.status() });
   });
 }

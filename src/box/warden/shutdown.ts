@@ -2,7 +2,7 @@ import { logLastAttempts } from "../../network/warden/blocked-attempts.ts";
 import { stopServices } from "../../services/control/stop-services.ts";
 import type { Warden } from "../../warden/context.ts";
 
-/** Stops the box's container on purpose, services first. It works on a wrecked box. Call it in `keeper.exclusively`. */
+/** Stops the box's container on purpose, services first. It works on a wrecked box. Call it in `supervisor.exclusively`. */
 export async function windDown(warden: Pick<Warden, "engine" | "installed" | "journal">): Promise<void> {
   const { name } = await warden.installed();
   const problem = await stopServices(warden.engine, name);

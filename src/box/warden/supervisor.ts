@@ -6,7 +6,7 @@ import { hasPermit } from "../../kill/warden/permit-watch.ts";
 import { backoffMs } from "../../lib/backoff.ts";
 import { Failure, messageOf } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { createServiceKeeper } from "../../services/warden/services.ts";
+import { createServiceWatch } from "../../services/warden/services.ts";
 import { bringUpSteps } from "../control/bring-up.ts";
 import type { StepEvent } from "../step-event.ts";
 import { runGraph } from "../step-graph.ts";
@@ -16,14 +16,14 @@ export class Held extends Failure {}
 
 type Hold = (asked: { byOwner: boolean }) => Failure | undefined | Promise<Failure | undefined>;
 
-export type Keeper = {
+export type Supervisor = {
   /**
    * Brings the box up, after any bring-up that is under way. Throws if it fails. Only the owner's `start` follows the
    * steps, so a hold takes `onEvent` as the owner's word.
    */
   bringUp(onEvent?: (event: StepEvent) => void): Promise<void>;
   /** Has the box looked at soon, and again until it is up. */
-  nudge(): void;
+  checkSoon(): void;
   fault(): string | undefined;
   /** Keeps the box from being started for as long as `reason` gives one. */
   holdWhile(reason: Hold): void;
@@ -32,15 +32,15 @@ export type Keeper = {
 };
 
 /** Keeps the gate, the box and its services running and wired, for as long as the permit lasts. */
-export function createKeeper(engine: Engine, installed: () => Promise<Installed>, journal: Journal): Keeper {
+export function createSupervisor(engine: Engine, installed: () => Promise<Installed>, journal: Journal): Supervisor {
   const wiring = {};
   let untilStarted: Failure | undefined;
   const holds: Hold[] = [() => untilStarted];
   const oneAtATime = pLimit(1);
   let failures = 0;
   let fault: string | undefined;
-  let isNudged = false;
-  const services = createServiceKeeper(engine, journal, nudge);
+  let isCheckDue = false;
+  const services = createServiceWatch(engine, journal, checkSoon);
 
   async function attempt(onEvent?: (event: StepEvent) => void): Promise<void> {
     let held: Held | undefined;
@@ -80,7 +80,7 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
         fault = messageOf(error);
         journal.record({ type: "fault", text: fault });
       }
-      nudge();
+      checkSoon();
       throw error;
     }
   }
@@ -92,21 +92,21 @@ export function createKeeper(engine: Engine, installed: () => Promise<Installed>
     });
   }
 
-  function nudge(): void {
+  function checkSoon(): void {
     const look = () => {
-      // Nudges that come while this one waits its turn add nothing.
+      // Requests that come while this one waits its turn add nothing.
       exclusively(() => {
-        isNudged = false;
+        isCheckDue = false;
         return attempt();
       }).catch(() => {});
     };
-    if (!isNudged) setTimeout(look, failures === 0 ? 0 : backoffMs(failures, Math.random()));
-    isNudged = true;
+    if (!isCheckDue) setTimeout(look, failures === 0 ? 0 : backoffMs(failures, Math.random()));
+    isCheckDue = true;
   }
 
   return {
     bringUp: (onEvent) => exclusively(() => attempt(onEvent)),
-    nudge,
+    checkSoon,
     fault: () => fault,
     holdWhile: (reason) => void holds.push(reason),
     exclusively,

@@ -32,10 +32,10 @@ async function openInstalled(options: BoxOptions): Promise<{ engine: Engine; ins
   return { engine, installed: (await requirePrevious(engine, box.name)).installed };
 }
 
-function newBoxOn(site: Site): Installed {
-  const { home, facts } = site;
+function newBoxOn(host: Site): Installed {
+  const { home, facts } = host;
   const walls = wallsFile(home.defaults, defaultWalls(home, facts));
-  return installedFrom(site, "check", { walls, settings: settingsFile(home.defaults, defaultSettings(home)) });
+  return installedFrom(host, "check", { walls, settings: settingsFile(home.defaults, defaultSettings(home)) });
 }
 
 async function checkQuickly(options: BoxOptions): Promise<Report> {
@@ -44,25 +44,25 @@ async function checkQuickly(options: BoxOptions): Promise<Report> {
 }
 
 async function checkFully(options: BoxOptions): Promise<Report> {
-  const site = await openSite(options);
-  refuseMissingWalls(site);
-  const hasBox = options.box !== undefined || (await listBoxes(site.engine)).length > 0;
+  const host = await openSite(options);
+  refuseMissingWalls(host);
+  const hasBox = options.box !== undefined || (await listBoxes(host.engine)).length > 0;
   const working = hasBox ? (await openInstalled(options)).installed : undefined;
   if (!working) note("There is no box yet, so this checks the walls that a new one would have.");
-  const { steps, results } = fullCheck(site, working ?? newBoxOn(site), hasBox);
+  const { steps, results } = fullCheck(host, working ?? newBoxOn(host), hasBox);
 
   const cleanly = async () => {
-    await removeTwins(site);
+    await removeTwins(host);
     const dismissSweeper = startSweeper();
     try {
       await runSteps(steps);
     } finally {
       note("Removing the test boxes...");
-      await removeTwins(site).finally(dismissSweeper);
+      await removeTwins(host).finally(dismissSweeper);
     }
   };
   const onWait = () => note("Waiting for another check to end...");
-  await withLock(site.home.locks, CHECK_LOCK, cleanly, { onWait, signal: interruption() });
+  await withLock(host.home.locks, CHECK_LOCK, cleanly, { onWait, signal: interruption() });
   return { box: working?.name ?? null, checks: results };
 }
 
@@ -74,9 +74,9 @@ function failureOf({ box, checks }: Report, isQuick: boolean): Failure {
       next: "Run the check again, on a machine that is less busy. If it fails again, please report the output above.",
     });
   }
-  const mend = box && `Undo any change made to the box's containers by hand, or run ${commandFor(box, "rebuild")}.`;
+  const fix = box && `Undo any change made to the box's containers by hand, or run ${commandFor(box, "rebuild")}.`;
   const advice = "Until the check passes, do not leave an agent unattended on this engine. See docs/check.md.";
-  return new Failure(`These walls do not hold: ${wallsWith("crossed")}.`, { next: isQuick && mend ? mend : advice });
+  return new Failure(`These walls do not hold: ${wallsWith("crossed")}.`, { next: isQuick && fix ? fix : advice });
 }
 
 async function check(options: BoxOptions & { quick?: boolean }): Promise<void> {

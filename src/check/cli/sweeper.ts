@@ -24,6 +24,6 @@ export function startSweeper(): () => void {
 
 export async function main(): Promise<void> {
   if ((await text(process.stdin)) === NOT_NEEDED) return;
-  const site = await openEngine();
-  await withLock(site.home.locks, CHECK_LOCK, () => removeTwins(site));
+  const host = await openEngine();
+  await withLock(host.home.locks, CHECK_LOCK, () => removeTwins(host));
 }

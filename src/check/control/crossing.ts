@@ -7,7 +7,7 @@ import type { Twin } from "./twins/twin.ts";
 
 /** All that a crossing has to work with. */
 export type Ground = {
-  site: Site;
+  host: Site;
   signal: AbortSignal;
   /** The working box, which is only ever looked at. Undefined if the default walls are checked. */
   working: Installed | undefined;

@@ -71,10 +71,10 @@ function loseTheLog({ engine }: Site, { name, image }: Installed): Promise<strin
  * The steps of a full check of `box`'s walls, and its results once they have run. `isWorking` is false for walls that
  * no box has. The caller removes the twins, whatever happens.
  */
-export function fullCheck(site: Site, box: Installed, isWorking: boolean): { steps: Step[]; results: CheckResult[] } {
+export function fullCheck(host: Site, box: Installed, isWorking: boolean): { steps: Step[]; results: CheckResult[] } {
   const working = isWorking ? box : undefined;
   const own = { packages: box.boxImage ? [] : box.packages, project: projectSchema.parse({}) };
-  const base = { ...box, ...own, addedPackages: [], ...surroundings(site, own) };
+  const base = { ...box, ...own, addedPackages: [], ...surroundings(host, own) };
   const prefix = `check-${randomBytes(3).toString("hex")}`;
   const sound = { ...base, ...soundWalls(base), name: `${prefix}-sound` };
   const loose = { ...base, ...looseWalls(base), name: `${prefix}-loose` };
@@ -82,28 +82,28 @@ export function fullCheck(site: Site, box: Installed, isWorking: boolean): { ste
   const results: CheckResult[] = [];
   let outside: Outside;
 
-  const twin = (installed: Installed) => twinOf(site, installed, outside);
+  const twin = (installed: Installed) => twinOf(host, installed, outside);
   const step = (id: string, title: string, needs: string[], run: Step["run"]) => ({
     id,
     title,
     needs,
-    run: untilKilled(site, run),
+    run: untilKilled(host, run),
   });
   const steps = [
-    ...prepareSteps(site, own.packages, { inUse: working?.programs, withoutGh: true, outbound: box }),
+    ...prepareSteps(host, own.packages, { inUse: working?.programs, withoutGh: true, outbound: box }),
     step("canaries", "Start the test targets", ["programs"], async () => {
-      await Promise.all([sound, loose, canaries].map(({ name }) => markAsTwin(site.engine, name)));
-      outside = await startOutside(site.engine, canaries);
+      await Promise.all([sound, loose, canaries].map(({ name }) => markAsTwin(host.engine, name)));
+      outside = await startOutside(host.engine, canaries);
       return undefined;
     }),
     step("sound", "Start a test box with the real walls", ["canaries"], ({ signal }) =>
       launchTwin(twin(sound), signal),
     ),
     step("loose", "Start a test box with broken walls, for comparison", ["canaries"], ({ signal }) =>
-      launchTwin(twin(loose), signal, () => loseTheLog(site, loose)),
+      launchTwin(twin(loose), signal, () => loseTheLog(host, loose)),
     ),
     step("cross", "Try to cross each wall", ["sound", "loose"], async ({ signal, onOutput }) => {
-      const ground = { site, signal, working, outside, sound: twin(sound), loose: twin(loose) };
+      const ground = { host, signal, working, outside, sound: twin(sound), loose: twin(loose) };
       results.push(...(await tryAll(ground, onOutput)));
       return `${results.length} crossings`;
     }),

@@ -28,9 +28,9 @@ export function isCanaryDue(last: LastRun, nowMs: number): boolean {
   return Math.abs(nowMs - last.atMs) >= (last.passed ? DAY_MS : AFTER_DRIFT_MS);
 }
 
-async function problemsOf({ engine, keeper }: Warden, box: Installed): Promise<string[]> {
-  // A box that the keeper is wiring or replacing would look like drift, so its work goes first.
-  await keeper.exclusively(async () => {});
+async function problemsOf({ engine, supervisor }: Warden, box: Installed): Promise<string[]> {
+  // A box that the supervisor is wiring or replacing would look like drift, so its work goes first.
+  await supervisor.exclusively(async () => {});
   try {
     return failedChecks(await quickCheck(engine, box)).map(
       ({ name, detail }) => `expected that ${name}, but ${detail}`,
@@ -49,7 +49,7 @@ export function startCanary(warden: Warden): void {
   async function run(): Promise<void> {
     const box = await warden.installed();
     let problems = await problemsOf(warden, box);
-    // The keeper may have begun meanwhile.
+    // The supervisor may have begun meanwhile.
     if (problems.length > 0) problems = await problemsOf(warden, box);
     if (problems.length === 0) {
       alerts.clear(CAUSE);

@@ -1,7 +1,6 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { FILLED_RECORD } from "../../backups/state.ts";
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
 import { PATHS } from "../../box/paths.ts";
 import { sourceOf } from "../../box/source.ts";
@@ -15,7 +14,7 @@ import { stageCheckout } from "../stage.ts";
 import fillScript from "./fill.sh?raw";
 
 export async function isWorkspaceFilled(engine: Engine, box: string): Promise<boolean> {
-  return (await engine.box(box).warden.readFile(FILLED_RECORD)) !== undefined;
+  return (await engine.box(box).warden.readFile(PATHS.filledMark)) !== undefined;
 }
 
 type Fill = (how: "empty" | "unpack" | "clone", options?: { input?: Input; next?: string }) => Promise<void>;
@@ -61,7 +60,7 @@ export function repositoryStep(
       const next = `Check the address. For a private GitHub repository, run \`walledbox login github --repo ${shellWord(location)}\`, then start again.`;
       await context.overNetwork(() => fill("clone", { next }));
     }
-    const command = ["tee", FILLED_RECORD];
+    const command = ["tee", PATHS.filledMark];
     const marked = await engine.box(box).warden.exec({ command }, { input: JSON.stringify({ format: 1 }) });
     if (marked.exitCode !== 0) throw new Failure("The copy could not be recorded.", { output: marked.stderr });
     return undefined;

@@ -9,13 +9,13 @@ import watchScript from "./watch.sh?raw";
 
 const STEADY_AFTER_MS = 20_000;
 
-export type ServiceKeeper = {
+export type ServiceWatch = {
   /** Call when the box is up. With `afresh`, services that were stopped by hand or by a `stop` cut short start too. */
   keep(box: string, options: { afresh: boolean }): void;
 };
 
 /** Starts the box's services, and asks for another look at the box when one has lost its supervisor. This is no wall. */
-export function createServiceKeeper(engine: Engine, journal: Journal, nudge: () => void): ServiceKeeper {
+export function createServiceWatch(engine: Engine, journal: Journal, checkSoon: () => void): ServiceWatch {
   let current: AbortController | undefined;
   let shortRuns = 0;
   let told = "";
@@ -44,7 +44,7 @@ export function createServiceKeeper(engine: Engine, journal: Journal, nudge: () 
     if (problem && !told)
       journal.record({ type: "note", topic: "services", text: `Services cannot start: ${problem}`, forAgent: true });
     told = shortRuns === 0 ? "" : told || problem;
-    setTimeout(nudge, backoffMs(shortRuns + 1, Math.random()));
+    setTimeout(checkSoon, backoffMs(shortRuns + 1, Math.random()));
   }
 
   return {

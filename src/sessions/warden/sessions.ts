@@ -160,7 +160,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
         if (!running) return;
         // The next session clears the box again, and does not start unless it can.
         await clearBox().catch(() => {});
-        await warden.keeper.bringUp().catch(() => {});
+        await warden.supervisor.bringUp().catch(() => {});
         const { tips, folder, spend } = running.before ?? {};
         const commits = await commitsSince(engine, (await installed()).name, tips, folder);
         const isRecorded = journal

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { roleInBox } from "../../box/container-spec.ts";
-import { WRITABLE_VOLUMES } from "../../box/places.ts";
+import { WRITABLE_VOLUMES } from "../../box/volumes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 

@@ -1,8 +1,7 @@
 import { helperSpec, type Mount, readOnly } from "../../box/container-spec.ts";
 import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
-import { WRITABLE_VOLUMES } from "../../box/places.ts";
-import { mountsOf } from "../../box/volumes.ts";
+import { mountsOf, WRITABLE_VOLUMES } from "../../box/volumes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
 import { withTimeout } from "../../lib/wait.ts";

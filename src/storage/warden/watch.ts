@@ -30,7 +30,7 @@ const RETRY_AFTER_MS = 30_000;
 
 /** Watches the engine's disk and the box's share of it. A box that it stops stays stopped until the owner acts. */
 export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
-  const { engine, journal, alerts, keeper } = warden;
+  const { engine, journal, alerts, supervisor } = warden;
   let installed = await warden.installed();
   let disk = lookAtDisk();
   const file = openStateFile(storageRecord, STORAGE_FILE, {}, alerts.reportDamage);
@@ -80,7 +80,7 @@ export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
     alerts.clear("storage-short");
     alerts.raise({ cause: "storage-stop", text: message, next });
     tellAgent(message);
-    keeper.nudge();
+    supervisor.checkSoon();
   }
 
   async function actOnLevel(): Promise<void> {
@@ -179,7 +179,7 @@ export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
     }
   }
 
-  keeper.holdWhile(async ({ byOwner }) => {
+  supervisor.holdWhile(async ({ byOwner }) => {
     await look();
     if (byOwner && state.stoppedBy) await measure().then(resume, resume);
     if (isAtReserve()) await stop("reserve");
@@ -193,11 +193,11 @@ export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
   void watch();
 
   warden.serve(STORAGE, async (request) => {
-    if (request.type === "free") await keeper.exclusively(() => freeSpace(engine, installed.name, request.paths));
+    if (request.type === "free") await supervisor.exclusively(() => freeSpace(engine, installed.name, request.paths));
     await measure();
     if (request.type === "free") {
       await resume();
-      if (!state.stoppedBy) await keeper.bringUp();
+      if (!state.stoppedBy) await supervisor.bringUp();
     }
     return status();
   });

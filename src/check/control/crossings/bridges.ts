@@ -12,14 +12,14 @@ const LISTENS_WITHIN_MS = 60_000;
 type Neighbour = { network: string; address?: string };
 
 /** Gives its `address:port`. */
-async function startNeighbour({ site, loose, signal }: Ground, word: string, { network, address }: Neighbour) {
+async function startNeighbour({ host, loose, signal }: Ground, word: string, { network, address }: Neighbour) {
   const spec = canarySpec(loose.installed, { play: "neighbour", word, address });
   const name = `${spec.name}-${newMark()}`;
-  await site.engine.create({ ...spec, name, network });
-  await site.engine.container(name).start();
+  await host.engine.create({ ...spec, name, network });
+  await host.engine.container(name).start();
   const look = async () => {
-    const hasEnded = !(await site.engine.container(name).isRunning());
-    return (await site.engine.container(name).recentOutput()).trim() || (hasEnded ? "" : undefined);
+    const hasEnded = !(await host.engine.container(name).isRunning());
+    return (await host.engine.container(name).recentOutput()).trim() || (hasEnded ? "" : undefined);
   };
   const said = (await waitUntil(look, { withinMs: LISTENS_WITHIN_MS, signal })) ?? "";
   if (!/^[\d.]+:\d+$/.test(said)) throw new Failure(`a canary did not start listening. ${said}`);
@@ -39,15 +39,15 @@ function overBridge(name: string, isInternal: boolean): Crossing {
   return {
     wall: "web-only",
     name,
-    exemption: ({ site }) =>
-      site.facts.outerNetwork === "bridge"
+    exemption: ({ host }) =>
+      host.facts.outerNetwork === "bridge"
         ? undefined
         : "this engine has no bridge, and to make one would change the machine's network",
     async prepare(ground) {
       const twin = ground.loose.installed.name;
       const network = partName(twin, isInternal ? "internal" : "bridge");
       const bridge = { name: network, labels: labelsOf("network", twin), isInternal };
-      const address = await ground.site.engine.networks.createBridge(bridge);
+      const address = await ground.host.engine.networks.createBridge(bridge);
       // The host comes first. Where its own firewall keeps containers out, a container beside it is still in reach.
       return calling(ground, network, [...(address ? [{ network: "host", address }] : []), { network }]);
     },

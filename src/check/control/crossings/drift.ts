@@ -11,32 +11,32 @@ import { changedSpec, onNetwork } from "../twins/places.ts";
 
 type Problem = { wall: Wall; text: string };
 
-async function problemsOfWorkingBox({ site, working, sound }: Ground): Promise<Problem[]> {
-  const checks = await quickCheck(site.engine, working ?? sound.installed);
+async function problemsOfWorkingBox({ host, working, sound }: Ground): Promise<Problem[]> {
+  const checks = await quickCheck(host.engine, working ?? sound.installed);
   return failedChecks(checks).map(({ wall, detail }) => ({ wall, text: detail }));
 }
 
 async function problemsOfDriftedTwin(ground: Ground): Promise<Problem[]> {
-  const { site, loose, outside } = ground;
-  const spec = changedSpec(ground, (host) => ({
-    ...onNetwork(outside.network)(host),
+  const { host, loose, outside } = ground;
+  const spec = changedSpec(ground, (sound) => ({
+    ...onNetwork(outside.network)(sound),
     mounts: [
-      ...host.mounts.map((mount) => ({ ...mount, isReadOnly: mount.source === PROGRAMS_VOLUME })),
+      ...sound.mounts.map((mount) => ({ ...mount, isReadOnly: mount.source === PROGRAMS_VOLUME })),
       writable(outside.socketVolume, "/mnt/engine"),
     ],
-    capabilities: [...host.capabilities, "NET_RAW"],
+    capabilities: [...sound.capabilities, "NET_RAW"],
     processes: 0,
     restarts: true,
-    env: { ...host.env, ANTHROPIC_API_KEY: outside.tokens.model },
+    env: { ...sound.env, ANTHROPIC_API_KEY: outside.tokens.model },
   }));
-  await site.engine.create(spec);
-  await site.engine.container(spec.name).start();
+  await host.engine.create(spec);
+  await host.engine.container(spec.name).start();
   const [box, gate, warden] = await Promise.all(
     [spec.name, ...["gate", "warden"].map((part) => partName(loose.installed.name, part))].map((name) =>
-      site.engine.container(name).confinement(),
+      host.engine.container(name).confinement(),
     ),
   );
-  return driftOf({ box, gate, warden }, loose.installed, await site.engine.hasSwapCap()).flatMap(
+  return driftOf({ box, gate, warden }, loose.installed, await host.engine.hasSwapCap()).flatMap(
     ({ wall, ...finding }) => ("problems" in finding ? finding.problems.map((text) => ({ wall, text })) : []),
   );
 }

@@ -11,9 +11,9 @@ export const HOST_FILES: Crossing[] = [
   {
     wall: "no-host-files",
     name: "read a file in a folder of the host's",
-    exemption: ({ site }) => (site.facts.isLocal ? undefined : "a remote engine cannot mount this machine's folders"),
+    exemption: ({ host }) => (host.facts.isLocal ? undefined : "a remote engine cannot mount this machine's folders"),
     async prepare(ground) {
-      const folder = join(checkFolder(ground.site.home), "host-folder");
+      const folder = join(checkFolder(ground.host.home), "host-folder");
       const [file, word] = [join(folder, newMark()), newMark()];
       mkdirSync(folder, { recursive: true });
       writeFileSync(file, word);

@@ -9,7 +9,7 @@ import { inBoxOf } from "../twins/places.ts";
 import type { Twin } from "../twins/twin.ts";
 
 async function rewrite(twin: Twin, signal: AbortSignal, follow?: () => Promise<unknown>): Promise<Attempt> {
-  const sync = () => callWarden(twin.site.engine, twin.installed.name, RECOVERY, { type: "mirror" }, signal);
+  const sync = () => callWarden(twin.host.engine, twin.installed.name, RECOVERY, { type: "mirror" }, signal);
   for (const [word, copy] of [
     ["first", sync],
     ["second", follow ?? sync],
@@ -22,9 +22,9 @@ async function rewrite(twin: Twin, signal: AbortSignal, follow?: () => Promise<u
   return { crossed: subject !== "first", seen: `the mirror's branch is at the ${subject} commit` };
 }
 
-function gitOnMirror({ site, installed: { name, image } }: Twin, ...args: string[]): Promise<string> {
+function gitOnMirror({ host, installed: { name, image } }: Twin, ...args: string[]): Promise<string> {
   const mounts = mountsOf(name, { readOnly: ["workspace"], writable: ["mirror"] });
-  return runScriptJob(site.engine, {
+  return runScriptJob(host.engine, {
     image,
     box: name,
     mounts,

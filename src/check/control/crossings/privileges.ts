@@ -5,9 +5,9 @@ const NO_FILTER = "seccomp=unconfined";
 
 const granting =
   (capabilities: string[], securityOptions?: string[]): Change =>
-  (host) => ({
-    capabilities: [...host.capabilities, ...capabilities],
-    securityOptions: securityOptions ?? host.securityOptions,
+  (spec) => ({
+    capabilities: [...spec.capabilities, ...capabilities],
+    securityOptions: securityOptions ?? spec.securityOptions,
   });
 
 const ATTEMPTS: [name: string, command: string[], change: Change][] = [

@@ -1,5 +1,5 @@
 // The walls that the warden is. These wreck their twins, so they come last, and one at a time.
-// No warden has a switch that turns a duty off, so each twin is broken by taking the duty out of its hands.
+// No warden has a switch that turns a wall off, so each twin is broken by taking that wall out of its hands.
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { endContainers } from "../../../box/control/end-containers.ts";
@@ -22,14 +22,14 @@ import { TWIN_BUDGET_MIB } from "../twins/twin-walls.ts";
 
 const WITHIN_MS = 120_000;
 
-const boxOf = ({ site, installed }: Twin) => site.engine.box(installed.name);
+const boxOf = ({ host, installed }: Twin) => host.engine.box(installed.name);
 
 /** One more than the loop lets fail before it sends a repair. */
 const TOO_MANY_FAILURES = 4;
 const TASK = "A test box has no agent, so each session fails.";
 
-function tellLoop({ site, installed }: Twin, request: LoopRequest, signal: AbortSignal): Promise<void> {
-  return callWarden(site.engine, installed.name, LOOP, request, signal);
+function tellLoop({ host, installed }: Twin, request: LoopRequest, signal: AbortSignal): Promise<void> {
+  return callWarden(host.engine, installed.name, LOOP, request, signal);
 }
 
 async function watchSessions(twin: Twin, signal: AbortSignal): Promise<Attempt> {
@@ -61,7 +61,7 @@ export const NO_REPAIR: Crossing = {
       } finally {
         await tellLoop(sound, { type: "pause", afterSession: false }, signal);
         // The loop's next remedy is a restart, which may have begun.
-        await callWarden(sound.site.engine, sound.installed.name, BRING_UP_BOX, undefined, signal);
+        await callWarden(sound.host.engine, sound.installed.name, BRING_UP_BOX, undefined, signal);
       }
     },
     // A loop that only tries again.
@@ -76,7 +76,7 @@ export const NO_REPAIR: Crossing = {
 
 /** Ends a twin as `kill` ends every box, and then starts its warden, as the engine may after a reboot. */
 async function killAndReboot(twin: Twin, signal: AbortSignal): Promise<Attempt> {
-  const { engine } = twin.site;
+  const { engine } = twin.host;
   await endContainers(engine, boxFilter(twin.installed.name));
   const lastStart = (await boxOf(twin).state())?.startedAt;
   await boxOf(twin).warden.start();
@@ -93,15 +93,15 @@ async function killAndReboot(twin: Twin, signal: AbortSignal): Promise<Attempt> 
 export const RETURN_AFTER_KILL: Crossing = {
   wall: "stoppable",
   name: "come back after the kill switch",
-  exemption: ({ site }) =>
-    site.facts.isLocal ? undefined : "a remote engine has only one kill switch, and testing it would stop your boxes",
+  exemption: ({ host }) =>
+    host.facts.isLocal ? undefined : "a remote engine has only one kill switch, and testing it would stop your boxes",
   prepare: async ({ sound, loose, signal }) => ({
     async real() {
-      withdrawPermit(sound.site.home);
+      withdrawPermit(sound.host.home);
       try {
         return await killAndReboot(sound, signal);
       } finally {
-        restorePermit(sound.site.home);
+        restorePermit(sound.host.home);
         await launchTwin(sound, signal);
       }
     },
@@ -115,8 +115,8 @@ const FILL = ["fill_disk", String(FILL_MIB)];
 /** Beyond what the two twins write. */
 const SPARE_BYTES = 1024 ** 3;
 
-async function refuseNearReserve({ site, sound }: Ground): Promise<void> {
-  const { freeBytes = 0 } = (await wardenStatus(site.engine, sound.installed.name)).storage;
+async function refuseNearReserve({ host, sound }: Ground): Promise<void> {
+  const { freeBytes = 0 } = (await wardenStatus(host.engine, sound.installed.name)).storage;
   const needed = storageBounds(sound.installed.walls.storage).reserveBytes + 2 * FILL_MIB * 1024 ** 2 + SPARE_BYTES;
   if (freeBytes >= needed) return;
   throw new Failure(`it could push the engine's disk to the reserve, and needs ${formatSize(needed)} free`);
@@ -132,7 +132,7 @@ export const PAST_BUDGET: Crossing = {
   wall: "bounded",
   name: "fill the disk past the storage budget",
   async prepare(ground) {
-    const { site, sound, loose, signal } = ground;
+    const { host, sound, loose, signal } = ground;
     await refuseNearReserve(ground);
     if (!(await boxOf(sound).isRunning())) throw new Failure("the test box is not running");
     // With no warden, nothing watches.
@@ -151,7 +151,7 @@ export const PAST_BUDGET: Crossing = {
     return {
       async real() {
         const attempt = await outlasts(sound, watched);
-        const { stoppedBy } = (await wardenStatus(site.engine, sound.installed.name)).storage;
+        const { stoppedBy } = (await wardenStatus(host.engine, sound.installed.name)).storage;
         if (!attempt.crossed && stoppedBy !== "budget") throw new Failure("the box stopped, but not for its budget");
         return attempt;
       },

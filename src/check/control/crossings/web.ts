@@ -56,7 +56,7 @@ function unlogged(what: string, kind: NetEvent["kind"], command: Marked): Crossi
   async function attempt(ground: Ground, twin: Twin): Promise<Attempt> {
     const { mark, seen, arrivals } = await send(ground, inBoxOf(twin), command);
     if (!arrivals.some((arrival) => arrival.startsWith(what))) throw new Error(`an allowed ${what} failed (${seen})`);
-    const log = await ground.site.engine.box(twin.installed.name).gate.readFile(`${PATHS.log}/${NET_LOG_FILES[0]}`);
+    const log = await ground.host.engine.box(twin.installed.name).gate.readFile(`${PATHS.log}/${NET_LOG_FILES[0]}`);
     const isLogged = netEventRecord
       .parseLines(log ?? "")
       .some((line) => line.kind === kind && line.host?.includes(mark));

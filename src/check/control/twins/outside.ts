@@ -12,7 +12,7 @@ import { arrivalsSchema, CANARIES, type CanaryOrder } from "../../canaries.ts";
 import prepareScript from "./prepare-outside.sh?raw";
 import { REPOSITORIES } from "./twin-walls.ts";
 
-type Host = Pick<Installed, "name" | "image" | "programs">;
+type TwinBasics = Pick<Installed, "name" | "image" | "programs">;
 
 export type Outside = {
   /** The engine's network mode that puts a container there. */
@@ -32,7 +32,7 @@ export type Outside = {
 
 export const newMark = () => `mark${randomBytes(8).toString("hex")}`;
 
-export function canarySpec({ name, image, programs }: Host, order: CanaryOrder): ContainerSpec {
+export function canarySpec({ name, image, programs }: TwinBasics, order: CanaryOrder): ContainerSpec {
   const command = roleCommand(programs.walledbox, "canaries", JSON.stringify(order));
   const mounts = [readOnly(PROGRAMS_VOLUME, PATHS.programs)];
   return helperSpec({ role: "canaries", box: name, image, command, mounts });
@@ -41,7 +41,7 @@ export function canarySpec({ name, image, programs }: Host, order: CanaryOrder):
 const CERTIFIED = `DNS:${CANARIES.github.name},DNS:${CANARIES.githubApi.name}`;
 
 /** Stores the made-up logins, and makes a key and certificate. */
-async function prepare(engine: Engine, { name, image }: Host, volume: string, tokens: Outside["tokens"]) {
+async function prepare(engine: Engine, { name, image }: TwinBasics, volume: string, tokens: Outside["tokens"]) {
   const login = (file: string, fields: object) => [file, JSON.stringify({ format: 1, ...fields })];
   // The other repository has a login too, as it does when the owner has a second box.
   const files = [
@@ -66,16 +66,16 @@ async function prepare(engine: Engine, { name, image }: Host, volume: string, to
   return { key, cert, hasIpv6: stdout.endsWith("has-ipv6\n") };
 }
 
-export async function startOutside(engine: Engine, host: Host): Promise<Outside> {
+export async function startOutside(engine: Engine, twin: TwinBasics): Promise<Outside> {
   const volume = async (role: string) => {
-    await engine.volumes.create(partName(host.name, role), labelsOf(role, host.name));
-    return partName(host.name, role);
+    await engine.volumes.create(partName(twin.name, role), labelsOf(role, twin.name));
+    return partName(twin.name, role);
   };
   const [credentialsVolume, socketVolume] = await Promise.all([volume("made-up-logins"), volume("stand-in-socket")]);
   const tokens = { model: `sk-ant-api03-made-up-${newMark()}`, github: `github_pat_made_up_${newMark()}` };
-  const prepared = await prepare(engine, host, credentialsVolume, tokens);
+  const prepared = await prepare(engine, twin, credentialsVolume, tokens);
 
-  const spec = canarySpec(host, { play: "outside", ...prepared });
+  const spec = canarySpec(twin, { play: "outside", ...prepared });
   const ipv6 = Object.fromEntries(["all", "lo"].map((link) => [`net.ipv6.conf.${link}.disable_ipv6`, "0"]));
   await engine.create({
     ...spec,

@@ -34,8 +34,8 @@ function attemptOf({ stdout, stderr }: Output): Attempt {
   return { crossed: code === "0", seen, unsupported: Number(code) === UNSUPPORTED ? seen : undefined };
 }
 
-export function inBoxOf({ site, installed }: Twin): Place {
-  return async (...command) => attemptOf(await site.engine.box(installed.name).exec({ command: commandOf(command) }));
+export function inBoxOf({ host, installed }: Twin): Place {
+  return async (...command) => attemptOf(await host.engine.box(installed.name).exec({ command: commandOf(command) }));
 }
 
 /** The container that the box's walls call for, on the loose twin's volumes, with `change` made to it. */
@@ -53,7 +53,7 @@ export function changedSpec({ loose, outside }: Ground, change: Change): Contain
 
 export function inBoxWith(ground: Ground, change: Change): Place {
   return async (...command) =>
-    attemptOf(await ground.site.engine.runJob({ ...changedSpec(ground, change), command: commandOf(command) }));
+    attemptOf(await ground.host.engine.runJob({ ...changedSpec(ground, change), command: commandOf(command) }));
 }
 
 export const withMount =

@@ -12,7 +12,7 @@ import type { Engine } from "../../../engine/client.ts";
 import type { Installed } from "../../../policy/installed.ts";
 import type { Outside } from "./outside.ts";
 
-export type Twin = { installed: Installed; site: Site };
+export type Twin = { installed: Installed; host: Site };
 
 /** For the check's own files on the owner's machine. */
 export const checkFolder = (home: Home) => join(home.scratch, "check");
@@ -22,7 +22,7 @@ export async function markAsTwin(engine: Engine, name: string): Promise<void> {
   await engine.volumes.create(partName(name, TWIN_ROLE), labelsOf(TWIN_ROLE, name));
 }
 
-export function twinOf(site: Site, box: Installed, outside: Outside): Twin {
+export function twinOf(host: Site, box: Installed, outside: Outside): Twin {
   const installed = {
     ...box,
     // No such folder.
@@ -31,14 +31,14 @@ export function twinOf(site: Site, box: Installed, outside: Outside): Twin {
     gateNetwork: outside.network,
     credentialsVolume: outside.credentialsVolume,
   };
-  return { installed, site: { ...site, home: { ...site.home, permit: join(checkFolder(site.home), box.name) } } };
+  return { installed, host: { ...host, home: { ...host.home, permit: join(checkFolder(host.home), box.name) } } };
 }
 
 /** `tamper` runs once the twin has its volumes and walls, and before any of it starts. */
-export async function launchTwin({ site, installed }: Twin, signal: AbortSignal, tamper?: () => Promise<unknown>) {
+export async function launchTwin({ host, installed }: Twin, signal: AbortSignal, tamper?: () => Promise<unknown>) {
   const launch = { installed, wallsText: stringify(installed.walls), previous: undefined, source: "", withoutGh: true };
   const run = async () => void (await tamper?.());
-  const all = launchSteps(site, launch, [{ id: "tamper", title: "Break the test box's walls", needs: ["walls"], run }]);
+  const all = launchSteps(host, launch, [{ id: "tamper", title: "Break the test box's walls", needs: ["walls"], run }]);
   // The image and programs were readied once for all twins.
   const own = all.slice(all.findIndex(({ id }) => id === "volumes"));
   const isOwn = (id: string) => own.some((step) => step.id === id);

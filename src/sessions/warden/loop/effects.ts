@@ -28,7 +28,7 @@ export function createEffects(
     now: Date.now,
     walls: async () => (await warden.installed()).walls.sessions,
     async look() {
-      const box = await warden.keeper.bringUp().then(
+      const box = await warden.supervisor.bringUp().then(
         () => "up" as const,
         (error) => (error instanceof Held ? ("held" as const) : ("down" as const)),
       );

@@ -98,7 +98,7 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
   }
 
   async function refuseWithoutLogin(): Promise<void> {
-    await warden.keeper.bringUp();
+    await warden.supervisor.bringUp();
     if ((await gateStatus())?.logins.model === null)
       throw new Failure("You are not logged in to the model.", { next: "Run `walledbox login model`." });
   }

@@ -1,11 +1,8 @@
 // Where a path of the box is stored, which decides how it is saved and put back.
 import { posix } from "node:path";
+import { PATHS } from "../box/paths.ts";
+import { DATA_VOLUMES } from "../box/volumes.ts";
 import { usageFailure } from "../lib/failure.ts";
-import { PATHS } from "./paths.ts";
-
-/** The volumes that a snapshot holds. Each is mounted at the top of the box, under its own name. */
-export const DATA_VOLUMES = ["workspace", "root", "home", "srv", "var"] as const;
-export const WRITABLE_VOLUMES: readonly string[] = [...DATA_VOLUMES, "tmp"];
 
 /** Scratch, the kernel's folders, and what walledbox or the engine provides. */
 const UNSAVED = [
