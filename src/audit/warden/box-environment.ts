@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { aroundPauses, within } from "../../box/control/timeouts.ts";
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
-import { partName } from "../../box/names.ts";
 import { SESSION_VARIABLE } from "../../inbox/paths.ts";
 import { Failure } from "../../lib/failure.ts";
 import { githubRepository } from "../../policy/repository.ts";
@@ -18,14 +17,14 @@ async function exec(
   { input, asGuest, withinSeconds = USUAL_SECONDS }: CommandOptions = {},
 ) {
   signal.throwIfAborted();
-  const box = partName(installed.name, "box");
-  const startedAt = () => engine.container(box).state();
+  const box = engine.box(installed.name);
+  const startedAt = () => box.state();
   const before = await startedAt();
   const command = [...(asGuest ? AS_GUEST : []), "timeout", "--kill-after=5", String(withinSeconds), ...args];
   // Marked as a session's, so that whatever it leaves running ends with the run.
   const env = { ...BOX_ENVIRONMENT, [SESSION_VARIABLE]: id, GIT_TERMINAL_PROMPT: "0" };
   const { exitCode, ...result } = await aroundPauses(engine, installed.name, () =>
-    within((withinSeconds + 300) * 1000, engine.container(box).exec({ command, env }, { input, signal })),
+    within((withinSeconds + 300) * 1000, box.exec({ command, env }, { input, signal })),
   );
   const after = await startedAt();
   // A test that ended with the box has not failed.

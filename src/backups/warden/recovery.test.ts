@@ -20,7 +20,10 @@ import { carryOut, clearUp } from "./requests.ts";
 vi.mock("../../box/paths.ts", async (original) => {
   const real = await original();
   const journal = (await import("node:fs")).mkdtempSync(`${(await import("node:os")).tmpdir()}/recovery-`);
-  return { ...real, PATHS: { ...real.PATHS, journal, snapshots: `${journal}/snapshots` } };
+  return {
+    ...real,
+    PATHS: { ...real.PATHS, journal, snapshots: `${journal}/snapshots`, filledMark: `${journal}/filled.json` },
+  };
 });
 vi.mock("../../box/warden/shutdown.ts", () => ({ windDown: ({ engine }) => engine.box("shop").stop() }));
 

@@ -102,14 +102,13 @@ async function wire(up: BringUp): Promise<void> {
   const runs = [box, gate].map(({ id, startedAt }) => `${id}@${startedAt}`).join();
   if (wiring.of === runs || isTrusted(installed.walls)) return;
 
-  const door = doorSpec(installed, box.id);
-  await engine.ensureHelper(door);
+  const door = engine.box(installed.name).part("door");
+  await engine.ensureHelper(doorSpec(installed, box.id));
   // One left from before a restart would be in the box's old namespace.
-  await engine.container(door.name).stop(0);
-  await engine.container(door.name).start();
+  await door.stop(0);
+  await door.start();
   const signal = AbortSignal.timeout(DOOR_WITHIN_MS);
-  const exitCode = await engine
-    .container(door.name)
+  const exitCode = await door
     .waitForExit("not-running", signal)
     .then((wait) => wait.exitCode)
     .catch((error) => {
@@ -123,7 +122,7 @@ async function wire(up: BringUp): Promise<void> {
     throw new Failure(
       hasGateEnded ? "The gate exited right after it started." : "The door could not set up the box's network.",
       {
-        output: await engine.container(hasGateEnded ? gate.id : door.name).recentOutput(),
+        output: await (hasGateEnded ? engine.container(gate.id) : door).recentOutput(),
         next: "Until this is fixed, the box has no network at all. The warden keeps trying; see `walledbox logs`.",
       },
     );

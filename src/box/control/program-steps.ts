@@ -13,6 +13,7 @@ import { labelsOf, PROGRAMS_VOLUME } from "../names.ts";
 import { downloadEnvironment, type Outbound } from "../outbound.ts";
 import { PATHS } from "../paths.ts";
 import type { Step, StepContext } from "../step-graph.ts";
+import addProgram from "./add-program.sh?raw";
 import type { Site } from "./host.ts";
 import { imageFor, imageHash, imageSteps } from "./image-steps.ts";
 import { runScriptJob } from "./script-job.ts";
@@ -29,17 +30,6 @@ export function currentPrograms(): Programs {
   };
 }
 
-/** A folder appears whole or not at all. Archives are compressed so that one cut short fails to unpack. */
-const addFolder = (fill: string) => `
-  cd ${PATHS.programs}
-  find . -maxdepth 1 -name '.new-*' -mmin +60 -exec rm -rf {} +
-  new=$(mktemp -d .new-XXXXXX)
-  trap 'rm -rf "$new"' EXIT
-  ${fill}
-  chmod -R a+rX "$new"
-  find "$new" -type f -exec sync {} +
-  mv -T "$new" "$1" || test -d "$1"`;
-
 type Options = {
   /** Programs that a box has already, which need not be looked for. */
   inUse?: Programs;
@@ -52,7 +42,7 @@ type Options = {
 export function prepareSteps(host: Site, packages: string[], { inUse, withoutGh, outbound }: Options = {}): Step[] {
   const image = imageFor(packages);
   const programs = currentPrograms();
-  const job = async (script: string, args: string[] = [], input?: Input) => {
+  const job = async (script: string, args: string[], input?: Input) => {
     await host.engine.volumes.create(PROGRAMS_VOLUME, labelsOf("programs"));
     const mounts = [writable(PROGRAMS_VOLUME, PATHS.programs)];
     return runScriptJob(host.engine, { image, mounts, script, args, input });
@@ -61,7 +51,7 @@ export function prepareSteps(host: Site, packages: string[], { inUse, withoutGh,
   const has = async (kind: keyof Programs) => {
     if (inUse?.[kind] === programs[kind]) return true;
     if (!(await host.engine.images.has(image))) return false;
-    listing ??= job(`ls ${PATHS.programs}`);
+    listing ??= job('ls "$1"', [PATHS.programs]);
     return (await listing).split("\n").includes(programs[kind]);
   };
 
@@ -90,26 +80,19 @@ export function prepareSteps(host: Site, packages: string[], { inUse, withoutGh,
       : [fetchStep("gh", `Fetch gh ${GH_VERSION}`, (options) => fetchGh(architecture, cache, options))]),
   ];
 
-  const additions: [keyof Programs, string, () => Promise<Input | undefined>][] = [
-    ["node", 'cp -R /opt/walledbox-runtime/. "$new"', async () => undefined],
-    ["walledbox", 'tar -xzmo -C "$new"', async () => gzipSync(await tarOf(packageFiles("dist")), { level: 1 })],
-    [
-      "agent",
-      `tar -xzmo -C "$new" --strip-components=1; chmod +x "$new/${agent.executable}"`,
-      async () => createReadStream(downloads.agent),
-    ],
+  // Archives are compressed so that one which is cut short fails to unpack.
+  const inputs: [keyof Programs, () => Promise<Input | undefined>][] = [
+    ["node", async () => undefined],
+    ["walledbox", async () => gzipSync(await tarOf(packageFiles("dist")), { level: 1 })],
+    ["agent", async () => createReadStream(downloads.agent)],
     // The pipeline passes any error on to the stream that it returns.
-    [
-      "gh",
-      'gunzip >"$new/gh"; chmod +x "$new/gh"',
-      async () => pipeline(createReadStream(downloads.gh), createGzip({ level: 1 }), () => {}),
-    ],
+    ["gh", async () => pipeline(createReadStream(downloads.gh), createGzip({ level: 1 }), () => {})],
   ];
   const addPrograms: Step["run"] = async () => {
     const added = await Promise.all(
-      additions.map(async ([kind, fill, input]) => {
+      inputs.map(async ([kind, input]) => {
         if ((kind === "gh" && withoutGh) || (await has(kind))) return false;
-        await job(addFolder(fill), [programs[kind]], await input());
+        await job(addProgram, [PATHS.programs, programs[kind], kind, agent.executable], await input());
         return true;
       }),
     );

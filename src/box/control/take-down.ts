@@ -25,11 +25,15 @@ export async function stopBox(engine: Engine, box: string, tell: (problem: strin
   }
 }
 
+export async function removeContainers(engine: Engine, box: string): Promise<void> {
+  const { warden, containers } = engine.box(box);
+  await warden.remove();
+  for (let left = await containers(); left.length > 0; left = await containers())
+    await Promise.all(left.map(({ id }) => engine.container(id).remove()));
+}
+
 /** Removes a box's containers and volumes. It is safe to run again after any failure. */
 export async function removeBox(engine: Engine, box: string): Promise<void> {
-  await engine.box(box).warden.remove();
-  for (let left = await engine.box(box).containers(); left.length > 0; left = await engine.box(box).containers()) {
-    await Promise.all(left.map(({ id }) => engine.container(id).remove()));
-  }
+  await removeContainers(engine, box);
   await Promise.all((await engine.box(box).volumes()).map(({ name }) => engine.volumes.remove(name)));
 }

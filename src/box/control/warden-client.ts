@@ -3,7 +3,6 @@ import { standardOutputOf } from "../../engine/streams.ts";
 import { Failure } from "../../lib/failure.ts";
 import { jsonOf, linesOf } from "../../lib/lines.ts";
 import type { Method } from "../../lib/rpc.ts";
-import { partName } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import { failureOf } from "../step-event.ts";
 import {
@@ -23,10 +22,10 @@ export async function* askWarden<Request>(
   request: NoInfer<Request>,
   signal?: AbortSignal,
 ): AsyncGenerator<WardenReply> {
-  const warden = partName(box, "warden");
+  const { warden } = engine.box(box);
   // The retries wait for a warden that has only just started.
   const command = ["socat", "-", `UNIX-CONNECT:${PATHS.wardenControl},retry=1000,interval=0.02`];
-  const { connection } = await engine.container(warden).startExec({ command });
+  const { connection } = await warden.startExec({ command });
   const abort = () => connection.destroy();
   signal?.addEventListener("abort", abort);
   try {
@@ -44,7 +43,7 @@ export async function* askWarden<Request>(
     connection.destroy();
   }
   throw new Failure("The warden exited before it answered.", {
-    output: await engine.container(warden).recentOutput(),
+    output: await warden.recentOutput(),
     next: "See `walledbox logs`. `walledbox start` brings it back.",
   });
 }

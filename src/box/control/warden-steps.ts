@@ -17,15 +17,13 @@ import { askWarden, callWarden } from "./warden-client.ts";
 
 /** After WSL restarts, the mounts of a container made before can be gone. A new container gets new ones. */
 async function startHelper(engine: Engine, spec: ContainerSpec): Promise<void> {
+  const helper = engine.container(spec.name);
   await engine.ensureHelper(spec);
-  await engine
-    .container(spec.name)
-    .start()
-    .catch(async () => {
-      await engine.container(spec.name).remove();
-      await engine.ensureHelper(spec);
-      await engine.container(spec.name).start();
-    });
+  await helper.start().catch(async () => {
+    await helper.remove();
+    await engine.ensureHelper(spec);
+    await helper.start();
+  });
 }
 
 /** Starts the warden on the first socket path that turns out to be this very engine's. */

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { stringify } from "smol-toml";
 import type { Site } from "../../../box/control/host.ts";
 import { launchSteps } from "../../../box/control/launch.ts";
+import { removeContainers } from "../../../box/control/take-down.ts";
 import { boxFilter, LABELS, labelsOf, partName, TWIN_ROLE } from "../../../box/names.ts";
 import { runGraph, type Step } from "../../../box/step-graph.ts";
 import type { Home } from "../../../config/home.ts";
@@ -47,21 +48,12 @@ export async function launchTwin({ host, installed }: Twin, signal: AbortSignal,
   return undefined;
 }
 
-async function removeContainersOf(engine: Engine, twin: string): Promise<void> {
-  await engine.box(twin).warden.remove();
-  for (;;) {
-    const left = await engine.box(twin).containers();
-    if (left.length === 0) return;
-    await Promise.all(left.map(({ id }) => engine.container(id).remove()));
-  }
-}
-
 /** Removes the twins and files of this check, and of any that was killed before it could. */
 export async function removeTwins({ engine, home }: Pick<Site, "engine" | "home">): Promise<void> {
   const marks = await engine.volumes.list(`${LABELS.role}=${TWIN_ROLE}`);
   const twins = marks.flatMap(({ labels }) => labels[LABELS.box] ?? []);
   // Twins use each other's volumes, so no volume goes until every container has.
-  await Promise.all(twins.map((twin) => removeContainersOf(engine, twin)));
+  await Promise.all(twins.map((twin) => removeContainers(engine, twin)));
   for (const twin of twins) {
     const mark = partName(twin, TWIN_ROLE);
     const volumes = (await engine.box(twin).volumes()).filter(({ name }) => name !== mark);

@@ -1,0 +1,15 @@
+#!/bin/sh
+# Adds a program's folder, whole or not at all. Arguments: where, its name, its kind, and the agent's executable.
+cd "$1" || exit
+find . -maxdepth 1 -name '.new-*' -mmin +60 -exec rm -rf {} +
+new=$(mktemp -d .new-XXXXXX)
+trap 'rm -rf "$new"' EXIT
+case $3 in
+  node) cp -R /opt/walledbox-runtime/. "$new" ;;
+  walledbox) tar -xzmo -C "$new" ;;
+  agent) tar -xzmo -C "$new" --strip-components=1; chmod +x "$new/$4" ;;
+  gh) gunzip >"$new/gh"; chmod +x "$new/gh" ;;
+esac
+chmod -R a+rX "$new"
+find "$new" -type f -exec sync {} +
+mv -T "$new" "$2" || test -d "$2"
