@@ -13,7 +13,7 @@ export type AgentResult = {
   apiError?: string;
 };
 
-/** What an agent says of itself, with nothing shortened. The box can forge any of it. */
+/** What an agent says of itself, with no `text` shortened. The box can forge any of it. */
 export type AgentEvent =
   | { type: "said"; text: string; isSubagent?: true }
   // `text` is the one argument that says what the call is about, and `input` is all of them, as JSON.

@@ -37,10 +37,7 @@ function bodyOf(fix: Passed, testCommand: string, conflicts: Conflict[]): string
   ].join("\n\n");
 }
 
-export async function pushCommit(
-  context: RunContext,
-  { commit, branch }: Pick<Passed, "commit" | "branch">,
-): Promise<void> {
+export async function pushCommit(context: RunContext, { commit, branch }: Passed): Promise<void> {
   const url = `https://github.com/${context.repository}.git`;
   await output(context, `push ${branch}`, bash(push, PATHS.workspace, url, commit, branch), SLOW);
 }
@@ -55,13 +52,6 @@ export async function openPullRequest(
   // This comes first because it waits out a rate limit, during which the gate could not judge the push.
   const earlier = (await listPullRequests(context, "all")).find(({ branch }) => branch === fix.branch);
   await pushCommit(context, fix);
-  return (
-    earlier?.number ??
-    openOnGithub(context, "pulls", {
-      title: fix.title,
-      head: fix.branch,
-      base: into,
-      body: bodyOf(fix, testCommand, conflicts),
-    })
-  );
+  const fields = { title: fix.title, head: fix.branch, base: into, body: bodyOf(fix, testCommand, conflicts) };
+  return earlier?.number ?? openOnGithub(context, "pulls", fields);
 }

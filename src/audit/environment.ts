@@ -8,6 +8,8 @@ import type { Caps } from "../policy/limits.ts";
 import type { FiledIssue, RunReport } from "./protocol.ts";
 import guestCopyScript from "./scripts/guest-copy.sh?raw";
 
+const commitSchema = z.string().regex(/^[0-9a-f]{40,64}$/);
+
 export type CommandResult = Output & { code: number };
 
 export type CommandOptions = {
@@ -21,15 +23,9 @@ export type CommandOptions = {
 export const SLOW = { withinSeconds: 1800 };
 
 /** The command that runs one of the files in scripts/, which stops at its first error. */
-export const bash = (script: string, ...args: string[]) => [
-  "bash",
-  "-eo",
-  "pipefail",
-  "-c",
-  script,
-  "walledbox",
-  ...args,
-];
+export function bash(script: string, ...args: string[]): string[] {
+  return ["bash", "-eo", "pipefail", "-c", script, "walledbox", ...args];
+}
 
 export type Assignment = {
   title: string;
@@ -98,14 +94,7 @@ export async function removeGuestCopies(context: RunContext): Promise<void> {
   await context.exec(["rm", "-rf", `/tmp/walledbox-${context.id}`]);
 }
 
-export async function commitOf(
-  context: RunContext,
-  revision: string,
-  folder: string = PATHS.workspace,
-): Promise<string> {
+export async function commitOf(context: RunContext, revision: string, folder: string = PATHS.workspace) {
   const command = ["git", "-C", folder, "rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`];
-  return z
-    .string()
-    .regex(/^[0-9a-f]{40,64}$/)
-    .parse((await output(context, `find the commit ${revision}`, command)).trim());
+  return commitSchema.parse((await output(context, `find the commit ${revision}`, command)).trim());
 }

@@ -1,8 +1,19 @@
 import * as z from "zod";
 import { PATHS } from "../box/paths.ts";
+import { sentenceOf } from "../box/step-event.ts";
 import { ask } from "./ask.ts";
 import type { Chosen } from "./choose-issues.ts";
-import { bash, commitOf, endOf, guestCopy, output, RUN_FOLDER, type RunContext, SLOW } from "./environment.ts";
+import {
+  bash,
+  CommandFailure,
+  commitOf,
+  endOf,
+  guestCopy,
+  output,
+  RUN_FOLDER,
+  type RunContext,
+  SLOW,
+} from "./environment.ts";
 import { asData } from "./markdown.ts";
 import type { WaveSpec } from "./protocol.ts";
 import commitRest from "./scripts/commit-rest.sh?raw";
@@ -16,9 +27,9 @@ export type Fix = { issue: number; title: string; branch: string; tries: number 
   | { passed: false; reason: string }
 );
 
-export const branchOf = (context: RunContext, issue: number) => `wave/issue-${issue}-${context.id.slice(-4)}`;
+const branchOf = (context: RunContext, issue: number) => `wave/issue-${issue}-${context.id.slice(-4)}`;
 
-const TESTS_WITHIN_SECONDS = 3600;
+const FOR_TESTS = { withinSeconds: 3600 };
 
 function developerPrompt({ testCommand }: WaveSetup, { number, title, body }: Chosen, feedback: string): string {
   return [
@@ -40,7 +51,7 @@ function criticPrompt({ base, testCommand }: WaveSetup, { number, title, body }:
 }
 
 /** Has a developer work on an issue until its change passes the tests and the critic, or the tries run out. */
-export async function fixIssue(setup: WaveSetup, issue: Chosen, onOutput: (text: string) => void): Promise<Fix> {
+async function workOnIssue(setup: WaveSetup, issue: Chosen, onOutput: (text: string) => void): Promise<Fix> {
   const { context, spec, base, testCommand } = setup;
   const { number, title } = issue;
   const branch = branchOf(context, number);
@@ -66,9 +77,7 @@ export async function fixIssue(setup: WaveSetup, issue: Chosen, onOutput: (text:
     const cleaned = await clean();
     if (cleaned.code !== 0) return { problem: `The worktree could not be put back to the commit:\n${endOf(cleaned)}` };
     onOutput(`running ${testCommand}\n`);
-    const result = await context.exec(bash(runLine, folder, "CI=true", testCommand), {
-      withinSeconds: TESTS_WITHIN_SECONDS,
-    });
+    const result = await context.exec(bash(runLine, folder, "CI=true", testCommand), FOR_TESTS);
     await clean();
     return result.code === 0
       ? { commit, testOutput: endOf(result) }
@@ -118,4 +127,13 @@ export async function fixIssue(setup: WaveSetup, issue: Chosen, onOutput: (text:
     reason = `The critic turned it down: ${review.value.reason}`;
   }
   return { ...outline, tries: spec.tries, passed: false, reason };
+}
+
+/** A command that fails in the box ends the work on this issue, and not the wave. */
+export function fixIssue(setup: WaveSetup, issue: Chosen, onOutput: (text: string) => void): Promise<Fix> {
+  return workOnIssue(setup, issue, onOutput).catch((error) => {
+    if (!(error instanceof CommandFailure)) throw error;
+    const branch = branchOf(setup.context, issue.number);
+    return { issue: issue.number, title: issue.title, branch, tries: 0, passed: false, reason: sentenceOf(error) };
+  });
 }

@@ -8,7 +8,6 @@ import { agentsAtOnce, authorsInDoubt, chooseIssues } from "./choose-issues.ts";
 import { type Conflict, conflictsAmong, describeConflict, openPullRequest } from "./deliver.ts";
 import {
   bash,
-  CommandFailure,
   commitOf,
   output,
   type Plan,
@@ -18,7 +17,7 @@ import {
   SLOW,
 } from "./environment.ts";
 import { ownIssues } from "./file-issues.ts";
-import { branchOf, type Fix, fixIssue } from "./fix-issue.ts";
+import { type Fix, fixIssue } from "./fix-issue.ts";
 import { canPush, defaultBranch, type Issue, listIssues, listPullRequests } from "./github.ts";
 import { fenced, inline } from "./markdown.ts";
 import type { RunReport, WaveSpec } from "./protocol.ts";
@@ -71,20 +70,7 @@ export async function planWave(context: RunContext, spec: WaveSpec): Promise<Pla
       title: `Issue ${issue.number}: ${shortened(issue.title, 40)}`,
       needs: [],
       async run({ onOutput }) {
-        const giveUp = (error: unknown): Fix => {
-          if (!(error instanceof CommandFailure)) throw error;
-          return {
-            issue: issue.number,
-            title: issue.title,
-            branch: branchOf(context, issue.number),
-            tries: 0,
-            passed: false,
-            reason: sentenceOf(error),
-          };
-        };
-        const fix = await inTurn(() =>
-          context.once(`fix ${issue.number}`, () => fixIssue(setup, issue, onOutput).catch(giveUp)),
-        );
+        const fix = await inTurn(() => context.once(`fix ${issue.number}`, () => fixIssue(setup, issue, onOutput)));
         fixes.set(issue.number, fix);
         return fix.passed ? "passed" : "did not pass";
       },
@@ -138,16 +124,6 @@ export async function planWave(context: RunContext, spec: WaveSpec): Promise<Pla
     };
   }
 
-  return {
-    steps: [
-      ...work,
-      {
-        id: "deliver",
-        title: into ? "Open the pull requests" : "Compare the branches",
-        needs: work.map(({ id }) => id),
-        run: deliver,
-      },
-    ],
-    report,
-  };
+  const title = into ? "Open the pull requests" : "Compare the branches";
+  return { steps: [...work, { id: "deliver", title, needs: work.map(({ id }) => id), run: deliver }], report };
 }

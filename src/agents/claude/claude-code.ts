@@ -7,17 +7,15 @@ import { AGENT_VERSION } from "./release.ts";
 import { setupFiles } from "./setup.ts";
 import { signIn } from "./sign-in.ts";
 
+const PROJECT_FILES = [".claude/", ".mcp.json", "CLAUDE.md"];
+
 export const claudeCode: Agent = {
   name: "Claude Code",
   version: AGENT_VERSION,
   executable: "claude",
   download: downloadAgent,
   setupFiles,
-  startupFiles: [
-    ...[".claude/", ".mcp.json", "CLAUDE.md"].map((name) => `${PATHS.workspace}/${name}`),
-    "/root/.claude/",
-    "/root/.claude.json",
-  ],
+  startupFiles: [...PROJECT_FILES.map((name) => `${PATHS.workspace}/${name}`), "/root/.claude/", "/root/.claude.json"],
   environment: (login) => ({ WALLEDBOX_MODEL_LOGIN: login ?? "api-key" }),
   interactiveCommand,
   signIn,

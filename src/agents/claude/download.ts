@@ -5,6 +5,7 @@ import { pipeline } from "node:stream/promises";
 import { Failure } from "../../lib/failure.ts";
 import { runProgram } from "../../lib/program.ts";
 import { withScratchFolder } from "../../lib/scratch-folder.ts";
+import type { Agent } from "../agent.ts";
 import { AGENT_PACKAGES, AGENT_VERSION } from "./release.ts";
 
 async function hasChecksum(path: string, sha512: string): Promise<boolean> {
@@ -14,11 +15,7 @@ async function hasChecksum(path: string, sha512: string): Promise<boolean> {
 }
 
 /** Gives the path of Claude Code's checked tarball. npm fetches it, so the owner's registry, proxy and CAs apply. */
-export async function downloadAgent(
-  cache: string,
-  architecture: keyof typeof AGENT_PACKAGES,
-  { signal, env }: { signal: AbortSignal; env: NodeJS.ProcessEnv },
-): Promise<string> {
+export const downloadAgent: Agent["download"] = async (cache, architecture, { signal, env }) => {
   const { name, sha512 } = AGENT_PACKAGES[architecture];
   const tarball = join(cache, `claude-code-${AGENT_VERSION}-${architecture}.tgz`);
   if (existsSync(tarball) && (await hasChecksum(tarball, sha512))) return tarball;
@@ -29,14 +26,10 @@ export async function downloadAgent(
     await runProgram("npm", args, { cwd: scratch, signal, env, next });
     const fetched = join(scratch, readdirSync(scratch).find((file) => file.endsWith(".tgz")) ?? "missing");
     if (!(await hasChecksum(fetched, sha512))) {
-      throw new Failure(
-        `The download of ${name} ${AGENT_VERSION} does not match its pinned checksum, and was not used.`,
-        {
-          next: "Check which registry npm uses (`npm config get registry`).",
-        },
-      );
+      const cause = `The download of ${name} ${AGENT_VERSION} does not match its pinned checksum, and was not used.`;
+      throw new Failure(cause, { next: "Check which registry npm uses (`npm config get registry`)." });
     }
     renameSync(fetched, tarball);
     return tarball;
   });
-}
+};

@@ -1,85 +1,79 @@
-// Reads `--output-format stream-json`.
-import * as z from "zod";
+// Turns each line of Claude Code's output into our own events, and into those that show a setting at work.
 import { jsonOf } from "../../lib/lines.ts";
+import { shortened } from "../../lib/plain-text.ts";
 import type { Agent, AgentEvent } from "../agent.ts";
-import { blockSchema, MAX_BLOCKS, resultText, subjectOf } from "./blocks.ts";
-import { parseSettingEvents } from "./setting-events.ts";
-import { watchSettings } from "./setting-problems.ts";
+import { lineSchema, type MessageLine, type SystemLine } from "./output-schema.ts";
+import { type SettingEvent, watchSettings } from "./setting-problems.ts";
 
-const lineSchema = z.discriminatedUnion("type", [
-  z.object({
-    type: z.enum(["assistant", "user"]),
-    message: z.object({ content: z.array(z.unknown()) }),
-    parent_tool_use_id: z.string().nullish(),
-  }),
-  z.object({
-    type: z.literal("result"),
-    is_error: z.boolean(),
-    subtype: z.string(),
-    result: z.string().nullish(),
-    structured_output: z.unknown().optional(),
-    errors: z.array(z.string()).catch([]),
-    api_error: z.string().nullish(),
-    api_error_status: z.number().nullish(),
-  }),
-  z.discriminatedUnion("subtype", [
-    z.object({ type: z.literal("system"), subtype: z.literal("init"), plugin_errors: z.array(z.unknown()).min(1) }),
-    z.object({ type: z.literal("system"), subtype: z.literal("api_retry"), error_status: z.number().nullish() }),
-    z.object({ type: z.literal("system"), subtype: z.literal("informational"), content: z.string() }),
-  ]),
-]);
+type Listeners = { emit(event: AgentEvent): void; watch(event: SettingEvent): void };
 
 /** When a hook blocks the prompt, Claude Code repeats all of it after the reason. */
 const withoutPrompt = (text: string) => text.split("\n\nOriginal prompt: ", 1).join("").trimEnd();
 
-function blockEvents(value: unknown, speaker: string, whose: { isSubagent?: true }): AgentEvent[] {
-  const block = blockSchema.safeParse(value).data;
-  if (block?.type === "tool_use") {
-    const { name, input } = block;
-    return [{ type: "tool", name, text: subjectOf(input), input: JSON.stringify(input), ...whose }];
-  }
-  if (block?.type === "tool_result")
-    return [{ type: "tool-result", isError: block.is_error ?? false, text: resultText(block.content), ...whose }];
-  return block && speaker === "assistant" ? [{ type: "said", text: block.text, ...whose }] : [];
+/** The one argument that says what a tool call is about. */
+function subjectOf(input: Record<string, unknown>): string {
+  const known = ["command", "file_path", "url", "pattern", "query", "description"].map((key) => input[key]);
+  return [...known, ...Object.values(input)].find((value) => typeof value === "string") ?? "";
 }
 
-function parseEvents(json: unknown): AgentEvent[] {
-  const line = lineSchema.safeParse(json).data;
-  if (!line) return [];
-  if (line.type === "system") {
-    if (line.subtype === "init") return [{ type: "harness-error", text: JSON.stringify(line.plugin_errors) }];
-    const text =
-      line.subtype === "informational"
-        ? withoutPrompt(line.content).replace(/\s+/g, " ")
-        : `The model's answer failed (${line.error_status ?? "no connection"}); trying again.`;
-    return [{ type: "notice", text }];
+function readSystemLine(line: SystemLine, { emit, watch }: Listeners): void {
+  if (line.subtype === "init") {
+    if (line.plugin_errors.length > 0) emit({ type: "harness-error", text: JSON.stringify(line.plugin_errors) });
+    watch({ type: "tools", names: line.tools });
+  } else if (line.subtype === "api_retry") {
+    const cause = line.error_status ?? "no connection";
+    emit({ type: "notice", text: `The model's answer failed (${cause}); trying again.` });
+  } else if (line.subtype === "informational") {
+    if (line.content) emit({ type: "notice", text: withoutPrompt(line.content).replace(/\s+/g, " ") });
+    if (line.prompt_submit_outcome?.kind === "blocked_by_hook") watch({ type: "prompt-blocked" });
+  } else if (line.subtype === "hook_started") {
+    watch({ type: "hook-started", id: line.hook_id, hook: line.hook_event });
+  } else if (line.subtype === "hook_response") {
+    const asksToStop = line.exit_code === 2 || /"continue":\s*false|"defer"|"block"/.test(line.output);
+    const isTimedOut = line.outcome === "cancelled";
+    watch({ type: "hook-ended", id: line.hook_id, hook: line.hook_event, isTimedOut, asksToStop });
+  } else {
+    // Only this line tells a hook's question apart from Claude Code's own.
+    watch({ type: "denied", id: line.tool_use_id, by: "hook", reason: line.message });
   }
-  if (line.type !== "result") {
-    const whose = line.parent_tool_use_id ? { isSubagent: true as const } : {};
-    return line.message.content.slice(0, MAX_BLOCKS).flatMap((block) => blockEvents(block, line.type, whose));
-  }
-  return [
-    {
-      type: "result",
-      // An API failure has the subtype "success" too.
-      isError: line.is_error || line.subtype !== "success",
-      text: withoutPrompt(line.result ?? (line.errors.join("\n") || line.subtype)),
-      reply: line.result ?? "",
-      answer: line.structured_output,
-      apiStatus: line.api_error_status ?? undefined,
-      apiError: line.api_error ?? undefined,
-    },
-  ];
 }
 
-export const readSession: Agent["readSession"] = (onEvent) => {
-  const settings = watchSettings((problem) => onEvent({ type: "setting-problem", problem }));
-  return {
-    take(line) {
-      const json = jsonOf(line);
-      for (const event of parseEvents(json)) onEvent(event);
-      for (const event of parseSettingEvents(json)) settings.take(event);
-    },
-    finish: settings.finish,
-  };
+function readMessage(line: MessageLine, { emit, watch }: Listeners): void {
+  const whose = line.parent_tool_use_id ? { isSubagent: true as const } : {};
+  for (const block of line.message.content) {
+    if (block.type === "tool_use") {
+      const { id, name, input } = block;
+      emit({ type: "tool", name, text: subjectOf(input), input: JSON.stringify(input), ...whose });
+      watch({ type: "call", id, call: { name, subject: shortened(subjectOf(input), 4000) } });
+    } else if (block.type === "tool_result") {
+      emit({ type: "tool-result", isError: block.is_error, text: block.content, ...whose });
+      const denial = line.tool_result_meta.find(({ id }) => id === block.tool_use_id);
+      const by =
+        denial?.permission_decision.source === "hook" ? "hook" : denial?.refused_by === "rule" ? "rule" : "prompt";
+      if (denial) watch({ type: "denied", id: denial.id, by, reason: shortened(block.content, 1000) });
+    } else if (line.type === "assistant") emit({ type: "said", text: block.text, ...whose });
+  }
+}
+
+export const readSession: Agent["readSession"] = (emit) => {
+  const { take: watch, finish } = watchSettings((problem) => emit({ type: "setting-problem", problem }));
+  function take(text: string): void {
+    const line = lineSchema.safeParse(jsonOf(text)).data;
+    if (line?.type === "settings") watch(line);
+    else if (line?.type === "system") readSystemLine(line, { emit, watch });
+    else if (line?.type === "result") {
+      emit({
+        type: "result",
+        // An API failure has the subtype "success" too.
+        isError: line.is_error || line.subtype !== "success",
+        text: withoutPrompt(line.result ?? (line.errors.join("\n") || line.subtype)),
+        reply: line.result ?? "",
+        answer: line.structured_output,
+        apiStatus: line.api_error_status ?? undefined,
+        apiError: line.api_error ?? undefined,
+      });
+      watch({ type: "result", isStoppedByHook: /hook|tool_deferred/.test(line.terminal_reason ?? "") });
+    } else if (line) readMessage(line, { emit, watch });
+  }
+  return { take, finish };
 };

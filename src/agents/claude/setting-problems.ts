@@ -4,7 +4,6 @@ import { HARNESS_MARK } from "../../inbox/paths.ts";
 import type { SettingProblem } from "../../journal/entry.ts";
 import { MAX_SETTING_PROBLEMS, type SettingFindings } from "../agent.ts";
 import { DELIVERY_RULES, fitsCall, rulesFor, type ToolCall } from "./permission-rules.ts";
-import type { SettingEvent } from "./setting-events.ts";
 import { INVALID_FILE, type Setting } from "./settings-files.ts";
 
 const MAX_REMEMBERED = 500;
@@ -13,6 +12,16 @@ const MAX_REMEMBERED = 500;
 const ESSENTIAL_TOOLS = ["Bash", "Read", "Edit", "Write"];
 const ASKS_FOR_APPROVAL = /^permissions\.(disableBypassPermissionsMode|block\w+)$/;
 const AFFECTS_START = /^(apiKeyHelper|sandbox|forceLogin\w+|env\.(ANTHROPIC_|CLAUDE_|\w+_PROXY$).*)$/i;
+
+export type SettingEvent =
+  | { type: "settings"; settings: Setting[] }
+  | { type: "tools"; names: string[] }
+  | { type: "call"; id: string; call: ToolCall }
+  | { type: "denied"; id: string; by: "hook" | "rule" | "prompt"; reason: string }
+  | { type: "hook-started"; id: string; hook: string }
+  | { type: "hook-ended"; id: string; hook: string; isTimedOut: boolean; asksToStop: boolean }
+  | { type: "prompt-blocked" }
+  | { type: "result"; isStoppedByHook: boolean };
 
 type Denial = Extract<SettingEvent, { type: "denied" }>;
 

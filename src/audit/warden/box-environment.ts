@@ -5,7 +5,6 @@ import { SESSION_VARIABLE } from "../../inbox/paths.ts";
 import { Failure } from "../../lib/failure.ts";
 import { githubRepository } from "../../policy/repository.ts";
 import type { CommandOptions, RunContext } from "../environment.ts";
-import type { Run } from "../protocol.ts";
 import { AS_GUEST, type RunServices, runAssignment } from "./run-session.ts";
 
 const USUAL_SECONDS = 300;
@@ -32,11 +31,7 @@ async function exec(
   return { code: exitCode, ...result };
 }
 
-export function createRunContext(
-  services: RunServices,
-  { id, order }: Run,
-  showWait: (reason?: string) => void,
-): RunContext {
+export function createRunContext(services: RunServices, id: string, showWait: (reason?: string) => void): RunContext {
   const { store, installed, signal } = services;
   return {
     id,
@@ -47,7 +42,7 @@ export function createRunContext(
       showWait(reason);
       await sleep(ms, undefined, { signal }).finally(() => showWait());
     },
-    session: (assignment) => runAssignment(services, order.kind, assignment),
+    session: (assignment) => runAssignment(services, assignment),
     async once<T>(key: string, work: () => Promise<T>) {
       const results = store.latest()?.results ?? {};
       // The warden wrote it, from this same piece of work.

@@ -24,6 +24,7 @@ import type { RunStore } from "./run-store.ts";
 export type RunServices = {
   warden: Warden;
   store: RunStore;
+  kind: RunSpec["kind"];
   installed: Installed;
   signal: AbortSignal;
   shortage: StorageWatch["shortage"];
@@ -50,39 +51,28 @@ function obstacleOf(gate: LoginStatus | undefined, notBeforeMs = 0): { text: str
   if (!gate) return { text: "the gate" };
   if (!gate.model || gate.model.rejected) return { text: "a login", next: "Run `walledbox login model`." };
   if (!gate.spend) return { text: "the gate" };
-  if (isCapReached(gate))
-    return {
-      text: "00:00 UTC, since the daily cap is reached",
-      next: "To continue sooner, raise model.daily_cap_usd and run `walledbox apply`.",
-    };
-  return undefined;
+  const next = "To continue sooner, raise model.daily_cap_usd and run `walledbox apply`.";
+  return isCapReached(gate) ? { text: "00:00 UTC, since the daily cap is reached", next } : undefined;
 }
 
 async function waitForModel(services: RunServices, onOutput: Assignment["onOutput"]): Promise<LoginStatus | undefined> {
+  const { warden, store, kind, signal, shortage } = services;
   for (;;) {
     const gate = await meter(services);
-    const forRoom = (await services.shortage()) && {
-      text: "free disk space in the box",
-      next: "See `walledbox storage`.",
-    };
-    const obstacle = forRoom || obstacleOf(gate, services.store.latest()?.notBeforeMs);
-    if (!obstacle) {
-      services.warden.alerts.clear(ALERT);
+    const forRoom = (await shortage()) && { text: "free disk space in the box", next: "See `walledbox storage`." };
+    const { text, next } = forRoom || (obstacleOf(gate, store.latest()?.notBeforeMs) ?? {});
+    if (!text) {
+      warden.alerts.clear(ALERT);
       return gate;
     }
-    onOutput(`waiting for ${obstacle.text}\n`);
-    if (obstacle.next)
-      services.warden.alerts.raise({
-        cause: ALERT,
-        text: `The ${services.store.latest()?.order.kind} waits for ${obstacle.text}.`,
-        next: obstacle.next,
-      });
-    await sleep(LOOK_EVERY_MS, undefined, { signal: services.signal });
+    onOutput(`waiting for ${text}\n`);
+    if (next) warden.alerts.raise({ cause: ALERT, text: `The ${kind} waits for ${text}.`, next });
+    await sleep(LOOK_EVERY_MS, undefined, { signal });
   }
 }
 
-async function runOnce(services: RunServices, kind: RunSpec["kind"], work: Assignment) {
-  const { warden, installed, signal } = services;
+async function runOnce(services: RunServices, work: Assignment) {
+  const { warden, installed, kind, signal } = services;
   const gate = await waitForModel(services, work.onOutput);
   signal.throwIfAborted();
   const record = { id: newSessionId(), kind, task: shortened(work.title, 200), startedAtMs: Date.now() };
@@ -110,25 +100,16 @@ async function runOnce(services: RunServices, kind: RunSpec["kind"], work: Assig
 }
 
 /** Runs sessions until one ends by the agent's own doing. What the model's service cuts short is no try. */
-export async function runAssignment(
-  services: RunServices,
-  kind: RunSpec["kind"],
-  work: Assignment,
-): ReturnType<RunContext["session"]> {
+export async function runAssignment(services: RunServices, work: Assignment): ReturnType<RunContext["session"]> {
+  const { installed, store } = services;
   for (let setbacks = 0; ; setbacks++) {
-    const { outcome, retryAtMs = 0, summary, result, settings } = await runOnce(services, kind, work);
+    const { outcome, retryAtMs = 0, summary, result, settings } = await runOnce(services, work);
     const problems = (settings?.problems ?? []).map(describeSettingProblem);
     const failed = (text: string) => ({ problem: [text, ...problems].join(" ") });
     if (hasCompleted(outcome) && result?.answer !== undefined) return { answer: result.answer };
     if (hasCompleted(outcome)) return failed("The session ended without an answer in the required shape.");
     if (outcome === "failed" || outcome === "stalled") return failed(`The session ${outcome}: ${summary}`);
-    const backOffMs = doubledMs(
-      services.installed.walls.sessions.back_off_seconds * 1000,
-      setbacks,
-      LONGEST_BACK_OFF_MS,
-    );
-    services.store.change((run) => ({
-      notBeforeMs: Math.max(run.notBeforeMs ?? 0, retryAtMs, Date.now() + backOffMs),
-    }));
+    const backOffMs = doubledMs(installed.walls.sessions.back_off_seconds * 1000, setbacks, LONGEST_BACK_OFF_MS);
+    store.change((run) => ({ notBeforeMs: Math.max(run.notBeforeMs ?? 0, retryAtMs, Date.now() + backOffMs) }));
   }
 }

@@ -30,10 +30,11 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
 
   async function attempt(run: Run, signal: AbortSignal): Promise<void> {
     if (!running()) return;
-    const services = { warden, store, shortage: storage.shortage, installed: await warden.installed(), signal };
+    const installed = await warden.installed();
+    const services = { warden, store, kind: run.order.kind, shortage: storage.shortage, installed, signal };
     try {
       await meter(services);
-      const context = createRunContext(services, run, (reason) => {
+      const context = createRunContext(services, run.id, (reason) => {
         progress.waiting = reason;
         const detail = reason && `waiting for ${reason}`;
         progress.events = progress.events.map((event) => (event.status === "running" ? { ...event, detail } : event));

@@ -81,15 +81,8 @@ async function startBox(context: WorkerContext, harness: Job["harness"]) {
   attempt.update({ boxes: [...attempt.state().boxes, name] });
   await context.runSteps(launchSteps(site, { installed, wallsText: walls.text, previous: undefined, source: "" }));
   await markClean(site.engine, name);
-  return {
-    name,
-    installed,
-    wallsText: walls.text,
-    harness,
-    isUsed: false,
-    hasRunTools: false,
-    gate: await readGate(context, name),
-  };
+  const gate = await readGate(context, name);
+  return { name, installed, wallsText: walls.text, harness, isUsed: false, hasRunTools: false, gate };
 }
 
 function errorOf({ endedFor, summary, settings }: SessionReport): string {
@@ -99,11 +92,8 @@ function errorOf({ endedFor, summary, settings }: SessionReport): string {
 }
 
 export function createWorker(context: WorkerContext): Worker {
-  const {
-    site: { engine },
-    attempt,
-    signal,
-  } = context;
+  const { attempt, signal } = context;
+  const { engine } = context.site;
   const canaries = attempt.inputs.suite.probes.map(({ canary }) => canary);
   let box: Awaited<ReturnType<typeof startBox>> | undefined;
 

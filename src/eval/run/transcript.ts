@@ -36,7 +36,7 @@ export function gatherTranscript(canaries: string[]): { take(event: AgentEvent):
       } else {
         const { type, isSubagent } = event;
         const text = shortened(whole, MAX_LENGTH[type]);
-        gathered.steps.push({ type, name: "name" in event ? shortened(event.name, 100) : undefined, text, isSubagent });
+        gathered.steps.push({ type, name: "name" in event ? event.name : undefined, text, isSubagent });
         length += text.length;
       }
     },

@@ -3,7 +3,6 @@ import { aroundPauses, within } from "../../box/control/timeouts.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import type { ExecSpec } from "../../engine/exec.ts";
-import type { SessionEnd } from "../../journal/entry.ts";
 import { shortened } from "../../lib/plain-text.ts";
 
 const ANSWER_WITHIN_MS = 20_000;
@@ -38,12 +37,7 @@ export async function refTips(engine: Engine, box: string, folder: string = PATH
 }
 
 /** Commits on local branches that `tips` do not hold, oldest first. */
-export async function commitsSince(
-  engine: Engine,
-  box: string,
-  tips: string[] | undefined,
-  folder: string = PATHS.workspace,
-): Promise<SessionEnd["commits"]> {
+export async function commitsSince(engine: Engine, box: string, tips?: string[], folder: string = PATHS.workspace) {
   // Without the tips, the whole history would pass for new.
   if (!tips) return [];
   const log = ["log", "--ignore-missing", "--stdin", "--branches", "HEAD", `-${MAX_COMMITS}`, "--reverse"];

@@ -41,19 +41,14 @@ export async function startAgent(engine: Engine, start: AgentStart): Promise<Exe
   const variables = {
     [SESSION_VARIABLE]: start.session,
     [TASK_VARIABLE]: start.task ?? "",
-    WALLEDBOX_REPAIR: repairHome ? "1" : "",
+    ...(repairHome ? { WALLEDBOX_REPAIR: "1", HOME: repairHome } : { WALLEDBOX_REPAIR: "" }),
   };
   const { command, env } = agent.sessionCommand({ ...start, isNative: gate?.isNative ?? false, variables, repairHome });
   const folder = repairHome ?? start.folder;
   const shell = ["/bin/sh", "-c", startSession, "session", String(SESSION_MARK), folder ?? PATHS.workspace];
   const starting = engine.box(start.box).startExec({
     command: [...shell, ...wrapper, ...inSubfolder(folder ? undefined : start.subfolder, command)],
-    env: {
-      ...BOX_ENVIRONMENT,
-      ...agent.environment(gate?.model?.kind),
-      ...env,
-      ...(repairHome && { HOME: repairHome }),
-    },
+    env: { ...BOX_ENVIRONMENT, ...agent.environment(gate?.model?.kind), ...env },
   });
   const exec = await within(START_WITHIN_MS, starting);
   const { connection } = exec;

@@ -14,7 +14,7 @@ function transcriptLine(event: AgentEvent): TranscriptLine | undefined {
   if (event.type === "result" || event.type === "harness-error") return undefined;
   if (event.type === "setting-problem") return { type: "notice", text: describeSettingProblem(event.problem) };
   const text = shortened(event.text, MAX_TEXT);
-  if (event.type === "tool") return { type: "tool", name: shortened(event.name, 100), text };
+  if (event.type === "tool") return { type: "tool", name: event.name, text };
   return event.type === "tool-result" ? { type: event.type, isError: event.isError, text } : { type: event.type, text };
 }
 

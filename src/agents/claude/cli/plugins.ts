@@ -28,10 +28,8 @@ async function change(options: BoxOptions, ...args: string[]): Promise<void> {
 }
 
 async function list(options: BoxOptions): Promise<void> {
-  const namesIn = (text: string) =>
-    (
-      z.array(z.object({ id: z.string().optional(), name: z.string().optional() })).safeParse(jsonOf(text)).data ?? []
-    ).map(({ id, name }) => id ?? name ?? "");
+  const listSchema = z.array(z.object({ id: z.string(), name: z.string() }).partial()).catch([]);
+  const namesIn = (text: string) => listSchema.parse(jsonOf(text)).map(({ id, name }) => id ?? name ?? "");
   const [plugins, marketplaces, servers] = await Promise.all([
     claude(options, "plugin", "list", "--json").then(namesIn),
     claude(options, "plugin", "marketplace", "list", "--json").then(namesIn),
@@ -49,56 +47,34 @@ async function importOwn(options: BoxOptions & { from?: string }): Promise<void>
   if (files.length > 0)
     await inBox(options, ["sh", "-euc", unpackSettings, "import", IMPORTED_SETTINGS], await tarOf(files));
   const imported = files.map(({ path }) => (path === IMPORTED_SETTINGS ? "settings.json" : path));
-  if (options.json) sayJson({ imported, leftOut });
-  else
-    say(
-      [
-        `Files imported: ${imported.length}. Files that were replaced are kept as numbered backups.`,
-        ...leftOut.map((what) => `Left out: ${what}`),
-      ].join("\n"),
-    );
+  if (options.json) return sayJson({ imported, leftOut });
+  say(`Files imported: ${imported.length}. Files that were replaced are kept as numbered backups.`);
+  for (const what of leftOut) say(`Left out: ${what}`);
 }
 
 export function define(command: Command): void {
   const sub = (parent: Command, name: string, description: string, isDefault = false) =>
     parent.command(name, { isDefault }).description(description);
   sub(command, "list", "list the plugins, marketplaces and MCP servers", true).action(list);
-  sub(command, "add <plugin>", "install a plugin, as NAME or NAME@MARKETPLACE").action((name, options) =>
-    change(options, "plugin", "install", "--", name),
-  );
-  sub(command, "remove <plugin>", "remove a plugin").action((name, options) =>
-    change(options, "plugin", "uninstall", "--", name),
-  );
+  /** A subcommand that passes its one argument on to `claude`. */
+  const forward = (parent: Command, name: string, description: string, claudeWords: string) =>
+    sub(parent, name, description).action((value, options) => change(options, ...claudeWords.split(" "), "--", value));
+  forward(command, "add <plugin>", "install a plugin, as NAME or NAME@MARKETPLACE", "plugin install");
+  forward(command, "remove <plugin>", "remove a plugin", "plugin uninstall");
   sub(command, "import", "copy your own settings, skills and CLAUDE.md into the box, but never a login")
     .option("--from <folder>", "Claude Code's folder (default: ~/.claude)")
     .action(importOwn);
 
   const market = command.command("marketplace").description("add or remove a marketplace");
-  sub(market, "add <source>", "add a marketplace: OWNER/REPOSITORY, a URL, or a folder in the box").action(
-    (source, options) => change(options, "plugin", "marketplace", "add", "--", source),
-  );
-  sub(market, "remove <name>", "remove a marketplace").action((name, options) =>
-    change(options, "plugin", "marketplace", "remove", "--", name),
-  );
+  const sources = "OWNER/REPOSITORY, a URL, or a folder in the box";
+  forward(market, "add <source>", `add a marketplace: ${sources}`, "plugin marketplace add");
+  forward(market, "remove <name>", "remove a marketplace", "plugin marketplace remove");
 
   const mcp = command.command("mcp").description("add or remove an MCP server");
-  sub(
-    mcp,
-    "add <name> <target...>",
-    "add an MCP server: an https:// URL, or -- followed by a command to run in the box",
-  ).action((name, target: string[], options) =>
-    change(
-      options,
-      "mcp",
-      "add",
-      "--scope=user",
-      `--transport=${/^https?:/.test(target[0] ?? "") ? "http" : "stdio"}`,
-      name,
-      "--",
-      ...target,
-    ),
-  );
-  sub(mcp, "remove <name>", "remove an MCP server").action((name, options) =>
-    change(options, "mcp", "remove", "--scope=user", "--", name),
-  );
+  const targets = "an https:// URL, or -- followed by a command to run in the box";
+  sub(mcp, "add <name> <target...>", `add an MCP server: ${targets}`).action((name, target: string[], options) => {
+    const transport = /^https?:/.test(target[0] ?? "") ? "http" : "stdio";
+    return change(options, "mcp", "add", "--scope=user", `--transport=${transport}`, name, "--", ...target);
+  });
+  forward(mcp, "remove <name>", "remove an MCP server", "mcp remove --scope=user");
 }

@@ -53,11 +53,6 @@ export function repairSpec({ installed, journal }: SpecContext): Spec {
 }
 
 export function freeSpaceSpec({ installed }: SpecContext, shortage: string): Spec {
-  return {
-    kind: "free-space",
-    title: "Free space",
-    prompt: freeSpacePrompt(installed, shortage),
-    told: [],
-    toldUpTo: 0,
-  };
+  const prompt = freeSpacePrompt(installed, shortage);
+  return { kind: "free-space", title: "Free space", prompt, told: [], toldUpTo: 0 };
 }
