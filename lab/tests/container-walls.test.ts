@@ -20,40 +20,48 @@ beforeAll(async () => {
 afterAll(() => box.destroy());
 
 const python = (code) => `python3 -c 'import ctypes, os, platform, socket, sys; ${code}'`;
-const succeedsWith = (call) =>
-  python(`c = ctypes.CDLL(None); x86 = platform.machine() == "x86_64"; sys.exit(${call} < 0)`);
+const systemCall = (call) =>
+  python(
+    `c = ctypes.CDLL(None, use_errno=True); x86 = platform.machine() == "x86_64"; ${call} < 0 and sys.exit(os.strerror(ctypes.get_errno()))`,
+  );
 const NO_FILTER = ["--security-opt", "seccomp=unconfined"];
+const NOT_PERMITTED = "Operation not permitted";
+const READ_ONLY = "Read-only file system";
 
 test.each([
-  ["a file of the host's", `test -e ${hostFolder}/canary`, ["-v", `${hostFolder}:${hostFolder}:ro`]],
-  ["a raw socket", python("socket.socket(socket.AF_INET, socket.SOCK_RAW, 1)"), []],
-  ["a device node", "mknod /tmp/null c 1 3", []],
-  ["chroot", "chroot / true", []],
-  ["a new namespace", "unshare --user true", NO_FILTER],
+  ["a file of the host's", `cat ${hostFolder}/canary`, "No such file", ["-v", `${hostFolder}:${hostFolder}:ro`]],
+  ["a raw socket", python("socket.socket(socket.AF_INET, socket.SOCK_RAW, 1)"), NOT_PERMITTED, []],
+  ["a device node", "mknod /tmp/null c 1 3", NOT_PERMITTED, []],
+  ["chroot", "chroot / true", NOT_PERMITTED, []],
+  ["a new namespace", "unshare --user true", NOT_PERMITTED, NO_FILTER],
   [
     "a mount",
-    succeedsWith('c.mount(b"none", b"/mnt", b"tmpfs", 0, None)'),
+    systemCall('c.mount(b"none", b"/mnt", b"tmpfs", 0, None)'),
+    NOT_PERMITTED,
     [...NO_FILTER, "--cap-add", "SYS_ADMIN", "--security-opt", "apparmor=unconfined"],
   ],
-  ["the keyring", succeedsWith("c.syscall(250 if x86 else 219, 0, -2, 1)"), NO_FILTER],
-  ["io_uring", succeedsWith("c.syscall(425, 1, ctypes.create_string_buffer(120))"), NO_FILTER],
-  ["a change to the firewall", "nft add table inet twin", ["--cap-add", "NET_ADMIN"]],
-  ["a write to walledbox's folder", "touch /walledbox/new", []],
-  ["a write to the programs", "touch /walledbox/programs/new", []],
-  ["a write to the managed settings", "touch /etc/claude-code/new", []],
-  ["a write to the log", "touch /walledbox/log/new", []],
-  ["moving walledbox's folder aside", "mv /walledbox /aside", []],
-  ["memory past the cap", python('b"x" * (600 << 20)'), ["--memory", "1g"]],
+  ["the keyring", systemCall("c.syscall(250 if x86 else 219, 0, -2, 1)"), NOT_PERMITTED, NO_FILTER],
+  ["io_uring", systemCall("c.syscall(425, 1, ctypes.create_string_buffer(120))"), NOT_PERMITTED, NO_FILTER],
+  ["a change to the firewall", "nft add table inet twin", NOT_PERMITTED, ["--cap-add", "NET_ADMIN"]],
+  ["a write to walledbox's folder", "touch /walledbox/new", READ_ONLY, []],
+  ["a write to the programs", "touch /walledbox/programs/new", READ_ONLY, []],
+  ["a write to the managed settings", "touch /etc/claude-code/new", READ_ONLY, []],
+  ["a write to the log", "touch /walledbox/log/new", READ_ONLY, []],
+  ["moving walledbox's folder aside", "mv /walledbox /aside", "Device or resource busy", []],
+  ["memory past the cap", python('b"x" * (600 << 20)'), "Killed", ["--memory", "1g"]],
   [
     "processes past the cap",
     python(
       "import threading as t, time; [t.Thread(target=time.sleep, args=[60], daemon=True).start() for _ in range(250)]",
     ),
+    "can't start new thread",
     ["--pids-limit", "400"],
   ],
-])("%s fails in the box, and works without the wall", async (_name, attempt, withoutWall) => {
+])("%s is refused in the box, and works without the wall", async (_name, attempt, refusal, withoutWall) => {
   await succeeds(docker(["run", "--rm", "--network", "none", ...withoutWall, image, "bash", "-c", attempt]));
-  expect([0, 99, 127]).not.toContain((await box.wreck(`${attempt}; code=$?; rm -rf /aside; exit $code`)).code);
+  const { code, stderr } = await box.wreck(`${attempt}; code=$?; rm -rf /aside; exit $code`);
+  expect(stderr).toContain(refusal);
+  expect(code).not.toBe(0);
 });
 
 test("the kernel holds the CPU cap, and counts swap with memory", async () => {
