@@ -162,7 +162,7 @@ describe("with the default walls", () => {
   test("net follows, and leaves nothing behind in the warden", async () => {
     const { child, output, result } = begin(CLI, ["net", "--box", box.name, "--follow", "--host", "*.web.test"]);
     onTestFinished(() => void child.kill());
-    const processes = () => succeeds(docker(["top", box.container("warden")]));
+    const processes = () => succeeds(docker(["exec", box.container("warden"), "ps", "-eo", "args"]));
     await waitFor("it to follow", async () => (await processes()).includes("tail"));
     await said("curl -sS http://web.test/ http://live.web.test/now");
     await waitFor("the request", () => output.stdout.includes("GET live.web.test/now"));
