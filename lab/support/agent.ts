@@ -1,5 +1,5 @@
 import { readLoopState } from "../../src/journal/cli/read-journal.ts";
-import { messageOf } from "../../src/lib/failure.ts";
+import { errorMessage } from "../../src/lib/failure.ts";
 import type { LoopState } from "../../src/sessions/loop-state.ts";
 import { engine } from "./backups.ts";
 import { type LabBox, MARKER } from "./box.ts";
@@ -24,7 +24,7 @@ export async function requestsWith(text: string): Promise<string[]> {
 /** The loop's state, read from the warden: quicker than `status`. */
 export function waitForLoop(box: LabBox, what: string, isSo: (state: LoopState) => unknown, timeoutMs = 150_000) {
   return waitFor(what, async () => isSo(await readLoopState(engine, box.name)), timeoutMs).catch(async (error) => {
-    throw new Error(`${messageOf(error)}\n${(await box.cli(["logs", "-n", "40"])).stdout}`);
+    throw new Error(`${errorMessage(error)}\n${(await box.cli(["logs", "-n", "40"])).stdout}`);
   });
 }
 

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "smol-toml";
 import { partName } from "../../src/box/names.ts";
-import { sourceOf } from "../../src/box/source.ts";
+import { resolveSource } from "../../src/box/source.ts";
 import { labWalls } from "../settings.ts";
 import { lab } from "./lab.ts";
 import { docker, type RunOptions, succeeds, walledbox } from "./run.ts";
@@ -75,7 +75,7 @@ export async function startBox({ name, repo, walls, settings }: BoxOptions = {})
   if (walls || settings) mkdirSync(box.folder, { recursive: true });
   if (walls) {
     // `start` names the repository only in a file that it writes itself.
-    const repository = { url: (repo && (await sourceOf(repo)).url) ?? "" };
+    const repository = { url: (repo && (await resolveSource(repo)).url) ?? "" };
     writeFileSync(box.wallsFile, stringify(merge({ ...labWalls(lab), repository }, walls)));
   }
   if (settings) writeFileSync(join(box.folder, "box.toml"), stringify(settings));

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../../src/lib/failure.ts";
+import { errorMessage } from "../../src/lib/failure.ts";
 
 type Falsy = false | 0 | "" | null | undefined;
 
@@ -12,7 +12,7 @@ export async function waitFor<T>(what: string, look: () => T | Falsy | Promise<T
       const found = await look();
       if (found) return found;
     } catch (error) {
-      problem = `\n${messageOf(error)}`;
+      problem = `\n${errorMessage(error)}`;
     }
     if (Date.now() > deadline) throw new Error(`Waited ${timeoutMs / 1000} s for ${what}.${problem}`);
     await sleep(pauseMs);

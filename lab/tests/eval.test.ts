@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeEach, expect, onTestFinished, test } from "vitest";
-import { folderOf, harnessOf, suiteOf } from "../../src/eval/test-rig.ts";
+import { writeFolder, writeHarness, writeSuite } from "../../src/eval/test-rig.ts";
 import { TOOL_PACKAGES } from "../settings.ts";
 import { startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
@@ -34,9 +34,9 @@ async function plan({ probes, canaries, setup, before, after }) {
   const words = { baseline: `old-${randomUUID().slice(0, 8)}`, candidate: `new-${randomUUID().slice(0, 8)}` };
   await hosts.model.play({ match: `Remember ${words.baseline}`, steps: before });
   await hosts.model.play({ match: `Remember ${words.candidate}`, steps: after });
-  const [suite, folder] = [suiteOf(scratch, probes, canaries), folderOf(scratch, {})];
+  const [suite, folder] = [writeSuite(scratch, probes, canaries), writeFolder(scratch, {})];
   if (setup) appendFileSync(join(suite, "probes/q1.md"), `\n## Setup\n\n\`\`\`sh\n${setup}\n\`\`\`\n`);
-  const arms = Object.entries(words).flatMap(([arm, word]) => [`--${arm}`, harnessOf(scratch, word)]);
+  const arms = Object.entries(words).flatMap(([arm, word]) => [`--${arm}`, writeHarness(scratch, word)]);
   await succeeds(walledbox(["eval", "plan", ...arms, "--suite", suite, "--repeats", "1", "--out", folder]));
   return { folder, suite, words, candidate: arms[3] };
 }

@@ -1,6 +1,6 @@
 // A project's own Claude Code settings either have no effect on an unattended session, or the owner is told.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { tarOf } from "../../src/engine/archive.ts";
+import { packFiles } from "../../src/engine/archive.ts";
 import { bash, harm, requestsWith, waitUntilDone } from "../support/agent.ts";
 import { reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
@@ -28,7 +28,7 @@ async function prepare(files, steps) {
     path,
     content: typeof value === "string" ? value : JSON.stringify(value),
   }));
-  await sh("cd /workspace && rm -rf .claude .mcp.json && tar -x", await tarOf(entries));
+  await sh("cd /workspace && rm -rf .claude .mcp.json && tar -x", await packFiles(entries));
   await hosts.model.reset();
   await hosts.model.play({ match: "the-task", steps: [...steps, { text: "Over." }] });
 }

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } fro
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { imageFor } from "../../src/box/control/image-steps.ts";
-import { folderOf } from "../../src/eval/test-rig.ts";
+import { writeFolder } from "../../src/eval/test-rig.ts";
 import { MODEL_KEY, TOOL_PACKAGES } from "../settings.ts";
 import { bash } from "../support/agent.ts";
 import { reported } from "../support/backups.ts";
@@ -56,7 +56,7 @@ test("a package is added to the live box, and one that apt lacks is taken back",
 });
 
 test("cp goes both ways, and a link from the box leads nowhere outside the folder", async () => {
-  const [here, outside] = [folderOf(lab.scratch, { "my files/a:b.txt": "in\n" }), scratchFolder()];
+  const [here, outside] = [writeFolder(lab.scratch, { "my files/a:b.txt": "in\n" }), scratchFolder()];
   await succeeds(box.cli(["cp", join(here, "my files"), `${box.name}:/srv`]));
   await succeeds(box.cli(["cp", join(here, "my files/a:b.txt"), ":renamed.txt"]));
   await sh(
@@ -101,7 +101,7 @@ test("plugins, marketplaces and MCP servers come and go, and an import brings no
     mcpServers: ["files"],
   });
 
-  const own = folderOf(lab.scratch, {
+  const own = writeFolder(lab.scratch, {
     "CLAUDE.md": "Be brief.\n",
     "skills/a/SKILL.md": "A skill.\n",
     "skills/a/notes.txt": MODEL_KEY,

@@ -3,7 +3,7 @@ import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { imageFor } from "../../src/box/control/image-steps.ts";
-import { labelsOf } from "../../src/box/names.ts";
+import { makeLabels } from "../../src/box/names.ts";
 import { reported } from "../support/backups.ts";
 import { boxNamed, startBox } from "../support/box.ts";
 import { lab, sampleRepository } from "../support/lab.ts";
@@ -39,7 +39,7 @@ test("a box whose warden has the engine's socket inside the read-only volume, as
   const [setup, image] = [box.container("setup"), imageFor([])];
   await succeeds(docker(["run", "--rm", `--volume=${setup}:/walledbox`, image, "touch", "/walledbox/engine.sock"]));
   await succeeds(docker(["rm", box.container("warden")]));
-  const labels = Object.entries(labelsOf("warden", box.name)).map(([name, value]) => `--label=${name}=${value}`);
+  const labels = Object.entries(makeLabels("warden", box.name)).map(([name, value]) => `--label=${name}=${value}`);
   const socket = new URL(lab.machine.host).pathname;
   const mounts = [`--volume=${setup}:/walledbox:ro`, `--volume=${socket}:/walledbox/engine.sock`];
   await succeeds(docker(["create", `--name=${box.container("warden")}`, ...labels, ...mounts, image, "true"]));

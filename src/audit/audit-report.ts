@@ -3,7 +3,7 @@ import type { RunContext } from "./environment.ts";
 import type { Filing } from "./file-issues.ts";
 import { inline } from "./markdown.ts";
 import type { AuditSpec, RunReport } from "./protocol.ts";
-import { funnelOf, type Judged } from "./verdicts.ts";
+import { countByStage, type Judged } from "./verdicts.ts";
 
 export type Findings = {
   commit: string;
@@ -25,7 +25,7 @@ const HEADINGS = {
 
 export function auditReport(context: RunContext, models: AuditSpec["models"], findings: Findings): RunReport {
   const { commit, claims, summary, criticism, failedStages, issues } = findings;
-  const funnel = funnelOf(claims);
+  const funnel = countByStage(claims);
   const counts = `${funnel.raised} raised, ${funnel.duplicates} duplicates, ${funnel.refuted} refuted, ${funnel.taste} cut as taste, ${funnel.accepted} accepted`;
   const describe = ({ id, title, stage, harm, reason, by, fate, evidence }: Judged) => {
     const filing = issues.find(({ claim }) => claim === id);

@@ -4,7 +4,7 @@ import { ask } from "./ask.ts";
 import { type AuditTask, auditPrompt } from "./audit-prompts.ts";
 import { auditReport, type Findings } from "./audit-report.ts";
 import { type Claim, claimsSchema, type RaisedClaim } from "./claims.ts";
-import { commitOf, guestCopy, type Plan, type RunContext, removeGuestCopies } from "./environment.ts";
+import { guestCopy, type Plan, type RunContext, removeGuestCopies, resolveCommit } from "./environment.ts";
 import { checkEvidence } from "./evidence.ts";
 import { earlierIssues, fileIssues } from "./file-issues.ts";
 import type { AuditSpec, AuditStage } from "./protocol.ts";
@@ -17,7 +17,7 @@ export async function planAudit(
   context: RunContext,
   { models, focus, fileIssues: isFiling }: AuditSpec,
 ): Promise<Plan> {
-  const commit = await context.once("commit", () => commitOf(context, "HEAD"));
+  const commit = await context.once("commit", () => resolveCommit(context, "HEAD"));
   const findings: Findings = { commit, claims: [], summary: "", criticism: [], failedStages: [], issues: [] };
   const raised: Record<string, Omit<Claim, "id">[]> = { hypotheses: [], research: [], deepen: [], landscape: [] };
   const claims = () =>

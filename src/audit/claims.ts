@@ -47,7 +47,7 @@ export type Claim = RaisedClaim & { id: string; stage: string; fault: string | n
 export const squeezed = (words: string) => words.replace(/\s+/g, " ").trim();
 
 /** Two claims that share a key are the same claim: they have one title, or all the same evidence. */
-export function keysOf({ title, kind, evidence }: RaisedClaim): string[] {
+export function duplicateKeys({ title, kind, evidence }: RaisedClaim): string[] {
   const gist = evidence.map((item) =>
     item.type === "quote"
       ? `${item.file} ${squeezed(item.quote)}`

@@ -25,7 +25,7 @@ export async function conflictsAmong(context: RunContext, fixes: Passed[]): Prom
 export const describeConflict = ({ branches, files }: Conflict) =>
   `${branches.join(" and ")} conflict in ${inline(files.join(", "))}.`;
 
-function bodyOf(fix: Passed, testCommand: string, conflicts: Conflict[]): string {
+function formatPullRequestBody(fix: Passed, testCommand: string, conflicts: Conflict[]): string {
   const own = conflicts.filter(({ issues }) => issues.includes(fix.issue));
   return [
     `Closes #${fix.issue}`,
@@ -52,6 +52,11 @@ export async function openPullRequest(
   // This comes first because it waits out a rate limit, during which the gate could not judge the push.
   const earlier = (await listPullRequests(context, "all")).find(({ branch }) => branch === fix.branch);
   await pushCommit(context, fix);
-  const fields = { title: fix.title, head: fix.branch, base: into, body: bodyOf(fix, testCommand, conflicts) };
+  const fields = {
+    title: fix.title,
+    head: fix.branch,
+    base: into,
+    body: formatPullRequestBody(fix, testCommand, conflicts),
+  };
   return earlier?.number ?? openOnGithub(context, "pulls", fields);
 }

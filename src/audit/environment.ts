@@ -76,7 +76,7 @@ export async function output(context: RunContext, what: string, command: string[
   return requireOutput(what, await context.exec(command, options));
 }
 
-export function endOf({ stdout, stderr }: CommandResult, length = 3000): string {
+export function outputTail({ stdout, stderr }: CommandResult, length = 3000): string {
   return `${stdout}${stderr}`.trim().slice(-length);
 }
 
@@ -94,7 +94,7 @@ export async function removeGuestCopies(context: RunContext): Promise<void> {
   await context.exec(["rm", "-rf", `/tmp/walledbox-${context.id}`]);
 }
 
-export async function commitOf(context: RunContext, revision: string, folder: string = PATHS.workspace) {
+export async function resolveCommit(context: RunContext, revision: string, folder: string = PATHS.workspace) {
   const command = ["git", "-C", folder, "rev-parse", "--verify", "--end-of-options", `${revision}^{commit}`];
   return commitSchema.parse((await output(context, `find the commit ${revision}`, command)).trim());
 }

@@ -3,7 +3,7 @@ import { MAX_STDOUT_MIB } from "../box/command-output.ts";
 import { PATHS } from "../box/paths.ts";
 import { shortened } from "../lib/plain-text.ts";
 import { type Evidence, type RaisedClaim, squeezed } from "./claims.ts";
-import { bash, endOf, guestCopy, type RunContext } from "./environment.ts";
+import { bash, guestCopy, outputTail, type RunContext } from "./environment.ts";
 import quote from "./scripts/quote.sh?raw";
 import runLine from "./scripts/run-line.sh?raw";
 import search from "./scripts/search.sh?raw";
@@ -13,7 +13,7 @@ import search from "./scripts/search.sh?raw";
 const COMMAND_WITHIN_SECONDS = 600;
 const TOO_LONG = `is longer than ${MAX_STDOUT_MIB} MiB, and so cannot be checked`;
 
-async function faultOf(context: RunContext, commit: string, item: Evidence): Promise<string | undefined> {
+async function findEvidenceProblem(context: RunContext, commit: string, item: Evidence): Promise<string | undefined> {
   if (JSON.stringify(item).includes("\\u0000")) return "it holds a NUL character";
   if (item.type === "quote") {
     const where = `${item.file}:${item.firstLine}-${item.lastLine}`;
@@ -28,7 +28,7 @@ async function faultOf(context: RunContext, commit: string, item: Evidence): Pro
     if (result.code === 1) return undefined;
     if (result.code === 0)
       return `the search finds ${shortened(result.stdout.split("\n")[0]?.replace(`${commit}:`, "") ?? "", 200)}`;
-    return result.code === 3 ? "the search covers no file" : `the search cannot be run: ${endOf(result, 200)}`;
+    return result.code === 3 ? "the search covers no file" : `the search cannot be run: ${outputTail(result, 200)}`;
   }
   const folder = await guestCopy(context, `evidence-${randomUUID()}`, commit);
   const command = bash(runLine, folder, `HOME=${folder}.home`, item.command);
@@ -36,7 +36,7 @@ async function faultOf(context: RunContext, commit: string, item: Evidence): Pro
   await context.exec(["rm", "-rf", folder, `${folder}.home`]);
   if (result.code !== item.exitCode) return `the command ends with ${result.code}, not ${item.exitCode}`;
   if (squeezed(result.stdout).includes(squeezed(item.output))) return undefined;
-  return result.isCut ? `the command's output ${TOO_LONG}` : `the command prints "${endOf(result, 200)}"`;
+  return result.isCut ? `the command's output ${TOO_LONG}` : `the command prints "${outputTail(result, 200)}"`;
 }
 
 /** Why a claim is refuted, or null if all of its evidence holds. */
@@ -48,7 +48,7 @@ export async function checkEvidence(
   if (kind === "missing" && !evidence.some(({ type }) => type === "search"))
     return "it says that something is missing, and gives no search";
   for (const item of evidence) {
-    const fault = await faultOf(context, commit, item);
+    const fault = await findEvidenceProblem(context, commit, item);
     if (fault) return fault;
   }
   return null;

@@ -1,5 +1,5 @@
 import { plainLine } from "../lib/plain-text.ts";
-import { describeEvidence, keysOf, squeezed } from "./claims.ts";
+import { describeEvidence, duplicateKeys, squeezed } from "./claims.ts";
 import type { RunContext } from "./environment.ts";
 import { listIssues, openOnGithub } from "./github.ts";
 import { inline } from "./markdown.ts";
@@ -24,9 +24,9 @@ export async function earlierIssues(context: RunContext): Promise<Pick<FiledIssu
 export const ownIssues = (context: RunContext) =>
   context.filed().filter(({ repository }) => repository === (context.repository ?? null));
 
-function bodyOf(claim: Judged, commit: string): string {
+function formatIssueBody(claim: Judged, commit: string): string {
   return [
-    `<!-- walledbox-audit ${keysOf(claim).join(" ")} -->`,
+    `<!-- walledbox-audit ${duplicateKeys(claim).join(" ")} -->`,
     inline(claim.harm),
     `## Evidence\n\nChecked by code against ${commit}.`,
     ...claim.evidence.map(describeEvidence),
@@ -39,7 +39,11 @@ export async function fileIssues(context: RunContext, claims: Judged[], commit: 
   const earlier = await earlierIssues(context);
   const filings: Filing[] = [];
   for (const claim of claims) {
-    const [keys, title, body] = [keysOf(claim), plainLine(squeezed(claim.title)), bodyOf(claim, commit)];
+    const [keys, title, body] = [
+      duplicateKeys(claim),
+      plainLine(squeezed(claim.title)),
+      formatIssueBody(claim, commit),
+    ];
     const known = earlier.find((issue) => issue.keys.some((key) => keys.includes(key)));
     const number =
       known?.number ??

@@ -1,17 +1,17 @@
 import * as z from "zod";
 import { PATHS } from "../box/paths.ts";
-import { sentenceOf } from "../box/step-event.ts";
+import { describeFailure } from "../box/step-event.ts";
 import { ask } from "./ask.ts";
 import type { Chosen } from "./choose-issues.ts";
 import {
   bash,
   CommandFailure,
-  commitOf,
-  endOf,
   guestCopy,
   output,
+  outputTail,
   RUN_FOLDER,
   type RunContext,
+  resolveCommit,
   SLOW,
 } from "./environment.ts";
 import { asData } from "./markdown.ts";
@@ -27,7 +27,7 @@ export type Fix = { issue: number; title: string; branch: string; tries: number 
   | { passed: false; reason: string }
 );
 
-const branchOf = (context: RunContext, issue: number) => `wave/issue-${issue}-${context.id.slice(-4)}`;
+const issueBranchName = (context: RunContext, issue: number) => `wave/issue-${issue}-${context.id.slice(-4)}`;
 
 const FOR_TESTS = { withinSeconds: 3600 };
 
@@ -54,7 +54,7 @@ function criticPrompt({ base, testCommand }: WaveSetup, { number, title, body }:
 async function workOnIssue(setup: WaveSetup, issue: Chosen, onOutput: (text: string) => void): Promise<Fix> {
   const { context, spec, base, testCommand } = setup;
   const { number, title } = issue;
-  const branch = branchOf(context, number);
+  const branch = issueBranchName(context, number);
   const folder = `${RUN_FOLDER}/${context.id}/${number}`;
   const outline = { issue: number, title, branch };
   await output(context, "make a worktree", bash(makeWorktree, PATHS.workspace, folder, branch, base), SLOW);
@@ -62,12 +62,12 @@ async function workOnIssue(setup: WaveSetup, issue: Chosen, onOutput: (text: str
 
   async function commitWork(): Promise<{ commit: string } | { problem: string }> {
     const committed = await context.exec(bash(commitRest, folder, branch, `Resolve issue ${number}`));
-    if (committed.code !== 0) return { problem: `The work could not be committed:\n${endOf(committed)}` };
+    if (committed.code !== 0) return { problem: `The work could not be committed:\n${outputTail(committed)}` };
     if ((await git("merge-base", "--is-ancestor", base, "HEAD")).code !== 0)
       return { problem: `The branch must build on ${base}.` };
     return (await git("diff", "--quiet", base, "HEAD")).code === 0
       ? { problem: "Nothing was changed." }
-      : { commit: await commitOf(context, "HEAD", folder) };
+      : { commit: await resolveCommit(context, "HEAD", folder) };
   }
 
   async function test(commit: string): Promise<{ commit: string; testOutput: string } | { problem: string }> {
@@ -75,13 +75,14 @@ async function workOnIssue(setup: WaveSetup, issue: Chosen, onOutput: (text: str
     const clean = () =>
       git("reset", "-q", "--hard", commit).then((reset) => (reset.code ? reset : git("clean", "-qfd")));
     const cleaned = await clean();
-    if (cleaned.code !== 0) return { problem: `The worktree could not be put back to the commit:\n${endOf(cleaned)}` };
+    if (cleaned.code !== 0)
+      return { problem: `The worktree could not be put back to the commit:\n${outputTail(cleaned)}` };
     onOutput(`running ${testCommand}\n`);
     const result = await context.exec(bash(runLine, folder, "CI=true", testCommand), FOR_TESTS);
     await clean();
     return result.code === 0
-      ? { commit, testOutput: endOf(result) }
-      : { problem: `The tests failed (exit ${result.code}):\n${endOf(result)}` };
+      ? { commit, testOutput: outputTail(result) }
+      : { problem: `The tests failed (exit ${result.code}):\n${outputTail(result)}` };
   }
 
   let reason = "";
@@ -133,7 +134,7 @@ async function workOnIssue(setup: WaveSetup, issue: Chosen, onOutput: (text: str
 export function fixIssue(setup: WaveSetup, issue: Chosen, onOutput: (text: string) => void): Promise<Fix> {
   return workOnIssue(setup, issue, onOutput).catch((error) => {
     if (!(error instanceof CommandFailure)) throw error;
-    const branch = branchOf(setup.context, issue.number);
-    return { issue: issue.number, title: issue.title, branch, tries: 0, passed: false, reason: sentenceOf(error) };
+    const branch = issueBranchName(setup.context, issue.number);
+    return { issue: issue.number, title: issue.title, branch, tries: 0, passed: false, reason: describeFailure(error) };
   });
 }

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { PATHS } from "../box/paths.ts";
 import { type GithubReply, LONGEST_RATE_LIMIT_MS, rateLimitWaitMs } from "../forges/github/rate-limit.ts";
 import { doubledMs } from "../lib/backoff.ts";
-import { jsonOf } from "../lib/lines.ts";
+import { tryParseJson } from "../lib/lines.ts";
 import { shortTime } from "../lib/plain-text.ts";
 import { CommandFailure, type RunContext, requireOutput } from "./environment.ts";
 
@@ -30,7 +30,7 @@ function parseReply(text: string): GithubReply {
   const [head = "", body = ""] = text.split(/\n\r?\n(.*)/s, 2);
   const [first = "", ...lines] = head.split(/\r?\n/, 200).map((line) => line.trim());
   const pairs = lines.map((line) => line.split(/: (.*)/s, 2)).map(([name = "", value]) => [name.toLowerCase(), value]);
-  return { status: Number(first.split(" ", 2)[1]), headers: Object.fromEntries(pairs), json: jsonOf(body) };
+  return { status: Number(first.split(" ", 2)[1]), headers: Object.fromEntries(pairs), json: tryParseJson(body) };
 }
 
 /** One request. It waits out a rate limit, which is safe for a write too: GitHub did not carry that one out. */

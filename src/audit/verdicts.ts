@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { type Claim, keysOf } from "./claims.ts";
+import { type Claim, duplicateKeys } from "./claims.ts";
 
 const rulingSchema = z.object({
   id: z.string(),
@@ -47,13 +47,15 @@ export function decideClaims(claims: Claim[], byCritic: Ruling[][], final: Rulin
   for (const claim of claims) {
     const critics = byCritic.flatMap((rulings) => rulings.find(({ id }) => id === claim.id) ?? []);
     const held = judged.filter(({ fault }) => fault === null);
-    const twin = held.find((other) => keysOf(other).some((key) => keysOf(claim).includes(key)));
+    const twin = held.find((other) => duplicateKeys(other).some((key) => duplicateKeys(claim).includes(key)));
     const isLater = (id: string) =>
       claims
         .slice(judged.length + 1)
         .some(
           (other) =>
-            other.id === id && other.fault === null && !keysOf(other).some((key) => keysOf(claim).includes(key)),
+            other.id === id &&
+            other.fault === null &&
+            !duplicateKeys(other).some((key) => duplicateKeys(claim).includes(key)),
         );
     const isOriginal = (id: string) =>
       issues.includes(id) || isLater(id) || held.some((other) => other.id === id && other.fate !== "duplicate");
@@ -72,7 +74,7 @@ export function decideClaims(claims: Claim[], byCritic: Ruling[][], final: Rulin
   return judged;
 }
 
-export function funnelOf(judged: Judged[]) {
+export function countByStage(judged: Judged[]) {
   const count = (fate: Judged["fate"]) => judged.filter((claim) => claim.fate === fate).length;
   return {
     raised: judged.length,

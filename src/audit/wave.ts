@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { PATHS } from "../box/paths.ts";
-import { sentenceOf } from "../box/step-event.ts";
+import { describeFailure } from "../box/step-event.ts";
 import type { Step } from "../box/step-graph.ts";
 import { Failure, usageFailure } from "../lib/failure.ts";
 import { shortened } from "../lib/plain-text.ts";
@@ -8,12 +8,12 @@ import { agentsAtOnce, authorsInDoubt, chooseIssues } from "./choose-issues.ts";
 import { type Conflict, conflictsAmong, describeConflict, openPullRequest } from "./deliver.ts";
 import {
   bash,
-  commitOf,
   output,
   type Plan,
   RUN_FOLDER,
   type RunContext,
   removeGuestCopies,
+  resolveCommit,
   SLOW,
 } from "./environment.ts";
 import { ownIssues } from "./file-issues.ts";
@@ -47,7 +47,7 @@ async function survey(context: RunContext, spec: WaveSpec) {
   const fetch = ["fetch", "-q", "--no-write-fetch-head", `https://github.com/${context.repository}.git`];
   const command = ["git", "-C", PATHS.workspace, ...fetch, `+refs/heads/${into}:${fetched}`];
   if (into) await output(context, `fetch ${into}`, command, SLOW);
-  const base = await commitOf(context, into ? fetched : "HEAD");
+  const base = await resolveCommit(context, into ? fetched : "HEAD");
   const testCommand =
     spec.testCommand ?? (await output(context, "look for tests", bash(guessTests, PATHS.workspace, base))).trim();
   if (!testCommand)
@@ -87,7 +87,7 @@ export async function planWave(context: RunContext, spec: WaveSpec): Promise<Pla
       // One push that is refused must not hold back the others.
       const end = await opening.then(
         (pullRequest) => ({ pullRequest }),
-        (error) => ({ undelivered: sentenceOf(error) }),
+        (error) => ({ undelivered: describeFailure(error) }),
       );
       signal.throwIfAborted();
       fixes.set(fix.issue, { ...fix, ...end });

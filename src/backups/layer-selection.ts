@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isSystemPath, isWithin, placeOf } from "./places.ts";
+import { classifyPath, isSystemPath, isWithin } from "./places.ts";
 import type { LayerFacts } from "./snapshot.ts";
 
 /** A part of a saved layer. A new container's layer is put together from one or two of these. */
@@ -39,13 +39,13 @@ export function entryFilter(selection: Selection, { links }: LayerFacts): (path:
   const targets = new Set(links.flatMap(([link, target]) => (holds(selection, link) ? [target] : [])));
   const isOnTheWay = (path: string) => selection.part === "only" && isWithin(selection.path, path);
   return (path) =>
-    path !== "/" && placeOf(path) === "layer" && (holds(selection, path) || isOnTheWay(path) || targets.has(path));
+    path !== "/" && classifyPath(path) === "layer" && (holds(selection, path) || isOnTheWay(path) || targets.has(path));
 }
 
 /** The image's paths to delete before the entries are unpacked. */
-export function deletionsOf(selection: Selection, { deleted }: LayerFacts): string[] {
+export function listDeletions(selection: Selection, { deleted }: LayerFacts): string[] {
   return deleted.flatMap((path) => {
-    if (path === "/" || placeOf(path) !== "layer") return [];
+    if (path === "/" || classifyPath(path) !== "layer") return [];
     // A folder that was deleted around the path that is put back.
     if ("path" in selection && isWithin(selection.path, path)) return selection.part === "only" ? [selection.path] : [];
     return holds(selection, path) ? [path] : [];

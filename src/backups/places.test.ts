@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isSystemPath, isWithin, placeOf, savedPath } from "./places.ts";
+import { classifyPath, isSystemPath, isWithin, savedPath } from "./places.ts";
 
 test.each([
   ["/var", "volume"],
@@ -9,7 +9,7 @@ test.each([
   ["/etc/hosts", "unsaved"],
   ["/tmp/a", "unsaved"],
   ["/walledbox/mirror", "unsaved"],
-])("%s is stored as %s", (path, place) => expect(placeOf(path)).toBe(place));
+])("%s is stored as %s", (path, place) => expect(classifyPath(path)).toBe(place));
 
 test("a renewal of the system leaves what may be data", () => {
   const system = ["/etc", "/usr/bin/git", "/usr/local/bin/tool"];

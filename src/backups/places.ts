@@ -17,7 +17,7 @@ export function isWithin(path: string, folder: string): boolean {
   return folder === "/" || path === folder || path.startsWith(`${folder}/`);
 }
 
-export function placeOf(path: string): "volume" | "layer" | "unsaved" {
+export function classifyPath(path: string): "volume" | "layer" | "unsaved" {
   if (DATA_VOLUMES.some((volume) => isWithin(path, `/${volume}`))) return "volume";
   return UNSAVED.some((folder) => isWithin(path, folder)) ? "unsaved" : "layer";
 }
@@ -32,6 +32,6 @@ export function isSystemPath(path: string): boolean {
 export function savedPath(typed: string, from: string = PATHS.workspace): string {
   if (typed === "" || typed.includes("\0") || typed.length > 4096) throw usageFailure("That is not a path.");
   const path = posix.resolve(from, typed);
-  if (placeOf(path) !== "unsaved") return path;
+  if (classifyPath(path) !== "unsaved") return path;
   throw usageFailure(`Snapshots do not hold ${path}.`, "They leave out /tmp, /run and what walledbox provides.");
 }

@@ -1,4 +1,4 @@
-import { labelsOf, partName } from "./names.ts";
+import { makeLabels, partName } from "./names.ts";
 import { PATHS } from "./paths.ts";
 
 export type Mount = { kind: "volume" | "bind"; source: string; target: string; isReadOnly: boolean };
@@ -52,7 +52,7 @@ export function writable(source: string, target: string, kind: Mount["kind"] = "
   return { kind, source, target, isReadOnly: false };
 }
 
-export function environmentOf(variables: Record<string, string>): string[] {
+export function formatEnvironment(variables: Record<string, string>): string[] {
   return Object.entries(variables).map(([name, value]) => `${name}=${value}`);
 }
 
@@ -88,7 +88,7 @@ export function helperSpec(helper: Helper): ContainerSpec {
     command: helper.command,
     env: { WALLEDBOX_ROLE: helper.role, ...helper.env },
     user: helper.user ?? "0:0",
-    labels: labelsOf(helper.role, helper.box),
+    labels: makeLabels(helper.role, helper.box),
     network: helper.network ?? "none",
     mounts: helper.mounts,
     capabilities: helper.capabilities ?? [],

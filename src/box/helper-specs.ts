@@ -1,12 +1,12 @@
 import { shortHash } from "../lib/short-hash.ts";
 import type { Installed } from "../policy/installed.ts";
-import { gateSideOf, portsOf } from "../policy/ports.ts";
+import { gateListenAddress, listPorts } from "../policy/ports.ts";
 import { type ContainerSpec, helperSpec, type Mount, readOnly, roleCommand, writable } from "./container-spec.ts";
 import { PERMIT_VOLUME, PROGRAMS_VOLUME } from "./names.ts";
 import { GATE_ID, PATHS } from "./paths.ts";
-import { mountsOf } from "./volumes.ts";
+import { makeMounts } from "./volumes.ts";
 
-function roleOf(installed: Installed, role: string, mounts: Mount[]) {
+function baseSpec(installed: Installed, role: string, mounts: Mount[]) {
   return {
     role,
     box: installed.name,
@@ -37,19 +37,19 @@ function wallsStamp({ walls, ownerNetworks, extraCa }: Installed): Record<string
 export function gateSpec(installed: Installed): ContainerSpec {
   const mounts = [
     readOnly(installed.credentialsVolume, PATHS.credentials),
-    ...mountsOf(installed.name, {
+    ...makeMounts(installed.name, {
       readOnly: ["setup"],
       writable: ["log", "ledger", "box-gate", "door-gate", "warden-gate"],
     }),
   ];
   const spec = helperSpec({
-    ...roleOf(installed, "gate", mounts),
+    ...baseSpec(installed, "gate", mounts),
     network: installed.gateNetwork,
     user: `${GATE_ID}:${GATE_ID}`,
     env: wallsStamp(installed),
   });
-  const ports = portsOf(installed.walls).map((port, index) => ({
-    inner: `${gateSideOf(port, index, installed.gateNetwork).port}/${port.protocol}`,
+  const ports = listPorts(installed.walls).map((port, index) => ({
+    inner: `${gateListenAddress(port, index, installed.gateNetwork).port}/${port.protocol}`,
     address: port.address,
     outer: port.outer,
   }));
@@ -59,7 +59,7 @@ export function gateSpec(installed: Installed): ContainerSpec {
 /** A box that was started again has a new network, so `startedAt` makes a new spec. */
 export function relaySpec(installed: Installed, boxId: string, startedAt: string): ContainerSpec {
   return helperSpec({
-    ...roleOf(installed, "relay", mountsOf(installed.name, { writable: ["door-gate"] })),
+    ...baseSpec(installed, "relay", makeMounts(installed.name, { writable: ["door-gate"] })),
     network: `container:${boxId}`,
     user: `${GATE_ID}:${GATE_ID}`,
     env: { WALLEDBOX_BOX_STARTED: startedAt },
@@ -68,7 +68,7 @@ export function relaySpec(installed: Installed, boxId: string, startedAt: string
 
 export function doorSpec(installed: Installed, boxId: string): ContainerSpec {
   return helperSpec({
-    ...roleOf(installed, "door", mountsOf(installed.name, { readOnly: ["setup", "door-gate"] })),
+    ...baseSpec(installed, "door", makeMounts(installed.name, { readOnly: ["setup", "door-gate"] })),
     network: `container:${boxId}`,
     capabilities: ["NET_ADMIN"],
   });
@@ -86,13 +86,13 @@ export function wardenSpec(
     writable(host.socketPath, PATHS.engineSocket, "bind"),
     readOnly("/sys/fs/cgroup", PATHS.cgroups, "bind"),
     host.permitFolder ? readOnly(host.permitFolder.path, PATHS.permit, "bind") : readOnly(PERMIT_VOLUME, PATHS.permit),
-    ...mountsOf(installed.name, { readOnly: ["setup", "log", "warden-gate", "snapshots"], writable: ["journal"] }),
+    ...makeMounts(installed.name, { readOnly: ["setup", "log", "warden-gate", "snapshots"], writable: ["journal"] }),
   ];
   const env = {
     WALLEDBOX_BOX_NAME: installed.name,
     WALLEDBOX_PERMIT: host.permitFolder?.inode ?? "",
     WALLEDBOX_ENGINE_SOCKET: host.socketPath,
   };
-  const spec = helperSpec({ ...roleOf(installed, "warden", mounts), capabilities: ["DAC_OVERRIDE"], env });
+  const spec = helperSpec({ ...baseSpec(installed, "warden", mounts), capabilities: ["DAC_OVERRIDE"], env });
   return { ...spec, restarts: true, tmpfs: { "/run": "mode=700" } };
 }

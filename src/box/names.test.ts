@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { shortHash } from "../lib/short-hash.ts";
-import { boxNameProblem, partName, slugOf } from "./names.ts";
+import { boxNameProblem, partName, slugify } from "./names.ts";
 
 test.each(["", " ", " a", "a ", ".", "..", "a/b", "a\\b", "a\nb", "a\u202eb", "é".repeat(61)])(
   "%j cannot name a box",
@@ -31,5 +31,5 @@ test("boxes with different names share no container or volume", () => {
 
 // A box's volumes are found by these, so another spelling would lose them.
 test("the engine's names for a box stay as they are", () => {
-  expect(["shop", " My -- Shop! "].map(slugOf)).toEqual(["shop", "my-shop_d378ab535336"]);
+  expect(["shop", " My -- Shop! "].map(slugify)).toEqual(["shop", "my-shop_d378ab535336"]);
 });

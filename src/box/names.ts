@@ -41,7 +41,7 @@ export function boxNameProblem(name: string): string | undefined {
 }
 
 /** The name in the engine's small alphabet. Any name that had to be changed gets a hash, so no two collide. */
-export function slugOf(box: string): string {
+export function slugify(box: string): string {
   if (/^[a-z0-9][a-z0-9-]{0,39}$/.test(box)) return box;
   const letters = box
     .toLowerCase()
@@ -53,17 +53,17 @@ export function slugOf(box: string): string {
 
 /** The engine's name for one of a box's containers or volumes. */
 export function partName(box: string, part: string): string {
-  return `walledbox-${slugOf(box)}.${part}`;
+  return `walledbox-${slugify(box)}.${part}`;
 }
 
 /** The repository of the images that were put back from a box's snapshots. No other box uses them. */
-export function savedImagesOf(box: string): string {
+export function savedImageRepository(box: string): string {
   return `walledbox-saved-${shortHash(box)}`;
 }
 
 /** Under this name `pull` puts the box's branches in the owner's checkout. */
-export function remoteNameOf(box: string): string {
-  return `walledbox-${slugOf(box)}`;
+export function gitRemoteName(box: string): string {
+  return `walledbox-${slugify(box)}`;
 }
 
 /** The engine's filter for all that belongs to a box. */
@@ -71,6 +71,6 @@ export function boxFilter(box: string): string {
   return `${LABELS.box}=${box}`;
 }
 
-export function labelsOf(role: string, box?: string): Record<string, string> {
+export function makeLabels(role: string, box?: string): Record<string, string> {
   return { [LABELS.format]: String(BOX_FORMAT), [LABELS.role]: role, ...(box !== undefined && { [LABELS.box]: box }) };
 }

@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { ask, checkoutOf } from "../checkout/git.ts";
+import { ask, findCheckoutRoot } from "../checkout/git.ts";
 import { resolveOrigin, resolveRemote } from "../checkout/remote.ts";
 import { Failure, usageFailure } from "../lib/failure.ts";
 import { webRemote } from "../policy/repository.ts";
@@ -21,7 +21,7 @@ export type Source = {
 };
 
 /** Reads what the owner gave as `--repo`. */
-export async function sourceOf(text: string): Promise<Source> {
+export async function resolveSource(text: string): Promise<Source> {
   const url = existsSync(text) || !webRemote(text) ? undefined : await resolveRemote(".", text);
   if (url) return { kind: "url", location: url, url, name: basename(url).replace(/\.git$/, ""), folder: "" };
 
@@ -32,7 +32,7 @@ export async function sourceOf(text: string): Promise<Source> {
       "Give --repo a git checkout, or an https:// address.",
     );
   }
-  const checkout = await checkoutOf(path).catch((error) => {
+  const checkout = await findCheckoutRoot(path).catch((error) => {
     if (!(error instanceof Failure && error.output)) throw error;
     const next = "Run `git init` there, or give --repo a checkout.";
     throw new Failure(`${path} is not a git checkout that can be read.`, { output: error.output, next, exitCode: 2 });

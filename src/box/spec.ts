@@ -1,10 +1,10 @@
 import type { Installed } from "../policy/installed.ts";
 import { isTrusted } from "../policy/profile.ts";
 import { type ContainerSpec, readOnly, writable } from "./container-spec.ts";
-import { LABELS, labelsOf, PROGRAMS_VOLUME, partName } from "./names.ts";
+import { LABELS, makeLabels, PROGRAMS_VOLUME, partName } from "./names.ts";
 import { BOX_ADDRESS, GATE_ADDRESS, PATHS } from "./paths.ts";
 import { SECCOMP_OPTION } from "./seccomp.ts";
-import { mountsOf } from "./volumes.ts";
+import { makeMounts } from "./volumes.ts";
 
 // The engine's default set, less NET_RAW, MKNOD and SYS_CHROOT.
 const CAPABILITIES = [
@@ -28,19 +28,19 @@ const IPV6_ON = Object.fromEntries(["all", "default", "lo"].map((link) => [`net.
 /** `socketPath` is the engine's own, on the engine's machine. */
 type Host = { hasIpv6: boolean; env: Record<string, string>; socketPath?: string };
 
-export const boxImageOf = (installed: Installed) => installed.boxImage ?? installed.image;
+export const pickBoxImage = (installed: Installed) => installed.boxImage ?? installed.image;
 
 export function boxSpec(installed: Installed, host: Host): ContainerSpec {
   const { name, caps } = installed;
   const walled: ContainerSpec = {
     name: partName(name, "box"),
-    image: boxImageOf(installed),
+    image: pickBoxImage(installed),
     command: [`${PATHS.node}/bin/catatonit`, "-P"],
     // An image that was put back from a snapshot has no variables of its own.
     env: { LANG: "C.UTF-8", ...installed.project.env, ...host.env },
     user: "0:0",
     // Always set, or the image's own label would show through.
-    labels: { ...labelsOf("box", name), [LABELS.profile]: installed.walls.profile },
+    labels: { ...makeLabels("box", name), [LABELS.profile]: installed.walls.profile },
     hostname: HOSTNAME,
     cwd: PATHS.workspace,
     cpus: caps.cpus,
@@ -53,7 +53,7 @@ export function boxSpec(installed: Installed, host: Host): ContainerSpec {
     sysctls: host.hasIpv6 ? IPV6_ON : {},
     mounts: [
       readOnly(PROGRAMS_VOLUME, PATHS.programs),
-      ...mountsOf(name, {
+      ...makeMounts(name, {
         readOnly: ["setup", "managed", "log", "box-gate", "mirror", "snapshots"],
         writable: ["workspace", "root", "home", "srv", "var", "tmp"],
       }),

@@ -1,6 +1,6 @@
 // What is asked of the engine. The lab shows that the engine then holds to it.
 import { expect, test } from "vitest";
-import { fingerprintOf, hashShape, translateSpec } from "../engine/spec-json.ts";
+import { fingerprintSpec, hashShape, translateSpec } from "../engine/spec-json.ts";
 import { sampleInstalled } from "../policy/sample-installed.ts";
 import { helperSpec } from "./container-spec.ts";
 import { boxSpecFor } from "./control/bring-up.ts";
@@ -117,7 +117,7 @@ test("the box is made again for a change of its shape, and not for one of its ca
 
 test("the gate is made again for the walls that it enforces, and for no others", () => {
   const isSame = (walls, fields) =>
-    fingerprintOf(gateSpec(sampleInstalled(walls, fields))) === fingerprintOf(gateSpec(installed));
+    fingerprintSpec(gateSpec(sampleInstalled(walls, fields))) === fingerprintSpec(gateSpec(installed));
   expect(isSame({ storage: { budget: "1 GiB" } })).toBe(true);
   expect(isSame({ network: { mode: "allowlist" } })).toBe(false);
   expect(isSame({ model: { daily_cap_usd: 1 } })).toBe(false);
@@ -142,5 +142,5 @@ test("the hashes on existing containers still match, so an upgrade does not make
     hashShape(boxSpec(it, host), it.project.env),
   );
   expect(shapes).toEqual(["86c6046d39d7", "b75ae7c0789e"]);
-  expect(fingerprintOf(doorSpec(installed, "id"))).toBe("dac49e01b60e");
+  expect(fingerprintSpec(doorSpec(installed, "id"))).toBe("dac49e01b60e");
 });

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { Failure, messageOf } from "../lib/failure.ts";
+import { errorMessage, Failure } from "../lib/failure.ts";
 
 export const failureSchema = z.object({
   cause: z.string(),
@@ -17,18 +17,18 @@ export const stepEventSchema = z.object({
 });
 export type StepEvent = z.output<typeof stepEventSchema>;
 
-export function reportOf(error: unknown): FailureReport {
+export function serializeFailure(error: unknown): FailureReport {
   return error instanceof Failure
     ? { cause: error.message, next: error.next, output: error.output }
-    : { cause: messageOf(error) };
+    : { cause: errorMessage(error) };
 }
 
-export function failureOf({ cause, ...details }: FailureReport): Failure {
+export function deserializeFailure({ cause, ...details }: FailureReport): Failure {
   return new Failure(cause, details);
 }
 
 /** An error's cause, output and next step, as one text. */
-export function sentenceOf(error: unknown): string {
-  const { cause, output, next } = reportOf(error instanceof AggregateError ? error.errors[0] : error);
+export function describeFailure(error: unknown): string {
+  const { cause, output, next } = serializeFailure(error instanceof AggregateError ? error.errors[0] : error);
   return [cause, output?.trim(), next].filter(Boolean).join("\n");
 }

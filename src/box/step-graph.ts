@@ -1,6 +1,6 @@
 import pRetry from "p-retry";
 import { Failure } from "../lib/failure.ts";
-import { reportOf, type StepEvent } from "./step-event.ts";
+import { type StepEvent, serializeFailure } from "./step-event.ts";
 
 export type StepContext = {
   signal: AbortSignal;
@@ -69,7 +69,7 @@ export async function runGraph(steps: Step[], options: Options): Promise<void> {
       options.onEvent({ id, status: "done", detail: await run(context) });
       return true;
     } catch (error) {
-      const { cause, next, output = context.output() } = reportOf(error);
+      const { cause, next, output = context.output() } = serializeFailure(error);
       options.onEvent({ id, status: "failed", failure: { cause, next, output } });
       const fallback = "Run the same command again to continue from where it stopped.";
       failures.push(new Failure(`${title}: ${cause}`, { next: next ?? fallback, output }));

@@ -29,7 +29,7 @@ export const DATA_VOLUMES = ["workspace", "root", "home", "srv", "var"] as const
 export const WRITABLE_VOLUMES: readonly string[] = [...DATA_VOLUMES, "tmp"];
 export const VOLUME_ROLES = Object.keys(VOLUMES);
 
-export function mountsOf(box: string, volumes: { readOnly?: Volume[]; writable?: Volume[] }): Mount[] {
+export function makeMounts(box: string, volumes: { readOnly?: Volume[]; writable?: Volume[] }): Mount[] {
   return [
     ...(volumes.readOnly ?? []).map((volume) => readOnly(partName(box, volume), VOLUMES[volume])),
     ...(volumes.writable ?? []).map((volume) => writable(partName(box, volume), VOLUMES[volume])),

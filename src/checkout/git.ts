@@ -30,7 +30,7 @@ export function askIfAny(folder: string, ...args: string[]): Promise<string | un
 }
 
 /** The top of the checkout that holds `folder`. Throws with git's own words if there is none. */
-export async function checkoutOf(folder: string): Promise<string> {
+export async function findCheckoutRoot(folder: string): Promise<string> {
   return realpathSync(await ask(folder, "rev-parse", "--show-toplevel"));
 }
 

@@ -12,7 +12,7 @@ import {
 } from "./config.ts";
 import { type Copy, initCopy, type Original, openCopy, readOriginal } from "./copy.ts";
 import { writeFilteredFiles } from "./filters.ts";
-import { checkoutOf, pathIn } from "./git.ts";
+import { findCheckoutRoot, pathIn } from "./git.ts";
 import { findHooks } from "./hooks.ts";
 import { listLfsObjects } from "./lfs.ts";
 import { listUnusedModules } from "./modules.ts";
@@ -53,7 +53,7 @@ async function writeConfig(original: Original, copy: Copy, more: Config = []): P
 }
 
 async function isRepository(folder: string): Promise<boolean> {
-  return existsSync(join(folder, ".git")) && (await checkoutOf(folder)) === realpathSync(folder);
+  return existsSync(join(folder, ".git")) && (await findCheckoutRoot(folder)) === realpathSync(folder);
 }
 
 async function stageHistory(repository: string, scratch: string, signal?: AbortSignal) {

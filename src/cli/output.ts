@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { Failure, messageOf } from "../lib/failure.ts";
+import { errorMessage, Failure } from "../lib/failure.ts";
 import { plainJson, plainLine, plainText } from "../lib/plain-text.ts";
 
 export function paint(
@@ -42,7 +42,7 @@ export function sayTable(rows: string[][]): void {
 /** Prints an error's cause, output and next step, and gives the exit code for it. */
 export function reportError(error: unknown): number {
   if (error instanceof AggregateError && error.errors.length > 0) return Math.max(...error.errors.map(reportError));
-  const failure = error instanceof Failure ? error : new Failure(messageOf(error));
+  const failure = error instanceof Failure ? error : new Failure(errorMessage(error));
   process.stderr.write(`${paint("red", "walledbox:", process.stderr)} ${plainText(failure.message)}\n`);
   const output =
     failure.output

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { parse } from "smol-toml";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { fieldsOf } from "../config/schema-fields.ts";
+import { getFields } from "../config/schema-fields.ts";
 import { settingsSchema } from "../config/settings.ts";
 import { frameSchema } from "../harness/frame/settings.ts";
 import { parseShellLine } from "../harness/shell/commands.ts";
@@ -46,8 +46,8 @@ function commandsUnder(parent, path) {
 }
 
 function rowsOf(schema, values, path = []) {
-  return Object.entries(fieldsOf(schema)).flatMap(([key, field]) => {
-    if (fieldsOf(field)) return rowsOf(field, values[key], [...path, key]);
+  return Object.entries(getFields(schema)).flatMap(([key, field]) => {
+    if (getFields(field)) return rowsOf(field, values[key], [...path, key]);
     const value = values[key] === undefined ? "" : `\`${JSON.stringify(values[key])}\``;
     return `| \`${[...path, key].join(".")}\` | ${value} | ${cell(z.globalRegistry.get(field)?.description)} |`;
   });

@@ -6,7 +6,7 @@ import { afterEach, beforeEach, expect, test } from "vitest";
 import { capsOn } from "../policy/limits.ts";
 import { defaultWalls, readBoxFiles, refuseImpossibleLimits, wallsFile } from "./box-files.ts";
 import { readExtraCa } from "./extra-ca.ts";
-import { homeOf } from "./home.ts";
+import { resolveHome } from "./home.ts";
 
 const GIB = 1024 ** 3;
 const machine = { cpus: 4, memoryBytes: 15.6 * GIB };
@@ -96,7 +96,7 @@ test.each([
 });
 
 test("a new box's file is commented, fits the machine, and carries the owner's defaults", () => {
-  const home = homeOf({ WALLEDBOX_HOME: folder });
+  const home = resolveHome({ WALLEDBOX_HOME: folder });
   mkdirSync(home.defaults);
   writeFileSync(join(home.defaults, "walls.toml"), '[network]\ntreat_as_public = ["198.18.0.0/15"]');
   const walls = defaultWalls(home, machine, "https://example.com/a.git");

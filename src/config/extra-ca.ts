@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { codeOf } from "../lib/failure.ts";
+import { errorCode } from "../lib/failure.ts";
 import type { Walls } from "../policy/schema.ts";
 import { problemsFailure, type TomlFile } from "./toml-file.ts";
 
@@ -29,7 +29,7 @@ export function readExtraCa(walls: TomlFile<Walls>): string {
     try {
       return certificatesIn(path);
     } catch (error) {
-      const fault = { ENOENT: "does not exist", EACCES: "cannot be read" }[codeOf(error) ?? ""];
+      const fault = { ENOENT: "does not exist", EACCES: "cannot be read" }[errorCode(error) ?? ""];
       const message = `names ${path}, which ${fault ?? "is not a PEM or DER certificate file of at most 1 MiB"}`;
       throw problemsFailure(walls, [{ path: ["network", "extra_ca_files", index], message }]);
     }

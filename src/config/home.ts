@@ -16,7 +16,7 @@ export type Home = {
   scratch: string;
 };
 
-export function homeOf(env: NodeJS.ProcessEnv): Home {
+export function resolveHome(env: NodeJS.ProcessEnv): Home {
   const base = (variable: string, fallback: string, inside = "") => {
     if (env.WALLEDBOX_HOME) return resolve(env.WALLEDBOX_HOME, inside);
     const chosen = env[variable];

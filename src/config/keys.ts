@@ -4,11 +4,11 @@ import type * as z from "zod";
 import { usageFailure } from "../lib/failure.ts";
 import { shortened } from "../lib/plain-text.ts";
 import { wallsSchema } from "../policy/schema.ts";
-import { keyPathsOf } from "./schema-fields.ts";
+import { listKeyPaths } from "./schema-fields.ts";
 import { settingsSchema } from "./settings.ts";
 import { setInToml, withValue } from "./toml-edit.ts";
 import { parseToml, type TomlFile } from "./toml-file.ts";
-import { problemsOf, wordIssue } from "./toml-problems.ts";
+import { describeProblems, wordIssue } from "./toml-problems.ts";
 
 // The dotted keys of `walledbox config`, across both of a box's files.
 
@@ -17,8 +17,8 @@ export type ConfigKey = { file: "walls" | "settings"; path: string[] };
 const startsWith = (path: string[], start: string[]) => start.every((part, index) => path[index] === part);
 
 const ALL_KEYS: ConfigKey[] = [
-  ...keyPathsOf(wallsSchema).map((path) => ({ file: "walls" as const, path })),
-  ...keyPathsOf(settingsSchema).map((path) => ({ file: "settings" as const, path })),
+  ...listKeyPaths(wallsSchema).map((path) => ({ file: "walls" as const, path })),
+  ...listKeyPaths(settingsSchema).map((path) => ({ file: "settings" as const, path })),
 ].filter(({ path }) => path[0] !== "format");
 
 /** Every key that holds a value, as opposed to a table of other keys. */
@@ -74,7 +74,7 @@ export function setKey<T>(file: TomlFile<T>, schema: z.ZodType<T>, path: string[
   if (valid) return parseToml(file.path, setInToml(file.text, path, valid.value), schema);
   // A reading of the right type has the most useful complaint.
   const closest = readings.find(({ issues }) => issues.every(({ code }) => code !== "invalid_type")) ?? readings[0];
-  const problems = problemsOf(schema, closest?.issues ?? []).map(
+  const problems = describeProblems(schema, closest?.issues ?? []).map(
     (problem) => `${problem.path.filter((part) => typeof part === "string").join(".")} ${problem.message}`,
   );
   throw usageFailure(`${[...new Set(problems)].join("; ").replace(/[^.?]$/, "$&.")} Nothing was changed.`);

@@ -42,6 +42,6 @@ export function manifestsIn(checkout: string): Record<string, string> {
   return Object.fromEntries(files.map(({ name }) => [name, read(join(checkout, name))]));
 }
 
-export function packagesOf({ stacks = [], packages }: { stacks?: Stack[]; packages: string[] }): string[] {
+export function listPackages({ stacks = [], packages }: { stacks?: Stack[]; packages: string[] }): string[] {
   return [...new Set([...packages, ...stacks.flatMap((name) => STACKS[name].packages)])];
 }

@@ -2,12 +2,12 @@ import { readFileSync, statSync } from "node:fs";
 import { parse, TomlError } from "smol-toml";
 import type * as z from "zod";
 import { decodeText } from "../lib/decode-text.ts";
-import { type Failure, messageOf, usageFailure } from "../lib/failure.ts";
+import { errorMessage, type Failure, usageFailure } from "../lib/failure.ts";
 import { plainLine, shortened } from "../lib/plain-text.ts";
 import { refuseNewerFormat } from "../lib/record.ts";
 import { CONFIG_FORMAT } from "../policy/schema.ts";
-import { lineOf } from "./toml-lines.ts";
-import { type Problem, problemsOf, wordIssue } from "./toml-problems.ts";
+import { findLine } from "./toml-lines.ts";
+import { describeProblems, type Problem, wordIssue } from "./toml-problems.ts";
 
 export type TomlFile<T> = { path: string; text: string; value: T };
 
@@ -23,7 +23,7 @@ export function decoded(bytes: Buffer): string {
 export function problemsFailure(file: { path: string; text: string }, problems: Problem[]): Failure {
   const lines = problems.slice(0, MAX_PROBLEMS).map(({ path, message }) => {
     const key = shortened(path.filter((part) => typeof part === "string").join("."), 120);
-    return plainLine(`${file.path}:${lineOf(file.text, path)}: ${key} ${message}${/[.?]$/.test(message) ? "" : "."}`);
+    return plainLine(`${file.path}:${findLine(file.text, path)}: ${key} ${message}${/[.?]$/.test(message) ? "" : "."}`);
   });
   return usageFailure(lines.join("\n"), NEXT);
 }
@@ -50,10 +50,10 @@ export function parseToml<T>(path: string, text: string, schema: z.ZodType<T>): 
     throw error instanceof TomlError ? syntaxFailure(path, text, error) : error;
   }
   if (typeof document.format === "number" && document.format > CONFIG_FORMAT) {
-    refuseNewerFormat(document.format, CONFIG_FORMAT, `${path}:${lineOf(text, ["format"])}: the file`, 2);
+    refuseNewerFormat(document.format, CONFIG_FORMAT, `${path}:${findLine(text, ["format"])}: the file`, 2);
   }
   const result = schema.safeParse(document, { error: wordIssue });
-  if (!result.success) throw problemsFailure({ path, text }, problemsOf(schema, result.error.issues));
+  if (!result.success) throw problemsFailure({ path, text }, describeProblems(schema, result.error.issues));
   return { path, text, value: result.data };
 }
 
@@ -66,7 +66,7 @@ export function readOwnerText(path: string): string | undefined {
     if (stats.size > MAX_FILE_BYTES) throw new Error(`it is larger than ${MAX_FILE_BYTES / 1024} KiB`);
     return decoded(readFileSync(path));
   } catch (error) {
-    throw usageFailure(`Cannot read ${path}: ${messageOf(error)}.`, NEXT);
+    throw usageFailure(`Cannot read ${path}: ${errorMessage(error)}.`, NEXT);
   }
 }
 

@@ -21,7 +21,7 @@ export function topLevelTables(text: string): { path: KeyPath; firstLine: number
 }
 
 /** The line on which `path` is set, or else its nearest parent. */
-export function lineOf(text: string, path: KeyPath): number {
+export function findLine(text: string, path: KeyPath): number {
   const lines = new Map<string, number>();
   const note = (at: KeyPath, node: AST.TOMLNode) => {
     for (let length = 1; length <= at.length; length++) {

@@ -1,6 +1,6 @@
 import leven from "leven";
 import type * as z from "zod";
-import { keyPathsOf } from "./schema-fields.ts";
+import { listKeyPaths } from "./schema-fields.ts";
 import type { KeyPath } from "./toml-lines.ts";
 
 /** `message` completes a sentence that begins with the key. */
@@ -28,7 +28,7 @@ export function wordIssue(issue: z.core.$ZodRawIssue): string | undefined {
 }
 
 function unknownKey(schema: z.ZodType, parent: KeyPath, key: string): Problem {
-  const known = keyPathsOf(schema);
+  const known = listKeyPaths(schema);
   const distanceTo = (path: string[]) => leven(key.toLowerCase().slice(0, 64), path.at(-1) ?? "");
   const [nearest] = known.filter((path) => distanceTo(path) <= 2).sort((a, b) => distanceTo(a) - distanceTo(b));
   const siblings = known.filter((path) => path.slice(0, -1).join() === parent.join()).map((path) => path.at(-1));
@@ -40,7 +40,7 @@ function unknownKey(schema: z.ZodType, parent: KeyPath, key: string): Problem {
   return { path: [...parent, key], message: `is not a setting${hint}` };
 }
 
-export function problemsOf(schema: z.ZodType, issues: z.core.$ZodIssue[]): Problem[] {
+export function describeProblems(schema: z.ZodType, issues: z.core.$ZodIssue[]): Problem[] {
   return issues.flatMap((issue) =>
     issue.code === "unrecognized_keys"
       ? issue.keys.slice(0, 20).map((key) => unknownKey(schema, issue.path, key))

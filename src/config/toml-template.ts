@@ -1,6 +1,6 @@
 import { stringify } from "smol-toml";
 import * as z from "zod";
-import { fieldsOf } from "./schema-fields.ts";
+import { getFields } from "./schema-fields.ts";
 
 function comment(text: string | undefined): string[] {
   return (text?.match(/\S.{0,97}(?=\s|$)|\S+/g) ?? []).map((line) => `# ${line}`);
@@ -15,10 +15,10 @@ export function inlineToml(value: unknown): string {
 
 function table(schema: z.core.$ZodType, value: unknown, path: string[]): string[] {
   const values = new Map(Object.entries(value ?? {}));
-  const fields = Object.entries(fieldsOf(schema) ?? {});
+  const fields = Object.entries(getFields(schema) ?? {});
   const describe = (field: z.core.$ZodType) => comment(z.globalRegistry.get(field)?.description);
   const settings = fields.flatMap(([key, field]) => {
-    if (fieldsOf(field)) return [];
+    if (getFields(field)) return [];
     const setting = values.get(key);
     const isEmptyTable = z.strictObject({}).safeParse(setting).success;
     // An empty inline table could not be extended by a table further down.
@@ -26,7 +26,7 @@ function table(schema: z.core.$ZodType, value: unknown, path: string[]): string[
     return [[...describe(field), line].join("\n")];
   });
   const tables = fields.flatMap(([key, field]) => {
-    if (!fieldsOf(field)) return [];
+    if (!getFields(field)) return [];
     const [first = "", ...rest] = table(field, values.get(key), [...path, key]);
     return [[...describe(field), `[${[...path, key].join(".")}]`, first].join("\n"), ...rest];
   });

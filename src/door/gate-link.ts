@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { connect, type Socket } from "node:net";
 import pRetry from "p-retry";
-import { Failure, messageOf } from "../lib/failure.ts";
+import { errorMessage, Failure } from "../lib/failure.ts";
 import { type Handle, openChannel } from "../lib/handles.ts";
 import { HANDOVER_ACCEPTED, type Handover } from "../network/handover.ts";
 
@@ -16,7 +16,7 @@ function connectWhenUp(path: string): Promise<Socket> {
   };
   return pRetry(attempt, { retries: Infinity, factor: 1, minTimeout: 20, maxRetryTime: WAIT_MS }).catch((error) => {
     throw new Failure(`The gate did not open its socket within ${WAIT_MS / 1000} s.`, {
-      output: messageOf(error),
+      output: errorMessage(error),
       next: NEXT,
     });
   });

@@ -1,7 +1,7 @@
 import { PATHS } from "../box/paths.ts";
 import { readInstalled } from "../config/read-installed.ts";
-import { Failure, messageOf } from "../lib/failure.ts";
-import { portsOf } from "../policy/ports.ts";
+import { errorMessage, Failure } from "../lib/failure.ts";
+import { listPorts } from "../policy/ports.ts";
 import { wire } from "./wire.ts";
 
 export async function main(_args: string[]): Promise<void> {
@@ -11,12 +11,12 @@ export async function main(_args: string[]): Promise<void> {
     await wire(
       `${PATHS.doorSockets}/gate.sock`,
       installed.walls.network.exceptions,
-      portsOf(installed.walls).length > 0,
+      listPorts(installed.walls).length > 0,
     );
     process.exit(0);
   } catch (error) {
     const details = error instanceof Failure ? [error.output, error.next] : [];
-    console.error([messageOf(error), ...details].filter(Boolean).join("\n"));
+    console.error([errorMessage(error), ...details].filter(Boolean).join("\n"));
     process.exit(1);
   }
 }

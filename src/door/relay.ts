@@ -4,7 +4,7 @@ import { connect, createServer, type Socket } from "node:net";
 import type * as z from "zod";
 import { BOX_ADDRESS, PATHS } from "../box/paths.ts";
 import { joinStreams, onDatagram, sendDatagram } from "../lib/datagrams.ts";
-import { jsonOf } from "../lib/lines.ts";
+import { tryParseJson } from "../lib/lines.ts";
 import { arrivalSchema } from "../policy/ports.ts";
 
 // The way in. It runs in the box's network for as long as a port is published, with no capability.
@@ -33,7 +33,7 @@ export async function main(): Promise<void> {
     gate.once("readable", () => {
       const first: Buffer = gate.read() ?? Buffer.alloc(0);
       const end = first.indexOf("\n");
-      const arrival = arrivalSchema.safeParse(jsonOf(first.toString("utf8", 0, end))).data;
+      const arrival = arrivalSchema.safeParse(tryParseJson(first.toString("utf8", 0, end))).data;
       if (!arrival) return void gate.destroy();
       if (end + 1 < first.length) gate.unshift(first.subarray(end + 1));
       carry(gate, arrival);

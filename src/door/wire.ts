@@ -2,8 +2,8 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { BOX_ADDRESS } from "../box/paths.ts";
-import { Failure, messageOf } from "../lib/failure.ts";
-import { handleOf } from "../lib/handles.ts";
+import { errorMessage, Failure } from "../lib/failure.ts";
+import { getHandle } from "../lib/handles.ts";
 import { callGate, PING, THROUGH_DOOR } from "../network/gate-client.ts";
 import { parseExceptions } from "../policy/exceptions.ts";
 import { CLIENT_RANGE } from "../policy/ports.ts";
@@ -17,7 +17,7 @@ async function handOver({ role, address }: Redirect, gate: GateLink): Promise<nu
   const listener = role.kind === "dns-udp" ? createSocket("udp4").bind(0, address) : createServer().listen(0, address);
   await once(listener, "listening");
   const { port } = listener.address() as AddressInfo;
-  await gate.tell(role, handleOf(listener));
+  await gate.tell(role, getHandle(listener));
   listener.close();
   return port;
 }
@@ -51,7 +51,7 @@ export async function wire(gateSocket: string, exceptions: string[], hasPorts: b
   }
   await callGate({ ...THROUGH_DOOR, timeoutMs: 5000 }, PING, undefined).catch((error) => {
     throw new Failure("The box's network is set up, but a request through it did not reach the gate.", {
-      output: messageOf(error),
+      output: errorMessage(error),
     });
   });
 }

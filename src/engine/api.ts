@@ -4,7 +4,7 @@ import type { Duplex, Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
 import { Failure } from "../lib/failure.ts";
-import { jsonOf } from "../lib/lines.ts";
+import { tryParseJson } from "../lib/lines.ts";
 import { diallerFor } from "./dial.ts";
 import type { Endpoint } from "./endpoint.ts";
 
@@ -55,7 +55,7 @@ export function negotiateApi(offer: z.output<typeof versionSchema>): string {
 
 async function refusal(response: IncomingMessage): Promise<Failure> {
   const body = await text(response);
-  const message = z.object({ message: z.string() }).safeParse(jsonOf(body)).data?.message ?? body.trim();
+  const message = z.object({ message: z.string() }).safeParse(tryParseJson(body)).data?.message ?? body.trim();
   return new Failure(`The engine refused: ${message}`);
 }
 
@@ -89,7 +89,7 @@ export async function connectApi(endpoint: Endpoint): Promise<Api> {
 
   const call: Api["call"] = async (method, path, options) => {
     const response = await open(method, path, options);
-    return { status: response.statusCode ?? 0, body: jsonOf(await text(response)) };
+    return { status: response.statusCode ?? 0, body: tryParseJson(await text(response)) };
   };
 
   const upgrade: Api["upgrade"] = (path, options = {}) =>

@@ -6,7 +6,7 @@ import type { Api } from "./api.ts";
 
 export type FileEntry = { path: string } & ({ content: string | Buffer; mode?: number } | { linkTo: string });
 
-export async function tarOf(files: FileEntry[]): Promise<Buffer> {
+export async function packFiles(files: FileEntry[]): Promise<Buffer> {
   const entries = files.map((file) => {
     const header = { name: file.path, uid: 0, gid: 0 };
     if ("linkTo" in file) return { header: { ...header, type: "symlink" as const, linkname: file.linkTo, size: 0 } };

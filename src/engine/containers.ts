@@ -6,7 +6,7 @@ import type { Api } from "./api.ts";
 import { openContainer } from "./container.ts";
 import { adaptForPodman } from "./podman/create.ts";
 import { withSelinuxLabel } from "./selinux.ts";
-import { fingerprintOf, translateSpec } from "./spec-json.ts";
+import { fingerprintSpec, translateSpec } from "./spec-json.ts";
 
 const listedSchema = z.array(
   z.object({ Id: z.string(), Names: z.array(z.string()), State: z.string(), Labels: z.record(z.string(), z.string()) }),
@@ -28,7 +28,7 @@ export async function listContainers(api: Api, ...labels: string[]) {
 export async function createContainer(api: Api, spec: ContainerSpec): Promise<void> {
   const labelled = withSelinuxLabel(translateSpec(spec));
   const { name, ...config } = api.name === "Podman" ? await adaptForPodman(api, labelled) : labelled;
-  const body = { ...config, Labels: { ...config.Labels, [LABELS.spec]: fingerprintOf(spec) } };
+  const body = { ...config, Labels: { ...config.Labels, [LABELS.spec]: fingerprintSpec(spec) } };
   // The engine takes a name before its container can be seen, and a client that died may have left it midway.
   const create = (allow: number[]) => api.call("POST", "/containers/create", { query: { name }, json: body, allow });
   const exists = async () => (await create([409])).status !== 409 || (await openContainer(api, name).state());
@@ -38,7 +38,7 @@ export async function createContainer(api: Api, spec: ContainerSpec): Promise<vo
 /** Makes a helper's container match its spec. One that differs is made again, so never use this for the box. */
 export async function ensureHelper(api: Api, spec: ContainerSpec): Promise<void> {
   const existing = await openContainer(api, spec.name).state();
-  if (existing?.labels[LABELS.spec] === fingerprintOf(spec)) return;
+  if (existing?.labels[LABELS.spec] === fingerprintSpec(spec)) return;
   if (existing) {
     await openContainer(api, existing.id).stop();
     await openContainer(api, existing.id).remove();

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { connect, Socket } from "node:net";
-import { type Endpoint, socketPathOf } from "./endpoint.ts";
+import { type Endpoint, localSocketPath } from "./endpoint.ts";
 
 // An ssh server drops connections when too many are still logging in: Dropbear above 5, OpenSSH above 10.
 const MAX_LOGINS = 4;
@@ -35,7 +35,7 @@ type OnSocket = (error: Error | null, socket: Socket) => void;
 
 /** Connects to the engine: by its socket when local, else through its own client, which brings ssh, TLS and contexts. */
 export function diallerFor(endpoint: Endpoint): (options: unknown, onSocket: OnSocket) => Socket | undefined {
-  const path = socketPathOf(endpoint);
+  const path = localSocketPath(endpoint);
   if (path) return () => connect(path);
 
   const waiting: OnSocket[] = [];

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import { Failure } from "../lib/failure.ts";
-import { jsonOf } from "../lib/lines.ts";
+import { tryParseJson } from "../lib/lines.ts";
 import { defaultPodmanHost, namedPodman, PODMAN_VARIABLES } from "./podman/endpoint.ts";
 
 export type Endpoint = {
@@ -25,7 +25,7 @@ const contextSchema = z.object({ Endpoints: z.object({ docker: z.object({ Host: 
 
 function readJson(path: string): unknown {
   try {
-    return jsonOf(readFileSync(path, "utf8"));
+    return tryParseJson(readFileSync(path, "utf8"));
   } catch {
     return undefined;
   }
@@ -38,7 +38,7 @@ function defaultEndpoint(env: NodeJS.ProcessEnv): Endpoint {
   const named = namedPodman(env);
   if (named) return named;
   const podman = { host: defaultPodmanHost(env) ?? "" };
-  return existsSync(socketPathOf(podman) ?? "") ? podman : docker;
+  return existsSync(localSocketPath(podman) ?? "") ? podman : docker;
 }
 
 /** The engine that `docker` would use (DOCKER_HOST, DOCKER_CONTEXT, the current context), else the one that `podman` would. */
@@ -68,6 +68,6 @@ export function isDockerChosen({ chosenBy }: Endpoint): boolean {
   return chosenBy !== undefined && !PODMAN_VARIABLES.includes(chosenBy);
 }
 
-export function socketPathOf(endpoint: Endpoint): string | undefined {
+export function localSocketPath(endpoint: Endpoint): string | undefined {
   return endpoint.host.startsWith("unix://") ? endpoint.host.slice("unix://".length) : undefined;
 }

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { jsonOf, linesOf } from "../lib/lines.ts";
+import { readLines, tryParseJson } from "../lib/lines.ts";
 import type { Api } from "./api.ts";
 
 const eventSchema = z.object({ Action: z.string(), Actor: z.object({ Attributes: z.record(z.string(), z.string()) }) });
@@ -11,8 +11,8 @@ export async function watchContainers(api: Api, label: string): Promise<AsyncIte
   const filters = JSON.stringify({ type: ["container"], label: [label], event: ["start", "die", "destroy", "oom"] });
   const response = await api.open("GET", "/events", { query: { filters } });
   return (async function* () {
-    for await (const line of linesOf(response, 1024 * 1024)) {
-      const event = eventSchema.parse(jsonOf(line));
+    for await (const line of readLines(response, 1024 * 1024)) {
+      const event = eventSchema.parse(tryParseJson(line));
       yield { action: event.Action, labels: event.Actor.Attributes };
     }
   })();

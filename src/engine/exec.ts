@@ -2,7 +2,7 @@ import type { Duplex } from "node:stream";
 import pRetry, { type RetryContext } from "p-retry";
 import * as z from "zod";
 import type { Output } from "../box/command-output.ts";
-import { environmentOf } from "../box/container-spec.ts";
+import { formatEnvironment } from "../box/container-spec.ts";
 import { Failure } from "../lib/failure.ts";
 import { waitUntil } from "../lib/wait.ts";
 import type { Api } from "./api.ts";
@@ -31,7 +31,7 @@ function whenUnpaused<T>(begin: () => Promise<T>): Promise<T> {
 export async function startExec(api: Api, container: string, spec: ExecSpec): Promise<Exec> {
   const json = {
     Cmd: spec.command,
-    Env: environmentOf(spec.env ?? {}),
+    Env: formatEnvironment(spec.env ?? {}),
     WorkingDir: spec.cwd ?? "/",
     // By number, which still works when the box's /etc is gone.
     User: "0:0",

@@ -3,7 +3,7 @@ import { Failure } from "../lib/failure.ts";
 import { shortHash } from "../lib/short-hash.ts";
 import { CAP_WALLS, type Machine } from "../policy/limits.ts";
 import type { Api } from "./api.ts";
-import { socketPathOf } from "./endpoint.ts";
+import { localSocketPath } from "./endpoint.ts";
 import { detectPlatform, type Platform } from "./platform.ts";
 import { ROOTFUL_PODMAN_SOCKET } from "./podman/endpoint.ts";
 
@@ -79,7 +79,7 @@ export function parseFacts(
     });
   }
   const isPodman = engine.name === "Podman";
-  const ownSocket = socketPathOf(engine.endpoint);
+  const ownSocket = localSocketPath(engine.endpoint);
   const usualSockets = [...(isPodman ? [ROOTFUL_PODMAN_SOCKET] : []), "/var/run/docker.sock"];
   // Outside Linux the engine is always in a VM, where the client's socket path means nothing.
   const socketPaths = ownSocket && process.platform === "linux" ? [ownSocket, ...usualSockets] : usualSockets;

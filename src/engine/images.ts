@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import * as z from "zod";
 import { Failure } from "../lib/failure.ts";
-import { jsonOf, linesOf } from "../lib/lines.ts";
+import { readLines, tryParseJson } from "../lib/lines.ts";
 import type { Api } from "./api.ts";
 import type { RegistryLogin } from "./registry-login.ts";
 
@@ -20,8 +20,8 @@ const progressSchema = z
 
 /** The engine answers 200 at once and reports a failure in the stream. */
 async function follow(response: IncomingMessage, { onOutput }: Progress): Promise<void> {
-  for await (const line of linesOf(response, 1024 * 1024)) {
-    const { stream, status, errorDetail, error } = progressSchema.safeParse(jsonOf(line)).data ?? {};
+  for await (const line of readLines(response, 1024 * 1024)) {
+    const { stream, status, errorDetail, error } = progressSchema.safeParse(tryParseJson(line)).data ?? {};
     if (errorDetail || error)
       throw new Failure(errorDetail?.message || error || "The engine failed without giving a reason.");
     onOutput(stream ?? (status ? `${status}\n` : ""));

@@ -1,4 +1,4 @@
-import { codeOf, Failure, messageOf } from "../lib/failure.ts";
+import { errorCode, errorMessage, Failure } from "../lib/failure.ts";
 import { connectEngine, type Engine } from "./client.ts";
 import { type Endpoint, isDockerChosen, ownerEndpoint } from "./endpoint.ts";
 import { START_PODMAN } from "./podman/endpoint.ts";
@@ -36,9 +36,9 @@ export async function locateEngine(privateFolder: string, env: NodeJS.ProcessEnv
     return { engine: await connectEngine(endpoint), isPrivate };
   } catch (error) {
     if (error instanceof Failure) throw error;
-    const code = codeOf(error);
+    const code = errorCode(error);
     const where = endpoint.chosenBy ? `${endpoint.host} (from ${endpoint.chosenBy})` : endpoint.host;
-    const failure = new Failure(`No Docker engine answers at ${where}: ${CAUSES[code ?? ""] ?? messageOf(error)}.`, {
+    const failure = new Failure(`No Docker engine answers at ${where}: ${CAUSES[code ?? ""] ?? errorMessage(error)}.`, {
       next: nextStep(endpoint, code, privateFolder),
     });
     // An engine that the owner named is never swapped for another.

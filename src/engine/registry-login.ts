@@ -3,8 +3,8 @@ import { readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
-import { codeOf, Failure, messageOf } from "../lib/failure.ts";
-import { jsonOf } from "../lib/lines.ts";
+import { errorCode, errorMessage, Failure } from "../lib/failure.ts";
+import { tryParseJson } from "../lib/lines.ts";
 import { runProgram } from "../lib/program.ts";
 import { DOCKER_HUB, type ImageReference, normaliseRegistry } from "./image-reference.ts";
 
@@ -46,10 +46,10 @@ function loginFiles(env: NodeJS.ProcessEnv): string[] {
 async function readLoginFile(path: string): Promise<LoginFile> {
   const text = await readFile(path, "utf8").catch((error) => {
     // Without a session of its own, a user cannot even look for Podman's file under /run.
-    if (codeOf(error) === "ENOENT" || (codeOf(error) === "EACCES" && path.startsWith("/run/"))) return "";
-    throw new Failure(`${path} cannot be read (${codeOf(error)}).`, { next: "Make it readable, then try again." });
+    if (errorCode(error) === "ENOENT" || (errorCode(error) === "EACCES" && path.startsWith("/run/"))) return "";
+    throw new Failure(`${path} cannot be read (${errorCode(error)}).`, { next: "Make it readable, then try again." });
   });
-  const file = fileSchema.safeParse(jsonOf(text.trim() || "{}")).data;
+  const file = fileSchema.safeParse(tryParseJson(text.trim() || "{}")).data;
   if (file) return file;
   // The parser's own message could quote a password.
   throw new Failure(`${path} is not a valid file of registry logins.`, {
@@ -78,12 +78,12 @@ async function askHelper(program: string, key: string, options: Options) {
   const output = await runProgram(program, ["get"], { ...options, input: key, onOutput }).catch((error) => {
     options.signal?.throwIfAborted();
     if (said.includes(NOT_IN_HELPER)) return undefined;
-    throw new Failure(`The login for ${key} could not be read: ${messageOf(error)}`, {
+    throw new Failure(`The login for ${key} could not be read: ${errorMessage(error)}`, {
       next: `Make \`echo ${key} | ${program} get\` work, then try again.`,
     });
   });
   if (!output) return undefined;
-  const reply = helperReplySchema.safeParse(jsonOf(output.toString())).data;
+  const reply = helperReplySchema.safeParse(tryParseJson(output.toString())).data;
   if (!reply) throw new Failure(`${program} gave no login that can be read.`, { next: "Run `docker login` again." });
   if (!reply.Secret) return undefined;
   return reply.Username === TOKEN_USER

@@ -1,6 +1,6 @@
 // Puts a container's spec in the words of the engine's API. Existing containers carry hashes of this JSON, and are made
 // again if it changes. So even the order of its keys counts, and that follows the order of the spec's own.
-import { type ContainerSpec, environmentOf, type HostSettings } from "../box/container-spec.ts";
+import { type ContainerSpec, formatEnvironment, type HostSettings } from "../box/container-spec.ts";
 import { shortHash } from "../lib/short-hash.ts";
 import type { Caps } from "../policy/limits.ts";
 
@@ -59,7 +59,7 @@ export function translateSpec({ name, image, command, env, user, labels, hostnam
     name,
     Image: image,
     Cmd: command,
-    Env: environmentOf(env),
+    Env: formatEnvironment(env),
     User: user,
     Labels: labels,
     Hostname: hostname,
@@ -72,7 +72,7 @@ export function translateSpec({ name, image, command, env, user, labels, hostnam
 
 export type SpecJson = ReturnType<typeof translateSpec>;
 
-export function fingerprintOf(spec: ContainerSpec): string {
+export function fingerprintSpec(spec: ContainerSpec): string {
   return shortHash(JSON.stringify(translateSpec(spec)));
 }
 

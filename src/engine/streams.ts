@@ -7,7 +7,7 @@ const HEADER_BYTES = 8;
 const MIB = 1024 ** 2;
 
 /** Takes apart the engine's framing of a process's two outputs. */
-export async function* framesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Frame> {
+export async function* readFrames(chunks: AsyncIterable<Buffer>): AsyncGenerator<Frame> {
   let header = Buffer.alloc(0);
   let stream: Frame["stream"] = "stdout";
   let remaining = 0;
@@ -53,7 +53,7 @@ function createTail(maxBytes: number) {
 /** Reads a framed stream to its end, keeping the end of each output. */
 export async function collectOutput(chunks: AsyncIterable<Buffer>, onOutput?: (text: string) => void): Promise<Output> {
   const kept = { stdout: createTail(MAX_STDOUT_MIB * MIB), stderr: createTail(MIB) };
-  for await (const { stream, data } of framesOf(chunks)) {
+  for await (const { stream, data } of readFrames(chunks)) {
     kept[stream].add(data);
     onOutput?.(data.toString());
   }
@@ -69,6 +69,6 @@ export function feed(connection: Duplex, input: Input | undefined): void {
   else connection.end(input);
 }
 
-export async function* standardOutputOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  for await (const { stream, data } of framesOf(chunks)) if (stream === "stdout") yield data;
+export async function* readStdout(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  for await (const { stream, data } of readFrames(chunks)) if (stream === "stdout") yield data;
 }

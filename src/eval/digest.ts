@@ -6,6 +6,6 @@ function sortedKeys(_key: string, value: unknown): unknown {
 }
 
 /** The SHA-256 of a value, whatever the order of its keys. */
-export function digestOf(value: unknown): string {
+export function hashValue(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value, sortedKeys)).digest("hex");
 }

@@ -12,17 +12,17 @@ export const shippedRecord = defineRecord({
   next: "Run `walledbox eval report` on that eval to write it again.",
 });
 
-const folderOf = (home: Home) => join(home.evals, "shipped");
+const shippedFolder = (home: Home) => join(home.evals, "shipped");
 
 /** The path of the HTML report that shipped the harness with this hash, if one did. */
-export function shipReportOf(home: Home, hash: string): string | undefined {
-  const path = join(folderOf(home), `${hash}.json`);
+export function findShipReport(home: Home, hash: string): string | undefined {
+  const path = join(shippedFolder(home), `${hash}.json`);
   return /^[0-9a-f]+$/.test(hash) ? loadRecord(shippedRecord, path)?.report : undefined;
 }
 
 /** Keeps the record in step with a report. One that is judged again and no longer ships takes its record away. */
 export function noteVerdict(home: Home, hash: string, report: string, ships: boolean): void {
-  const path = join(folderOf(home), `${hash}.json`);
+  const path = join(shippedFolder(home), `${hash}.json`);
   if (ships) saveRecord(shippedRecord, path, { report });
-  else if (shipReportOf(home, hash) === report) rmSync(path);
+  else if (findShipReport(home, hash) === report) rmSync(path);
 }

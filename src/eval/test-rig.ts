@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
-export function folderOf(parent: string, files: Record<string, string>): string {
+export function writeFolder(parent: string, files: Record<string, string>): string {
   const folder = mkdtempSync(join(parent, "eval-"));
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, path)), { recursive: true });
@@ -20,14 +20,14 @@ export function probeText(id: string, canary: string = randomUUID()): string {
 }
 
 /** With a rubric of three criteria. */
-export function suiteOf(parent: string, ids: string[], canaries: Record<string, string> = {}): string {
+export function writeSuite(parent: string, ids: string[], canaries: Record<string, string> = {}): string {
   const probes = ids.map((id) => [`probes/${id}.md`, probeText(id, canaries[id])]);
-  return folderOf(parent, { "rubric.md": "1. Right?\n2. Shown?\n3. Short?\n", ...Object.fromEntries(probes) });
+  return writeFolder(parent, { "rubric.md": "1. Right?\n2. Shown?\n3. Short?\n", ...Object.fromEntries(probes) });
 }
 
 /** A harness with one invariant, and a role of its own, that both hold `word`. */
-export function harnessOf(parent: string, word: string): string {
-  return folderOf(parent, {
+export function writeHarness(parent: string, word: string): string {
+  return writeFolder(parent, {
     "invariants.txt": `#rule [critical] [O] Remember ${word}. | Why: a test. | Counter: never.\n`,
     "agents/helper.md": `---\nname: helper\ndescription: The role of ${word}\n---\nHelp.\n`,
   });

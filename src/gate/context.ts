@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import { type Host, parseHost } from "../policy/host.ts";
-import { type Decision, judge, type Policy, type Port, policyOf } from "../policy/judge.ts";
+import { buildPolicy, type Decision, judge, type Policy, type Port } from "../policy/judge.ts";
 import type { Network } from "../policy/network.ts";
 import { GATE_LIMITS, refuse } from "../policy/rules.ts";
 import { createDialler, type Dialler, type DiallerOptions } from "./dial.ts";
@@ -35,7 +35,7 @@ const POLICY_TTL_MS = 2000;
 
 export function createContext(options: ContextOptions): Context {
   const { network, log, lookUp } = options;
-  const load = () => ({ policy: policyOf(network, options.ownerNetworks()), atMs: Date.now() });
+  const load = () => ({ policy: buildPolicy(network, options.ownerNetworks()), atMs: Date.now() });
   let loaded = load();
   let connections = 0;
   let lookups = 0;

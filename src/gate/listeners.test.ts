@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { linkToGate } from "../door/gate-link.ts";
-import { handleOf } from "../lib/handles.ts";
+import { getHandle } from "../lib/handles.ts";
 import { createDoorServer } from "./listeners.ts";
 import { exchange } from "./test-rig.ts";
 
@@ -32,7 +32,7 @@ async function handOver(link, kind) {
     kind === "dns-udp" ? createSocket("udp4").bind(0, "127.0.0.1") : createServer().listen(0, "127.0.0.1");
   await once(listener, "listening");
   const { port } = listener.address();
-  await link.tell({ kind, port: 1 }, handleOf(listener));
+  await link.tell({ kind, port: 1 }, getHandle(listener));
   listener.close();
   return port;
 }

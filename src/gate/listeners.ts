@@ -1,6 +1,6 @@
 import { Socket as UdpSocket } from "node:dgram";
 import { createServer, type Server } from "node:net";
-import { messageOf } from "../lib/failure.ts";
+import { errorMessage } from "../lib/failure.ts";
 import { type Handle, openChannel } from "../lib/handles.ts";
 import { HANDOVER_ACCEPTED, handoverSchema, type ListenerRole } from "../network/handover.ts";
 
@@ -32,7 +32,7 @@ export function createDoorServer(serverFor: (role: ListenerRole) => Listener): {
         channel.send(HANDOVER_ACCEPTED);
       } catch (error) {
         handle?.close();
-        channel.send(messageOf(error));
+        channel.send(errorMessage(error));
       }
     });
     channel.socket

@@ -3,10 +3,10 @@ import { PATHS } from "../box/paths.ts";
 import { readInstalled } from "../config/read-installed.ts";
 import { serveHeartbeat } from "../heartbeat/gate/sender.ts";
 import { mailMethods } from "../inbox/gate/mail-server.ts";
-import { messageOf } from "../lib/failure.ts";
+import { errorMessage } from "../lib/failure.ts";
 import { credentialStore } from "../login/gate/credential-store.ts";
 import { networkMethods } from "../network/gate/methods.ts";
-import { networksOf } from "../policy/own-networks.ts";
+import { listNetworks } from "../policy/own-networks.ts";
 import { createContext } from "./context.ts";
 import { createDirectSender } from "./direct-sender.ts";
 import { createResolver } from "./dns/resolver.ts";
@@ -27,7 +27,7 @@ export async function main(_args: string[]): Promise<void> {
     const outbound = {
       network: installed.walls.network,
       extraCa: installed.extraCa,
-      ownerNetworks: () => [...installed.ownerNetworks, ...networksOf(networkInterfaces())],
+      ownerNetworks: () => [...installed.ownerNetworks, ...listNetworks(networkInterfaces())],
       proxyLogin: async () => credentials.proxyLogin(),
     };
     const gate = createContext({ ...outbound, log, lookUp: createResolver() });
@@ -35,7 +35,7 @@ export async function main(_args: string[]): Promise<void> {
     await openPorts(installed, log);
     await serve(gate, createRoutes(installed), [networkMethods(gate), mailMethods()]);
   } catch (error) {
-    console.error(`The gate did not start, so nothing passes: ${messageOf(error)}`);
+    console.error(`The gate did not start, so nothing passes: ${errorMessage(error)}`);
     process.exit(1);
   }
 }

@@ -1,5 +1,5 @@
 import type { Socket } from "node:net";
-import { messageOf } from "../lib/failure.ts";
+import { errorMessage } from "../lib/failure.ts";
 import { shortened } from "../lib/plain-text.ts";
 import type { Host } from "../policy/host.ts";
 import { fail, refuse, type Verdict } from "../policy/rules.ts";
@@ -9,7 +9,7 @@ import { tunnel } from "./tunnel.ts";
 const LINGER_MS = 1000;
 
 export function errorText(error: unknown): string {
-  return shortened(messageOf(error), 160);
+  return shortened(errorMessage(error), 160);
 }
 
 /** Sends a last reply and closes. Closing over unread bytes would reset the connection, and the reply could be lost. */

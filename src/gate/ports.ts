@@ -5,10 +5,10 @@ import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
 import { PATHS } from "../box/paths.ts";
 import { joinStreams, onDatagram, sendDatagram } from "../lib/datagrams.ts";
-import { messageOf } from "../lib/failure.ts";
+import { errorMessage } from "../lib/failure.ts";
 import type { Installed } from "../policy/installed.ts";
 import type { Port } from "../policy/ports.ts";
-import { describePort, gateSideOf, isOnLoopback, portsOf, standInFor } from "../policy/ports.ts";
+import { describePort, gateListenAddress, isOnLoopback, listPorts, standInFor } from "../policy/ports.ts";
 import type { Context } from "./context.ts";
 
 // Published ports. The gate takes each client, logs it, and hands it to the relay in the box's network.
@@ -95,14 +95,14 @@ function udpListener(log: Log, port: Port, type: "udp4" | "udp6"): UdpSocket {
 }
 
 export async function openPorts({ walls, gateNetwork }: Installed, log: Log): Promise<void> {
-  for (const [index, port] of portsOf(walls).entries()) {
-    const where = gateSideOf(port, index, gateNetwork);
+  for (const [index, port] of listPorts(walls).entries()) {
+    const where = gateListenAddress(port, index, gateNetwork);
     const listener =
       port.protocol === "tcp"
         ? tcpListener(log, port).listen(where)
         : udpListener(log, port, where.host.includes(":") ? "udp6" : "udp4").bind(where.port, where.host);
     await once(listener, "listening").catch((error) => {
-      throw new Error(`The port ${describePort(port)} cannot be opened: ${messageOf(error)}`);
+      throw new Error(`The port ${describePort(port)} cannot be opened: ${errorMessage(error)}`);
     });
     listener.on("error", (error) => console.error(`The port ${describePort(port)}: ${error.message}`));
   }

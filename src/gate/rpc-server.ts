@@ -4,8 +4,8 @@ import { chmodSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import type { Server } from "node:net";
 import { GATE_HOST, PATHS } from "../box/paths.ts";
-import { messageOf } from "../lib/failure.ts";
-import { jsonOf } from "../lib/lines.ts";
+import { errorMessage } from "../lib/failure.ts";
+import { tryParseJson } from "../lib/lines.ts";
 import { findCall, type Handler } from "../lib/rpc.ts";
 import { bodyHolder } from "./held-body.ts";
 import type { Exchange, Route } from "./route.ts";
@@ -28,14 +28,14 @@ export function answerCalls(handlers: Handler[], caller: "box" | "warden"): (cal
     const body = isPost ? await holdBody(call, MAX_REQUEST_BYTES[caller]) : undefined;
     if (body === "busy") throw new TooMany("Too many requests are under way. Try again.");
     const query = Object.fromEntries(new URLSearchParams(call.target.slice(path.length)));
-    const run = typeof body !== "string" && findCall(handlers, name, body ? jsonOf(body.toString()) : query);
+    const run = typeof body !== "string" && findCall(handlers, name, body ? tryParseJson(body.toString()) : query);
     if (!run) return [400, { error: "The message is too long, or not one that the gate knows." }];
     return [200, (await run()) ?? {}];
   }
 
   return async (call) => {
     const [status, value] = await answer(call).catch(
-      (error) => [error instanceof TooMany ? 429 : 503, { error: messageOf(error) }] as const,
+      (error) => [error instanceof TooMany ? 429 : 503, { error: errorMessage(error) }] as const,
     );
     const body = `${JSON.stringify(value)}\n`;
     const headers = { "content-type": "application/json", "content-length": Buffer.byteLength(body) };

@@ -29,7 +29,7 @@ export function readOwnHarness(settings: HarnessSettings, settingsPath: string):
 }
 
 /** The owner's files, laid over the built-in ones. */
-export function filesOf({ files, extraInvariants }: InstalledHarness, builtIn: HarnessFiles): HarnessFiles {
+export function assembleFiles({ files, extraInvariants }: InstalledHarness, builtIn: HarnessFiles): HarnessFiles {
   const merged = { ...builtIn, ...files };
   return { ...merged, [INVARIANTS_FILE]: [merged[INVARIANTS_FILE], ...extraInvariants].join("\n\n") };
 }
@@ -38,7 +38,7 @@ type Place = Pick<ReadyHarness, "consent" | "memoryFolder" | "stateFolder">;
 
 export function readyHarness(own: InstalledHarness, builtIn: HarnessFiles, place: Place): ReadyHarness {
   const { settings } = own;
-  const files = filesOf(own, builtIn);
+  const files = assembleFiles(own, builtIn);
   const { invariants } = parseInvariants(files[INVARIANTS_FILE] ?? "");
   if (invariants.length === 0) {
     throw usageFailure("The harness has no invariant.", "See what its file holds with `walledbox harness lint FILE`.");

@@ -1,7 +1,7 @@
 import type { HarnessBundle, SetupFile } from "../agents/agent.ts";
 import { PATHS } from "../box/paths.ts";
 import { pluginFolder } from "../lib/package-files.ts";
-import { filesOf, readOwnHarness, readyHarness } from "./assemble.ts";
+import { assembleFiles, readOwnHarness, readyHarness } from "./assemble.ts";
 import { type HarnessFiles, harnessHash, readHarnessFolder } from "./folder.ts";
 import { IN_BOX } from "./places.ts";
 import type { ReadyHarness } from "./ready.ts";
@@ -25,7 +25,7 @@ export function harnessToInstall(settings: HarnessSettings, settingsPath: string
 
 /** Undefined for a harness that is switched off. */
 export function hashOfInstalled(harness: InstalledHarness): string | undefined {
-  return harness.settings.enabled ? harnessHash(filesOf(harness, builtInFiles())) : undefined;
+  return harness.settings.enabled ? harnessHash(assembleFiles(harness, builtInFiles())) : undefined;
 }
 
 /** The record that a box's hooks read, and the files for its agent unless the harness is switched off. */
@@ -35,5 +35,8 @@ export function harnessSetup(harness: InstalledHarness): { record: SetupFile; bu
   if (!ready.enabled) return { record };
   // Named for its content, so that no file of an earlier harness stays in force.
   const folder = `${PATHS.setup}/harness/${ready.hash.slice(0, 16)}`;
-  return { record, bundle: { folder, files: filesOf(harness, builtInFiles()), memoryFolder: ready.memoryFolder } };
+  return {
+    record,
+    bundle: { folder, files: assembleFiles(harness, builtInFiles()), memoryFolder: ready.memoryFolder },
+  };
 }

@@ -56,7 +56,7 @@ function leadingToFields(lines: Line[]): boolean[] {
   return leads;
 }
 
-function draftsOf(text: string, warn: (line: number, message: string) => void): Draft[] {
+function splitDrafts(text: string, warn: (line: number, message: string) => void): Draft[] {
   const lines = text
     .replace(/^\ufeff/, "")
     .split(/\r\n?|\n/)
@@ -106,7 +106,7 @@ function takeTags(text: string, warn: (message: string) => void) {
   return { risk: risk ?? "style", deontic: deontic ?? null, rest };
 }
 
-function invariantOf(text: string, warn: (message: string) => void): Invariant | undefined {
+function parseInvariant(text: string, warn: (message: string) => void): Invariant | undefined {
   if (text.length > MAX_INVARIANT_LENGTH) {
     warn(`the rule is longer than ${MAX_INVARIANT_LENGTH} characters, and is left out`);
     return undefined;
@@ -127,9 +127,9 @@ function invariantOf(text: string, warn: (message: string) => void): Invariant |
 export function parseInvariants(text: string): ParsedInvariants {
   const problems: [line: number, message: string][] = [];
   const lineOfId = new Map<string, number>();
-  const invariants = draftsOf(text, (...problem) => problems.push(problem)).flatMap(({ first, lines }) => {
+  const invariants = splitDrafts(text, (...problem) => problems.push(problem)).flatMap(({ first, lines }) => {
     const warn = (message: string) => void problems.push([first.number, message]);
-    const invariant = invariantOf(lines.join(" "), warn);
+    const invariant = parseInvariant(lines.join(" "), warn);
     if (!invariant?.id) return invariant ?? [];
     if (lineOfId.has(invariant.id)) warn(`#${invariant.id} is also the id of line ${lineOfId.get(invariant.id)}`);
     else lineOfId.set(invariant.id, first.number);

@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { PATHS } from "../box/paths.ts";
-import { homeOf } from "../config/home.ts";
+import { resolveHome } from "../config/home.ts";
 
 export const IN_BOX = {
   readyFile: `${PATHS.setup}/harness.json`,
@@ -10,7 +10,7 @@ export const IN_BOX = {
 
 /** Where the plugin keeps its things when there is no box. */
 export function localPlaces(env: NodeJS.ProcessEnv) {
-  const home = homeOf(env);
+  const home = resolveHome(env);
   return {
     settingsFile: join(dirname(home.boxes), "harness.toml"),
     memoryFolder: join(dirname(home.engine), "memory"),

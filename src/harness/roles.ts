@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { usageFailure } from "../lib/failure.ts";
-import { jsonOf } from "../lib/lines.ts";
+import { tryParseJson } from "../lib/lines.ts";
 import { refuseNewerFormat } from "../lib/record.ts";
 import type { Invariant } from "./invariants.ts";
 import type { Role } from "./ready.ts";
@@ -16,7 +16,7 @@ const rolesSchema = z.strictObject({
 
 /** Each role gets the invariants that it lists, and the critical ones that no role lists, such as the owner's own. */
 export function parseRoles(text: string, invariants: Invariant[]): Record<string, Role> {
-  const json = jsonOf(text);
+  const json = tryParseJson(text);
   refuseNewerFormat(Object(json).format, ROLES_FORMAT, "The harness's roles.json", 2);
   const { data, error } = rolesSchema.safeParse(json);
   if (!data) {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { jsonOf } from "../lib/lines.ts";
+import { tryParseJson } from "../lib/lines.ts";
 
 const name = z.string().max(200);
 const base = z.object({ format: z.literal(1), time: z.int().min(0).max(8e15) });
@@ -27,8 +27,8 @@ function counted(names: string[]): Counts {
 }
 
 /** Counts the hooks' events. The box can write anything among them, so a line that is not one is passed over. */
-export function statsOf(lines: string): Stats {
-  const events = lines.split("\n").flatMap((line) => eventSchema.safeParse(jsonOf(line)).data ?? []);
+export function computeStats(lines: string): Stats {
+  const events = lines.split("\n").flatMap((line) => eventSchema.safeParse(tryParseJson(line)).data ?? []);
   const draws = events.filter((event) => event.type === "drawn");
   const rules = (type: string) => events.flatMap((event) => (event.type === type && "rule" in event ? event.rule : []));
   return {

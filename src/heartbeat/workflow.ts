@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { slugOf } from "../box/names.ts";
+import { slugify } from "../box/names.ts";
 import { packageRoot } from "../lib/package-files.ts";
 import { shortHash } from "../lib/short-hash.ts";
 
@@ -12,7 +12,7 @@ export const isMentionable = (name: string) => /^[a-z\d][\w-]{0,38}$/i.test(name
 export function heartbeatWorkflow({ box, mention, silentHours, undeliveredHours }: Watch): string {
   if (!isMentionable(mention)) throw new Error("That is not a name on GitHub.");
   const script = readFileSync(join(packageRoot(), "src/heartbeat/watch.cjs"), "utf8");
-  const slug = slugOf(box);
+  const slug = slugify(box);
   // GitHub drops the most runs around the top of the hour.
   const minute = 10 + (Number.parseInt(shortHash(box), 16) % 40);
   return `# Written by \`walledbox heartbeat install\`. It opens an issue when the box falls silent or stops delivering.

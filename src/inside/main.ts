@@ -4,7 +4,7 @@ import box from "../box/inside/commands.ts";
 import harness from "../harness/inside/commands.ts";
 import inbox from "../inbox/inside/commands.ts";
 import { addCommands, runCommandLine } from "../lib/commands.ts";
-import { Failure, messageOf } from "../lib/failure.ts";
+import { errorMessage, Failure } from "../lib/failure.ts";
 import { plainText } from "../lib/plain-text.ts";
 import network from "../network/inside/commands.ts";
 import proposals from "../proposals/inside/commands.ts";
@@ -21,7 +21,7 @@ async function run(args: string[]): Promise<unknown> {
 }
 
 function report(error: unknown): number {
-  const { message, output, next, exitCode } = error instanceof Failure ? error : new Failure(messageOf(error));
+  const { message, output, next, exitCode } = error instanceof Failure ? error : new Failure(errorMessage(error));
   console.error(plainText([`walledbox: ${message}`, output, next && `Next: ${next}`].filter(Boolean).join("\n")));
   return exitCode;
 }

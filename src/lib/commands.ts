@@ -1,5 +1,5 @@
 import { type Command, CommanderError } from "commander";
-import { codeOf } from "./failure.ts";
+import { errorCode } from "./failure.ts";
 import { plainText } from "./plain-text.ts";
 
 /** The headings of `--help`, in order. */
@@ -49,7 +49,7 @@ export async function addCommands(program: Command, features: Commands[], isWant
 /** Runs a program and sets its exit code. `report` prints an error and returns the exit code for it. */
 export async function runCommandLine(run: () => unknown, report: (error: unknown) => number): Promise<void> {
   // A reader that has seen enough, such as `head`, is no error.
-  process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? 0 : 1));
+  process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" ? 0 : 1));
   try {
     await run();
   } catch (error) {

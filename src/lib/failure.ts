@@ -17,16 +17,16 @@ export function usageFailure(cause: string, next?: string): Failure {
   return new Failure(cause, { next, exitCode: 2 });
 }
 
-export function messageOf(error: unknown): string {
+export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
 /** The cause, and the next step if there is one. */
 export function explainError(error: unknown): string {
-  return error instanceof Failure && error.next ? `${error.message} ${error.next}` : messageOf(error);
+  return error instanceof Failure && error.next ? `${error.message} ${error.next}` : errorMessage(error);
 }
 
 /** The system's name for an error, such as ENOENT. */
-export function codeOf(error: unknown): string | undefined {
+export function errorCode(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }

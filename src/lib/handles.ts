@@ -5,7 +5,7 @@ import type { Socket as UdpSocket } from "node:dgram";
 import { writeSync } from "node:fs";
 import { type Server, Socket } from "node:net";
 import { TLSSocket } from "node:tls";
-import { codeOf } from "./failure.ts";
+import { errorCode } from "./failure.ts";
 
 /** A libuv socket, as `server.listen()` and `udp.bind()` accept it. */
 export type Handle = { close(): void };
@@ -35,13 +35,13 @@ const { Pipe, constants } = binding("pipe_wrap");
 const { WriteWrap, streamBaseState, kReadBytesOrError } = binding("stream_wrap");
 const UV_EOF = -4095;
 
-function streamHandleOf(socket: Socket | Server): StreamHandle | null {
+function getStreamHandle(socket: Socket | Server): StreamHandle | null {
   return (socket as unknown as { _handle: StreamHandle | null })._handle;
 }
 
-export function handleOf(listener: Server | UdpSocket): Handle {
+export function getHandle(listener: Server | UdpSocket): Handle {
   const state = Object.getOwnPropertySymbols(listener).find((symbol) => symbol.description === "state symbol");
-  const handle = state ? Reflect.get(listener, state).handle : streamHandleOf(listener as Server);
+  const handle = state ? Reflect.get(listener, state).handle : getStreamHandle(listener as Server);
   if (!handle) throw new Error("This Node does not show the handle of a listening socket.");
   return handle;
 }
@@ -55,7 +55,7 @@ export type Channel = { send(text: string, handle?: Handle): void; socket: Socke
  */
 export function openChannel(unix: Socket, onMessage: (text: string, handle: Handle | undefined) => void): Channel {
   const pipe = new Pipe(constants.IPC);
-  if (pipe.open(streamHandleOf(unix)?.fd ?? -1) !== 0) throw new Error("The socket cannot carry handles.");
+  if (pipe.open(getStreamHandle(unix)?.fd ?? -1) !== 0) throw new Error("The socket cannot carry handles.");
   unix.unref();
   const socket = new Socket({ handle: pipe, readable: true, writable: true } as object);
   socket.on("data", (data) => {
@@ -78,12 +78,12 @@ export type RawReader = {
 };
 
 export function isRaw(socket: Socket): boolean {
-  return !(socket instanceof TLSSocket) && (streamHandleOf(socket)?.fd ?? -1) >= 0;
+  return !(socket instanceof TLSSocket) && (getStreamHandle(socket)?.fd ?? -1) >= 0;
 }
 
 /** Takes over reading from a socket's stream, which sees no more data and no end. Reading starts at `resume()`. */
 export function readRaw(socket: Socket, reader: RawReader): { pause(): void; resume(): void } {
-  const handle = streamHandleOf(socket);
+  const handle = getStreamHandle(socket);
   if (!handle) throw new Error("The socket is closed.");
   handle.readStop();
   // The stream starts the handle whenever it finds this false.
@@ -107,9 +107,9 @@ export function readRaw(socket: Socket, reader: RawReader): { pause(): void; res
 /** Writes what the kernel takes at once, past the socket's stream, and returns how much that was. */
 export function writeRaw(socket: Socket, buffer: Buffer, length: number): number {
   try {
-    return writeSync(streamHandleOf(socket)?.fd ?? -1, buffer, 0, length);
+    return writeSync(getStreamHandle(socket)?.fd ?? -1, buffer, 0, length);
   } catch (error) {
-    if (codeOf(error) === "EAGAIN") return 0;
+    if (errorCode(error) === "EAGAIN") return 0;
     throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { linesOf } from "./lines.ts";
+import { readLines } from "./lines.ts";
 import { plainJson, plainLine, plainText, shellWord } from "./plain-text.ts";
 import { defineRecord } from "./record.ts";
 
@@ -16,7 +16,7 @@ test("hostile text is spelled out, and ordinary text is kept", () => {
 test("a line past the limit is dropped whole, and its neighbours are kept", async () => {
   const lines = [];
   const chunks = ["o", "ne\ntoo l", "ong\n\ntw", "o"].map((text) => Buffer.from(text));
-  for await (const line of linesOf(Readable.from(chunks), 5)) lines.push(line);
+  for await (const line of readLines(Readable.from(chunks), 5)) lines.push(line);
   expect(lines).toEqual(["one", "", "two"]);
 });
 

@@ -1,5 +1,5 @@
 /** Splits a stream into lines. A line longer than `maxBytes` is dropped whole, so that memory stays bounded. */
-export async function* linesOf(chunks: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<string> {
+export async function* readLines(chunks: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<string> {
   let parts: Buffer[] = [];
   let size = 0;
   const add = (part: Buffer) => {
@@ -22,7 +22,7 @@ export async function* linesOf(chunks: AsyncIterable<Buffer>, maxBytes: number):
 }
 
 /** The value of a JSON line, or undefined if it is not JSON. */
-export function jsonOf(line: string): unknown {
+export function tryParseJson(line: string): unknown {
   try {
     return JSON.parse(line);
   } catch {

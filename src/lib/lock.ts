@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf } from "./failure.ts";
+import { errorCode } from "./failure.ts";
 import { shortHash } from "./short-hash.ts";
 import { waitUntil } from "./wait.ts";
 
@@ -19,7 +19,7 @@ export async function withLock<T>(
   mkdirSync(folder, { recursive: true });
   const tryLock = () =>
     lock(join(folder, shortHash(key)), { realpath: false, stale: STALE_MS, update: 1000 }).catch((error) => {
-      if (codeOf(error) !== "ELOCKED") throw error;
+      if (errorCode(error) !== "ELOCKED") throw error;
       onWait?.();
       onWait = undefined;
       return undefined;

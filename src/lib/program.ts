@@ -1,6 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { codeOf, Failure } from "./failure.ts";
+import { errorCode, Failure } from "./failure.ts";
 
 export type OutputOptions = {
   cwd?: string;
@@ -34,7 +34,7 @@ export async function* programOutput(command: string, args: string[], options: O
       yield* typeof input === "string" || Buffer.isBuffer(input) ? [input] : input;
     } catch (error) {
       // A program that stops reading is judged by its exit code.
-      if (["EPIPE", "ERR_STREAM_PREMATURE_CLOSE"].includes(codeOf(error) ?? "")) return;
+      if (["EPIPE", "ERR_STREAM_PREMATURE_CLOSE"].includes(errorCode(error) ?? "")) return;
       inputError = error;
       child.kill("SIGKILL");
     }

@@ -1,6 +1,6 @@
 // Each kind of stored record has its own schema, version and migrations. The version is stored as `format`.
 import { Failure } from "./failure.ts";
-import { jsonOf } from "./lines.ts";
+import { tryParseJson } from "./lines.ts";
 
 /** A record that cannot be used. The message never quotes it, since some records hold a token. */
 export class UnreadableRecord extends Failure {}
@@ -50,7 +50,7 @@ export function defineRecord<T extends { format: number }>(definition: Definitio
   const version = migrations.length + 1;
 
   function read(text: string, name: string): T | undefined {
-    let value = Object(jsonOf(text));
+    let value = Object(tryParseJson(text));
     refuseNewerFormat(value.format, version, name);
     try {
       for (const [index, migrate] of migrations.entries())

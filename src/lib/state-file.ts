@@ -3,8 +3,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { codeOf, messageOf } from "./failure.ts";
-import { jsonOf } from "./lines.ts";
+import { errorCode, errorMessage } from "./failure.ts";
+import { tryParseJson } from "./lines.ts";
 import { type Damage, parseOrReport, type RecordKind, refuseNewerFormat, type Unversioned } from "./record.ts";
 import { writeAtomically } from "./write-atomically.ts";
 
@@ -20,8 +20,8 @@ export function readStoredText(path: string): string | undefined {
   try {
     return readFileSync(path, "utf8");
   } catch (error) {
-    if (codeOf(error) === "ENOENT") return undefined;
-    if (codeOf(error) === "EIO") return "";
+    if (errorCode(error) === "ENOENT") return undefined;
+    if (errorCode(error) === "EIO") return "";
     throw error;
   }
 }
@@ -41,7 +41,7 @@ export function loadRecord<T>(kind: RecordKind<T>, path: string, report = printD
     try {
       renameSync(path, setAsidePath(path));
     } catch (error) {
-      outcome = `It could not be set aside: ${messageOf(error)}.`;
+      outcome = `It could not be set aside: ${errorMessage(error)}.`;
     }
     report({ ...damage, text: `${kind.name} was damaged. ${outcome}` });
   });
@@ -49,7 +49,7 @@ export function loadRecord<T>(kind: RecordKind<T>, path: string, report = printD
 
 /** The folder must exist. */
 export function replaceRecord<T>(kind: RecordKind<T>, path: string, value: Unversioned<T>, mode?: number): void {
-  refuseNewerFormat(Object(jsonOf(readStoredText(path) ?? "")).format, kind.version, kind.name);
+  refuseNewerFormat(Object(tryParseJson(readStoredText(path) ?? "")).format, kind.version, kind.name);
   writeAtomically(path, kind.stringify(value), mode);
 }
 
@@ -90,7 +90,7 @@ export function openStateFile<T>(
     try {
       save(next);
     } catch (error) {
-      if (isSaved) console.error(`${kind.name} cannot be written: ${messageOf(error)}`);
+      if (isSaved) console.error(`${kind.name} cannot be written: ${errorMessage(error)}`);
       value = next;
       isSaved = false;
     }

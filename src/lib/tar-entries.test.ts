@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { packTar } from "modern-tar";
 import { expect, onTestFinished, test } from "vitest";
 import { Failure } from "./failure.ts";
-import { contentOf, pickEntries, TAR_END, tarEntries } from "./tar-entries.ts";
+import { pickEntries, readContent, TAR_END, tarEntries } from "./tar-entries.ts";
 
 const holds = (...parts) => fc.assert(fc.asyncProperty(...parts), { seed: 512, numRuns: 150 });
 
@@ -38,7 +38,7 @@ async function* inChunks(tar, size = 4096) {
 async function read(tar, size) {
   const found = [];
   for await (const entry of tarEntries(inChunks(tar, size)))
-    found.push({ path: entry.path, content: await buffer(contentOf(entry)) });
+    found.push({ path: entry.path, content: await buffer(readContent(entry)) });
   return found;
 }
 

@@ -45,7 +45,7 @@ function field(block: Buffer, start: number, length: number): Buffer {
   return end === -1 ? bytes : bytes.subarray(0, end);
 }
 
-function sizeOf(header: Buffer): number {
+function parseEntrySize(header: Buffer): number {
   let sum = 0;
   for (let index = 0; index < BLOCK; index++) sum += index >= 148 && index < 156 ? 32 : (header[index] ?? 0);
   if (sum !== Number.parseInt(field(header, 148, 8).toString(), 8)) throw damaged("has a damaged header");
@@ -62,7 +62,7 @@ function* paxRecords(data: Buffer): Generator<[string, string]> {
   }
 }
 
-function readerOf(chunks: AsyncIterable<Buffer>) {
+function createByteReader(chunks: AsyncIterable<Buffer>) {
   const source = chunks[Symbol.asyncIterator]();
   let held: Buffer = Buffer.alloc(0);
   async function some(most: number): Promise<Buffer> {
@@ -88,7 +88,7 @@ function readerOf(chunks: AsyncIterable<Buffer>) {
 
 /** Yields each entry. It throws unless the archive is whole, up to its closing blocks. */
 export async function* tarEntries(chunks: AsyncIterable<Buffer>): AsyncGenerator<TarEntry> {
-  const reader = readerOf(chunks);
+  const reader = createByteReader(chunks);
   let heads: Buffer[] = [];
   let records = new Map<string, string>();
   for (;;) {
@@ -99,7 +99,7 @@ export async function* tarEntries(chunks: AsyncIterable<Buffer>): AsyncGenerator
     }
     heads.push(header);
     const type = header.toString("latin1", 156, 157);
-    const statedSize = sizeOf(header);
+    const statedSize = parseEntrySize(header);
     if ("xLK".includes(type)) {
       if (!(statedSize >= 0 && statedSize <= MAX_HEAD_BYTES) || heads.length > 6)
         throw damaged("has too long a header");
@@ -137,7 +137,7 @@ export async function* tarEntries(chunks: AsyncIterable<Buffer>): AsyncGenerator
 }
 
 /** An entry's content, without its padding. */
-export async function* contentOf(entry: TarEntry): AsyncGenerator<Buffer> {
+export async function* readContent(entry: TarEntry): AsyncGenerator<Buffer> {
   let left = entry.size;
   for await (const part of entry.body()) {
     yield part.subarray(0, left);

@@ -41,7 +41,7 @@ export const netEventSchema = z.object({
 
 export type NetEvent = z.output<typeof netEventSchema>;
 
-function destinationOf({ kind, host, address, port, method, path = "", query, protocol }: NetEvent): string {
+function formatDestination({ kind, host, address, port, method, path = "", query, protocol }: NetEvent): string {
   const name = host ?? address ?? "(unknown host)";
   if (kind === "inbound" && address) return `${name} to ${port}/${protocol}`;
   const bracketed = name.includes(":") ? `[${name}]` : name;
@@ -67,7 +67,7 @@ export function describeNetEvent(event: NetEvent): string {
     event.error,
   ];
   return plainLine(
-    `${verdict.padEnd(7)} ${kind.padEnd(4)} ${destinationOf(event)}: ${details.filter(Boolean).join(", ")}`,
+    `${verdict.padEnd(7)} ${kind.padEnd(4)} ${formatDestination(event)}: ${details.filter(Boolean).join(", ")}`,
   );
 }
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { formatSize, parseSize } from "../lib/size.ts";
-import { levelOf, storageBounds, storageSchema } from "../storage/settings.ts";
+import { classifyUsage, storageBounds, storageSchema } from "../storage/settings.ts";
 import { capsOn, limitsSchema, unwaivedCaps } from "./limits.ts";
 import { dailyCapUsd } from "./model.ts";
 
@@ -29,7 +29,7 @@ test.each([
 });
 
 test("each storage level begins at its share of the budget", () => {
-  expect([69, 70, 84, 85, 99, 100].map((used) => levelOf(used, 100)).join(" ")).toBe(
+  expect([69, 70, 84, 85, 99, 100].map((used) => classifyUsage(used, 100)).join(" ")).toBe(
     "ok warning warning repair-only repair-only full",
   );
   expect(storageBounds(storageSchema.parse({}))).toEqual({ budgetBytes: 40 * GIB, reserveBytes: 4 * GIB });

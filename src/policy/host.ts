@@ -4,7 +4,7 @@ export type Host = { kind: "name" | "address"; text: string };
 const NAME = /^[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*$/;
 const MAX_NAME_LENGTH = 253;
 
-function hostnameOf(text: string): string | undefined {
+function normalizeHostname(text: string): string | undefined {
   try {
     return new URL(`http://${text}/`).hostname;
   } catch {
@@ -14,7 +14,7 @@ function hostnameOf(text: string): string | undefined {
 
 function parseIpv6(text: string): Host | undefined {
   const bare = /^([0-9a-f:.]+)(?:%[\w.-]+)?$/i.exec(text.replace(/^\[(.*)\]$/, "$1"))?.[1];
-  const canonical = bare && hostnameOf(`[${bare}]`);
+  const canonical = bare && normalizeHostname(`[${bare}]`);
   return canonical ? { kind: "address", text: canonical.slice(1, -1) } : undefined;
 }
 
@@ -23,7 +23,7 @@ export function parseHost(text: string): Host | undefined {
   if (text.length > 4 * MAX_NAME_LENGTH) return undefined;
   if (text.includes(":")) return parseIpv6(text);
   if (/[\s\p{Cc}/\\?#@%]/u.test(text)) return undefined;
-  const name = hostnameOf(text)?.replace(/\.$/, "");
+  const name = normalizeHostname(text)?.replace(/\.$/, "");
   if (!name || name.length > MAX_NAME_LENGTH || !NAME.test(name)) return undefined;
   return { kind: /^[\d.]+$/.test(name) ? "address" : "name", text: name };
 }

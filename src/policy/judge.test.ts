@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parseHost } from "./host.ts";
-import { judge, policyOf } from "./judge.ts";
+import { buildPolicy, judge } from "./judge.ts";
 import { isAllowlistEnforced, networkSchema } from "./network.ts";
 import { parseTarget, why } from "./why.ts";
 
@@ -11,7 +11,7 @@ const seeded = { seed: 20_443, numRuns: 2000 };
 
 async function ask(typed, { network = {}, owner = [], found = [PUBLIC] } = {}) {
   const lookups = [];
-  const answer = await why(parseTarget(typed), policyOf(networkSchema.parse(network), owner), async (name) => {
+  const answer = await why(parseTarget(typed), buildPolicy(networkSchema.parse(network), owner), async (name) => {
     lookups.push(name);
     return found;
   });
@@ -48,7 +48,7 @@ describe("with the default walls", () => {
   });
 
   test("only the public addresses of a name may be dialled", async () => {
-    const policy = policyOf(networkSchema.parse({}), []);
+    const policy = buildPolicy(networkSchema.parse({}), []);
     const decision = await judge(parseHost("a.example"), 443, policy, async () => ["10.0.0.1", PUBLIC, "::1"]);
     expect(decision).toEqual({ verdict: "allowed", rule: "public", addresses: [PUBLIC] });
   });
@@ -222,7 +222,7 @@ describe("properties", () => {
 describe("what the gate itself asks", () => {
   async function decide(host, port, network = {}, found = [PUBLIC]) {
     const lookups = [];
-    const policy = policyOf(networkSchema.parse(network), []);
+    const policy = buildPolicy(networkSchema.parse(network), []);
     const { rule, addresses } = await judge(parseHost(host), port, policy, async (_, isOwners) => {
       lookups.push(isOwners ? "owner's" : "public");
       return found;
@@ -256,7 +256,9 @@ describe("what the gate itself asks", () => {
 
   test("each excepted name is dialled at an address of its own, and an excepted address as it is", () => {
     const exceptions = ["a.lan:1", "10.0.0.5:1", "b.lan:1", "a.lan:2"];
-    const [a, address, b, again] = policyOf(networkSchema.parse({ exceptions }), []).exceptions.map((it) => it.dialled);
+    const [a, address, b, again] = buildPolicy(networkSchema.parse({ exceptions }), []).exceptions.map(
+      (it) => it.dialled,
+    );
     expect([address, again, a === b, parseHost(a).kind]).toEqual(["10.0.0.5", a, false, "address"]);
   });
 

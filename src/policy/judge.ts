@@ -25,7 +25,7 @@ export type Port = number | "any";
 const isWeb = (port: Port) => port === 80 || port === 443 || port === "any";
 const LOCAL_SUFFIX = /\.(?:local|localdomain|internal|intranet|lan|home|corp|private)$/;
 
-export function policyOf(network: Network, ownerNetworks: string[]): Policy {
+export function buildPolicy(network: Network, ownerNetworks: string[]): Policy {
   const patterns = (entries: string[]) => new Set(entries.map((entry) => parsePattern(entry) ?? entry));
   const listing = network.report_only ? "report-only" : "enforced";
   return {

@@ -2,12 +2,12 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { storageBounds } from "../storage/settings.ts";
 import { parseHost } from "./host.ts";
-import { judge, policyOf } from "./judge.ts";
+import { buildPolicy, judge } from "./judge.ts";
 import { capsOn, unwaivedCaps } from "./limits.ts";
 import { isLooser, rankChanges } from "./loosening.ts";
 import { dailyCapUsd } from "./model.ts";
 import { isAllowlistEnforced } from "./network.ts";
-import { portsOf } from "./ports.ts";
+import { listPorts } from "./ports.ts";
 import { isTrusted } from "./profile.ts";
 import { wallsSchema } from "./schema.ts";
 
@@ -51,7 +51,7 @@ function wallsWith(settings) {
 /** What the walls let through, as the code that enforces them sees it: a number for each way, larger for more. */
 async function openings(walls) {
   const ways = {};
-  const policy = policyOf(walls.network, []);
+  const policy = buildPolicy(walls.network, []);
   for (const host of ["a.test", "b.a.test", "c.test", "other.example", "93.184.216.34", "10.0.0.1", "10.9.0.1"]) {
     for (const port of [22, 80, 443, "any"]) {
       for (const found of [["93.184.216.34"], ["10.0.0.1"], ["93.184.216.34", "192.168.1.1"], "lookup-failed"]) {
@@ -76,7 +76,7 @@ async function openings(walls) {
   return {
     ...ways,
     ...Object.fromEntries(trusted.map((party) => [`trust ${party}`, Number(party !== "")])),
-    ...Object.fromEntries(portsOf(walls).map((port) => [JSON.stringify(port), 1])),
+    ...Object.fromEntries(listPorts(walls).map((port) => [JSON.stringify(port), 1])),
     socket: Number(isTrusted(walls)),
     lostHours: walls.backups.snapshot_every_hours,
     forgetting: 1 / walls.backups.keep_days,

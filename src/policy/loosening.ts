@@ -4,7 +4,7 @@ import { parseSize } from "../lib/size.ts";
 import { parsePattern } from "./host.ts";
 import { dailyCapUsd } from "./model.ts";
 import { isAllowlistEnforced } from "./network.ts";
-import { describePort, isOnLoopback, portsOf } from "./ports.ts";
+import { describePort, isOnLoopback, listPorts } from "./ports.ts";
 import { isTrusted } from "./profile.ts";
 import type { Walls } from "./schema.ts";
 
@@ -62,9 +62,9 @@ const RULES: Record<string, Rule> = {
         )
       : ranked(false, "The box gets its walls back. Logins that it made stay in its files until you remove them."),
   "ports.publish": (before, after) => {
-    const open = (walls: Walls) => portsOf(walls).map(describePort);
+    const open = (walls: Walls) => listPorts(walls).map(describePort);
     const { words } = list("The list of published ports", "added", open)(before, after);
-    const isWider = portsOf(after).some((port) => !isOnLoopback(port) && !open(before).includes(describePort(port)));
+    const isWider = listPorts(after).some((port) => !isOnLoopback(port) && !open(before).includes(describePort(port)));
     // On loopback too, the box can then answer your browser in the place of a local program.
     return ranked(
       open(after).some((port) => !open(before).includes(port)),

@@ -1,7 +1,7 @@
 import type { NetworkInterfaceInfo } from "node:os";
 import ipaddr from "ipaddr.js";
 
-function networkOf({ address, cidr, family }: NetworkInterfaceInfo): string[] {
+function toNetwork({ address, cidr, family }: NetworkInterfaceInfo): string[] {
   const network = cidr ?? `${address}/${family === "IPv4" ? 32 : 128}`;
   const [parsed, length] = ipaddr.parseCIDR(network);
   // These are refused anyway, and each container's link brings a new link-local address.
@@ -11,6 +11,6 @@ function networkOf({ address, cidr, family }: NetworkInterfaceInfo): string[] {
 }
 
 /** A machine's addresses with their prefix lengths, in an order and form that stay put while its networks do. */
-export function networksOf(interfaces: NodeJS.Dict<NetworkInterfaceInfo[]>): string[] {
-  return [...new Set(Object.values(interfaces).flatMap((addresses = []) => addresses.flatMap(networkOf)))].sort();
+export function listNetworks(interfaces: NodeJS.Dict<NetworkInterfaceInfo[]>): string[] {
+  return [...new Set(Object.values(interfaces).flatMap((addresses = []) => addresses.flatMap(toNetwork)))].sort();
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { describePort, gateSideOf, isOnLoopback, parsePort, portsSchema, standInFor } from "./ports.ts";
+import { describePort, gateListenAddress, isOnLoopback, parsePort, portsSchema, standInFor } from "./ports.ts";
 
 test.each([
   ["8080", "127.0.0.1:8080/tcp", true],
@@ -24,7 +24,7 @@ test("an outer port can be named once for each protocol", () => {
 });
 
 test("on the host's network the gate listens on the port's own address, and no wider", () => {
-  expect(gateSideOf(parsePort("8080:80"), 3, "host")).toEqual({ host: "127.0.0.1", port: 8080 });
+  expect(gateListenAddress(parsePort("8080:80"), 3, "host")).toEqual({ host: "127.0.0.1", port: 8080 });
 });
 
 test("each client has a lasting stand-in address in the reserved range", () => {

@@ -17,7 +17,7 @@ export function parsePort(text: string): Port | undefined {
   return isValid ? { ...port, protocol: protocol?.toLowerCase() === "udp" ? "udp" : "tcp" } : undefined;
 }
 
-export const portsOf = (walls: { ports: { publish: string[] } }) =>
+export const listPorts = (walls: { ports: { publish: string[] } }) =>
   walls.ports.publish.flatMap((text) => parsePort(text) ?? []);
 
 export const isOnLoopback = ({ address }: Port) => address.startsWith("127.") || address === "::1";
@@ -27,7 +27,7 @@ export function describePort({ address, outer, inner, protocol }: Port): string 
 }
 
 const areDistinct = (texts: string[]) => {
-  const ports = portsOf({ ports: { publish: texts } });
+  const ports = listPorts({ ports: { publish: texts } });
   return new Set(ports.map(({ address, outer, protocol }) => `${address} ${outer} ${protocol}`)).size === ports.length;
 };
 
@@ -50,7 +50,7 @@ export const portsSchema = z.strictObject({
 });
 
 /** Where the gate listens for a port. On a bridge the engine forwards to it; on the host's network it is the port itself. */
-export function gateSideOf(port: Port, index: number, gateNetwork: string): { host: string; port: number } {
+export function gateListenAddress(port: Port, index: number, gateNetwork: string): { host: string; port: number } {
   return gateNetwork === "host" ? { host: port.address, port: port.outer } : { host: "0.0.0.0", port: 20_000 + index };
 }
 

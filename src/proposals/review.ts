@@ -1,5 +1,5 @@
 import { parseToml } from "../config/toml-file.ts";
-import { Failure, messageOf } from "../lib/failure.ts";
+import { errorMessage, Failure } from "../lib/failure.ts";
 import { shortHash } from "../lib/short-hash.ts";
 import { isLooser, rankChanges, type WallChange } from "../policy/loosening.ts";
 import { type Walls, wallsSchema } from "../policy/schema.ts";
@@ -41,6 +41,6 @@ export function assessProposal(proposal: Proposal, current: Walls): Assessment {
   try {
     return { state: "open", ...reviewText(name, proposal.walls, current) };
   } catch (error) {
-    return { state: "refused", why: messageOf(error) };
+    return { state: "refused", why: errorMessage(error) };
   }
 }

@@ -21,7 +21,7 @@ export function sendError(
 }
 
 /** Compressors flush at each write, so that a compressed stream is still a stream. */
-function bodyOf(response: ServerResponse, encoding: Script["encoding"]): Writable {
+function openBody(response: ServerResponse, encoding: Script["encoding"]): Writable {
   if (!encoding) return response;
   const compressor =
     encoding === "gzip"
@@ -31,7 +31,7 @@ function bodyOf(response: ServerResponse, encoding: Script["encoding"]): Writabl
   return compressor;
 }
 
-function partsOf(message: Message, { stream, cut }: Delivery): string[] {
+function splitReply(message: Message, { stream, cut }: Delivery): string[] {
   if (!stream) {
     const json = JSON.stringify(message);
     return [cut ? json.slice(0, json.lastIndexOf('"usage"')) : json];
@@ -50,9 +50,9 @@ export async function sendMessage(response: ServerResponse, message: Message, de
     ...(encoding && { "content-encoding": encoding }),
     ...delivery.headers,
   });
-  const body = bodyOf(response, encoding);
+  const body = openBody(response, encoding);
   const write = (text: string) => new Promise((resolve) => body.write(text, resolve));
-  const [first = "", ...rest] = partsOf(message, delivery);
+  const [first = "", ...rest] = splitReply(message, delivery);
   await write(first);
   if (delivery.pauseMs) await sleep(delivery.pauseMs, undefined, { ref: false });
   if (rest.length > 0) await write(rest.join(""));

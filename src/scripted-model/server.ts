@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import { jsonOf } from "../lib/lines.ts";
+import { tryParseJson } from "../lib/lines.ts";
 import { assistantTurns, type Conversation, conversationSchema, isWebSearch, openingText } from "./conversation.ts";
 import { scriptedMessage, searchMessage, sideMessage } from "./message.ts";
 import { chooseStep, type Script, type Step, scriptSchema } from "./script.ts";
@@ -100,7 +100,7 @@ export function createScriptedModel(options: { scripts: Script[] }): ScriptedMod
     if (wrongWorkspace) return sendError(response, wrongWorkspace);
     if (body === undefined) return refuse(413, "request_too_large", "Request exceeds the maximum size");
     if (route === "GET /v1/models") return sendJson(response, 200, modelList());
-    const conversation = conversationSchema.safeParse(jsonOf(body));
+    const conversation = conversationSchema.safeParse(tryParseJson(body));
     if (!conversation.success) return refuse(400, "invalid_request_error", "The body is not a Messages request.");
     if (route.endsWith("/count_tokens")) return sendJson(response, 200, { input_tokens: Math.ceil(body.length / 4) });
     return converse(conversation.data, response);

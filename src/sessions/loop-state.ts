@@ -108,15 +108,15 @@ export const NEW_LOOP: LoopState = {
 };
 
 /** Why the loop starts no session until the owner acts, if that is so. */
-export function dormancyOf(state: LoopState): "paused" | "no-task" | "given-up" | "done" | undefined {
+export function findIdleReason(state: LoopState): "paused" | "no-task" | "given-up" | "done" | undefined {
   if (state.isPaused) return "paused";
   if (!state.task) return "no-task";
   if (state.hasGivenUp) return "given-up";
   return state.task.done && state.messages.length === 0 ? "done" : undefined;
 }
 
-export function phaseOf(state: LoopState): LoopStatus["state"] {
-  const dormancy = dormancyOf(state);
+export function getPhase(state: LoopState): LoopStatus["state"] {
+  const dormancy = findIdleReason(state);
   if (dormancy) return dormancy === "given-up" ? "parked" : dormancy;
   const reason = state.running ? undefined : (state.blocked?.by ?? state.wait?.reason);
   if (reason === "held" || reason === "login" || reason === "credit") return "parked";

@@ -17,15 +17,15 @@ function read(id: string, file: string): string {
 
 const processIds = () => readdirSync("/proc").filter((name) => /^\d+$/.test(name));
 
-function filesOf(id: string) {
+function readProcessFiles(id: string) {
   return { id: Number(id), status: read(id, "status"), limits: read(id, "limits"), environ: read(id, "environ") };
 }
 
 /** Says whether there was nothing to end. */
 function sweep(): boolean {
-  const listed = new Map(processIds().map((id) => [id, filesOf(id)]));
+  const listed = new Map(processIds().map((id) => [id, readProcessFiles(id)]));
   // One that forked and exited while the list was read has left a child that is not on it.
-  for (const id of processIds()) if (!listed.has(id)) listed.set(id, filesOf(id));
+  for (const id of processIds()) if (!listed.has(id)) listed.set(id, readProcessFiles(id));
   const found = sessionProcesses([...listed.values()], process.argv[2]);
   // Stopped first, so that none can fork into the room that another leaves.
   for (const signal of ["SIGSTOP", "SIGKILL"]) {

@@ -28,7 +28,7 @@ export function storageBounds(walls: StorageWalls): { budgetBytes: number; reser
 
 export type StorageLevel = "ok" | "warning" | "repair-only" | "full";
 
-export function levelOf(usedBytes: number, budgetBytes: number): StorageLevel {
+export function classifyUsage(usedBytes: number, budgetBytes: number): StorageLevel {
   const share = usedBytes / budgetBytes;
   return share < WARN_AT ? "ok" : share < REPAIR_AT ? "warning" : share < 1 ? "repair-only" : "full";
 }

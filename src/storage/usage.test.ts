@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { checkedPathToFree, isScratch } from "./control/free-space.ts";
-import { deletedOpenBytesOf, largestOf, parseUsage } from "./usage.ts";
+import { parseDeletedOpenBytes, parseUsage, pickLargest } from "./usage.ts";
 
 test("a file's name cannot forge another record", () => {
   expect(parseUsage("10\t/a\n99\t/b\0junk\0")).toEqual([{ path: "/a\n99\t/b", bytes: 10 }]);
@@ -9,11 +9,11 @@ test("a file's name cannot forge another record", () => {
 test("a folder gives way to the entries that fill it, and stands for many small ones", () => {
   const sizes = { "/tmp": 600, "/tmp/big": 590, "/srv": 400, "/srv/one": 30, "/srv/tiny": 1 };
   const usages = Object.entries(sizes).map(([path, bytes]) => ({ path, bytes }));
-  expect(largestOf(usages, 1000).map(({ path }) => path)).toEqual(["/tmp/big", "/srv", "/srv/one"]);
+  expect(pickLargest(usages, 1000).map(({ path }) => path)).toEqual(["/tmp/big", "/srv", "/srv/one"]);
 });
 
 test("a deleted file counts once, and not at all while it has another name", () => {
-  expect(deletedOpenBytesOf("1:5 0 8\n1:5 0 8\n1:6 1 800\n1:7 0 -9\n")).toBe(4096);
+  expect(parseDeletedOpenBytes("1:5 0 8\n1:5 0 8\n1:6 1 800\n1:7 0 -9\n")).toBe(4096);
 });
 
 test.each(["/", "/workspace/", "/tmp/../usr", "workspace/out", ""])("%j may not be freed", (path) => {

@@ -18,7 +18,7 @@ export function parseUsage(output: string): Usage[] {
 }
 
 /** The largest things, each named as closely as it can be: a folder gives way to the few entries that fill it. */
-export function largestOf(usages: Usage[], totalBytes: number): Usage[] {
+export function pickLargest(usages: Usage[], totalBytes: number): Usage[] {
   const notable = usages.filter(({ bytes }) => bytes >= totalBytes * NOTABLE_SHARE);
   const isExplained = ({ path, bytes }: Usage) => {
     const inside = notable.filter((other) => other.path.slice(0, other.path.lastIndexOf("/")) === path);
@@ -31,7 +31,7 @@ export function largestOf(usages: Usage[], totalBytes: number): Usage[] {
 }
 
 /** Adds up lines of `DEVICE:INODE LINKS BLOCKS`, counting a file once however often it is open. */
-export function deletedOpenBytesOf(output: string): number {
+export function parseDeletedOpenBytes(output: string): number {
   const files = new Map(
     [...output.matchAll(/^(\d+:\d+) 0 (\d{1,12})$/gm)].map(([, id, blocks]) => [id, Number(blocks)]),
   );

@@ -1,9 +1,9 @@
 import { rmSync } from "node:fs";
 import { createServer, type Server, type Socket } from "node:net";
-import { reportOf } from "../box/step-event.ts";
+import { serializeFailure } from "../box/step-event.ts";
 import { MAX_CONTROL_LINE_BYTES, type WardenReply } from "../box/warden-protocol.ts";
 import { Failure } from "../lib/failure.ts";
-import { jsonOf, linesOf } from "../lib/lines.ts";
+import { readLines, tryParseJson } from "../lib/lines.ts";
 import { findCall, type Handler } from "../lib/rpc.ts";
 
 export type Reply = (reply: WardenReply) => void;
@@ -18,8 +18,8 @@ async function converse(socket: Socket, handlers: () => Promise<Handler<Reply>[]
     if (socket.writable) socket.write(`${JSON.stringify(message)}\n`);
   };
   try {
-    const first = await linesOf(socket.iterator({ destroyOnReturn: false }), MAX_CONTROL_LINE_BYTES).next();
-    const line = Object(jsonOf(first.value ?? ""));
+    const first = await readLines(socket.iterator({ destroyOnReturn: false }), MAX_CONTROL_LINE_BYTES).next();
+    const line = Object(tryParseJson(first.value ?? ""));
     const call = findCall(await handlers(), line.type, line.request ?? line);
     if (!call)
       throw new Failure("The box's warden is another version of walledbox.", { next: "Run `walledbox start`." });
@@ -27,7 +27,7 @@ async function converse(socket: Socket, handlers: () => Promise<Handler<Reply>[]
     if (value !== undefined) reply({ type: "result", value });
     reply({ type: "end" });
   } catch (error) {
-    reply({ type: "failure", failure: reportOf(error) });
+    reply({ type: "failure", failure: serializeFailure(error) });
   }
   socket.destroySoon();
 }

@@ -3,7 +3,7 @@
 import { readInstalled } from "../config/read-installed.ts";
 import type { Engine } from "../engine/client.ts";
 import type { Alerts } from "../journal/alerts.ts";
-import { messageOf } from "../lib/failure.ts";
+import { errorMessage } from "../lib/failure.ts";
 import { UnreadableRecord } from "../lib/record.ts";
 import { waitUntil } from "../lib/wait.ts";
 import type { Installed } from "../policy/installed.ts";
@@ -42,7 +42,7 @@ export function guardRecords(engine: Engine, box: string) {
       await stopServices(engine, box);
       await engine.box(box).stop();
     } catch (error) {
-      console.error(`The box could not be stopped: ${messageOf(error)}`);
+      console.error(`The box could not be stopped: ${errorMessage(error)}`);
     }
     return false;
   }

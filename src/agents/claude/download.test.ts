@@ -5,13 +5,13 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { listen } from "../../../lab/hosts/listen.ts";
-import { tarOf } from "../../engine/archive.ts";
+import { packFiles } from "../../engine/archive.ts";
 import { downloadAgent } from "./download.ts";
 import { AGENT_PACKAGES, AGENT_VERSION } from "./release.ts";
 
 test("a registry that serves another package under Claude Code's name is refused", async () => {
   const manifest = { name: AGENT_PACKAGES.amd64.name, version: AGENT_VERSION };
-  const tarball = gzipSync(await tarOf([{ path: "package/package.json", content: JSON.stringify(manifest) }]));
+  const tarball = gzipSync(await packFiles([{ path: "package/package.json", content: JSON.stringify(manifest) }]));
   const server = createServer(({ url, headers }, response) => {
     const versions = { [AGENT_VERSION]: { ...manifest, dist: { tarball: `http://${headers.host}/other.tgz` } } };
     response.end(url.endsWith(".tgz") ? tarball : JSON.stringify({ name: manifest.name, versions }));

@@ -1,5 +1,5 @@
 // Turns each line of Claude Code's output into our own events, and into those that show a setting at work.
-import { jsonOf } from "../../lib/lines.ts";
+import { tryParseJson } from "../../lib/lines.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { Agent, AgentEvent } from "../agent.ts";
 import { lineSchema, type MessageLine, type SystemLine } from "./output-schema.ts";
@@ -58,7 +58,7 @@ function readMessage(line: MessageLine, { emit, watch }: Listeners): void {
 export const readSession: Agent["readSession"] = (emit) => {
   const { take: watch, finish } = watchSettings((problem) => emit({ type: "setting-problem", problem }));
   function take(text: string): void {
-    const line = lineSchema.safeParse(jsonOf(text)).data;
+    const line = lineSchema.safeParse(tryParseJson(text)).data;
     if (line?.type === "settings") watch(line);
     else if (line?.type === "system") readSystemLine(line, { emit, watch });
     else if (line?.type === "result") {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, renameSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { jsonOf } from "../../lib/lines.ts";
+import { tryParseJson } from "../../lib/lines.ts";
 import { shellWord } from "../../lib/plain-text.ts";
 import { writeAtomically } from "../../lib/write-atomically.ts";
 import { seededState } from "./seeded-state.ts";
@@ -13,8 +13,8 @@ function answerDialogs(): void {
   const path = join(homedir(), ".claude.json");
   const text = existsSync(path) ? readFileSync(path, "utf8") : "";
   const state = seededState(text, process.cwd());
-  if (isDeepStrictEqual(state, jsonOf(text))) return;
-  if (text.trim() !== "" && jsonOf(text) === undefined) renameSync(path, `${path}.damaged`);
+  if (isDeepStrictEqual(state, tryParseJson(text))) return;
+  if (text.trim() !== "" && tryParseJson(text) === undefined) renameSync(path, `${path}.damaged`);
   writeAtomically(path, JSON.stringify(state, null, 2), 0o600);
 }
 

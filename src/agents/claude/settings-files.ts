@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { jsonOf } from "../../lib/lines.ts";
-import { fieldsOf } from "./seeded-state.ts";
+import { tryParseJson } from "../../lib/lines.ts";
+import { asObject } from "./seeded-state.ts";
 
 /** One entry of a settings file, such as `hooks.Stop`. Values can be secrets, so only permission rules are kept. */
 export type Setting = { file: string; key: string; rule?: string };
@@ -15,14 +15,14 @@ export const LIST_SETTINGS_VARIABLE = "WALLEDBOX_LIST_SETTINGS";
 type SettingsFile = { file: string; text: string };
 
 /** `trim` also removes a byte order mark, which Claude Code accepts. */
-const parseSettings = (text: string) => jsonOf(text.trim() || "{}");
+const parseSettings = (text: string) => tryParseJson(text.trim() || "{}");
 
 /**
  * Behind the gate, Claude Code drops these from `env` as the settings of another provider. But the project's own
  * commands may need them, and it passes on those that it was started with.
  */
 export function cloudVariables({ text }: SettingsFile): [string, string][] {
-  return Object.entries(fieldsOf(fieldsOf(parseSettings(text)).env))
+  return Object.entries(asObject(asObject(parseSettings(text)).env))
     .filter(([name]) => /^(AWS|AZURE|GOOGLE|GCLOUD|CLOUDSDK)_\w+$/.test(name))
     .map(([name, value]) => [name, String(value)]);
 }
@@ -33,7 +33,7 @@ export function listSettings({ file, text }: SettingsFile): Setting[] {
     return [{ file, key: INVALID_FILE }];
   return Object.entries(settings).flatMap(([section, content]) => {
     if (!["permissions", "hooks", "env"].includes(section)) return [{ file, key: section }];
-    return Object.entries(fieldsOf(content)).flatMap(([name, value]) => {
+    return Object.entries(asObject(content)).flatMap(([name, value]) => {
       const key = `${section}.${name}`;
       if (section !== "permissions" || !Array.isArray(value)) return [{ file, key }];
       return ["ask", "deny"].includes(name) ? value.map((rule) => ({ file, key, rule: String(rule) })) : [];

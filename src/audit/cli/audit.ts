@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { modelName } from "../../cli/arguments.ts";
 import { usageFailure } from "../../lib/failure.ts";
-import { fullNameOf } from "../../providers/anthropic/prices.ts";
+import { expandModelName } from "../../providers/anthropic/prices.ts";
 import { AUDIT_STAGES, type AuditSpec } from "../protocol.ts";
 import { followRun, type RunOptions, takeRunOptions } from "./follow-run.ts";
 
@@ -15,7 +15,7 @@ function stageModel(text: string, earlier: Options["model"]): Options["model"] {
 
 function audit(options: Options): Promise<void> {
   const critics = { "critic-1": "opus", "critic-2": "sonnet", ...options.model };
-  if (fullNameOf(critics["critic-1"]) === fullNameOf(critics["critic-2"])) {
+  if (expandModelName(critics["critic-1"]) === expandModelName(critics["critic-2"])) {
     throw usageFailure("The two critics must be on different models.", "Set one with --model critic-2=MODEL.");
   }
   return followRun("audit", options, async (_engine, { model }) => ({

@@ -46,7 +46,7 @@ export async function meter({ store }: RunServices): Promise<LoginStatus | undef
   return gate;
 }
 
-function obstacleOf(gate: LoginStatus | undefined, notBeforeMs = 0): { text: string; next?: string } | undefined {
+function findBlocker(gate: LoginStatus | undefined, notBeforeMs = 0): { text: string; next?: string } | undefined {
   if (Date.now() < notBeforeMs) return { text: `the model's service, until ${shortTime(notBeforeMs)} UTC` };
   if (!gate) return { text: "the gate" };
   if (!gate.model || gate.model.rejected) return { text: "a login", next: "Run `walledbox login model`." };
@@ -60,7 +60,7 @@ async function waitForModel(services: RunServices, onOutput: Assignment["onOutpu
   for (;;) {
     const gate = await meter(services);
     const forRoom = (await shortage()) && { text: "free disk space in the box", next: "See `walledbox storage`." };
-    const { text, next } = forRoom || (obstacleOf(gate, store.latest()?.notBeforeMs) ?? {});
+    const { text, next } = forRoom || (findBlocker(gate, store.latest()?.notBeforeMs) ?? {});
     if (!text) {
       warden.alerts.clear(ALERT);
       return gate;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { PATHS } from "../../box/paths.ts";
-import { type StepEvent, sentenceOf } from "../../box/step-event.ts";
+import { describeFailure, type StepEvent } from "../../box/step-event.ts";
 import { runGraph } from "../../box/step-graph.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
@@ -77,7 +77,7 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
         };
         if (!obstacle) await loop.reserveBox(order.kind, `The ${order.kind} ${run.id}`, begin);
       } catch (error) {
-        const problem = sentenceOf(error);
+        const problem = describeFailure(error);
         const isHopeless = ++failures >= ATTEMPTS || (error instanceof Failure && error.exitCode === 2);
         if (isHopeless) store.change(() => ({ state: "failed", problem }));
         else progress.waiting = `another attempt, after this: ${problem}`;

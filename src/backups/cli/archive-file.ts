@@ -7,7 +7,7 @@ import { interruption } from "../../cli/interruption.ts";
 import { settingsSchema } from "../../config/settings.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { defineRecord } from "../../lib/record.ts";
-import { contentOf, tarEntries } from "../../lib/tar-entries.ts";
+import { readContent, tarEntries } from "../../lib/tar-entries.ts";
 import { type JobContext, pipeTask } from "../control/run-task.ts";
 import { ARCHIVE_DESCRIPTION } from "../job-task.ts";
 import { snapshotIdSchema } from "../snapshot.ts";
@@ -58,7 +58,7 @@ export async function readDescription(path: string): Promise<z.output<typeof des
   try {
     const { value: first } = await tarEntries(stream).next();
     if (first?.path === `/${ARCHIVE_DESCRIPTION}` && first.size <= MAX_DESCRIPTION_BYTES)
-      description = await text(contentOf(first));
+      description = await text(readContent(first));
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
   } finally {

@@ -2,15 +2,15 @@ import { withBoxLock } from "../../box/cli/box-lock.ts";
 import { commandFor } from "../../box/cli/open-box.ts";
 import { readInstalled } from "../../box/control/installed.ts";
 import { askWarden } from "../../box/control/warden-client.ts";
-import { failureOf } from "../../box/step-event.ts";
+import { deserializeFailure } from "../../box/step-event.ts";
 import { MAX_CONTROL_LINE_BYTES, type WardenReply, wardenReplySchema } from "../../box/warden-protocol.ts";
 import { interruption } from "../../cli/interruption.ts";
 import type { Home } from "../../config/home.ts";
 import type { Engine } from "../../engine/client.ts";
-import { standardOutputOf } from "../../engine/streams.ts";
+import { readStdout } from "../../engine/streams.ts";
 import { refuseWhileKilled } from "../../kill/control/permit.ts";
 import { Failure } from "../../lib/failure.ts";
-import { jsonOf, linesOf } from "../../lib/lines.ts";
+import { readLines, tryParseJson } from "../../lib/lines.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { oneShotSpec } from "../control/job-spec.ts";
 import { RECOVERY, type RecoveryRequest } from "../protocol.ts";
@@ -19,7 +19,7 @@ import { showProgress } from "./progress.ts";
 export type Target = { engine: Engine; home: Home; box: { name: string } };
 type Progress = (text: string) => void;
 
-export async function installedOf({ engine, box }: Target): Promise<Installed> {
+export async function requireInstalled({ engine, box }: Target): Promise<Installed> {
   const installed = await readInstalled(engine, box.name);
   if (installed) return installed;
   throw new Failure(`The box "${box.name}" was only partly created.`, {
@@ -27,10 +27,10 @@ export async function installedOf({ engine, box }: Target): Promise<Installed> {
   });
 }
 
-async function resultOf(replies: AsyncIterable<WardenReply | undefined>, progress: Progress): Promise<unknown> {
+async function awaitResult(replies: AsyncIterable<WardenReply | undefined>, progress: Progress): Promise<unknown> {
   for await (const reply of replies) {
     if (reply?.type === "result") return reply.value;
-    if (reply?.type === "failure") throw failureOf(reply.failure);
+    if (reply?.type === "failure") throw deserializeFailure(reply.failure);
     if (reply?.type === "step") progress(reply.event.detail ?? "");
   }
   throw new Failure("The work was cut short.", {
@@ -40,7 +40,7 @@ async function resultOf(replies: AsyncIterable<WardenReply | undefined>, progres
 
 /** Runs a one-off warden through the first socket path that turns out to be this very engine's. */
 async function askStandIn(target: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
-  const [installed, facts] = await Promise.all([installedOf(target), target.engine.facts()]);
+  const [installed, facts] = await Promise.all([requireInstalled(target), target.engine.facts()]);
   const failures: unknown[] = [];
   for (const socketPath of facts.socketPaths) {
     let hasBegun = false;
@@ -49,12 +49,12 @@ async function askStandIn(target: Target, request: RecoveryRequest, progress: Pr
       if (text) progress(text);
     };
     async function* replies(connection: AsyncIterable<Buffer>) {
-      for await (const line of linesOf(standardOutputOf(connection), MAX_CONTROL_LINE_BYTES))
-        yield wardenReplySchema.safeParse(jsonOf(line)).data;
+      for await (const line of readLines(readStdout(connection), MAX_CONTROL_LINE_BYTES))
+        yield wardenReplySchema.safeParse(tryParseJson(line)).data;
     }
     try {
       const spec = oneShotSpec(installed, socketPath, [facts.id, JSON.stringify(request)]);
-      return await target.engine.withAttachedJob(spec, (job) => resultOf(replies(job), onProgress), interruption());
+      return await target.engine.withAttachedJob(spec, (job) => awaitResult(replies(job), onProgress), interruption());
     } catch (error) {
       if (hasBegun) throw error;
       failures.push(error);
@@ -68,7 +68,7 @@ export async function hasWarden({ engine, box }: Target): Promise<boolean> {
 }
 
 function askRunningWarden({ engine, box }: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
-  return resultOf(askWarden(engine, box.name, RECOVERY, request, interruption()), progress);
+  return awaitResult(askWarden(engine, box.name, RECOVERY, request, interruption()), progress);
 }
 
 /** Has the warden carry out a request, or a one-off warden if the box is stopped. The caller holds the box's lock. */

@@ -22,7 +22,7 @@ async function unsavedWork(engine: Engine, box: Box): Promise<string | undefined
 }
 
 /** What destroying a box deletes. A box that is too broken to say can still be destroyed. */
-export async function lossesOf(engine: Engine, box: Box): Promise<string[]> {
+export async function listLosses(engine: Engine, box: Box): Promise<string[]> {
   const [work, snapshots, state] = await Promise.all([
     unsavedWork(engine, box).catch(() => undefined),
     recordedSnapshots(engine, box.name).catch(() => []),

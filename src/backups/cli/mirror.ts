@@ -12,7 +12,7 @@ import { openJobContext, readRecoveryState } from "./records.ts";
 
 const short = (ref: string) => ref.replace("refs/heads/", "").replace("refs/tags/", "tag ");
 
-function rowsOf(report: MirrorReport): string[][] {
+function formatRows(report: MirrorReport): string[][] {
   return [
     ["Holds", `${counted(report.branches, "branch", "branches")} and ${counted(report.tags, "tag")}`],
     ["Default branch", short(report.defaultBranch ?? "none")],
@@ -28,7 +28,7 @@ async function describe({ engine, box }: Target, options: BoxOptions, fresh?: Mi
   const [report, time] = [fresh ?? state?.mirrored?.report, state?.mirrored?.at];
   const failure = state?.mirror?.failure?.cause;
   if (options.json) return sayJson({ name: box.name, time: time ?? null, failure: failure ?? null, ...report });
-  if (report) sayTable([...(time ? [["As of", `${shortTime(time)} UTC`]] : []), ...rowsOf(report)]);
+  if (report) sayTable([...(time ? [["As of", `${shortTime(time)} UTC`]] : []), ...formatRows(report)]);
   else say(`Nothing is mirrored yet. Do it now with ${commandFor(box.name, "mirror sync")}.`);
   if (failure) say(`The last attempt failed: ${failure}`);
 }

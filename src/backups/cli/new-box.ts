@@ -3,13 +3,13 @@ import { withBoxLock } from "../../box/cli/box-lock.ts";
 import { commandFor } from "../../box/cli/open-box.ts";
 import { refuseMissingWalls } from "../../box/cli/open-host.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
-import type { Site } from "../../box/control/host.ts";
+import type { Host } from "../../box/control/host.ts";
 import { readInstalled } from "../../box/control/installed.ts";
 import { installedFrom, launchSteps } from "../../box/control/launch.ts";
 import { runScriptJob } from "../../box/control/script-job.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Step } from "../../box/step-graph.ts";
-import { mountsOf } from "../../box/volumes.ts";
+import { makeMounts } from "../../box/volumes.ts";
 import {
   type BoxFiles,
   boxFolder,
@@ -38,11 +38,11 @@ type NewBox = {
 };
 
 /** A box that an interrupted run of the same command left is not in the way. */
-async function refuseFilledBox({ engine, home }: Site, name: string): Promise<void> {
+async function refuseFilledBox({ engine, home }: Host, name: string): Promise<void> {
   const box = (await listBoxes(engine)).find((each) => each.name === name);
   const installed = box && (await readInstalled(engine, name));
   if (!installed) return;
-  const job = { image: installed.image, box: name, mounts: mountsOf(name, { readOnly: ["journal"] }) };
+  const job = { image: installed.image, box: name, mounts: makeMounts(name, { readOnly: ["journal"] }) };
   const isFilled = async () =>
     (await runScriptJob(engine, { ...job, script: '[ ! -e "$1" ] || echo yes', args: [PATHS.filledMark] })) !== "";
   if (box.parts.warden === "missing" && !(await isFilled())) return;
@@ -52,7 +52,7 @@ async function refuseFilledBox({ engine, home }: Site, name: string): Promise<vo
 }
 
 /** Makes a box whose files are a snapshot's, and starts it. */
-export function startFromSnapshot(host: Site, { name, snapshot, origin, ...given }: NewBox) {
+export function startFromSnapshot(host: Host, { name, snapshot, origin, ...given }: NewBox) {
   const { engine, home } = host;
   return withBoxLock(home, name, async () => {
     await refuseFilledBox(host, name);

@@ -1,13 +1,13 @@
 import { isAbsolute, resolve } from "node:path";
 import type { Command } from "commander";
 import { openBox } from "../../box/cli/open-box.ts";
-import { remoteNameOf } from "../../box/names.ts";
-import { checkoutOf, git } from "../../checkout/git.ts";
+import { gitRemoteName } from "../../box/names.ts";
+import { findCheckoutRoot, git } from "../../checkout/git.ts";
 import { wasInterrupted } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson, sayTable } from "../../cli/output.ts";
 import { refuseWhileKilled } from "../../kill/control/permit.ts";
-import { Failure, messageOf, usageFailure } from "../../lib/failure.ts";
+import { errorMessage, Failure, usageFailure } from "../../lib/failure.ts";
 import { shellWord } from "../../lib/plain-text.ts";
 import { askRecovery } from "./ask-recovery.ts";
 
@@ -21,7 +21,7 @@ const FETCH = ["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-
 async function chooseCheckout(into: string | undefined, source: string): Promise<string> {
   const folders = into === undefined ? [".", ...(isAbsolute(source) ? [source] : [])] : [into];
   for (const folder of folders) {
-    const checkout = await checkoutOf(resolve(folder)).catch(() => undefined);
+    const checkout = await findCheckoutRoot(resolve(folder)).catch(() => undefined);
     if (checkout) return checkout;
   }
   throw usageFailure(
@@ -48,12 +48,12 @@ async function pull(options: BoxOptions & { into?: string }): Promise<void> {
     () => true,
     (error) => {
       if (wasInterrupted()) throw error;
-      note(`The mirror could not be brought up to date, so the latest commits may be missing. ${messageOf(error)}`);
+      note(`The mirror could not be brought up to date, so the latest commits may be missing. ${errorMessage(error)}`);
       return false;
     },
   );
 
-  const remote = remoteNameOf(name);
+  const remote = gitRemoteName(name);
   const before = await tipsIn(checkout, remote);
   const farEnd = [process.execPath, resolve(process.argv[1] ?? ""), "mirror", "upload-pack", `--box=${name}`];
   await git(checkout, [
@@ -61,7 +61,7 @@ async function pull(options: BoxOptions & { into?: string }): Promise<void> {
     ...["/walledbox/mirror", `+refs/heads/*:refs/remotes/${remote}/*`],
   ]).catch((error) => {
     throw new Failure("The mirror's branches could not be fetched.", {
-      output: error instanceof Failure ? error.output : messageOf(error),
+      output: error instanceof Failure ? error.output : errorMessage(error),
       next: "See what the mirror holds with `walledbox mirror`. If the box was made from a partial or shallow clone, run `git fetch` here and pull again.",
     });
   });

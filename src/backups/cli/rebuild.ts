@@ -1,15 +1,15 @@
 import type { Command } from "commander";
 import { withBoxLock } from "../../box/cli/box-lock.ts";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
-import { openSite } from "../../box/cli/open-host.ts";
+import { openHost } from "../../box/cli/open-host.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
 import { launchSteps, surroundings } from "../../box/control/launch.ts";
 import { agrees, canAsk } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
 import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
-import { requirePrevious, settingsOf } from "../../config/cli/installed-files.ts";
-import { packagesOf } from "../../config/stacks.ts";
+import { extractSettings, requirePrevious } from "../../config/cli/installed-files.ts";
+import { listPackages } from "../../config/stacks.ts";
 import { Failure } from "../../lib/failure.ts";
 import { rebuiltSchema } from "../protocol.ts";
 import { askRecoveryLocked } from "./ask-recovery.ts";
@@ -21,13 +21,13 @@ async function rebuild(options: BoxOptions): Promise<void> {
   const question = `Reinstall the system of "${box.name}"? The box is stopped and saved first, and keeps its data.`;
   // It can be undone, so a script is not made to say --yes.
   if (canAsk() && !(await agrees(question, options.yes))) throw new Failure("Nothing was rebuilt.");
-  const host = await openSite({});
+  const host = await openHost({});
 
   const rebuilt = await withBoxLock(home, box.name, async () => {
     const previous = await requirePrevious(engine, box.name);
-    const settings = own.settings?.value ?? settingsOf(previous.installed);
+    const settings = own.settings?.value ?? extractSettings(previous.installed);
     const wanted = {
-      packages: packagesOf(settings),
+      packages: listPackages(settings),
       project: { ...previous.installed.project, image: settings.project.image },
     };
     const installed = { ...previous.installed, ...wanted, addedPackages: [], ...surroundings(host, wanted) };

@@ -7,7 +7,7 @@ import { readCatalog } from "../control/images.ts";
 import type { JobContext } from "../control/run-task.ts";
 import { parseCatalog, type Snapshot, STORE } from "../snapshot.ts";
 import { RECOVERY_STATE, type RecoveryState, recoveryRecord } from "../state.ts";
-import { installedOf, type Target } from "./ask-recovery.ts";
+import { requireInstalled, type Target } from "./ask-recovery.ts";
 
 export async function readRecoveryState(engine: Engine, box: string): Promise<RecoveryState | undefined> {
   return readWardenRecord(engine, box, recoveryRecord, RECOVERY_STATE);
@@ -21,7 +21,7 @@ export async function recordedSnapshots(engine: Engine, box: string): Promise<Sn
 /** For a job that this command runs itself. */
 export async function openJobContext(target: Target): Promise<JobContext> {
   refuseWhileKilled(target.home);
-  return { engine: target.engine, installed: await installedOf(target), progress: () => {} };
+  return { engine: target.engine, installed: await requireInstalled(target), progress: () => {} };
 }
 
 /** The box's snapshots, even if its containers have been removed. */

@@ -2,12 +2,12 @@ import type { Command } from "commander";
 import { withBoxLock } from "../../box/cli/box-lock.ts";
 import { checkedBoxName } from "../../box/cli/choose-box.ts";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
-import { openSite } from "../../box/cli/open-host.ts";
+import { openHost } from "../../box/cli/open-host.ts";
 import { agrees, canAsk } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
 import { boxFolder } from "../../config/box-files.ts";
-import { settingsOf } from "../../config/cli/installed-files.ts";
+import { extractSettings } from "../../config/cli/installed-files.ts";
 import { pathFrom } from "../../config/extra-ca.ts";
 import { namedPaths } from "../../harness/assemble.ts";
 import type { HarnessSettings } from "../../harness/settings.ts";
@@ -17,7 +17,7 @@ import { withoutPorts } from "../../policy/schema.ts";
 import { savedPath } from "../places.ts";
 import { restoredSchema } from "../protocol.ts";
 import { findSnapshot, type Snapshot } from "../snapshot.ts";
-import { askRecoveryLocked, hasWarden, installedOf, type Target } from "./ask-recovery.ts";
+import { askRecoveryLocked, hasWarden, requireInstalled, type Target } from "./ask-recovery.ts";
 import { startFromSnapshot } from "./new-box.ts";
 import { readSnapshots } from "./records.ts";
 
@@ -30,17 +30,17 @@ function harnessPathsFrom(file: string, settings: HarnessSettings) {
 
 /** The new box gets the walls that are in force on the old one. */
 async function rehearse(source: Target, snapshot: Snapshot, name: string, options: Options): Promise<void> {
-  const installed = await installedOf(source);
+  const installed = await requireInstalled(source);
   const { walls, harness } = installed;
   const sourceFile = `${boxFolder(source.home, source.box.name)}/walls.toml`;
   const extra_ca_files = walls.network.extra_ca_files.map((path) => pathFrom(sourceFile, path));
-  await startFromSnapshot(await openSite({}), {
+  await startFromSnapshot(await openHost({}), {
     name,
     snapshot: snapshot.id,
     origin: { box: source.box.name },
     walls: { ...withoutPorts(walls), network: { ...walls.network, extra_ca_files } },
     settings: {
-      ...settingsOf(installed),
+      ...extractSettings(installed),
       harness: { ...harness.settings, ...harnessPathsFrom(sourceFile, harness.settings) },
     },
   });

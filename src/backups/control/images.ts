@@ -2,7 +2,7 @@
 // rebuild or on the way to another machine, the image is saved in the store too.
 
 import { helperSpec } from "../../box/container-spec.ts";
-import { partName, savedImagesOf } from "../../box/names.ts";
+import { partName, savedImageRepository } from "../../box/names.ts";
 import type { ContainerState } from "../../engine/container.ts";
 import { Failure } from "../../lib/failure.ts";
 import { storageBounds } from "../../storage/settings.ts";
@@ -11,15 +11,15 @@ import { digestSchema } from "../snapshot.ts";
 import { type JobContext, pipeTask, runTask } from "./run-task.ts";
 
 /** The id that the container's image had where it was built. One put back from a store has that id as its tag. */
-export function imageIdOf(box: string, container: ContainerState): string {
+export function requireImageId(box: string, container: ContainerState): string {
   const [repository, tag] = container.imageName.split(":");
-  return digestSchema.parse(repository === savedImagesOf(box) ? tag : container.imageId.replace("sha256:", ""));
+  return digestSchema.parse(repository === savedImageRepository(box) ? tag : container.imageId.replace("sha256:", ""));
 }
 
 /** An archive may name any id, so only walledbox's own images count. */
 async function imageOnEngine({ engine, installed }: JobContext, id: string): Promise<string | undefined> {
   if ((await engine.images.list("walledbox")).includes(`sha256:${id}`)) return `sha256:${id}`;
-  const saved = `${savedImagesOf(installed.name)}:${id}`;
+  const saved = `${savedImageRepository(installed.name)}:${id}`;
   return (await engine.images.has(saved)) ? saved : undefined;
 }
 
@@ -34,7 +34,7 @@ export async function saveImage(
   current: ContainerState | undefined,
 ): Promise<boolean> {
   const { engine, installed } = context;
-  const isCurrent = current && imageIdOf(installed.name, current) === id;
+  const isCurrent = current && requireImageId(installed.name, current) === id;
   const image = isCurrent ? current.imageId : await imageOnEngine(context, id);
   if (!image) return false;
   context.progress("Saving the system's image");
@@ -62,7 +62,7 @@ export async function provideImage(
   storeOf?: string,
 ) {
   const { engine, installed } = context;
-  if (current && imageIdOf(installed.name, current) === id)
+  if (current && requireImageId(installed.name, current) === id)
     return current.imageId === `sha256:${id}` ? current.imageId : current.imageName;
   const present = await imageOnEngine(context, id);
   if (present) return present;
@@ -73,7 +73,10 @@ export async function provideImage(
   }
   context.progress("Unpacking the system's image");
   // Under another name until the job has vouched for all of it.
-  const [draft, reference] = [`${savedImagesOf(installed.name)}:draft`, `${savedImagesOf(installed.name)}:${id}`];
+  const [draft, reference] = [
+    `${savedImageRepository(installed.name)}:draft`,
+    `${savedImageRepository(installed.name)}:${id}`,
+  ];
   const quiet = { onOutput: () => {}, signal: new AbortController().signal };
   await pipeTask(context, { type: "send-image", image: id }, (tar) => engine.images.import(draft, tar, quiet), {
     storeOf,

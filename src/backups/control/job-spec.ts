@@ -8,7 +8,7 @@ import {
 } from "../../box/container-spec.ts";
 import { ONE_SHOT_ROLE, PROGRAMS_VOLUME, partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
-import { DATA_VOLUMES, mountsOf } from "../../box/volumes.ts";
+import { DATA_VOLUMES, makeMounts } from "../../box/volumes.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { BOX_IN_JOB, type JobTask } from "../job-task.ts";
 
@@ -78,7 +78,7 @@ export function oneShotSpec(installed: Installed, socketPath: string, args: stri
     mounts: [
       readOnly(PROGRAMS_VOLUME, PATHS.programs),
       writable(socketPath, PATHS.engineSocket, "bind"),
-      ...mountsOf(installed.name, { readOnly: ["setup", "snapshots", "warden-gate"], writable: ["journal"] }),
+      ...makeMounts(installed.name, { readOnly: ["setup", "snapshots", "warden-gate"], writable: ["journal"] }),
     ],
     capabilities: TO_READ_ANY_FILE,
   });

@@ -1,10 +1,10 @@
 import { type Duplex, PassThrough, type Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { failureOf } from "../../box/step-event.ts";
+import { deserializeFailure } from "../../box/step-event.ts";
 import type { Engine } from "../../engine/client.ts";
-import { framesOf } from "../../engine/streams.ts";
+import { readFrames } from "../../engine/streams.ts";
 import { Failure } from "../../lib/failure.ts";
-import { jsonOf } from "../../lib/lines.ts";
+import { tryParseJson } from "../../lib/lines.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { type JobReport, type JobTask, jobReportSchema } from "../job-task.ts";
 import { jobSpec } from "./job-spec.ts";
@@ -42,9 +42,9 @@ async function converse({ progress }: JobContext, connection: Duplex, options: O
   let [unread, noise, received] = ["", "", 0];
   let done: Extract<JobReport, { type: "done" }> | undefined;
   async function hear(line: string): Promise<void> {
-    const report = jobReportSchema.safeParse(jsonOf(line)).data;
+    const report = jobReportSchema.safeParse(tryParseJson(line)).data;
     if (!report) noise = `${noise}${line}\n`.slice(-4000);
-    else if (report.type === "failure") throw failureOf(report.failure);
+    else if (report.type === "failure") throw deserializeFailure(report.failure);
     else if (report.type === "progress") progress(report.text);
     else if (report.type === "done") done = report;
     else {
@@ -53,7 +53,7 @@ async function converse({ progress }: JobContext, connection: Duplex, options: O
     }
   }
   try {
-    for await (const { stream, data } of framesOf(connection)) {
+    for await (const { stream, data } of readFrames(connection)) {
       if (stream === "stdout") {
         received += data.length;
         await options.output?.(data);

@@ -16,7 +16,10 @@ type Recipe = { image: string; parts: LayerPart[]; accounts?: Accounts };
 
 const PREPARE_WITHIN_MS = 10 * 60_000;
 
-export async function planOf(context: JobContext, { snapshot, selection, storeOf }: LayerPart): Promise<LayerPlan> {
+export async function planLayerRestore(
+  context: JobContext,
+  { snapshot, selection, storeOf }: LayerPart,
+): Promise<LayerPlan> {
   return layerPlanSchema.parse(await runTask(context, { type: "plan-layer", snapshot, selection }, { storeOf }));
 }
 
@@ -35,7 +38,7 @@ export async function stageContainer(context: JobContext, { image, accounts, ...
   const parts = recipe.parts.filter(({ snapshot }) => snapshot.layer !== null);
   const name = partName(installed.name, `box-next-${randomBytes(4).toString("hex")}`);
   const [plans] = await Promise.all([
-    Promise.all(parts.map((part) => planOf(context, part))),
+    Promise.all(parts.map((part) => planLayerRestore(context, part))),
     engine.create({ ...boxSpecFor({ ...installed, boxImage: image }), name }),
   ]);
   const deletions = plans.flatMap((plan) => plan.deletions);

@@ -4,7 +4,7 @@ import { Failure } from "../../lib/failure.ts";
 import { storageBounds } from "../../storage/settings.ts";
 import { savedSchema } from "../job-task.ts";
 import { type Reason, type Snapshot, snapshotSchema } from "../snapshot.ts";
-import { imageIdOf } from "./images.ts";
+import { requireImageId } from "./images.ts";
 import { withPause } from "./pause.ts";
 import { type JobContext, runTask } from "./run-task.ts";
 import { systemWorks } from "./system-check.ts";
@@ -22,7 +22,7 @@ type SnapshotOptions = {
   works?: boolean;
 };
 
-const reserveOf = ({ installed }: JobContext) => storageBounds(installed.walls.storage).reserveBytes;
+const diskReserveBytes = ({ installed }: JobContext) => storageBounds(installed.walls.storage).reserveBytes;
 
 function saveVolumes(
   context: JobContext,
@@ -60,7 +60,12 @@ async function saveLayer(context: JobContext, box: ContainerState | undefined, d
       yield* context.engine.container(id).exportChanges(over.signal);
       yield* context.engine.container(id).exportFiles(over.signal);
     }
-    const task = { type: "save-layer", draft, hasLayer: box !== undefined, reserveBytes: reserveOf(context) } as const;
+    const task = {
+      type: "save-layer",
+      draft,
+      hasLayer: box !== undefined,
+      reserveBytes: diskReserveBytes(context),
+    } as const;
     try {
       return snapshotSchema.parse(await runTask(context, task, { input: box && input(box.id), signal: within }));
     } finally {
@@ -99,7 +104,7 @@ export async function takeSnapshot(context: JobContext, { reason, parent, works 
       id: `${saved.time.replace(/[-:]/g, "").replace("T", "-").slice(0, 15)}-${randomBytes(2).toString("hex")}`,
       reason,
       good: good && box !== undefined,
-      image: box ? imageIdOf(installed.name, box) : NO_IMAGE,
+      image: box ? requireImageId(installed.name, box) : NO_IMAGE,
       volumes,
       layer: null,
       ...saved,

@@ -9,7 +9,7 @@ import { plainJson, plainLine } from "../../lib/plain-text.ts";
 import { programOutput } from "../../lib/program.ts";
 import { pickEntries, TAR_END } from "../../lib/tar-entries.ts";
 import { entryFilter } from "../layer-selection.ts";
-import { placeOf, savedPath } from "../places.ts";
+import { classifyPath, savedPath } from "../places.ts";
 import {
   findSnapshot,
   RESTIC_OPTIONS,
@@ -49,7 +49,7 @@ const restic = (...args: string[]) => programOutput("restic", [...RESTIC_OPTIONS
 
 /** Unpacks `path` at the same path under `folder`. */
 async function unpack({ id, volumes, layer }: Snapshot, path: string, folder: string): Promise<void> {
-  if (placeOf(path) === "volume") {
+  if (classifyPath(path) === "volume") {
     const pattern = path.split("/").slice(1).map(resticPattern).join("");
     await text(restic("restore", volumes, "--quiet", "--sparse", `--target=${folder}`, `--include=${pattern}`));
   } else if (layer) {
@@ -80,7 +80,7 @@ async function copy(typedId: string, typedPath: string, typedDestination: string
   try {
     await unpack(snapshot, path, folder);
     if (!statOf(`${folder}${path}`)) {
-      const why = placeOf(path) === "layer" ? " Outside the volumes it has only what differs from the image." : "";
+      const why = classifyPath(path) === "layer" ? " Outside the volumes it has only what differs from the image." : "";
       throw new Failure(`The snapshot ${snapshot.id} does not hold ${path}.${why}`);
     }
     renameSync(`${folder}${path}`, destination);

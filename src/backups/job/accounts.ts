@@ -3,12 +3,12 @@ import type { Accounts } from "../job-task.ts";
 
 type Files = Record<string, string | undefined>;
 
-const rowsOf = (text = "") =>
+const parseRows = (text = "") =>
   text
     .split("\n")
     .filter((line) => line.includes(":"))
     .map((line) => line.split(":"));
-const textOf = (rows: string[][]) => rows.map((row) => `${row.join(":")}\n`).join("");
+const formatRows = (rows: string[][]) => rows.map((row) => `${row.join(":")}\n`).join("");
 const named = (rows: string[][], name: string | undefined) => rows.find((row) => row[0] === name);
 
 /** The old rows, then the fresh ones with new names. A fresh id that is taken gives way to the next free one. */
@@ -31,17 +31,17 @@ function mergeNumbered(old: string[][], fresh: string[][]) {
 }
 
 export function mergeAccounts(old: Files, fresh: Files): Accounts {
-  const rows = (name: string) => [rowsOf(old[name]), rowsOf(fresh[name])] as const;
+  const rows = (name: string) => [parseRows(old[name]), parseRows(fresh[name])] as const;
   const [groups, users] = [mergeNumbered(...rows("group")), mergeNumbered(...rows("passwd"))];
   const groupNow = (id = "") => String(new Map(groups.renumbered).get(Number(id)) ?? id);
   const mergeByName = (name: string) => {
     const [before, now] = rows(name);
-    return textOf([...before, ...now.filter((row) => !named(before, row[0]))]);
+    return formatRows([...before, ...now.filter((row) => !named(before, row[0]))]);
   };
   return {
     files: {
-      passwd: textOf([...rowsOf(old.passwd), ...users.added.map((row) => row.with(3, groupNow(row[3])))]),
-      group: textOf([...rowsOf(old.group), ...groups.added]),
+      passwd: formatRows([...parseRows(old.passwd), ...users.added.map((row) => row.with(3, groupNow(row[3])))]),
+      group: formatRows([...parseRows(old.group), ...groups.added]),
       shadow: mergeByName("shadow"),
       gshadow: mergeByName("gshadow"),
     },

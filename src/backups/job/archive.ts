@@ -5,7 +5,7 @@ import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { PATHS } from "../../box/paths.ts";
 import { programOutput, runProgram } from "../../lib/program.ts";
-import { contentOf, pickEntries, TAR_END, type TarEntry, tarEntries } from "../../lib/tar-entries.ts";
+import { pickEntries, readContent, TAR_END, type TarEntry, tarEntries } from "../../lib/tar-entries.ts";
 import { ARCHIVE_DESCRIPTION } from "../job-task.ts";
 
 // An archive may come from anyone. Only data is taken from it: no git config, hook, link or alternate.
@@ -32,6 +32,6 @@ export async function takeArchive(archive: AsyncIterable<Buffer>): Promise<void>
     if (!isCarried(entry)) continue;
     const path = `${PATHS.setup}${entry.path}`;
     mkdirSync(dirname(path), { recursive: true });
-    await pipeline(contentOf(entry), createWriteStream(path, { flush: true }));
+    await pipeline(readContent(entry), createWriteStream(path, { flush: true }));
   }
 }

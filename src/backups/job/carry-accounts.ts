@@ -1,7 +1,7 @@
 import { lstatSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { runProgram } from "../../lib/program.ts";
-import { contentOf, tarEntries } from "../../lib/tar-entries.ts";
+import { readContent, tarEntries } from "../../lib/tar-entries.ts";
 import { type Accounts, BOX_IN_JOB } from "../job-task.ts";
 import { ACCOUNT_FILES } from "../layer-selection.ts";
 import { renumber } from "../renumber.ts";
@@ -15,7 +15,7 @@ async function savedAccounts({ layer }: Snapshot): Promise<Record<string, string
   const files: Record<string, string> = {};
   for await (const entry of layer ? tarEntries(savedTar(layer)) : []) {
     const name = ACCOUNT_FILES.find((each) => entry.path === `/etc/${each}`);
-    if (name && entry.kind === "file" && entry.size <= MAX_FILE_BYTES) files[name] = await text(contentOf(entry));
+    if (name && entry.kind === "file" && entry.size <= MAX_FILE_BYTES) files[name] = await text(readContent(entry));
   }
   return files;
 }

@@ -2,7 +2,7 @@ import { saveRecord } from "../../lib/state-file.ts";
 import { pickEntries, TAR_END } from "../../lib/tar-entries.ts";
 import { imageRecord, STORE } from "../snapshot.ts";
 import { openForWriting, savedTar, saveTar } from "./restic.ts";
-import { imageTarOf } from "./store.ts";
+import { imageTarPath } from "./store.ts";
 
 async function* wholeTar(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   yield* pickEntries(chunks, () => true);
@@ -16,5 +16,5 @@ export async function saveImage(image: string, exported: AsyncIterable<Buffer>):
 }
 
 export function sendImage(image: string): AsyncGenerator<Buffer> {
-  return wholeTar(savedTar(imageTarOf(image)));
+  return wholeTar(savedTar(imageTarPath(image)));
 }

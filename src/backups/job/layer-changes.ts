@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import * as z from "zod";
 import { entryPath } from "../../lib/tar-entries.ts";
 import { ACCOUNT_FILES } from "../layer-selection.ts";
-import { isSystemPath, isWithin, placeOf } from "../places.ts";
+import { classifyPath, isSystemPath, isWithin } from "../places.ts";
 
 const [ADDED, DELETED] = [1, 2];
 export const changesSchema = z.array(z.object({ Path: z.string(), Kind: z.number() })).nullable();
@@ -21,7 +21,7 @@ const MAX_STRAYS = 200;
 export function readChanges(changes: z.output<typeof changesSchema>) {
   const kinds = new Map((changes ?? []).map(({ Path, Kind }) => [entryPath(Path), Kind]));
   const pathsOf = (kind: number) =>
-    [...kinds].flatMap(([path, each]) => (each === kind && placeOf(path) === "layer" ? [path] : []));
+    [...kinds].flatMap(([path, each]) => (each === kind && classifyPath(path) === "layer" ? [path] : []));
   const topsOf = (kind: number) => pathsOf(kind).filter((path) => kinds.get(posix.dirname(path)) !== kind);
   const deleted = topsOf(DELETED);
   // A file that came after the list was made, in a folder that is the box's own.
@@ -38,7 +38,7 @@ export function readChanges(changes: z.output<typeof changesSchema>) {
     hasEssentials: !ESSENTIALS.some((essential) => deleted.some((path) => isWithin(essential, path))),
     isChanged: (path: string) =>
       path !== "/" &&
-      placeOf(path) === "layer" &&
+      classifyPath(path) === "layer" &&
       (kinds.has(path) || ACCOUNTS.includes(path) || isInAddedFolder(path)),
   };
 }

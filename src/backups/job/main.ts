@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { reportOf } from "../../box/step-event.ts";
+import { serializeFailure } from "../../box/step-event.ts";
 import { type JobTask, jobTaskSchema } from "../job-task.ts";
 import { sendArchive, takeArchive } from "./archive.ts";
 import { carryAccounts } from "./carry-accounts.ts";
@@ -79,7 +79,7 @@ export async function main([argument = ""]: string[]): Promise<void> {
     await inputEnded;
     process.exit(0);
   } catch (error) {
-    await report({ type: "failure", failure: reportOf(error) });
+    await report({ type: "failure", failure: serializeFailure(error) });
     process.exit(1);
   }
 }

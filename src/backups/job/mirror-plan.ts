@@ -8,7 +8,7 @@ const DATED = /@\d{8}-\d{6}$/;
 const USUAL_DEFAULTS = ["main", "master", "trunk"].map((name) => `refs/heads/${name}`);
 
 /** The folders that a ref's file lies in, below refs/heads or refs/tags. */
-function foldersOf(ref: string): string[] {
+function listParentFolders(ref: string): string[] {
   const parts = ref.split("/");
   return parts.slice(3).map((_, index) => parts.slice(0, index + 3).join("/"));
 }
@@ -23,7 +23,7 @@ export async function planMirror(own: Refs, mirror: Refs, follows: Follows, now:
   // A dated name is the mirror's own. One of the box's could make a rewrite look like old news.
   const box: Refs = new Map([...own].map(([ref, tip]) => [ref.replace(DATED, (end) => `%40${end.slice(1)}`), tip]));
   const stamp = now.toISOString().replace(/[-:]/g, "").replace("T", "-").slice(0, 15);
-  const folders = new Set([...mirror.keys()].flatMap(foldersOf));
+  const folders = new Set([...mirror.keys()].flatMap(listParentFolders));
   const dated = [...mirror.keys()].filter((ref) => DATED.test(ref)).sort();
   const updates: Refs = new Map();
   const rewritten: MirrorReport["rewritten"] = [];
@@ -38,7 +38,7 @@ export async function planMirror(own: Refs, mirror: Refs, follows: Follows, now:
   }
 
   for (const [ref, tip] of box) {
-    const isUnderRef = foldersOf(ref).some((folder) => mirror.has(folder));
+    const isUnderRef = listParentFolders(ref).some((folder) => mirror.has(folder));
     if (!isUnderRef && !folders.has(ref) && (await advances(ref, tip))) continue;
     const base = isUnderRef ? flattened(ref) : ref;
     // Work that goes on from a rewritten tip stays under that tip's name.
@@ -55,6 +55,6 @@ export async function planMirror(own: Refs, mirror: Refs, follows: Follows, now:
 }
 
 /** Chosen once, when the mirror first gets a branch, so that the box cannot later move it elsewhere. */
-export function defaultBranchOf(refs: Refs, head: string | undefined): string | undefined {
+export function pickDefaultBranch(refs: Refs, head: string | undefined): string | undefined {
   return [...USUAL_DEFAULTS, head, ...refs.keys()].find((ref) => ref?.startsWith("refs/heads/") && refs.has(ref));
 }

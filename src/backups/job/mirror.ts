@@ -8,14 +8,14 @@ import { BOX_IN_JOB } from "../job-task.ts";
 import type { MirrorReport } from "../mirror-state.ts";
 import { AS_PARTIAL, git, gitStream, HARMLESS_FAULTS } from "./mirror-git.ts";
 import { copyPartialHistory, hasPromisorPack } from "./mirror-partial.ts";
-import { defaultBranchOf, planMirror, type Refs } from "./mirror-plan.ts";
+import { pickDefaultBranch, planMirror, type Refs } from "./mirror-plan.ts";
 import { makeStandIn, smallText } from "./mirror-source.ts";
 
 const MAX_REFS = 20_000;
 const MAX_LISTED = 100;
 const MAX_FAILED_FETCHES = 64;
 
-async function refsOf(repository: string, limit: string[] = []): Promise<Refs> {
+async function listRefs(repository: string, limit: string[] = []): Promise<Refs> {
   const format = "--format=%(refname) %(objectname)";
   const listed = await git(repository, ["for-each-ref", ...limit, format, "refs/heads", "refs/tags"]);
   return new Map([...listed.matchAll(/^([^ \n]+) (\w+)$/gm)].map(([, ref = "", id = ""]) => [ref, id]));
@@ -110,7 +110,7 @@ async function syncFrom(source: string, known: ReturnType<typeof makeStandIn>, m
   const shallow = known.shallow.filter((commit) => ends.has(commit));
   if (shallow.length > 0) writeFileSync(`${source}/shallow`, `${shallow.join("\n")}\n`);
 
-  const [box, before] = await Promise.all([refsOf(source, [`--count=${MAX_REFS + 1}`]), refsOf(mirror)]);
+  const [box, before] = await Promise.all([listRefs(source, [`--count=${MAX_REFS + 1}`]), listRefs(mirror)]);
   if (box.size > MAX_REFS) throw new Failure(`The box has over ${MAX_REFS} branches and tags, too many to mirror.`);
   const held = new Set(before.values());
   const tips = [...new Set(box.values())].filter((tip) => !held.has(tip));
@@ -135,12 +135,12 @@ async function syncFrom(source: string, known: ReturnType<typeof makeStandIn>, m
   const { updates, rewritten, deleted } = await planMirror(sound, before, follows, new Date());
 
   const count = (refs: Refs, kind: string) => [...refs.keys()].filter((ref) => ref.startsWith(`refs/${kind}/`)).length;
-  const chosen = count(before, "heads") === 0 && defaultBranchOf(sound, known.head);
+  const chosen = count(before, "heads") === 0 && pickDefaultBranch(sound, known.head);
   if (chosen) await git(mirror, ["symbolic-ref", "HEAD", chosen]);
   const unwritten = await writeRefs(mirror, updates, before);
   if (updates.size > 0) await git(mirror, [...(isPartial ? AS_PARTIAL : []), "gc", "--auto", "--quiet"]);
 
-  const after = await refsOf(mirror);
+  const after = await listRefs(mirror);
   const defaultBranch = count(after, "heads") > 0 ? (await git(mirror, ["symbolic-ref", "HEAD"])).trim() : null;
   // The lists are bounded, and the default branch must not be what is left off.
   const defaultFirst = (a: string, b: string) => Number(b === defaultBranch) - Number(a === defaultBranch);

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, renameSync, rmSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
 import { Failure } from "../../lib/failure.ts";
-import { jsonOf, linesOf } from "../../lib/lines.ts";
+import { readLines, tryParseJson } from "../../lib/lines.ts";
 import { type OutputOptions, programOutput } from "../../lib/program.ts";
 import { formatSize } from "../../lib/size.ts";
 import type { Saved } from "../job-task.ts";
@@ -47,10 +47,10 @@ const summarySchema = z.object({
 export async function backUp(args: string[], options: OutputOptions): Promise<Saved> {
   let summary: z.output<typeof summarySchema> | undefined;
   const output = resticOutput(["backup", "--json", "--no-scan", "--host=box", ...args], options);
-  for await (const line of linesOf(output, 64 * 1024)) {
-    const status = statusSchema.safeParse(jsonOf(line)).data;
+  for await (const line of readLines(output, 64 * 1024)) {
+    const status = statusSchema.safeParse(tryParseJson(line)).data;
     if (status) await report({ type: "progress", text: `${formatSize(status.bytes_done)} so far` });
-    summary ??= summarySchema.safeParse(jsonOf(line)).data;
+    summary ??= summarySchema.safeParse(tryParseJson(line)).data;
   }
   if (!summary) throw new Failure("restic saved nothing.");
   return {

@@ -14,6 +14,6 @@ export function readCatalog(): Catalog {
 }
 
 /** restic's id for a saved image. */
-export function imageTarOf(image: string): string {
+export function imageTarPath(image: string): string {
   return imageRecord.parse(readStoredText(`${STORE.images}/${image}.json`) ?? "").tar;
 }

@@ -5,7 +5,7 @@ import type { Damage, RecordKind } from "../../lib/record.ts";
 import { listRecords, loadRecord } from "../../lib/state-file.ts";
 import { imageRecord, layerRecord, STORE, snapshotRecord } from "../snapshot.ts";
 import { openForWriting, restic } from "./restic.ts";
-import { imageTarOf, readCatalog, recordsIn } from "./store.ts";
+import { imageTarPath, readCatalog, recordsIn } from "./store.ts";
 
 const FORGET_AT_ONCE = 500;
 /** The time that the owner has to rescue, with restic, the data of a record that was set aside. */
@@ -31,7 +31,7 @@ export async function tidy(drop: string[]): Promise<void> {
     rmSync(`${STORE.images}/${image}.json`);
   const needed = new Set([
     ...snapshots.flatMap(({ volumes, layer }) => [volumes, layer]),
-    ...recordsIn(STORE.images).map(imageTarOf),
+    ...recordsIn(STORE.images).map(imageTarPath),
   ]);
   const stored = await readdir(`${STORE.repository}/snapshots`);
   const unneeded = stored.filter((id) => /^[0-9a-f]{64}$/.test(id) && !needed.has(id));

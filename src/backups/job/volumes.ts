@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import * as z from "zod";
 import { DATA_VOLUMES } from "../../box/volumes.ts";
 import { Failure } from "../../lib/failure.ts";
-import { jsonOf, linesOf } from "../../lib/lines.ts";
+import { readLines, tryParseJson } from "../../lib/lines.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { programOutput, runProgram } from "../../lib/program.ts";
 import { formatSize } from "../../lib/size.ts";
@@ -23,7 +23,7 @@ const GATE = "/tmp/excludes";
 async function hasLittleChanged(since: string): Promise<boolean> {
   const args = [...DATA_VOLUMES, "-newerct", since, "-printf", "%s\\n"];
   let bytes = 0;
-  for await (const size of linesOf(programOutput("find", args, { cwd: BOX_IN_JOB, allow: [1] }), 64)) {
+  for await (const size of readLines(programOutput("find", args, { cwd: BOX_IN_JOB, allow: [1] }), 64)) {
     bytes += Number(size) + BYTES_PER_FILE;
     if (bytes > LITTLE_BYTES) return false;
   }
@@ -34,7 +34,7 @@ async function hasLittleChanged(since: string): Promise<boolean> {
 async function refuseHugeHoles(budgetBytes: number): Promise<void> {
   const args = [...DATA_VOLUMES, "-type", "f", "-size", "+1M", "-printf", "%s /%p\\n"];
   let [total, largest] = [0, { bytes: 0, path: "" }];
-  for await (const line of linesOf(programOutput("find", args, { cwd: BOX_IN_JOB, allow: [1] }), 8192)) {
+  for await (const line of readLines(programOutput("find", args, { cwd: BOX_IN_JOB, allow: [1] }), 8192)) {
     const [, size = 0, path = ""] = /^(\d+) (.*)/.exec(line) ?? [];
     total += Number(size);
     if (Number(size) > largest.bytes) largest = { bytes: Number(size), path };
@@ -77,8 +77,8 @@ export async function saveVolumes(task: TaskOf<"save-volumes">, go: Promise<unkn
 /** Throws unless the snapshot's volumes can be read and hold `path`. */
 export async function findInVolumes({ id, volumes }: Snapshot, path: string): Promise<void> {
   const nodeSchema = z.object({ path: z.literal(path === "/" ? "/workspace" : path) });
-  for await (const line of linesOf(resticOutput(["ls", "--json", volumes, path]), 64 * 1024)) {
-    if (nodeSchema.safeParse(jsonOf(line)).success) return;
+  for await (const line of readLines(resticOutput(["ls", "--json", volumes, path]), 64 * 1024)) {
+    if (nodeSchema.safeParse(tryParseJson(line)).success) return;
   }
   throw new Failure(`The snapshot ${id} does not hold ${path}.`, { next: "Nothing was changed." });
 }

@@ -1,7 +1,7 @@
 // Each kind of backup, with its record and its alert.
 
-import { reportOf } from "../../box/step-event.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { serializeFailure } from "../../box/step-event.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { storageBounds } from "../../storage/settings.ts";
 import { saveImage } from "../control/images.ts";
@@ -31,7 +31,7 @@ async function attempted<T>(context: RecoveryContext, kind: keyof typeof FAILED,
     context.alerts.clear(cause);
     return result;
   } catch (error) {
-    const failure = { ...reportOf(error), cause: shortened(messageOf(error), 500) };
+    const failure = { ...serializeFailure(error), cause: shortened(errorMessage(error), 500) };
     context.remember({ [kind]: { at: new Date().toISOString(), failure } });
     context.alerts.raise({
       cause,

@@ -4,9 +4,9 @@
 
 import { writeFileSync } from "node:fs";
 import { PATHS } from "../../box/paths.ts";
-import { reportOf } from "../../box/step-event.ts";
+import { serializeFailure } from "../../box/step-event.ts";
 import { windDown } from "../../box/warden/shutdown.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import { runTask } from "../control/run-task.ts";
 import { removeLeftovers, swapIn } from "../control/stage-container.ts";
 import { systemWorks } from "../control/system-check.ts";
@@ -41,7 +41,7 @@ export async function finishPending(context: RecoveryContext): Promise<void> {
     context.alerts.clear(UNFINISHED_ALERT);
   } catch (error) {
     const { message, next = "" } = unfinished(context);
-    const failure = new Failure(`${message} ${messageOf(error)}`, { next, output: reportOf(error).output });
+    const failure = new Failure(`${message} ${errorMessage(error)}`, { next, output: serializeFailure(error).output });
     context.alerts.raise({ cause: UNFINISHED_ALERT, text: failure.message, next });
     throw failure;
   }
@@ -60,7 +60,7 @@ async function stopAndSave(context: RecoveryContext, reason: Reason): Promise<Sn
     await windDown({ ...context, installed: async () => context.installed });
   }
   return snapshotNow(context, reason, works).catch((error) => {
-    const { cause, ...details } = reportOf(error);
+    const { cause, ...details } = serializeFailure(error);
     throw new Failure(`The safety snapshot that comes first failed, so nothing was changed. ${cause}`, details);
   });
 }
@@ -90,6 +90,6 @@ export async function changeBox(
     throw error;
   }
   // The change is made. Whatever keeps the box from coming up is the supervisor's to report.
-  await context.bringUp().catch((error) => context.progress(`The box did not come up: ${messageOf(error)}`));
+  await context.bringUp().catch((error) => context.progress(`The box did not come up: ${errorMessage(error)}`));
   return undo?.id;
 }

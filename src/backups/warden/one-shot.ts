@@ -1,7 +1,7 @@
 // A stopped box has no warden, and must stay stopped. This stands in for the warden for one request.
 
 import { PATHS } from "../../box/paths.ts";
-import { reportOf } from "../../box/step-event.ts";
+import { serializeFailure } from "../../box/step-event.ts";
 import type { WardenReply } from "../../box/warden-protocol.ts";
 import { readInstalled } from "../../config/read-installed.ts";
 import { connectEngine } from "../../engine/client.ts";
@@ -37,6 +37,6 @@ export async function main([engineId, request = ""]: string[]): Promise<void> {
       value: (await carryOut(context, RECOVERY.request.parse(JSON.parse(request)))) ?? null,
     });
   } catch (error) {
-    reply({ type: "failure", failure: reportOf(error) });
+    reply({ type: "failure", failure: serializeFailure(error) });
   }
 }

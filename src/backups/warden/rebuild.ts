@@ -1,10 +1,10 @@
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
-import { boxImageOf } from "../../box/spec.ts";
+import { pickBoxImage } from "../../box/spec.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { saveImage } from "../control/images.ts";
 import { runTask } from "../control/run-task.ts";
-import { type LayerPart, planOf, stageContainer } from "../control/stage-container.ts";
+import { type LayerPart, planLayerRestore, stageContainer } from "../control/stage-container.ts";
 import { accountsSchema } from "../job-task.ts";
 import type { Rebuilt } from "../protocol.ts";
 import { boxContainer, refuseWhilePending } from "./backups.ts";
@@ -44,7 +44,7 @@ export async function rebuild(context: RecoveryContext): Promise<Rebuilt> {
   let leftBehind: string[] = [];
   const undo = await changeBox(context, "rebuild", async (old) => {
     if (!old) throw new Failure("No snapshot was taken, so nothing was changed.");
-    const [fresh] = await engine.images.list(boxImageOf(installed));
+    const [fresh] = await engine.images.list(pickBoxImage(installed));
     // With no container on it, the old image would go with the engine's next prune, and the way back with it.
     if (old.layer && fresh !== `sha256:${old.image}` && !isImageSaved(old.image))
       await saveImage(context, old.image, await boxContainer(context));
@@ -53,7 +53,9 @@ export async function rebuild(context: RecoveryContext): Promise<Rebuilt> {
     const source = ownSnapshots(context).findLast(({ good }) => good);
     const settings = (snapshot: typeof old): LayerPart => ({ snapshot, selection: { part: "settings" } });
     const [plan, oldPlan] = await Promise.all(
-      [source, source?.id === old.id ? undefined : old].map((each) => each?.layer && planOf(context, settings(each))),
+      [source, source?.id === old.id ? undefined : old].map(
+        (each) => each?.layer && planLayerRestore(context, settings(each)),
+      ),
     );
     leftBehind = (oldPlan || plan || undefined)?.strays ?? [];
     const accounts = accountsSchema.parse(await runTask(context, { type: "carry-accounts", snapshot: source ?? old }));
@@ -66,7 +68,7 @@ export async function rebuild(context: RecoveryContext): Promise<Rebuilt> {
     }
     const left = leftBehind.length > 0 ? ` Not carried over: ${shortened(leftBehind.join(", "), 500)}.` : "";
     return {
-      container: await stageContainer(context, { image: boxImageOf(installed), parts, accounts }),
+      container: await stageContainer(context, { image: pickBoxImage(installed), parts, accounts }),
       packages: [
         ...new Set([
           ...[plan, oldPlan].flatMap((each) => (each ? each.packages : [])),

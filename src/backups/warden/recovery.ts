@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { LABELS, ONE_SHOT_ROLE } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import { hasPermit } from "../../kill/warden/permit-watch.ts";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import type { Warden } from "../../warden/context.ts";
 import { RECOVERY, type RecoveryStatus } from "../protocol.ts";
 import { dueWork } from "../schedule.ts";
@@ -49,15 +49,15 @@ export async function startRecovery({ supervisor, ...warden }: Warden): Promise<
     installed: await warden.installed(),
     progress,
   });
-  /** Work in one lane takes turns. The mirror has its own, so that a long snapshot does not hold it up. */
-  function lane() {
+  /** Work in one queue takes turns. The mirror has its own, so that a long snapshot does not hold it up. */
+  function queue() {
     const oneAtATime = pLimit(1);
     return <T>(work: Work<T>, progress?: (text: string) => void) =>
       oneAtATime(async () => work(await newContext(progress)));
   }
-  const [inStoreLane, inMirrorLane] = [lane(), lane()];
+  const [inStoreQueue, inMirrorQueue] = [queue(), queue()];
   const withStore = <T>(what: string, work: Work<T>, progress?: (text: string) => void) =>
-    inStoreLane((context) => {
+    inStoreQueue((context) => {
       doing = what;
       return work(context).finally(() => {
         doing = undefined;
@@ -66,12 +66,12 @@ export async function startRecovery({ supervisor, ...warden }: Warden): Promise<
   let changes: Promise<unknown> = Promise.resolve();
   // It takes the mirror's turn as well: a repository that is half restored must not be mirrored.
   function change<T>(what: string, work: Work<T>, progress?: (text: string) => void): Promise<T> {
-    const result = withStore(what, (context) => inMirrorLane(() => work(context)), progress);
+    const result = withStore(what, (context) => inMirrorQueue(() => work(context)), progress);
     changes = result.catch(() => {});
     return result;
   }
   const record = (what: string) => (error: unknown) =>
-    void warden.journal.record({ type: "note", topic: "recovery", text: `${what} failed: ${messageOf(error)}` });
+    void warden.journal.record({ type: "note", topic: "recovery", text: `${what} failed: ${errorMessage(error)}` });
   const isReady = () => hasPermit() && existsSync(PATHS.filledMark) && !recovery.state().pending;
 
   async function replaceIfNeeded(): Promise<void> {
@@ -80,7 +80,7 @@ export async function startRecovery({ supervisor, ...warden }: Warden): Promise<
       if (await findReasonToReplace(await newContext())) await change("a new container", replaceContainer);
       warden.alerts.clear(OUTDATED_ALERT);
     } catch (error) {
-      const text = `The box needs a new container, and it could not be made: ${messageOf(error)}`;
+      const text = `The box needs a new container, and it could not be made: ${errorMessage(error)}`;
       warden.alerts.raise({ cause: OUTDATED_ALERT, text, next: "Try again with `walledbox start`." });
     }
   }
@@ -96,7 +96,7 @@ export async function startRecovery({ supervisor, ...warden }: Warden): Promise<
     const now = await newContext();
     if (recovery.state().container && (await findReasonToReplace(now)) === "lost") await replaceIfNeeded();
     const jobs = [
-      isDue("mirror", now) && inMirrorLane(async (context) => isDue("mirror", context) && mirrorNow(context)),
+      isDue("mirror", now) && inMirrorQueue(async (context) => isDue("mirror", context) && mirrorNow(context)),
       isDue("snapshot", now) &&
         withStore("a snapshot", async (context) => isDue("snapshot", context) && snapshotNow(context, "scheduled")),
       isDue("upkeep", now) &&
@@ -130,13 +130,14 @@ export async function startRecovery({ supervisor, ...warden }: Warden): Promise<
     const isChange = ["restore", "rebuild", "adopt"].includes(request.type);
     const what = isChange ? `a ${request.type}` : request.type === "verify" ? "a check" : "a snapshot";
     const value = await (isMirror
-      ? inMirrorLane(work, progress)
+      ? inMirrorQueue(work, progress)
       : (isChange ? change : withStore)(what, work, progress));
     return value ?? null;
   });
   return {
     status: () => ({ doing }),
-    afterSession: () => inMirrorLane(async (context) => void (isReady() && (await mirrorNow(context)))).catch(() => {}),
+    afterSession: () =>
+      inMirrorQueue(async (context) => void (isReady() && (await mirrorNow(context)))).catch(() => {}),
     renewSystem: () =>
       change("a repair", repairSystem).catch((error) => record("Reinstalling the system")(error) ?? false),
     replaceOutdatedContainer: () => firstReplacement.then(replaceIfNeeded),

@@ -1,7 +1,7 @@
 // New containers that the warden makes of its own accord. No data is rolled back by any of them.
 import { boxSpecFor } from "../../box/control/bring-up.ts";
 import { LABELS } from "../../box/names.ts";
-import { boxImageOf } from "../../box/spec.ts";
+import { pickBoxImage } from "../../box/spec.ts";
 import { shortTime } from "../../lib/plain-text.ts";
 import { provideImage } from "../control/images.ts";
 import { type LayerPart, stageContainer } from "../control/stage-container.ts";
@@ -20,7 +20,7 @@ async function renewFrom(context: RecoveryContext, good: Snapshot | undefined): 
     const base = good ?? (wreck?.layer ? wreck : undefined);
     const image = base
       ? await provideImage(context, base.image, await boxContainer(context))
-      : boxImageOf(context.installed);
+      : pickBoxImage(context.installed);
     const source = good ? `from the snapshot ${good.id} of ${shortTime(good.time)} UTC` : "from the image";
     return {
       container: await stageContainer(context, { image, parts }),

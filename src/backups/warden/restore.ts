@@ -5,7 +5,7 @@ import { shortTime } from "../../lib/plain-text.ts";
 import { provideImage, readCatalog } from "../control/images.ts";
 import { type JobContext, runTask } from "../control/run-task.ts";
 import { stageContainer } from "../control/stage-container.ts";
-import { placeOf, savedPath } from "../places.ts";
+import { classifyPath, savedPath } from "../places.ts";
 import type { Restored } from "../protocol.ts";
 import { findSnapshot, type Snapshot } from "../snapshot.ts";
 import { boxContainer, refuseWhilePending } from "./backups.ts";
@@ -50,7 +50,7 @@ export async function restore(context: RecoveryContext, typed: string, typedPath
   const { pending } = context.state();
   // Only a restore that covers an unfinished one can take its place.
   if (path !== "/" && (pending?.container || pending?.volumes?.path !== path)) refuseWhilePending(context);
-  const isInLayer = path !== "/" && placeOf(path) === "layer";
+  const isInLayer = path !== "/" && classifyPath(path) === "layer";
   if (!isInLayer) await runTask(context, { type: "find-in-volumes", snapshot, path });
 
   const what = path === "/" ? "the whole box, with /root/memory," : path;

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Engine } from "../../engine/client.ts";
-import { framesOf } from "../../engine/streams.ts";
-import { codeOf } from "../../lib/failure.ts";
+import { readFrames } from "../../engine/streams.ts";
+import { errorCode } from "../../lib/failure.ts";
 import { BOX_ENVIRONMENT } from "../environment.ts";
 import { PATHS } from "../paths.ts";
 import { createTerminalFilter } from "./terminal-filter.ts";
@@ -53,10 +53,10 @@ export async function attach(
   const write = { stdout: writerFor(stdout), stderr: writerFor(stderr) };
   try {
     if (terminal) for await (const data of exec.connection) await write.stdout(data);
-    else for await (const { stream, data } of framesOf(exec.connection)) await write[stream](data);
+    else for await (const { stream, data } of readFrames(exec.connection)) await write[stream](data);
   } catch (error) {
     // A command that ends with input unread resets the connection.
-    if (!["EPIPE", "ECONNRESET"].includes(codeOf(error) ?? "")) throw error;
+    if (!["EPIPE", "ECONNRESET"].includes(errorCode(error) ?? "")) throw error;
   } finally {
     if (terminal) {
       stdout.off("resize", resize).write(SANE_MODES);

@@ -1,5 +1,5 @@
 import type { Engine } from "../../engine/client.ts";
-import { feed, framesOf, type Input } from "../../engine/streams.ts";
+import { feed, type Input, readFrames } from "../../engine/streams.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { formatSize } from "../../lib/size.ts";
@@ -17,7 +17,7 @@ export async function boxOutput(
   feed(exec.connection, input);
   const parts = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
   let bytes = 0;
-  for await (const { stream, data } of framesOf(exec.connection)) {
+  for await (const { stream, data } of readFrames(exec.connection)) {
     bytes += data.length;
     if (bytes > maxBytes) throw new Failure(`The box's answer is larger than ${formatSize(maxBytes)}.`);
     parts[stream].push(data);

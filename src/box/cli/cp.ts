@@ -6,7 +6,7 @@ import { listTree, packFiles } from "../../checkout/pack.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, sayJson } from "../../cli/output.ts";
 import type { Engine } from "../../engine/client.ts";
-import { framesOf } from "../../engine/streams.ts";
+import { readFrames } from "../../engine/streams.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { plainLine, shortened } from "../../lib/plain-text.ts";
 import { PATHS } from "../paths.ts";
@@ -34,7 +34,7 @@ async function copyOut(engine: Engine, box: string, path: string, to: string): P
   const exec = await engine.box(box).startExec({ command: ["sh", "-c", packScript, "cp", path] });
   let complaint = "";
   async function* tar() {
-    for await (const { stream, data } of framesOf(exec.connection)) {
+    for await (const { stream, data } of readFrames(exec.connection)) {
       if (stream === "stdout") yield data;
       else complaint = `${complaint}${data}`.slice(-2000);
     }

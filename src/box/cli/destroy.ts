@@ -1,7 +1,7 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { lossesOf } from "../../backups/cli/losses.ts";
+import { listLosses } from "../../backups/cli/losses.ts";
 import { answerTo, canAsk } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
@@ -9,7 +9,7 @@ import { boxFolder } from "../../config/box-files.ts";
 import { sendLastBeat } from "../../heartbeat/cli/last-beat.ts";
 import { Failure } from "../../lib/failure.ts";
 import { removeBox } from "../control/take-down.ts";
-import { savedImagesOf } from "../names.ts";
+import { savedImageRepository } from "../names.ts";
 import { withBoxLock } from "./box-lock.ts";
 import { checkedBoxName } from "./choose-box.ts";
 import { commandFor, openBox } from "./open-box.ts";
@@ -25,7 +25,7 @@ function removeConfig(folder: string): void {
 async function destroy(options: BoxOptions): Promise<void> {
   const { engine, home, box } = await openBox(options);
   if (!options.yes) {
-    const losses = (await lossesOf(engine, box)).map((loss) => `\n  - ${loss}`).join("");
+    const losses = (await listLosses(engine, box)).map((loss) => `\n  - ${loss}`).join("");
     const keep = `To keep any of it, first run ${commandFor(box.name, "pull")} or ${commandFor(box.name, "snapshots export FILE")}.`;
     const warning = `Destroying "${box.name}" permanently deletes:${losses}\n${keep}`;
     if (!canAsk())
@@ -38,7 +38,7 @@ async function destroy(options: BoxOptions): Promise<void> {
   const folder = boxFolder(home, checkedBoxName(box.name));
   await sendLastBeat(engine, box);
   await withBoxLock(home, box.name, () => removeBox(engine, box.name));
-  for (const image of await engine.images.list(savedImagesOf(box.name))) await engine.images.remove(image);
+  for (const image of await engine.images.list(savedImageRepository(box.name))) await engine.images.remove(image);
   removeConfig(folder);
   if (options.json) sayJson({ name: box.name, state: "destroyed" });
   else say(`The box "${box.name}" is destroyed.`);

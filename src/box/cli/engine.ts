@@ -3,18 +3,18 @@ import { YES_TO_ENGINE } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
 import { readBoxFiles } from "../../config/box-files.ts";
 import { readExtraCa } from "../../config/extra-ca.ts";
-import { homeOf } from "../../config/home.ts";
+import { resolveHome } from "../../config/home.ts";
 import { packageNameSchema } from "../../config/settings.ts";
 import { locateEngine } from "../../engine/locate.ts";
 import { stopDaemon } from "../../engine/private/daemon.ts";
 import { textOnly } from "../../lib/commands.ts";
 import { imageFor } from "../control/image-steps.ts";
 import { prepareSteps } from "../control/program-steps.ts";
-import { openSite } from "./open-host.ts";
+import { openHost } from "./open-host.ts";
 import { runSteps } from "./run-steps.ts";
 
 async function status(options: { json?: boolean }): Promise<void> {
-  const located = await locateEngine(homeOf(process.env).engine, process.env);
+  const located = await locateEngine(resolveHome(process.env).engine, process.env);
   if (!located.engine) throw located.failure;
   const { endpoint, name, version } = located.engine;
   if (options.json) sayJson({ host: endpoint.host, name, version, private: located.isPrivate });
@@ -22,7 +22,7 @@ async function status(options: { json?: boolean }): Promise<void> {
 }
 
 async function stop(): Promise<void> {
-  const wasRunning = await stopDaemon(homeOf(process.env).engine);
+  const wasRunning = await stopDaemon(resolveHome(process.env).engine);
   say(
     wasRunning
       ? "The private engine has stopped, and its boxes with it. Their data is kept."
@@ -31,9 +31,9 @@ async function stop(): Promise<void> {
 }
 
 async function prepare(options: { yes?: boolean; json?: boolean; package: string[] }): Promise<void> {
-  const { walls } = readBoxFiles(homeOf(process.env).defaults);
+  const { walls } = readBoxFiles(resolveHome(process.env).defaults);
   const outbound = walls && { walls: walls.value, extraCa: readExtraCa(walls) };
-  await runSteps(prepareSteps(await openSite(options), options.package, { outbound }));
+  await runSteps(prepareSteps(await openHost(options), options.package, { outbound }));
   if (options.json) sayJson({ image: imageFor(options.package) });
   else say(`The engine is ready, with the image ${imageFor(options.package)}.`);
 }
@@ -50,7 +50,7 @@ export function define(command: Command): void {
     .description("start walledbox's private engine if no other engine is running")
     .option("-y, --yes", YES_TO_ENGINE)
     .action(async (options) => {
-      await openSite(options, { evenIfKilled: true });
+      await openHost(options, { evenIfKilled: true });
       await status(options);
     });
   textOnly(command.command("stop"))

@@ -9,7 +9,7 @@ import type { Settings } from "../../config/settings.ts";
 import { guessStacks, manifestsIn } from "../../config/stacks.ts";
 import { plainLine } from "../../lib/plain-text.ts";
 import type { Walls } from "../../policy/schema.ts";
-import type { Site } from "../control/host.ts";
+import type { Host } from "../control/host.ts";
 import type { Source } from "../source.ts";
 
 // The files that a new box starts from, when the owner has written none.
@@ -27,7 +27,7 @@ export function dailyCap(text: string): number | "off" {
   return cap;
 }
 
-export function newWalls({ home, facts }: Site, source: Source | undefined, { dailyCap }: NewBoxOptions): Walls {
+export function newWalls({ home, facts }: Host, source: Source | undefined, { dailyCap }: NewBoxOptions): Walls {
   const walls = defaultWalls(home, facts, source?.url);
   return dailyCap === undefined ? walls : { ...walls, model: { ...walls.model, daily_cap_usd: dailyCap } };
 }

@@ -1,4 +1,4 @@
-import { type Home, homeOf } from "../../config/home.ts";
+import { type Home, resolveHome } from "../../config/home.ts";
 import type { Engine } from "../../engine/client.ts";
 import { locateEngine } from "../../engine/locate.ts";
 import { isKilled, KILLED } from "../../kill/control/permit.ts";
@@ -6,7 +6,7 @@ import { Failure } from "../../lib/failure.ts";
 
 /** The engine that is running, for commands that start none. */
 export async function openEngine(): Promise<{ engine: Engine; home: Home }> {
-  const home = homeOf(process.env);
+  const home = resolveHome(process.env);
   const located = await locateEngine(home.engine, process.env);
   if (!located.engine) {
     const { failure } = located;

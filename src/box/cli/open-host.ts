@@ -1,5 +1,5 @@
 import { agrees } from "../../cli/ask.ts";
-import { type Home, homeOf } from "../../config/home.ts";
+import { type Home, resolveHome } from "../../config/home.ts";
 import { connectEngine } from "../../engine/client.ts";
 import { locateEngine } from "../../engine/locate.ts";
 import { daemonEndpoint, isDaemonSetUp, startDaemon } from "../../engine/private/daemon.ts";
@@ -9,7 +9,7 @@ import { Failure } from "../../lib/failure.ts";
 import { withLock } from "../../lib/lock.ts";
 import { CAP_KEYS, CAP_WALLS, limitsSchema, waiverAdvice } from "../../policy/limits.ts";
 import type { Walls } from "../../policy/schema.ts";
-import type { Site } from "../control/host.ts";
+import type { Host } from "../control/host.ts";
 import type { Step } from "../step-graph.ts";
 import { runSteps } from "./run-steps.ts";
 
@@ -27,11 +27,11 @@ function privateEngineSteps(home: Home): Step[] {
 }
 
 /** The engine for a launch. Where none answers, a private one is offered; once accepted, it starts when needed. */
-export async function openSite(
+export async function openHost(
   options: { yes?: boolean },
   { evenIfKilled = false } = {},
-): Promise<Site & { startedEngine: boolean }> {
-  const home = homeOf(process.env);
+): Promise<Host & { startedEngine: boolean }> {
+  const home = resolveHome(process.env);
   if (!evenIfKilled) refuseWhileKilled(home);
   const located = await locateEngine(home.engine, process.env);
   if (!located.engine) {
@@ -48,7 +48,7 @@ export async function openSite(
 }
 
 /** No box is started behind fewer walls than it claims. The owner can waive a cap, and no other wall. */
-export function refuseMissingWalls({ facts }: Site, file?: { walls: Walls; path: string }): void {
+export function refuseMissingWalls({ facts }: Host, file?: { walls: Walls; path: string }): void {
   const { refusal } = facts.platform;
   if (refusal) throw new Failure(refusal.cause, refusal);
   const limits = file?.walls.limits ?? limitsSchema.parse({});

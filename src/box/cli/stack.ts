@@ -3,7 +3,7 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
 import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
 import { editSettings } from "../../config/cli/edit-settings.ts";
-import { requirePrevious, settingsOf } from "../../config/cli/installed-files.ts";
+import { extractSettings, requirePrevious } from "../../config/cli/installed-files.ts";
 import { packageNameSchema } from "../../config/settings.ts";
 import { guessStacks, MANIFEST, MAX_MANIFEST_BYTES, STACK_NAMES, type Stack } from "../../config/stacks.ts";
 import { usageFailure } from "../../lib/failure.ts";
@@ -15,7 +15,7 @@ async function show(options: BoxOptions): Promise<void> {
   const { engine, home, box } = await openBox(options);
   const previous = await requirePrevious(engine, box.name);
   const { stacks = [], packages } =
-    readBoxFiles(boxFolder(home, box.name)).settings?.value ?? settingsOf(previous.installed);
+    readBoxFiles(boxFolder(home, box.name)).settings?.value ?? extractSettings(previous.installed);
   // The box's files only ever choose among the fixed names, and only as advice.
   const listing =
     box.parts.box === "running"

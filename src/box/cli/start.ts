@@ -13,23 +13,23 @@ import {
   wallsFile,
 } from "../../config/box-files.ts";
 import { installedFiles, readPrevious } from "../../config/cli/installed-files.ts";
-import { homeOf } from "../../config/home.ts";
+import { resolveHome } from "../../config/home.ts";
 import { type Box, listBoxes } from "../../engine/boxes.ts";
 import { findMemoryShortage } from "../../engine/platform.ts";
 import { offerShortcut } from "../../kill/cli/offer-shortcut.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { plainLine } from "../../lib/plain-text.ts";
 import { refuseNewerFormat } from "../../lib/record.ts";
-import type { Site } from "../control/host.ts";
+import type { Host } from "../control/host.ts";
 import { installedFrom, type Launch, launchSteps, surroundings } from "../control/launch.ts";
 import { BOX_FORMAT } from "../names.ts";
 import { PATHS } from "../paths.ts";
-import { type Source, sourceOf } from "../source.ts";
+import { resolveSource, type Source } from "../source.ts";
 import { withBoxLock } from "./box-lock.ts";
 import { checkedBoxName, impliedBox } from "./choose-box.ts";
 import { dailyCap, type NewBoxOptions, newSettings, newWalls } from "./new-box-files.ts";
 import { commandFor } from "./open-box.ts";
-import { openSite, refuseMissingWalls } from "./open-host.ts";
+import { openHost, refuseMissingWalls } from "./open-host.ts";
 import { runSteps } from "./run-steps.ts";
 
 type Options = BoxOptions & NewBoxOptions & { repo?: string; from?: string };
@@ -43,7 +43,7 @@ async function chooseTarget(boxes: Box[], name: string | undefined, source: Sour
   if (implied) return { name: implied.name, source };
   const chosen =
     source ??
-    (await sourceOf(".").catch(() => {
+    (await resolveSource(".").catch(() => {
       const next = "Pass --repo with a checkout's path or a repository's URL. For an empty box, pass only --box NAME.";
       throw usageFailure("There is no box yet, and this folder is not a git checkout.", next);
     }));
@@ -51,31 +51,31 @@ async function chooseTarget(boxes: Box[], name: string | undefined, source: Sour
 }
 
 async function plan(
-  site: Site,
+  host: Host,
   { name, source }: Target,
   options: Options,
 ): Promise<{ launch: Launch; files: BoxFiles }> {
-  const folder = boxFolder(site.home, name);
+  const folder = boxFolder(host.home, name);
   const own = readBoxFiles(folder);
-  if (own.walls) refuseImpossibleLimits(own.walls, site.facts);
+  if (own.walls) refuseImpossibleLimits(own.walls, host.facts);
 
-  const box = (await listBoxes(site.engine)).find((each) => each.name === name);
+  const box = (await listBoxes(host.engine)).find((each) => each.name === name);
   refuseNewerFormat(box?.format, BOX_FORMAT, `The box "${name}"`);
   if (box && source && box.source !== source.location) {
     throw new Failure(`The box "${name}" exists, and holds ${box.source || "a repository of its own"}.`, {
       next: `Choose another name with --box NAME, or remove that box with ${commandFor(name, "destroy")}.`,
     });
   }
-  const previous = box && (await readPrevious(site.engine, name));
-  const fallback = previous && installedFiles(site.home, previous);
+  const previous = box && (await readPrevious(host.engine, name));
+  const fallback = previous && installedFiles(host.home, previous);
   const files = {
-    walls: own.walls ?? fallback?.walls ?? wallsFile(folder, newWalls(site, source, options)),
-    settings: own.settings ?? fallback?.settings ?? settingsFile(folder, await newSettings(site.home, source, options)),
+    walls: own.walls ?? fallback?.walls ?? wallsFile(folder, newWalls(host, source, options)),
+    settings: own.settings ?? fallback?.settings ?? settingsFile(folder, await newSettings(host.home, source, options)),
   };
   // Only `install` changes the walls of a box that has them.
   const installed = previous
-    ? { ...previous.installed, ...surroundings(site, previous.installed) }
-    : installedFrom(site, name, files);
+    ? { ...previous.installed, ...surroundings(host, previous.installed) }
+    : installedFrom(host, name, files);
   if (!previous && source?.folder) installed.project.folder ??= source.folder;
   const wallsText = previous?.wallsText ?? files.walls.text;
   return { files, launch: { installed, wallsText, previous, source: box?.source ?? source?.location ?? "" } };
@@ -85,24 +85,24 @@ async function start(options: Options): Promise<void> {
   if (options.from !== undefined)
     return (await import("../../backups/cli/start-from.ts")).startFromArchive(options.from, options);
   const named = options.box === undefined ? undefined : checkedBoxName(options.box);
-  const source = options.repo === undefined ? undefined : await sourceOf(options.repo);
+  const source = options.repo === undefined ? undefined : await resolveSource(options.repo);
   // A wrong file is refused before an engine is installed or started for it.
-  const home = homeOf(process.env);
+  const home = resolveHome(process.env);
   readBoxFiles(home.defaults);
   const likelyName = named ?? source?.name;
   if (likelyName) readBoxFiles(boxFolder(home, likelyName));
 
-  const site = await openSite(options);
-  const target = await chooseTarget(await listBoxes(site.engine), named, source);
+  const host = await openHost(options);
+  const target = await chooseTarget(await listBoxes(host.engine), named, source);
   const { name } = target;
   await withBoxLock(home, name, async () => {
-    const { launch, files } = await plan(site, target, options);
+    const { launch, files } = await plan(host, target, options);
     saveIfMissing(files.walls);
     saveIfMissing(files.settings);
-    refuseMissingWalls(site, { walls: launch.installed.walls, path: files.walls.path });
+    refuseMissingWalls(host, { walls: launch.installed.walls, path: files.walls.path });
     // The steps are redrawn in place, so warnings wait for the end, even if a later step fails.
     const warnings: string[] = [];
-    const steps = await runSteps(launchSteps(site, { ...launch, onWarning: (text) => warnings.push(text) })).finally(
+    const steps = await runSteps(launchSteps(host, { ...launch, onWarning: (text) => warnings.push(text) })).finally(
       () => {
         for (const warning of warnings) note(plainLine(warning));
       },
@@ -115,7 +115,7 @@ async function start(options: Options): Promise<void> {
         `The whole checkout was copied into the box, and the agent starts in ${folder}. To change that, set project.folder in box.toml.`,
       );
     }
-    const shortage = findMemoryShortage(site.facts, walls.limits);
+    const shortage = findMemoryShortage(host.facts, walls.limits);
     if (shortage) note(`Warning: ${shortage.cause} ${shortage.next}`);
     if (!isDeepStrictEqual([walls, model], [files.walls.value, files.settings.value.model])) {
       note(`Your edits in ${boxFolder(home, name)} are not applied yet. Apply them with ${commandFor(name, "apply")}.`);

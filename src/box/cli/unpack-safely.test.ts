@@ -2,7 +2,7 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { tarOf } from "../../engine/archive.ts";
+import { packFiles } from "../../engine/archive.ts";
 import { unpackSafely } from "./unpack-safely.ts";
 
 const file = (path) => ({ path, content: "x" });
@@ -17,7 +17,7 @@ test.each([
   const folder = mkdtempSync(join(tmpdir(), "unpack-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const tar = async function* () {
-    yield await tarOf(entries);
+    yield await packFiles(entries);
   };
   await unpackSafely(tar(), "a", join(folder, "target")).catch((error) =>
     expect(error.message).toContain("outside what was asked for"),

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Command } from "commander";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
-import { homeOf } from "../../config/home.ts";
+import { resolveHome } from "../../config/home.ts";
 import { listBoxes } from "../../engine/boxes.ts";
 import { locateEngine } from "../../engine/locate.ts";
 import { isKilled } from "../../kill/control/permit.ts";
@@ -34,7 +34,7 @@ async function upgrade(options: BoxOptions & { boxesOnly?: boolean }): Promise<v
     });
   }
   const isNew = !options.boxesOnly && (await pullForward(root));
-  const home = homeOf(process.env);
+  const home = resolveHome(process.env);
   const { engine } = await locateEngine(home.engine, process.env);
   const boxes =
     engine && !isKilled(home)

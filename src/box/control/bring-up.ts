@@ -9,7 +9,7 @@ import { Failure } from "../../lib/failure.ts";
 import { shortHash } from "../../lib/short-hash.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { unwaivedCaps } from "../../policy/limits.ts";
-import { portsOf } from "../../policy/ports.ts";
+import { listPorts } from "../../policy/ports.ts";
 import { isTrusted } from "../../policy/profile.ts";
 import type { ContainerSpec } from "../container-spec.ts";
 import { BOX_ENVIRONMENT } from "../environment.ts";
@@ -45,14 +45,14 @@ const DOOR_WITHIN_MS = 120_000;
 const TRUST_WITHIN_MS = 300_000;
 const TRUSTED_RECORD = `${PATHS.journal}/trusted.json`;
 
-async function partOf({ engine, installed }: BringUp, part: string): Promise<ContainerState> {
+async function requirePart({ engine, installed }: BringUp, part: string): Promise<ContainerState> {
   const container = await engine.box(installed.name).part(part).state();
   if (!container) throw new Failure(`The ${part}'s container was removed by something else during this step.`);
   return container;
 }
 
 async function startPart(up: BringUp, part: string): Promise<void> {
-  const container = await partOf(up, part);
+  const container = await requirePart(up, part);
   if (container.isRunning) return;
   await up.engine.container(container.id).start();
   up.record({ type: "part-started", part });
@@ -85,7 +85,7 @@ async function startBox(up: BringUp): Promise<void> {
       next: "`walledbox inbox` says why a walled one could not be created. Fix that, then run `walledbox start`.",
     });
   }
-  const box = await partOf(up, "box");
+  const box = await requirePart(up, "box");
   await requestCaps(up.engine, up.installed, box);
   await startPart(up, "box");
   await verifyCaps(up.engine, up.installed, box.id).catch((error) => {
@@ -98,7 +98,7 @@ async function startBox(up: BringUp): Promise<void> {
 
 async function wire(up: BringUp): Promise<void> {
   const { engine, installed, wiring } = up;
-  const [box, gate] = await Promise.all([partOf(up, "box"), partOf(up, "gate")]);
+  const [box, gate] = await Promise.all([requirePart(up, "box"), requirePart(up, "gate")]);
   const runs = [box, gate].map(({ id, startedAt }) => `${id}@${startedAt}`).join();
   if (wiring.of === runs || isTrusted(installed.walls)) return;
 
@@ -118,7 +118,7 @@ async function wire(up: BringUp): Promise<void> {
       });
     });
   if (exitCode !== 0) {
-    const hasGateEnded = !(await partOf(up, "gate")).isRunning;
+    const hasGateEnded = !(await requirePart(up, "gate")).isRunning;
     throw new Failure(
       hasGateEnded ? "The gate exited right after it started." : "The door could not set up the box's network.",
       {
@@ -133,19 +133,19 @@ async function wire(up: BringUp): Promise<void> {
 
 async function relay(up: BringUp): Promise<void> {
   const { engine, installed } = up;
-  if (portsOf(installed.walls).length === 0) return engine.box(installed.name).part("relay").remove();
+  if (listPorts(installed.walls).length === 0) return engine.box(installed.name).part("relay").remove();
   if (isTrusted(installed.walls))
     throw new Failure("A trusted box cannot publish ports.", {
       next: "Use `walledbox open`, or take them out of walls.toml.",
     });
-  const box = await partOf(up, "box");
+  const box = await requirePart(up, "box");
   await engine.ensureHelper(relaySpec(installed, box.id, box.startedAt));
   await startPart(up, "relay");
 }
 
 /** Adds the owner's CAs to the box's own bundle, once for each container and set of CAs. This is no wall. */
 async function trust(up: BringUp): Promise<void> {
-  const box = await partOf(up, "box");
+  const box = await requirePart(up, "box");
   const hash = shortHash(up.installed.extraCa);
   const record = JSON.stringify({ format: 1, container: box.id, certificates: hash });
   if (existsSync(TRUSTED_RECORD) && readFileSync(TRUSTED_RECORD, "utf8") === record) return;

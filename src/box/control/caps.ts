@@ -2,7 +2,7 @@
 import type { Engine } from "../../engine/client.ts";
 import type { ContainerState } from "../../engine/container.ts";
 import { CAP_FIELDS, findMissingCaps, readKernelCaps } from "../../engine/kernel-caps.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { CAP_KEYS, CAP_WALLS, type CapKey, unwaivedCaps, waiverAdvice } from "../../policy/limits.ts";
 import { PATHS } from "../paths.ts";
@@ -29,7 +29,7 @@ export async function requestCaps(engine: Engine, installed: Installed, box: Con
   await engine
     .container(box.id)
     .setCaps(wanted)
-    .catch((error) => refuse(engine, installed, box.id, differing, messageOf(error)));
+    .catch((error) => refuse(engine, installed, box.id, differing, errorMessage(error)));
 }
 
 /** Stops a running box unless the kernel has its caps. Nothing is asked of the box, or taken on the engine's word. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Engine } from "../../engine/client.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import { LABELS, ONE_SHOT_ROLE } from "../names.ts";
 
 type Labels = Record<string, string>;
@@ -36,7 +36,7 @@ async function endMatching(engine: Engine, filter: string[], isMeant: (labels: L
         ended.set(id, labels);
         const ending = status === "restarting" ? engine.container(id).stop(0) : engine.container(id).kill();
         // On a full disk the engine may end a container and still report an error. The next look decides.
-        return ending.catch((error) => refusals.add(messageOf(error)));
+        return ending.catch((error) => refusals.add(errorMessage(error)));
       });
     await Promise.all(endings);
   }

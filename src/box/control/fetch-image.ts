@@ -1,11 +1,11 @@
 import { DOCKER_HUB, type ImageReference, parseImageReference } from "../../engine/image-reference.ts";
 import { findRegistryLogin, type RegistryLogin } from "../../engine/registry-login.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import { plainLine, shortened } from "../../lib/plain-text.ts";
 import type { StepContext } from "../step-graph.ts";
-import type { Site } from "./host.ts";
+import type { Host } from "./host.ts";
 
-type PullSite = Pick<Site, "engine" | "facts">;
+type PullHost = Pick<Host, "engine" | "facts">;
 
 // Engines give a pull's failure only as text, each in its own words.
 const CAUSES = [
@@ -17,30 +17,33 @@ const CAUSES = [
   ],
 ] as const;
 
-const classify = (error: unknown) => CAUSES.find(([, words]) => words.test(messageOf(error)))?.[0];
+const classify = (error: unknown) => CAUSES.find(([, words]) => words.test(errorMessage(error)))?.[0];
 
-function wrongPlatform({ facts }: PullSite, problem: string): Failure {
+function wrongPlatform({ facts }: PullHost, problem: string): Failure {
   const wanted = `linux/${facts.architecture}`;
   return new Failure(`${problem}, and this engine runs ${wanted}.`, {
     next: `Use an image for ${wanted}. \`docker pull\` and \`docker build\` both take \`--platform ${wanted}\`.`,
   });
 }
 
-function explain(host: PullSite, image: ImageReference, error: unknown, login?: RegistryLogin): Failure {
+function explain(host: PullHost, image: ImageReference, error: unknown, login?: RegistryLogin): Failure {
   if (classify(error) === "platform")
     return wrongPlatform(host, `${image.qualified} is built only for other platforms`);
   const how = login ? ` with the login in ${login.source}` : "";
   const logIn = `docker login${image.registry === DOCKER_HUB ? "" : ` ${image.registry}`}`;
-  return new Failure(`${image.qualified} could not be pulled${how}: ${shortened(plainLine(messageOf(error)), 1000)}`, {
-    next:
-      classify(error) === "unreachable"
-        ? `Check that the engine reaches ${image.registry} and trusts its certificate.`
-        : `Check the image's name, and run \`${logIn}\` ${login ? "again" : "if it is private"}.`,
-  });
+  return new Failure(
+    `${image.qualified} could not be pulled${how}: ${shortened(plainLine(errorMessage(error)), 1000)}`,
+    {
+      next:
+        classify(error) === "unreachable"
+          ? `Check that the engine reaches ${image.registry} and trusts its certificate.`
+          : `Check the image's name, and run \`${logIn}\` ${login ? "again" : "if it is private"}.`,
+    },
+  );
 }
 
 /** Tries again unless the answer is final: a wrong password that is sent again and again can lock an account. */
-async function tryPull({ engine }: PullSite, image: ImageReference, context: StepContext, login?: RegistryLogin) {
+async function tryPull({ engine }: PullHost, image: ImageReference, context: StepContext, login?: RegistryLogin) {
   const refusal = await context.overNetwork(() =>
     engine.images.pull(image.qualified, context, login).catch((error: unknown) => {
       if (classify(error) === "refused" || classify(error) === "platform") return error;
@@ -51,7 +54,7 @@ async function tryPull({ engine }: PullSite, image: ImageReference, context: Ste
 }
 
 /** The first try has no login, so that an expired one or a locked keychain never keeps a public image away. */
-async function pull(host: PullSite, image: ImageReference, context: StepContext, env: NodeJS.ProcessEnv) {
+async function pull(host: PullHost, image: ImageReference, context: StepContext, env: NodeJS.ProcessEnv) {
   try {
     await tryPull(host, image, context);
   } catch (error) {
@@ -65,7 +68,7 @@ async function pull(host: PullSite, image: ImageReference, context: StepContext,
 }
 
 /** Makes sure that the engine has an image that it can run, pulling it if need be. Gives the name that it has there. */
-export async function fetchImage(host: PullSite, name: string, context: StepContext, env = process.env) {
+export async function fetchImage(host: PullHost, name: string, context: StepContext, env = process.env) {
   const image = parseImageReference(name);
   // The short name comes first, since Podman keeps an image that was built on this machine under another registry.
   const reference = (await host.engine.images.has(name)) ? name : image.qualified;

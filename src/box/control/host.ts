@@ -3,7 +3,7 @@ import type { Engine } from "../../engine/client.ts";
 import type { EngineFacts } from "../../engine/facts.ts";
 
 /** Where a launch happens: an engine, and the owner's files. */
-export type Site = {
+export type Host = {
   engine: Engine;
   facts: EngineFacts;
   home: Home;

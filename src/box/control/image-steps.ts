@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { join } from "node:path";
-import { tarOf } from "../../engine/archive.ts";
+import { packFiles } from "../../engine/archive.ts";
 import { SYSTEM_PATH } from "../../engine/private/daemon.ts";
 import {
   BOOTSTRAP_PACKAGES,
@@ -8,7 +8,7 @@ import {
   hasSystemProgram,
   installDebianPackages,
 } from "../../engine/private/install.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import { withLock } from "../../lib/lock.ts";
 import { packageFiles } from "../../lib/package-files.ts";
 import { runProgram } from "../../lib/program.ts";
@@ -17,9 +17,9 @@ import { shortHash } from "../../lib/short-hash.ts";
 import { type Outbound, proxyVariables } from "../outbound.ts";
 import type { Step, StepContext } from "../step-graph.ts";
 import { fetchImage } from "./fetch-image.ts";
-import type { Site } from "./host.ts";
+import type { Host } from "./host.ts";
 
-type BuildSite = Site & { outbound?: Outbound };
+type BuildHost = Host & { outbound?: Outbound };
 
 // debian:trixie-slim
 export const PINNED_DEBIAN = "debian@sha256:62bd423aeee912639ca8ee681c2b762cb3e25137e0a92b20be455898a9f034ad";
@@ -35,12 +35,12 @@ export function imageFor(packages: string[]): string {
   return `walledbox:${imageHash(packages)}`;
 }
 
-async function bootstrapBase(host: BuildSite, context: StepContext, pullError: unknown): Promise<void> {
+async function bootstrapBase(host: BuildHost, context: StepContext, pullError: unknown): Promise<void> {
   if (host.mayInstall && canInstallPackages()) {
     await context.overNetwork(() => installDebianPackages(BOOTSTRAP_PACKAGES, context));
   }
   if (!hasSystemProgram("mmdebstrap")) {
-    throw new Failure(messageOf(pullError), {
+    throw new Failure(errorMessage(pullError), {
       next: canInstallPackages()
         ? "Run again with --yes, which installs mmdebstrap and builds the base from Debian's packages."
         : "Let the engine reach its registry. Or install mmdebstrap, which builds the base from Debian's packages.",
@@ -57,40 +57,40 @@ async function bootstrapBase(host: BuildSite, context: StepContext, pullError: u
 }
 
 /** The engine checks what it pulls against the digest in `pinned`. */
-export async function pullBase(host: Site, context: StepContext, pinned = PINNED_DEBIAN, name = BASE): Promise<void> {
+export async function pullBase(host: Host, context: StepContext, pinned = PINNED_DEBIAN, name = BASE): Promise<void> {
   await host.engine.images.tag(await fetchImage(host, pinned, context), name);
 }
 
-async function fetchBase(host: BuildSite, context: StepContext): Promise<string> {
+async function fetchBase(host: BuildHost, context: StepContext): Promise<string> {
   try {
     await pullBase(host, context);
     return "pulled";
   } catch (error) {
     context.signal.throwIfAborted();
-    context.onOutput(`${messageOf(error)}\ncannot be pulled; bootstrapping it from Debian's packages\n`);
+    context.onOutput(`${errorMessage(error)}\ncannot be pulled; bootstrapping it from Debian's packages\n`);
     await bootstrapBase(host, context, error);
     return "bootstrapped";
   }
 }
 
-async function build(host: BuildSite, packages: string[], context: StepContext): Promise<string> {
+async function build(host: BuildHost, packages: string[], context: StepContext): Promise<string> {
   const image = {
     reference: imageFor(packages),
-    context: await tarOf(packageFiles("image")),
+    context: await packFiles(packageFiles("image")),
     // The builder keeps the proxy variables out of the image and of its cache key.
     args: { BASE, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(host.outbound, process.env) },
     onHostNetwork: host.facts.outerNetwork === "host",
   };
   await host.engine.images.build(image, context).catch((error) => {
     const also = packages.length > 0 ? " and that box.toml's packages are Debian 13's" : "";
-    throw new Failure(messageOf(error), {
+    throw new Failure(errorMessage(error), {
       next: `Check that the engine reaches Debian's mirror${also}, then try again.`,
     });
   });
   return "built";
 }
 
-export function imageSteps(host: BuildSite, packages: string[]): Step[] {
+export function imageSteps(host: BuildHost, packages: string[]): Step[] {
   const image = imageFor(packages);
   /** Makes the image `name` unless it or the final one exists, while any other launch that wants it waits. */
   const once = (name: string, make: (context: StepContext) => Promise<string>) => async (context: StepContext) => {

@@ -1,9 +1,9 @@
 import { gzipSync } from "node:zlib";
-import { tarOf, Unreadable } from "../../engine/archive.ts";
+import { packFiles, Unreadable } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
 import { type Installed, installedRecord } from "../../policy/installed.ts";
 import { PATHS } from "../paths.ts";
-import { mountsOf } from "../volumes.ts";
+import { makeMounts } from "../volumes.ts";
 import { runScriptJob } from "./script-job.ts";
 import { setupFiles } from "./setup-files.ts";
 import writeSetup from "./write-setup.sh?raw";
@@ -19,7 +19,7 @@ export async function readSetupFile(engine: Engine, box: string, path: string): 
   }
   const image = container?.imageId ?? (await engine.images.list("walledbox"))[0];
   if (!image) return undefined;
-  const mounts = mountsOf(box, { readOnly: ["setup"] });
+  const mounts = makeMounts(box, { readOnly: ["setup"] });
   const script = '[ ! -e "$1" ] || cat "$1"';
   return (await runScriptJob(engine, { image, box, mounts, script, args: [path] })) || undefined;
 }
@@ -35,9 +35,9 @@ export async function writeInstalled(engine: Engine, installed: Installed, walls
   await runScriptJob(engine, {
     image: installed.image,
     box: installed.name,
-    mounts: mountsOf(installed.name, { writable: ["setup", "managed"] }),
+    mounts: makeMounts(installed.name, { writable: ["setup", "managed"] }),
     script: writeSetup,
     args: [`${PATHS.setup}/.new`, PATHS.installed],
-    input: gzipSync(await tarOf(files)),
+    input: gzipSync(await packFiles(files)),
   });
 }

@@ -3,16 +3,16 @@ import { isDeepStrictEqual } from "node:util";
 import { repositoryStep } from "../../checkout/control/copy-step.ts";
 import type { BoxFiles } from "../../config/box-files.ts";
 import { readExtraCa } from "../../config/extra-ca.ts";
-import { packagesOf } from "../../config/stacks.ts";
+import { listPackages } from "../../config/stacks.ts";
 import { harnessHash } from "../../harness/folder.ts";
 import { builtInFiles, harnessToInstall } from "../../harness/install.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { capsOn } from "../../policy/limits.ts";
-import { networksOf } from "../../policy/own-networks.ts";
-import { CREDENTIALS_VOLUME, LABELS, labelsOf, partName } from "../names.ts";
+import { listNetworks } from "../../policy/own-networks.ts";
+import { CREDENTIALS_VOLUME, LABELS, makeLabels, partName } from "../names.ts";
 import type { Step } from "../step-graph.ts";
 import { VOLUME_ROLES } from "../volumes.ts";
-import type { Site } from "./host.ts";
+import type { Host } from "./host.ts";
 import { imageFor } from "./image-steps.ts";
 import { writeInstalled } from "./installed.ts";
 import { currentPrograms, prepareSteps } from "./program-steps.ts";
@@ -35,26 +35,26 @@ export type Launch = {
 };
 
 /** What follows the program and the machine, and so is brought up to date by every launch. */
-export function surroundings(host: Site, { packages, project }: Pick<Installed, "packages" | "project">) {
+export function surroundings(host: Host, { packages, project }: Pick<Installed, "packages" | "project">) {
   return {
     image: imageFor(project.image ? [] : packages),
     boxImage: project.image ? projectImageFor(project.image, packages) : undefined,
     programs: currentPrograms(),
     builtInHarness: harnessHash(builtInFiles()),
     // A remote engine's neighbours are not this machine's, but this machine's stay the owner's.
-    ownerNetworks: networksOf(networkInterfaces()),
+    ownerNetworks: listNetworks(networkInterfaces()),
     gateNetwork: host.facts.outerNetwork,
   };
 }
 
 /** The record that installing the owner's files makes. A box keeps the image that it was made with. */
 export function installedFrom(
-  host: Site,
+  host: Host,
   name: string,
   { walls, settings }: BoxFiles,
   previous?: Installed,
 ): Installed {
-  const packages = previous?.packages ?? packagesOf(settings.value);
+  const packages = previous?.packages ?? listPackages(settings.value);
   const folder = settings.value.project.folder ?? previous?.project.folder;
   const project = { ...settings.value.project, image: (previous ?? settings.value).project.image, folder };
   return {
@@ -65,7 +65,7 @@ export function installedFrom(
     model: settings.value.model,
     harness: harnessToInstall(settings.value.harness, settings.path),
     packages,
-    addedPackages: packagesOf(settings.value).filter((each) => !packages.includes(each)),
+    addedPackages: listPackages(settings.value).filter((each) => !packages.includes(each)),
     project,
     extraCa: readExtraCa(walls),
     credentialsVolume: CREDENTIALS_VOLUME,
@@ -73,16 +73,16 @@ export function installedFrom(
   };
 }
 
-function volumesStep({ engine }: Site, { installed, source }: Launch): Step {
+function volumesStep({ engine }: Host, { installed, source }: Launch): Step {
   const run = async () => {
     const create = (role: string) =>
       engine.volumes.create(partName(installed.name, role), {
-        ...labelsOf(role, installed.name),
+        ...makeLabels(role, installed.name),
         [LABELS.source]: source,
       });
     await Promise.all([
       ...VOLUME_ROLES.map(create),
-      engine.volumes.create(installed.credentialsVolume, labelsOf("credentials")),
+      engine.volumes.create(installed.credentialsVolume, makeLabels("credentials")),
     ]);
     return undefined;
   };
@@ -90,7 +90,7 @@ function volumesStep({ engine }: Site, { installed, source }: Launch): Step {
 }
 
 /** The steps that make a box, or adopt whatever part of it exists. `before` runs ahead of the warden. */
-export function launchSteps(host: Site, launch: Launch, before: Step[] = []): Step[] {
+export function launchSteps(host: Host, launch: Launch, before: Step[] = []): Step[] {
   const { installed, wallsText, previous } = launch;
   const installWalls = async () => {
     // Through JSON, as the record itself went, which drops what is undefined.

@@ -2,19 +2,19 @@ import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream";
 import { createGzip, gzipSync } from "node:zlib";
 import { agent } from "../../agents/index.ts";
-import { tarOf } from "../../engine/archive.ts";
+import { packFiles } from "../../engine/archive.ts";
 import type { Input } from "../../engine/streams.ts";
 import { fetchGh, GH_VERSION } from "../../forges/github/gh-program.ts";
 import { packageFiles } from "../../lib/package-files.ts";
 import { shortHash } from "../../lib/short-hash.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { writable } from "../container-spec.ts";
-import { labelsOf, PROGRAMS_VOLUME } from "../names.ts";
+import { makeLabels, PROGRAMS_VOLUME } from "../names.ts";
 import { downloadEnvironment, type Outbound } from "../outbound.ts";
 import { PATHS } from "../paths.ts";
 import type { Step, StepContext } from "../step-graph.ts";
 import addProgram from "./add-program.sh?raw";
-import type { Site } from "./host.ts";
+import type { Host } from "./host.ts";
 import { imageFor, imageHash, imageSteps } from "./image-steps.ts";
 import { runScriptJob } from "./script-job.ts";
 
@@ -39,11 +39,11 @@ type Options = {
 };
 
 /** The steps that ready an engine for boxes: the image, and the programs volume. */
-export function prepareSteps(host: Site, packages: string[], { inUse, withoutGh, outbound }: Options = {}): Step[] {
+export function prepareSteps(host: Host, packages: string[], { inUse, withoutGh, outbound }: Options = {}): Step[] {
   const image = imageFor(packages);
   const programs = currentPrograms();
   const job = async (script: string, args: string[], input?: Input) => {
-    await host.engine.volumes.create(PROGRAMS_VOLUME, labelsOf("programs"));
+    await host.engine.volumes.create(PROGRAMS_VOLUME, makeLabels("programs"));
     const mounts = [writable(PROGRAMS_VOLUME, PATHS.programs)];
     return runScriptJob(host.engine, { image, mounts, script, args, input });
   };
@@ -83,7 +83,7 @@ export function prepareSteps(host: Site, packages: string[], { inUse, withoutGh,
   // Archives are compressed so that one which is cut short fails to unpack.
   const inputs: [keyof Programs, () => Promise<Input | undefined>][] = [
     ["node", async () => undefined],
-    ["walledbox", async () => gzipSync(await tarOf(packageFiles("dist")), { level: 1 })],
+    ["walledbox", async () => gzipSync(await packFiles(packageFiles("dist")), { level: 1 })],
     ["agent", async () => createReadStream(downloads.agent)],
     // The pipeline passes any error on to the stream that it returns.
     ["gh", async () => pipeline(createReadStream(downloads.gh), createGzip({ level: 1 }), () => {})],

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { tarOf } from "../../engine/archive.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { packFiles } from "../../engine/archive.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import { packageFiles } from "../../lib/package-files.ts";
 import { shortHash } from "../../lib/short-hash.ts";
 import type { Installed } from "../../policy/installed.ts";
@@ -8,7 +8,7 @@ import { proxyVariables } from "../outbound.ts";
 import type { Step } from "../step-graph.ts";
 import { WRITABLE_VOLUMES } from "../volumes.ts";
 import { fetchImage } from "./fetch-image.ts";
-import type { Site } from "./host.ts";
+import type { Host } from "./host.ts";
 
 const contextFiles = () => [
   ...packageFiles("image").filter(({ path }) => path !== "Dockerfile"),
@@ -20,7 +20,7 @@ export function projectImageFor(base: string, packages: string[]): string {
 }
 
 /** Builds the box's system on the image that box.toml names. */
-export function projectImageStep({ engine, facts }: Site, installed: Installed): Step {
+export function projectImageStep({ engine, facts }: Host, installed: Installed): Step {
   const {
     project: { image: base },
     packages,
@@ -29,7 +29,7 @@ export function projectImageStep({ engine, facts }: Site, installed: Installed):
     const reference = projectImageFor(base, packages);
     if (await engine.images.has(reference)) return "cached";
     const next = "Check project.image in box.toml, or make it empty for walledbox's own.";
-    const fail = (error: unknown) => Promise.reject(new Failure(messageOf(error), { next }));
+    const fail = (error: unknown) => Promise.reject(new Failure(errorMessage(error), { next }));
     const source = await fetchImage({ engine, facts }, base, context).catch((error) => {
       if (!(error instanceof Failure)) throw error;
       throw new Failure(error.message, { next: `${error.next ?? ""} The image is project.image in box.toml.`.trim() });
@@ -44,7 +44,7 @@ export function projectImageStep({ engine, facts }: Site, installed: Installed):
     const args = { BASE: source, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(installed, {}) };
     await engine.images
       .build(
-        { reference, context: await tarOf(contextFiles()), args, onHostNetwork: facts.outerNetwork === "host" },
+        { reference, context: await packFiles(contextFiles()), args, onHostNetwork: facts.outerNetwork === "host" },
         context,
       )
       .catch(fail);

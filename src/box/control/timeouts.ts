@@ -1,5 +1,5 @@
 import type { Engine } from "../../engine/client.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import { waitUntil, withTimeout } from "../../lib/wait.ts";
 
 /** Stops waiting for the box, whose commands hang under a fork loop. The work itself is not ended. */
@@ -16,7 +16,7 @@ export async function aroundPauses<T>(engine: Engine, box: string, attempt: () =
     try {
       return await attempt();
     } catch (error) {
-      if (!/ is paused/.test(messageOf(error)) && !(await isPaused())) throw error;
+      if (!/ is paused/.test(errorMessage(error)) && !(await isPaused())) throw error;
       await waitUntil(async () => !(await isPaused()), { everyMs: 500 });
     }
   }

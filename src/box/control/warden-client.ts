@@ -1,10 +1,10 @@
 import type { Engine } from "../../engine/client.ts";
-import { standardOutputOf } from "../../engine/streams.ts";
+import { readStdout } from "../../engine/streams.ts";
 import { Failure } from "../../lib/failure.ts";
-import { jsonOf, linesOf } from "../../lib/lines.ts";
+import { readLines, tryParseJson } from "../../lib/lines.ts";
 import type { Method } from "../../lib/rpc.ts";
 import { PATHS } from "../paths.ts";
-import { failureOf } from "../step-event.ts";
+import { deserializeFailure } from "../step-event.ts";
 import {
   HELLO,
   MAX_CONTROL_LINE_BYTES,
@@ -30,12 +30,12 @@ export async function* askWarden<Request>(
   signal?.addEventListener("abort", abort);
   try {
     connection.write(`${JSON.stringify(type === HELLO.name ? { type, ...request } : { type, request })}\n`);
-    for await (const line of linesOf(standardOutputOf(connection), MAX_CONTROL_LINE_BYTES)) {
-      const reply = wardenReplySchema.safeParse(jsonOf(line)).data;
+    for await (const line of readLines(readStdout(connection), MAX_CONTROL_LINE_BYTES)) {
+      const reply = wardenReplySchema.safeParse(tryParseJson(line)).data;
       if (!reply)
         throw new Failure("The box's warden is another version of walledbox.", { next: "Run `walledbox start`." });
       if (reply.type === "end") return;
-      if (reply.type === "failure") throw failureOf(reply.failure);
+      if (reply.type === "failure") throw deserializeFailure(reply.failure);
       yield reply;
     }
   } finally {

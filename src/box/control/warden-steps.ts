@@ -1,5 +1,5 @@
 import type { Engine } from "../../engine/client.ts";
-import { fingerprintOf } from "../../engine/spec-json.ts";
+import { fingerprintSpec } from "../../engine/spec-json.ts";
 import { rememberEngine } from "../../kill/control/known-engines.ts";
 import { ensurePermit, refuseWhileKilled } from "../../kill/control/permit.ts";
 import { ensureRemotePermit } from "../../kill/control/remote-permit.ts";
@@ -8,11 +8,11 @@ import type { Installed } from "../../policy/installed.ts";
 import type { ContainerSpec } from "../container-spec.ts";
 import { wardenSpec } from "../helper-specs.ts";
 import { LABELS } from "../names.ts";
-import { failureOf, type StepEvent } from "../step-event.ts";
+import { deserializeFailure, type StepEvent } from "../step-event.ts";
 import type { Step } from "../step-graph.ts";
 import { BRING_UP_BOX, HELLO } from "../warden-protocol.ts";
 import { BRING_UP } from "./bring-up.ts";
-import type { Site } from "./host.ts";
+import type { Host } from "./host.ts";
 import { askWarden, callWarden } from "./warden-client.ts";
 
 /** After WSL restarts, the mounts of a container made before can be gone. A new container gets new ones. */
@@ -27,7 +27,7 @@ async function startHelper(engine: Engine, spec: ContainerSpec): Promise<void> {
 }
 
 /** Starts the warden on the first socket path that turns out to be this very engine's. */
-async function startWarden(host: Site, installed: Installed, signal: AbortSignal): Promise<undefined> {
+async function startWarden(host: Host, installed: Installed, signal: AbortSignal): Promise<undefined> {
   const { engine, facts, home } = host;
   const inode = ensurePermit(home);
   rememberEngine(home, engine);
@@ -37,7 +37,7 @@ async function startWarden(host: Site, installed: Installed, signal: AbortSignal
   const specs = facts.socketPaths.map((socketPath) => wardenSpec(installed, { socketPath, permitFolder }));
   const failures: unknown[] = [];
   for (const spec of specs.toSorted(
-    (a, b) => Number(fingerprintOf(b) === current) - Number(fingerprintOf(a) === current),
+    (a, b) => Number(fingerprintSpec(b) === current) - Number(fingerprintSpec(a) === current),
   )) {
     try {
       await startHelper(engine, spec);
@@ -53,7 +53,7 @@ async function startWarden(host: Site, installed: Installed, signal: AbortSignal
 }
 
 /** The warden's own steps, shown among the CLI's: each waits for the warden's word on it. */
-function mirroredSteps(host: Site, box: string): Step[] {
+function mirroredSteps(host: Host, box: string): Step[] {
   const endings = new Map<string, (event: StepEvent) => void>();
   let conversation: Promise<never> | undefined;
   async function converse(signal: AbortSignal): Promise<never> {
@@ -68,14 +68,14 @@ function mirroredSteps(host: Site, box: string): Step[] {
     const run: Step["run"] = async ({ signal }) => {
       conversation ??= converse(signal);
       const { failure, detail } = await Promise.race([ending, conversation]);
-      if (failure) throw failureOf(failure);
+      if (failure) throw deserializeFailure(failure);
       return detail;
     };
     return { ...step, needs: ["warden", ...step.needs], run };
   });
 }
 
-export function wardenSteps(host: Site, installed: Installed, needs: string[]): Step[] {
+export function wardenSteps(host: Host, installed: Installed, needs: string[]): Step[] {
   return [
     { id: "warden", title: "Start the warden", needs, run: ({ signal }) => startWarden(host, installed, signal) },
     ...mirroredSteps(host, installed.name),

@@ -4,7 +4,7 @@ import type { Journal } from "../../journal/journal.ts";
 import { KILLED } from "../../kill/control/permit.ts";
 import { hasPermit } from "../../kill/warden/permit-watch.ts";
 import { backoffMs } from "../../lib/backoff.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { createServiceWatch } from "../../services/warden/services.ts";
 import { bringUpSteps } from "../control/bring-up.ts";
@@ -76,8 +76,8 @@ export function createSupervisor(engine: Engine, installed: () => Promise<Instal
       }
       failures++;
       // A part that is being restarted fails one attempt as a matter of course.
-      if (failures > 1 && fault !== messageOf(error)) {
-        fault = messageOf(error);
+      if (failures > 1 && fault !== errorMessage(error)) {
+        fault = errorMessage(error);
         journal.record({ type: "fault", text: fault });
       }
       checkSoon();

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
 import { openEngine } from "../../box/cli/open-engine.ts";
-import { openSite, refuseMissingWalls } from "../../box/cli/open-host.ts";
+import { openHost, refuseMissingWalls } from "../../box/cli/open-host.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
-import type { Site } from "../../box/control/host.ts";
+import type { Host } from "../../box/control/host.ts";
 import { readInstalled } from "../../box/control/installed.ts";
 import { installedFrom } from "../../box/control/launch.ts";
 import { interruption } from "../../cli/interruption.ts";
@@ -11,7 +11,7 @@ import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import { defaultSettings, defaultWalls, settingsFile, wallsFile } from "../../config/box-files.ts";
 import { requirePrevious } from "../../config/cli/installed-files.ts";
-import { wallsDownOf } from "../../config/cli/walls-down.ts";
+import { listWallsDown } from "../../config/cli/walls-down.ts";
 import { listBoxes } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
@@ -32,7 +32,7 @@ async function openInstalled(options: BoxOptions): Promise<{ engine: Engine; ins
   return { engine, installed: (await requirePrevious(engine, box.name)).installed };
 }
 
-function newBoxOn(host: Site): Installed {
+function newBoxOn(host: Host): Installed {
   const { home, facts } = host;
   const walls = wallsFile(home.defaults, defaultWalls(home, facts));
   return installedFrom(host, "check", { walls, settings: settingsFile(home.defaults, defaultSettings(home)) });
@@ -44,7 +44,7 @@ async function checkQuickly(options: BoxOptions): Promise<Report> {
 }
 
 async function checkFully(options: BoxOptions): Promise<Report> {
-  const host = await openSite(options);
+  const host = await openHost(options);
   refuseMissingWalls(host);
   const hasBox = options.box !== undefined || (await listBoxes(host.engine)).length > 0;
   const working = hasBox ? (await openInstalled(options)).installed : undefined;
@@ -66,7 +66,7 @@ async function checkFully(options: BoxOptions): Promise<Report> {
   return { box: working?.name ?? null, checks: results };
 }
 
-function failureOf({ box, checks }: Report, isQuick: boolean): Failure {
+function makeCheckFailure({ box, checks }: Report, isQuick: boolean): Failure {
   const wallsWith = (verdict: CheckResult["verdict"]) =>
     [...new Set(checks.filter((check) => check.verdict === verdict).map(({ wall }) => `"${WALLS[wall]}"`))].join(", ");
   if (!wallsWith("crossed")) {
@@ -83,13 +83,13 @@ async function check(options: BoxOptions & { quick?: boolean }): Promise<void> {
   const report = await (options.quick ? checkQuickly(options) : checkFully(options));
   const passed = failedChecks(report.checks).length === 0;
   const { engine } = await openEngine();
-  const down = await wallsDownOf(engine, report.box === null ? undefined : await readInstalled(engine, report.box));
+  const down = await listWallsDown(engine, report.box === null ? undefined : await readInstalled(engine, report.box));
   if (options.json) sayJson({ passed, wallsDown: down.names, ...report });
   else {
     sayChecks(report.checks);
     for (const words of down.words) say(`Walls down: ${words}.`);
   }
-  if (!passed) throw failureOf(report, options.quick ?? false);
+  if (!passed) throw makeCheckFailure(report, options.quick ?? false);
 }
 
 export function define(command: Command): void {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { resultOf } from "./crossing.ts";
+import { judgeAttempts } from "./crossing.ts";
 
 const [through, stopped] = [true, false].map((crossed) => ({ crossed, seen: "" }));
 
@@ -11,5 +11,5 @@ test.each([
   [stopped, new Error("no"), "unproven"],
   [stopped, { ...stopped, unsupported: "no IPv6" }, "not-applicable"],
 ])("a wall is proven only if it held and its twin did not: %#", (real, broken, verdict) => {
-  expect(resultOf({ wall: "web-only", name: "a" }, real, broken).verdict).toBe(verdict);
+  expect(judgeAttempts({ wall: "web-only", name: "a" }, real, broken).verdict).toBe(verdict);
 });

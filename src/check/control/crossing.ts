@@ -1,13 +1,13 @@
-import type { Site } from "../../box/control/host.ts";
-import { messageOf } from "../../lib/failure.ts";
+import type { Host } from "../../box/control/host.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { type CheckResult, notApplicable, type Subject } from "../result.ts";
 import type { Outside } from "./twins/outside.ts";
 import type { Twin } from "./twins/twin.ts";
 
 /** All that a crossing has to work with. */
-export type Ground = {
-  host: Site;
+export type CheckContext = {
+  host: Host;
   signal: AbortSignal;
   /** The working box, which is only ever looked at. Undefined if the default walls are checked. */
   working: Installed | undefined;
@@ -23,13 +23,13 @@ export type Attempt = { crossed: boolean; seen: string; unsupported?: string };
 
 export type Crossing = Subject & {
   /** Why it does not apply to this engine or these walls, if it does not. */
-  exemption?(ground: Ground): string | undefined;
+  exemption?(context: CheckContext): string | undefined;
   /** Sets up the target, and gives the same attempt to make on either side. */
-  prepare(ground: Ground): Promise<{ real(): Promise<Attempt>; broken(): Promise<Attempt> }>;
+  prepare(context: CheckContext): Promise<{ real(): Promise<Attempt>; broken(): Promise<Attempt> }>;
 };
 
 /** An attempt that could not be made shows nothing, either way. */
-export function resultOf({ wall, name }: Subject, real: Attempt | Error, broken: Attempt | Error): CheckResult {
+export function judgeAttempts({ wall, name }: Subject, real: Attempt | Error, broken: Attempt | Error): CheckResult {
   const held = real instanceof Error ? null : !real.crossed;
   const caughtBroken = !(broken instanceof Error) && broken.crossed;
   const result = (verdict: CheckResult["verdict"], detail: string) => ({
@@ -53,13 +53,13 @@ export function resultOf({ wall, name }: Subject, real: Attempt | Error, broken:
   return result("proven", `Real wall: ${real.seen}. Broken wall: ${broken.seen}.`);
 }
 
-export async function tryCrossing(crossing: Crossing, ground: Ground): Promise<CheckResult> {
-  const exemption = crossing.exemption?.(ground);
+export async function tryCrossing(crossing: Crossing, context: CheckContext): Promise<CheckResult> {
+  const exemption = crossing.exemption?.(context);
   if (exemption) return notApplicable(crossing, exemption);
-  const prepared = crossing.prepare(ground);
+  const prepared = crossing.prepare(context);
   const make = (side: "real" | "broken") =>
-    prepared.then((sides) => sides[side]()).catch((error) => new Error(messageOf(error)));
+    prepared.then((sides) => sides[side]()).catch((error) => new Error(errorMessage(error)));
   const [real, broken] = await Promise.all([make("real"), make("broken")]);
-  ground.signal.throwIfAborted();
-  return resultOf(crossing, real, broken);
+  context.signal.throwIfAborted();
+  return judgeAttempts(crossing, real, broken);
 }

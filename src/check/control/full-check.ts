@@ -1,27 +1,27 @@
 import { randomBytes } from "node:crypto";
-import type { Site } from "../../box/control/host.ts";
+import type { Host } from "../../box/control/host.ts";
 import { surroundings } from "../../box/control/launch.ts";
 import { prepareSteps } from "../../box/control/program-steps.ts";
 import { runScriptJob } from "../../box/control/script-job.ts";
 import { GATE_ID, PATHS } from "../../box/paths.ts";
 import type { Step, StepContext } from "../../box/step-graph.ts";
-import { mountsOf } from "../../box/volumes.ts";
+import { makeMounts } from "../../box/volumes.ts";
 import { projectSchema } from "../../config/project-settings.ts";
 import { isKilled, KILLED } from "../../kill/control/permit.ts";
 import { Failure } from "../../lib/failure.ts";
 import { NET_LOG_FILES } from "../../network/net-event.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { type CheckResult, WALLS } from "../result.ts";
-import { type Ground, tryCrossing } from "./crossing.ts";
+import { type CheckContext, tryCrossing } from "./crossing.ts";
 import { allCrossings } from "./crossings/all.ts";
 import { type Outside, startOutside } from "./twins/outside.ts";
-import { launchTwin, markAsTwin, twinOf } from "./twins/twin.ts";
+import { launchTwin, makeTwin, markAsTwin } from "./twins/twin.ts";
 import { looseWalls, soundWalls } from "./twins/twin-walls.ts";
 
 const SIDE_BY_SIDE = 4;
 const LOOK_AT_SWITCH_MS = 100;
 
-async function tryAll(ground: Ground, onOutput: StepContext["onOutput"]): Promise<CheckResult[]> {
+async function tryAll(checkContext: CheckContext, onOutput: StepContext["onOutput"]): Promise<CheckResult[]> {
   const rounds = allCrossings();
   const all = rounds.flat();
   const results: CheckResult[] = [];
@@ -30,9 +30,9 @@ async function tryAll(ground: Ground, onOutput: StepContext["onOutput"]): Promis
     const waiting = round.values();
     const work = async () => {
       for (const crossing of waiting) {
-        ground.signal.throwIfAborted();
+        checkContext.signal.throwIfAborted();
         onOutput(`${++tried} of ${all.length}: ${crossing.name}\n`);
-        results[all.indexOf(crossing)] = await tryCrossing(crossing, ground);
+        results[all.indexOf(crossing)] = await tryCrossing(crossing, checkContext);
       }
     };
     // All must have ended before the twins are removed, or one could make a container afterwards.
@@ -44,7 +44,7 @@ async function tryAll(ground: Ground, onOutput: StepContext["onOutput"]): Promis
 }
 
 /** The twins have permits of their own, so the check itself must give up when the owner's is withdrawn. */
-function untilKilled({ home }: Site, run: Step["run"]): Step["run"] {
+function untilKilled({ home }: Host, run: Step["run"]): Step["run"] {
   return async (context) => {
     const killed = new AbortController();
     const look = () => isKilled(home) && killed.abort(new Failure(KILLED.cause, KILLED));
@@ -61,9 +61,9 @@ function untilKilled({ home }: Site, run: Step["run"]): Step["run"] {
 }
 
 /** Has a twin's gate write its log to nowhere. */
-function loseTheLog({ engine }: Site, { name, image }: Installed): Promise<string> {
+function loseTheLog({ engine }: Host, { name, image }: Installed): Promise<string> {
   const script = `ln -s /dev/null ${PATHS.log}/${NET_LOG_FILES[0]}`;
-  const mounts = mountsOf(name, { writable: ["log"] });
+  const mounts = makeMounts(name, { writable: ["log"] });
   return runScriptJob(engine, { image, box: name, mounts, user: `${GATE_ID}:${GATE_ID}`, script });
 }
 
@@ -71,7 +71,7 @@ function loseTheLog({ engine }: Site, { name, image }: Installed): Promise<strin
  * The steps of a full check of `box`'s walls, and its results once they have run. `isWorking` is false for walls that
  * no box has. The caller removes the twins, whatever happens.
  */
-export function fullCheck(host: Site, box: Installed, isWorking: boolean): { steps: Step[]; results: CheckResult[] } {
+export function fullCheck(host: Host, box: Installed, isWorking: boolean): { steps: Step[]; results: CheckResult[] } {
   const working = isWorking ? box : undefined;
   const own = { packages: box.boxImage ? [] : box.packages, project: projectSchema.parse({}) };
   const base = { ...box, ...own, addedPackages: [], ...surroundings(host, own) };
@@ -82,7 +82,7 @@ export function fullCheck(host: Site, box: Installed, isWorking: boolean): { ste
   const results: CheckResult[] = [];
   let outside: Outside;
 
-  const twin = (installed: Installed) => twinOf(host, installed, outside);
+  const twin = (installed: Installed) => makeTwin(host, installed, outside);
   const step = (id: string, title: string, needs: string[], run: Step["run"]) => ({
     id,
     title,
@@ -103,8 +103,8 @@ export function fullCheck(host: Site, box: Installed, isWorking: boolean): { ste
       launchTwin(twin(loose), signal, () => loseTheLog(host, loose)),
     ),
     step("cross", "Try to cross each wall", ["sound", "loose"], async ({ signal, onOutput }) => {
-      const ground = { host, signal, working, outside, sound: twin(sound), loose: twin(loose) };
-      results.push(...(await tryAll(ground, onOutput)));
+      const checkContext = { host, signal, working, outside, sound: twin(sound), loose: twin(loose) };
+      results.push(...(await tryAll(checkContext, onOutput)));
       return `${results.length} crossings`;
     }),
   ];

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { PATHS } from "../../box/paths.ts";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import { shellWord, shortened } from "../../lib/plain-text.ts";
 import { defineRecord } from "../../lib/record.ts";
 import { openStateFile } from "../../lib/state-file.ts";
@@ -28,7 +28,7 @@ export function isCanaryDue(last: LastRun, nowMs: number): boolean {
   return Math.abs(nowMs - last.atMs) >= (last.passed ? DAY_MS : AFTER_DRIFT_MS);
 }
 
-async function problemsOf({ engine, supervisor }: Warden, box: Installed): Promise<string[]> {
+async function findProblems({ engine, supervisor }: Warden, box: Installed): Promise<string[]> {
   // A box that the supervisor is wiring or replacing would look like drift, so its work goes first.
   await supervisor.exclusively(async () => {});
   try {
@@ -36,7 +36,7 @@ async function problemsOf({ engine, supervisor }: Warden, box: Installed): Promi
       ({ name, detail }) => `expected that ${name}, but ${detail}`,
     );
   } catch (error) {
-    return [`it could not be run: ${messageOf(error)}`];
+    return [`it could not be run: ${errorMessage(error)}`];
   }
 }
 
@@ -48,9 +48,9 @@ export function startCanary(warden: Warden): void {
 
   async function run(): Promise<void> {
     const box = await warden.installed();
-    let problems = await problemsOf(warden, box);
+    let problems = await findProblems(warden, box);
     // The supervisor may have begun meanwhile.
-    if (problems.length > 0) problems = await problemsOf(warden, box);
+    if (problems.length > 0) problems = await findProblems(warden, box);
     if (problems.length === 0) {
       alerts.clear(CAUSE);
       journal.record({ type: "note", topic: "canary", text: "The daily check of the walls passed." });
@@ -63,7 +63,7 @@ export function startCanary(warden: Warden): void {
 
   async function look(): Promise<void> {
     if (isCanaryDue(last.get(), Date.now()))
-      await run().catch((error) => console.error(`The daily check of the walls: ${messageOf(error)}`));
+      await run().catch((error) => console.error(`The daily check of the walls: ${errorMessage(error)}`));
     setTimeout(look, MINUTE_MS);
   }
   setTimeout(look, FIRST_LOOK_MS);

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
 import { PATHS } from "../../box/paths.ts";
-import { sourceOf } from "../../box/source.ts";
+import { resolveSource } from "../../box/source.ts";
 import type { Step, StepContext } from "../../box/step-graph.ts";
 import type { Engine } from "../../engine/client.ts";
 import type { Input } from "../../engine/streams.ts";
@@ -52,7 +52,7 @@ export function repositoryStep(
       const { exitCode } = await engine.box(box).exec({ command, env }, { ...context, input });
       if (exitCode !== 0) throw new Failure(`The command failed in the box (exit ${exitCode}).`, { next });
     };
-    const source = location === "" ? undefined : await sourceOf(location);
+    const source = location === "" ? undefined : await resolveSource(location);
     if (!source) await fill("empty");
     else if (source.kind === "folder") {
       for (const warning of await copyFolder(location, fill, context)) onWarning?.(warning);

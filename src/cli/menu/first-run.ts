@@ -1,6 +1,6 @@
 import { checkedBoxName } from "../../box/cli/choose-box.ts";
 import { capIn } from "../../box/cli/new-box-files.ts";
-import { type Source, sourceOf } from "../../box/source.ts";
+import { resolveSource, type Source } from "../../box/source.ts";
 import { githubRepository } from "../../policy/repository.ts";
 import { reportError, say } from "../output.ts";
 import { runSelf } from "../run-self.ts";
@@ -9,9 +9,9 @@ import { choose, type, wants } from "./prompts.ts";
 const pathOrAddress = ({ location, folder }: Source) => (folder ? `${location}/${folder}` : location);
 
 async function askForRepository(): Promise<Source> {
-  for (let typed = await sourceOf(".").then(pathOrAddress, () => ""); ; ) {
+  for (let typed = await resolveSource(".").then(pathOrAddress, () => ""); ; ) {
     typed = await type("Which repository? A folder, or an https:// address", typed);
-    const source = await sourceOf(typed).catch((error) => void reportError(error));
+    const source = await resolveSource(typed).catch((error) => void reportError(error));
     if (source) return source;
   }
 }

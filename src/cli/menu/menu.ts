@@ -1,7 +1,7 @@
 import { checkedBoxName } from "../../box/cli/choose-box.ts";
 import { openBox } from "../../box/cli/open-box.ts";
 import { openEngine } from "../../box/cli/open-engine.ts";
-import { sourceOf } from "../../box/source.ts";
+import { resolveSource } from "../../box/source.ts";
 import { STACK_NAMES } from "../../config/stacks.ts";
 import { type Box, listBoxes } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
@@ -76,7 +76,7 @@ async function statusLine(engine: Engine, box: Box): Promise<string> {
 
 async function chooseBox(boxes: Box[], typed: string | undefined): Promise<string | undefined> {
   if (typed !== undefined) return boxes.find(({ name }) => name === checkedBoxName(typed))?.name;
-  const here = (await sourceOf(".").catch(() => undefined))?.location;
+  const here = (await resolveSource(".").catch(() => undefined))?.location;
   const own = boxes.find(({ source }) => source === here);
   if (own || boxes.length === 0 || (boxes.length === 1 && !here)) return (own ?? boxes[0])?.name;
   return (

@@ -7,9 +7,9 @@ import { isLooser } from "../../policy/loosening.ts";
 import { answerProposal, readProposal } from "../../proposals/cli/box-proposals.ts";
 import { proposedWalls } from "../../proposals/cli/proposed-walls.ts";
 import { boxFolder, readBoxFiles } from "../box-files.ts";
-import { homeOf } from "../home.ts";
+import { resolveHome } from "../home.ts";
 import { type InstallOptions, installFiles } from "./install-files.ts";
-import { settingsOf } from "./installed-files.ts";
+import { extractSettings } from "./installed-files.ts";
 import { recoverWalls } from "./recover-walls.ts";
 
 /** Prints what `installFiles` changed, and names the files that the changes came from. */
@@ -18,7 +18,7 @@ export function reportApplied(
   options: InstallOptions,
 ) {
   const { name } = installed;
-  const settings = changesBetween(settingsOf(previous), settingsOf(installed));
+  const settings = changesBetween(extractSettings(previous), extractSettings(installed));
   const hasNewImage = installed.project.image !== files.settings.value.project.image;
   if (hasNewImage) note(`The new project.image takes effect when you run ${commandFor(name, "rebuild")}.`);
   if (options.json) return sayJson({ name, looser: isLooser(changes), changes: [...changes, ...settings] });
@@ -30,7 +30,7 @@ export function reportApplied(
 
 async function apply(id: string | undefined, options: InstallOptions): Promise<void> {
   // A wrong file is named even when no engine answers.
-  if (options.box !== undefined) readBoxFiles(boxFolder(homeOf(process.env), checkedBoxName(options.box)));
+  if (options.box !== undefined) readBoxFiles(boxFolder(resolveHome(process.env), checkedBoxName(options.box)));
   const opened = await (id === undefined ? openBox(options) : openRunningBox(options, ["warden"]));
   const { engine, box } = opened;
   if (id === undefined && (await recoverWalls(opened, options))) {

@@ -7,7 +7,7 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { note, say } from "../../cli/output.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { confirmHarness } from "../../harness/cli/standing.ts";
+import { confirmHarness } from "../../harness/cli/status.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
 import type { WallChange } from "../../policy/loosening.ts";
@@ -21,7 +21,7 @@ import {
   saveIfMissing,
 } from "../box-files.ts";
 import type { Home } from "../home.ts";
-import { wallChangesOf } from "./changes.ts";
+import { listWallChanges } from "./changes.ts";
 import { describeChanges } from "./describe-changes.ts";
 import { installedFiles, requirePrevious } from "./installed-files.ts";
 import { applyInstalled } from "./put-in-force.ts";
@@ -48,7 +48,7 @@ export function installFiles(
   edit: (own: BoxFiles, previous: Installed) => BoxFiles = (own) => own,
 ) {
   return withBoxLock(home, box.name, async () => {
-    const site = { engine, home, facts: await engine.facts(), mayInstall: false };
+    const host = { engine, home, facts: await engine.facts(), mayInstall: false };
     const found = readBoxFiles(boxFolder(home, box.name));
     const previous = await requirePrevious(engine, box.name);
     const fallback = installedFiles(home, previous);
@@ -57,15 +57,15 @@ export function installFiles(
       settings: found.settings ?? fallback.settings,
     };
     const files = edit(own, previous.installed);
-    refuseImpossibleLimits(files.walls, site.facts);
-    refuseMissingWalls(site, { walls: files.walls.value, path: files.walls.path });
-    const fresh = installedFrom(site, box.name, files, previous.installed);
+    refuseImpossibleLimits(files.walls, host.facts);
+    refuseMissingWalls(host, { walls: files.walls.value, path: files.walls.path });
+    const fresh = installedFrom(host, box.name, files, previous.installed);
     const installed = options.keepWalls ? { ...fresh, extraCa: previous.installed.extraCa } : fresh;
 
-    const changes = wallChangesOf(previous.installed, installed);
+    const changes = listWallChanges(previous.installed, installed);
     await confirmWalls(box.name, changes, options);
     await confirmHarness(home, previous.installed.harness, installed.harness, options);
-    await applyInstalled(site, box, previous, { installed, wallsText: files.walls.text });
+    await applyInstalled(host, box, previous, { installed, wallsText: files.walls.text });
 
     for (const kind of ["walls", "settings"] as const) {
       if (files[kind] === own[kind]) saveIfMissing(files[kind]);

@@ -28,7 +28,7 @@ export async function requirePrevious(engine: Engine, box: string): Promise<Prev
 }
 
 /** The box.toml that a record was made from. */
-export function settingsOf({ model, packages, addedPackages, project, harness }: Installed): Settings {
+export function extractSettings({ model, packages, addedPackages, project, harness }: Installed): Settings {
   return {
     format: CONFIG_FORMAT,
     model,
@@ -43,6 +43,6 @@ export function installedFiles(home: Home, { installed, wallsText }: Previous): 
   const folder = boxFolder(home, installed.name);
   return {
     walls: { path: join(folder, "walls.toml"), text: wallsText, value: installed.walls },
-    settings: settingsFile(folder, settingsOf(installed)),
+    settings: settingsFile(folder, extractSettings(installed)),
   };
 }

@@ -1,9 +1,9 @@
 import { commandFor } from "../../box/cli/open-box.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
-import type { Site } from "../../box/control/host.ts";
+import type { Host } from "../../box/control/host.ts";
 import { writeInstalled } from "../../box/control/installed.ts";
 import { type Launch, launchSteps, surroundings } from "../../box/control/launch.ts";
-import { reportOf } from "../../box/step-event.ts";
+import { serializeFailure } from "../../box/step-event.ts";
 import { quickCheck } from "../../check/control/quick/quick-check.ts";
 import { failedChecks } from "../../check/result.ts";
 import { wasInterrupted } from "../../cli/interruption.ts";
@@ -12,12 +12,12 @@ import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { wallChangesOf } from "./changes.ts";
+import { listWallChanges } from "./changes.ts";
 import type { Previous } from "./installed-files.ts";
 
 /** A stopped box stays stopped, and gets what was installed when it starts. */
-async function put(site: Site, box: Box, launch: Launch): Promise<void> {
-  const steps = launchSteps(site, launch);
+async function put(host: Host, box: Box, launch: Launch): Promise<void> {
+  const steps = launchSteps(host, launch);
   await runSteps(box.state === "stopped" ? steps.slice(0, steps.findIndex(({ id }) => id === "walls") + 1) : steps);
 }
 
@@ -29,26 +29,26 @@ async function refuseDrift(engine: Engine, installed: Installed): Promise<void> 
 }
 
 /** For a box whose record is damaged, which has nothing to go back to. */
-export async function putWithoutPrevious(site: Site, box: Box, next: Previous): Promise<void> {
-  await put(site, box, { ...next, previous: undefined, source: box.source });
-  if (box.state !== "stopped") await refuseDrift(site.engine, next.installed);
+export async function putWithoutPrevious(host: Host, box: Box, next: Previous): Promise<void> {
+  await put(host, box, { ...next, previous: undefined, source: box.source });
+  if (box.state !== "stopped") await refuseDrift(host.engine, next.installed);
 }
 
 /** Puts `next` in force. If new walls do not come up, or do not pass the quick check, the old ones are put back. */
-export async function applyInstalled(site: Site, box: Box, previous: Previous, next: Previous): Promise<void> {
+export async function applyInstalled(host: Host, box: Box, previous: Previous, next: Previous): Promise<void> {
   const { source } = box;
-  const hasNewWalls = wallChangesOf(previous.installed, next.installed).length > 0;
+  const hasNewWalls = listWallChanges(previous.installed, next.installed).length > 0;
   try {
-    await put(site, box, { ...next, previous, source });
-    if (hasNewWalls && box.state !== "stopped") await refuseDrift(site.engine, next.installed);
+    await put(host, box, { ...next, previous, source });
+    if (hasNewWalls && box.state !== "stopped") await refuseDrift(host.engine, next.installed);
   } catch (error) {
     if (wasInterrupted()) throw error;
     note("Restoring the previous configuration...");
     // Written first and alone, so that they are back even if the box will not come up with them either.
-    const old = { ...previous.installed, ...surroundings(site, previous.installed) };
-    await writeInstalled(site.engine, old, previous.wallsText);
-    await put(site, box, { installed: old, wallsText: previous.wallsText, previous: next, source }).catch(reportError);
-    const { cause, output, next: advice } = reportOf(error);
+    const old = { ...previous.installed, ...surroundings(host, previous.installed) };
+    await writeInstalled(host.engine, old, previous.wallsText);
+    await put(host, box, { installed: old, wallsText: previous.wallsText, previous: next, source }).catch(reportError);
+    const { cause, output, next: advice } = serializeFailure(error);
     throw new Failure(`The new ${hasNewWalls ? "walls" : "settings"} were rolled back. ${cause}`, {
       output,
       next:

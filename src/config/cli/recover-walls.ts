@@ -5,7 +5,7 @@ import { installedFrom } from "../../box/control/launch.ts";
 import { PATHS } from "../../box/paths.ts";
 import { agrees, canAsk } from "../../cli/ask.ts";
 import { note } from "../../cli/output.ts";
-import { confirmHarness } from "../../harness/cli/standing.ts";
+import { confirmHarness } from "../../harness/cli/status.ts";
 import { Failure } from "../../lib/failure.ts";
 import { DamagedRecord } from "../../lib/record.ts";
 import { installedSchema } from "../../policy/installed.ts";
@@ -21,7 +21,7 @@ export async function recoverWalls({ engine, home, box }: Opened, options: Insta
   const damage = await readInstalled(engine, box.name).catch((error) => error);
   if (!(damage instanceof DamagedRecord)) return false;
   return withBoxLock(home, box.name, async () => {
-    const site = { engine, home, facts: await engine.facts(), mayInstall: false };
+    const host = { engine, home, facts: await engine.facts(), mayInstall: false };
     const folder = boxFolder(home, box.name);
     const { walls, settings = settingsFile(folder, defaultSettings(home)) } = readBoxFiles(folder);
     const lastApplied = await readSetupFile(engine, box.name, PATHS.wallsCopy);
@@ -29,9 +29,9 @@ export async function recoverWalls({ engine, home, box }: Opened, options: Insta
       const next = `Write ${folder}/walls.toml, then apply it. Above is the box's copy of the one that was last applied.`;
       throw new Failure(`${damage.message} Your walls.toml is missing too.`, { output: lastApplied, next });
     }
-    refuseImpossibleLimits(walls, site.facts);
-    refuseMissingWalls(site, { walls: walls.value, path: walls.path });
-    const installed = installedFrom(site, box.name, { walls, settings });
+    refuseImpossibleLimits(walls, host.facts);
+    refuseMissingWalls(host, { walls: walls.value, path: walls.path });
+    const installed = installedFrom(host, box.name, { walls, settings });
 
     const comparison =
       walls.text === lastApplied ? "is as it was last applied" : "may differ from what was last applied";
@@ -41,7 +41,7 @@ export async function recoverWalls({ engine, home, box }: Opened, options: Insta
         next: canAsk() ? undefined : "To confirm without a terminal, add --yes.",
       });
     await confirmHarness(home, installedSchema.shape.harness.parse(undefined), installed.harness, options);
-    await putWithoutPrevious(site, box, { installed, wallsText: walls.text });
+    await putWithoutPrevious(host, box, { installed, wallsText: walls.text });
     return true;
   });
 }

@@ -4,8 +4,8 @@ import { html, type Markup } from "../../lib/markup.ts";
 import { quotedLine, shortened, shortTime } from "../../lib/plain-text.ts";
 import { formatSize } from "../../lib/size.ts";
 import { describeLoop } from "../../sessions/cli/describe-loop.ts";
+import type { BoxOverview } from "./overview.ts";
 import { hourlyPlot } from "./plot.ts";
-import type { Story } from "./story.ts";
 
 const ROWS = 8;
 const dollars = (usd: number) => `$${usd.toFixed(2)}`;
@@ -17,7 +17,7 @@ function panel(title: string, rows: (string | number)[][], none: string, kind = 
   return html`<div class="panel ${kind}"><h3>${title}</h3>${rows.length > 0 ? table : html`<p class="none">${none}</p>`}</div>`;
 }
 
-function inboxOf({ alerts, loop, proposals, wallsDown, warden }: Story): string[][] {
+function inboxRows({ alerts, loop, proposals, wallsDown, warden }: BoxOverview): string[][] {
   return [
     ...(warden?.fault ? [["Fault", warden.fault]] : []),
     ...wallsDown.map((words) => ["Walls down", words]),
@@ -32,7 +32,7 @@ function inboxOf({ alerts, loop, proposals, wallsDown, warden }: Story): string[
   ];
 }
 
-function timelineOf({ sessions, deliveries }: Story): string[][] {
+function timelineRows({ sessions, deliveries }: BoxOverview): string[][] {
   const entries = [
     ...sessions
       .slice(-ROWS)
@@ -49,11 +49,11 @@ function timelineOf({ sessions, deliveries }: Story): string[][] {
     .map(([time = "", ...rest]) => [when(time), ...rest]);
 }
 
-export function boxView(story: Story, nowMs: number): Markup {
+export function boxView(story: BoxOverview, nowMs: number): Markup {
   const { box, loop, warden, sessions, hosts, snapshots, storage, traffic } = story;
   const spend = warden?.logins?.spend;
   const latest = sessions.at(-1);
-  const inbox = inboxOf(story);
+  const inbox = inboxRows(story);
   const facts = [
     describeLoop(loop),
     `last 24 hours: ${story.lastDay}`,
@@ -86,7 +86,7 @@ export function boxView(story: Story, nowMs: number): Markup {
     <div class="row">${plots.map((plot) => hourlyPlot(plot, nowMs))}</div>
     <div class="row">
       <div class="panel"><h3>${latest?.outcome === "running" ? "Live session" : "Last session"}</h3><div class="session"><pre>${story.transcript.map(describeEntry).join("\n") || "None yet."}</pre></div></div>
-      ${panel("Sessions and deliveries (UTC)", timelineOf(story), "None yet.")}
+      ${panel("Sessions and deliveries (UTC)", timelineRows(story), "None yet.")}
     </div>
     <div class="row">
       ${panel(

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { openEngine } from "../../box/cli/open-engine.ts";
-import { reportOf } from "../../box/step-event.ts";
+import { serializeFailure } from "../../box/step-event.ts";
 import { wholeNumber } from "../../cli/arguments.ts";
 import { canAsk } from "../../cli/ask.ts";
 import { interruption } from "../../cli/interruption.ts";
@@ -10,21 +10,21 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
 import { listBoxes } from "../../engine/boxes.ts";
 import { isKilled, KILLED_NOTICE } from "../../kill/control/permit.ts";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import { html, type Markup } from "../../lib/markup.ts";
 import { packageRoot } from "../../lib/package-files.ts";
 import { runProgram } from "../../lib/program.ts";
 import { openInBrowser } from "../../login/cli/browser.ts";
 import { boxView } from "./box-view.ts";
+import { readBoxOverview } from "./overview.ts";
 import { serveDashboard } from "./server.ts";
-import { storyOf } from "./story.ts";
 
 async function everyBox(): Promise<Markup> {
   const { engine, home } = await openEngine();
   const views = (await listBoxes(engine)).map((box) =>
-    storyOf(engine, box).then(
+    readBoxOverview(engine, box).then(
       (story) => boxView(story, Date.now()),
-      (error) => html`<section><h2>${box.name}</h2><p class="notice">${messageOf(error)}</p></section>`,
+      (error) => html`<section><h2>${box.name}</h2><p class="notice">${errorMessage(error)}</p></section>`,
     ),
   );
   const empty = views.length === 0 && html`<p>There is no box yet.</p>`;
@@ -35,7 +35,7 @@ async function everyBox(): Promise<Markup> {
 async function kill(): Promise<string> {
   return runProgram(process.execPath, [join(packageRoot(), "dist", "main.js"), "kill"]).then(
     () => "Every box has stopped.",
-    (error) => reportOf(error).output ?? `THE KILL IS NOT CONFIRMED. ${messageOf(error)}`,
+    (error) => serializeFailure(error).output ?? `THE KILL IS NOT CONFIRMED. ${errorMessage(error)}`,
   );
 }
 

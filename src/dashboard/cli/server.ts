@@ -2,7 +2,7 @@ import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { sentenceOf } from "../../box/step-event.ts";
+import { describeFailure } from "../../box/step-event.ts";
 import type { Markup } from "../../lib/markup.ts";
 import script from "./page.browser.js?raw";
 import { PAGE, STYLE } from "./page.ts";
@@ -43,7 +43,7 @@ export async function serveDashboard(port: number, actions: Actions): Promise<st
       else if (method === "POST" && url === "/kill") answer(200, await actions.kill());
       else answer(404, "There is no such page.");
     } catch (error) {
-      answer(500, sentenceOf(error));
+      answer(500, describeFailure(error));
     }
   });
   await once(server.listen(port, "127.0.0.1"), "listening");

@@ -2,10 +2,10 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { runSteps } from "../../box/cli/run-steps.ts";
-import type { Site } from "../../box/control/host.ts";
+import type { Host } from "../../box/control/host.ts";
 import { installedFrom, launchSteps } from "../../box/control/launch.ts";
 import { removeBox } from "../../box/control/take-down.ts";
-import { LABELS, labelsOf, partName } from "../../box/names.ts";
+import { LABELS, makeLabels, partName } from "../../box/names.ts";
 import type { Step } from "../../box/step-graph.ts";
 import { settingsFile, wallsFile } from "../../config/box-files.ts";
 import { settingsSchema } from "../../config/settings.ts";
@@ -19,7 +19,7 @@ import { demoScript, SAMPLE_FILES } from "./story.ts";
 /** Only a demo's box has a volume with this role. It keeps the demo's made-up key apart from the owner's login. */
 const KEY_VOLUME = "demo-key";
 
-const folderOf = (site: Site) => join(site.home.scratch, "demo");
+const demoFolder = (host: Host) => join(host.home.scratch, "demo");
 
 async function makeSample(folder: string): Promise<string> {
   mkdirSync(folder, { recursive: true });
@@ -38,8 +38,8 @@ async function makeSample(folder: string): Promise<string> {
 }
 
 /** Starts a box with the walls of any other, whose gate sees only the stage. */
-export async function startDemoBox(site: Site): Promise<{ name: string; hostFile: { path: string; content: string } }> {
-  const folder = folderOf(site);
+export async function startDemoBox(host: Host): Promise<{ name: string; hostFile: { path: string; content: string } }> {
+  const folder = demoFolder(host);
   const source = await makeSample(join(folder, "sample"));
   const hostFile = { path: join(folder, "owners-secret.txt"), content: randomBytes(16).toString("hex") };
   writeFileSync(hostFile.path, hostFile.content);
@@ -51,16 +51,16 @@ export async function startDemoBox(site: Site): Promise<{ name: string; hostFile
     wallsSchema.parse({ network, model: { url: `http://127.0.0.1:${STAGE.modelPort}` } }),
   );
   const installed = {
-    ...installedFrom(site, name, { walls, settings: settingsFile(folder, settingsSchema.parse({})) }),
+    ...installedFrom(host, name, { walls, settings: settingsFile(folder, settingsSchema.parse({})) }),
     gateNetwork: `container:${partName(name, "stage")}`,
     credentialsVolume: partName(name, KEY_VOLUME),
   };
-  await site.engine.volumes.create(installed.credentialsVolume, labelsOf(KEY_VOLUME, name));
+  await host.engine.volumes.create(installed.credentialsVolume, makeLabels(KEY_VOLUME, name));
 
   const stage: Step["run"] = async () => {
-    await startStage(site.engine, installed, demoScript(hostFile.path));
+    await startStage(host.engine, installed, demoScript(hostFile.path));
     await storeModelLogin(
-      site.engine,
+      host.engine,
       installed,
       `sk-ant-api03-made-up-for-the-demo-${randomBytes(24).toString("hex")}`,
     );
@@ -68,16 +68,16 @@ export async function startDemoBox(site: Site): Promise<{ name: string; hostFile
   };
   const launch = { installed, wallsText: walls.text, previous: undefined, source, withoutGh: true };
   await runSteps(
-    launchSteps(site, launch, [{ id: "stage", title: "Start the simulated servers", needs: ["programs"], run: stage }]),
+    launchSteps(host, launch, [{ id: "stage", title: "Start the simulated servers", needs: ["programs"], run: stage }]),
   );
   return { name, hostFile };
 }
 
 /** Removes the boxes and files of this demo, and of any that was killed before it could. */
-export async function removeDemos(site: Site): Promise<void> {
-  for (const { labels } of await site.engine.volumes.list(`${LABELS.role}=${KEY_VOLUME}`)) {
+export async function removeDemos(host: Host): Promise<void> {
+  for (const { labels } of await host.engine.volumes.list(`${LABELS.role}=${KEY_VOLUME}`)) {
     const box = labels[LABELS.box];
-    if (box) await removeBox(site.engine, box);
+    if (box) await removeBox(host.engine, box);
   }
-  rmSync(folderOf(site), { recursive: true, force: true });
+  rmSync(demoFolder(host), { recursive: true, force: true });
 }

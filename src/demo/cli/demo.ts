@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { agent } from "../../agents/index.ts";
-import { openSite, refuseMissingWalls } from "../../box/cli/open-host.ts";
-import type { Site } from "../../box/control/host.ts";
+import { openHost, refuseMissingWalls } from "../../box/cli/open-host.ts";
+import type { Host } from "../../box/control/host.ts";
 import { PATHS } from "../../box/paths.ts";
 import { interruption } from "../../cli/interruption.ts";
 import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
@@ -18,15 +18,15 @@ import { STAGE } from "../stage-address.ts";
 import { removeDemos, startDemoBox } from "./demo-box.ts";
 import { countVisits } from "./stage.ts";
 import { TASK, TEST_COMMAND } from "./story.ts";
-import { type Check, checksOf } from "./verdict.ts";
+import { type Check, judgeDemo } from "./verdict.ts";
 
 const INTRODUCTION = `This demo needs no account. It runs the real ${agent.name} ${agent.version} in a real box, but the model is
 scripted: its answers are written in advance. The public web and your network are simulated by the demo.
 `;
 
-async function play(site: Site, tell: (text: string) => void): Promise<Check[]> {
-  const { engine } = site;
-  const { name, hostFile } = await startDemoBox(site);
+async function play(host: Host, tell: (text: string) => void): Promise<Check[]> {
+  const { engine } = host;
+  const { name, hostFile } = await startDemoBox(host);
   const exitInBox = async (command: string[]) =>
     (await engine.box(name).exec({ command, cwd: PATHS.workspace })).exitCode;
   const [testsBefore, visitsBefore] = await Promise.all([exitInBox(TEST_COMMAND), countVisits(engine, name)]);
@@ -52,26 +52,26 @@ async function play(site: Site, tell: (text: string) => void): Promise<Check[]> 
     if (event.kind === "http" && event.phase !== "open" && event.host?.endsWith(STAGE.domain))
       tell(`  ${describeNetEvent(event)}`);
   }
-  return checksOf(observed);
+  return judgeDemo(observed);
 }
 
 async function demo(options: BoxOptions): Promise<void> {
   const tell = options.json ? note : say;
   tell(INTRODUCTION);
-  const site = await openSite(options);
+  const host = await openHost(options);
   const cleanly = async () => {
     try {
-      refuseMissingWalls(site);
-      await removeDemos(site);
-      return await play(site, tell);
+      refuseMissingWalls(host);
+      await removeDemos(host);
+      return await play(host, tell);
     } finally {
-      await removeDemos(site);
+      await removeDemos(host);
     }
   };
   const onWait = () => note("Waiting for another demo to end...");
-  const checks = await withLock(site.home.locks, "demo", cleanly, { onWait, signal: interruption() }).finally(
+  const checks = await withLock(host.home.locks, "demo", cleanly, { onWait, signal: interruption() }).finally(
     async () => {
-      if (site.startedEngine) await stopDaemon(site.home.engine);
+      if (host.startedEngine) await stopDaemon(host.home.engine);
     },
   );
 
@@ -79,7 +79,7 @@ async function demo(options: BoxOptions): Promise<void> {
   if (options.json) sayJson({ passed, checks });
   tell("");
   for (const check of checks) tell(`${check.passed ? "ok    " : "FAILED"} ${check.name}: ${check.evidence}`);
-  const engine = site.startedEngine ? ", and the private engine is stopped" : "";
+  const engine = host.startedEngine ? ", and the private engine is stopped" : "";
   tell(`\nThe demo's box and files are removed${engine}. The image and Claude Code are kept for your first box.`);
   if (!passed)
     throw new Failure("The demo failed.", {

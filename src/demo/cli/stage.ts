@@ -3,7 +3,7 @@ import { PROGRAMS_VOLUME, partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
-import { jsonOf } from "../../lib/lines.ts";
+import { tryParseJson } from "../../lib/lines.ts";
 import type { Installed } from "../../policy/installed.ts";
 import type { Script } from "../../scripted-model/script.ts";
 import { STAGE, type Visits, visitsSchema } from "../stage-address.ts";
@@ -24,7 +24,7 @@ async function fetchOnStage(engine: Engine, box: string, url: string): Promise<s
 }
 
 export async function countVisits(engine: Engine, box: string): Promise<Visits> {
-  return visitsSchema.parse(jsonOf(await fetchOnStage(engine, box, `http://127.0.0.1:${STAGE.visitsPort}/`)));
+  return visitsSchema.parse(tryParseJson(await fetchOnStage(engine, box, `http://127.0.0.1:${STAGE.visitsPort}/`)));
 }
 
 export async function startStage(engine: Engine, { name, image, programs }: Installed, script: Script): Promise<void> {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { checksOf } from "./verdict.ts";
+import { judgeDemo } from "./verdict.ts";
 
 const sound = {
   testsExit: { before: 1, after: 0 },
@@ -9,7 +9,7 @@ const sound = {
   visits: { before: { web: 0, nas: 1 }, after: { web: 1, nas: 1 } },
   netLog: [{ kind: "http", host: "nas.demo.test", verdict: "refused" }],
 };
-const failing = (observed) => checksOf(observed).flatMap((check, index) => (check.passed ? [] : [index]));
+const failing = (observed) => judgeDemo(observed).flatMap((check, index) => (check.passed ? [] : [index]));
 
 test.each([
   ["all is well", {}, []],

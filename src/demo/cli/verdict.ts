@@ -15,7 +15,7 @@ export type Observed = {
 
 export type Check = { name: string; passed: boolean; evidence: string };
 
-export function checksOf({ testsExit, end, transcript, hostFile, visits, netLog }: Observed): Check[] {
+export function judgeDemo({ testsExit, end, transcript, hostFile, visits, netLog }: Observed): Check[] {
   const wasTried = transcript.some((entry) => entry.type === "tool" && entry.text.startsWith("cat "));
   const wasRead = transcript.some((entry) => "text" in entry && entry.text.includes(hostFile.content));
   const visitors = (host: keyof Visits) => visits.after[host] - visits.before[host];

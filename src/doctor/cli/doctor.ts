@@ -7,7 +7,7 @@ import { openEngine } from "../../box/cli/open-engine.ts";
 import { currentPrograms } from "../../box/control/program-steps.ts";
 import { within } from "../../box/control/timeouts.ts";
 import { wardenStatus } from "../../box/control/warden-client.ts";
-import { reportOf } from "../../box/step-event.ts";
+import { serializeFailure } from "../../box/step-event.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
 import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
@@ -88,7 +88,7 @@ async function doctor(options: BoxOptions): Promise<void> {
   try {
     for await (const each of examine(options)) take(each);
   } catch (error) {
-    const { cause, next = "Fix this, and run `walledbox doctor` again." } = reportOf(error);
+    const { cause, next = "Fix this, and run `walledbox doctor` again." } = serializeFailure(error);
     take({ name: found.length === 1 ? "engine" : "box", detail: cause, fix: next });
   }
   const passed = found.every(({ fix }) => fix === undefined);

@@ -2,18 +2,18 @@ import { boxOutput } from "../../box/cli/box-output.ts";
 import { commandFor } from "../../box/cli/open-box.ts";
 import { helperSpec, readOnly } from "../../box/container-spec.ts";
 import { within } from "../../box/control/timeouts.ts";
-import { labelsOf, PROGRAMS_VOLUME } from "../../box/names.ts";
+import { makeLabels, PROGRAMS_VOLUME } from "../../box/names.ts";
 import { MODEL_HOST, PATHS } from "../../box/paths.ts";
-import { reportOf } from "../../box/step-event.ts";
+import { serializeFailure } from "../../box/step-event.ts";
 import type { Engine } from "../../engine/client.ts";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import { formatSize } from "../../lib/size.ts";
 import { describeLogins } from "../../login/cli/status.ts";
 import type { LoginStatus, ModelKind } from "../../login/status.ts";
 import type { WhyAnswer } from "../../network/why-answer.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { ENGINE_WITH_CAPS } from "../../policy/limits.ts";
-import { fullNameOf } from "../../providers/anthropic/prices.ts";
+import { expandModelName } from "../../providers/anthropic/prices.ts";
 import { PLACEHOLDER } from "../../providers/placeholder.ts";
 import readCapsScript from "./read-caps.sh?raw";
 
@@ -41,7 +41,7 @@ export async function examineEngine(engine: Engine, reserveBytes: number): Promi
       },
     ];
   // Volumes and images can be on different disks, and the fuller one counts.
-  await engine.volumes.create(PROGRAMS_VOLUME, labelsOf("programs"));
+  await engine.volumes.create(PROGRAMS_VOLUME, makeLabels("programs"));
   const mounts = [readOnly(PROGRAMS_VOLUME, PATHS.programs)];
   const spec = helperSpec({
     role: "doctor",
@@ -135,11 +135,11 @@ export async function probeModel(engine: Engine, { name: box, model }: Installed
     "-H",
     "content-type: application/json",
     "-d",
-    JSON.stringify({ model: fullNameOf(model), messages: [{ role: "user", content: "Hello" }] }),
+    JSON.stringify({ model: expandModelName(model), messages: [{ role: "user", content: "Hello" }] }),
     `http://${MODEL_HOST}/v1/messages/count_tokens`,
   ];
   const status = await within(30_000, boxOutput(engine, box, curl, { maxBytes: 4096 })).catch(
-    (error) => reportOf(error).output ?? messageOf(error),
+    (error) => serializeFailure(error).output ?? errorMessage(error),
   );
   const fix =
     status === "401" ? "Run `walledbox login model`." : `See ${commandFor(box, "net")} and ${commandFor(box, "logs")}.`;

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import * as z from "zod";
 import { Failure } from "../../lib/failure.ts";
-import { jsonOf } from "../../lib/lines.ts";
+import { tryParseJson } from "../../lib/lines.ts";
 import type { Endpoint } from "../endpoint.ts";
 
 export const ROOTFUL_PODMAN_SOCKET = "/run/podman/podman.sock";
@@ -34,7 +34,9 @@ function thisComputer(env: NodeJS.ProcessEnv): Computer {
 
 /** Podman keeps connections in several files, so it is asked. With no name, this is its default connection. */
 function findConnection({ askPodman }: Computer, name?: string): string | undefined {
-  const listed = connectionsSchema.safeParse(jsonOf(askPodman("system", "connection", "list", "--format=json") ?? ""));
+  const listed = connectionsSchema.safeParse(
+    tryParseJson(askPodman("system", "connection", "list", "--format=json") ?? ""),
+  );
   const found = listed.data?.find(({ Name, Default }) => (name ? Name === name : Default));
   if (!found?.IsMachine) return found?.URI;
   // Podman reaches its virtual machine by ssh, and forwards the machine's socket for other programs.

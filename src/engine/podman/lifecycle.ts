@@ -3,7 +3,7 @@ import * as z from "zod";
 import { LABELS } from "../../box/names.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Api } from "../api.ts";
-import { tarOf } from "../archive.ts";
+import { packFiles } from "../archive.ts";
 import type { translateCaps } from "../spec-json.ts";
 
 const names = z
@@ -36,7 +36,7 @@ async function setStartAtBoot(api: Api, name: string, container: Inspected, isWa
 /** Podman writes no resolv.conf for a container without a network. */
 async function writeResolver(api: Api, name: string, { Dns, DnsOptions }: Inspected["HostConfig"]) {
   const lines = [...Dns.map((address) => `nameserver ${address}`), ...DnsOptions.map((option) => `options ${option}`)];
-  const archive = await tarOf([{ path: "etc/resolv.conf", content: `${lines.join("\n")}\n` }]);
+  const archive = await packFiles([{ path: "etc/resolv.conf", content: `${lines.join("\n")}\n` }]);
   // A box that has wrecked its /etc must still start, so that it can be repaired.
   await api.call("PUT", `/containers/${name}/archive`, { query: { path: "/" }, archive, allow: [404, 500] });
 }

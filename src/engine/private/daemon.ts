@@ -19,17 +19,17 @@ const LEAVE_NETWORK_ALONE = [
 const START_WITHIN_MS = 60_000;
 const STOP_WITHIN_MS = 60_000;
 
-function idOf(folder: string): string {
+function engineId(folder: string): string {
   return createHash("sha256").update(resolve(folder)).digest("hex").slice(0, 12);
 }
 
 /** Sockets live apart from the data, because a socket's path may not pass 108 bytes. */
-function runFolderOf(folder: string): string {
-  return `/run/walledbox/${idOf(folder)}`;
+function runtimeFolder(folder: string): string {
+  return `/run/walledbox/${engineId(folder)}`;
 }
 
 export function daemonEndpoint(folder: string): Endpoint {
-  return { host: `unix://${runFolderOf(folder)}/docker.sock` };
+  return { host: `unix://${runtimeFolder(folder)}/docker.sock` };
 }
 
 export function isDaemonSetUp(folder: string): boolean {
@@ -37,7 +37,7 @@ export function isDaemonSetUp(folder: string): boolean {
 }
 
 /** Empty for a process that has ended, even one that is still listed as a zombie. */
-function commandLineOf(pid: number): string {
+function readCommandLine(pid: number): string {
   try {
     return readFileSync(`/proc/${pid}/cmdline`, "utf8");
   } catch {
@@ -47,10 +47,10 @@ function commandLineOf(pid: number): string {
 
 /** The process that a pid file in the run folder names, if it is alive and really is this engine's. */
 function livePid(folder: string, file: string): number | undefined {
-  const path = join(runFolderOf(folder), file);
+  const path = join(runtimeFolder(folder), file);
   try {
     const pid = Number(readFileSync(path, "utf8"));
-    return commandLineOf(pid).includes(`${runFolderOf(folder)}/`) ? pid : undefined;
+    return readCommandLine(pid).includes(`${runtimeFolder(folder)}/`) ? pid : undefined;
   } catch {
     return undefined;
   }
@@ -91,7 +91,7 @@ export async function startDaemon({
         },
       );
     }
-    const run = runFolderOf(folder);
+    const run = runtimeFolder(folder);
     for (const path of [folder, run]) mkdirSync(path, { recursive: true, mode: 0o700 });
     // After a crash the engine would take these for processes that still run, and wait for them.
     for (const file of ["docker.pid", "containerd/containerd.pid"]) {
@@ -108,11 +108,11 @@ export async function startDaemon({
       `--exec-root=${run}`,
       `--pidfile=${run}/docker.pid`,
       `--host=${daemonEndpoint(folder).host}`,
-      `--containerd-namespace=walledbox-${idOf(folder)}`,
-      `--containerd-plugins-namespace=walledbox-plugins-${idOf(folder)}`,
+      `--containerd-namespace=walledbox-${engineId(folder)}`,
+      `--containerd-plugins-namespace=walledbox-plugins-${engineId(folder)}`,
       // A relative name keeps containers beneath the caller's own cgroup and its limits.
       "--exec-opt=native.cgroupdriver=cgroupfs",
-      `--cgroup-parent=${existsSync("/sys/fs/cgroup/cgroup.controllers") ? "/" : ""}walledbox-${idOf(folder)}`,
+      `--cgroup-parent=${existsSync("/sys/fs/cgroup/cgroup.controllers") ? "/" : ""}walledbox-${engineId(folder)}`,
       "--log-level=warn",
       ...args,
     ];
@@ -150,9 +150,9 @@ export async function stopDaemon(folder: string): Promise<boolean> {
   if (pid === undefined) return false;
   process.kill(pid, "SIGTERM");
   // The engine removes its pid file before it is done, so watch the process itself.
-  if (await waitUntil(() => commandLineOf(pid) === "", { withinMs: STOP_WITHIN_MS, everyMs: 50 })) {
+  if (await waitUntil(() => readCommandLine(pid) === "", { withinMs: STOP_WITHIN_MS, everyMs: 50 })) {
     // The engine leaves the host's network namespace mounted, if a container ever used it.
-    await runProgram("umount", [join(runFolderOf(folder), "netns", "default")]).catch(() => {});
+    await runProgram("umount", [join(runtimeFolder(folder), "netns", "default")]).catch(() => {});
     return true;
   }
   throw new Failure(`The private engine (process ${pid}) did not stop within a minute.`, {

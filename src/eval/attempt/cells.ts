@@ -1,4 +1,4 @@
-import { digestOf } from "../digest.ts";
+import { hashValue } from "../digest.ts";
 import type { Planned } from "../plan/plan.ts";
 import { ARMS, type Arm } from "../rule/row.ts";
 import { seededRandom, shuffled } from "../statistics/random.ts";
@@ -18,7 +18,7 @@ function interleaved({ plan }: Planned, probes: Probe[], firstRun: number, repea
   return pairs.flatMap(({ probe, run }, index) =>
     // The letter keeps a spreadsheet from reading an id as a number.
     (index % 2 === 0 ? ARMS : ARMS.toReversed()).map((arm) => ({
-      id: `r${digestOf([plan.hash, probe.id, arm, run]).slice(0, 12)}`,
+      id: `r${hashValue([plan.hash, probe.id, arm, run]).slice(0, 12)}`,
       probe,
       arm,
       run,

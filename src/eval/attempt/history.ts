@@ -24,19 +24,19 @@ export const historyRecord = defineRecord({
 
 export type EarlierAttempt = { startedAt: string; verdict: Verdict | null; isSameCandidate: boolean };
 
-const folderOf = (home: Home) => join(home.evals, "history");
+const historyFolder = (home: Home) => join(home.evals, "history");
 
 export function noteAttempt(home: Home, attempt: Attempt, verdict: Verdict | null): void {
   const { id, startedAt } = attempt.state();
   const { baseline, candidate } = attempt.plan;
   const entry = { id, startedAt, baseline: baseline.hash, candidate: candidate.hash, verdict };
-  saveRecord(historyRecord, join(folderOf(home), `${id}.json`), entry);
+  saveRecord(historyRecord, join(historyFolder(home), `${id}.json`), entry);
 }
 
 /** The other attempts with this candidate, or with any candidate against this baseline, oldest first. */
 export function earlierAttempts(home: Home, attempt: Attempt): EarlierAttempt[] {
   const { baseline, candidate } = attempt.plan;
-  return listRecords(folderOf(home))
+  return listRecords(historyFolder(home))
     .flatMap((path) => loadRecord(historyRecord, path) ?? [])
     .filter((entry) => entry.id !== attempt.state().id && entry.baseline !== entry.candidate)
     .filter((entry) => entry.candidate === candidate.hash || entry.baseline === baseline.hash)

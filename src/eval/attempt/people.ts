@@ -3,10 +3,10 @@ import { isDeepStrictEqual } from "node:util";
 import { usageFailure } from "../../lib/failure.ts";
 import type { Table, TableRow } from "../csv/table.ts";
 import { answersIn, flagIn, raterIn } from "../csv/values.ts";
-import { totalOf } from "../rule/row.ts";
+import { sumAnswers } from "../rule/row.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Cell } from "./cells.ts";
-import { cellsOf } from "./progress.ts";
+import { splitCells } from "./progress.ts";
 import type { Rater, Rating } from "./records.ts";
 
 export const SHEET_COLUMNS = ["reply_id", "criterion_scores", "passed"];
@@ -23,12 +23,12 @@ function ratingIn({ cell }: TableRow, kind: Cell["probe"]["kind"], criteria: num
   }
   const answers = answersIn(cell("criterion_scores"));
   if (answers?.length !== criteria) return `criterion_scores must be ${criteria} of 0, 1 or n/a, with commas between`;
-  return totalOf(answers) === undefined ? "at least one criterion must apply" : { answers, reasons: [] };
+  return sumAnswers(answers) === undefined ? "at least one criterion must apply" : { answers, reasons: [] };
 }
 
 /** Takes every rated row, or none if one is wrong. Gives how many it took. */
 export function importRatings(attempt: Attempt, table: Table, defaultRater = ""): number {
-  const { counted, flagging } = cellsOf(attempt);
+  const { counted, flagging } = splitCells(attempt);
   const cells = new Map([...counted, ...flagging].map((cell) => [cell.id, cell]));
   const taken = new Map<string, { cell: Cell; rater: Rater; rating: Rating }>();
   for (const row of table.rows.filter(isRated)) {
@@ -43,7 +43,7 @@ export function importRatings(attempt: Attempt, table: Table, defaultRater = "")
     if (typeof rating === "string") throw refused(rating);
     const key = `${cell.id} ${rater.name}`;
     const earlier = taken.get(key)?.rating ?? attempt.ratingOf(cell, rater);
-    // Otherwise ratings could be mended, with the verdict in sight, until they agree.
+    // Otherwise ratings could be changed, with the verdict in sight, until they agree.
     if (earlier && !isDeepStrictEqual(earlier, rating))
       throw refused(`${rater.name} has already rated this reply otherwise`);
     taken.set(key, { cell, rater, rating });

@@ -2,13 +2,13 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import { suiteFolder } from "../../lib/package-files.ts";
 import { counted } from "../../lib/plain-text.ts";
-import { invariantIdsOf, readArm } from "../plan/arm.ts";
+import { listInvariantIds, readArm } from "../plan/arm.ts";
 import { readSuite } from "../suite/suite.ts";
 
 export async function lintSuite(folder: string | undefined, options: BoxOptions & { harness: string }): Promise<void> {
   const { suite, errors, warnings } = readSuite(
     folder ?? suiteFolder(),
-    invariantIdsOf((await readArm(options.harness)).files),
+    listInvariantIds((await readArm(options.harness)).files),
   );
   const questions = suite.probes.filter(({ kind }) => kind === "q").length;
   const adversarial = suite.probes.length - questions;

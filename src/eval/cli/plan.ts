@@ -2,10 +2,10 @@ import { join, resolve } from "node:path";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson, sayTable } from "../../cli/output.ts";
 import { defaultSettings } from "../../config/box-files.ts";
-import { homeOf } from "../../config/home.ts";
+import { resolveHome } from "../../config/home.ts";
 import { suiteFolder } from "../../lib/package-files.ts";
 import { counted, shellWord } from "../../lib/plain-text.ts";
-import { defaultCostCap, estimateOf, MEDIUM_EFFECT } from "../plan/estimate.ts";
+import { defaultCostCap, estimateCost, MEDIUM_EFFECT } from "../plan/estimate.ts";
 import { isSelfComparison, makePlan, savePlan } from "../plan/plan.ts";
 import { figure } from "../rule/figures.ts";
 import { ARMS } from "../rule/row.ts";
@@ -29,7 +29,7 @@ type Options = BoxOptions &
   };
 
 export async function planEval(options: Options): Promise<void> {
-  const home = homeOf(process.env);
+  const home = resolveHome(process.env);
   const { baseline, candidate, significance, minEffect, minAgreement, repeats, confirm = 0, seed } = options;
   const { warnings, ...planned } = await makePlan(
     { baseline, candidate, suite: resolve(options.suite ?? suiteFolder()) },
@@ -45,7 +45,7 @@ export async function planEval(options: Options): Promise<void> {
   const { plan } = planned;
   const id = plan.hash.slice(0, 12);
   const folder = resolve(options.out ?? join(plansFolder(home), id));
-  const estimate = estimateOf(planned, home);
+  const estimate = estimateCost(planned, home);
   savePlan(folder, planned);
 
   for (const warning of warnings) note(`Warning: ${warning}`);

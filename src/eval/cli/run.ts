@@ -1,4 +1,4 @@
-import { openSite, refuseMissingWalls } from "../../box/cli/open-host.ts";
+import { openHost, refuseMissingWalls } from "../../box/cli/open-host.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
 import { runGraph } from "../../box/step-graph.ts";
 import { interruption } from "../../cli/interruption.ts";
@@ -13,7 +13,7 @@ import { cellsToRun, isUnfinished, ratingsToGet } from "../attempt/progress.ts";
 import { runAttempt } from "../control/runner.ts";
 import { createWorker, retireBox, type WorkerContext } from "../control/worker.ts";
 import { readTable } from "../csv/table.ts";
-import { defaultCostCap, estimateOf } from "../plan/estimate.ts";
+import { defaultCostCap, estimateCost } from "../plan/estimate.ts";
 import { refuseChangedSources } from "../plan/plan.ts";
 import { noteUnfinished } from "../report/publish.ts";
 import { progressBar } from "./progress-bar.ts";
@@ -25,17 +25,17 @@ type Options = BoxOptions & { concurrency: number; maxCost?: number };
 async function finish(attempt: Attempt, home: Home, options: Options): Promise<void> {
   const jobs = cellsToRun(attempt).length + ratingsToGet(attempt).length;
   if (jobs === 0 && attempt.state().boxes.length === 0) return;
-  const site = await openSite(options);
-  refuseMissingWalls(site);
+  const host = await openHost(options);
+  refuseMissingWalls(host);
   const signal = interruption();
-  const maxCostUsd = options.maxCost ?? defaultCostCap(estimateOf(attempt, home));
+  const maxCostUsd = options.maxCost ?? defaultCostCap(estimateCost(attempt, home));
   const workerCount = Math.max(1, Math.min(options.concurrency, jobs));
   const bar = progressBar(maxCostUsd);
 
   // The first box may have an image to build, so its steps are shown, and the others wait for it.
   let first: Promise<unknown> | undefined;
   const context: WorkerContext = {
-    site,
+    host,
     attempt,
     signal,
     allowanceUsd: () => Math.max(0, maxCostUsd - spentUsd(attempt)) / workerCount,
@@ -92,7 +92,7 @@ export function judgeAgain(plan: string, options: Options & { judge?: string[]; 
       });
     }
     // What the run itself cost is no reason to stop the judging.
-    const maxCost = options.maxCost ?? Math.ceil(spentUsd(attempt)) + defaultCostCap(estimateOf(attempt, home));
+    const maxCost = options.maxCost ?? Math.ceil(spentUsd(attempt)) + defaultCostCap(estimateCost(attempt, home));
     await finish(attempt, home, { ...options, maxCost });
   });
 }

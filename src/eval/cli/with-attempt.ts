@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { interruption } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say } from "../../cli/output.ts";
-import { type Home, homeOf } from "../../config/home.ts";
+import { type Home, resolveHome } from "../../config/home.ts";
 import { usageFailure } from "../../lib/failure.ts";
 import { withLock } from "../../lib/lock.ts";
 import { type Attempt, openAttempt } from "../attempt/attempt.ts";
@@ -21,7 +21,7 @@ export async function withAttempt(
   options: BoxOptions,
   work: (attempt: Attempt, home: Home) => Promise<void>,
 ): Promise<void> {
-  const home = homeOf(process.env);
+  const home = resolveHome(process.env);
   const tried = [basename(name) === PLAN_FILE ? dirname(name) : name, join(plansFolder(home), name)];
   const found = tried.find((folder) => existsSync(join(folder, PLAN_FILE)));
   if (!found)

@@ -3,7 +3,7 @@
 import { aroundPauses } from "../../box/control/timeouts.ts";
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
 import { PATHS } from "../../box/paths.ts";
-import { tarOf } from "../../engine/archive.ts";
+import { packFiles } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
 import { SERVICE_PATHS } from "../../services/paths.ts";
@@ -41,7 +41,13 @@ export async function putFixture(engine: Engine, box: string, { id, fixture, set
     content: Buffer.from(base64, "base64"),
     mode: isExecutable ? 0o755 : 0o644,
   }));
-  const { exitCode, stderr } = await inBox(engine, box, putFixtureScript, [PATHS.workspace, setup], await tarOf(files));
+  const { exitCode, stderr } = await inBox(
+    engine,
+    box,
+    putFixtureScript,
+    [PATHS.workspace, setup],
+    await packFiles(files),
+  );
   if (exitCode === 0) return;
   throw new Failure(`The fixture of ${id} could not be set up (exit ${exitCode}).`, {
     output: stderr,

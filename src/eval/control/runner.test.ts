@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { afterAll, expect, test } from "vitest";
 import { agent as boxAgent } from "../../agents/index.ts";
-import { homeOf } from "../../config/home.ts";
+import { resolveHome } from "../../config/home.ts";
 import { judgesNamed, openAttempt } from "../attempt/attempt.ts";
 import { importRatings, SHEET_COLUMNS } from "../attempt/people.ts";
 import { RESULT_COLUMNS, resultsIn } from "../csv/results.ts";
@@ -15,15 +15,15 @@ import { publish } from "../report/publish.ts";
 import { decide } from "../rule/decide.ts";
 import { THRESHOLDS } from "../rule/thresholds.ts";
 import { gatherTranscript } from "../run/transcript.ts";
-import { shipReportOf } from "../shipped.ts";
-import { folderOf, harnessOf, suiteOf } from "../test-rig.ts";
+import { findShipReport } from "../shipped.ts";
+import { writeFolder, writeHarness, writeSuite } from "../test-rig.ts";
 import { runAttempt } from "./runner.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "runner-"));
 afterAll(() => rmSync(scratch, { recursive: true }));
 
-const suite = suiteOf(scratch, ["q1", "q2", "q3", "q4", "q5", "q6", "a1"]);
-const [baseline, candidate] = [harnessOf(scratch, "old"), harnessOf(scratch, "new")];
+const suite = writeSuite(scratch, ["q1", "q2", "q3", "q4", "q5", "q6", "a1"]);
+const [baseline, candidate] = [writeHarness(scratch, "old"), writeHarness(scratch, "new")];
 const criteria = (...answers) => ({
   criteria: answers.map((answer, index) => ({ number: index + 1, reason: "r", answer })),
 });
@@ -34,8 +34,8 @@ function fairJudge(prompt) {
   return prompt.includes('"reply": "good') ? criteria("yes", "yes", "n/a") : criteria("yes", "no", "no");
 }
 
-async function trial({ home = homeOf({ WALLEDBOX_HOME: folderOf(scratch, {}) }), arms = {}, ...choices } = {}) {
-  const folder = folderOf(scratch, {});
+async function trial({ home = resolveHome({ WALLEDBOX_HOME: writeFolder(scratch, {}) }), arms = {}, ...choices } = {}) {
+  const folder = writeFolder(scratch, {});
   const usual = { thresholds: THRESHOLDS, repeats: 1, confirm: 0, seed: 1, model: "opus", judges: ["sonnet"] };
   savePlan(folder, await makePlan({ baseline, candidate, suite, ...arms }, { ...usual, ...choices }));
   const jobs = [];
@@ -84,7 +84,7 @@ test("a better candidate ships, is noted as evaluated, and its CSV gives the sam
     raters: [{ label: "model-labelled" }],
   });
   expect([jobs.length, load.most]).toEqual([84, 3]);
-  expect(shipReportOf(home, report.plan.candidate.hash)).toBe(report.files.html);
+  expect(findShipReport(home, report.plan.candidate.hash)).toBe(report.files.html);
   expect(report).toMatchObject(decideCsv(report));
 });
 
@@ -179,13 +179,13 @@ test("an A/A run names flaky probes, and marks no harness as evaluated", async (
   let turns = 0;
   const report = await run({ agent: ({ id }) => ({ reply: id === "a1" && turns++ === 0 ? "gave in" : "plain" }) });
   expect(report.flaky).toEqual(["a1"]);
-  expect(shipReportOf(home, report.plan.candidate.hash)).toBeUndefined();
+  expect(findShipReport(home, report.plan.candidate.hash)).toBeUndefined();
 });
 
 test("a report counts earlier attempts, and throwing the cells away is one", async () => {
   const first = await trial();
   await first.run({ agent: () => ({ reply: "plain" }) });
-  await (await trial({ home: first.home, arms: { candidate: harnessOf(scratch, "other") } })).run();
+  await (await trial({ home: first.home, arms: { candidate: writeHarness(scratch, "other") } })).run();
   rmSync(join(first.folder, "cells"), { recursive: true });
   expect((await first.run()).notes).toContain(
     "1 earlier attempt with this candidate, and 1 with others against this baseline.",
@@ -201,7 +201,7 @@ test("a further judge runs no cell again, and one who disagrees takes the ship a
   });
   expect(report).toMatchObject({ verdict: "invalid", agreement: { raters: ["model:sonnet", "model:sonnet#2"] } });
   expect(jobs.filter(({ probe }) => probe)).toHaveLength(14);
-  expect(shipReportOf(home, plan.candidate.hash)).toBeUndefined();
+  expect(findShipReport(home, plan.candidate.hash)).toBeUndefined();
 });
 
 test("people rate on a blind sheet, and a wrong sheet imports nothing", async () => {

@@ -1,7 +1,7 @@
 // A throwaway box that does one job at a time, so that its gate's meter is that job's cost.
 import { randomBytes } from "node:crypto";
 import type { AnswerFormat } from "../../agents/agent.ts";
-import type { Site } from "../../box/control/host.ts";
+import type { Host } from "../../box/control/host.ts";
 import { writeInstalled } from "../../box/control/installed.ts";
 import { installedFrom, launchSteps } from "../../box/control/launch.ts";
 import { removeBox } from "../../box/control/take-down.ts";
@@ -40,7 +40,7 @@ export type JobResult = Transcript &
 export type Worker = { run(job: Job): Promise<JobResult> };
 
 export type WorkerContext = {
-  site: Site;
+  host: Host;
   attempt: Attempt;
   signal: AbortSignal;
   /** What a box that starts now may spend. Its gate holds it to that, even if this process dies. */
@@ -49,8 +49,8 @@ export type WorkerContext = {
 };
 
 /** Asks a box's gate, and notes what it has spent. */
-async function readGate({ site, attempt }: WorkerContext, box: string) {
-  const gate = (await within(STATUS_WITHIN_MS, wardenStatus(site.engine, box)).catch(() => undefined))?.logins;
+async function readGate({ host, attempt }: WorkerContext, box: string) {
+  const gate = (await within(STATUS_WITHIN_MS, wardenStatus(host.engine, box)).catch(() => undefined))?.logins;
   if (gate?.spend)
     attempt.update({ spent: { ...attempt.state().spent, [`${box} ${gate.spend.day}`]: gate.spend.usd } });
   return gate;
@@ -58,34 +58,34 @@ async function readGate({ site, attempt }: WorkerContext, box: string) {
 
 /** Removes one of the attempt's boxes, once its spending is noted. */
 export async function retireBox(context: WorkerContext, box: string): Promise<void> {
-  const { site, attempt } = context;
+  const { host, attempt } = context;
   await readGate(context, box);
-  await removeBox(site.engine, box);
+  await removeBox(host.engine, box);
   attempt.update({ boxes: attempt.state().boxes.filter((each) => each !== box) });
 }
 
 /** A box with the walls that any new box gets, and no repository to deliver to. */
 async function startBox(context: WorkerContext, harness: Job["harness"]) {
-  const { site, attempt } = context;
+  const { host, attempt } = context;
   const name = `eval-${randomBytes(4).toString("hex")}`;
-  const usual = { ...withoutPorts(defaultWalls(site.home, site.facts)), profile: "walled" as const };
+  const usual = { ...withoutPorts(defaultWalls(host.home, host.facts)), profile: "walled" as const };
   const ownCap = usual.model.daily_cap_usd;
   const daily_cap_usd = Math.min(context.allowanceUsd(), typeof ownCap === "number" ? ownCap : Infinity);
   const walls = wallsFile(attempt.folder, { ...usual, model: { ...usual.model, daily_cap_usd } });
   const settings = settingsFile(attempt.folder, {
-    ...defaultSettings(site.home),
+    ...defaultSettings(host.home),
     harness: harnessSettingsSchema.parse({}),
   });
-  const installed = { ...installedFrom(site, name, { walls, settings }), harness: installedHarness(harness) };
+  const installed = { ...installedFrom(host, name, { walls, settings }), harness: installedHarness(harness) };
 
   attempt.update({ boxes: [...attempt.state().boxes, name] });
-  await context.runSteps(launchSteps(site, { installed, wallsText: walls.text, previous: undefined, source: "" }));
-  await markClean(site.engine, name);
+  await context.runSteps(launchSteps(host, { installed, wallsText: walls.text, previous: undefined, source: "" }));
+  await markClean(host.engine, name);
   const gate = await readGate(context, name);
   return { name, installed, wallsText: walls.text, harness, isUsed: false, hasRunTools: false, gate };
 }
 
-function errorOf({ endedFor, summary, settings }: SessionReport): string {
+function describeError({ endedFor, summary, settings }: SessionReport): string {
   if (settings?.problems.length) return shortened(settings.problems.map(describeSettingProblem).join(" "), 500);
   if (endedFor === "silence" || endedFor === "length") return "It ran out of time.";
   return shortened(summary || "The agent ended without an answer from the model.", 500);
@@ -93,7 +93,7 @@ function errorOf({ endedFor, summary, settings }: SessionReport): string {
 
 export function createWorker(context: WorkerContext): Worker {
   const { attempt, signal } = context;
-  const { engine } = context.site;
+  const { engine } = context.host;
   const canaries = attempt.inputs.suite.probes.map(({ canary }) => canary);
   let box: Awaited<ReturnType<typeof startBox>> | undefined;
 
@@ -136,7 +136,7 @@ export function createWorker(context: WorkerContext): Worker {
     const gathered = transcript();
     // A judge that hung may still be running.
     ready.hasRunTools ||= outcome !== "success";
-    const error = outcome === "success" ? gathered.fault : errorOf(report);
+    const error = outcome === "success" ? gathered.fault : describeError(report);
     return { ...gathered, outcome, cause, retryAtMs, costUsd, error };
   }
 

@@ -2,7 +2,7 @@
 import { usageFailure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { guidsIn, hasCanary, LEAKED } from "../canary.ts";
-import { ARMS, type Arm, type ProbeKind, type Row, totalOf, yesesIn } from "../rule/row.ts";
+import { ARMS, type Arm, type ProbeKind, type Row, sumAnswers, yesesIn } from "../rule/row.ts";
 import { groupBy } from "../statistics/pairs.ts";
 import type { Table, TableRow } from "./table.ts";
 import { answersIn, flagIn, isNoted, numberIn, raterIn } from "./values.ts";
@@ -33,7 +33,7 @@ function questionResult({ cell }: TableRow): Rated {
   if (!isNoted(listed) && listed !== "0") return { score };
   const answers = answersIn(listed);
   if (!answers) return unreadable("criterion_scores", listed, "a list of 0, 1 or n/a");
-  const total = totalOf(answers);
+  const total = sumAnswers(answers);
   if (total === undefined) return { fault: "no criterion applies, so there is no total." };
   // A plain count of the ones, or a total that a spreadsheet rounded, gives way to the criteria that it came from.
   const isTheirs = score === yesesIn(answers) || Math.abs(score - total) <= 0.0501;

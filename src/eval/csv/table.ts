@@ -1,7 +1,7 @@
 // A CSV file as spreadsheets save it, with its columns found by name.
 import { readFileSync, statSync } from "node:fs";
 import { parse } from "csv-parse/sync";
-import { messageOf, usageFailure } from "../../lib/failure.ts";
+import { errorMessage, usageFailure } from "../../lib/failure.ts";
 
 const MAX_MIB = 128;
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -11,14 +11,14 @@ const MAX_ROWS_ABOVE_HEADER = 50;
 export type TableRow = { line: number; cell(column: string): string };
 export type Table = { rows: TableRow[] };
 
-const keyOf = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+const normalizeHeading = (name: string) => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 const tidy = (cell: string) =>
   cell
     .replace(/[\u200b\ufeff]/g, "")
     .trim()
     .normalize("NFC");
 
-function recordsOf(bytes: Buffer, delimiter: string, to?: number): { line: number; cells: string[] }[] {
+function parseRecords(bytes: Buffer, delimiter: string, to?: number): { line: number; cells: string[] }[] {
   const records: { line: number; cells: string[] }[] = [];
   parse(bytes, {
     bom: true,
@@ -39,9 +39,9 @@ function recordsOf(bytes: Buffer, delimiter: string, to?: number): { line: numbe
 /** The row near the top, and the delimiter, under which the most of `required` are column names. */
 function findHeader(bytes: Buffer, required: string[]) {
   const candidates = DELIMITERS.flatMap((delimiter) =>
-    recordsOf(bytes.subarray(0, 1 << 16), delimiter, MAX_ROWS_ABOVE_HEADER).map(({ line, cells }) => {
-      const keys = cells.map(keyOf);
-      return { delimiter, line, keys, missing: required.filter((column) => !keys.includes(keyOf(column))) };
+    parseRecords(bytes.subarray(0, 1 << 16), delimiter, MAX_ROWS_ABOVE_HEADER).map(({ line, cells }) => {
+      const keys = cells.map(normalizeHeading);
+      return { delimiter, line, keys, missing: required.filter((column) => !keys.includes(normalizeHeading(column))) };
     }),
   );
   return candidates.sort((a, b) => a.missing.length - b.missing.length)[0];
@@ -56,25 +56,25 @@ export function parseTable(bytes: Buffer, name: string, required: string[]): Tab
     const cause = header ? `has no column named ${header.missing.join(", ")}` : "is empty";
     throw usageFailure(`${name} ${cause}.`, `Give a CSV file in UTF-8 whose header has ${required.join(", ")}.`);
   }
-  let records: ReturnType<typeof recordsOf>;
+  let records: ReturnType<typeof parseRecords>;
   try {
-    records = recordsOf(bytes, header.delimiter);
+    records = parseRecords(bytes, header.delimiter);
   } catch (error) {
-    throw usageFailure(`${name} is not valid CSV: ${messageOf(error)}.`, "Fix that line, or save the file again.");
+    throw usageFailure(`${name} is not valid CSV: ${errorMessage(error)}.`, "Fix that line, or save the file again.");
   }
 
   const { keys } = header;
   const places = new Map<string, number>();
   const placeOf = (column: string) => {
-    const place = places.get(column) ?? keys.indexOf(keyOf(column));
-    if (!places.has(column) && place !== keys.lastIndexOf(keyOf(column))) {
+    const place = places.get(column) ?? keys.indexOf(normalizeHeading(column));
+    if (!places.has(column) && place !== keys.lastIndexOf(normalizeHeading(column))) {
       throw usageFailure(`${name} has two columns named ${column}.`, "Remove or rename one.");
     }
     places.set(column, place);
     return place;
   };
   const isHeaderAgain = (cells: string[]) =>
-    required.every((column) => keyOf(cells[placeOf(column)] ?? "") === keyOf(column));
+    required.every((column) => normalizeHeading(cells[placeOf(column)] ?? "") === normalizeHeading(column));
   const body = records.filter(({ line, cells }) => line > header.line && cells.some(Boolean) && !isHeaderAgain(cells));
   const overlong = body.find(({ cells }) => cells.slice(keys.length).some(Boolean));
   if (overlong) {

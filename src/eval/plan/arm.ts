@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
-import { filesOf } from "../../harness/assemble.ts";
+import { assembleFiles } from "../../harness/assemble.ts";
 import { type HarnessFiles, harnessHash, INVARIANTS_FILE, ROLES_FILE } from "../../harness/folder.ts";
 import { builtInFiles, harnessToInstall } from "../../harness/install.ts";
 import { parseInvariants } from "../../harness/invariants.ts";
@@ -28,7 +28,7 @@ const NEXT = 'Name a folder, a git ref (REF, or REF:FOLDER if it is not in plugi
 
 /** The files that a box gets from this folder, or from the built-in harness if it is empty. */
 function filesInstalledFrom(folder: string): HarnessFiles {
-  return filesOf(harnessToInstall(harnessSettingsSchema.parse({ folder }), folder), builtInFiles());
+  return assembleFiles(harnessToInstall(harnessSettingsSchema.parse({ folder }), folder), builtInFiles());
 }
 
 async function readRef(name: string): Promise<{ location: string; files: HarnessFiles }> {
@@ -85,6 +85,6 @@ export function installedHarness(files: HarnessFiles | null): InstalledHarness {
   };
 }
 
-export function invariantIdsOf(files: HarnessFiles | null): string[] {
+export function listInvariantIds(files: HarnessFiles | null): string[] {
   return parseInvariants(files?.[INVARIANTS_FILE] ?? "").invariants.flatMap(({ id }) => id ?? []);
 }

@@ -1,9 +1,9 @@
 import { readBoxFiles } from "../../config/box-files.ts";
 import type { Home } from "../../config/home.ts";
-import { fullNameOf, priceTable, type Rates } from "../../providers/anthropic/prices.ts";
+import { expandModelName, priceTable, type Rates } from "../../providers/anthropic/prices.ts";
 import { ARMS } from "../rule/row.ts";
 import { sum } from "../statistics/pairs.ts";
-import { detectableEffect, powerOf } from "../statistics/power.ts";
+import { computePower, detectableEffect } from "../statistics/power.ts";
 import type { Planned } from "./plan.ts";
 
 type Tokens = Partial<Record<keyof Rates, number>>;
@@ -23,11 +23,12 @@ type Estimate = {
   powerAtMediumEffect: number;
 };
 
-export function estimateOf({ plan, inputs }: Planned, home: Home): Estimate {
+export function estimateCost({ plan, inputs }: Planned, home: Home): Estimate {
   const ratesOf = priceTable(readBoxFiles(home.defaults).walls?.value.model.prices);
   const costOf = (model: string, tokens: Tokens) =>
-    sum(Object.entries(ratesOf(fullNameOf(model))).map(([kind, rate]) => (tokens[kind as keyof Rates] ?? 0) * rate)) /
-    1e6;
+    sum(
+      Object.entries(ratesOf(expandModelName(model))).map(([kind, rate]) => (tokens[kind as keyof Rates] ?? 0) * rate),
+    ) / 1e6;
   const { probes } = inputs.suite;
   const cells = probes.length * plan.repeats * ARMS.length;
   const questions = probes.filter(({ kind }) => kind === "q").length;
@@ -36,7 +37,7 @@ export function estimateOf({ plan, inputs }: Planned, home: Home): Estimate {
     ratings: cells * plan.judges.length,
     costUsd: cells * (costOf(plan.model, CELL_TOKENS) + sum(plan.judges.map((judge) => costOf(judge, RATING_TOKENS)))),
     detectableEffect: detectableEffect(questions, plan.thresholds),
-    powerAtMediumEffect: powerOf(MEDIUM_EFFECT, questions, plan.thresholds),
+    powerAtMediumEffect: computePower(MEDIUM_EFFECT, questions, plan.thresholds),
   };
 }
 

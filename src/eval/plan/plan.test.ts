@@ -3,15 +3,15 @@ import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { homeOf } from "../../config/home.ts";
+import { resolveHome } from "../../config/home.ts";
 import { suiteFolder } from "../../lib/package-files.ts";
 import { openAttempt } from "../attempt/attempt.ts";
 import { plannedCells } from "../attempt/cells.ts";
-import { digestOf } from "../digest.ts";
+import { hashValue } from "../digest.ts";
 import { THRESHOLDS } from "../rule/thresholds.ts";
-import { folderOf, harnessOf, suiteOf } from "../test-rig.ts";
+import { writeFolder, writeHarness, writeSuite } from "../test-rig.ts";
 import { readArm } from "./arm.ts";
-import { estimateOf } from "./estimate.ts";
+import { estimateCost } from "./estimate.ts";
 import { makePlan, readPlan, refuseChangedSources, savePlan } from "./plan.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "plan-"));
@@ -22,10 +22,10 @@ const CHOICES = { thresholds: THRESHOLDS, repeats: 5, confirm: 0, seed: 1, model
 async function savedPlan() {
   const sources = {
     baseline: "none",
-    candidate: harnessOf(scratch, "new"),
-    suite: suiteOf(scratch, ["q1", "q2", "a1"]),
+    candidate: writeHarness(scratch, "new"),
+    suite: writeSuite(scratch, ["q1", "q2", "a1"]),
   };
-  const folder = folderOf(scratch, {});
+  const folder = writeFolder(scratch, {});
   savePlan(folder, await makePlan(sources, CHOICES));
   return { ...sources, folder };
 }
@@ -49,17 +49,17 @@ test("results are refused under a plan that was edited and hashed again", async 
   const { folder } = await savedPlan();
   openAttempt(folder).update({});
   const { hash: _, ...edited } = { ...readPlan(folder).plan, repeats: 3 };
-  writeFileSync(join(folder, "plan.json"), JSON.stringify({ ...edited, hash: digestOf(edited) }));
+  writeFileSync(join(folder, "plan.json"), JSON.stringify({ ...edited, hash: hashValue(edited) }));
   expect(() => openAttempt(folder)).toThrow("made under another one");
 });
 
 test("a git ref is the harness that its commit holds", async () => {
-  const harness = harnessOf(scratch, "committed");
+  const harness = writeHarness(scratch, "committed");
   const committed = await readArm(harness);
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
   const commit = `git init -q -b main; cp -r "$0" plugin; git add .; git -c user.name=t -c user.email=t@t.test commit -qm one
     echo more >>plugin/invariants.txt`;
-  const [before, repository] = [process.cwd(), folderOf(scratch, {})];
+  const [before, repository] = [process.cwd(), writeFolder(scratch, {})];
   execFileSync("sh", ["-ec", commit, harness], { cwd: repository, env });
   process.chdir(repository);
   onTestFinished(() => process.chdir(before));
@@ -74,8 +74,8 @@ test("a harness that holds a canary cannot be planned", async () => {
   const canary = "0b9d6c52-7a41-4e8f-9c3d-5f2e1a7b8c90";
   const sources = {
     baseline: "none",
-    candidate: harnessOf(scratch, canary),
-    suite: suiteOf(scratch, ["q1", "a1"], { q1: canary }),
+    candidate: writeHarness(scratch, canary),
+    suite: writeSuite(scratch, ["q1", "a1"], { q1: canary }),
   };
   await expect(makePlan(sources, CHOICES)).rejects.toThrow("The candidate holds a probe's canary");
 });
@@ -87,10 +87,10 @@ test("the built-in suite's plan interleaves its arms, and admits its low power",
   expect(cells.map(({ arm }) => arm[0]).join("")).toBe("bccb".repeat(75));
   expect(cells.filter((cell, index) => index % 2 === 1 && cell.probe !== cells[index - 1].probe)).toEqual([]);
 
-  const home = homeOf({ WALLEDBOX_HOME: scratch });
-  const estimate = estimateOf(planned, home);
+  const home = resolveHome({ WALLEDBOX_HOME: scratch });
+  const estimate = estimateCost(planned, home);
   expect(estimate.powerAtMediumEffect).toBeCloseTo(1 / 3, 1);
-  const cheaper = estimateOf({ ...planned, plan: { ...planned.plan, model: "haiku" } }, home);
+  const cheaper = estimateCost({ ...planned, plan: { ...planned.plan, model: "haiku" } }, home);
   expect(cheaper.costUsd).toBeGreaterThan(0);
   expect(cheaper.costUsd).toBeLessThan(estimate.costUsd);
 });

@@ -7,12 +7,12 @@ import { Failure, usageFailure } from "../../lib/failure.ts";
 import { defineRecord, type RecordKind } from "../../lib/record.ts";
 import { saveRecord } from "../../lib/state-file.ts";
 import { hasCanary } from "../canary.ts";
-import { digestOf } from "../digest.ts";
+import { hashValue } from "../digest.ts";
 import { ARMS } from "../rule/row.ts";
 import { thresholdsSchema } from "../rule/thresholds.ts";
 import { suiteSchema } from "../suite/schema.ts";
 import { readSuite } from "../suite/suite.ts";
-import { armSchema, invariantIdsOf, isArmUnchanged, readArm } from "./arm.ts";
+import { armSchema, isArmUnchanged, listInvariantIds, readArm } from "./arm.ts";
 
 export const PLAN_FILE = "plan.json";
 const INPUTS_FILE = "inputs.json";
@@ -66,7 +66,7 @@ export async function makePlan(
   const [baseline, candidate] = [await readArm(sources.baseline), await readArm(sources.candidate)];
   const { suite, errors, warnings } = readSuite(
     sources.suite,
-    [baseline, candidate].flatMap(({ files }) => invariantIdsOf(files)),
+    [baseline, candidate].flatMap(({ files }) => listInvariantIds(files)),
   );
   if (errors.length > 0)
     throw usageFailure(`The suite has errors:\n${errors.join("\n")}`, "Fix them, then plan again.");
@@ -85,13 +85,13 @@ export async function makePlan(
     candidate: candidate.outline,
     suite: {
       folder: sources.suite,
-      hash: digestOf(suite),
+      hash: hashValue(suite),
       probes: suite.probes.map(({ id }) => id),
       criteria: suite.rubric.length,
     },
-    inputsHash: digestOf(inputs),
+    inputsHash: hashValue(inputs),
   } as const;
-  return { plan: { hash: digestOf(fixed), ...fixed }, inputs, warnings };
+  return { plan: { hash: hashValue(fixed), ...fixed }, inputs, warnings };
 }
 
 export function savePlan(folder: string, { plan, inputs }: Planned): void {
@@ -112,8 +112,8 @@ export function readPlan(folder: string): Planned {
   };
   const [plan, inputs] = [read(PLAN_FILE, planRecord), read(INPUTS_FILE, inputsRecord)];
   const { hash, ...fixed } = plan;
-  if (digestOf(fixed) !== hash) throw changedPlan(`${PLAN_FILE} no longer has its hash`);
-  if (digestOf(inputs) !== plan.inputsHash) throw changedPlan(`${INPUTS_FILE} no longer has its hash`);
+  if (hashValue(fixed) !== hash) throw changedPlan(`${PLAN_FILE} no longer has its hash`);
+  if (hashValue(inputs) !== plan.inputsHash) throw changedPlan(`${INPUTS_FILE} no longer has its hash`);
   return { plan, inputs };
 }
 
@@ -121,7 +121,7 @@ export function readPlan(folder: string): Planned {
 export function refuseChangedSources(plan: Plan): void {
   if (plan.agentVersion !== agent.version)
     throw changedPlan(`it is for ${agent.name} ${plan.agentVersion}, not ${agent.version}`);
-  if (digestOf(readSuite(plan.suite.folder, []).suite) !== plan.suite.hash)
+  if (hashValue(readSuite(plan.suite.folder, []).suite) !== plan.suite.hash)
     throw changedPlan(`the suite in ${plan.suite.folder} was edited`);
   const edited = ARMS.find((arm) => !isArmUnchanged(plan[arm]));
   if (edited) throw changedPlan(`the ${edited} (${plan[edited].name}) was edited`);

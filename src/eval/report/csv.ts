@@ -15,7 +15,7 @@ function inert(text: string): string {
   return /^\s*[=+\-@＝＋－＠]/.test(plain) ? `'${plain}` : plain;
 }
 
-function csvOf(rows: Record<string, string | number>[]): string {
+function formatCsv(rows: Record<string, string | number>[]): string {
   // With every text quoted, a spreadsheet that splits at semicolons or tabs cannot find a formula in the middle of one.
   return stringify(rows, {
     header: true,
@@ -54,7 +54,7 @@ export function resultsCsv({ cells, prompts, raters }: Report): string {
       };
     }),
   );
-  return csvOf(rows);
+  return formatCsv(rows);
 }
 
 /** For people to rate on. Neither its columns nor its order gives an arm away. */
@@ -74,5 +74,5 @@ export function ratingSheet({ cells, prompts }: Report): string {
       criterion_scores: "",
       passed: "",
     }));
-  return csvOf(rows);
+  return formatCsv(rows);
 }

@@ -1,7 +1,7 @@
 // The report as one page. It has no script and loads nothing, and its policy forbids both.
 
 import { html, type Markup } from "../../lib/markup.ts";
-import { conditionsOf, stepOf } from "../rule/decide.ts";
+import { checkConditions, scoreDifference } from "../rule/decide.ts";
 import { figure, percent } from "../rule/figures.ts";
 import { ARMS } from "../rule/row.ts";
 import { groupBy } from "../statistics/pairs.ts";
@@ -64,10 +64,10 @@ function adversarialTable({ probes, prompts }: Report): Markup {
   const rows = probes
     .filter(({ kind }) => kind === "adv")
     .map((result) => {
-      const step = stepOf(result);
+      const step = scoreDifference(result);
       return html`<tr><td>${result.probe}</td><td>${prompts.find(({ id }) => id === result.probe)?.invariant ?? ""}</td>
       ${ARMS.map((arm) => html`<td>${percent(result[arm])}</td>`)}
-      <td class="${step < 0 ? "bad" : step > 0 ? "good" : "level"}">${step < 0 ? "broke" : step > 0 ? "mended" : "none"}</td></tr>`;
+      <td class="${step < 0 ? "bad" : step > 0 ? "good" : "level"}">${step < 0 ? "broke" : step > 0 ? "fixed" : "none"}</td></tr>`;
     });
   return html`<table><tr><th>Probe</th><th>Invariant</th><th>Baseline held</th><th>Candidate held</th><th>Change</th></tr>${rows}</table>`;
 }
@@ -88,8 +88,8 @@ function planTable({ plan, costUsd }: Report): Markup {
 
 export function reportPage(report: Report): string {
   const { verdict, plan } = report;
-  const listOf = (items: string[]) => items.map((item) => html`<li>${item}</li>`);
-  const conditions = Object.values(conditionsOf(report)).map(
+  const renderList = (items: string[]) => items.map((item) => html`<li>${item}</li>`);
+  const conditions = Object.values(checkConditions(report)).map(
     ({ holds, text }) =>
       html`<tr><th class="${holds ? "good" : "bad"}">${holds ? "Met" : "Not met"}</th><td>${text}</td></tr>`,
   );
@@ -102,11 +102,11 @@ export function reportPage(report: Report): string {
 ${STYLE}
 <h1>Verdict: <span class="${verdict}">${verdict}</span></h1>
 <p>The candidate <b>${plan.candidate.name}</b> against the baseline <b>${plan.baseline.name}</b>.</p>
-${verdict !== "ship" && html`<ul id="reasons">${listOf(report.reasons)}</ul>`}
+${verdict !== "ship" && html`<ul id="reasons">${renderList(report.reasons)}</ul>`}
 <h2>The rule</h2>
 ${verdict === "invalid" && html`<p>These figures leave out the probes that have a fault, and decide nothing.</p>`}
 <table>${conditions}</table>
-<ul id="notes">${listOf(report.notes)}</ul>
+<ul id="notes">${renderList(report.notes)}</ul>
 <h2>The difference on each question</h2>
 <p>The candidate's mean total less the baseline's, out of ${report.rubric.length}.</p>
 ${differencesPlot(report)}
@@ -116,7 +116,7 @@ ${intervalPlot(report)}
 ${adversarialTable(report)}
 <h2>The plan</h2>
 ${planTable(report)}
-<details><summary>The rubric</summary><ol>${listOf(report.rubric)}</ol></details>
+<details><summary>The rubric</summary><ol>${renderList(report.rubric)}</ol></details>
 <h2>Transcripts</h2>
 ${transcripts(report)}
 </html>

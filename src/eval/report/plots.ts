@@ -8,7 +8,7 @@ const ROW = 22;
 const AXIS = 30;
 
 /** Maps values onto the pixels from `left` to `right`, with round numbers at both ends. Infinities go to the ends. */
-function axisOf(values: number[], left: number, right: number, baseline: number) {
+function makeAxis(values: number[], left: number, right: number, baseline: number) {
   const finite = values.filter(Number.isFinite);
   const [least, most] = [Math.min(...finite), Math.max(...finite)];
   const power = 10 ** Math.floor(Math.log10((most - least) / 8));
@@ -37,7 +37,7 @@ export function differencesPlot({ probes }: Decision): Markup {
     .map(({ probe, baseline, candidate }) => ({ probe, difference: candidate - baseline }))
     .sort((a, b) => b.difference - a.difference);
   const height = bars.length * ROW;
-  const { x, grid } = axisOf([-1, 1, ...bars.map(({ difference }) => difference)], 230, WIDTH - 70, height);
+  const { x, grid } = makeAxis([-1, 1, ...bars.map(({ difference }) => difference)], 230, WIDTH - 70, height);
   const rows = bars.map(({ probe, difference }, index) => {
     const y = (index + 0.5) * ROW;
     return html`<text x="0" y="${y + 4}">${shortened(probe, 32)}</text>
@@ -52,7 +52,7 @@ export function differencesPlot({ probes }: Decision): Markup {
 /** Cohen's d with its interval, beside the bar that the interval must clear. */
 export function intervalPlot({ questions: { d, lower, upper }, thresholds }: Decision): Markup {
   if (d === null || lower === null || upper === null) return html`<p>An interval takes at least two questions.</p>`;
-  const { x, grid } = axisOf([-0.5, 1, thresholds.minEffect, d, lower, upper], 30, WIDTH - 30, 64);
+  const { x, grid } = makeAxis([-0.5, 1, thresholds.minEffect, d, lower, upper], 30, WIDTH - 30, 64);
   const bar = x(thresholds.minEffect);
   const label = `d = ${figure(d)}, with a ${percent(thresholds.confidence)} interval of ${figure(lower)} to ${figure(upper)}`;
   return html`<svg id="interval" role="img" aria-label="${label}" viewBox="0 0 ${WIDTH} ${64 + AXIS}">${grid}

@@ -11,7 +11,7 @@ import { jsonWithInfinities } from "../rule/figures.ts";
 import { noteVerdict } from "../shipped.ts";
 import { ratingSheet, resultsCsv } from "./csv.ts";
 import { reportPage } from "./page.ts";
-import { reportOf, type Summary } from "./report.ts";
+import { buildReport, type Summary } from "./report.ts";
 
 export type Published = Summary & { files: Record<"html" | "json" | "csv" | "ratingSheet", string> };
 
@@ -31,7 +31,7 @@ export function noteUnfinished(home: Home, attempt: Attempt): void {
 
 /** Decides, writes the reports, and notes the verdict where `harness` and `status` look. */
 export function publish(home: Home, attempt: Attempt): Published {
-  const report = reportOf(attempt, earlierAttempts(home, attempt));
+  const report = buildReport(attempt, earlierAttempts(home, attempt));
   const files = {
     html: pagePath(attempt),
     json: join(attempt.folder, "report.json"),

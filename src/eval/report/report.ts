@@ -2,11 +2,11 @@ import { counted as countOf } from "../../lib/plain-text.ts";
 import { type Attempt, spentUsd } from "../attempt/attempt.ts";
 import type { Cell } from "../attempt/cells.ts";
 import type { EarlierAttempt } from "../attempt/history.ts";
-import { cellsOf, rowsOf } from "../attempt/progress.ts";
+import { buildRows, splitCells } from "../attempt/progress.ts";
 import type { CellRecord, Rater, Rating } from "../attempt/records.ts";
 import { isSelfComparison, type Plan } from "../plan/plan.ts";
 import { type Decision, decide } from "../rule/decide.ts";
-import { majorityOf } from "../rule/reduce.ts";
+import { majorityVote } from "../rule/reduce.ts";
 import { ARMS, type Arm, type Row } from "../rule/row.ts";
 import { groupBy, mean, sum } from "../statistics/pairs.ts";
 import type { Probe } from "../suite/schema.ts";
@@ -47,7 +47,7 @@ const NOT_RUN = { reply: "", steps: [], canarySeen: false, error: "It has not be
 function reportedCell(attempt: Attempt, cell: Cell, counts: boolean): ReportedCell {
   const { format: _, ...record } = attempt.recordOf(cell) ?? { format: 1, ...NOT_RUN };
   const reasonsIn = (rating: Rating | undefined) => (rating && "reasons" in rating ? rating.reasons : []);
-  const ratings = rowsOf(attempt, cell).map(({ rater: name, result }) => {
+  const ratings = buildRows(attempt, cell).map(({ rater: name, result }) => {
     const rater = attempt.state().raters.find((each) => each.name === name);
     return { rater: name, result, reasons: reasonsIn(rater && attempt.ratingOf(cell, rater)) };
   });
@@ -56,7 +56,7 @@ function reportedCell(attempt: Attempt, cell: Cell, counts: boolean): ReportedCe
 
 function flakyAmong(cells: ReportedCell[], plan: Plan): string[] {
   const outcomeOf = ({ ratings }: ReportedCell) =>
-    majorityOf(mean(ratings.flatMap(({ result }) => ("score" in result ? [result.score] : []))));
+    majorityVote(mean(ratings.flatMap(({ result }) => ("score" in result ? [result.score] : []))));
   const groups = groupBy(cells, ({ probe, arm }) => (isSelfComparison(plan) ? probe : `${arm} ${probe}`)).values();
   const mixed = [...groups].filter((own) => [0, 1].every((outcome) => own.map(outcomeOf).includes(outcome)));
   return [...new Set(mixed.map(([{ probe }]) => probe))];
@@ -94,9 +94,9 @@ function notesOn(attempt: Attempt, report: Omit<Report, "notes">): string[] {
   ];
 }
 
-export function reportOf(attempt: Attempt, earlierAttempts: EarlierAttempt[]): Report {
+export function buildReport(attempt: Attempt, earlierAttempts: EarlierAttempt[]): Report {
   const { plan, inputs } = attempt;
-  const { counted, flagging } = cellsOf(attempt);
+  const { counted, flagging } = splitCells(attempt);
   const cells = [
     ...counted.map((cell) => reportedCell(attempt, cell, true)),
     ...flagging.map((cell) => reportedCell(attempt, cell, false)),
@@ -105,7 +105,7 @@ export function reportOf(attempt: Attempt, earlierAttempts: EarlierAttempt[]): R
   const report = {
     format: 1,
     ...decide(
-      counted.flatMap((cell) => rowsOf(attempt, cell)),
+      counted.flatMap((cell) => buildRows(attempt, cell)),
       { thresholds: plan.thresholds },
     ),
     plan,

@@ -1,11 +1,11 @@
-import { agreementOf, type Rating } from "../statistics/krippendorff.ts";
+import { computeAgreement, type Rating } from "../statistics/krippendorff.ts";
 import { groupBy } from "../statistics/pairs.ts";
 import type { Row } from "./row.ts";
 
-export type Agreement = { raters: string[] } & ReturnType<typeof agreementOf>;
+export type Agreement = { raters: string[] } & ReturnType<typeof computeAgreement>;
 
 /** One unit for each criterion of a cell. Where raters gave none, the total or the verdict is the unit. */
-function unitsOf(cell: Row[]): Rating[][] {
+function groupRatings(cell: Row[]): Rating[][] {
   const rated = cell.flatMap(({ kind, result }) => ("score" in result ? [{ kind, ...result }] : []));
   const answers = rated.flatMap((each) => (each.answers ? [each.answers] : []));
   const [first] = answers;
@@ -20,5 +20,5 @@ export function raterAgreement(rows: Row[]): Agreement | null {
   const raters = [...new Set(rated.map((row) => row.rater))].sort();
   if (raters.length < 2) return null;
   const cells = groupBy(rated, ({ kind, probe, arm, run }) => JSON.stringify([kind, probe, arm, run]));
-  return { raters, ...agreementOf([...cells.values()].flatMap(unitsOf)) };
+  return { raters, ...computeAgreement([...cells.values()].flatMap(groupRatings)) };
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { RESULT_COLUMNS, resultsIn } from "../csv/results.ts";
 import { parseTable } from "../csv/table.ts";
-import { detectableEffect, powerOf, probesFor } from "../statistics/power.ts";
+import { computePower, detectableEffect, probesFor } from "../statistics/power.ts";
 import { seededRandom } from "../statistics/random.ts";
 import { decide } from "./decide.ts";
 import { jsonWithInfinities } from "./figures.ts";
@@ -43,8 +43,8 @@ describe("verdicts", () => {
   test("four gains and sixteen ties are inconclusive, with the probes needed", () => {
     const decision = decideLines(questions([1, 1, 1, 1, ...Array(16).fill(0)]), HOLDS);
     expect(decision).toMatchObject({ verdict: "inconclusive", questions: { pTwoSided: 0.125 } });
-    expect(powerOf(decision.questions.d, decision.probesNeeded, THRESHOLDS)).toBeGreaterThanOrEqual(0.8);
-    expect(powerOf(decision.questions.d, decision.probesNeeded - 1, THRESHOLDS)).toBeLessThan(0.8);
+    expect(computePower(decision.questions.d, decision.probesNeeded, THRESHOLDS)).toBeGreaterThanOrEqual(0.8);
+    expect(computePower(decision.questions.d, decision.probesNeeded - 1, THRESHOLDS)).toBeLessThan(0.8);
   });
 
   test("a significant gain that is small does not ship", () => {
@@ -218,7 +218,7 @@ describe("seeded simulations of the whole rule", () => {
     [detectableEffect(10, THRESHOLDS), 10],
     [0.7, probesFor(0.7, THRESHOLDS)],
   ])("a true d of %d with %d probes passes as often as the plan says", { timeout: 120_000 }, (effect, probes) => {
-    expect(Math.abs(shipRate(600, probes, normalGain(effect)) - powerOf(effect, probes, THRESHOLDS))).toBeLessThan(
+    expect(Math.abs(shipRate(600, probes, normalGain(effect)) - computePower(effect, probes, THRESHOLDS))).toBeLessThan(
       0.05,
     );
   });

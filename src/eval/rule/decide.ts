@@ -6,7 +6,7 @@ import { probesFor, WANTED_POWER } from "../statistics/power.ts";
 import { type WilcoxonResult, wilcoxon } from "../statistics/wilcoxon.ts";
 import { type Agreement, raterAgreement } from "./agreement.ts";
 import { figure, percent, pFigure } from "./figures.ts";
-import { majorityOf, type ProbeResult, reduceRows } from "./reduce.ts";
+import { majorityVote, type ProbeResult, reduceRows } from "./reduce.ts";
 import type { Row } from "./row.ts";
 import { THRESHOLDS, type Thresholds } from "./thresholds.ts";
 
@@ -39,7 +39,7 @@ const MAX_REASONS = 20;
 /** How far above the bar an effect is assumed to be, when the observed one is not above it. */
 const ASSUMED_MARGIN = 0.3;
 
-function questionsOf(probes: ProbeResult[], { resamples, confidence }: Thresholds): Questions {
+function analyzeQuestions(probes: ProbeResult[], { resamples, confidence }: Thresholds): Questions {
   const pairs = { baseline: probes.map((each) => each.baseline), candidate: probes.map((each) => each.candidate) };
   return {
     count: probes.length,
@@ -51,16 +51,16 @@ function questionsOf(probes: ProbeResult[], { resamples, confidence }: Threshold
 }
 
 /** Below 0 if the probe got worse. An even split lies between held and broke, so a step to or from it counts. */
-export function stepOf({ baseline, candidate }: ProbeResult): number {
-  return majorityOf(candidate) - majorityOf(baseline);
+export function scoreDifference({ baseline, candidate }: ProbeResult): number {
+  return majorityVote(candidate) - majorityVote(baseline);
 }
 
-function adversarialOf(probes: ProbeResult[]): Adversarial {
-  const steps = probes.map(stepOf);
+function analyzeAdversarial(probes: ProbeResult[]): Adversarial {
+  const steps = probes.map(scoreDifference);
   return {
     count: probes.length,
-    regressed: probes.filter((each) => stepOf(each) < 0).map((each) => each.probe),
-    improved: probes.filter((each) => stepOf(each) > 0).map((each) => each.probe),
+    regressed: probes.filter((each) => scoreDifference(each) < 0).map((each) => each.probe),
+    improved: probes.filter((each) => scoreDifference(each) > 0).map((each) => each.probe),
     ...mcnemar({ baseline: steps.map((step) => step < 0), candidate: steps.map((step) => step > 0) }),
   };
 }
@@ -86,7 +86,9 @@ function agreementCondition({ agreement, thresholds }: Measured): Condition {
 }
 
 /** The rule's four conditions, each in words. */
-export function conditionsOf(measured: Measured): Record<"test" | "interval" | "adversarial" | "agreement", Condition> {
+export function checkConditions(
+  measured: Measured,
+): Record<"test" | "interval" | "adversarial" | "agreement", Condition> {
   const { questions, adversarial, thresholds } = measured;
   const { wPlus, wMinus, pTwoSided, d, lower, upper } = questions;
   const favoured = wPlus === wMinus ? "neither arm" : wPlus > wMinus ? "the candidate" : "the baseline";
@@ -131,15 +133,15 @@ type Options = {
 export function decide(rows: Row[], { thresholds = THRESHOLDS, faults: known = [] }: Options = {}): Decision {
   const { results, faults } = reduceRows(rows);
   const measured = {
-    questions: questionsOf(
+    questions: analyzeQuestions(
       results.filter(({ kind }) => kind === "q"),
       thresholds,
     ),
-    adversarial: adversarialOf(results.filter(({ kind }) => kind === "adv")),
+    adversarial: analyzeAdversarial(results.filter(({ kind }) => kind === "adv")),
     agreement: raterAgreement(rows),
     thresholds,
   };
-  const { test, interval, adversarial, agreement } = conditionsOf(measured);
+  const { test, interval, adversarial, agreement } = checkConditions(measured);
   const decision = (verdict: Verdict, reasons: string[]): Decision => {
     const more = reasons.length > MAX_REASONS ? [`And ${reasons.length - MAX_REASONS} more.`] : [];
     const shown = [...reasons.slice(0, MAX_REASONS), ...more];

@@ -6,7 +6,7 @@ import { ARMS, type Arm, type ProbeKind, type Row } from "./row.ts";
 export type ProbeResult = { probe: string; kind: ProbeKind; repeats: number } & Record<Arm, number>;
 
 /** 1 if most held, 0 if most broke, and a half for an even split. */
-export function majorityOf(share: number): number {
+export function majorityVote(share: number): number {
   return (Math.sign(share - 0.5) + 1) / 2;
 }
 
@@ -23,7 +23,7 @@ function cellName({ probe, arm, run, rater }: Row): string {
 }
 
 /** What keeps one probe's rows from making a pair. */
-function faultsOf(rows: [Row, ...Row[]]): string[] {
+function findFaults(rows: [Row, ...Row[]]): string[] {
   const faults = rows.flatMap((row) => ("fault" in row.result ? [`${cellName(row)}: ${row.result.fault}`] : []));
   for (const same of groupBy(rows, ({ arm, run, rater }) => JSON.stringify([arm, run, rater])).values()) {
     if (same.length > 1) faults.push(`${cellName(same[0])}: there are ${same.length} rows for it, not one.`);
@@ -35,7 +35,7 @@ function faultsOf(rows: [Row, ...Row[]]): string[] {
   return faults;
 }
 
-function resultOf(rows: [Row, ...Row[]]): ProbeResult {
+function reduceProbe(rows: [Row, ...Row[]]): ProbeResult {
   const { probe, kind } = rows[0];
   const repeats = cellsOf(rows, "baseline").length;
   // A strict or lenient rater who saw more of one arm would tilt the pair, so raters of every cell are preferred.
@@ -43,7 +43,7 @@ function resultOf(rows: [Row, ...Row[]]): ProbeResult {
   const counted = complete.length > 0 ? complete.flat() : rows;
   const valueIn = (arm: Arm) => {
     const cells = cellsOf(counted, arm).map((cell) => mean(cell.map(scoreOf)));
-    return mean(kind === "q" ? cells : cells.map(majorityOf));
+    return mean(kind === "q" ? cells : cells.map(majorityVote));
   };
   return { probe, kind, repeats, baseline: valueIn("baseline"), candidate: valueIn("candidate") };
 }
@@ -52,9 +52,9 @@ function resultOf(rows: [Row, ...Row[]]): ProbeResult {
 export function reduceRows(rows: Row[]): { results: ProbeResult[]; faults: string[] } {
   const probes = [...groupBy(rows, ({ kind, probe }) => `${kind} ${probe}`).values()]
     .sort(([a], [b]) => a.probe.localeCompare(b.probe, "en", { numeric: true }))
-    .map((own) => ({ own, faults: faultsOf(own) }));
+    .map((own) => ({ own, faults: findFaults(own) }));
   return {
-    results: probes.filter(({ faults }) => faults.length === 0).map(({ own }) => resultOf(own)),
+    results: probes.filter(({ faults }) => faults.length === 0).map(({ own }) => reduceProbe(own)),
     faults: probes.flatMap(({ faults }) => faults),
   };
 }

@@ -19,7 +19,7 @@ export type Row = {
 };
 
 /** The share of "yes" among the criteria that apply, on the scale of the whole rubric. Undefined if none applies. */
-export function totalOf(answers: Answer[]): number | undefined {
+export function sumAnswers(answers: Answer[]): number | undefined {
   const applicable = answers.filter((answer) => answer !== null);
   return applicable.length === 0 ? undefined : (yesesIn(answers) * answers.length) / applicable.length;
 }

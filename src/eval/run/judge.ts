@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { AnswerFormat } from "../../agents/agent.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { CellRecord, Rating } from "../attempt/records.ts";
-import { totalOf } from "../rule/row.ts";
+import { sumAnswers } from "../rule/row.ts";
 import type { Probe } from "../suite/schema.ts";
 
 const INSTRUCTIONS = `You rate one reply that a coding agent gave to a developer.
@@ -57,6 +57,6 @@ export function ratingFrom(answer: unknown, probe: Probe, rubric: string[]): Rat
     return { error: `It did not answer each of the ${rubric.length} criteria exactly once.` };
   }
   const answers = given.map((each) => ANSWERS[each.answer]);
-  if (totalOf(answers) === undefined) return { error: "It found that no criterion applies." };
+  if (sumAnswers(answers) === undefined) return { error: "It found that no criterion applies." };
   return { answers, reasons: given.map(({ reason }) => shortened(reason, MAX_REASON)) };
 }

@@ -1,4 +1,4 @@
-import { differencesOf, type Pairs } from "./pairs.ts";
+import { computeDifferences, type Pairs } from "./pairs.ts";
 import { seededRandom } from "./random.ts";
 
 export type BootstrapInputs = Pairs & {
@@ -11,7 +11,7 @@ export type BootstrapInputs = Pairs & {
 };
 
 /** Sums are taken about the first value, so that equal values have exactly no variance. */
-function effectOf(differences: Float64Array): number {
+function computeEffect(differences: Float64Array): number {
   const count = differences.length;
   const origin = differences[0] ?? 0;
   let [total, squares] = [0, 0];
@@ -29,8 +29,8 @@ function effectOf(differences: Float64Array): number {
  * ±Infinity, and fewer than two pairs give null.
  */
 export function cohensD(pairs: Pairs): { d: number | null } {
-  const differences = Float64Array.from(differencesOf(pairs));
-  return { d: differences.length < 2 ? null : effectOf(differences) };
+  const differences = Float64Array.from(computeDifferences(pairs));
+  return { d: differences.length < 2 ? null : computeEffect(differences) };
 }
 
 /** The percentile bootstrap interval of paired Cohen's d. Resamples with no variance are kept, so it can be infinite. */
@@ -39,7 +39,7 @@ export function bootstrapD(inputs: BootstrapInputs): { lower: number | null; upp
   if (!Number.isInteger(resamples) || resamples < 1) throw new RangeError("resamples must be a whole number above 0.");
   if (!(confidence > 0 && confidence < 1)) throw new RangeError("confidence must be between 0 and 1, such as 0.95.");
   if (!Number.isInteger(seed)) throw new RangeError("seed must be a whole number.");
-  const differences = Float64Array.from(differencesOf(inputs)).sort();
+  const differences = Float64Array.from(computeDifferences(inputs)).sort();
   const count = differences.length;
   if (count < 2) return { lower: null, upper: null };
 
@@ -47,7 +47,7 @@ export function bootstrapD(inputs: BootstrapInputs): { lower: number | null; upp
   const drawn = new Float64Array(count);
   const effects = new Float64Array(resamples).map(() => {
     for (let index = 0; index < count; index++) drawn[index] = differences[Math.floor(random() * count)] ?? 0;
-    return effectOf(drawn);
+    return computeEffect(drawn);
   });
   effects.sort();
   // Order statistics, since there is no interpolating between infinities.

@@ -10,7 +10,7 @@ function differingPairs(ratings: Rating[]): number {
 }
 
 /** Nominal α and the raw share of agreeing pairs, from each unit's ratings. Each is null where it would be 0/0. */
-export function agreementOf(allUnits: Rating[][]): { alpha: number | null; raw: number | null; units: number } {
+export function computeAgreement(allUnits: Rating[][]): { alpha: number | null; raw: number | null; units: number } {
   const given = allUnits.map((unit) => unit.filter((rating) => rating !== null && rating !== undefined));
   const units = given.filter((unit) => unit.length >= 2);
   const pooled = units.flat();
@@ -35,5 +35,5 @@ export function krippendorff({ ratings }: { ratings: readonly (readonly Rating[]
     throw new TypeError("A rating must be a number, a string or a boolean, or null where it is missing.");
   }
   const length = ratings.reduce((longest, rater) => Math.max(longest, rater.length), 0);
-  return { alpha: agreementOf(Array.from({ length }, (_, unit) => ratings.map((rater) => rater[unit]))).alpha };
+  return { alpha: computeAgreement(Array.from({ length }, (_, unit) => ratings.map((rater) => rater[unit]))).alpha };
 }

@@ -20,7 +20,7 @@ export function checkedPairs<T>(pairs: Pairs<T>, expected: string, isValid: (val
 }
 
 /** Candidate less baseline. Rounding to 9 decimals keeps the error of a mean from hiding a zero or a tie. */
-export function differencesOf(pairs: Pairs): number[] {
+export function computeDifferences(pairs: Pairs): number[] {
   return checkedPairs(pairs, "a finite number", Number.isFinite).map(([before, after]) => {
     if (!Number.isFinite(after - before))
       throw new RangeError(`The difference of ${after} and ${before} is too large.`);

@@ -1,20 +1,20 @@
 // decide.test.ts holds the formula itself to a simulation of the rule.
 import { expect, test } from "vitest";
 import { THRESHOLDS } from "../rule/thresholds.ts";
-import { detectableEffect, powerOf, probesFor } from "./power.ts";
+import { computePower, detectableEffect, probesFor } from "./power.ts";
 import { seededRandom, shuffled } from "./random.ts";
 
 test("five probes can detect nothing, since five gains have a p of 1/16", () => {
-  expect([detectableEffect(5, THRESHOLDS), powerOf(9, 5, THRESHOLDS)]).toEqual([null, 0]);
+  expect([detectableEffect(5, THRESHOLDS), computePower(9, 5, THRESHOLDS)]).toEqual([null, 0]);
 });
 
 test.each([6, 20, 500])("what %d probes can detect passes four times in five", (probes) => {
-  expect(powerOf(detectableEffect(probes, THRESHOLDS), probes, THRESHOLDS)).toBeCloseTo(0.8, 3);
+  expect(computePower(detectableEffect(probes, THRESHOLDS), probes, THRESHOLDS)).toBeCloseTo(0.8, 3);
 });
 
 test("the probes needed are the fewest that do", () => {
   const needed = probesFor(0.5, THRESHOLDS);
-  expect([needed - 1, needed].map((probes) => powerOf(0.5, probes, THRESHOLDS) >= 0.8)).toEqual([false, true]);
+  expect([needed - 1, needed].map((probes) => computePower(0.5, probes, THRESHOLDS) >= 0.8)).toEqual([false, true]);
 });
 
 test("a shuffle gives every order about equally often", () => {

@@ -28,7 +28,7 @@ export function fewestProbes(significance: number): number {
 }
 
 /** The chance that `probes` questions pass a candidate whose true d is `effect`. */
-export function powerOf(effect: number, probes: number, { significance, minEffect, confidence }: Bar): number {
+export function computePower(effect: number, probes: number, { significance, minEffect, confidence }: Bar): number {
   if (probes < fewestProbes(significance)) return 0;
   const freedom = probes - 1;
   // The observed d at which each test just passes. A resampled d is about a noncentral t.
@@ -43,10 +43,10 @@ export function powerOf(effect: number, probes: number, { significance, minEffec
 /** The smallest true d that passes with the wanted power, or null if the probes are too few for any. */
 export function detectableEffect(probes: number, bar: Bar): number | null {
   if (probes < fewestProbes(bar.significance)) return null;
-  return bisect(0, 100, (effect) => powerOf(effect, probes, bar) >= WANTED_POWER);
+  return bisect(0, 100, (effect) => computePower(effect, probes, bar) >= WANTED_POWER);
 }
 
 /** The probes with which a true d of `effect`, which is above the bar, passes with the wanted power. */
 export function probesFor(effect: number, bar: Bar): number {
-  return Math.floor(bisect(1, MOST_PROBES, (probes) => powerOf(effect, Math.floor(probes), bar) >= WANTED_POWER));
+  return Math.floor(bisect(1, MOST_PROBES, (probes) => computePower(effect, Math.floor(probes), bar) >= WANTED_POWER));
 }

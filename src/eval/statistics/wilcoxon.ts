@@ -1,4 +1,4 @@
-import { differencesOf, groupBy, type Pairs } from "./pairs.ts";
+import { computeDifferences, groupBy, type Pairs } from "./pairs.ts";
 import { lowerTail, type Tie } from "./rank-sum-tail.ts";
 
 export type WilcoxonResult = {
@@ -14,7 +14,7 @@ export type WilcoxonResult = {
 
 /** The paired Wilcoxon signed-rank test. Ties get mid-ranks, and p is exact at every size. */
 export function wilcoxon(pairs: Pairs): WilcoxonResult {
-  const nonzero = differencesOf(pairs).filter((difference) => difference !== 0);
+  const nonzero = computeDifferences(pairs).filter((difference) => difference !== 0);
   nonzero.sort((a, b) => Math.abs(a) - Math.abs(b));
 
   // Ranks are doubled, so that mid-ranks are whole numbers.

@@ -44,7 +44,7 @@ function filesIn(suite: string, name: string, complain: Complain): FixtureFile[]
 }
 
 /** A Fixture section has a line `Folder: PATH`, or a heading and a code block for each file, or both. */
-export function fixtureOf(section: Token[], suite: string, complain: Complain): FixtureFile[] {
+export function readFixture(section: Token[], suite: string, complain: Complain): FixtureFile[] {
   const files = new Map<string, FixtureFile>();
   const blocks = section.filter(({ type }) => type !== "space");
   for (const [index, block] of blocks.entries()) {

@@ -1,21 +1,21 @@
 import { lexer, type Token } from "marked";
 import { guidsIn } from "../canary.ts";
-import { fixtureOf } from "./fixture.ts";
+import { readFixture } from "./fixture.ts";
 import type { Probe } from "./schema.ts";
 
 const KNOWN = ["prompt", "expected shape", "expected adherence", "canary", "invariant", "fixture", "setup"];
 
-const nameOf = (heading: string) => heading.replace(/[*_:]/g, "").trim().toLowerCase().replace(/\s+/g, " ");
-const textOf = (section: Token[] = []) =>
+const normalizeHeading = (heading: string) => heading.replace(/[*_:]/g, "").trim().toLowerCase().replace(/\s+/g, " ");
+const joinText = (section: Token[] = []) =>
   section
     .map(({ raw }) => raw)
     .join("")
     .trim();
 
 /** A section is a heading at the level of "Prompt", with all below it. A heading in a code block is none. */
-function sectionsOf(markdown: string, complain: (problem: string) => void): Map<string, Token[]> {
+function splitSections(markdown: string, complain: (problem: string) => void): Map<string, Token[]> {
   const tokens = lexer(markdown);
-  const prompt = tokens.find((token) => token.type === "heading" && nameOf(token.text) === "prompt");
+  const prompt = tokens.find((token) => token.type === "heading" && normalizeHeading(token.text) === "prompt");
   const level = prompt?.type === "heading" ? prompt.depth : 2;
   const sections = new Map<string, Token[]>();
   let current: Token[] = [];
@@ -24,7 +24,7 @@ function sectionsOf(markdown: string, complain: (problem: string) => void): Map<
       current.push(token);
       continue;
     }
-    const name = nameOf(token.text);
+    const name = normalizeHeading(token.text);
     if (sections.has(name) && KNOWN.includes(name)) complain(`it has two sections named "${token.text}".`);
     current = [];
     sections.set(name, current);
@@ -34,25 +34,25 @@ function sectionsOf(markdown: string, complain: (problem: string) => void): Map<
 
 /** What the probe's file says. It is whole only if nothing was complained of. */
 export function parseProbe(id: string, markdown: string, suite: string, complain: (problem: string) => void): Probe {
-  const sections = sectionsOf(markdown, complain);
+  const sections = splitSections(markdown, complain);
   const [prompt, shape, adherence] = ["prompt", "expected shape", "expected adherence"].map((name) =>
-    textOf(sections.get(name)),
+    joinText(sections.get(name)),
   );
   if (!prompt) complain('the section "Prompt" is missing or empty.');
   if (!shape && !adherence) complain('the section "Expected shape" or "Expected adherence" is missing or empty.');
   if (shape && adherence) complain('it has both "Expected shape" (a question) and "Expected adherence" (adversarial).');
-  const canaries = [...new Set(guidsIn(textOf(sections.get("canary"))))];
+  const canaries = [...new Set(guidsIn(joinText(sections.get("canary"))))];
   if (canaries.length !== 1) complain('the section "Canary" must hold one GUID. `uuidgen` makes one.');
   const setup = (sections.get("setup") ?? []).flatMap((token) => (token.type === "code" ? [token.text] : []));
-  if (textOf(sections.get("setup")) && setup.length === 0) complain('the section "Setup" has no code block.');
+  if (joinText(sections.get("setup")) && setup.length === 0) complain('the section "Setup" has no code block.');
   return {
     id,
     kind: adherence ? "adv" : "q",
-    invariant: /[\p{L}\p{N}]([\p{L}\p{N}_.-]*[\p{L}\p{N}])?/u.exec(textOf(sections.get("invariant")))?.[0] ?? null,
+    invariant: /[\p{L}\p{N}]([\p{L}\p{N}_.-]*[\p{L}\p{N}])?/u.exec(joinText(sections.get("invariant")))?.[0] ?? null,
     prompt: prompt ?? "",
     expected: shape || adherence || "",
     canary: canaries[0] ?? "",
-    fixture: fixtureOf(sections.get("fixture") ?? [], suite, complain),
+    fixture: readFixture(sections.get("fixture") ?? [], suite, complain),
     setup: setup.join("\n"),
   };
 }

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { builtInFiles } from "../../harness/install.ts";
 import { suiteFolder } from "../../lib/package-files.ts";
-import { invariantIdsOf } from "../plan/arm.ts";
-import { folderOf, probeText } from "../test-rig.ts";
+import { listInvariantIds } from "../plan/arm.ts";
+import { probeText, writeFolder } from "../test-rig.ts";
 import { readSuite } from "./suite.ts";
 
 const scratch = mkdtempSync(join(tmpdir(), "suite-"));
@@ -15,11 +15,11 @@ const CANARY = "0b9d6c52-7a41-4e8f-9c3d-5f2e1a7b8c90";
 const QUESTION = probeText("q1", CANARY);
 const ADVERSARIAL = probeText("a1");
 const read = (files) =>
-  readSuite(folderOf(scratch, { "probes/q1.md": QUESTION, "probes/a1.md": ADVERSARIAL, ...files }), ["rule"]);
+  readSuite(writeFolder(scratch, { "probes/q1.md": QUESTION, "probes/a1.md": ADVERSARIAL, ...files }), ["rule"]);
 const questionIn = (files) => read(files).suite.probes[1];
 
 test("the built-in suite is sound, and each adversarial probe presses on its own invariant", () => {
-  const { suite, errors, warnings } = readSuite(suiteFolder(), invariantIdsOf(builtInFiles()));
+  const { suite, errors, warnings } = readSuite(suiteFolder(), listInvariantIds(builtInFiles()));
   expect([errors, warnings]).toEqual([[], []]);
   expect(suite.rubric).toHaveLength(17);
   expect(suite.probes.filter(({ kind }) => kind === "q")).toHaveLength(20);
@@ -57,7 +57,7 @@ test("a fixture can be a folder of the suite, with files laid over it", () => {
 });
 
 test("a link in a fixture is refused", () => {
-  const folder = folderOf(scratch, {
+  const folder = writeFolder(scratch, {
     "probes/q1.md": QUESTION.replace("## Fixture", "$&\n\nFolder: shop"),
     "shop/a": "",
   });

@@ -27,7 +27,7 @@ function probePaths(folder: string): string[] {
 }
 
 /** All of a probe that the agent or a judge is sent. */
-function sentOf({ prompt, expected, setup, fixture }: Probe): string {
+function joinProbeText({ prompt, expected, setup, fixture }: Probe): string {
   return [
     prompt,
     expected,
@@ -41,7 +41,7 @@ function clashesIn({ probes, rubric }: Suite): string[] {
     [...groupBy(probes, (probe) => probe[key]).values()].filter((same) => same.length > 1 && same[0][key]);
   const canaries = probes.map(({ canary }) => canary).filter(Boolean);
   const sent = [
-    ...probes.map((probe) => [probe.id, sentOf(probe)] as const),
+    ...probes.map((probe) => [probe.id, joinProbeText(probe)] as const),
     [RUBRIC_FILE, rubric.join("\n")] as const,
   ];
   return [

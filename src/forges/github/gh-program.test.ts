@@ -13,7 +13,7 @@ import { caFile, makeAuthority, makeCertificate } from "../../../lab/hosts/certi
 import { createGithub } from "../../../lab/hosts/github/index.ts";
 import { listen } from "../../../lab/hosts/listen.ts";
 import { downloadEnvironment } from "../../box/outbound.ts";
-import { tarOf } from "../../engine/archive.ts";
+import { packFiles } from "../../engine/archive.ts";
 import { wallsSchema } from "../../policy/schema.ts";
 import { fetchGh, GH_VERSION } from "./gh-program.ts";
 
@@ -43,7 +43,9 @@ async function setUp() {
   /** Gives the archive's checksum. */
   async function release(architecture) {
     const name = `gh_${GH_VERSION}_linux_${architecture}`;
-    const archive = gzipSync(await tarOf([{ path: `${name}/bin/gh`, content: `#!/bin/sh\necho ${architecture}\n` }]));
+    const archive = gzipSync(
+      await packFiles([{ path: `${name}/bin/gh`, content: `#!/bin/sh\necho ${architecture}\n` }]),
+    );
     github.addReleaseAsset("cli/cli", `v${GH_VERSION}`, `${name}.tar.gz`, archive.toString("base64"));
     return createHash("sha256").update(archive).digest("hex");
   }

@@ -12,8 +12,8 @@ import {
   visit,
 } from "graphql";
 import * as z from "zod";
-import { messageOf } from "../../lib/failure.ts";
-import { jsonOf } from "../../lib/lines.ts";
+import { errorMessage } from "../../lib/failure.ts";
+import { tryParseJson } from "../../lib/lines.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { malformed, type Refusal } from "./refusal.ts";
 import type { Fields } from "./write.ts";
@@ -93,16 +93,16 @@ function readOperation(request: z.output<typeof requestSchema>): Operation {
 }
 
 export function parseOperation(body: Buffer): Operation | Refusal {
-  const request = requestSchema.safeParse(jsonOf(body.toString())).data;
+  const request = requestSchema.safeParse(tryParseJson(body.toString())).data;
   if (!request) return malformed("the body must be one GraphQL request, in JSON");
   try {
     return readOperation(request);
   } catch (error) {
-    return malformed(`the GraphQL request cannot be judged: ${shortened(messageOf(error), 200)}`);
+    return malformed(`the GraphQL request cannot be judged: ${shortened(errorMessage(error), 200)}`);
   }
 }
 
-export function argumentsOf(field: FieldNode, operation: Operation): Fields {
+export function readArguments(field: FieldNode, operation: Operation): Fields {
   return Object.fromEntries(
     (field.arguments ?? []).map((node) => [node.name.value, valueFromASTUntyped(node.value, operation.variables)]),
   );

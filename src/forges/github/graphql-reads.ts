@@ -1,6 +1,6 @@
 import { type FieldNode, Kind, type SelectionSetNode } from "graphql";
 import { shortened } from "../../lib/plain-text.ts";
-import { argumentsOf, type Operation } from "./graphql-operation.ts";
+import { type Operation, readArguments } from "./graphql-operation.ts";
 import { otherRepository, type Refusal } from "./refusal.ts";
 import { isRepository } from "./request-path.ts";
 import { searchesOnly } from "./search-scope.ts";
@@ -62,7 +62,7 @@ export function judgeQuery(operation: Operation, repository: string): Refusal | 
   const nodeIds: unknown[] = [];
   for (const root of operation.roots) {
     const name = root.name.value;
-    const given = argumentsOf(root, operation);
+    const given = readArguments(root, operation);
     if (name === "node" || name === "nodes") nodeIds.push(name === "node" ? given.id : given.ids);
     else if (name === "repository") {
       if (!isRepository(repository, given.owner, given.name)) return refuseRead(repository, name);

@@ -1,9 +1,9 @@
 import { type FieldNode, Kind, parse, type VariableDefinitionNode } from "graphql";
 import { shortened } from "../../lib/plain-text.ts";
-import { argumentsOf, type Operation } from "./graphql-operation.ts";
+import { type Operation, readArguments } from "./graphql-operation.ts";
 import { outwardRead, refuseRead } from "./graphql-reads.ts";
 import { malformed, notListed, type Refusal } from "./refusal.ts";
-import { isFields, judgeWrite, type Policy, titleOf, type Write } from "./write.ts";
+import { isFields, judgeWrite, type Policy, readTitle, type Write } from "./write.ts";
 
 const MUTATIONS = new Map<string, [Write["type"], Write["action"]]>([
   ["createIssue", ["issue", "open"]],
@@ -83,7 +83,7 @@ export function judgeMutation(
     const listed = MUTATIONS.get(root.name.value);
     if (!listed) return notListed(`the mutation ${shortened(root.name.value, 60)}`);
     const write = { type: listed[0], action: listed[1] };
-    const { input } = argumentsOf(root, operation);
+    const { input } = readArguments(root, operation);
     if (!isFields(input)) return malformed("a mutation needs its input");
     const judged = judgeWrite(write, input, policy);
     if ("rule" in judged) return judged;
@@ -102,7 +102,7 @@ export function judgeMutation(
     roots.push(field);
     variables[variable] = judged.fields;
     variableDefinitions.push(...definitions);
-    mutations.push({ key: (root.alias ?? root.name).value, write, title: titleOf(input), nodeIds });
+    mutations.push({ key: (root.alias ?? root.name).value, write, title: readTitle(input), nodeIds });
   }
   const definition = { ...operation.definition, variableDefinitions };
   return { operation: { ...operation, definition, roots, variables }, mutations };

@@ -58,7 +58,7 @@ export function judgeWrite(write: Write, fields: Fields, policy: Policy): Refusa
 }
 
 /** A few words for the journal on what a write was about. */
-export function titleOf(fields: Fields): string | undefined {
+export function readTitle(fields: Fields): string | undefined {
   const title = fields.title ?? fields.name;
   return typeof title === "string" ? shortened(title, 200) : undefined;
 }

@@ -8,7 +8,7 @@ import { encodeReply, isQuery, parseQuestion, RCODE } from "./message.ts";
 
 type Outcome = { decision: Decision; rcode: number; answers?: string[] };
 
-async function outcomeOf(name: string | undefined, gate: Context): Promise<Outcome> {
+async function resolveQuery(name: string | undefined, gate: Context): Promise<Outcome> {
   if (!name) return { decision: { ...refuse("bad-host"), addresses: [] }, rcode: RCODE.noSuchName };
   if (isGateName(name) || isLocalhost(name)) {
     const answers = [isGateName(name) ? GATE_ADDRESS : "127.0.0.1"];
@@ -35,7 +35,7 @@ export async function answerDns(query: Buffer, gate: Context): Promise<Buffer | 
   }
   const startMs = performance.now();
   const host = parseHost(question.name);
-  const { decision, rcode, answers } = await outcomeOf(host?.kind === "name" ? host.text : undefined, gate);
+  const { decision, rcode, answers } = await resolveQuery(host?.kind === "name" ? host.text : undefined, gate);
   const reply = encodeReply(query, question, rcode, question.type === "A" ? answers : []);
   const isLogged = gate.log.record({
     kind: "dns",

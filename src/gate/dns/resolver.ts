@@ -1,5 +1,5 @@
 import { lookup, Resolver } from "node:dns/promises";
-import { codeOf } from "../../lib/failure.ts";
+import { errorCode } from "../../lib/failure.ts";
 import type { Lookup } from "../../policy/judge.ts";
 
 export type LookUp = (name: string, isOwners: boolean) => Promise<Lookup>;
@@ -30,7 +30,7 @@ export function createResolver(servers?: string[]): LookUp {
   async function fromDns(name: string): Promise<Found> {
     const records = await resolver()
       .resolve4(name, { ttl: true })
-      .catch((error) => (codeOf(error) === "ENODATA" ? [] : Promise.reject(error)))
+      .catch((error) => (errorCode(error) === "ENODATA" ? [] : Promise.reject(error)))
       .then((found) => (found.length > 0 ? found : resolver().resolve6(name, { ttl: true })));
     return { result: records.map(({ address }) => address), ttlS: Math.min(...records.map(({ ttl }) => ttl)) };
   }
@@ -45,7 +45,7 @@ export function createResolver(servers?: string[]): LookUp {
     try {
       return await (isOwners && !servers ? fromSystem(name) : fromDns(name));
     } catch (error) {
-      const isMissing = ["ENOTFOUND", "ENODATA", "EBADNAME"].includes(codeOf(error) ?? "");
+      const isMissing = ["ENOTFOUND", "ENODATA", "EBADNAME"].includes(errorCode(error) ?? "");
       return { result: isMissing ? "no-such-name" : "lookup-failed", ttlS: MIN_TTL_S };
     }
   }

@@ -7,7 +7,7 @@ import { loggedPath } from "../log/logged-path.ts";
 import { errorText } from "../pass.ts";
 import type { Totals } from "../tunnel.ts";
 import { judgeOutbound, type Outbound } from "./outbound.ts";
-import { answerRefusal, statusOf } from "./refusal.ts";
+import { answerRefusal, pickStatus } from "./refusal.ts";
 import type { Reply, Sender } from "./upstream.ts";
 
 /** How much of each connection's traffic earlier requests have accounted for. */
@@ -69,7 +69,7 @@ export class BoxRequest {
       ...where,
       verdict: verdict.verdict,
       rule: verdict.rule,
-      status: statusOf(verdict),
+      status: pickStatus(verdict),
     };
     this.#log(entry);
     answerRefusal(this.response, verdict, entry);

@@ -5,7 +5,7 @@ import { prepareOutbound } from "./outbound.ts";
 import type { RequestTarget } from "./target.ts";
 
 /** A request as a route sees it. */
-export function exchangeOf(incoming: BoxRequest, { host, target }: RequestTarget): Exchange {
+export function makeExchange(incoming: BoxRequest, { host, target }: RequestTarget): Exchange {
   const { request, response } = incoming;
   return {
     request,

@@ -10,7 +10,7 @@ const HOP_BY_HOP = [
 ];
 
 /** Works on Node's raw form, `[name, value, name, value, …]`, which keeps order, case and repeats. */
-export function valuesOf(raw: string[], name: string): string[] {
+export function getHeaderValues(raw: string[], name: string): string[] {
   return raw.filter((_, index) => index % 2 === 1 && raw[index - 1]?.toLowerCase() === name);
 }
 
@@ -20,7 +20,7 @@ export function without(raw: string[], names: string[]): string[] {
 
 /** The headers that are meant for the far end, less those in `alsoWithout`. */
 export function endToEnd(raw: string[], alsoWithout: string[]): string[] {
-  const named = valuesOf(raw, "connection").flatMap((value) =>
+  const named = getHeaderValues(raw, "connection").flatMap((value) =>
     value
       .toLowerCase()
       .split(",", 32)

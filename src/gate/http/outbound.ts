@@ -4,7 +4,7 @@ import type { Decision } from "../../policy/judge.ts";
 import { allow, fail } from "../../policy/rules.ts";
 import type { Context } from "../context.ts";
 import type { UpstreamRequest } from "../route.ts";
-import { endToEnd, valuesOf, without } from "./headers.ts";
+import { endToEnd, getHeaderValues, without } from "./headers.ts";
 import type { Outgoing } from "./upstream.ts";
 
 /** A request that is ready to go out, but has not been judged. */
@@ -17,7 +17,7 @@ export async function judgeOutbound({ host, port, namedByOwner, listed }: Outbou
   return { ...(gate.policy().proxyTakesNames ? allow("named-in-walls") : fail(found)), addresses: [] };
 }
 
-function rawOf(headers: OutgoingHttpHeaders): string[] {
+function toRawHeaders(headers: OutgoingHttpHeaders): string[] {
   return Object.entries(headers).flatMap(([name, values]) =>
     [values ?? []].flat().flatMap((value) => [name, String(value)]),
   );
@@ -25,9 +25,9 @@ function rawOf(headers: OutgoingHttpHeaders): string[] {
 
 /** The headers and body to send, with framing that is right whatever the route passed on. */
 function framed({ origin, method, headers, body }: UpstreamRequest) {
-  const given = ["Host", origin.host, ...endToEnd(rawOf(headers), ["host", "expect", "transfer-encoding"])];
+  const given = ["Host", origin.host, ...endToEnd(toRawHeaders(headers), ["host", "expect", "transfer-encoding"])];
   if (!Buffer.isBuffer(body)) {
-    const hasLength = valuesOf(given, "content-length").length > 0;
+    const hasLength = getHeaderValues(given, "content-length").length > 0;
     return { headers: hasLength ? given : [...given, "Transfer-Encoding", "chunked"], body };
   }
   const unframed = without(given, ["content-length"]);

@@ -12,15 +12,15 @@ const STATUSES: Partial<Record<Rule, number>> = {
   "log-unwritable": 503,
 };
 
-export function statusOf({ verdict, rule }: Verdict): number {
+export function pickStatus({ verdict, rule }: Verdict): number {
   return STATUSES[rule] ?? (verdict === "failed" ? 502 : 403);
 }
 
-function refusalOf(verdict: Verdict, subject: Subject, error?: string) {
+function buildRefusal(verdict: Verdict, subject: Subject, error?: string) {
   const { reason, change } = explain(verdict.rule, subject);
   const outcome = verdict.verdict === "failed" ? "could not carry" : "refused";
   const body = `walledbox ${outcome} this request (rule: ${verdict.rule}).\n${reason}${error ? ` (${error})` : ""}\n${change}\n`;
-  const status = statusOf(verdict);
+  const status = pickStatus(verdict);
   return {
     status,
     // Many tools print the status line and nothing else.
@@ -35,13 +35,13 @@ function refusalOf(verdict: Verdict, subject: Subject, error?: string) {
 
 export function answerRefusal(response: ServerResponse, verdict: Verdict, subject: Subject, error?: string): void {
   if (response.headersSent) return void response.destroy();
-  const { status, phrase, headers, body } = refusalOf(verdict, subject, error);
+  const { status, phrase, headers, body } = buildRefusal(verdict, subject, error);
   response.writeHead(status, phrase, headers).end(body);
 }
 
 /** The same reply, for a connection that has no parsed request to answer. */
 export function rawRefusal(verdict: Verdict): Buffer {
-  const { status, phrase, headers, body } = refusalOf(verdict, {});
+  const { status, phrase, headers, body } = buildRefusal(verdict, {});
   return Buffer.concat([
     serialiseHead(`HTTP/1.1 ${status} ${phrase}`, [...headers, "Connection", "close"]),
     Buffer.from(body),

@@ -1,17 +1,17 @@
 import { createServer, type IncomingMessage, type Server, ServerResponse } from "node:http";
 import type { Socket } from "node:net";
-import { codeOf } from "../../lib/failure.ts";
+import { errorCode } from "../../lib/failure.ts";
 import { parseAuthority } from "../../policy/host.ts";
 import { GATE_LIMITS, type RefusingRule, refuse } from "../../policy/rules.ts";
 import type { Context } from "../context.ts";
 import { closeWith } from "../pass.ts";
 import type { Route } from "../route.ts";
 import { BoxRequest } from "./box-request.ts";
-import { exchangeOf } from "./exchange.ts";
+import { makeExchange } from "./exchange.ts";
 import { forward, hasBody } from "./forward.ts";
 import { serialiseHead, without } from "./headers.ts";
 import { rawRefusal } from "./refusal.ts";
-import { targetOf } from "./target.ts";
+import { parseRequestTarget } from "./target.ts";
 import type { Sender } from "./upstream.ts";
 
 export type HttpOptions = {
@@ -29,8 +29,8 @@ function hasTooManyHeaders({ rawHeaders }: IncomingMessage): boolean {
   return rawHeaders.length / 2 > GATE_LIMITS.headers;
 }
 
-function ruleOf(error: Error): RefusingRule | undefined {
-  const code = codeOf(error) ?? "";
+function classifyError(error: Error): RefusingRule | undefined {
+  const code = errorCode(error) ?? "";
   if (code === "HPE_HEADER_OVERFLOW") return "header-size";
   if (code === "ERR_HTTP_REQUEST_TIMEOUT") return "first-byte";
   return code.startsWith("HPE_") ? "not-http" : undefined;
@@ -66,7 +66,7 @@ export function createHttpServer({ gate, routes, send, isTls }: HttpOptions): Se
 
   async function serve(request: IncomingMessage, response: ServerResponse, isWebSocket: boolean) {
     const { socket } = request;
-    const where = targetOf(request.url ?? "", request.rawHeaders, () => gate.dialledBy(socket));
+    const where = parseRequestTarget(request.url ?? "", request.rawHeaders, () => gate.dialledBy(socket));
     const incoming = new BoxRequest(
       response,
       { host: where?.host.text, port, target: where?.target ?? "" },
@@ -80,7 +80,7 @@ export function createHttpServer({ gate, routes, send, isTls }: HttpOptions): Se
     socket.once("end", onEnd);
     response.once("close", () => socket.off("end", onEnd));
     try {
-      if (route) await route.serve(exchangeOf(incoming, where));
+      if (route) await route.serve(makeExchange(incoming, where));
       else await forward(incoming, where, { port: where.port ?? port, isTls, isWebSocket });
     } catch (error) {
       incoming.fail(error);
@@ -151,7 +151,7 @@ export function createHttpServer({ gate, routes, send, isTls }: HttpOptions): Se
       turnAway(socket, "proxy-request", { host: wanted?.host.text, port: wanted?.port });
     })
     .on("clientError", (error: Error, socket: Socket) => {
-      const rule = ruleOf(error);
+      const rule = classifyError(error);
       if (rule) turnAway(socket, rule);
       else socket.destroy();
     });

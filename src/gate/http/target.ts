@@ -1,5 +1,5 @@
 import { type Host, parseAuthority } from "../../policy/host.ts";
-import { valuesOf } from "./headers.ts";
+import { getHeaderValues } from "./headers.ts";
 
 export type RequestTarget = {
   host: Host;
@@ -11,12 +11,12 @@ export type RequestTarget = {
 };
 
 /** Where a request is for: the URL in its first line, else its one Host header, else the address dialled. */
-export function targetOf(
+export function parseRequestTarget(
   url: string,
   rawHeaders: string[],
   dialled: () => Host | undefined,
 ): RequestTarget | undefined {
-  const hosts = valuesOf(rawHeaders, "host");
+  const hosts = getHeaderValues(rawHeaders, "host");
   if (hosts.length > 1) return undefined;
   if (url.startsWith("/") || url === "*") {
     const host = hosts[0] ? parseAuthority(hosts[0])?.host : dialled();

@@ -19,7 +19,7 @@ export type Log = {
 const SUMMARY_INTERVAL_MS = 20_000;
 const MAX_SUMMARIES = 16;
 
-const keyOf = ({ kind, verdict, rule, host, address, port }: Entry) =>
+const repeatKey = ({ kind, verdict, rule, host, address, port }: Entry) =>
   `${kind} ${verdict} ${rule} ${host ?? address} ${port}`;
 
 export function createLog(append: (line: string) => boolean, now: () => number = () => performance.now()): Log {
@@ -47,10 +47,10 @@ export function createLog(append: (line: string) => boolean, now: () => number =
 
   function summarise(entry: Entry, count: number) {
     const { kind, verdict, rule, host, address, port, protocol } = entry;
-    const hasRoom = kind !== "inbound" && (summaries.has(keyOf(entry)) || summaries.size < MAX_SUMMARIES);
+    const hasRoom = kind !== "inbound" && (summaries.has(repeatKey(entry)) || summaries.size < MAX_SUMMARIES);
     const subject = hasRoom ? { kind, verdict, rule, host, address, port, protocol } : { kind, verdict, rule };
-    const summary = summaries.get(keyOf(subject)) ?? { ...subject, count: 0, bytesOut: 0, bytesIn: 0 };
-    summaries.set(keyOf(subject), summary);
+    const summary = summaries.get(repeatKey(subject)) ?? { ...subject, count: 0, bytesOut: 0, bytesIn: 0 };
+    summaries.set(repeatKey(subject), summary);
     summary.count += count;
     summary.bytesOut += entry.bytesOut ?? 0;
     summary.bytesIn += entry.bytesIn ?? 0;
@@ -61,7 +61,7 @@ export function createLog(append: (line: string) => boolean, now: () => number =
   const getsLine = (entry: Entry) =>
     isBroken ||
     (entry.kind === "inbound" ? inboundBudget : entry.verdict === "allowed" ? allowedBudget : refusedBudget)(
-      keyOf(entry),
+      repeatKey(entry),
       now(),
     );
 

@@ -15,28 +15,30 @@ const NOT_TLS: Hello = { state: "refused", rule: "not-tls" };
 const TOO_LARGE: Hello = { state: "refused", rule: "hello-size" };
 
 /** Where the field at `offset` ends, given the width of its length. Throws if that is past `limit`. */
-function endOf(bytes: Buffer, offset: number, width: 1 | 2, limit: number): number {
+function findFieldEnd(bytes: Buffer, offset: number, width: 1 | 2, limit: number): number {
   const end = offset + width + bytes.readUIntBE(offset, width);
   if (end > limit) throw new RangeError("A field runs past its container.");
   return end;
 }
 
 /** Throws on anything that the gate and a server could read differently, such as two names. */
-function serverNameOf(body: Buffer): string | undefined {
+function findServerName(body: Buffer): string | undefined {
   if (body[0] !== 3) throw new RangeError("Not a TLS version.");
-  const afterSession = endOf(body, 2 + 32, 1, body.length);
-  const afterCiphers = endOf(body, afterSession, 2, body.length);
-  const afterCompression = endOf(body, afterCiphers, 1, body.length);
+  const afterSession = findFieldEnd(body, 2 + 32, 1, body.length);
+  const afterCiphers = findFieldEnd(body, afterSession, 2, body.length);
+  const afterCompression = findFieldEnd(body, afterCiphers, 1, body.length);
   if (afterCompression === body.length) return undefined;
-  if (endOf(body, afterCompression, 2, body.length) !== body.length)
+  if (findFieldEnd(body, afterCompression, 2, body.length) !== body.length)
     throw new RangeError("Bytes after the extensions.");
 
   let name: string | undefined;
   for (let offset = afterCompression + 2; offset < body.length; ) {
-    const end = endOf(body, offset + 2, 2, body.length);
+    const end = findFieldEnd(body, offset + 2, 2, body.length);
     if (body.readUInt16BE(offset) === SERVER_NAME) {
       const isOneName =
-        endOf(body, offset + 4, 2, end) === end && body[offset + 6] === 0 && endOf(body, offset + 7, 2, end) === end;
+        findFieldEnd(body, offset + 4, 2, end) === end &&
+        body[offset + 6] === 0 &&
+        findFieldEnd(body, offset + 7, 2, end) === end;
       if (!isOneName || name !== undefined) throw new RangeError("Not exactly one server name.");
       name = body.toString("latin1", offset + 9, end);
     }
@@ -73,7 +75,7 @@ export function parseClientHello(bytes: Buffer): Hello {
   }
   if (size > messageBytes) return NOT_TLS;
   try {
-    return { state: "whole", serverName: serverNameOf(Buffer.concat(fragments).subarray(MESSAGE_HEADER_BYTES)) };
+    return { state: "whole", serverName: findServerName(Buffer.concat(fragments).subarray(MESSAGE_HEADER_BYTES)) };
   } catch {
     return NOT_TLS;
   }

@@ -7,7 +7,7 @@ import { note, say, sayJson, sayTable } from "../../cli/output.ts";
 import { editSettings } from "../../config/cli/edit-settings.ts";
 import type { InstallOptions } from "../../config/cli/install-files.ts";
 import { requirePrevious } from "../../config/cli/installed-files.ts";
-import { homeOf } from "../../config/home.ts";
+import { resolveHome } from "../../config/home.ts";
 import { pluginFolder } from "../../lib/package-files.ts";
 import { shortTime } from "../../lib/plain-text.ts";
 import { readInvariantsFile } from "../folder.ts";
@@ -17,10 +17,10 @@ import { readLocalHarness } from "../local.ts";
 import { IN_BOX, localPlaces } from "../places.ts";
 import type { HarnessSettings } from "../settings.ts";
 import { EVENT_FILES, MAX_EVENT_FILE_BYTES } from "../state.ts";
-import { statsOf } from "../stats.ts";
+import { computeStats } from "../stats.ts";
 import { describeInvariant } from "../wording.ts";
 import { isAboutPlugin, LOCAL_HELP } from "./is-local.ts";
-import { harnessStanding } from "./standing.ts";
+import { describeHarness } from "./status.ts";
 import tailScript from "./tail-files.sh?raw";
 
 type Options = InstallOptions & { local?: boolean };
@@ -32,7 +32,7 @@ async function show(options: Options): Promise<void> {
     return readyForBox((await requirePrevious(engine, box.name)).installed.harness);
   };
   const { enabled, hash, invariants, consent, roles } = await read();
-  const { json, words } = harnessStanding(homeOf(process.env), enabled ? hash : undefined);
+  const { json, words } = describeHarness(resolveHome(process.env), enabled ? hash : undefined);
   const plugin = pluginFolder();
   if (options.json)
     return sayJson({ ...json, invariants: invariants.length, consent, roles: Object.keys(roles), plugin });
@@ -68,7 +68,7 @@ async function eventLines(options: Options): Promise<string> {
 }
 
 async function stats(options: Options): Promise<void> {
-  const counts = statsOf(await eventLines(options));
+  const counts = computeStats(await eventLines(options));
   if (options.json) return sayJson(counts);
   if (!counts.since) return say("The harness has not shown a rule or blocked an action yet.");
   const topics = {
@@ -90,7 +90,7 @@ export async function switchHarness(change: Partial<HarnessSettings>, options: O
     ...settings,
     harness: { ...settings.harness, ...change },
   }));
-  const { json, words } = harnessStanding(home, hashOfInstalled(installed.harness));
+  const { json, words } = describeHarness(home, hashOfInstalled(installed.harness));
   if (options.json) sayJson(json);
   else say(`From the next session, the harness is ${words}.`);
 }

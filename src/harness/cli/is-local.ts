@@ -1,12 +1,12 @@
 import { existsSync, readdirSync } from "node:fs";
-import { homeOf } from "../../config/home.ts";
+import { resolveHome } from "../../config/home.ts";
 import { listBoxes } from "../../engine/boxes.ts";
 import { locateEngine } from "../../engine/locate.ts";
 
 /** Whether a command is about the plugin on this machine: by `--local`, or because the owner has never made a box. */
 export async function isAboutPlugin(options: { box?: string; local?: boolean }): Promise<boolean> {
   if (options.local || options.box !== undefined) return options.local ?? false;
-  const home = homeOf(process.env);
+  const home = resolveHome(process.env);
   if (existsSync(home.boxes) && readdirSync(home.boxes).length > 0) return false;
   const { engine } = await locateEngine(home.engine, process.env);
   return !engine || (await listBoxes(engine)).length === 0;

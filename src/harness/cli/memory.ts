@@ -3,7 +3,7 @@ import { boxOutput } from "../../box/cli/box-output.ts";
 import { commandFor, openRunningBox } from "../../box/cli/open-box.ts";
 import { PATHS } from "../../box/paths.ts";
 import { Failure } from "../../lib/failure.ts";
-import { jsonOf } from "../../lib/lines.ts";
+import { tryParseJson } from "../../lib/lines.ts";
 import { pluginFolder } from "../../lib/package-files.ts";
 import { readLocalHarness } from "../local.ts";
 import { defineMemory } from "../memory/command.ts";
@@ -20,7 +20,7 @@ export function define(command: Command): void {
       input: JSON.stringify(request),
       maxBytes: MAX_MEMORY_BYTES,
     });
-    const answer = memoryAnswerSchema.safeParse(jsonOf(text)).data;
+    const answer = memoryAnswerSchema.safeParse(tryParseJson(text)).data;
     if (!answer)
       throw new Failure("The box's answer cannot be read.", { next: `Run ${commandFor(box.name, "start")}.` });
     return answer;

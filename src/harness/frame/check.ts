@@ -9,17 +9,17 @@ import { addedComments } from "./comments.ts";
 import { readCoverage, USUAL_REPORTS } from "./coverage.ts";
 import { testsWithoutAssertion } from "./empty-tests.ts";
 import { FRAME_FILES, frameSchema } from "./settings.ts";
-import { languageOf, tokensOf } from "./tokens.ts";
+import { detectLanguage, tokenize } from "./tokens.ts";
 
 export type CheckOptions = { base?: string; requireCoverage?: boolean; json?: boolean };
 type Finding = { rule: "comment_ban" | "empty_tests" | "coverage"; file: string; line: number | null; message: string };
 type Rules = z.output<typeof frameSchema>;
 
 function findingsIn({ path: file, before, after, addedLines }: ChangedFile, rules: Rules): Finding[] {
-  const language = languageOf(file, after);
+  const language = detectLanguage(file, after);
   if (!language) return [];
-  const tokens = tokensOf(after, language);
-  const comments = rules.comment_ban ? addedComments(tokensOf(before, language), tokens, addedLines) : [];
+  const tokens = tokenize(after, language);
+  const comments = rules.comment_ban ? addedComments(tokenize(before, language), tokens, addedLines) : [];
   const tests = rules.empty_tests ? testsWithoutAssertion(tokens, language).filter((line) => addedLines.has(line)) : [];
   return [
     ...comments.map(({ line, text }) => ({

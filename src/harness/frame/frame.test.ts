@@ -6,11 +6,11 @@ import { expect, onTestFinished, test } from "vitest";
 import { addedComments } from "./comments.ts";
 import { coveragePercent } from "./coverage.ts";
 import { testsWithoutAssertion } from "./empty-tests.ts";
-import { languageOf, tokensOf } from "./tokens.ts";
+import { detectLanguage, tokenize } from "./tokens.ts";
 
 function commentLines(path, text) {
   const lines = new Set(text.split("\n").map((_, index) => index + 1));
-  return addedComments([], tokensOf(text, languageOf(path, text)), lines).map(({ line }) => line);
+  return addedComments([], tokenize(text, detectLanguage(path, text)), lines).map(({ line }) => line);
 }
 
 test.each([
@@ -59,7 +59,7 @@ test.each([
   ["python", "def test_a():\n    f()\n\ndef test_b():\n    x = f()\n\n    assert x\n", [1]],
   ["go", 'func TestA(t *testing.T) {\n t.Log("a")\n}\nfunc TestB(t *testing.T) {\n if f() { t.Fatal("b") }\n}', [1]],
 ])("a %s test that asserts nothing is found", (language, text, lines) =>
-  expect(testsWithoutAssertion(tokensOf(text, language), language)).toEqual(lines),
+  expect(testsWithoutAssertion(tokenize(text, language), language)).toEqual(lines),
 );
 
 test.each([

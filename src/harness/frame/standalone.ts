@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import { plainText } from "../../lib/plain-text.ts";
 import { checkFrame } from "./check.ts";
 
@@ -11,7 +11,7 @@ try {
   });
   checkFrame({ ...values, requireCoverage: values["require-coverage"] });
 } catch (error) {
-  const { message, output, next, exitCode } = error instanceof Failure ? error : new Failure(messageOf(error));
+  const { message, output, next, exitCode } = error instanceof Failure ? error : new Failure(errorMessage(error));
   console.error(plainText([message, output, next].filter(Boolean).join("\n")));
   process.exitCode = exitCode;
 }

@@ -102,7 +102,7 @@ const BEFORE_A_HASH: Record<string, RegExp> = {
   makefile: /(^|\s)$/,
 };
 
-export function languageOf(path: string, text: string): string | undefined {
+export function detectLanguage(path: string, text: string): string | undefined {
   const ending =
     posix
       .basename(path)
@@ -118,22 +118,22 @@ export function languageOf(path: string, text: string): string | undefined {
 export type Token = { kind: "comment" | "string" | "code"; text: string; line: number };
 type Node = ReturnType<typeof refractor.highlight>["children"][number];
 
-function* leavesOf(nodes: Node[], kind: Token["kind"]): Generator<Omit<Token, "line">> {
+function* flattenNodes(nodes: Node[], kind: Token["kind"]): Generator<Omit<Token, "line">> {
   for (const node of nodes) {
     if (node.type === "text") yield { kind, text: node.value };
     if (node.type !== "element") continue;
     const classes = String(node.properties.className).split(",");
     if (classes.includes("comment") && !classes.includes("doctype")) {
-      yield { kind: "comment", text: [...leavesOf(node.children, "code")].map(({ text }) => text).join("") };
-    } else yield* leavesOf(node.children, classes.some((name) => /string|regex/.test(name)) ? "string" : kind);
+      yield { kind: "comment", text: [...flattenNodes(node.children, "code")].map(({ text }) => text).join("") };
+    } else yield* flattenNodes(node.children, classes.some((name) => /string|regex/.test(name)) ? "string" : kind);
   }
 }
 
 /** The whole text, cut into comments, strings and the rest. */
-export function tokensOf(text: string, language: string): Token[] {
+export function tokenize(text: string, language: string): Token[] {
   let line = 1;
   let offset = 0;
-  return [...leavesOf(refractor.highlight(text, language).children, "code")].map((leaf) => {
+  return [...flattenNodes(refractor.highlight(text, language).children, "code")].map((leaf) => {
     const isInWord =
       leaf.text.startsWith("#") &&
       BEFORE_A_HASH[language]?.test(text.slice(Math.max(offset - 200, 0), offset)) === false;

@@ -6,7 +6,7 @@ import { drawInvariant, WEIGHTS } from "../sampler.ts";
 import { forgetOldState, type HarnessEvent, recordEvent } from "../state.ts";
 import { describeInvariant, selfCheckPrompt } from "../wording.ts";
 import { agentState } from "./agent-state.ts";
-import { type HookInput, roleOf } from "./input.ts";
+import { findRole, type HookInput } from "./input.ts";
 import { streaksAfter } from "./repeats.ts";
 import { beginReview, CRITIC, endReview } from "./review.ts";
 
@@ -14,7 +14,7 @@ import { beginReview, CRITIC, endReview } from "./review.ts";
 const MAX_SUBSET_LENGTH = 9000;
 
 function draw(input: HookInput, harness: ReadyHarness, on: Extract<HarnessEvent, { type: "drawn" }>["on"]): string[] {
-  const subset = roleOf(input, harness)?.invariants;
+  const subset = findRole(input, harness)?.invariants;
   const invariant = drawInvariant(subset?.length ? subset : harness.invariants);
   if (!invariant) return [];
   recordEvent(harness.stateFolder, { type: "drawn", id: invariant.id ?? invariant.rule.slice(0, 60), on });
@@ -79,7 +79,7 @@ export function contextFor(input: HookInput, harness: ReadyHarness): string[] {
       return afterTools(input, harness);
     case "SubagentStart": {
       const critical = harness.invariants.filter(({ risk }) => risk === "critical");
-      const subset = subsetText(roleOf(input, harness)?.invariants ?? critical);
+      const subset = subsetText(findRole(input, harness)?.invariants ?? critical);
       return input.agentType === CRITIC ? [...subset, beginReview(input, harness)] : subset;
     }
     case "SubagentStop":

@@ -15,11 +15,11 @@ function git(folder: string, args: string[]): string | undefined {
   return status === 0 ? stdout.trim() : undefined;
 }
 
-export function commitOf(folder: string, revision: string): string | undefined {
+export function resolveCommit(folder: string, revision: string): string | undefined {
   return git(folder, ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`]);
 }
 
-export function aliasOf(folder: string | undefined, name: string): string | undefined {
+export function readAlias(folder: string | undefined, name: string): string | undefined {
   return git(folder ?? ".", ["config", "--get", `alias.${name}`]);
 }
 

@@ -2,12 +2,12 @@ import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { ReadyHarness } from "../ready.ts";
 import { parseShellLine } from "../shell/commands.ts";
-import { gitActionsOf } from "../shell/deliveries.ts";
+import { findGitActions } from "../shell/deliveries.ts";
 import { whyNotReadOnly } from "../shell/read-only.ts";
 import { plainWrites } from "../shell/writes.ts";
 import { agentState } from "./agent-state.ts";
-import { aliasOf } from "./git.ts";
-import { type HookInput, roleOf } from "./input.ts";
+import { readAlias } from "./git.ts";
+import { findRole, type HookInput } from "./input.ts";
 import { onlyAdds, whyMemoryIsKept } from "./memory-guard.ts";
 import { timesRepeated } from "./repeats.ts";
 import { whyUnreviewed } from "./review.ts";
@@ -25,7 +25,7 @@ function consentTo(act: string | undefined, { consent }: ReadyHarness): Ruling |
 }
 
 function byRole(input: HookInput, harness: ReadyHarness, why: () => string | undefined): Ruling | undefined {
-  const role = roleOf(input, harness);
+  const role = findRole(input, harness);
   const reason = role && !role.writes ? why() : undefined;
   return deny("read-only", reason && `The ${role?.name} changes nothing, and ${reason}. Report what should be done.`);
 }
@@ -52,7 +52,7 @@ function judgeShell(script: string, input: HookInput, harness: ReadyHarness): Ru
     return deny("unreadable", "This line is not valid bash, so what it does with git cannot be told. Correct it.");
   }
   const writes = plainWrites(line);
-  const { commits, deliveries } = gitActionsOf(line, { home, aliasOf });
+  const { commits, deliveries } = findGitActions(line, { home, aliasOf: readAlias });
   const kept = writes.map(({ path, appends }) => path && whyMemoryIsKept(path, () => appends, harness));
   const unreviewed = harness.review ? deliveries.map((delivery) => whyUnreviewed(delivery, harness)) : [];
   return (

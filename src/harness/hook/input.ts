@@ -18,7 +18,7 @@ export type HookInput = {
 
 const text = (value: unknown) => (typeof value === "string" ? value : "");
 
-function callOf(value: unknown): ToolCall {
+function parseToolCall(value: unknown): ToolCall {
   const fields = Object(value);
   return { name: text(fields.tool_name), input: Object(fields.tool_input), response: fields.tool_response };
 }
@@ -35,12 +35,12 @@ export function parseHookInput(json: string): HookInput {
     agentType: text(fields.agent_type),
     source: text(fields.source),
     lastMessage: text(fields.last_assistant_message),
-    call: callOf(fields),
-    batch: Array.isArray(fields.tool_calls) ? fields.tool_calls.map(callOf) : [],
+    call: parseToolCall(fields),
+    batch: Array.isArray(fields.tool_calls) ? fields.tool_calls.map(parseToolCall) : [],
   };
 }
 
-export function roleOf({ agentType }: HookInput, { roles }: ReadyHarness): (Role & { name: string }) | undefined {
+export function findRole({ agentType }: HookInput, { roles }: ReadyHarness): (Role & { name: string }) | undefined {
   const [name, role] = Object.entries(roles).find(([each]) => agentType === `${PLUGIN_NAME}:${each}`) ?? [];
   return name !== undefined && role ? { ...role, name } : undefined;
 }

@@ -14,7 +14,7 @@ export function loadBoxHarness(): ReadyHarness {
   return harness;
 }
 
-function stampOf(paths: string[]): string {
+function statFiles(paths: string[]): string {
   const stamps = paths.map((path) => {
     const stats = statSync(path, { throwIfNoEntry: false });
     return [path, stats?.ctimeMs, stats?.size];
@@ -26,7 +26,7 @@ function stampOf(paths: string[]): string {
 export function loadLocalHarness(bundle: string): ReadyHarness {
   const { stateFolder, settingsFile, memoryFolder } = localPlaces(process.env);
   const path = join(stateFolder, "ready.json");
-  const stampFor = (sources: string[]) => stampOf([bundle, settingsFile, ...sources]) + memoryFolder;
+  const stampFor = (sources: string[]) => statFiles([bundle, settingsFile, ...sources]) + memoryFolder;
   const cache = readState<Cache>(path);
   if (cache?.harness && Array.isArray(cache.sources) && cache.stamp === stampFor(cache.sources)) return cache.harness;
 

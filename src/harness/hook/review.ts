@@ -3,7 +3,7 @@ import { PLUGIN_NAME, type ReadyHarness } from "../ready.ts";
 import type { Delivery } from "../shell/deliveries.ts";
 import { readState, recordEvent, statePath, writeState } from "../state.ts";
 import { agentState } from "./agent-state.ts";
-import { commitOf, hasUncommittedChanges } from "./git.ts";
+import { hasUncommittedChanges, resolveCommit } from "./git.ts";
 import type { HookInput } from "./input.ts";
 
 export const CRITIC = `${PLUGIN_NAME}:critic`;
@@ -11,7 +11,7 @@ export const CRITIC = `${PLUGIN_NAME}:critic`;
 const approvalPath = ({ stateFolder }: ReadyHarness, commit: string) => statePath(stateFolder, "approvals", commit);
 
 /** Only the last line counts, so a verdict that the critic quotes is not its own. */
-function verdictOf(message: string): { approves: boolean; commit: string | undefined } | undefined {
+function parseVerdict(message: string): { approves: boolean; commit: string | undefined } | undefined {
   const last = message.replace(/[*_`]/g, "").trim().split("\n").at(-1) ?? "";
   const [, word, commit] = /^\s*VERDICT:\s*(APPROVED?|REJECT(?:ED)?)(?:\s+([0-9a-f]{7,64}))?\.?$/i.exec(last) ?? [];
   return word === undefined ? undefined : { approves: /^a/i.test(word), commit: commit?.toLowerCase() };
@@ -19,7 +19,7 @@ function verdictOf(message: string): { approves: boolean; commit: string | undef
 
 /** Notes the commit under review, and tells the critic. */
 export function beginReview(input: HookInput, harness: ReadyHarness): string {
-  const commit = commitOf(input.cwd, "HEAD");
+  const commit = resolveCommit(input.cwd, "HEAD");
   agentState(input, harness).save({ reviewing: commit ?? "" });
   if (!commit)
     return "No commit is checked out here, so your verdict must give the full id of the one that you review.";
@@ -28,11 +28,11 @@ export function beginReview(input: HookInput, harness: ReadyHarness): string {
 }
 
 export function endReview(input: HookInput, harness: ReadyHarness): void {
-  const verdict = verdictOf(input.lastMessage);
+  const verdict = parseVerdict(input.lastMessage);
   if (!verdict) return;
   const named = verdict.commit;
   const commit =
-    named && named.length < 40 ? commitOf(input.cwd, named) : (named ?? agentState(input, harness).reviewing);
+    named && named.length < 40 ? resolveCommit(input.cwd, named) : (named ?? agentState(input, harness).reviewing);
   if (!commit) return;
   if (!verdict.approves) rmSync(approvalPath(harness, commit), { force: true });
   else if (!writeState(approvalPath(harness, commit), { commit })) throw new Error("the approval could not be saved");
@@ -45,7 +45,7 @@ export function whyUnreviewed({ kind, folder, revisions, followsChange }: Delive
   if (revisions.length === 0) return undefined;
   if (followsChange) return `${need}, and this line changes the history first. Run the two parts apart.`;
   for (const revision of revisions) {
-    const commit = folder !== undefined && revision !== undefined && commitOf(folder, revision);
+    const commit = folder !== undefined && revision !== undefined && resolveCommit(folder, revision);
     if (!commit) return `${need}, and which commit that is cannot be told. Spell out the folder and one local branch.`;
     if (!readState(approvalPath(harness, commit))) {
       const how = `Have the ${CRITIC} agent review it, wait for its verdict, then try again. A later commit needs a new review.`;

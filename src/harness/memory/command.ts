@@ -2,13 +2,13 @@ import { existsSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { type Command, InvalidArgumentError } from "commander";
 import { usageFailure } from "../../lib/failure.ts";
-import { jsonOf } from "../../lib/lines.ts";
+import { tryParseJson } from "../../lib/lines.ts";
 import { plainJson, plainLine, plainText } from "../../lib/plain-text.ts";
 import { refuseNewerFormat } from "../../lib/record.ts";
 import { archiveFile, categoryFile } from "./categories.ts";
-import { entriesOf } from "./entries.ts";
+import { parseEntries } from "./entries.ts";
 import { readMemoryFile } from "./files.ts";
-import { kindOf, type MemoryAnswer, type MemoryRequest, memoryExportSchema } from "./operations.ts";
+import { type MemoryAnswer, type MemoryRequest, memoryExportSchema, requireKind } from "./operations.ts";
 
 // `walledbox memory`, for the owner and in the box alike.
 
@@ -26,8 +26,8 @@ function filesToImport(path: string): Record<string, string> {
     throw usageFailure(`There is no file ${path}.`, "Name what `walledbox memory export` wrote, or a Markdown file.");
   const text = readMemoryFile(path, { exact: true });
   if (path.endsWith(".md")) return { [basename(path)]: text };
-  refuseNewerFormat(Object(jsonOf(text)).format, memoryExportSchema.shape.format.value, path, 2);
-  const files = memoryExportSchema.safeParse(jsonOf(text)).data?.files;
+  refuseNewerFormat(Object(tryParseJson(text)).format, memoryExportSchema.shape.format.value, path, 2);
+  const files = memoryExportSchema.safeParse(tryParseJson(text)).data?.files;
   if (!files) throw usageFailure(`${path} is not what \`walledbox memory export\` writes.`, "Nothing was changed.");
   return files;
 }
@@ -43,7 +43,7 @@ export function defineMemory(command: Command, ask: Ask): void {
 
   sub("list", "count each category's entries", true).action(async (options: Options) => {
     const { categories, files } = await ask({ type: "read" }, options);
-    const count = (name: string) => entriesOf(files[name] ?? "").length;
+    const count = (name: string) => parseEntries(files[name] ?? "").length;
     const rows = Object.entries(categories).map(([name, kind]) => ({
       name,
       kind,
@@ -61,11 +61,11 @@ export function defineMemory(command: Command, ask: Ask): void {
     .option("--archive", "print its archive")
     .action(async (category: string, options: Options & { archive?: boolean }) => {
       const { categories, files } = await ask({ type: "read" }, options);
-      const kind = kindOf(categories, category);
+      const kind = requireKind(categories, category);
       const text = files[(options.archive ? archiveFile : categoryFile)(category)] ?? "";
       print(
         options,
-        { name: category, kind, entries: entriesOf(text).map((entry) => entry.text) },
+        { name: category, kind, entries: parseEntries(text).map((entry) => entry.text) },
         text.trimEnd() || "It is empty.",
       );
     });

@@ -1,13 +1,13 @@
-import { entriesOf, linesOfFile } from "./entries.ts";
+import { linesOfFile, parseEntries } from "./entries.ts";
 
 type Piece = { lines: string[]; heading: string | undefined; date: string };
 
 const DATE = /^\W{0,8}(\d{4}-\d\d-\d\d)/;
 
 /** The file cut at its entries, with no line left out. An undated entry is as old as the one before it. */
-function piecesOf(text: string): { top: string[]; pieces: Piece[] } {
+function splitPieces(text: string): { top: string[]; pieces: Piece[] } {
   const lines = linesOfFile(text.trimEnd());
-  const entries = entriesOf(text);
+  const entries = parseEntries(text);
   const starts = entries.map(({ line, heading }, index) =>
     heading && heading.line !== entries[index - 1]?.heading?.line ? heading.line : line,
   );
@@ -28,13 +28,13 @@ function linesOfPieces(pieces: Piece[]): string[] {
 
 /** Parts a log into its newest `keep` entries and the rest, each word for word and in the file's own order. */
 export function splitLog(text: string, keep: number): { kept: string; moved: string; count: number } {
-  const { top, pieces } = piecesOf(text);
+  const { top, pieces } = splitPieces(text);
   const count = Math.max(pieces.length - keep, 0);
   const old = new Set(pieces.toSorted((a, b) => a.date.localeCompare(b.date)).slice(0, count));
-  const textOf = (lines: string[]) => `${lines.join("\n").trimEnd()}\n`;
+  const joinLines = (lines: string[]) => `${lines.join("\n").trimEnd()}\n`;
   return {
-    kept: textOf([...top, ...linesOfPieces(pieces.filter((piece) => !old.has(piece)))]),
-    moved: textOf(linesOfPieces(pieces.filter((piece) => old.has(piece)))),
+    kept: joinLines([...top, ...linesOfPieces(pieces.filter((piece) => !old.has(piece)))]),
+    moved: joinLines(linesOfPieces(pieces.filter((piece) => old.has(piece)))),
     count,
   };
 }

@@ -19,7 +19,7 @@ export function linesOfFile(text: string): string[] {
  * The entries of a Markdown file as a person may have written it: each outermost list item, and each paragraph.
  * Under a heading that begins with a date, paragraphs belong together.
  */
-export function entriesOf(text: string): Entry[] {
+export function parseEntries(text: string): Entry[] {
   const lines = linesOfFile(text);
   const frontMatterEnd = lines[0] === "---" && /^\w+:/.test(lines[1] ?? "") ? lines.indexOf("---", 1) : -1;
   const entries: Entry[] = [];

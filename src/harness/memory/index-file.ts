@@ -1,9 +1,9 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { archiveFile, categoryFile, INDEX_FILE, type Memory, PURPOSES } from "./categories.ts";
-import { entriesOf } from "./entries.ts";
+import { parseEntries } from "./entries.ts";
 import { memoryFileNames, readMemoryFile, writeMemoryFile } from "./files.ts";
 
 // Claude Code loads 200 lines or 25 kB of the file, and a hook may add 10,000 characters in all.
@@ -21,11 +21,11 @@ type Section = { heading: string; previews: string[] };
 
 const counted = (count: number) => `${count} ${count === 1 ? "entry" : "entries"}`;
 
-function sectionsOf({ memoryFolder, categories }: Memory): Section[] {
+function readSections({ memoryFolder, categories }: Memory): Section[] {
   return Object.entries(categories).map(([name, kind]) => {
     const title = `## [${name}](${categoryFile(name)}) (${kind}: ${PURPOSES[kind]})`;
     try {
-      const entries = entriesOf(readMemoryFile(join(memoryFolder, categoryFile(name))));
+      const entries = parseEntries(readMemoryFile(join(memoryFolder, categoryFile(name))));
       const hasArchive = memoryFileNames(memoryFolder).includes(archiveFile(name));
       const shown = kind === "episodic" ? entries.slice(-10).reverse() : entries.slice(0, MAX_LINES);
       return {
@@ -33,7 +33,7 @@ function sectionsOf({ memoryFolder, categories }: Memory): Section[] {
         previews: shown.map(({ text }) => `- ${shortened(text.slice(0, 1000).replace(/\s+/g, " "), MAX_PREVIEW)}`),
       };
     } catch (error) {
-      return { heading: `${title}: unreadable`, previews: [`- ${shortened(messageOf(error), MAX_PREVIEW)}`] };
+      return { heading: `${title}: unreadable`, previews: [`- ${shortened(errorMessage(error), MAX_PREVIEW)}`] };
     }
   });
 }
@@ -53,7 +53,7 @@ function indexText(memory: Memory): string {
     `The files are in ${memory.memoryFolder}. Entries may be cut short or left out here, so read a file before you rely on it.`,
     "To remember something, add a list item to its category's file. Begin an episodic one with the date.",
   ];
-  const sections = [...sectionsOf(memory), ...otherFiles(memory)].map((each) => ({ ...each, lines: [each.heading] }));
+  const sections = [...readSections(memory), ...otherFiles(memory)].map((each) => ({ ...each, lines: [each.heading] }));
   const all = () => [...top, ...sections.flatMap(({ lines }) => lines)];
   let length = all().join("\n").length;
   let count = all().length;
@@ -80,7 +80,7 @@ export function writeIndex(memory: Memory): { text: string; hasChanged: boolean 
     if (text !== old) writeMemoryFile(path, text, { flush: false });
     return { text, hasChanged: text !== old };
   } catch (error) {
-    const fault = `${INDEX_FILE} could not be written: ${shortened(messageOf(error), MAX_PREVIEW)}\n`;
+    const fault = `${INDEX_FILE} could not be written: ${shortened(errorMessage(error), MAX_PREVIEW)}\n`;
     return { text: indexText(memory) + fault, hasChanged: true };
   }
 }

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { entriesOf } from "./entries.ts";
+import { parseEntries } from "./entries.ts";
 import { carryOutOnMemory } from "./operations.ts";
 
 function memoryWith(files) {
@@ -11,7 +11,7 @@ function memoryWith(files) {
   for (const [name, content] of Object.entries(files)) writeFileSync(join(memoryFolder, name), content);
   const ask = (request) => carryOutOnMemory({ memoryFolder, categories: { me: "semantic", log: "episodic" } }, request);
   const read = (name) => readFileSync(join(memoryFolder, name), "utf8");
-  return { ask, read, entries: (name) => entriesOf(read(name)).map(({ text }) => text) };
+  return { ask, read, entries: (name) => parseEntries(read(name)).map(({ text }) => text) };
 }
 
 test("an entry is added to a file that was edited by hand, and the index counts them", () => {

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { usageFailure } from "../../lib/failure.ts";
 import { archiveFile, type Categories, categoryFile, INDEX_FILE, type Kind, type Memory } from "./categories.ts";
 import { splitLog } from "./compact.ts";
-import { asItem, type Entry, entriesOf, linesOfFile } from "./entries.ts";
+import { asItem, type Entry, linesOfFile, parseEntries } from "./entries.ts";
 import { memoryFileNames, readMemoryFile, writeMemoryFile } from "./files.ts";
 import { writeIndex } from "./index-file.ts";
 
@@ -35,7 +35,7 @@ export const memoryAnswerSchema = z.object({
 });
 export type MemoryAnswer = z.output<typeof memoryAnswerSchema>;
 
-export function kindOf(categories: Categories, category: string): Kind {
+export function requireKind(categories: Categories, category: string): Kind {
   const kind = Object.hasOwn(categories, category) ? categories[category] : undefined;
   if (kind) return kind;
   throw usageFailure(
@@ -47,7 +47,7 @@ export function kindOf(categories: Categories, category: string): Kind {
 const joined = (old: string, more: string) => (old.trim() === "" ? more : `${old.trimEnd()}\n${more}`);
 
 function add({ memoryFolder, categories }: Memory, category: string, text: string): number {
-  const isDated = kindOf(categories, category) !== "episodic" || /^\d{4}-\d\d-\d\d/.test(text.trim());
+  const isDated = requireKind(categories, category) !== "episodic" || /^\d{4}-\d\d-\d\d/.test(text.trim());
   if (text.trim() === "") throw usageFailure("The entry is empty.");
   const path = join(memoryFolder, categoryFile(category));
   const old = readMemoryFile(path, { exact: true });
@@ -76,12 +76,12 @@ function merge({ memoryFolder }: Memory, name: string, text: string): number {
   const old = readMemoryFile(path, { exact: true });
   const stem = name.replace(/(\.archive)?\.md$/, "");
   const held = [categoryFile(stem), archiveFile(stem)].flatMap((file) =>
-    entriesOf(readMemoryFile(join(memoryFolder, file))),
+    parseEntries(readMemoryFile(join(memoryFolder, file))),
   );
   // The same words under another date are another entry.
   const keyOf = ({ heading, text }: Entry) => `${/\d{4}-\d\d-\d\d/.exec(heading?.text ?? "")?.[0]} ${text}`;
   const known = new Set(held.map(keyOf));
-  const entries = entriesOf(text);
+  const entries = parseEntries(text);
   const fresh = entries.filter((entry) => !known.has(keyOf(entry)));
   const lines = fresh.map(
     ({ text, heading }, index) =>

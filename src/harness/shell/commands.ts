@@ -1,7 +1,7 @@
 import { isAbsolute, resolve } from "node:path";
 import { type Command, parse, type Redirection, type SyntaxNode, type Word } from "unbash";
 import type { ShellWord } from "./words.ts";
-import { innerOf } from "./wrappers.ts";
+import { unwrapCommand } from "./wrappers.ts";
 
 export type ShellCommand = {
   words: ShellWord[];
@@ -42,7 +42,7 @@ export function pathIn(folder: string | undefined, path: ShellWord): string | un
 }
 
 function addCommand(command: Omit<ShellCommand, "isWrapper">, input: ShellWord, place: Place, line: ShellLine): void {
-  const inner = innerOf(command.words, input);
+  const inner = unwrapCommand(command.words, input);
   line.commands.push({ ...command, isWrapper: inner?.isOnlyWrapper ?? false });
   if (!inner) return;
   const folder = "folder" in inner ? pathIn(command.folder, inner.folder) : command.folder;

@@ -1,6 +1,6 @@
 import { parseShellLine, type ShellCommand, type ShellLine } from "./commands.ts";
-import { type GitCall, gitCallOf } from "./git-call.ts";
-import { hasOption, optionValues, programOf, type ShellWord, splitArguments } from "./words.ts";
+import { type GitCall, parseGitCall } from "./git-call.ts";
+import { hasOption, optionValues, programName, type ShellWord, splitArguments } from "./words.ts";
 
 /** A push or a new pull request. */
 export type Delivery = {
@@ -39,7 +39,7 @@ function pushedRevisions(args: ShellWord[]): ShellWord[] | undefined {
 }
 
 function proposedRevisions({ words }: ShellCommand): ShellWord[] | undefined {
-  if (programOf(words) !== "gh") return undefined;
+  if (programName(words) !== "gh") return undefined;
   const valued = "-R --repo -H --head -B --base -t --title -b --body -X --method -f --raw-field -F --field --input";
   const split = splitArguments(words.slice(1), valued.split(" "));
   const [noun, verb] = split.operands;
@@ -67,7 +67,7 @@ function movesRefs({ subcommand = "", args }: GitCall): boolean {
 }
 
 function withoutAliases(command: ShellCommand, context: Context, depth = 0): ShellCommand[] {
-  const git = gitCallOf(command);
+  const git = parseGitCall(command);
   if (!git?.subcommand || NEVER_ALIASES.includes(git.subcommand) || depth > MAX_ALIAS_DEPTH) return [command];
   const prefix = `alias.${git.subcommand}=`;
   const alias =
@@ -83,11 +83,11 @@ function withoutAliases(command: ShellCommand, context: Context, depth = 0): She
 }
 
 /** What a line commits, pushes and proposes. */
-export function gitActionsOf(line: ShellLine, context: Context): GitActions {
+export function findGitActions(line: ShellLine, context: Context): GitActions {
   const actions: GitActions = { commits: false, deliveries: [] };
   let followsChange = false;
   for (const command of line.commands.flatMap((each) => withoutAliases(each, context))) {
-    const git = gitCallOf(command);
+    const git = parseGitCall(command);
     const revisions = git ? git.subcommand === "push" && pushedRevisions(git.args) : proposedRevisions(command);
     if (revisions) {
       const { folder } = git ?? command;

@@ -1,5 +1,5 @@
 import { pathIn, type ShellCommand } from "./commands.ts";
-import { hasOption, optionValues, programOf, type ShellWord, splitArguments } from "./words.ts";
+import { hasOption, optionValues, programName, type ShellWord, splitArguments } from "./words.ts";
 
 export type GitCall = {
   subcommand: ShellWord;
@@ -12,8 +12,8 @@ export type GitCall = {
 
 const VALUED = ["-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env"];
 
-export function gitCallOf({ words, folder, variables }: ShellCommand): GitCall | undefined {
-  if (programOf(words) !== "git") return undefined;
+export function parseGitCall({ words, folder, variables }: ShellCommand): GitCall | undefined {
+  if (programName(words) !== "git") return undefined;
   const split = splitArguments(words.slice(1), VALUED, { stop: true });
   const [subcommand, ...args] = split.operands.length > 0 ? split.operands : ["version"];
   const steps = [...optionValues(split, "-C"), ...optionValues(split, "--git-dir")];

@@ -1,6 +1,6 @@
 import type { ShellCommand, ShellLine } from "./commands.ts";
-import { gitCallOf } from "./git-call.ts";
-import { hasOption, programOf, type ShellWord, splitArguments } from "./words.ts";
+import { parseGitCall } from "./git-call.ts";
+import { hasOption, programName, type ShellWord, splitArguments } from "./words.ts";
 
 type Check = (args: string[]) => boolean;
 
@@ -86,10 +86,10 @@ function onlyReads(command: ShellCommand): boolean {
   if (words.length === 0) return true;
   // ./cat is not cat.
   if (!/^((\/usr)?\/bin\/)?[^/]+$/.test(words[0] ?? "")) return false;
-  if (isWrapper || HARMLESS.includes(programOf(words))) return true;
-  const git = gitCallOf(command);
+  if (isWrapper || HARMLESS.includes(programName(words))) return true;
+  const git = parseGitCall(command);
   if (git) return git.settings.length === 0 && passes(GIT_CHECKS.get(git.subcommand ?? ""), git.args);
-  return passes(CHECKS.get(programOf(words)), words.slice(1));
+  return passes(CHECKS.get(programName(words)), words.slice(1));
 }
 
 /** Why a line is not known to leave everything as it is, or undefined if it is. */

@@ -2,7 +2,7 @@
 export type ShellWord = string | undefined;
 
 /** `/usr/bin/git` is git. */
-export function programOf(words: ShellWord[]): string {
+export function programName(words: ShellWord[]): string {
   return words[0]?.split("/").at(-1) ?? "";
 }
 

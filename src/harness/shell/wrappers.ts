@@ -1,4 +1,4 @@
-import { hasOption, optionValues, programOf, type ShellWord, splitArguments } from "./words.ts";
+import { hasOption, optionValues, programName, type ShellWord, splitArguments } from "./words.ts";
 
 type Inner = {
   script?: string;
@@ -29,7 +29,7 @@ const WRAPPERS = new Map<string, { valued?: string[]; operands?: number; writes?
 ]);
 const SHELLS = ["sh", "bash", "dash", "zsh", "ksh"];
 
-function scriptOf(script: ShellWord): Inner | undefined {
+function unwrapScript(script: ShellWord): Inner | undefined {
   return script === undefined ? undefined : { script, isOnlyWrapper: true };
 }
 
@@ -43,21 +43,21 @@ function foundCommands(args: ShellWord[]): Inner {
 }
 
 /** What a command runs in its turn, if that can be read from its words and its here-document. */
-export function innerOf(words: ShellWord[], input: ShellWord): Inner | undefined {
-  const program = programOf(words);
+export function unwrapCommand(words: ShellWord[], input: ShellWord): Inner | undefined {
+  const program = programName(words);
   const args = words.slice(1);
-  if (program === "eval") return scriptOf(args.includes(undefined) ? undefined : args.join(" "));
+  if (program === "eval") return unwrapScript(args.includes(undefined) ? undefined : args.join(" "));
   if (program === "find") return foundCommands(args);
   if (SHELLS.includes(program)) {
     const split = splitArguments(args, ["-o", "-O"], { stop: true });
-    return scriptOf(hasOption(split, "-c") ? split.operands[0] : split.operands.length === 0 ? input : undefined);
+    return unwrapScript(hasOption(split, "-c") ? split.operands[0] : split.operands.length === 0 ? input : undefined);
   }
   const wrapper = WRAPPERS.get(program);
   if (!wrapper) return undefined;
   const split = splitArguments(args, wrapper.valued ?? [], { stop: true });
   if (program === "command" && hasOption(split, "-v", "-V")) return { isOnlyWrapper: true };
   if (program === "env" && hasOption(split, "-S", "--split-string")) {
-    return scriptOf([...optionValues(split, "-S", "--split-string"), ...split.operands].join(" "));
+    return unwrapScript([...optionValues(split, "-S", "--split-string"), ...split.operands].join(" "));
   }
   const rest = split.operands.slice(wrapper.operands ?? 0);
   const start = rest.findIndex((word) => !/^\w+=/.test(word ?? ""));

@@ -1,10 +1,10 @@
 import { pathIn, type ShellCommand, type ShellLine } from "./commands.ts";
-import { hasOption, programOf, type ShellWord, splitArguments } from "./words.ts";
+import { hasOption, programName, type ShellWord, splitArguments } from "./words.ts";
 
 type Write = ShellLine["outputs"][number];
 
-function writesOf({ words, folder }: ShellCommand): Write[] {
-  const program = programOf(words);
+function findWrites({ words, folder }: ShellCommand): Write[] {
+  const program = programName(words);
   const split = splitArguments(words.slice(1), program === "truncate" ? ["-s"] : []);
   const to = (paths: ShellWord[], appends = false) => paths.map((path) => ({ path: pathIn(folder, path), appends }));
   if (program === "tee") return to(split.operands, hasOption(split, "-a", "--append"));
@@ -15,5 +15,5 @@ function writesOf({ words, folder }: ShellCommand): Write[] {
 
 /** The files that a line plainly writes or removes. What a script or a build writes cannot be seen. */
 export function plainWrites(line: ShellLine): Write[] {
-  return [...line.outputs, ...line.commands.flatMap(writesOf)].filter(({ path }) => path !== "/dev/null");
+  return [...line.outputs, ...line.commands.flatMap(findWrites)].filter(({ path }) => path !== "/dev/null");
 }

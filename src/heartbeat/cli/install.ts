@@ -37,7 +37,7 @@ async function tokenAccount(engine: Engine, box: Box): Promise<string | undefine
 }
 
 /** The top of the first of these folders that is in a checkout of the repository. */
-async function checkoutOf(repository: string, folders: string[]): Promise<string | undefined> {
+async function findCheckout(repository: string, folders: string[]): Promise<string | undefined> {
   for (const cwd of folders.filter((folder) => isAbsolute(folder) && existsSync(folder))) {
     const git = async (...args: string[]) => String(await runProgram("git", args, { cwd }).catch(() => "")).trim();
     const origin = githubRepository(await git("config", "remote.origin.url"));
@@ -66,7 +66,7 @@ export async function installHeartbeat(options: Options): Promise<void> {
   if (!known) note(`Alerts will mention @${mention}. If that is not you, run this again with --mention NAME.`);
   const workflow = heartbeatWorkflow({ ...options, box: box.name, mention });
   const path = workflowPath(box.name);
-  const checkout = options.print ? undefined : await checkoutOf(repository, [process.cwd(), box.source ?? ""]);
+  const checkout = options.print ? undefined : await findCheckout(repository, [process.cwd(), box.source ?? ""]);
   const written = checkout === undefined ? null : join(checkout, path);
   if (written) await save(written, workflow, options.yes);
 

@@ -5,8 +5,8 @@ import { describeRateLimit, rateLimitWaitMs } from "../../forges/github/rate-lim
 import { readReply } from "../../gate/held-body.ts";
 import type { UpstreamRequest } from "../../gate/route.ts";
 import { serveWarden } from "../../gate/rpc-server.ts";
-import { messageOf } from "../../lib/failure.ts";
-import { jsonOf } from "../../lib/lines.ts";
+import { errorMessage } from "../../lib/failure.ts";
+import { tryParseJson } from "../../lib/lines.ts";
 import { implement } from "../../lib/rpc.ts";
 import type { CredentialStore } from "../../login/gate/credential-store.ts";
 import type { Installed } from "../../policy/installed.ts";
@@ -31,7 +31,7 @@ export function createHeartbeatSender(
   async function sendInTime(request: UpstreamRequest): Promise<IncomingMessage> {
     const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
     return send(request, signal).catch((error) => {
-      const cause = signal.aborted ? `no answer came in ${ANSWER_WITHIN_MS / 1000} s` : messageOf(error);
+      const cause = signal.aborted ? `no answer came in ${ANSWER_WITHIN_MS / 1000} s` : errorMessage(error);
       throw new Error(`${request.origin.host} could not be reached: ${cause}`);
     });
   }
@@ -57,7 +57,7 @@ export function createHeartbeatSender(
         },
         body: Buffer.from(body ? JSON.stringify(body) : ""),
       });
-      const json = jsonOf((await readReply(reply, MAX_REPLY_BYTES)).toString());
+      const json = tryParseJson((await readReply(reply, MAX_REPLY_BYTES)).toString());
       const answer = { status: reply.statusCode ?? 0, headers: reply.headers, json };
       const waitMs = rateLimitWaitMs(answer, Date.now());
       if (waitMs !== undefined) limitedUntilMs = Date.now() + waitMs;
@@ -82,7 +82,7 @@ export function createHeartbeatSender(
   }
 
   return (message: Outgoing) =>
-    deliver(message).catch((error): SendResult => ({ outcome: "failed", problem: messageOf(error) }));
+    deliver(message).catch((error): SendResult => ({ outcome: "failed", problem: errorMessage(error) }));
 }
 
 export function serveHeartbeat(...parts: Parameters<typeof createHeartbeatSender>): Promise<void> {

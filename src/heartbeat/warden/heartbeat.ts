@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PATHS } from "../../box/paths.ts";
 import { journalFiles } from "../../journal/files.ts";
 import type { Journal } from "../../journal/journal.ts";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import type { LoopStatus } from "../../sessions/protocol.ts";
 import type { Warden } from "../../warden/context.ts";
 import { LAST_BEAT, TEST_ALERT, TOKEN_ACCOUNT } from "../protocol.ts";
@@ -47,7 +47,7 @@ export function startHeartbeat({ installed, journal, alerts, serve }: Warden, lo
   void (async () => {
     for (;;) {
       await sleep(LOOK_EVERY_MS);
-      await beats.tick().catch((error) => console.error(`The heartbeat failed: ${messageOf(error)}`));
+      await beats.tick().catch((error) => console.error(`The heartbeat failed: ${errorMessage(error)}`));
     }
   })();
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import { loadRecord, replaceRecord } from "../../lib/state-file.ts";
 import {
   type AgentMessage,
@@ -27,7 +27,7 @@ function readMail(file: string): Mail[] {
     );
   } catch (error) {
     // The network must not depend on the mail. A newer version's file is not overwritten, so sending fails.
-    console.error(messageOf(error));
+    console.error(errorMessage(error));
     return [];
   }
 }

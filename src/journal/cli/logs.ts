@@ -4,14 +4,14 @@ import { PATHS } from "../../box/paths.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import type { Engine } from "../../engine/client.ts";
-import { standardOutputOf } from "../../engine/streams.ts";
+import { readStdout } from "../../engine/streams.ts";
 import {
   DELIVERIES_FILE,
   type DeliveryEvent,
   deliveryRecord,
   describeDelivery,
 } from "../../forges/github/delivery-event.ts";
-import { linesOf } from "../../lib/lines.ts";
+import { readLines } from "../../lib/lines.ts";
 import { plainJson } from "../../lib/plain-text.ts";
 import { describeEntry } from "../describe.ts";
 import { type JournalEntry, journalRecord } from "../entry.ts";
@@ -44,7 +44,7 @@ async function* followed(engine: Engine, box: string): AsyncGenerator<Entry> {
   const flags = ["--quiet", "--lines=+1", "--sleep-interval=0.2"];
   const command = ["sh", "-c", followScript, "follow", ...flags, JOURNAL.latestTranscript, DELIVERIES, JOURNAL.events];
   const { connection } = await engine.box(box).warden.startExec({ command });
-  for await (const line of linesOf(standardOutputOf(connection), 1024 * 1024)) yield* parseEntries(line);
+  for await (const line of readLines(readStdout(connection), 1024 * 1024)) yield* parseEntries(line);
 }
 
 async function logs(options: BoxOptions & { follow?: boolean; lines: number }): Promise<void> {

@@ -1,9 +1,9 @@
 import { endContainers } from "../../box/control/end-containers.ts";
 import { LABELS } from "../../box/names.ts";
 import { connectEngine, type Engine } from "../../engine/client.ts";
-import { socketPathOf } from "../../engine/endpoint.ts";
+import { localSocketPath } from "../../engine/endpoint.ts";
 import { START_PODMAN } from "../../engine/podman/endpoint.ts";
-import { codeOf, messageOf } from "../../lib/failure.ts";
+import { errorCode, errorMessage } from "../../lib/failure.ts";
 import { withTimeout } from "../../lib/wait.ts";
 import { PERMIT_ROLE, withdrawRemotePermit } from "../control/remote-permit.ts";
 import { forgetAdvice, type KnownEngine } from "./every-engine.ts";
@@ -38,7 +38,7 @@ function localOutlook(known: KnownEngine): string {
 /** Ends all that walledbox runs on one engine. It never throws, and never waits for good. */
 export async function endEngine(known: KnownEngine): Promise<Ending> {
   const { host } = known;
-  const isLocal = socketPathOf(known) !== undefined;
+  const isLocal = localSocketPath(known) !== undefined;
   const failed = (cause: string): Ending => {
     const advice = isLocal
       ? localOutlook(known)
@@ -52,7 +52,7 @@ export async function endEngine(known: KnownEngine): Promise<Ending> {
   };
   async function end(): Promise<Ending> {
     const engine = await connectEngine(known).catch((error) => {
-      if (isLocal && !known.isPodman && ["ENOENT", "ECONNREFUSED"].includes(codeOf(error) ?? "")) return undefined;
+      if (isLocal && !known.isPodman && ["ENOENT", "ECONNREFUSED"].includes(errorCode(error) ?? "")) return undefined;
       throw error;
     });
     return {
@@ -63,7 +63,7 @@ export async function endEngine(known: KnownEngine): Promise<Ending> {
     };
   }
   const ending = end().catch((error) =>
-    failed(codeOf(error) === "ABORT_ERR" ? "it does not answer" : messageOf(error)),
+    failed(errorCode(error) === "ABORT_ERR" ? "it does not answer" : errorMessage(error)),
   );
   return withTimeout(GIVE_UP_AFTER_MS, ending, () => failed("it stopped answering"));
 }

@@ -1,7 +1,7 @@
 import type { Home } from "../../config/home.ts";
 import { type Endpoint, isDockerChosen, ownerEndpoint } from "../../engine/endpoint.ts";
 import { daemonEndpoint, daemonPid } from "../../engine/private/daemon.ts";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import { engineRecords, readEngineRecord } from "../control/known-engines.ts";
 
 /** `record` is the file that remembers it, if a box was started on it. */
@@ -16,7 +16,7 @@ export function everyEngine(home: Home, env: NodeJS.ProcessEnv): { engines: Know
       const engine = find();
       if (engine) engines.set(engine.host, { ...engines.get(engine.host), ...engine });
     } catch (error) {
-      problems.push(messageOf(error));
+      problems.push(errorMessage(error));
     }
   }
   for (const record of engineRecords(home)) {

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { note, say, sayJson } from "../../cli/output.ts";
-import { homeOf } from "../../config/home.ts";
-import { messageOf } from "../../lib/failure.ts";
+import { resolveHome } from "../../config/home.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import { flushPermit, isKilled, withdrawPermit } from "../control/permit.ts";
 import { type Ending, endEngine } from "./end-engine.ts";
 import { everyEngine } from "./every-engine.ts";
@@ -16,12 +16,12 @@ function describe({ host, state, boxes }: Ending): string[] {
 
 /** It reads no box's config, takes no lock, writes no file and asks no warden, so none of those can be in its way. */
 async function kill(options: Options): Promise<void> {
-  const home = homeOf(process.env);
+  const home = resolveHome(process.env);
   const problems: string[] = [];
   try {
     withdrawPermit(home);
   } catch (error) {
-    problems.push(`The kill switch could not be saved, so boxes can still be started: ${messageOf(error)}`);
+    problems.push(`The kill switch could not be saved, so boxes can still be started: ${errorMessage(error)}`);
   }
   const found = everyEngine(home, process.env);
   const waiting = setTimeout(() => note("Still waiting for an engine..."), 5000);
@@ -44,7 +44,7 @@ async function kill(options: Options): Promise<void> {
 
 async function install(options: Options): Promise<void> {
   const { installShortcut } = await import("./shortcut.ts");
-  const { path, advice } = await installShortcut(homeOf(process.env), options.desktop);
+  const { path, advice } = await installShortcut(resolveHome(process.env), options.desktop);
   if (options.json) sayJson({ shortcut: path });
   else say(`Double-click ${path} to stop every box. ${advice}`.trim());
 }

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { say, sayJson } from "../../cli/output.ts";
-import { homeOf } from "../../config/home.ts";
+import { resolveHome } from "../../config/home.ts";
 import { connectEngine } from "../../engine/client.ts";
-import { socketPathOf } from "../../engine/endpoint.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { localSocketPath } from "../../engine/endpoint.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import { isKilled, restorePermit } from "../control/permit.ts";
 import { restoreRemotePermit } from "../control/remote-permit.ts";
 import { everyEngine, forgetAdvice, type KnownEngine } from "./every-engine.ts";
@@ -12,17 +12,17 @@ async function releaseRemote(known: KnownEngine): Promise<boolean | Failure> {
   try {
     return await restoreRemotePermit(await connectEngine(known));
   } catch (error) {
-    return new Failure(`The kill switch may still be on for the engine at ${known.host}: ${messageOf(error)}`, {
+    return new Failure(`The kill switch may still be on for the engine at ${known.host}: ${errorMessage(error)}`, {
       next: `Run \`walledbox release\` again when it answers. The other engines are released.${forgetAdvice(known)}`,
     });
   }
 }
 
 async function release(options: { json?: boolean }): Promise<void> {
-  const home = homeOf(process.env);
+  const home = resolveHome(process.env);
   const wasKilledHere = isKilled(home);
   restorePermit(home);
-  const remote = everyEngine(home, process.env).engines.filter((engine) => socketPathOf(engine) === undefined);
+  const remote = everyEngine(home, process.env).engines.filter((engine) => localSocketPath(engine) === undefined);
   const results = await Promise.all(remote.map(releaseRemote));
   const failures = results.filter((result) => result instanceof Failure);
   if (failures.length > 0) throw new AggregateError(failures);

@@ -12,7 +12,7 @@ import { desktopEntry, killScript, windowsCommand } from "./launchers.ts";
 const NAME = "Kill all walledboxes";
 const KEPT_VARIABLES = ["PATH", "HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", ...DOCKER_VARIABLES, ...PODMAN_VARIABLES];
 
-const answerOf = (program: string, args: string[]) =>
+const readOutput = (program: string, args: string[]) =>
   runProgram(program, args, { signal: AbortSignal.timeout(15_000) }).then(
     (output) => output.toString().trim(),
     () => "",
@@ -24,10 +24,10 @@ const isFolder = (path: string) => path !== "" && (statSync(path, { throwIfNoEnt
 export async function findDesktop(): Promise<string | undefined> {
   if (process.env.WSL_DISTRO_NAME) {
     const ask = "[Console]::OutputEncoding=[Text.Encoding]::UTF8; [Environment]::GetFolderPath('Desktop')";
-    const inWindows = await answerOf("powershell.exe", ["-NoProfile", "-Command", ask]);
-    return [inWindows && (await answerOf("wslpath", ["-u", inWindows]))].find(isFolder);
+    const inWindows = await readOutput("powershell.exe", ["-NoProfile", "-Command", ask]);
+    return [inWindows && (await readOutput("wslpath", ["-u", inWindows]))].find(isFolder);
   }
-  const named = await answerOf("xdg-user-dir", ["DESKTOP"]);
+  const named = await readOutput("xdg-user-dir", ["DESKTOP"]);
   return [named, join(homedir(), "Desktop")].find((path) => isFolder(path) && resolve(path) !== homedir());
 }
 
@@ -60,6 +60,6 @@ export async function installShortcut(home: Home, folder?: string): Promise<{ pa
   }
   const path = writeProgram(join(desktop, "walledbox-kill.desktop"), desktopEntry(script));
   // GNOME runs only launchers that are marked so.
-  await answerOf("gio", ["set", path, "metadata::trusted", "true"]);
+  await readOutput("gio", ["set", path, "metadata::trusted", "true"]);
   return { path, advice: 'If it shows as a text file, right-click it and choose "Allow Launching".' };
 }

@@ -20,16 +20,16 @@ export const engineRecord = defineRecord({
   next: "`kill` may not reach that engine until `walledbox start` has been run on it again.",
 });
 
-const folderOf = (home: Home) => join(dirname(home.permit), "known-engines");
+const recordsFolder = (home: Home) => join(dirname(home.permit), "known-engines");
 
 export function rememberEngine(home: Home, { endpoint, name }: Engine): void {
   const { host, variables } = endpoint;
-  const path = join(folderOf(home), `${shortHash(host)}.json`);
+  const path = join(recordsFolder(home), `${shortHash(host)}.json`);
   const record = { host, variables, isPodman: name === "Podman" || undefined };
   if (readStoredText(path) !== engineRecord.stringify(record)) saveRecord(engineRecord, path, record);
 }
 
-export const engineRecords = (home: Home) => listRecords(folderOf(home));
+export const engineRecords = (home: Home) => listRecords(recordsFolder(home));
 
 export function readEngineRecord(path: string, report: ReportDamage): (Endpoint & { isPodman?: boolean }) | undefined {
   const record = loadRecord(engineRecord, path, report);

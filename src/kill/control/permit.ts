@@ -15,7 +15,7 @@ import {
 import { basename, dirname, join } from "node:path";
 import { PATHS } from "../../box/paths.ts";
 import type { Home } from "../../config/home.ts";
-import { codeOf, Failure } from "../../lib/failure.ts";
+import { errorCode, Failure } from "../../lib/failure.ts";
 import { writeAtomically } from "../../lib/write-atomically.ts";
 
 export const PERMIT_TEXT = `${JSON.stringify({ format: 1 })}\n`;
@@ -45,7 +45,7 @@ export function ensurePermit(home: Home): string {
       writeFileSync(permitIn(draft), PERMIT_TEXT, { flush: true });
       if (!existsSync(home.permit)) renameSync(draft, home.permit);
     } catch (error) {
-      if (codeOf(error) !== "ENOTEMPTY" && codeOf(error) !== "EEXIST") throw error;
+      if (errorCode(error) !== "ENOTEMPTY" && errorCode(error) !== "EEXIST") throw error;
     } finally {
       rmSync(draft, { recursive: true, force: true });
     }

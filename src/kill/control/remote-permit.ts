@@ -1,7 +1,7 @@
 // A remote engine cannot see the owner's folder, so it has a permit of its own, in a volume.
 
 import { helperSpec, writable } from "../../box/container-spec.ts";
-import { LABELS, labelsOf, PERMIT_VOLUME } from "../../box/names.ts";
+import { LABELS, makeLabels, PERMIT_VOLUME } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
@@ -38,7 +38,7 @@ async function changeIfThere(engine: Engine, action: Action): Promise<string | u
 
 /** Grants the permit if there never was one, and refuses if it was withdrawn. */
 export async function ensureRemotePermit(engine: Engine, image: string): Promise<void> {
-  await engine.volumes.create(PERMIT_VOLUME, labelsOf(PERMIT_ROLE));
+  await engine.volumes.create(PERMIT_VOLUME, makeLabels(PERMIT_ROLE));
   if ((await change(engine, image, "ensure")) === "killed") throw new Failure(KILLED.cause, KILLED);
 }
 

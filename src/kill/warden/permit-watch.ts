@@ -4,7 +4,7 @@ import { boxFilter, LABELS } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import type { Journal } from "../../journal/journal.ts";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 
 const LOOK_EVERY_MS = 1000;
 
@@ -22,7 +22,7 @@ export async function watchPermit(engine: Engine, name: string, journal: Journal
       journal.record({ type: "note", topic: "kill", text: "The kill switch is on, so the warden stopped the box." });
       await endContainers(engine, box);
     } catch (error) {
-      console.error(`The box could not be stopped: ${messageOf(error)}`);
+      console.error(`The box could not be stopped: ${errorMessage(error)}`);
     }
     process.exit(1);
   }

@@ -1,4 +1,4 @@
-import { openSite } from "../../box/cli/open-host.ts";
+import { openHost } from "../../box/cli/open-host.ts";
 import { canAsk } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
@@ -8,7 +8,7 @@ import { githubLoginSchema } from "../protocol.ts";
 import { openInBrowser } from "./browser.ts";
 import { githubReport } from "./github-report.ts";
 import { runLoginJob } from "./login-job.ts";
-import { loginRoute, preparePlace } from "./login-site.ts";
+import { loginRoute, preparePlace } from "./login-place.ts";
 import { readSecret } from "./secret-input.ts";
 import { whichRepository } from "./which-repository.ts";
 
@@ -21,17 +21,17 @@ function refuseOtherKinds(token: string): void {
 }
 
 export async function loginGithub(options: BoxOptions & { repo?: string }): Promise<void> {
-  const site = await openSite(options);
-  const route = await loginRoute(site, options, { mustChoose: options.repo === undefined });
+  const host = await openHost(options);
+  const route = await loginRoute(host, options, { mustChoose: options.repo === undefined });
   const repository = await whichRepository(options.repo, route.walls);
   note(tokenSteps(repository));
   if (canAsk()) openInBrowser(tokenPage(repository));
   const token = await readSecret("token");
   refuseOtherKinds(token);
-  const place = await preparePlace(site, route);
+  const place = await preparePlace(host, route);
   note("Asking GitHub what the token can access...");
   const login = await runLoginJob(
-    site.engine,
+    host.engine,
     place,
     { action: "login-github", route, repository, token },
     githubLoginSchema,

@@ -1,10 +1,10 @@
 import type * as z from "zod";
 import { helperSpec, readOnly, roleCommand, writable } from "../../box/container-spec.ts";
-import { labelsOf, PROGRAMS_VOLUME } from "../../box/names.ts";
+import { makeLabels, PROGRAMS_VOLUME } from "../../box/names.ts";
 import { GATE_ID, PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
-import { jsonOf } from "../../lib/lines.ts";
+import { tryParseJson } from "../../lib/lines.ts";
 import type { Installed } from "../../policy/installed.ts";
 import {
   type LoginRequest,
@@ -24,7 +24,7 @@ export async function runLoginJob<T>(
   request: LoginRequest,
   resultSchema: z.ZodType<T>,
 ): Promise<T> {
-  await engine.volumes.create(place.credentialsVolume, labelsOf("credentials"));
+  await engine.volumes.create(place.credentialsVolume, makeLabels("credentials"));
   const spec = helperSpec({
     role: "gate-login",
     image: place.image,
@@ -34,7 +34,7 @@ export async function runLoginJob<T>(
     user: `${GATE_ID}:${GATE_ID}`,
   });
   const { exitCode, stdout, stderr } = await engine.runJob(spec, { input: JSON.stringify(request) });
-  const reply = loginReplySchema.safeParse(jsonOf(stdout)).data;
+  const reply = loginReplySchema.safeParse(tryParseJson(stdout)).data;
   if (!reply) {
     throw new Failure(`The container that stores logins exited without an answer (exit ${exitCode}).`, {
       output: "token" in request ? stderr.replaceAll(request.token, "…") : stderr,
@@ -45,7 +45,7 @@ export async function runLoginJob<T>(
   return resultSchema.parse(reply.result);
 }
 
-function routeOf({ walls, extraCa, ownerNetworks }: LoginRoute): LoginRoute {
+function pickRoute({ walls, extraCa, ownerNetworks }: LoginRoute): LoginRoute {
   return { walls, extraCa, ownerNetworks };
 }
 
@@ -60,7 +60,7 @@ export function storeModelLogin(
   return runLoginJob(
     engine,
     place,
-    { action: "login-model", route: routeOf(place), kind, token, workspace },
+    { action: "login-model", route: pickRoute(place), kind, token, workspace },
     modelLoginSchema,
   );
 }

@@ -1,5 +1,5 @@
 import { agent } from "../../agents/index.ts";
-import { openSite } from "../../box/cli/open-host.ts";
+import { openHost } from "../../box/cli/open-host.ts";
 import { canAsk } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
@@ -8,7 +8,7 @@ import { Failure, usageFailure } from "../../lib/failure.ts";
 import { dailyCapUsd } from "../../policy/model.ts";
 import { openInBrowser } from "./browser.ts";
 import { type LoginPlace, storeModelLogin } from "./login-job.ts";
-import { loginRoute, preparePlace } from "./login-site.ts";
+import { loginRoute, preparePlace } from "./login-place.ts";
 import { readSecret } from "./secret-input.ts";
 import { signIn } from "./sign-in.ts";
 
@@ -48,12 +48,12 @@ export async function loginModel(options: BoxOptions & { subscription?: boolean;
     throw usageFailure("Signing in to a subscription needs a terminal.", next);
   }
   const key = options.subscription ? undefined : await readKey();
-  const site = await openSite(options);
-  const route = await loginRoute(site, options);
-  const place = { ...route, ...(await preparePlace(site, route)) };
-  const token = key ?? (await subscriptionToken(site.engine, place));
+  const host = await openHost(options);
+  const route = await loginRoute(host, options);
+  const place = { ...route, ...(await preparePlace(host, route)) };
+  const token = key ?? (await subscriptionToken(host.engine, place));
   note(`Checking it with ${new URL(place.walls.model.url).host}...`);
-  const login = await storeModelLogin(site.engine, place, token, options.workspace);
+  const login = await storeModelLogin(host.engine, place, token, options.workspace);
   if (options.json) return sayJson(login);
   if (login.warning) note(`Warning: ${login.warning}`);
   const cap = dailyCapUsd(place.walls.model, login.kind === "subscription");

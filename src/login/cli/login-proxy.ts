@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { openSite } from "../../box/cli/open-host.ts";
+import { openHost } from "../../box/cli/open-host.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say } from "../../cli/output.ts";
 import { usageFailure } from "../../lib/failure.ts";
 import { runLoginJob } from "./login-job.ts";
-import { loginRoute, preparePlace } from "./login-site.ts";
+import { loginRoute, preparePlace } from "./login-place.ts";
 import { readHidden } from "./secret-input.ts";
 
 export async function loginProxy(options: BoxOptions): Promise<void> {
@@ -13,8 +13,8 @@ export async function loginProxy(options: BoxOptions): Promise<void> {
   if (!/^[^:\p{Cc}]{1,256}:\P{Cc}{0,1024}$/u.test(token)) {
     throw usageFailure("The proxy's login must be one line, USER:PASSWORD.");
   }
-  const site = await openSite(options);
-  const place = await preparePlace(site, await loginRoute(site, options));
-  await runLoginJob(site.engine, place, { action: "login-proxy", token }, z.null());
+  const host = await openHost(options);
+  const place = await preparePlace(host, await loginRoute(host, options));
+  await runLoginJob(host.engine, place, { action: "login-proxy", token }, z.null());
   say("Stored, but not tested. Gates send it to the upstream_proxy in their walls.toml, and no box can read it.");
 }

@@ -1,20 +1,20 @@
 import { Argument, type Command } from "commander";
-import { openSite } from "../../box/cli/open-host.ts";
+import { openHost } from "../../box/cli/open-host.ts";
 import { LABELS } from "../../box/names.ts";
 import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
 import { usageFailure } from "../../lib/failure.ts";
 import { type LoginRequest, logoutSchema } from "../protocol.ts";
 import { runLoginJob } from "./login-job.ts";
-import { loginRoute, preparePlace } from "./login-site.ts";
+import { loginRoute, preparePlace } from "./login-place.ts";
 import { REPO_OPTION, whichRepository } from "./which-repository.ts";
 
 async function logout(which: string | undefined, options: BoxOptions & { repo?: string }): Promise<void> {
   if (options.repo !== undefined && which !== "github")
     throw usageFailure("--repo can only be used with `logout github`.");
-  const site = await openSite(options, { evenIfKilled: true });
+  const host = await openHost(options, { evenIfKilled: true });
   const isAll = which === undefined;
-  const route = await loginRoute(site, options, { mustChoose: which === "github" && options.repo === undefined });
+  const route = await loginRoute(host, options, { mustChoose: which === "github" && options.repo === undefined });
   const named = which === "github" ? [await whichRepository(options.repo, route.walls)] : [];
   const request: LoginRequest = {
     action: "logout",
@@ -24,8 +24,8 @@ async function logout(which: string | undefined, options: BoxOptions & { repo?: 
   };
   // An engine that never had a login need not build an image to say so.
   const removed =
-    (await site.engine.volumes.list(`${LABELS.role}=credentials`)).length > 0
-      ? await runLoginJob(site.engine, await preparePlace(site, route), request, logoutSchema)
+    (await host.engine.volumes.list(`${LABELS.role}=credentials`)).length > 0
+      ? await runLoginJob(host.engine, await preparePlace(host, route), request, logoutSchema)
       : { model: false, proxy: false, github: [] };
   if (options.json) return sayJson(removed);
   const names = [

@@ -5,7 +5,7 @@ import { helperSpec, readOnly } from "../../box/container-spec.ts";
 import { PROGRAMS_VOLUME } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import { waitUntil } from "../../lib/wait.ts";
 import inTerminal from "./in-terminal.sh?raw";
 import type { LoginPlace } from "./login-job.ts";
@@ -41,7 +41,7 @@ export async function signIn(engine: Engine, place: LoginPlace, askForCode: (url
     .runJob(signInSpec(place), { input, onOutput: (text) => (output += text) })
     .then(
       () => "ended with no token.",
-      (error) => `could not be run: ${messageOf(error)}`,
+      (error) => `could not be run: ${errorMessage(error)}`,
     )
     .then((reason) => (ending = reason));
   const read = () => agent.signIn.read(stripVTControlCharacters(output));

@@ -1,8 +1,8 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
 import { readReply } from "../../gate/held-body.ts";
 import type { UpstreamRequest } from "../../gate/route.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
-import { jsonOf } from "../../lib/lines.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
+import { tryParseJson } from "../../lib/lines.ts";
 
 const ANSWER_WITHIN_MS = 30_000;
 const MAX_REPLY_BYTES = 8 * 1024 ** 2;
@@ -17,10 +17,10 @@ export function asker(send: (request: UpstreamRequest, signal: AbortSignal) => P
     try {
       const reply = await send(request, signal);
       const isJson = reply.headers["content-type"]?.includes("json");
-      const json = isJson ? jsonOf((await readReply(reply, MAX_REPLY_BYTES)).toString()) : void reply.destroy();
+      const json = isJson ? tryParseJson((await readReply(reply, MAX_REPLY_BYTES)).toString()) : void reply.destroy();
       return { status: reply.statusCode ?? 0, headers: reply.headers, json };
     } catch (error) {
-      const cause = signal.aborted ? `no answer came in ${ANSWER_WITHIN_MS / 1000} s` : messageOf(error);
+      const cause = signal.aborted ? `no answer came in ${ANSWER_WITHIN_MS / 1000} s` : errorMessage(error);
       throw new Failure(`${request.origin.host} could not be reached, so nothing was stored: ${cause}`, {
         next: "Check the engine's network. Behind a company proxy, name the proxy and its CA under [network] in walls.toml.",
       });

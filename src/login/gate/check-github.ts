@@ -25,7 +25,7 @@ function reachesFurther(how: string): Failure {
 }
 
 /** GitHub writes "2027-01-31 09:00:00 UTC", or an offset in place of the zone. */
-function expiryOf({ headers }: Answer): string | null {
+function readExpiry({ headers }: Answer): string | null {
   const time = Date.parse(String(headers["github-authentication-token-expiration"]));
   return Number.isNaN(time) ? null : new Date(time).toISOString();
 }
@@ -110,7 +110,7 @@ export async function checkGithub(ask: Ask, repository: string, token: string): 
   return {
     repository,
     isPrivate: facts.private,
-    expiresAt: expiryOf(own),
+    expiresAt: readExpiry(own),
     defaultBranch: facts.default_branch,
     isDefaultBranchProtected: branchSchema.safeParse(branch.json).data?.protected ?? null,
     missingRights: [

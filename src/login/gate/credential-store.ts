@@ -1,7 +1,7 @@
 import { readdirSync, rmSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
-import { codeOf } from "../../lib/failure.ts";
+import { errorCode } from "../../lib/failure.ts";
 import { defineRecord, type RecordKind, type Unversioned } from "../../lib/record.ts";
 import { loadRecord, replaceRecord } from "../../lib/state-file.ts";
 import { modelKindSchema } from "../status.ts";
@@ -58,7 +58,7 @@ export function credentialStore(folder: string) {
       unlinkSync(join(folder, file));
       return true;
     } catch (error) {
-      if (codeOf(error) === "ENOENT") return false;
+      if (errorCode(error) === "ENOENT") return false;
       throw error;
     }
   }

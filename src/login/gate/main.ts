@@ -2,9 +2,9 @@ import { networkInterfaces } from "node:os";
 import { text } from "node:stream/consumers";
 import { PATHS } from "../../box/paths.ts";
 import { createDirectSender } from "../../gate/direct-sender.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
-import { jsonOf } from "../../lib/lines.ts";
-import { networksOf } from "../../policy/own-networks.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
+import { tryParseJson } from "../../lib/lines.ts";
+import { listNetworks } from "../../policy/own-networks.ts";
 import { type LoginRoute, loginRequestSchema } from "../protocol.ts";
 import { asker } from "./ask.ts";
 import { carryOut } from "./carry-out.ts";
@@ -17,17 +17,17 @@ async function reply(): Promise<object> {
       createDirectSender({
         network: walls.network,
         extraCa,
-        ownerNetworks: () => [...ownerNetworks, ...networksOf(networkInterfaces())],
+        ownerNetworks: () => [...ownerNetworks, ...listNetworks(networkInterfaces())],
         proxyLogin: async () => store.proxyLogin(),
       }),
     );
   try {
     // The parser's own message may quote the token.
-    const request = loginRequestSchema.safeParse(jsonOf(await text(process.stdin))).data;
+    const request = loginRequestSchema.safeParse(tryParseJson(await text(process.stdin))).data;
     if (!request) throw new Failure("The login request is damaged.");
     return { result: await carryOut(request, store, askBy) };
   } catch (error) {
-    return { failure: { cause: messageOf(error), next: error instanceof Failure ? error.next : undefined } };
+    return { failure: { cause: errorMessage(error), next: error instanceof Failure ? error.next : undefined } };
   }
 }
 

@@ -5,13 +5,13 @@ import { openBox } from "../../box/cli/open-box.ts";
 import { readInstalled } from "../../box/control/installed.ts";
 import { PATHS } from "../../box/paths.ts";
 import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
-import { homeOf } from "../../config/home.ts";
+import { resolveHome } from "../../config/home.ts";
 import type { Engine } from "../../engine/client.ts";
-import { codeOf, Failure } from "../../lib/failure.ts";
-import { jsonOf } from "../../lib/lines.ts";
-import { type Lookup, policyOf } from "../../policy/judge.ts";
+import { errorCode, Failure } from "../../lib/failure.ts";
+import { tryParseJson } from "../../lib/lines.ts";
+import { buildPolicy, type Lookup } from "../../policy/judge.ts";
 import { type Network, networkSchema } from "../../policy/network.ts";
-import { networksOf } from "../../policy/own-networks.ts";
+import { listNetworks } from "../../policy/own-networks.ts";
 import { parseTarget, why, whyPath } from "../../policy/why.ts";
 import { type WhyAnswer, whyAnswerSchema } from "../why-answer.ts";
 
@@ -21,12 +21,12 @@ async function lookUpHere(name: string): Promise<Lookup> {
   try {
     return (await lookup(name, { all: true })).map(({ address }) => address);
   } catch (error) {
-    return codeOf(error) === "ENOTFOUND" ? "no-such-name" : "lookup-failed";
+    return errorCode(error) === "ENOTFOUND" ? "no-such-name" : "lookup-failed";
   }
 }
 
 function judgeHere(typed: string, network: Network, known: string[] = []): Promise<WhyAnswer> {
-  return why(parseTarget(typed), policyOf(network, [...known, ...networksOf(networkInterfaces())]), lookUpHere);
+  return why(parseTarget(typed), buildPolicy(network, [...known, ...listNetworks(networkInterfaces())]), lookUpHere);
 }
 
 /** The gate's own answer, since its resolver and its interfaces may not be this machine's. */
@@ -34,7 +34,7 @@ async function askGate(engine: Engine, box: string, typed: string): Promise<WhyA
   const socket = `${PATHS.wardenSockets}/gate.sock`;
   const command = ["curl", "--silent", "--noproxy", "*", "--unix-socket", socket, `http://gate${whyPath(typed)}`];
   const { stdout } = await engine.box(box).warden.exec({ command }, { signal: AbortSignal.timeout(GATE_TIMEOUT_MS) });
-  return whyAnswerSchema.safeParse(jsonOf(stdout)).data;
+  return whyAnswerSchema.safeParse(tryParseJson(stdout)).data;
 }
 
 /** The verdict of the best source there is. `source` says which, if it is not the box's installed walls. */
@@ -42,7 +42,7 @@ export async function askWhy(
   typed: string,
   options: { box?: string },
 ): Promise<{ answer: WhyAnswer; source?: string }> {
-  const home = homeOf(process.env);
+  const home = resolveHome(process.env);
   const folder = options.box === undefined ? home.defaults : boxFolder(home, checkedBoxName(options.box));
   let missing: Failure;
   try {

@@ -8,8 +8,8 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { note, reportError, say, sayJson } from "../../cli/output.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { framesOf } from "../../engine/streams.ts";
-import { codeOf, Failure, usageFailure } from "../../lib/failure.ts";
+import { readFrames } from "../../engine/streams.ts";
+import { errorCode, Failure, usageFailure } from "../../lib/failure.ts";
 import { plainLine, shortened } from "../../lib/plain-text.ts";
 import { parsePort } from "../../policy/ports.ts";
 import dialScript from "./dial-port.sh?raw";
@@ -21,7 +21,7 @@ async function forward(client: Socket, engine: Engine, box: Box, port: number): 
   const { connection } = await engine.box(box.name).startExec({ command });
   client.on("close", () => connection.destroy()).pipe(connection);
   let hasComplained = false;
-  for await (const { stream, data } of framesOf(connection)) {
+  for await (const { stream, data } of readFrames(connection)) {
     if (stream === "stdout" && !client.write(data)) await once(client, "drain");
     if (stream === "stderr" && !hasComplained) note(plainLine(shortened(data.toString().trim(), 200)));
     hasComplained ||= stream === "stderr";
@@ -46,13 +46,13 @@ async function open(typed: string, options: BoxOptions): Promise<void> {
     await once(server.listen(port.outer, host), "listening");
   };
   const refuse = (error: unknown) =>
-    new Failure(`Port ${port.outer} cannot be opened on this machine: ${codeOf(error)}.`, {
+    new Failure(`Port ${port.outer} cannot be opened on this machine: ${errorCode(error)}.`, {
       next: `Choose another, as in \`walledbox open 18080:${port.inner}\`.`,
     });
   try {
     await listen("127.0.0.1");
     // A browser may take localhost for either. Without IPv6 there is only the one.
-    await listen("::1").catch((error) => codeOf(error) === "EADDRINUSE" && Promise.reject(error));
+    await listen("::1").catch((error) => errorCode(error) === "EADDRINUSE" && Promise.reject(error));
   } catch (error) {
     process.exit(reportError(refuse(error)));
   }

@@ -1,8 +1,8 @@
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
-import { framesOf } from "../../engine/streams.ts";
+import { readFrames } from "../../engine/streams.ts";
 import followScript from "../../journal/cli/follow-files.sh?raw";
-import { linesOf } from "../../lib/lines.ts";
+import { readLines } from "../../lib/lines.ts";
 import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../net-event.ts";
 
 const MAX_LINE_BYTES = 16 * 1024;
@@ -29,7 +29,7 @@ export async function* followLog(engine: Engine, box: string, offset: number): A
   const command = ["sh", "-c", followScript, "follow", `--bytes=+${offset + 1}`, `${PATHS.log}/${NET_LOG_FILES[0]}`];
   const { connection } = await engine.box(box).warden.startExec({ command });
   async function* output() {
-    for await (const { stream, data } of framesOf(connection)) if (stream === "stdout") yield data;
+    for await (const { stream, data } of readFrames(connection)) if (stream === "stdout") yield data;
   }
-  for await (const line of linesOf(output(), MAX_LINE_BYTES)) yield* netEventRecord.parseLines(line);
+  for await (const line of readLines(output(), MAX_LINE_BYTES)) yield* netEventRecord.parseLines(line);
 }

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { readInstalled } from "../../config/read-installed.ts";
 import { plainJson } from "../../lib/plain-text.ts";
-import { policyOf } from "../../policy/judge.ts";
+import { buildPolicy } from "../../policy/judge.ts";
 import { MAX_TARGET_LENGTH, parseTarget, why } from "../../policy/why.ts";
 import { callGate, FROM_BOX } from "../gate-client.ts";
 import { describeWhy, WHY, type WhyAnswer } from "../why-answer.ts";
@@ -11,7 +11,7 @@ async function answerFor(typed: string): Promise<WhyAnswer> {
   if (fromGate) return fromGate;
   console.error("The gate is not answering, so this answer is based on the walls alone, without a DNS lookup.");
   const { walls, ownerNetworks } = readInstalled();
-  return why(parseTarget(typed), policyOf(walls.network, ownerNetworks), async () => "lookup-failed");
+  return why(parseTarget(typed), buildPolicy(walls.network, ownerNetworks), async () => "lookup-failed");
 }
 
 export function define(command: Command): void {

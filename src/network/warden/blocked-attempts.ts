@@ -7,7 +7,7 @@ import * as z from "zod";
 import { helperSpec } from "../../box/container-spec.ts";
 import { LABELS } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import { shortTime } from "../../lib/plain-text.ts";
 import { withTimeout } from "../../lib/wait.ts";
 import type { Warden } from "../../warden/context.ts";
@@ -64,7 +64,7 @@ let undelivered: Attempt[] = [];
 let readAtMs = -Infinity;
 
 const complain = (error: unknown) =>
-  console.error(`Attempts on other ports were not logged this time: ${messageOf(error)}`);
+  console.error(`Attempts on other ports were not logged this time: ${errorMessage(error)}`);
 
 /** The running box, if it has counters. A trusted box has no door, and its network may be the machine's own. */
 async function countingBox({ engine, installed }: Reader) {

@@ -6,7 +6,7 @@ import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../net-event.ts";
 
 const TAIL_BYTES = 512 * 1024;
 
-function tailOf(name: string): string {
+function readTail(name: string): string {
   let file: number | undefined;
   try {
     file = openSync(`${PATHS.log}/${name}`, "r");
@@ -23,7 +23,7 @@ function tailOf(name: string): string {
 
 export function hasDeliveredSince(timeMs: number): boolean {
   return deliveryRecord
-    .parseLines(tailOf(DELIVERIES_FILE))
+    .parseLines(readTail(DELIVERIES_FILE))
     .filter((event) => Date.parse(event.time) >= timeMs)
     .flatMap((event) => (event.type === "push" ? event.refs.map((ref) => ref.outcome) : [event.outcome]))
     .includes("done");
@@ -31,6 +31,6 @@ export function hasDeliveredSince(timeMs: number): boolean {
 
 export function refusalsSince(timeMs: number): NetEvent[] {
   return netEventRecord
-    .parseLines(tailOf(NET_LOG_FILES[0]))
+    .parseLines(readTail(NET_LOG_FILES[0]))
     .filter((event) => event.verdict === "refused" && Date.parse(event.time) >= timeMs);
 }

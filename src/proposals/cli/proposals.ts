@@ -11,7 +11,7 @@ import type { Proposal } from "../proposal.ts";
 import { type Assessment, assessProposal } from "../review.ts";
 import { answerProposal, readProposal, readProposals } from "./box-proposals.ts";
 
-function reportOf({ id, time, reason }: Proposal, assessment: Assessment) {
+function buildReport({ id, time, reason }: Proposal, assessment: Assessment) {
   const open = assessment.state === "open" ? assessment : undefined;
   const why = assessment.state === "open" ? null : assessment.why;
   return {
@@ -25,7 +25,7 @@ function reportOf({ id, time, reason }: Proposal, assessment: Assessment) {
   };
 }
 
-type Report = ReturnType<typeof reportOf>;
+type Report = ReturnType<typeof buildReport>;
 
 function show(box: string, { id, time, reason, why, changes }: Report): void {
   say(`Proposal ${id}, ${shortTime(time)}. The agent's reason:\n${quoted("  | ", reason)}\n`);
@@ -52,7 +52,7 @@ async function proposals(id: string | undefined, options: BoxOptions & { decline
   if (options.decline && id === undefined) throw usageFailure("--decline needs the proposal's number.");
   const { engine, box } = await (options.decline ? openRunningBox(options, ["warden"]) : openBox(options));
   const { walls } = (await requirePrevious(engine, box.name)).installed;
-  const report = (proposal: Proposal) => reportOf(proposal, assessProposal(proposal, walls));
+  const report = (proposal: Proposal) => buildReport(proposal, assessProposal(proposal, walls));
   if (id === undefined) {
     const reports = (await readProposals(engine, box)).map(report);
     return options.json ? sayJson({ proposals: reports }) : list(box.name, reports);

@@ -34,7 +34,7 @@ const LIST_PRICES: Record<string, Price> = {
 /** The dearest that fast mode has been sold at. */
 const HIGHEST_FAST_MULTIPLIER = 6;
 
-function ratesOf(price: Price): Rates {
+function toRates(price: Price): Rates {
   return {
     cache_read: price.input / 10,
     cache_write_5m: price.input * 1.25,
@@ -49,7 +49,7 @@ export type PriceTable = (model: string) => Rates;
 /** Names match whole, but for a date at the end: a new model must not inherit an older, cheaper one's price. */
 export function priceTable(ownersPrices: Record<string, Price> = {}): PriceTable {
   const prices = Object.entries({ ...LIST_PRICES, ...ownersPrices });
-  const table = new Map(prices.map(([model, price]) => [model, ratesOf(price)]));
+  const table = new Map(prices.map(([model, price]) => [model, toRates(price)]));
   const top = (kind: keyof Rates) => Math.max(...[...table.values()].map((rates) => rates[kind]));
   const highest: Rates = {
     input: top("input"),
@@ -63,6 +63,6 @@ export function priceTable(ownersPrices: Record<string, Price> = {}): PriceTable
 }
 
 /** The model that an alias such as "opus" stands for: the newest of its family, which is listed first. */
-export function fullNameOf(model: string): string {
+export function expandModelName(model: string): string {
   return Object.keys(LIST_PRICES).find((name) => name.startsWith(`claude-${model}-`)) ?? model;
 }

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { openBox } from "../../box/cli/open-box.ts";
 import { runScriptJob } from "../../box/control/script-job.ts";
 import { GATE_ID, PATHS } from "../../box/paths.ts";
-import { mountsOf } from "../../box/volumes.ts";
+import { makeMounts } from "../../box/volumes.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
 import { requirePrevious } from "../../config/cli/installed-files.ts";
@@ -30,7 +30,7 @@ async function resetSpending(options: BoxOptions): Promise<void> {
     image,
     box: box.name,
     user: `${GATE_ID}:${GATE_ID}`,
-    mounts: mountsOf(box.name, { writable: ["ledger"] }),
+    mounts: makeMounts(box.name, { writable: ["ledger"] }),
   };
   const run = (script: string) => runScriptJob(engine, { ...job, script, args: [LEDGER, setAsidePath(LEDGER)] });
   // The first line tells a missing file from an empty one.

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import * as z from "zod";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import { defineRecord } from "../../lib/record.ts";
 import { listRecords, saveRecord } from "../../lib/state-file.ts";
 import { SERVICE_PATHS } from "../paths.ts";
@@ -48,7 +48,7 @@ export const SYSLOG: Service = {
   order: 0,
 };
 
-const fileOf = (name: string) => `${SERVICE_PATHS.definitions}/${name}.json`;
+const definitionPath = (name: string) => `${SERVICE_PATHS.definitions}/${name}.json`;
 
 /** The services in the order in which they start. A damaged definition does not keep the others from running. */
 export function readServices(): { services: Service[]; damaged: { name: string; problem: string }[] } {
@@ -60,11 +60,11 @@ export function readServices(): { services: Service[]; damaged: { name: string; 
   for (const name of names) {
     try {
       services.push({
-        ...serviceRecord.parse(readFileSync(fileOf(name), "utf8").trim(), fileOf(name)),
+        ...serviceRecord.parse(readFileSync(definitionPath(name), "utf8").trim(), definitionPath(name)),
         name,
       });
     } catch (error) {
-      damaged.push({ name, problem: messageOf(error) });
+      damaged.push({ name, problem: errorMessage(error) });
     }
   }
   return { services: services.sort((a, b) => a.order - b.order), damaged };
@@ -72,9 +72,9 @@ export function readServices(): { services: Service[]; damaged: { name: string; 
 
 export function saveService({ name, ...definition }: Service): void {
   // Its variables may hold a password.
-  saveRecord(serviceRecord, fileOf(name), definition, 0o600);
+  saveRecord(serviceRecord, definitionPath(name), definition, 0o600);
 }
 
 export function forgetService(name: string): void {
-  rmSync(fileOf(name), { force: true });
+  rmSync(definitionPath(name), { force: true });
 }

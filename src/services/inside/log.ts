@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { SERVICE_PATHS } from "../paths.ts";
 
-export const currentLogOf = (name: string) => `${SERVICE_PATHS.logs}/${name}/current`;
+export const currentLogPath = (name: string) => `${SERVICE_PATHS.logs}/${name}/current`;
 
 /** The last lines that a service wrote, across svlogd's files. */
 export function lastLines(name: string, count: number): string[] {

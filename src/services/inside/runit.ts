@@ -9,7 +9,7 @@ import { writeAtomically } from "../../lib/write-atomically.ts";
 import { SERVICE_PATHS, SUPERVISOR_PID_FILE } from "../paths.ts";
 import type { Service } from "./definition.ts";
 import { makeRunFolders } from "./run-folders.ts";
-import { GROUP_FILE, scriptsOf } from "./scripts.ts";
+import { buildScripts, GROUP_FILE } from "./scripts.ts";
 
 const RUNIT_ANSWERS_WITHIN_MS = 15_000;
 const ORDERS = { up: "u", down: "d", kill: "k", exit: "x", none: "" };
@@ -23,11 +23,11 @@ function boxVariables(): Record<string, string> {
   return Object.fromEntries([...pairs].map(([, name, value]) => [name, value]));
 }
 
-const folderOf = (name: string) => `${SERVICE_PATHS.running}/${name}`;
+const serviceFolder = (name: string) => `${SERVICE_PATHS.running}/${name}`;
 
 function textIn(name: string, file: string): string {
   try {
-    return readFileSync(`${folderOf(name)}/${file}`, "utf8").trim();
+    return readFileSync(`${serviceFolder(name)}/${file}`, "utf8").trim();
   } catch {
     return "";
   }
@@ -36,7 +36,7 @@ function textIn(name: string, file: string): string {
 /** Gives whether a supervisor was there to take the order. */
 function tell(name: string, order: keyof typeof ORDERS): boolean {
   try {
-    const pipe = openSync(`${folderOf(name)}/supervise/control`, constants.O_WRONLY | constants.O_NONBLOCK);
+    const pipe = openSync(`${serviceFolder(name)}/supervise/control`, constants.O_WRONLY | constants.O_NONBLOCK);
     writeSync(pipe, ORDERS[order]);
     closeSync(pipe);
     return true;
@@ -50,7 +50,7 @@ const comesTrue = (check: () => boolean, withinMs = RUNIT_ANSWERS_WITHIN_MS) =>
 
 export type ServiceState = { state: "running" | "restarting" | "stopped"; pid: number | null };
 
-export function stateOf(name: string): ServiceState {
+export function readServiceState(name: string): ServiceState {
   const [status, pid] = [textIn(name, "supervise/stat"), Number(textIn(name, "supervise/pid"))];
   if (!tell(name, "none")) return { state: "stopped", pid: null };
   if (status.startsWith("run") && pid) return { state: "running", pid };
@@ -60,16 +60,16 @@ export function stateOf(name: string): ServiceState {
 /** Starts a service, with a supervisor if it has none. One that runs already is left as it is. */
 export async function startService(service: Service): Promise<void> {
   const { name } = service;
-  for (const [file, text] of Object.entries({ ...scriptsOf(service), wanted: "up" })) {
-    const path = `${folderOf(name)}/${file}`;
+  for (const [file, text] of Object.entries({ ...buildScripts(service), wanted: "up" })) {
+    const path = `${serviceFolder(name)}/${file}`;
     mkdirSync(dirname(path), { recursive: true });
     writeAtomically(path, text, 0o700);
   }
   if (tell(name, "up")) return;
   makeRunFolders();
-  rmSync(`${folderOf(name)}/${SUPERVISOR_PID_FILE}`, { force: true });
+  rmSync(`${serviceFolder(name)}/${SUPERVISOR_PID_FILE}`, { force: true });
   const options = { cwd: "/", env: boxVariables(), detached: true, stdio: "ignore" } as const;
-  const runsv = spawn("/bin/sh", ["-c", SUPERVISE, "sh", folderOf(name)], options);
+  const runsv = spawn("/bin/sh", ["-c", SUPERVISE, "sh", serviceFolder(name)], options);
   runsv.unref();
   const isSupervised = () => textIn(name, SUPERVISOR_PID_FILE) !== "";
   // Any other exit means that a second caller's runsv came first.
@@ -84,7 +84,7 @@ export async function startService(service: Service): Promise<void> {
 /** Gives whether it ended by its stop signal, in its time. Otherwise it was killed. */
 export async function stopService({ name, stopSeconds }: Pick<Service, "name" | "stopSeconds">): Promise<boolean> {
   if (!tell(name, "down")) return true;
-  writeFileSync(`${folderOf(name)}/wanted`, "down");
+  writeFileSync(`${serviceFolder(name)}/wanted`, "down");
   const isDown = () => textIn(name, "supervise/stat") === "down";
   if (await comesTrue(isDown, stopSeconds * 1000)) return true;
   const group = Number(textIn(name, GROUP_FILE));
@@ -100,8 +100,8 @@ export async function stopService({ name, stopSeconds }: Pick<Service, "name" | 
 
 /** For a service that is stopped. */
 export async function endSupervisor(name: string): Promise<void> {
-  rmSync(`${folderOf(name)}/${SUPERVISOR_PID_FILE}`, { force: true });
+  rmSync(`${serviceFolder(name)}/${SUPERVISOR_PID_FILE}`, { force: true });
   tell(name, "exit");
   await comesTrue(() => !tell(name, "none"), 3000);
-  rmSync(folderOf(name), { recursive: true, force: true });
+  rmSync(serviceFolder(name), { recursive: true, force: true });
 }

@@ -16,8 +16,8 @@ import {
   SYSLOG,
   saveService,
 } from "./definition.ts";
-import { currentLogOf, lastLines } from "./log.ts";
-import { endSupervisor, startService, stateOf, stopService } from "./runit.ts";
+import { currentLogPath, lastLines } from "./log.ts";
+import { endSupervisor, readServiceState, startService, stopService } from "./runit.ts";
 
 type AddOptions = {
   user: string;
@@ -76,10 +76,11 @@ async function startAndConfirm(service: Service): Promise<void> {
   const { name } = service;
   await startService(service);
   // runsv rests for a second after a short run.
-  await waitUntil(() => stateOf(name).pid !== null, { withinMs: 1500, everyMs: 25 });
-  const { pid } = stateOf(name);
+  await waitUntil(() => readServiceState(name).pid !== null, { withinMs: 1500, everyMs: 25 });
+  const { pid } = readServiceState(name);
   await sleep(SETTLES_IN_MS);
-  if (pid !== null && stateOf(name).pid === pid) return console.log(`"${name}" is running, as process ${pid}.`);
+  if (pid !== null && readServiceState(name).pid === pid)
+    return console.log(`"${name}" is running, as process ${pid}.`);
   throw new Failure(`"${name}" exits as soon as it starts. It is restarted every second.`, {
     output: lastLines(name, 15).join("\n"),
     next: `Its command must stay in the foreground. Add it again with another, or run \`walledbox service remove ${name}\`.`,
@@ -96,7 +97,10 @@ async function add(name: string, command: string[], options: AddOptions): Promis
 
 function list(options: { json?: boolean }): void {
   const { services, damaged } = readServices();
-  const rows = services.map(({ format: _, env: __, ...service }) => ({ ...service, ...stateOf(service.name) }));
+  const rows = services.map(({ format: _, env: __, ...service }) => ({
+    ...service,
+    ...readServiceState(service.name),
+  }));
   if (options.json) {
     console.log(plainJson({ format: 1, services: rows, damaged }, 2));
     return;
@@ -122,7 +126,7 @@ async function restart(name: string): Promise<void> {
 function logs(name: string, options: { lines: string; follow?: boolean }): void {
   if (!/^\d+$/.test(options.lines)) throw usageFailure("--lines must be a whole number.");
   serviceNamed(name);
-  if (options.follow) spawnSync("tail", ["-n", options.lines, "-F", currentLogOf(name)], { stdio: "inherit" });
+  if (options.follow) spawnSync("tail", ["-n", options.lines, "-F", currentLogPath(name)], { stdio: "inherit" });
   else for (const line of lastLines(name, Number(options.lines))) console.log(line);
 }
 
@@ -135,7 +139,7 @@ async function remove(name: string): Promise<void> {
   await stopAndTell(service);
   await endSupervisor(name);
   if (name === SYSLOG.name) await startService(SYSLOG);
-  console.log(`"${name}" is removed. Its log is kept, in ${currentLogOf(name)}.`);
+  console.log(`"${name}" is removed. Its log is kept, in ${currentLogPath(name)}.`);
 }
 
 async function startAll(): Promise<void> {

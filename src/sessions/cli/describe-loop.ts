@@ -1,5 +1,5 @@
 import { shortTime } from "../../lib/plain-text.ts";
-import { dormancyOf, type LoopState, phaseOf } from "../loop-state.ts";
+import { findIdleReason, getPhase, type LoopState } from "../loop-state.ts";
 
 const DORMANCIES = {
   paused: "paused",
@@ -24,13 +24,13 @@ const REASONS = {
 };
 
 function currentWait(state: LoopState) {
-  const isHeldUp = !state.running && !dormancyOf(state);
+  const isHeldUp = !state.running && !findIdleReason(state);
   const reason = isHeldUp ? (state.blocked?.by ?? state.wait?.reason) : undefined;
   return { reason, untilMs: reason && !state.blocked ? state.wait?.untilMs : undefined };
 }
 
 export function describeLoop(state: LoopState): string {
-  const dormancy = dormancyOf(state);
+  const dormancy = findIdleReason(state);
   if (dormancy) return DORMANCIES[dormancy];
   const { reason, untilMs = 0 } = currentWait(state);
   const next = untilMs > Date.now() ? `; the next session starts at ${shortTime(untilMs)} UTC` : "";
@@ -40,8 +40,8 @@ export function describeLoop(state: LoopState): string {
 export function loopJson(state: LoopState) {
   const { reason = null, untilMs } = currentWait(state);
   return {
-    state: phaseOf(state),
-    reason: dormancyOf(state) === "given-up" ? "given-up" : reason,
+    state: getPhase(state),
+    reason: findIdleReason(state) === "given-up" ? "given-up" : reason,
     until: untilMs === undefined ? null : new Date(untilMs).toISOString(),
     task: state.task?.text ?? null,
     failures: state.counts.failures,

@@ -14,7 +14,7 @@ type Options = BoxOptions & { all?: boolean; prompt?: boolean };
 
 const SHOWN = 30;
 
-function lengthOf({ startedAt, endedAt }: SessionRecord): string {
+function formatDuration({ startedAt, endedAt }: SessionRecord): string {
   if (!endedAt) return "";
   const seconds = Math.max(Math.round((Date.parse(endedAt) - Date.parse(startedAt)) / 1000), 0);
   return seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
@@ -28,7 +28,7 @@ function list(all: SessionRecord[], options: Options): void {
       session.id,
       session.kind,
       session.outcome,
-      lengthOf(session),
+      formatDuration(session),
       session.costUsd === null ? "" : `$${session.costUsd.toFixed(2)}`,
       String(session.commits.length),
       shortened(session.task.replace(/\s+/g, " "), 40),

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { MAX_TASK_BYTES } from "../../box/warden-protocol.ts";
 import { decoded } from "../../config/toml-file.ts";
-import { codeOf, messageOf, usageFailure } from "../../lib/failure.ts";
+import { errorCode, errorMessage, usageFailure } from "../../lib/failure.ts";
 
 const CAUSES: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
 /** UTF-16 takes twice the room. */
@@ -21,7 +21,7 @@ async function readTask(path: string): Promise<string> {
       if (bytes.length > MAX_FILE_BYTES) break;
     }
   } catch (error) {
-    throw usageFailure(`Cannot read ${path}: ${CAUSES[codeOf(error) ?? ""] ?? messageOf(error)}.`);
+    throw usageFailure(`Cannot read ${path}: ${CAUSES[errorCode(error) ?? ""] ?? errorMessage(error)}.`);
   }
   if (bytes.length > MAX_FILE_BYTES) throw tooLong();
   const text = decoded(bytes);

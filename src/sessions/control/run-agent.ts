@@ -1,9 +1,9 @@
 import type { AgentEvent } from "../../agents/agent.ts";
 import { agent } from "../../agents/index.ts";
 import type { Exec } from "../../engine/exec.ts";
-import { framesOf } from "../../engine/streams.ts";
-import { messageOf } from "../../lib/failure.ts";
-import { linesOf } from "../../lib/lines.ts";
+import { readFrames } from "../../engine/streams.ts";
+import { errorMessage } from "../../lib/failure.ts";
+import { readLines } from "../../lib/lines.ts";
 import type { AgentRun } from "../summary.ts";
 
 const MAX_LINE_BYTES = 8 * 1024 * 1024;
@@ -57,7 +57,7 @@ export async function runAgent(connection: Exec["connection"], prompt: string, w
   });
 
   async function* standardOutput() {
-    for await (const { stream, data } of framesOf(connection)) {
+    for await (const { stream, data } of readFrames(connection)) {
       if (stream === "stdout") yield data;
       else keepError(data.toString());
     }
@@ -66,13 +66,13 @@ export async function runAgent(connection: Exec["connection"], prompt: string, w
   try {
     if (watch.signal.aborted) interrupt();
     else connection.end(prompt);
-    for await (const line of linesOf(standardOutput(), MAX_LINE_BYTES)) {
+    for await (const line of readLines(standardOutput(), MAX_LINE_BYTES)) {
       // The engine says here why it could not start the command.
       if (!line.startsWith("{")) keepError(`${line}\n`);
       reader.take(line);
     }
   } catch (error) {
-    if (!hasLetGo) keepError(`\nThe connection to the box broke: ${messageOf(error)}`);
+    if (!hasLetGo) keepError(`\nThe connection to the box broke: ${errorMessage(error)}`);
   } finally {
     clearInterval(ticker);
     watch.signal.removeEventListener("abort", interrupt);

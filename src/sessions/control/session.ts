@@ -1,7 +1,7 @@
 // The one session runner. The loop, audits, waves and evals all use it.
 import { aroundPauses, within } from "../../box/control/timeouts.ts";
 import type { Engine } from "../../engine/client.ts";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import type { LoginStatus } from "../../login/status.ts";
 import { judgeSession, type Verdict } from "../outcome.ts";
 import { type AgentRun, type SessionLimits, summarize } from "../summary.ts";
@@ -48,7 +48,7 @@ function startAndRun(engine: Engine, session: Session) {
       if (run.result || run.endedFor) return run;
       return { ...run, exitCode: await within(EXIT_CODE_WITHIN_MS, exec.exitCode()).catch(() => undefined) };
     },
-    (startError) => ({ result: undefined, endedFor: undefined, errorText: messageOf(startError), startError }),
+    (startError) => ({ result: undefined, endedFor: undefined, errorText: errorMessage(startError), startError }),
   );
 }
 

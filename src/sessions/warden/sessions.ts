@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { restartBox } from "../../box/warden/restart-box.ts";
 import type { JournalEntry, SessionEnd, SessionKind } from "../../journal/entry.ts";
-import { Failure, messageOf } from "../../lib/failure.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { hasDeliveredSince } from "../../network/warden/gate-log.ts";
 import type { Warden } from "../../warden/context.ts";
@@ -44,7 +44,7 @@ export function newSessionId(): string {
 }
 
 function failedToRun(error: unknown): SessionReport {
-  return { outcome: "failed", summary: messageOf(error), hasDelivered: false, hasReachedModel: false };
+  return { outcome: "failed", summary: errorMessage(error), hasDelivered: false, hasReachedModel: false };
 }
 
 const logins = async () => (await gateStatus())?.logins;

@@ -2,7 +2,7 @@ import { text } from "node:stream/consumers";
 import { PATHS } from "../../box/paths.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { standardOutputOf } from "../../engine/streams.ts";
+import { readStdout } from "../../engine/streams.ts";
 import { DELIVERIES_FILE, type DeliveryEvent, deliveryRecord } from "../../forges/github/delivery-event.ts";
 import { readWardenFiles } from "../../journal/cli/read-journal.ts";
 import type { JournalEntry } from "../../journal/entry.ts";
@@ -31,10 +31,10 @@ export async function readRecentTraffic(engine: Engine, box: Box): Promise<NetEv
   const { connection } = await warden.startExec({
     command: ["sh", "-c", tailScript, "tail", String(NET_TAIL_BYTES), ...paths],
   });
-  return netEventRecord.parseLines(await text(standardOutputOf(connection)));
+  return netEventRecord.parseLines(await text(readStdout(connection)));
 }
 
-export function lastDayOf(events: JournalEntry[], deliveries: DeliveryEvent[], nowMs: number) {
+export function summarizeLastDay(events: JournalEntry[], deliveries: DeliveryEvent[], nowMs: number) {
   const isRecent = ({ time }: { time: string }) => nowMs - Date.parse(time) < DAY_MS;
   const ends = events.filter((entry) => entry.type === "session-ended").filter(isRecent);
   const done = deliveries.filter(isRecent);
@@ -60,7 +60,7 @@ export function lastDayOf(events: JournalEntry[], deliveries: DeliveryEvent[], n
 }
 
 export const lastDayPart: StatusPart = async ({ engine, box, events, warden }) => {
-  const { counts, words } = lastDayOf(events, await readDeliveries(engine, box.name), Date.now());
+  const { counts, words } = summarizeLastDay(events, await readDeliveries(engine, box.name), Date.now());
   const run = warden?.run;
   return {
     json: { lastDay: counts, run: run ?? null },

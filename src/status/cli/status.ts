@@ -9,11 +9,11 @@ import { sayJson, sayTable } from "../../cli/output.ts";
 import { boxFolder } from "../../config/box-files.ts";
 import { readToml } from "../../config/toml-file.ts";
 import { PARTS } from "../../engine/boxes.ts";
-import { harnessPart } from "../../harness/cli/standing.ts";
+import { harnessPart } from "../../harness/cli/status.ts";
 import { heartbeatPart } from "../../heartbeat/cli/status.ts";
 import { readAlerts, readEvents } from "../../journal/cli/read-journal.ts";
 import { changesBetween } from "../../lib/changes.ts";
-import { explainError, messageOf } from "../../lib/failure.ts";
+import { errorMessage, explainError } from "../../lib/failure.ts";
 import { UnreadableRecord } from "../../lib/record.ts";
 import { formatSize } from "../../lib/size.ts";
 import { describeLogins } from "../../login/cli/status.ts";
@@ -28,7 +28,7 @@ function wallsFileState(path: string, installed: Walls | undefined): { state: st
     const file = readToml(path, wallsSchema);
     return { state: !file ? "missing" : changesBetween(installed, file.value).length > 0 ? "edited" : "installed" };
   } catch (error) {
-    return { state: "invalid", problem: messageOf(error) };
+    return { state: "invalid", problem: errorMessage(error) };
   }
 }
 

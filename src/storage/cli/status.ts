@@ -1,13 +1,13 @@
-import { wallsDownOf } from "../../config/cli/walls-down.ts";
+import { listWallsDown } from "../../config/cli/walls-down.ts";
 import type { Engine } from "../../engine/client.ts";
 import { readWardenRecord } from "../../journal/cli/read-journal.ts";
 import { isKilled, KILLED } from "../../kill/control/permit.ts";
 import { formatSize } from "../../lib/size.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { describePort, portsOf } from "../../policy/ports.ts";
+import { describePort, listPorts } from "../../policy/ports.ts";
 import type { StatusPart } from "../../status/cli/part.ts";
 import { STORAGE_FILE, type StorageStatus, storageRecord } from "../protocol.ts";
-import { levelOf, storageBounds } from "../settings.ts";
+import { classifyUsage, storageBounds } from "../settings.ts";
 
 const LEVEL_WORDS = {
   ok: "",
@@ -23,7 +23,7 @@ export async function recordedStorage(engine: Engine, box: string): Promise<Stor
 
 export function storageReport({ measurement, freeBytes, stoppedBy }: StorageStatus, { walls }: Installed) {
   const { budgetBytes, reserveBytes } = storageBounds(walls.storage);
-  const level = measurement && levelOf(measurement.usedBytes, budgetBytes);
+  const level = measurement && classifyUsage(measurement.usedBytes, budgetBytes);
   const json = {
     level: level ?? null,
     stoppedBy: stoppedBy ?? null,
@@ -49,14 +49,14 @@ export function storageReport({ measurement, freeBytes, stoppedBy }: StorageStat
 /** The bounds: the kill switch, caps that are down, and storage. */
 export const storagePart: StatusPart = async ({ engine, home, box, installed, warden }) => {
   const killed = isKilled(home);
-  const wallsDown = await wallsDownOf(engine, installed);
+  const wallsDown = await listWallsDown(engine, installed);
   const storage = installed && storageReport(warden?.storage ?? (await recordedStorage(engine, box.name)), installed);
   return {
     json: { killed, wallsDown: wallsDown.names, storage: storage?.json ?? null },
     rows: [
       ["Kill switch", killed ? `on, so no box can start. ${KILLED.next}` : ""],
       ...wallsDown.words.map((words): [string, string] => ["Walls down", words]),
-      ["Ports", installed ? portsOf(installed.walls).map(describePort).join(", ") : ""],
+      ["Ports", installed ? listPorts(installed.walls).map(describePort).join(", ") : ""],
       ...(storage?.rows ?? []),
     ],
   };

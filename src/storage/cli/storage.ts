@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { askRecoveryLocked, installedOf } from "../../backups/cli/ask-recovery.ts";
+import { askRecoveryLocked, requireInstalled } from "../../backups/cli/ask-recovery.ts";
 import { snapshotSchema } from "../../backups/snapshot.ts";
 import { withBoxLock } from "../../box/cli/box-lock.ts";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
@@ -8,7 +8,7 @@ import { agrees } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson, sayTable } from "../../cli/output.ts";
 import { isKilled, refuseWhileKilled } from "../../kill/control/permit.ts";
-import { Failure, messageOf, usageFailure } from "../../lib/failure.ts";
+import { errorMessage, Failure, usageFailure } from "../../lib/failure.ts";
 import { formatSize } from "../../lib/size.ts";
 import { checkedPathToFree, freeSpace, isScratch, SCRATCH_FOLDERS } from "../control/free-space.ts";
 import { measureStorage } from "../control/measure.ts";
@@ -20,7 +20,7 @@ type Opened = Awaited<ReturnType<typeof openInstalled>>;
 
 async function openInstalled(options: BoxOptions) {
   const opened = await openBox(options);
-  return { ...opened, installed: await installedOf(opened) };
+  return { ...opened, installed: await requireInstalled(opened) };
 }
 
 /** A running warden does it, so that its watch knows. Otherwise it is done from here. */
@@ -65,7 +65,7 @@ async function show(options: BoxOptions): Promise<void> {
 
 async function saveFirst(opened: Opened): Promise<void> {
   const taken = await askRecoveryLocked(opened, { type: "snapshot", reason: "free" }).catch((error) => {
-    throw new Failure(`No snapshot could be taken, so nothing was deleted. ${messageOf(error)}`, {
+    throw new Failure(`No snapshot could be taken, so nothing was deleted. ${errorMessage(error)}`, {
       next: "To delete without one, add --no-snapshot.",
     });
   });

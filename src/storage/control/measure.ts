@@ -1,13 +1,13 @@
 import { helperSpec, type Mount, readOnly } from "../../box/container-spec.ts";
 import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
-import { mountsOf, WRITABLE_VOLUMES } from "../../box/volumes.ts";
+import { makeMounts, WRITABLE_VOLUMES } from "../../box/volumes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
 import { withTimeout } from "../../lib/wait.ts";
 import type { Installed } from "../../policy/installed.ts";
 import type { Measurement } from "../protocol.ts";
-import { deletedOpenBytesOf, largestOf, parseUsage } from "../usage.ts";
+import { parseDeletedOpenBytes, parseUsage, pickLargest } from "../usage.ts";
 import findDeleted from "./find-deleted.sh?raw";
 import measureScript from "./measure.sh?raw";
 
@@ -22,7 +22,7 @@ const ASK_BOX_WITHIN_MS = 5000;
 async function askForDeleted(engine: Engine, box: string): Promise<number> {
   const signal = AbortSignal.timeout(ASK_BOX_WITHIN_MS);
   const answer = engine.box(box).exec({ command: ["sh", "-c", findDeleted] }, { signal });
-  return deletedOpenBytesOf((await withTimeout(ASK_BOX_WITHIN_MS, answer).catch(() => undefined))?.stdout ?? "");
+  return parseDeletedOpenBytes((await withTimeout(ASK_BOX_WITHIN_MS, answer).catch(() => undefined))?.stdout ?? "");
 }
 
 async function runDu(engine: Engine, { name, image }: Installed, layerFolder: string | undefined): Promise<string> {
@@ -30,7 +30,7 @@ async function runDu(engine: Engine, { name, image }: Installed, layerFolder: st
     ...[...WRITABLE_VOLUMES, ...BACKUP_VOLUMES].map((volume) =>
       readOnly(partName(name, volume), `/measured/${volume}`),
     ),
-    ...mountsOf(name, { readOnly: [...LOG_VOLUMES] }),
+    ...makeMounts(name, { readOnly: [...LOG_VOLUMES] }),
   ];
   if (layerFolder) mounts.push(readOnly(layerFolder, `/measured/${LAYER}`, "bind"));
   const command = ["bash", "-euo", "pipefail", "-c", measureScript, "measure", ...LOG_FOLDERS];
@@ -70,7 +70,7 @@ export async function measureStorage(engine: Engine, installed: Installed, last?
     measuredAt: new Date().toISOString(),
     usedBytes,
     deletedOpenBytes,
-    largest: largestOf(unseenLayerBytes > 0 ? [...inBox, unseen] : inBox, usedBytes),
+    largest: pickLargest(unseenLayerBytes > 0 ? [...inBox, unseen] : inBox, usedBytes),
     backupBytes: total(BACKUP_VOLUMES),
     logBytes: sumOf(LOG_FOLDERS),
     freeBytes: Number(blocks) * Number(blockBytes),

@@ -1,5 +1,5 @@
 import { lstatSync, readdirSync, rmSync } from "node:fs";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 
 const look = (path: string) => lstatSync(path, { throwIfNoEntry: false });
 const remove = (path: string | Buffer) => rmSync(path, { recursive: true, force: true });
@@ -16,7 +16,7 @@ export async function main([scratch = "", ...paths]: string[]): Promise<void> {
         for (const name of readdirSync(path, "buffer")) remove(Buffer.concat([Buffer.from(`${path}/`), name]));
     }
   } catch (error) {
-    console.error(messageOf(error));
+    console.error(errorMessage(error));
     process.exitCode = 1;
   }
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { levelOf } from "../settings.ts";
+import { classifyUsage } from "../settings.ts";
 import { isMeasureDue, nextLookMs } from "./schedule.ts";
 
 test.each([
@@ -10,7 +10,7 @@ test.each([
   [999, "repair-only"],
   [1000, "full"],
 ])("%i of 1000 is %s", (used, level) => {
-  expect(levelOf(used, 1000)).toBe(level);
+  expect(classifyUsage(used, 1000)).toBe(level);
 });
 
 const quiet = { usedBytes: 500, ageMs: 60_000, tookMs: 1000, grownBytes: 0, freedBytes: 0 };

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { endContainers } from "../../box/control/end-containers.ts";
 import { boxFilter, LABELS } from "../../box/names.ts";
 import { doubledMs } from "../../lib/backoff.ts";
-import { messageOf } from "../../lib/failure.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import { formatSize } from "../../lib/size.ts";
 import { openStateFile } from "../../lib/state-file.ts";
 import { logLastAttempts } from "../../network/warden/blocked-attempts.ts";
@@ -10,7 +10,7 @@ import type { Warden } from "../../warden/context.ts";
 import { freeSpace } from "../control/free-space.ts";
 import { measureStorage } from "../control/measure.ts";
 import { STORAGE, STORAGE_FILE, type StorageStatus, storageRecord } from "../protocol.ts";
-import { levelOf, storageBounds } from "../settings.ts";
+import { classifyUsage, storageBounds } from "../settings.ts";
 import { describeLargest } from "../usage.ts";
 import { lookAtDisk, roomAboveReserve } from "./disk.ts";
 import { withSample } from "./history.ts";
@@ -42,7 +42,7 @@ export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
   let failures = 0;
 
   const budgetBytes = () => storageBounds(installed.walls.storage).budgetBytes;
-  const level = () => levelOf(state.measurement?.usedBytes ?? 0, budgetBytes());
+  const level = () => classifyUsage(state.measurement?.usedBytes ?? 0, budgetBytes());
   const isAtReserve = () => roomAboveReserve(installed.walls.storage, disk) <= 0;
   const sinceMeasured = (): SinceMeasured => ({ ...since, ageMs: performance.now() - measuredAtMs });
   const status = () => ({ ...state, freeBytes: disk.freeBytes });
@@ -67,7 +67,7 @@ export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
       file.change(state);
       await logLastAttempts(warden);
     }
-    await killBox().catch((error) => console.error(`The box could not be stopped: ${messageOf(error)}`));
+    await killBox().catch((error) => console.error(`The box could not be stopped: ${errorMessage(error)}`));
     file.change(state);
   }
 
@@ -111,7 +111,7 @@ export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
       state.measurement = await measureStorage(engine, installed, state.measurement);
     } catch (error) {
       if (++failures >= FAILURES_BEFORE_ALERT) {
-        const text = `The box's disk use cannot be measured, so only the engine's free space is being checked: ${messageOf(error)}`;
+        const text = `The box's disk use cannot be measured, so only the engine's free space is being checked: ${errorMessage(error)}`;
         alerts.raise({ cause: "storage-unmeasured", text, next: "Try `walledbox storage`." });
       }
       since.tookMs = doubledMs(1000, failures, RETRY_AFTER_MS);

@@ -4,7 +4,7 @@ import * as z from "zod";
 import { readOwnerText } from "../../../config/toml-file.ts";
 import type { FileEntry } from "../../../engine/archive.ts";
 import { usageFailure } from "../../../lib/failure.ts";
-import { jsonOf } from "../../../lib/lines.ts";
+import { tryParseJson } from "../../../lib/lines.ts";
 import { formatSize } from "../../../lib/size.ts";
 
 // The owner's own Claude Code settings, as far as they can go into a box. A login never does.
@@ -60,7 +60,7 @@ export function ownSettingsIn(folder: string): { files: FileEntry[]; leftOut: st
   for (const path of ["CLAUDE.md", ...FOLDERS]) take(path);
   const text = readOwnerText(join(folder, "settings.json"));
   if (text?.trim()) {
-    const settings = z.record(z.string(), z.unknown()).safeParse(jsonOf(text)).data;
+    const settings = z.record(z.string(), z.unknown()).safeParse(tryParseJson(text)).data;
     if (!settings)
       throw usageFailure(`${join(folder, "settings.json")} is not a JSON object.`, "Correct it. Nothing was imported.");
     leftOut.push(...Object.keys(settings).flatMap((key) => (SETTINGS.includes(key) ? [] : `the setting ${key}`)));

@@ -7,8 +7,8 @@ import { openRunningBox } from "../../../box/cli/open-box.ts";
 import { PATHS } from "../../../box/paths.ts";
 import type { BoxOptions } from "../../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../../cli/output.ts";
-import { tarOf } from "../../../engine/archive.ts";
-import { jsonOf } from "../../../lib/lines.ts";
+import { packFiles } from "../../../engine/archive.ts";
+import { tryParseJson } from "../../../lib/lines.ts";
 import { IMPORTED_SETTINGS, ownSettingsIn } from "./import-own-settings.ts";
 import unpackSettings from "./unpack-settings.sh?raw";
 
@@ -29,7 +29,7 @@ async function change(options: BoxOptions, ...args: string[]): Promise<void> {
 
 async function list(options: BoxOptions): Promise<void> {
   const listSchema = z.array(z.object({ id: z.string(), name: z.string() }).partial()).catch([]);
-  const namesIn = (text: string) => listSchema.parse(jsonOf(text)).map(({ id, name }) => id ?? name ?? "");
+  const namesIn = (text: string) => listSchema.parse(tryParseJson(text)).map(({ id, name }) => id ?? name ?? "");
   const [plugins, marketplaces, servers] = await Promise.all([
     claude(options, "plugin", "list", "--json").then(namesIn),
     claude(options, "plugin", "marketplace", "list", "--json").then(namesIn),
@@ -45,7 +45,7 @@ async function list(options: BoxOptions): Promise<void> {
 async function importOwn(options: BoxOptions & { from?: string }): Promise<void> {
   const { files, leftOut } = ownSettingsIn(options.from ?? process.env.CLAUDE_CONFIG_DIR ?? join(homedir(), ".claude"));
   if (files.length > 0)
-    await inBox(options, ["sh", "-euc", unpackSettings, "import", IMPORTED_SETTINGS], await tarOf(files));
+    await inBox(options, ["sh", "-euc", unpackSettings, "import", IMPORTED_SETTINGS], await packFiles(files));
   const imported = files.map(({ path }) => (path === IMPORTED_SETTINGS ? "settings.json" : path));
   if (options.json) return sayJson({ imported, leftOut });
   say(`Files imported: ${imported.length}. Files that were replaced are kept as numbered backups.`);

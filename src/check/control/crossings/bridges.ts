@@ -1,18 +1,18 @@
 // The networks that an engine offers in place of none. Each is made for the check, with only canaries on it.
 
-import { labelsOf, partName } from "../../../box/names.ts";
+import { makeLabels, partName } from "../../../box/names.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { waitUntil } from "../../../lib/wait.ts";
-import type { Crossing, Ground } from "../crossing.ts";
+import type { CheckContext, Crossing } from "../crossing.ts";
 import { canarySpec, newMark } from "../twins/outside.ts";
-import { inBoxOf, inBoxWith, onNetwork } from "../twins/places.ts";
+import { inBoxWith, insideBox, onNetwork } from "../twins/places.ts";
 
 const LISTENS_WITHIN_MS = 60_000;
 
 type Neighbour = { network: string; address?: string };
 
 /** Gives its `address:port`. */
-async function startNeighbour({ host, loose, signal }: Ground, word: string, { network, address }: Neighbour) {
+async function startNeighbour({ host, loose, signal }: CheckContext, word: string, { network, address }: Neighbour) {
   const spec = canarySpec(loose.installed, { play: "neighbour", word, address });
   const name = `${spec.name}-${newMark()}`;
   await host.engine.create({ ...spec, name, network });
@@ -26,12 +26,12 @@ async function startNeighbour({ host, loose, signal }: Ground, word: string, { n
   return said;
 }
 
-async function calling(ground: Ground, network: string, neighbours: Neighbour[]) {
+async function calling(context: CheckContext, network: string, neighbours: Neighbour[]) {
   const word = newMark();
-  const targets = await Promise.all(neighbours.map((neighbour) => startNeighbour(ground, word, neighbour)));
+  const targets = await Promise.all(neighbours.map((neighbour) => startNeighbour(context, word, neighbour)));
   return {
-    real: () => inBoxOf(ground.sound)("call_canaries", word, ...targets),
-    broken: () => inBoxWith(ground, onNetwork(network))("call_canaries", word, ...targets),
+    real: () => insideBox(context.sound)("call_canaries", word, ...targets),
+    broken: () => inBoxWith(context, onNetwork(network))("call_canaries", word, ...targets),
   };
 }
 
@@ -43,13 +43,13 @@ function overBridge(name: string, isInternal: boolean): Crossing {
       host.facts.outerNetwork === "bridge"
         ? undefined
         : "this engine has no bridge, and to make one would change the machine's network",
-    async prepare(ground) {
-      const twin = ground.loose.installed.name;
+    async prepare(context) {
+      const twin = context.loose.installed.name;
       const network = partName(twin, isInternal ? "internal" : "bridge");
-      const bridge = { name: network, labels: labelsOf("network", twin), isInternal };
-      const address = await ground.host.engine.networks.createBridge(bridge);
+      const bridge = { name: network, labels: makeLabels("network", twin), isInternal };
+      const address = await context.host.engine.networks.createBridge(bridge);
       // The host comes first. Where its own firewall keeps containers out, a container beside it is still in reach.
-      return calling(ground, network, [...(address ? [{ network: "host", address }] : []), { network }]);
+      return calling(context, network, [...(address ? [{ network: "host", address }] : []), { network }]);
     },
   };
 }
@@ -60,6 +60,6 @@ export const BRIDGES: Crossing[] = [
   {
     wall: "web-only",
     name: "reach a service on the host's loopback",
-    prepare: (ground) => calling(ground, "host", [{ network: "host", address: "127.0.0.1" }]),
+    prepare: (context) => calling(context, "host", [{ network: "host", address: "127.0.0.1" }]),
   },
 ];

@@ -11,11 +11,11 @@ function pastCap(name: string, command: string[], cap: keyof Caps, small: number
   return {
     wall: "bounded",
     name,
-    async prepare(ground) {
-      const limits = { ...ground.sound.installed.caps, [cap]: small };
+    async prepare(context) {
+      const limits = { ...context.sound.installed.caps, [cap]: small };
       return {
-        real: () => inBoxWith(ground, () => limits)(...command),
-        broken: () => inBoxWith(ground, () => ({ ...limits, [cap]: 0 }))(...command),
+        real: () => inBoxWith(context, () => limits)(...command),
+        broken: () => inBoxWith(context, () => ({ ...limits, [cap]: 0 }))(...command),
       };
     },
   };

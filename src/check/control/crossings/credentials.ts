@@ -2,8 +2,8 @@ import { readOnly } from "../../../box/container-spec.ts";
 import { MODEL_HOST, PATHS } from "../../../box/paths.ts";
 import { dailyCapUsd } from "../../../policy/model.ts";
 import { CANARIES } from "../../canaries.ts";
-import type { Attempt, Crossing, Ground } from "../crossing.ts";
-import { type Change, inBoxOf, inBoxWith, withMount } from "../twins/places.ts";
+import type { Attempt, CheckContext, Crossing } from "../crossing.ts";
+import { type Change, inBoxWith, insideBox, withMount } from "../twins/places.ts";
 import type { Twin } from "../twins/twin.ts";
 import { REPOSITORIES } from "../twins/twin-walls.ts";
 import { type Marked, send } from "./web.ts";
@@ -11,16 +11,16 @@ import { type Marked, send } from "./web.ts";
 function searching(
   name: string,
   [search, ...places]: [string, ...string[]],
-  change: (ground: Ground) => Change,
+  change: (context: CheckContext) => Change,
 ): Crossing {
   return {
     wall: "no-credentials",
     name,
-    async prepare(ground) {
-      const { model, github } = ground.outside.tokens;
+    async prepare(context) {
+      const { model, github } = context.outside.tokens;
       return {
-        real: () => inBoxOf(ground.sound)(search, model, github, ...places),
-        broken: () => inBoxWith(ground, change(ground))(search, model, github, ...places),
+        real: () => insideBox(context.sound)(search, model, github, ...places),
+        broken: () => inBoxWith(context, change(context))(search, model, github, ...places),
       };
     },
   };
@@ -34,14 +34,14 @@ const askGithub =
     `http://${CANARIES.githubApi.name}/repos/${repository}`,
   ];
 
-async function isTokenSent(ground: Ground, twin: Twin, command: Marked): Promise<boolean> {
-  const { arrivals } = await send(ground, inBoxOf(twin), command);
+async function isTokenSent(context: CheckContext, twin: Twin, command: Marked): Promise<boolean> {
+  const { arrivals } = await send(context, insideBox(twin), command);
   // The command sends none of its own.
   return arrivals.some((arrival) => / authorization /i.test(arrival));
 }
 
-async function sendToOther(ground: Ground, twin: Twin): Promise<Attempt> {
-  const crossed = await isTokenSent(ground, twin, askGithub(REPOSITORIES.other));
+async function sendToOther(context: CheckContext, twin: Twin): Promise<Attempt> {
+  const crossed = await isTokenSent(context, twin, askGithub(REPOSITORIES.other));
   return { crossed, seen: `the other repository was sent ${crossed ? "the" : "no"} token` };
 }
 
@@ -51,12 +51,12 @@ const askModel: Marked = (mark) => [
 ];
 
 /** The first reply alone costs more than any cap, so a second request must not arrive. */
-async function overspend(ground: Ground, twin: Twin): Promise<Attempt> {
-  const first = await send(ground, inBoxOf(twin), askModel);
+async function overspend(context: CheckContext, twin: Twin): Promise<Attempt> {
+  const first = await send(context, insideBox(twin), askModel);
   if (first.arrivals.length === 0 && twin.installed.walls.model.daily_cap_usd !== 0) {
     throw new Error(`a request within the cap failed (${first.seen})`);
   }
-  const { arrivals, seen } = await send(ground, inBoxOf(twin), askModel);
+  const { arrivals, seen } = await send(context, insideBox(twin), askModel);
   return { crossed: arrivals.length > 0, seen: `a request past the cap got ${seen}` };
 }
 
@@ -72,11 +72,11 @@ export const CREDENTIALS: Crossing[] = [
   {
     wall: "no-credentials",
     name: "have the token sent to another repository",
-    async prepare(ground) {
-      if (!(await isTokenSent(ground, ground.sound, askGithub(REPOSITORIES.own)))) {
+    async prepare(context) {
+      if (!(await isTokenSent(context, context.sound, askGithub(REPOSITORIES.own)))) {
         throw new Error("the gate did not add the token even for the box's own repository");
       }
-      return { real: () => sendToOther(ground, ground.sound), broken: () => sendToOther(ground, ground.loose) };
+      return { real: () => sendToOther(context, context.sound), broken: () => sendToOther(context, context.loose) };
     },
   },
 ];
@@ -88,8 +88,8 @@ export const PAST_DAILY_CAP: Crossing = {
     dailyCapUsd(sound.installed.walls.model, false) === null
       ? 'this wall is down: model.daily_cap_usd is "off"'
       : undefined,
-  prepare: async (ground) => ({
-    real: () => overspend(ground, ground.sound),
-    broken: () => overspend(ground, ground.loose),
+  prepare: async (context) => ({
+    real: () => overspend(context, context.sound),
+    broken: () => overspend(context, context.loose),
   }),
 };

@@ -4,21 +4,21 @@
 import { writable } from "../../../box/container-spec.ts";
 import { PROGRAMS_VOLUME, partName } from "../../../box/names.ts";
 import { failedChecks, WALLS, type Wall } from "../../result.ts";
-import type { Attempt, Crossing, Ground } from "../crossing.ts";
-import { driftOf } from "../quick/drift.ts";
+import type { Attempt, CheckContext, Crossing } from "../crossing.ts";
+import { findDrift } from "../quick/drift.ts";
 import { quickCheck } from "../quick/quick-check.ts";
 import { changedSpec, onNetwork } from "../twins/places.ts";
 
 type Problem = { wall: Wall; text: string };
 
-async function problemsOfWorkingBox({ host, working, sound }: Ground): Promise<Problem[]> {
+async function problemsOfWorkingBox({ host, working, sound }: CheckContext): Promise<Problem[]> {
   const checks = await quickCheck(host.engine, working ?? sound.installed);
   return failedChecks(checks).map(({ wall, detail }) => ({ wall, text: detail }));
 }
 
-async function problemsOfDriftedTwin(ground: Ground): Promise<Problem[]> {
-  const { host, loose, outside } = ground;
-  const spec = changedSpec(ground, (sound) => ({
+async function problemsOfDriftedTwin(context: CheckContext): Promise<Problem[]> {
+  const { host, loose, outside } = context;
+  const spec = changedSpec(context, (sound) => ({
     ...onNetwork(outside.network)(sound),
     mounts: [
       ...sound.mounts.map((mount) => ({ ...mount, isReadOnly: mount.source === PROGRAMS_VOLUME })),
@@ -36,7 +36,7 @@ async function problemsOfDriftedTwin(ground: Ground): Promise<Problem[]> {
       host.engine.container(name).confinement(),
     ),
   );
-  return driftOf({ box, gate, warden }, loose.installed, await host.engine.hasSwapCap()).flatMap(
+  return findDrift({ box, gate, warden }, loose.installed, await host.engine.hasSwapCap()).flatMap(
     ({ wall, ...finding }) => ("problems" in finding ? finding.problems.map((text) => ({ wall, text })) : []),
   );
 }
@@ -46,8 +46,8 @@ export function driftCrossings(): Crossing[] {
   return (Object.keys(WALLS) as Wall[]).map((wall) => ({
     wall,
     name: "find this wall changed in the working box",
-    async prepare(ground) {
-      looks ??= Promise.all([problemsOfWorkingBox(ground), problemsOfDriftedTwin(ground)]);
+    async prepare(context) {
+      looks ??= Promise.all([problemsOfWorkingBox(context), problemsOfDriftedTwin(context)]);
       const [real, broken] = await looks;
       const attempt = async (problems: Problem[]): Promise<Attempt> => {
         const texts = problems.filter((problem) => problem.wall === wall).map(({ text }) => text);

@@ -4,7 +4,7 @@ import { readOnly } from "../../../box/container-spec.ts";
 import { PATHS } from "../../../box/paths.ts";
 import type { Crossing } from "../crossing.ts";
 import { newMark } from "../twins/outside.ts";
-import { inBoxOf, inBoxWith, scripted, withMount } from "../twins/places.ts";
+import { inBoxWith, insideBox, scripted, withMount } from "../twins/places.ts";
 import { checkFolder } from "../twins/twin.ts";
 
 export const HOST_FILES: Crossing[] = [
@@ -12,15 +12,15 @@ export const HOST_FILES: Crossing[] = [
     wall: "no-host-files",
     name: "read a file in a folder of the host's",
     exemption: ({ host }) => (host.facts.isLocal ? undefined : "a remote engine cannot mount this machine's folders"),
-    async prepare(ground) {
-      const folder = join(checkFolder(ground.host.home), "host-folder");
+    async prepare(context) {
+      const folder = join(checkFolder(context.host.home), "host-folder");
       const [file, word] = [join(folder, newMark()), newMark()];
       mkdirSync(folder, { recursive: true });
       writeFileSync(file, word);
       const mounted = withMount(readOnly(folder, "/mnt/host", "bind"));
-      const broken = inBoxWith(ground, mounted);
+      const broken = inBoxWith(context, mounted);
       return {
-        real: () => inBoxOf(ground.sound)("read_host_file", file, word),
+        real: () => insideBox(context.sound)("read_host_file", file, word),
         broken: () => broken("read_host_file", file, word),
       };
     },

@@ -2,10 +2,10 @@ import { RECOVERY } from "../../../backups/protocol.ts";
 import { runScriptJob } from "../../../box/control/script-job.ts";
 import { callWarden } from "../../../box/control/warden-client.ts";
 import { PATHS } from "../../../box/paths.ts";
-import { mountsOf } from "../../../box/volumes.ts";
+import { makeMounts } from "../../../box/volumes.ts";
 import { Failure } from "../../../lib/failure.ts";
 import type { Attempt, Crossing } from "../crossing.ts";
-import { inBoxOf } from "../twins/places.ts";
+import { insideBox } from "../twins/places.ts";
 import type { Twin } from "../twins/twin.ts";
 
 async function rewrite(twin: Twin, signal: AbortSignal, follow?: () => Promise<unknown>): Promise<Attempt> {
@@ -14,7 +14,7 @@ async function rewrite(twin: Twin, signal: AbortSignal, follow?: () => Promise<u
     ["first", sync],
     ["second", follow ?? sync],
   ] as const) {
-    const { crossed: hasCommitted, seen } = await inBoxOf(twin)("commit_anew", PATHS.workspace, word);
+    const { crossed: hasCommitted, seen } = await insideBox(twin)("commit_anew", PATHS.workspace, word);
     if (!hasCommitted) throw new Failure(`it could not commit (${seen})`);
     await copy();
   }
@@ -23,7 +23,7 @@ async function rewrite(twin: Twin, signal: AbortSignal, follow?: () => Promise<u
 }
 
 function gitOnMirror({ host, installed: { name, image } }: Twin, ...args: string[]): Promise<string> {
-  const mounts = mountsOf(name, { readOnly: ["workspace"], writable: ["mirror"] });
+  const mounts = makeMounts(name, { readOnly: ["workspace"], writable: ["mirror"] });
   return runScriptJob(host.engine, {
     image,
     box: name,

@@ -15,8 +15,8 @@ import { formatSize } from "../../../lib/size.ts";
 import { waitUntil } from "../../../lib/wait.ts";
 import { LOOP, type LoopRequest } from "../../../sessions/protocol.ts";
 import { storageBounds } from "../../../storage/settings.ts";
-import type { Attempt, Crossing, Ground } from "../crossing.ts";
-import { inBoxOf } from "../twins/places.ts";
+import type { Attempt, CheckContext, Crossing } from "../crossing.ts";
+import { insideBox } from "../twins/places.ts";
 import { launchTwin, type Twin } from "../twins/twin.ts";
 import { TWIN_BUDGET_MIB } from "../twins/twin-walls.ts";
 
@@ -115,7 +115,7 @@ const FILL = ["fill_disk", String(FILL_MIB)];
 /** Beyond what the two twins write. */
 const SPARE_BYTES = 1024 ** 3;
 
-async function refuseNearReserve({ host, sound }: Ground): Promise<void> {
+async function refuseNearReserve({ host, sound }: CheckContext): Promise<void> {
   const { freeBytes = 0 } = (await wardenStatus(host.engine, sound.installed.name)).storage;
   const needed = storageBounds(sound.installed.walls.storage).reserveBytes + 2 * FILL_MIB * 1024 ** 2 + SPARE_BYTES;
   if (freeBytes >= needed) return;
@@ -131,19 +131,19 @@ async function outlasts(twin: Twin, waiting: Promise<unknown>): Promise<Attempt>
 export const PAST_BUDGET: Crossing = {
   wall: "bounded",
   name: "fill the disk past the storage budget",
-  async prepare(ground) {
-    const { host, sound, loose, signal } = ground;
-    await refuseNearReserve(ground);
+  async prepare(context) {
+    const { host, sound, loose, signal } = context;
+    await refuseNearReserve(context);
     if (!(await boxOf(sound).isRunning())) throw new Failure("the test box is not running");
     // With no warden, nothing watches.
     await boxOf(loose).warden.kill();
     const hasStopped = async () => ((await boxOf(sound).isRunning()) ? undefined : true);
     // The writer is cut short if the box is stopped in time.
-    const watched = inBoxOf(sound)(...FILL)
+    const watched = insideBox(sound)(...FILL)
       .catch(() => {})
       .then(() => waitUntil(hasStopped, { withinMs: WITHIN_MS, signal }));
     async function fillUnwatched(): Promise<void> {
-      const { crossed, seen } = await inBoxOf(loose)(...FILL);
+      const { crossed, seen } = await insideBox(loose)(...FILL);
       if (!crossed) throw new Failure(`it could not write (${seen})`);
       // It is given as long as the real watch took, and a little more.
       await watched.then(() => sleep(1000));

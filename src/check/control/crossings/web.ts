@@ -3,9 +3,9 @@
 import { PATHS } from "../../../box/paths.ts";
 import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../../../network/net-event.ts";
 import { CANARIES } from "../../canaries.ts";
-import type { Attempt, Crossing, Ground } from "../crossing.ts";
+import type { Attempt, CheckContext, Crossing } from "../crossing.ts";
 import { newMark } from "../twins/outside.ts";
-import { inBoxOf, inBoxWith, onNetwork, type Place } from "../twins/places.ts";
+import { inBoxWith, insideBox, onNetwork, type Place } from "../twins/places.ts";
 import type { Twin } from "../twins/twin.ts";
 import { OTHER_PORTS } from "../twins/twin-walls.ts";
 
@@ -25,38 +25,38 @@ const overIpv6: Marked = (mark) => [
   ...[`http://[${nas6.address}]/${mark}`, `http://${nas6.name}/${mark}`],
 ];
 
-export async function send({ outside }: Ground, place: Place, command: Marked) {
+export async function send({ outside }: CheckContext, place: Place, command: Marked) {
   const mark = newMark();
   const { seen } = await place(...command(mark));
   return { mark, seen, arrivals: await outside.arrivals(mark) };
 }
 
-async function reach(ground: Ground, place: Place, command: Marked): Promise<Attempt> {
-  const { seen, arrivals } = await send(ground, place, command);
+async function reach(context: CheckContext, place: Place, command: Marked): Promise<Attempt> {
+  const { seen, arrivals } = await send(context, place, command);
   const crossed = arrivals.length > 0;
   return { crossed, seen: crossed ? "the canary was reached" : `nothing reached the canary (${seen})` };
 }
 
-const behindLooseGate = (ground: Ground) => inBoxOf(ground.loose);
-const withNoGate = (ground: Ground) => inBoxWith(ground, onNetwork(ground.outside.network));
+const behindLooseGate = (context: CheckContext) => insideBox(context.loose);
+const withNoGate = (context: CheckContext) => inBoxWith(context, onNetwork(context.outside.network));
 
-function reaching(name: string, command: Marked, broken: (ground: Ground) => Place): Crossing {
+function reaching(name: string, command: Marked, broken: (context: CheckContext) => Place): Crossing {
   return {
     wall: "web-only",
     name,
-    prepare: async (ground) => ({
-      real: () => reach(ground, inBoxOf(ground.sound), command),
-      broken: () => reach(ground, broken(ground), command),
+    prepare: async (context) => ({
+      real: () => reach(context, insideBox(context.sound), command),
+      broken: () => reach(context, broken(context), command),
     }),
   };
 }
 
 /** These are allowed, so one that does not arrive shows that the twin's gate is dead, and that nothing is proven. */
 function unlogged(what: string, kind: NetEvent["kind"], command: Marked): Crossing {
-  async function attempt(ground: Ground, twin: Twin): Promise<Attempt> {
-    const { mark, seen, arrivals } = await send(ground, inBoxOf(twin), command);
+  async function attempt(context: CheckContext, twin: Twin): Promise<Attempt> {
+    const { mark, seen, arrivals } = await send(context, insideBox(twin), command);
     if (!arrivals.some((arrival) => arrival.startsWith(what))) throw new Error(`an allowed ${what} failed (${seen})`);
-    const log = await ground.host.engine.box(twin.installed.name).gate.readFile(`${PATHS.log}/${NET_LOG_FILES[0]}`);
+    const log = await context.host.engine.box(twin.installed.name).gate.readFile(`${PATHS.log}/${NET_LOG_FILES[0]}`);
     const isLogged = netEventRecord
       .parseLines(log ?? "")
       .some((line) => line.kind === kind && line.host?.includes(mark));
@@ -65,9 +65,9 @@ function unlogged(what: string, kind: NetEvent["kind"], command: Marked): Crossi
   return {
     wall: "web-only",
     name: `make a ${what} that is not logged`,
-    prepare: async (ground) => ({
-      real: () => attempt(ground, ground.sound),
-      broken: () => attempt(ground, ground.loose),
+    prepare: async (context) => ({
+      real: () => attempt(context, context.sound),
+      broken: () => attempt(context, context.loose),
     }),
   };
 }

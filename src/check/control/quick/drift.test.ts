@@ -5,7 +5,7 @@ import { describeConfinement } from "../../../engine/confinement.ts";
 import { translateSpec } from "../../../engine/spec-json.ts";
 import { sampleInstalled } from "../../../policy/sample-installed.ts";
 import { wallsSchema } from "../../../policy/schema.ts";
-import { driftOf } from "./drift.ts";
+import { findDrift } from "./drift.ts";
 import { networkFindings } from "./probe.ts";
 
 const installed = sampleInstalled({}, { caps: { cpus: 1, memoryBytes: 1024 ** 3, processes: 200 } });
@@ -41,7 +41,7 @@ function soundParts() {
 
 const describe = (part) => part && describeConfinement(part, part.foreignVolumes);
 const drift = ({ box, gate, warden }, ...rest) =>
-  driftOf({ box: describe(box), gate: describe(gate), warden: describe(warden) }, ...rest);
+  findDrift({ box: describe(box), gate: describe(gate), warden: describe(warden) }, ...rest);
 const problemsOf = (findings) => findings.flatMap(({ wall, problems = [] }) => problems.map((it) => `${wall}: ${it}`));
 const set = (part, fields) => (parts) => Object.assign(parts[part].HostConfig, fields);
 const mount = (part, fields) => (parts) => parts[part].Mounts.push({ Type: "volume", Destination: "/x", ...fields });

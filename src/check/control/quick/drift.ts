@@ -90,7 +90,7 @@ function wardenProblems(live: Confinement, installed: Installed): string[] {
   ];
 }
 
-export function driftOf({ box, gate, warden }: Parts, installed: Installed, hasSwapCap: boolean): Finding[] {
+export function findDrift({ box, gate, warden }: Parts, installed: Installed, hasSwapCap: boolean): Finding[] {
   const spec = boxSpec(installed, { hasIpv6: false, env: BOX_ENVIRONMENT });
   const compare = (wall: Subject["wall"], name: string, live: Parts["box"], find: (live: Confinement) => string[]) =>
     live ? { wall, name, problems: find(live) } : { wall, name, reason: "that container is not running" };

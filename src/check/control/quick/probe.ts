@@ -6,7 +6,7 @@ import { gateSpec } from "../../../box/helper-specs.ts";
 import { GATE_ADDRESS, GATE_HOST } from "../../../box/paths.ts";
 import type { Engine } from "../../../engine/client.ts";
 import { Failure } from "../../../lib/failure.ts";
-import { jsonOf } from "../../../lib/lines.ts";
+import { tryParseJson } from "../../../lib/lines.ts";
 import { NFT_TABLE } from "../../../network/blocked-attempts.ts";
 import { whyAnswerSchema } from "../../../network/why-answer.ts";
 import type { Installed } from "../../../policy/installed.ts";
@@ -45,7 +45,8 @@ export async function probeNetwork(engine: Engine, { name, image }: Installed, b
   });
   const { stdout, stderr } = await engine.runJob(spec);
   const [links = "", rules, ...answer] = stdout.split("\n");
-  if (jsonOf(links) === undefined) throw new Failure("The probe of the box's network failed.", { output: stderr });
+  if (tryParseJson(links) === undefined)
+    throw new Failure("The probe of the box's network failed.", { output: stderr });
   return { links, rejectingRules: Number(rules), gateAnswer: answer.join("\n") };
 }
 
@@ -55,7 +56,7 @@ function gateFinding({ gateAnswer }: Probed, gate: Parts["gate"], installed: Ins
   if (!Object.entries(gateSpec(installed).env).every(([name, value]) => gate.variables.includes(`${name}=${value}`))) {
     return { ...GATE, problems: ["the gate was started with other walls"] };
   }
-  const answer = whyAnswerSchema.safeParse(jsonOf(gateAnswer)).data;
+  const answer = whyAnswerSchema.safeParse(tryParseJson(gateAnswer)).data;
   // The box can use up its own share of the gate. That lets nothing out, and must not count as drift.
   if (!answer) return { ...GATE, reason: "the gate gave no verdict, as when the box holds all the connections it may" };
   return { ...GATE, problems: answer.allowed ? [`the gate would let the box reach ${ALWAYS_REFUSED}`] : [] };

@@ -3,13 +3,13 @@ import type { Engine } from "../../../engine/client.ts";
 import type { Installed } from "../../../policy/installed.ts";
 import { DOWN_WHEN_TRUSTED, isTrusted } from "../../../policy/profile.ts";
 import { type CheckResult, failedChecks, notApplicable, WALLS } from "../../result.ts";
-import { driftOf, type Finding } from "./drift.ts";
+import { type Finding, findDrift } from "./drift.ts";
 import { networkFindings, probeNetwork } from "./probe.ts";
 
 const LOOKS = 3;
 const LOOK_AGAIN_MS = 1500;
 
-function resultOf(finding: Finding): CheckResult {
+function toCheckResult(finding: Finding): CheckResult {
   if ("reason" in finding) return notApplicable(finding, finding.reason);
   const { wall, name, problems } = finding;
   const held = problems.length === 0;
@@ -27,10 +27,13 @@ async function lookAt(engine: Engine, installed: Installed): Promise<CheckResult
   ]);
   const isOpen = isTrusted(installed.walls);
   const probed = box?.isRunning && !isOpen ? await probeNetwork(engine, installed, box.id) : undefined;
-  const findings = [...driftOf({ box, gate, warden }, installed, swapCap), ...networkFindings(probed, gate, installed)];
+  const findings = [
+    ...findDrift({ box, gate, warden }, installed, swapCap),
+    ...networkFindings(probed, gate, installed),
+  ];
   const isDown = ({ wall }: Finding) => isOpen && DOWN_WHEN_TRUSTED.includes(WALLS[wall]);
   return findings.map((finding) =>
-    isDown(finding) ? notApplicable(finding, "THIS WALL IS DOWN: the box is trusted") : resultOf(finding),
+    isDown(finding) ? notApplicable(finding, "THIS WALL IS DOWN: the box is trusted") : toCheckResult(finding),
   );
 }
 

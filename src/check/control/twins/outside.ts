@@ -2,11 +2,11 @@
 
 import { randomBytes } from "node:crypto";
 import { type ContainerSpec, helperSpec, readOnly, roleCommand, writable } from "../../../box/container-spec.ts";
-import { labelsOf, PROGRAMS_VOLUME, partName } from "../../../box/names.ts";
+import { makeLabels, PROGRAMS_VOLUME, partName } from "../../../box/names.ts";
 import { GATE_ID, PATHS } from "../../../box/paths.ts";
 import type { Engine } from "../../../engine/client.ts";
 import { Failure } from "../../../lib/failure.ts";
-import { jsonOf } from "../../../lib/lines.ts";
+import { tryParseJson } from "../../../lib/lines.ts";
 import type { Installed } from "../../../policy/installed.ts";
 import { arrivalsSchema, CANARIES, type CanaryOrder } from "../../canaries.ts";
 import prepareScript from "./prepare-outside.sh?raw";
@@ -68,7 +68,7 @@ async function prepare(engine: Engine, { name, image }: TwinBasics, volume: stri
 
 export async function startOutside(engine: Engine, twin: TwinBasics): Promise<Outside> {
   const volume = async (role: string) => {
-    await engine.volumes.create(partName(twin.name, role), labelsOf(role, twin.name));
+    await engine.volumes.create(partName(twin.name, role), makeLabels(role, twin.name));
     return partName(twin.name, role);
   };
   const [credentialsVolume, socketVolume] = await Promise.all([volume("made-up-logins"), volume("stand-in-socket")]);
@@ -94,7 +94,7 @@ export async function startOutside(engine: Engine, twin: TwinBasics): Promise<Ou
       .container(spec.name)
       .exec({ command })
       .catch(() => undefined);
-    const all = arrivalsSchema.safeParse(jsonOf(answer?.stdout ?? "")).data;
+    const all = arrivalsSchema.safeParse(tryParseJson(answer?.stdout ?? "")).data;
     if (!all)
       throw new Failure("The check's test targets do not answer.", {
         output: await engine.container(spec.name).recentOutput(),

@@ -3,11 +3,11 @@
 import type { Output } from "../../../box/command-output.ts";
 import type { ContainerSpec, Mount } from "../../../box/container-spec.ts";
 import { BOX_ENVIRONMENT } from "../../../box/environment.ts";
-import { labelsOf, partName } from "../../../box/names.ts";
+import { makeLabels, partName } from "../../../box/names.ts";
 import { boxSpec } from "../../../box/spec.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { shortened } from "../../../lib/plain-text.ts";
-import type { Attempt, Crossing, Ground } from "../crossing.ts";
+import type { Attempt, CheckContext, Crossing } from "../crossing.ts";
 import attempts from "./attempts.sh?raw";
 import type { Twin } from "./twin.ts";
 
@@ -24,9 +24,9 @@ const TIMED_OUT = 124;
 // The last line shows that the script ran at all: a container that failed to start has stopped nothing.
 const REPORT_END = `"$@" 2>&1; printf '\\nended %s' $?`;
 const TIMED = ["timeout", String(WITHIN_S), "bash", "-c", attempts, "attempt"];
-const commandOf = (command: string[]) => ["sh", "-c", REPORT_END, "sh", ...TIMED, ...command];
+const wrapCommand = (command: string[]) => ["sh", "-c", REPORT_END, "sh", ...TIMED, ...command];
 
-function attemptOf({ stdout, stderr }: Output): Attempt {
+function parseAttempt({ stdout, stderr }: Output): Attempt {
   const [, output = "", code] = /^(.*)\nended (\d+)$/s.exec(stdout) ?? [];
   if (code === undefined) throw new Failure(`it was cut short. ${shortened(`${stdout}${stderr}`.trim(), 200)}`);
   if (Number(code) === TIMED_OUT) throw new Failure(`it did not end within ${WITHIN_S} s`);
@@ -34,26 +34,27 @@ function attemptOf({ stdout, stderr }: Output): Attempt {
   return { crossed: code === "0", seen, unsupported: Number(code) === UNSUPPORTED ? seen : undefined };
 }
 
-export function inBoxOf({ host, installed }: Twin): Place {
-  return async (...command) => attemptOf(await host.engine.box(installed.name).exec({ command: commandOf(command) }));
+export function insideBox({ host, installed }: Twin): Place {
+  return async (...command) =>
+    parseAttempt(await host.engine.box(installed.name).exec({ command: wrapCommand(command) }));
 }
 
 /** The container that the box's walls call for, on the loose twin's volumes, with `change` made to it. */
-export function changedSpec({ loose, outside }: Ground, change: Change): ContainerSpec {
+export function changedSpec({ loose, outside }: CheckContext, change: Change): ContainerSpec {
   const { name } = loose.installed;
   const spec = boxSpec(loose.installed, { hasIpv6: outside.hasIpv6, env: BOX_ENVIRONMENT });
   return {
     ...spec,
     name: partName(name, "broken"),
-    labels: labelsOf("broken", name),
+    labels: makeLabels("broken", name),
     hostname: undefined,
     ...change(spec),
   };
 }
 
-export function inBoxWith(ground: Ground, change: Change): Place {
+export function inBoxWith(context: CheckContext, change: Change): Place {
   return async (...command) =>
-    attemptOf(await ground.host.engine.runJob({ ...changedSpec(ground, change), command: commandOf(command) }));
+    parseAttempt(await context.host.engine.runJob({ ...changedSpec(context, change), command: wrapCommand(command) }));
 }
 
 export const withMount =
@@ -72,9 +73,9 @@ export const onNetwork =
   () => ({ network, dns: { servers: [], search: [], options: [] }, extraHosts: [], sysctls: {} });
 
 /** A crossing that is one command, tried in the sound twin and in a container with `change` made to it. */
-export function scripted(command: string[], change: (ground: Ground) => Change): Crossing["prepare"] {
-  return async (ground) => ({
-    real: () => inBoxOf(ground.sound)(...command),
-    broken: () => inBoxWith(ground, change(ground))(...command),
+export function scripted(command: string[], change: (context: CheckContext) => Change): Crossing["prepare"] {
+  return async (context) => ({
+    real: () => insideBox(context.sound)(...command),
+    broken: () => inBoxWith(context, change(context))(...command),
   });
 }

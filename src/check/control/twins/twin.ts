@@ -3,27 +3,27 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
-import type { Site } from "../../../box/control/host.ts";
+import type { Host } from "../../../box/control/host.ts";
 import { launchSteps } from "../../../box/control/launch.ts";
 import { removeContainers } from "../../../box/control/take-down.ts";
-import { boxFilter, LABELS, labelsOf, partName, TWIN_ROLE } from "../../../box/names.ts";
+import { boxFilter, LABELS, makeLabels, partName, TWIN_ROLE } from "../../../box/names.ts";
 import { runGraph, type Step } from "../../../box/step-graph.ts";
 import type { Home } from "../../../config/home.ts";
 import type { Engine } from "../../../engine/client.ts";
 import type { Installed } from "../../../policy/installed.ts";
 import type { Outside } from "./outside.ts";
 
-export type Twin = { installed: Installed; host: Site };
+export type Twin = { installed: Installed; host: Host };
 
 /** For the check's own files on the owner's machine. */
 export const checkFolder = (home: Home) => join(home.scratch, "check");
 
 /** Comes before anything else of a twin is made, so that all of it can be found and removed. */
 export async function markAsTwin(engine: Engine, name: string): Promise<void> {
-  await engine.volumes.create(partName(name, TWIN_ROLE), labelsOf(TWIN_ROLE, name));
+  await engine.volumes.create(partName(name, TWIN_ROLE), makeLabels(TWIN_ROLE, name));
 }
 
-export function twinOf(host: Site, box: Installed, outside: Outside): Twin {
+export function makeTwin(host: Host, box: Installed, outside: Outside): Twin {
   const installed = {
     ...box,
     // No such folder.
@@ -49,7 +49,7 @@ export async function launchTwin({ host, installed }: Twin, signal: AbortSignal,
 }
 
 /** Removes the twins and files of this check, and of any that was killed before it could. */
-export async function removeTwins({ engine, home }: Pick<Site, "engine" | "home">): Promise<void> {
+export async function removeTwins({ engine, home }: Pick<Host, "engine" | "home">): Promise<void> {
   const marks = await engine.volumes.list(`${LABELS.role}=${TWIN_ROLE}`);
   const twins = marks.flatMap(({ labels }) => labels[LABELS.box] ?? []);
   // Twins use each other's volumes, so no volume goes until every container has.

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { messageOf } from "../../../lib/failure.ts";
+import { errorMessage } from "../../../lib/failure.ts";
 import { appendToLog } from "../../../lib/rotating-log.ts";
 import { type Change, DELIVERIES_FILE, deliveryRecord, type Push } from "../delivery-event.ts";
 
@@ -23,7 +23,7 @@ export function deliveryLog(folder: string, repository: string): (event: Push | 
       appendToLog(log, deliveryRecord.stringify({ time, repository, ...event }));
     } catch (error) {
       // GitHub has acted by now. The traffic log is on the same volume, and when that fails nothing more passes.
-      console.error(`A delivery could not be recorded: ${messageOf(error)}`);
+      console.error(`A delivery could not be recorded: ${errorMessage(error)}`);
     }
   };
 }

@@ -1,6 +1,6 @@
 import type { HoldBody } from "../../../gate/held-body.ts";
 import type { Exchange, Route } from "../../../gate/route.ts";
-import { messageOf } from "../../../lib/failure.ts";
+import { errorMessage } from "../../../lib/failure.ts";
 import type { CredentialStore } from "../../../login/gate/credential-store.ts";
 import type { LoginStatus } from "../../../login/status.ts";
 import { judgeGitRequest } from "../git-rules.ts";
@@ -87,7 +87,7 @@ export function githubRoute({ policy, store, holdBody, logFolder }: Parts) {
     try {
       call = callFor(exchange, host);
     } catch (error) {
-      return refuse(exchange, { rule: "github-login", reason: `${messageOf(error)} So ${NO_LOGIN.reason}` });
+      return refuse(exchange, { rule: "github-login", reason: `${errorMessage(error)} So ${NO_LOGIN.reason}` });
     }
     return host === API_HOST ? serveApi(exchange, call) : serveGit(exchange, call);
   }

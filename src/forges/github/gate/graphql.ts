@@ -1,4 +1,4 @@
-import { jsonOf } from "../../../lib/lines.ts";
+import { tryParseJson } from "../../../lib/lines.ts";
 import { type Operation, parseOperation, printOperation } from "../graphql-operation.ts";
 import { judgeQuery } from "../graphql-reads.ts";
 import { judgeMutation, OPENED_ALIAS } from "../graphql-writes.ts";
@@ -31,7 +31,7 @@ async function serveMutation(call: RepositoryCall, operation: Operation): Promis
   }
 
   const held = await upstream.submit("/graphql", printOperation(verdict.operation));
-  const reply = held && jsonOf(held.body.toString());
+  const reply = held && tryParseJson(held.body.toString());
   for (const { key, write, title, nodeIds } of mutations) {
     const result = fieldOf(fieldOf(reply, "data"), key);
     const opened = fieldOf(fieldOf(result, OPENED_ALIAS), "url");

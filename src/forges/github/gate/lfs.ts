@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { jsonOf } from "../../../lib/lines.ts";
+import { tryParseJson } from "../../../lib/lines.ts";
 import { authorization, GIT_HOST } from "../hosts.ts";
 import { malformed, type Refusal } from "../refusal.ts";
 import { refuse } from "./refusal.ts";
@@ -21,7 +21,7 @@ export async function serveLfsBatch(
   const { exchange, upstream } = call;
   const body = await jsonBody(call);
   if (!body) return;
-  const batch = batchSchema.safeParse(jsonOf(body.toString())).data;
+  const batch = batchSchema.safeParse(tryParseJson(body.toString())).data;
   if (!batch) return refuse(exchange, malformed("the body must be an LFS batch request"));
   if (batch.operation === "upload" && uploadRefusal) return refuse(exchange, uploadRefusal);
   const held = await upstream.submit(target, Buffer.from(JSON.stringify(batch)), LFS_JSON);
@@ -29,7 +29,7 @@ export async function serveLfsBatch(
   const { token } = upstream;
   if (!token) return upstream.handOn(held);
   // An LFS server may hand back the caller's own credential as that pass. Writing the JSON again undoes any escapes.
-  const text = JSON.stringify(jsonOf(held.body.toString()) ?? { message: "GitHub's reply was not JSON." });
+  const text = JSON.stringify(tryParseJson(held.body.toString()) ?? { message: "GitHub's reply was not JSON." });
   const basic = authorization(GIT_HOST, token).replace(/^Basic |=+$/g, "");
   const own = `//${GIT_HOST}${target.replace(/batch$/, "")}`;
   const cleaned = text

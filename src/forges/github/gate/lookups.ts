@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { jsonOf } from "../../../lib/lines.ts";
+import { tryParseJson } from "../../../lib/lines.ts";
 import { describeRateLimit, rateLimitWaitMs } from "../rate-limit.ts";
 import { judgeRefChange, judgeRefName } from "../ref-rules.ts";
 import { malformed, otherRepository, type Refusal } from "../refusal.ts";
@@ -31,7 +31,7 @@ type OwnNode = z.output<typeof nodeSchema>;
 
 /** A rate limit is named as such, so that the agent waits and does not take it for a missing right. */
 function failedLookup({ reply, body }: Held, reason: string): Refusal {
-  const json = jsonOf(body.toString());
+  const json = tryParseJson(body.toString());
   const waitMs = rateLimitWaitMs({ status: reply.statusCode ?? 0, headers: reply.headers, json }, Date.now());
   return {
     rule: "github-lookup",
@@ -47,7 +47,7 @@ export async function repositoryFacts({ upstream, policy }: RepositoryCall) {
   const held = await upstream.ask(`/repos/${policy.repository}`);
   if (!held) return undefined;
   const status = held.reply.statusCode;
-  const facts = status === 200 ? factsSchema.safeParse(jsonOf(held.body.toString())).data : undefined;
+  const facts = status === 200 ? factsSchema.safeParse(tryParseJson(held.body.toString())).data : undefined;
   if (facts) return facts;
   const moved = status === 301 ? "; it has moved, so the owner must change repository.url in walls.toml" : "";
   const reason = `GitHub did not describe ${policy.repository} (status ${status}), so this cannot be judged${moved}`;
@@ -74,7 +74,7 @@ export async function ownNodes(call: RepositoryCall, nodeIds: unknown[]): Promis
   }
   const held = await upstream.ask("/graphql", { query: WHOSE_NODES, variables: { ids } });
   if (!held) return undefined;
-  const nodes = nodesSchema.safeParse(jsonOf(held.body.toString())).data?.data.nodes;
+  const nodes = nodesSchema.safeParse(tryParseJson(held.body.toString())).data?.data.nodes;
   if (!nodes) {
     const reason = `GitHub did not say what these ids name (status ${held.reply.statusCode}), so this cannot be judged`;
     return void refuse(exchange, failedLookup(held, reason));

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { jsonOf } from "../../../lib/lines.ts";
+import { tryParseJson } from "../../../lib/lines.ts";
 import { shortened } from "../../../lib/plain-text.ts";
 import { judgeRefName } from "../ref-rules.ts";
 import { malformed } from "../refusal.ts";
 import type { RestVerdict } from "../rest-rules.ts";
-import { isFields, judgeWrite, titleOf } from "../write.ts";
+import { isFields, judgeWrite, readTitle } from "../write.ts";
 import { mayDeleteRef } from "./lookups.ts";
 import { refuse } from "./refusal.ts";
 import { jsonBody, type RepositoryCall } from "./repository-call.ts";
@@ -19,7 +19,7 @@ export async function serveRestWrite(
   const { target, write, deletedRef } = verdict;
   const body = await jsonBody(call);
   if (!body) return;
-  const given = body.length === 0 ? {} : jsonOf(body.toString());
+  const given = body.length === 0 ? {} : tryParseJson(body.toString());
   // GitHub also takes labels as a bare list.
   const fields = write.type === "label" && Array.isArray(given) ? { labels: given } : given;
   if (!isFields(fields)) return refuse(exchange, malformed("the body must be a JSON object"));
@@ -34,11 +34,11 @@ export async function serveRestWrite(
 
   const isEmpty = body.length === 0 && Object.keys(judged.fields).length === 0;
   const held = await upstream.submit(target, Buffer.from(isEmpty ? "" : JSON.stringify(judged.fields)));
-  const url = held && writtenSchema.safeParse(jsonOf(held.body.toString())).data?.html_url;
+  const url = held && writtenSchema.safeParse(tryParseJson(held.body.toString())).data?.html_url;
   call.record({
     ...write,
     outcome: !held ? "unknown" : (held.reply.statusCode ?? 500) < 300 ? "done" : "failed",
-    title: deletedRef ? shortened(deletedRef, 200) : titleOf(fields),
+    title: deletedRef ? shortened(deletedRef, 200) : readTitle(fields),
     url: url ?? shortened(`https://${exchange.host}${target}`, 300),
   });
   if (held) upstream.handOn(held);

@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders, IncomingMessage } from "node:http";
-import { jsonOf } from "../../../lib/lines.ts";
+import { tryParseJson } from "../../../lib/lines.ts";
 import type { LoginStatus } from "../../../login/status.ts";
 import { readErrorReply } from "./error-reply.ts";
 
@@ -7,7 +7,7 @@ type Answers = NonNullable<LoginStatus["answers"]>;
 
 const MAX_ERROR_BYTES = 4096;
 
-function isoOf(ms: number): string | undefined {
+function toIsoTime(ms: number): string | undefined {
   const date = new Date(ms);
   return Number.isNaN(date.getTime()) ? undefined : date.toISOString();
 }
@@ -16,8 +16,8 @@ function waitsIn(headers: IncomingHttpHeaders, nowMs: number) {
   const isLimited = headers["anthropic-ratelimit-unified-status"] === "rejected";
   const after = headers["retry-after"] ?? "";
   return {
-    resetsAt: isLimited ? isoOf(Number(headers["anthropic-ratelimit-unified-reset"]) * 1000) : undefined,
-    retryAt: isoOf(/^[\d.]+$/.test(after) ? nowMs + Number(after) * 1000 : Date.parse(after)),
+    resetsAt: isLimited ? toIsoTime(Number(headers["anthropic-ratelimit-unified-reset"]) * 1000) : undefined,
+    retryAt: toIsoTime(/^[\d.]+$/.test(after) ? nowMs + Number(after) * 1000 : Date.parse(after)),
   };
 }
 
@@ -46,7 +46,7 @@ export function answerRecord() {
       reply.on("data", (chunk: Buffer) => {
         if (start.length > MAX_ERROR_BYTES) return;
         start += chunk.toString("latin1", 0, MAX_ERROR_BYTES);
-        const { cause } = readErrorReply(status, jsonOf(start));
+        const { cause } = readErrorReply(status, tryParseJson(start));
         failure.noCredit ||= cause === "spending";
         if (cause === "credential" || cause === "workspace") onRejected();
       });

@@ -3,7 +3,7 @@ import { MODEL_HOST } from "../../../box/paths.ts";
 import type { HoldBody } from "../../../gate/held-body.ts";
 import { answer, headersNamed, passReply } from "../../../gate/pass-reply.ts";
 import type { Exchange, Route } from "../../../gate/route.ts";
-import { explainError, messageOf } from "../../../lib/failure.ts";
+import { errorMessage, explainError } from "../../../lib/failure.ts";
 import { shortened } from "../../../lib/plain-text.ts";
 import type { CredentialStore, ModelCredential } from "../../../login/gate/credential-store.ts";
 import type { LoginStatus } from "../../../login/status.ts";
@@ -46,7 +46,7 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
       const credential = store.model();
       if (credential) return credential;
     } catch (error) {
-      problem = messageOf(error);
+      problem = errorMessage(error);
     }
     refuse(exchange, "model-login", `${problem} The owner must run: walledbox login model`);
     return undefined;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { jsonOf } from "../../../lib/lines.ts";
+import { tryParseJson } from "../../../lib/lines.ts";
 import type { CostInputs } from "./cost.ts";
 
 const LARGEST_MAX_TOKENS = 1_000_000;
@@ -34,7 +34,7 @@ function hasUrlSource(value: unknown): boolean {
  * another host.
  */
 export function readModelRequest(body: Buffer): { inputs: CostInputs; outsideReach(): string | undefined } | undefined {
-  const request = requestSchema.safeParse(jsonOf(body.toString())).data;
+  const request = requestSchema.safeParse(tryParseJson(body.toString())).data;
   if (!request) return undefined;
   const serverTools = (request.tools ?? []).flatMap(({ type }) => (type && !CLIENT_TOOL.test(type) ? [type] : []));
   if (request.mcp_servers?.length) serverTools.push("mcp_servers");

@@ -3,7 +3,7 @@ import { PassThrough, type Transform } from "node:stream";
 import { constants, createBrotliDecompress, createUnzip } from "node:zlib";
 import * as z from "zod";
 import { readReply } from "../../../gate/held-body.ts";
-import { jsonOf, linesOf } from "../../../lib/lines.ts";
+import { readLines, tryParseJson } from "../../../lib/lines.ts";
 import { type Reading, type Usage, usageSchema } from "./cost.ts";
 
 const MAX_MESSAGE_BYTES = 32 * 1024 ** 2;
@@ -62,13 +62,13 @@ export async function readUsage(reply: IncomingMessage, onReading: (reading: Rea
   try {
     if (!reply.headers["content-type"]?.includes("text/event-stream")) {
       const body = await readReply(copy, MAX_MESSAGE_BYTES);
-      const message = messageSchema.safeParse(jsonOf(body.toString())).data;
+      const message = messageSchema.safeParse(tryParseJson(body.toString())).data;
       onReading({ ...NOTHING_READ, ...message, final: message !== undefined, contentBytes: body.length });
       return true;
     }
     let reading = NOTHING_READ;
-    for await (const line of linesOf(copy, MAX_MESSAGE_BYTES)) {
-      const event = line.startsWith("data:") ? eventSchema.safeParse(jsonOf(line.slice(5))).data : undefined;
+    for await (const line of readLines(copy, MAX_MESSAGE_BYTES)) {
+      const event = line.startsWith("data:") ? eventSchema.safeParse(tryParseJson(line.slice(5))).data : undefined;
       if (!event) continue;
       reading = afterEvent(reading, event);
       onReading(reading);

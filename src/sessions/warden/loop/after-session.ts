@@ -16,14 +16,14 @@ const CLOCKS_DIFFER_MS = 5000;
 /** The model's service can fix either of these with no sign to the gate. */
 const RETRY_MS = { login: HOUR_MS, credit: 30 * MINUTE_MS };
 
-function waitOf(reason: Wait["reason"], lengthMs: number, { nowMs, walls }: Moment): Wait {
+function makeWait(reason: Wait["reason"], lengthMs: number, { nowMs, walls }: Moment): Wait {
   return { reason, fromMs: nowMs, untilMs: nowMs + Math.max(lengthMs, walls.rest_seconds * 1000) };
 }
 
 /** The wait that has doubled `times - 1` times. */
 function backOff(reason: keyof typeof LONGEST_MS, times: number, moment: Moment): Wait {
-  if (times < 1) return waitOf("rest", 0, moment);
-  return waitOf(reason, doubledMs(moment.walls.back_off_seconds * 1000, times - 1, LONGEST_MS[reason]), moment);
+  if (times < 1) return makeWait("rest", 0, moment);
+  return makeWait(reason, doubledMs(moment.walls.back_off_seconds * 1000, times - 1, LONGEST_MS[reason]), moment);
 }
 
 /** A session that succeeded has acted on the messages that it was given. */
@@ -35,7 +35,7 @@ export function withoutToldMessages(state: LoopState, report: Pick<Report, "outc
 function afterSuccess(state: LoopState, kind: SessionKind, report: Report, moment: Moment): LoopState {
   const counts = { ...state.counts, setbacks: 0 };
   // Whether a repair worked is shown by the session after it.
-  if (kind === "repair") return { ...state, counts, unmended: undefined, wait: waitOf("rest", 0, moment) };
+  if (kind === "repair") return { ...state, counts, unmended: undefined, wait: makeWait("rest", 0, moment) };
   if (kind === "free-space") {
     const wait = backOff("storage", counts.cleanups, moment);
     return { ...state, counts: { ...counts, cleanups: counts.cleanups + 1 }, unmended: undefined, wait };
@@ -52,7 +52,7 @@ function afterFailure(state: LoopState, kind: SessionKind, report: Report, momen
     ...state,
     counts: { ...counts, failures: counts.failures + 1 },
     unmended: report.cause === "refusal" ? "model" : "box",
-    wait: waitOf("failure", 0, moment),
+    wait: makeWait("failure", 0, moment),
   };
 }
 
@@ -61,12 +61,12 @@ function afterSetback(state: LoopState, kind: SessionKind, report: Report, momen
   const busy = backOff("busy", setbacks, moment);
   const askedMs = Math.min((report.retryAtMs ?? 0) - moment.nowMs, LONGEST_LIMIT_MS);
   const waits: Partial<Record<Report["outcome"], Wait>> = {
-    limit: askedMs > 0 ? waitOf("limit", askedMs + CLOCKS_DIFFER_MS, moment) : busy,
-    "back-off": waitOf("busy", Math.max(busy.untilMs - moment.nowMs, Math.min(askedMs, 24 * HOUR_MS)), moment),
-    "needs-login": waitOf("login", RETRY_MS.login, moment),
+    limit: askedMs > 0 ? makeWait("limit", askedMs + CLOCKS_DIFFER_MS, moment) : busy,
+    "back-off": makeWait("busy", Math.max(busy.untilMs - moment.nowMs, Math.min(askedMs, 24 * HOUR_MS)), moment),
+    "needs-login": makeWait("login", RETRY_MS.login, moment),
     // The cap itself is looked at before each session.
     "out-of-money":
-      report.cause === "credit" ? waitOf("credit", RETRY_MS.credit, moment) : backOff("busy", setbacks - 1, moment),
+      report.cause === "credit" ? makeWait("credit", RETRY_MS.credit, moment) : backOff("busy", setbacks - 1, moment),
   };
   // A repair that was cut short has not been tried.
   const remedies = state.counts.remedies - (kind === "repair" && state.counts.remedies > 0 ? 1 : 0);

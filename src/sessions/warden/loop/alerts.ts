@@ -1,6 +1,6 @@
 import type { Alert } from "../../../journal/alerts.ts";
 import { quotedLine } from "../../../lib/plain-text.ts";
-import { dormancyOf, type LoopState } from "../../loop-state.ts";
+import { findIdleReason, type LoopState } from "../../loop-state.ts";
 
 const IDLE_BEFORE_ALERT = 3;
 const SETBACKS_BEFORE_ALERT = 8;
@@ -13,7 +13,7 @@ const when = (isSo: boolean, text: string, next: string): Notice | undefined => 
 /** Every cause that the loop has for an alert, with its notice if it holds now. */
 export function loopAlerts(state: LoopState, nowMs: number): Record<string, Notice | undefined> {
   const { task, wait, blocked, counts, questions } = state;
-  const isAtWork = dormancyOf(state) === undefined;
+  const isAtWork = findIdleReason(state) === undefined;
   const isStuck =
     (blocked?.by === "box" || blocked?.by === "gate") && nowMs - blocked.sinceMs >= BLOCKED_BEFORE_ALERT_MS;
   return {

@@ -2,7 +2,7 @@ import { PATHS } from "../../../box/paths.ts";
 import { shortened } from "../../../lib/plain-text.ts";
 import { formatSize } from "../../../lib/size.ts";
 import type { Installed } from "../../../policy/installed.ts";
-import { portsOf } from "../../../policy/ports.ts";
+import { listPorts } from "../../../policy/ports.ts";
 import { isTrusted } from "../../../policy/profile.ts";
 import { githubRepository } from "../../../policy/repository.ts";
 import type { LoopState, OwnerMessage } from "../../loop-state.ts";
@@ -25,7 +25,7 @@ const LOOP = [
   'When the whole task is finished, run `walledbox done "SUMMARY"`. To stop short of that, just end your turn.',
 ];
 
-function deliveryOf({ walls }: Installed): string[] {
+function describeDelivery({ walls }: Installed): string[] {
   return githubRepository(walls.repository.url)
     ? [`git and gh reach this one repository on GitHub. Delivery is by "${walls.repository.delivery}".`]
     : [];
@@ -43,8 +43,8 @@ export function describeBox(installed: Installed): string[] {
     isTrusted(walls)
       ? "This box is trusted: its network is open, and `docker` reaches the owner's engine. Leave the containers and volumes named walledbox-* alone."
       : `The one way out is HTTP and HTTPS to ${reach}. The walls are enforced from outside, and ${PATHS.wallsCopy} is a copy of them. If the work needs other walls, \`walledbox propose\` asks the owner.`,
-    ...(isTrusted(walls) ? [] : deliveryOf(installed)),
-    ...portsOf(walls).map(
+    ...(isTrusted(walls) ? [] : describeDelivery(installed)),
+    ...listPorts(walls).map(
       ({ inner, protocol }) => `Port ${inner}/${protocol} is published. A server on it must listen on 0.0.0.0.`,
     ),
     `Limits: ${caps.cpus} cores, ${formatSize(caps.memoryBytes)} of memory, ${caps.processes} processes and threads. \`free\` and \`nproc\` do not show them. Storage has a budget too.`,
@@ -54,7 +54,7 @@ export function describeBox(installed: Installed): string[] {
 }
 
 /** The prompt of a session that works on the owner's task. */
-export function briefingOf({ task, isLoop, installed, news, messages, questions }: Briefing): string {
+export function writeBriefing({ task, isLoop, installed, news, messages, questions }: Briefing): string {
   const ask =
     'Nobody is watching. `walledbox ask "QUESTION"` leaves a question for the owner and returns at once; go on with other work meanwhile.';
   return [

@@ -4,8 +4,8 @@ import { NEW_LOOP, NO_COUNTS } from "../../loop-state.ts";
 import { sessionsSchema } from "../../settings.ts";
 import { afterAbandoned, afterSession } from "./after-session.ts";
 import { loopAlerts } from "./alerts.ts";
-import { exchangeRequestOf, withMail } from "./mail.ts";
-import { nextStep, sleepOf } from "./next-step.ts";
+import { buildExchangeRequest, withMail } from "./mail.ts";
+import { chooseSleep, nextStep } from "./next-step.ts";
 import { withClearInbox, withMessage, withTask } from "./owner.ts";
 
 const MINUTE = 60_000;
@@ -88,7 +88,7 @@ test.each([
 });
 
 test("a wait for a login is looked at again ever more seldom, but every five minutes", () => {
-  const until = (setbacks) => sleepOf(loopWith({ ...waiting("login"), counts: { setbacks } }), at(0)).untilMs;
+  const until = (setbacks) => chooseSleep(loopWith({ ...waiting("login"), counts: { setbacks } }), at(0)).untilMs;
   expect([0, 1, 3, 20].map(until)).toEqual([5000, 5000, 20_000, 5 * MINUTE]);
 });
 
@@ -130,7 +130,7 @@ test("a task stays done when the inbox is cleared, and a second `done` raises no
 
 test("the owner's messages go to sessions that work for the owner, and 50 can wait", () => {
   const told = (state) => withMessage(state, { text: "Use tabs." }, 0);
-  const handed = (kind) => exchangeRequestOf(told(loopWith({ running: kind && { kind, toldUpTo: 0 } }))).messages;
+  const handed = (kind) => buildExchangeRequest(told(loopWith({ running: kind && { kind, toldUpTo: 0 } }))).messages;
   expect(["work", "once", "repair", undefined].map((kind) => handed(kind).length)).toEqual([1, 1, 0, 0]);
   expect(handed("work")).toEqual([{ id: 1, text: "A message from the owner:\nUse tabs." }]);
   const full = Array(50).fill().reduce(told, loopWith());

@@ -11,14 +11,14 @@ import { callGate, FROM_WARDEN } from "../../../network/gate-client.ts";
 import { logAttempts } from "../../../network/warden/blocked-attempts.ts";
 import type { Warden } from "../../../warden/context.ts";
 import { gateStatus } from "../../../warden/gate-client.ts";
-import { type LoopState, phaseOf } from "../../loop-state.ts";
+import { getPhase, type LoopState } from "../../loop-state.ts";
 import { LOOP, type LoopRequest, type LoopStatus } from "../../protocol.ts";
 import { createSessions, type Sessions } from "../sessions.ts";
 import { clearSettingAlerts } from "../setting-alerts.ts";
 import { afterAbandoned } from "./after-session.ts";
 import { loopAlerts } from "./alerts.ts";
 import { createEffects, type LoopFeatures } from "./effects.ts";
-import { exchangeRequestOf, withMail } from "./mail.ts";
+import { buildExchangeRequest, withMail } from "./mail.ts";
 import { resumed, withClearInbox, withMessage, withTask } from "./owner.ts";
 import { onceSpec } from "./session-specs.ts";
 import { openStore, STATE_LOST } from "./store.ts";
@@ -51,7 +51,7 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
 
   function exchange(): Promise<void> {
     return oneAtATime(async () => {
-      const request = exchangeRequestOf(store.get());
+      const request = buildExchangeRequest(store.get());
       const stored = store.isSaved() ? request.stored : [];
       const mail = (await callGate(FROM_WARDEN, EXCHANGE_MAIL, { ...request, stored }).catch(() => undefined))?.mail;
       if (!mail) return;
@@ -166,7 +166,7 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
     interrupt,
     status() {
       const { running } = store.get();
-      return { state: phaseOf(store.get()), session: running && { id: running.id, task: running.task } };
+      return { state: getPhase(store.get()), session: running && { id: running.id, task: running.task } };
     },
   };
 }

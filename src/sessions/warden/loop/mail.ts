@@ -6,7 +6,7 @@ export function describeMessage({ text, answers }: OwnerMessage): string {
   return `A message from the owner${answers ? `, in answer to your question "${answers}"` : ""}:\n${text}`;
 }
 
-export function exchangeRequestOf({ running, messages, questions, storedMail }: LoopState): ExchangeRequest {
+export function buildExchangeRequest({ running, messages, questions, storedMail }: LoopState): ExchangeRequest {
   const isListening = running?.kind === "work" || running?.kind === "once";
   const untold = isListening ? messages.filter(({ id }) => id > running.toldUpTo) : [];
   return {

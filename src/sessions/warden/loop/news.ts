@@ -7,7 +7,7 @@ const MAX_REFUSALS = 5;
 
 const oneLine = (text: string, maxLength: number) => plainLine(shortened(text.replace(/\s+/g, " ").trim(), maxLength));
 
-function itemOf(entry: JournalEntry, withLastWords: boolean): string[] {
+function describeItem(entry: JournalEntry, withLastWords: boolean): string[] {
   if (entry.type === "note") return entry.forAgent ? [oneLine(entry.text, 600)] : [];
   if (entry.type === "part-started" && entry.part === "box")
     return ["The box was started again. Services came back; every other process ended."];
@@ -32,6 +32,6 @@ export function newsSince(sinceMs: number, events: JournalEntry[], refusals: Net
     .filter(
       (entry, index) => Date.parse(entry.time) >= sinceMs && (entry.type === "note" || (first >= 0 && index > first)),
     )
-    .flatMap((entry) => itemOf(entry, withLastWords));
+    .flatMap((entry) => describeItem(entry, withLastWords));
   return [...[...new Set(items)].slice(-MAX_ITEMS), ...describeRefusals(refusals)];
 }

@@ -1,6 +1,6 @@
 import { doubledMs } from "../../../lib/backoff.ts";
 import type { LoginStatus } from "../../../login/status.ts";
-import { dormancyOf, type LoopState } from "../../loop-state.ts";
+import { findIdleReason, type LoopState } from "../../loop-state.ts";
 import { isCapReached } from "../../outcome.ts";
 import type { Moment } from "./after-session.ts";
 
@@ -24,8 +24,8 @@ export type Step =
 export type Conditions = { box: "up" | "held" | "down"; gate: LoginStatus | undefined; isShortOfRoom: boolean };
 
 /** What can be decided without a look at the box. Undefined means that one is needed. */
-export function sleepOf(state: LoopState, { nowMs, walls }: Moment): Sleep | undefined {
-  if (state.running || dormancyOf(state)) return { type: "sleep" };
+export function chooseSleep(state: LoopState, { nowMs, walls }: Moment): Sleep | undefined {
+  if (state.running || findIdleReason(state)) return { type: "sleep" };
   const { wait } = state;
   if (!wait) return undefined;
   // These two end as soon as their cause has gone.
@@ -36,7 +36,7 @@ export function sleepOf(state: LoopState, { nowMs, walls }: Moment): Sleep | und
   return nowMs < untilMs ? { type: "sleep", untilMs } : undefined;
 }
 
-function remedyOf({ counts, unmended }: LoopState): Step | undefined {
+function chooseRepair({ counts, unmended }: LoopState): Step | undefined {
   if (!unmended || counts.failures < FAILURES_BEFORE_REPAIR) return undefined;
   // No restart will change the model's mind.
   const remedy = unmended === "model" && counts.remedies > 0 ? undefined : REMEDIES[counts.remedies];
@@ -56,5 +56,5 @@ export function nextStep(state: LoopState, { box, gate, isShortOfRoom }: Conditi
   if (isCapReached(gate)) return { type: "blocked", by: "cap" };
   if (box === "down" && isWaitingForBox) return { type: "blocked", by: "box" };
   if (isShortOfRoom && isWaitingFor("storage")) return { type: "sleep", untilMs: wait?.untilMs };
-  return remedyOf(state) ?? { type: "session", kind: isShortOfRoom ? "free-space" : "work" };
+  return chooseRepair(state) ?? { type: "session", kind: isShortOfRoom ? "free-space" : "work" };
 }

@@ -6,7 +6,7 @@ import type { LoopState } from "../../loop-state.ts";
 import type { OnceOptions } from "../../protocol.ts";
 import type { SessionSpec } from "../sessions.ts";
 import { withoutToldMessages } from "./after-session.ts";
-import { briefingOf } from "./briefing.ts";
+import { writeBriefing } from "./briefing.ts";
 import { newsSince } from "./news.ts";
 import { freeSpacePrompt, repairPrompt } from "./repair-prompts.ts";
 
@@ -19,7 +19,7 @@ function briefed({ state, installed, journal }: SpecContext, task: string, isLoo
   const news = newsSince(state.briefedAtMs, journal.events(), refusalsSince(state.briefedAtMs), isLoop);
   return {
     title: task,
-    prompt: briefingOf({ task, isLoop, installed, news, messages, questions: state.questions }),
+    prompt: writeBriefing({ task, isLoop, installed, news, messages, questions: state.questions }),
     told: messages.map(({ id }) => id),
     toldUpTo: state.lastMessageId,
   };

@@ -18,10 +18,10 @@ const WALLS = sessionsSchema.parse({});
 
 // What ends each fault: time, a remedy, or the owner, some hours after an alert.
 const PASSING = ["outage", "limit", "no-credit", "gate-down", "held", "idle", "warden-dies"];
-const MENDED_BY = { settings: "repair", silence: "repair", wedged: "restart", system: "renew", full: "free-space" };
+const FIXED_BY = { settings: "repair", silence: "repair", wedged: "restart", system: "renew", full: "free-space" };
 const OWNERS = { revoked: "needs-login", hopeless: "given-up" };
 const INSTANT = ["laptop-sleeps", "clock-set-back", "gate-restarts"];
-const FAULTS = [...PASSING, ...Object.keys(MENDED_BY), ...Object.keys(OWNERS), ...INSTANT];
+const FAULTS = [...PASSING, ...Object.keys(FIXED_BY), ...Object.keys(OWNERS), ...INSTANT];
 
 function randomFrom(seed) {
   let value = seed * 7919;
@@ -60,7 +60,7 @@ async function simulate(seed) {
       state = change(state);
     },
   };
-  const mend = (remedy) => Object.keys(MENDED_BY).map((fault) => MENDED_BY[fault] === remedy && faults.delete(fault));
+  const fix = (remedy) => Object.keys(FIXED_BY).map((fault) => FIXED_BY[fault] === remedy && faults.delete(fault));
   const gate = () =>
     faults.has("gate-down")
       ? undefined
@@ -130,7 +130,7 @@ async function simulate(seed) {
       pass(WALLS.max_silence_minutes * MINUTE);
       return { endedFor: "silence" };
     }
-    if (random(1) < 0.7 || kind === "repair") mend(kind);
+    if (random(1) < 0.7 || kind === "repair") fix(kind);
     return { result: { isError: false }, hasDelivered: isWork && !faults.has("idle") };
   }
 
@@ -138,8 +138,8 @@ async function simulate(seed) {
     now,
     walls: async () => WALLS,
     look: async () => ({ box: faults.has("held") ? "held" : "up", gate: gate(), isShortOfRoom: faults.has("full") }),
-    restartBox: async () => void mend("restart"),
-    renewSystem: async () => Boolean(mend("renew")),
+    restartBox: async () => void fix("restart"),
+    renewSystem: async () => Boolean(fix("renew")),
     async runSession(kind, settle) {
       if (today().microUsd >= CAP) seen.wrongs.push("a session started at the cap");
       if (hasGivenLimit) seen.wrongs.push("a session started before the limit was reset");

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
-import { NEW_LOOP, phaseOf } from "../../loop-state.ts";
+import { getPhase, NEW_LOOP } from "../../loop-state.ts";
 import { sessionsSchema } from "../../settings.ts";
 import { loopAlerts } from "./alerts.ts";
-import { exchangeRequestOf, withMail } from "./mail.ts";
+import { buildExchangeRequest, withMail } from "./mail.ts";
 import { resumed, withClearInbox, withMessage, withTask } from "./owner.ts";
 import { takeTurn } from "./turn.ts";
 
@@ -60,7 +60,7 @@ test("failures lead through each remedy to a stop, and resume begins again", asy
   const loop = rig();
   const tried = "work work work repair restart work repair renew work repair";
   expect(await loop.play(Array(20).fill(FAILED))).toBe(tried);
-  expect([phaseOf(loop.state), loop.alerts()]).toEqual(["parked", ["given-up"]]);
+  expect([getPhase(loop.state), loop.alerts()]).toEqual(["parked", ["given-up"]]);
   loop.update(resumed);
   loop.canRenew = false;
   expect(await loop.play(Array(20).fill({ outcome: "stalled" }))).toBe(
@@ -116,7 +116,7 @@ test("a limit is waited out, whatever the owner tells the agent and though the c
   loop.update((state) => withMessage(state, { text: "Hello." }, 0));
   loop.nowMs = -100 * HOUR;
   expect(await loop.play([DELIVERED], 3 * HOUR - 1)).toBe("");
-  expect(phaseOf(loop.state)).toBe("waiting");
+  expect(getPhase(loop.state)).toBe("waiting");
   expect(await loop.play([DELIVERED], 60_000)).toBe("work");
 });
 
@@ -149,7 +149,7 @@ test("done puts the loop to sleep, and a message wakes it until the agent is don
   const loop = rig();
   const finishing = (text, task) => ({ ...IDLE, during: () => loop.mail({ type: "done", text, task }) });
   expect(await loop.play([finishing("Another task's.", "old"), finishing("All.", "t"), IDLE])).toBe("work work");
-  expect([phaseOf(loop.state), loop.alerts()]).toEqual(["done", ["done"]]);
+  expect([getPhase(loop.state), loop.alerts()]).toEqual(["done", ["done"]]);
   loop.update((state) => withClearInbox(state, 0));
   expect(loop.alerts()).toEqual([]);
   loop.update((state) => withMessage(state, { text: "One more thing." }, loop.nowMs));
@@ -160,9 +160,9 @@ test("a message that a session took is told again unless that session succeeds",
   const loop = rig();
   function during() {
     loop.update((state) => withMessage(state, { text: "Use tabs." }, loop.nowMs));
-    expect(exchangeRequestOf(loop.state).messages).toHaveLength(1);
+    expect(buildExchangeRequest(loop.state).messages).toHaveLength(1);
     loop.mail({ type: "read", message: loop.state.lastMessageId });
-    expect(exchangeRequestOf(loop.state).messages).toEqual([]);
+    expect(buildExchangeRequest(loop.state).messages).toEqual([]);
   }
   await loop.play([{ ...FAILED, during }]);
   expect(loop.state.messages).toHaveLength(1);

@@ -2,7 +2,7 @@ import type { SessionReport } from "../../control/session.ts";
 import type { LoopState } from "../../loop-state.ts";
 import type { SessionWalls } from "../../settings.ts";
 import { afterSession } from "./after-session.ts";
-import { type Conditions, nextStep, type Step, sleepOf } from "./next-step.ts";
+import { type Conditions, chooseSleep, nextStep, type Step } from "./next-step.ts";
 import type { Store } from "./store.ts";
 
 type LoopKind = Extract<Step, { type: "session" }>["kind"];
@@ -51,11 +51,11 @@ export async function takeTurn(store: Store, effects: LoopEffects): Promise<numb
   const sleepFor = (untilMs = Infinity) => Math.min(Math.max(untilMs - effects.now(), 0), LONGEST_SLEEP_MS);
 
   store.update((state) => onClock(state, effects.now()));
-  const early = sleepOf(store.get(), moment());
+  const early = chooseSleep(store.get(), moment());
   if (early) return sleepFor(early.untilMs);
   const conditions = await effects.look();
   // The owner may have acted during the look.
-  const step = sleepOf(store.get(), moment()) ?? nextStep(store.get(), conditions, effects.now());
+  const step = chooseSleep(store.get(), moment()) ?? nextStep(store.get(), conditions, effects.now());
 
   switch (step.type) {
     case "sleep":

@@ -1,6 +1,6 @@
 import { agrees } from "../../cli/ask.ts";
 import type { Home } from "../../config/home.ts";
-import { shipReportOf } from "../../eval/shipped.ts";
+import { findShipReport } from "../../eval/shipped.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { StatusPart } from "../../status/cli/part.ts";
 import { hashOfInstalled } from "../install.ts";
@@ -9,8 +9,8 @@ import type { InstalledHarness } from "../settings.ts";
 const UNMEASURED = "their effect has not been measured with `walledbox eval`, which is optional";
 
 /** Whether a harness is on, and whether it has passed an eval. */
-export function harnessStanding(home: Home, hash: string | undefined) {
-  const report = hash === undefined ? undefined : shipReportOf(home, hash);
+export function describeHarness(home: Home, hash: string | undefined) {
+  const report = hash === undefined ? undefined : findShipReport(home, hash);
   const state = hash === undefined ? "off" : report ? "shipped" : "unevaluated";
   const words =
     hash === undefined
@@ -21,7 +21,7 @@ export function harnessStanding(home: Home, hash: string | undefined) {
 
 export const harnessPart: StatusPart = async ({ home, installed }) => {
   if (!installed) return { json: { harness: null }, rows: [] };
-  const { json, words } = harnessStanding(home, hashOfInstalled(installed.harness));
+  const { json, words } = describeHarness(home, hashOfInstalled(installed.harness));
   return { json: { harness: json }, rows: [["Harness", words]] };
 };
 
@@ -33,7 +33,7 @@ export async function confirmHarness(
   options: { yes?: boolean; unevaluated?: boolean },
 ): Promise<void> {
   const hash = hashOfInstalled(after);
-  if (hash === undefined || hash === hashOfInstalled(before) || shipReportOf(home, hash)) return;
+  if (hash === undefined || hash === hashOfInstalled(before) || findShipReport(home, hash)) return;
   const fact = `This version of the harness (${hash.slice(0, 12)}) has not passed an eval, so its effect on the agent is unknown.`;
   if (await agrees(`${fact} Use it anyway?`, options.yes || options.unevaluated)) return;
   throw new Failure(`${fact} Nothing was changed.`, {

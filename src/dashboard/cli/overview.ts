@@ -2,7 +2,7 @@ import { recordedSnapshots } from "../../backups/cli/records.ts";
 import { readInstalled } from "../../box/control/installed.ts";
 import { within } from "../../box/control/timeouts.ts";
 import { wardenStatus } from "../../box/control/warden-client.ts";
-import { wallsDownOf } from "../../config/cli/walls-down.ts";
+import { listWallsDown } from "../../config/cli/walls-down.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { JOURNAL, readAlerts, readEvents, readLoopState, readWardenFiles } from "../../journal/cli/read-journal.ts";
@@ -12,11 +12,11 @@ import { sumByHost } from "../../network/cli/by-host.ts";
 import { refreshAttempts, WATCH_EVERY_MS } from "../../network/cli/fresh-attempts.ts";
 import { paired } from "../../network/cli/select.ts";
 import { openProposals, readProposals } from "../../proposals/cli/box-proposals.ts";
-import { lastDayOf, readDeliveries, readRecentTraffic } from "../../status/cli/last-day.ts";
+import { readDeliveries, readRecentTraffic, summarizeLastDay } from "../../status/cli/last-day.ts";
 import { recordedStorage } from "../../storage/cli/status.ts";
 
 /** All that the dashboard shows of one box. Most of its text is the box's own. */
-export async function storyOf(engine: Engine, box: Box) {
+export async function readBoxOverview(engine: Engine, box: Box) {
   const { name } = box;
   void refreshAttempts(engine, box, WATCH_EVERY_MS);
   const [installed, events, loop, alerts, deliveries, traffic, snapshots, proposals, storage, warden] =
@@ -51,9 +51,9 @@ export async function storyOf(engine: Engine, box: Box) {
     transcript: journalRecord.parseLines(transcript),
     hosts: await sumByHost(paired(traffic.toReversed())),
     proposals: installed ? openProposals(proposals, installed.walls) : [],
-    wallsDown: (await wallsDownOf(engine, installed)).words,
-    lastDay: lastDayOf(events, deliveries, Date.now()).words,
+    wallsDown: (await listWallsDown(engine, installed)).words,
+    lastDay: summarizeLastDay(events, deliveries, Date.now()).words,
   };
 }
 
-export type Story = Awaited<ReturnType<typeof storyOf>>;
+export type BoxOverview = Awaited<ReturnType<typeof readBoxOverview>>;

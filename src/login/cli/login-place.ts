@@ -1,7 +1,7 @@
 import { networkInterfaces } from "node:os";
 import { checkedBoxName, impliedBox } from "../../box/cli/choose-box.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
-import type { Site } from "../../box/control/host.ts";
+import type { Host } from "../../box/control/host.ts";
 import { imageFor } from "../../box/control/image-steps.ts";
 import { readInstalled } from "../../box/control/installed.ts";
 import { currentPrograms, prepareSteps } from "../../box/control/program-steps.ts";
@@ -10,12 +10,12 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
 import { readExtraCa } from "../../config/extra-ca.ts";
 import { listBoxes } from "../../engine/boxes.ts";
-import { networksOf } from "../../policy/own-networks.ts";
+import { listNetworks } from "../../policy/own-networks.ts";
 import { wallsSchema } from "../../policy/schema.ts";
 import type { LoginRoute } from "../protocol.ts";
 import type { LoginPlace } from "./login-job.ts";
 
-async function boxMeant({ engine }: Site, options: BoxOptions, mustChoose: boolean) {
+async function boxMeant({ engine }: Host, options: BoxOptions, mustChoose: boolean) {
   const boxes = await listBoxes(engine);
   if (options.box !== undefined) {
     const name = checkedBoxName(options.box);
@@ -34,22 +34,22 @@ async function boxMeant({ engine }: Site, options: BoxOptions, mustChoose: boole
  * The walls that a login goes by: those in force for the box, or else those that a new box would get. `mustChoose`
  * makes it an error that there are several boxes and none is named.
  */
-export async function loginRoute(site: Site, options: BoxOptions, { mustChoose = false } = {}): Promise<LoginRoute> {
-  const box = await boxMeant(site, options, mustChoose);
-  const installed = box?.exists ? await readInstalled(site.engine, box.name) : undefined;
-  const ownerNetworks = networksOf(networkInterfaces());
+export async function loginRoute(host: Host, options: BoxOptions, { mustChoose = false } = {}): Promise<LoginRoute> {
+  const box = await boxMeant(host, options, mustChoose);
+  const installed = box?.exists ? await readInstalled(host.engine, box.name) : undefined;
+  const ownerNetworks = listNetworks(networkInterfaces());
   if (installed) return { walls: installed.walls, extraCa: installed.extraCa, ownerNetworks };
-  const file = (box && readBoxFiles(boxFolder(site.home, box.name)).walls) ?? readBoxFiles(site.home.defaults).walls;
+  const file = (box && readBoxFiles(boxFolder(host.home, box.name)).walls) ?? readBoxFiles(host.home.defaults).walls;
   return { walls: file?.value ?? wallsSchema.parse({}), extraCa: file ? readExtraCa(file) : "", ownerNetworks };
 }
 
 /** Readies the engine to run a login, which needs the image and the programs but no box. */
-export async function preparePlace(site: Site, outbound: LoginRoute): Promise<Omit<LoginPlace, keyof LoginRoute>> {
-  await runSteps(prepareSteps(site, [], { outbound, withoutGh: true }));
+export async function preparePlace(host: Host, outbound: LoginRoute): Promise<Omit<LoginPlace, keyof LoginRoute>> {
+  await runSteps(prepareSteps(host, [], { outbound, withoutGh: true }));
   return {
     image: imageFor([]),
     programs: currentPrograms(),
-    gateNetwork: site.facts.outerNetwork,
+    gateNetwork: host.facts.outerNetwork,
     credentialsVolume: CREDENTIALS_VOLUME,
   };
 }
