@@ -3,7 +3,7 @@ import { patch } from "@decimalturn/toml-patch";
 import { parse } from "smol-toml";
 import { usageFailure } from "../lib/failure.ts";
 import { topLevelTables } from "./toml-lines.ts";
-import { inlineToml } from "./toml-template.ts";
+import { tomlPair } from "./toml-template.ts";
 
 export const valueAt = (table: unknown, path: string[]): unknown =>
   path.reduce((inner, key) => new Map(Object.entries(inner ?? {})).get(key), table);
@@ -21,8 +21,7 @@ function insertKey(text: string, path: string[], value: unknown): string | undef
   if (!table) return undefined;
   const lines = text.split("\n");
   const blank = lines.slice(table.firstLine, tables[index + 1]?.firstLine).indexOf(`# ${key} =`);
-  const line = `${/^[\w-]+$/.test(key) ? key : inlineToml(key)} = ${inlineToml(value)}`;
-  lines.splice(blank < 0 ? table.lastLine : table.firstLine + blank, blank < 0 ? 0 : 1, line);
+  lines.splice(blank < 0 ? table.lastLine : table.firstLine + blank, blank < 0 ? 0 : 1, tomlPair(key, value));
   return lines.join("\n");
 }
 

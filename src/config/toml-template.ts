@@ -9,8 +9,12 @@ function comment(text: string | undefined): string[] {
 export function inlineToml(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(inlineToml).join(", ")}]`;
   if (typeof value !== "object" || value === null) return stringify({ v: value }).slice("v = ".length).trim();
-  const pairs = Object.entries(value).map(([key, inner]) => `${inlineToml(key)} = ${inlineToml(inner)}`);
-  return `{ ${pairs.join(", ")} }`;
+  const pairs = Object.entries(value).map(([key, inner]) => tomlPair(key, inner));
+  return pairs.length > 0 ? `{ ${pairs.join(", ")} }` : "{}";
+}
+
+export function tomlPair(key: string, value: unknown): string {
+  return `${/^[\w-]+$/.test(key) ? key : inlineToml(key)} = ${inlineToml(value)}`;
 }
 
 function table(schema: z.core.$ZodType, value: unknown, path: string[]): string[] {

@@ -72,7 +72,7 @@ async function stats(options: Options): Promise<void> {
   if (options.json) return sayJson(counts);
   if (!counts.since) return say("The harness has not shown a rule or blocked an action yet.");
   const topics = {
-    Drawn: counts.drawn,
+    Shown: counts.drawn,
     "Shown on": counts.drawnOn,
     Blocked: counts.blocked,
     Asked: counts.asked,
