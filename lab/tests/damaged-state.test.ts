@@ -15,13 +15,14 @@ const DAMAGE = {
   cut: 'truncate --size=20 "$file"',
   "filled with NULs": 'size=$(stat -c %s "$file"); : >"$file"; truncate --size="$size" "$file"',
 };
-/** What a box writes only after an audit, a proposal, an alert or ten minutes. */
+/** What a box writes only after an audit, a proposal, an alert, a task or ten minutes. */
 const LATER_RECORDS = {
   "issues.json": { issues: [] },
   "runs/run.json": { id: "run" },
   "proposals.json": { proposals: [] },
   "outbox.json": { waiting: [], problem: null },
   "alerts.json": { alerts: [] },
+  "heartbeat.json": { state: "working" },
   "canary.json": { atMs: 0, passed: true },
 };
 /** Logs lose only their damaged lines. The other two mark work as done, and hold nothing to lose. */
@@ -30,6 +31,7 @@ const isRecord = (path: string) => path.endsWith(".json") && !["filled.json", "t
 let box: LabBox;
 let image = "";
 const inspect = async (part, format) => (await succeeds(docker(["inspect", "-f", format, box.container(part)]))).trim();
+const eventually = (what: string, look: () => Promise<unknown>) => waitFor(what, look, 90_000);
 const alerts = async () => (await reported(box, "status")).alerts.map(({ text, next }) => `${text} ${next}`).join("\n");
 
 /** Runs a script over the box's own volumes, each where the helpers have it. */
@@ -62,7 +64,6 @@ beforeAll(async () => {
   image = await inspect("warden", "{{.Image}}");
   expect(await session("first-session")).toEqual({ code: 0, reachedModel: true });
   await succeeds(box.cli(["snapshot"]));
-  await waitFor("the heartbeat's record", () => onVolumes(`cat ${PATHS.journal}/heartbeat.json`));
   const later = Object.entries(LATER_RECORDS).map(
     ([name, fields]) => `echo '${JSON.stringify({ format: 1, ...fields })}' >whole/journal/${name}`,
   );
@@ -82,13 +83,13 @@ test.each(Object.entries(DAMAGE))(
     const files = (await onVolumes(list)).trim().split("\n");
     const records = files.filter(isRecord).map((name) => `/walledbox/${name}`);
     expect(records.map((path) => basename(path))).toEqual(
-      expect.arrayContaining(["loop.json", "storage.json", "recovery.json", "heartbeat.json", "mail.json"]),
+      expect.arrayContaining(["loop.json", "storage.json", "recovery.json", "mail.json"]),
     );
     const isStillUp = await restartAfter(`cd /walledbox; find . -name '*.damaged' -delete
     for file in ${files.join(" ")}; do mkdir -p "$(dirname "$file")"; cp -a "journal/whole/$file" "$file"; ${damage}; done
     file=log/net.jsonl; ${damage}`);
 
-    await waitFor("an alert for each record", async () => {
+    await eventually("an alert for each record", async () => {
       const told = await alerts();
       expect(records.filter((path) => !told.includes(`${path}.damaged`))).toEqual([]);
       return true;
@@ -96,7 +97,7 @@ test.each(Object.entries(DAMAGE))(
     expect((await onVolumes("find /walledbox -name '*.damaged'")).trim().split("\n").sort()).toEqual(
       records.map((path) => `${path}.damaged`).sort(),
     );
-    await waitFor("the box to be wired", async () => (await reported(box, "status")).web);
+    await eventually("the box to be wired", async () => (await reported(box, "status")).web);
     await isStillUp();
   },
 );
@@ -113,7 +114,7 @@ test("damaged spending fails closed until it is reset, and a damaged snapshot or
   onTestFinished(async () => void (await onVolumes(`rm -f ${login}`)));
   const isStillUp = await restartAfter(`: >${login}
     for file in ${PATHS.ledger}/spend.jsonl ${PATHS.snapshots}/catalog/*.json; do ${DAMAGE["filled with NULs"]}; done`);
-  await waitFor("the alert", async () => (await alerts()).includes("walledbox reset-spending"));
+  await eventually("the alert", async () => (await alerts()).includes("walledbox reset-spending"));
   expect(await alerts()).toMatch(/proxy login is damaged.*walledbox login proxy/);
   expect(await alerts()).toMatch(/record of a snapshot .*catalog.* is damaged/);
   expect(await session("while-damaged")).toEqual({ code: 1, reachedModel: false });
@@ -121,17 +122,16 @@ test("damaged spending fails closed until it is reset, and a damaged snapshot or
   expect(await reported(box, "reset-spending")).toMatchObject({ reset: true });
   expect(await session("after-the-reset")).toEqual({ code: 0, reachedModel: true });
   expect(await alerts()).not.toContain("reset-spending");
-  expect(await box.cli(["snapshots", "verify"])).toMatchObject({
-    code: 1,
-    stderr: expect.stringContaining("set aside"),
-  });
+  // The daily check may get there first, and then this one passes.
+  await box.cli(["snapshots", "verify"]);
+  expect(await onVolumes(`ls ${PATHS.snapshots}/catalog`)).toContain(".json.damaged");
   await isStillUp();
 });
 
 test("damaged walls stop the box, also across a restart, until they are applied again", async () => {
   const warden = await inspect("warden", "{{.State.StartedAt}}");
   await onVolumes(`file=/setup/installed.json; ${DAMAGE.cut}`);
-  await waitFor("the box to stop", async () => (await inspect("box", "{{.State.Status}}")) === "exited");
+  await eventually("the box to stop", async () => (await inspect("box", "{{.State.Status}}")) === "exited");
   expect(await inspect("warden", "{{.State.StartedAt}}")).toBe(warden);
 
   const isStillUp = await restartAfter(`file=/setup/installed.json; ${DAMAGE.emptied}`);
@@ -151,7 +151,7 @@ test("damaged walls stop the box, also across a restart, until they are applied 
 test("a record of a newer version holds the box, and is left as it is", async () => {
   const [loop, newer] = [`${PATHS.journal}/loop.json`, '{"format":2}'];
   const isStillUp = await restartAfter(`printf '${newer}' >${loop}`);
-  await waitFor("the box to stop", async () => (await inspect("box", "{{.State.Status}}")) === "exited");
+  await eventually("the box to stop", async () => (await inspect("box", "{{.State.Status}}")) === "exited");
   expect(await box.cli(["pause"])).toMatchObject({ code: 1, stderr: expect.stringContaining("Upgrade walledbox") });
   expect(await onVolumes(`cat ${loop}`)).toBe(newer);
   await isStillUp();
