@@ -80,7 +80,7 @@ export async function startDaemon({
   wrapper = [],
   args = LEAVE_NETWORK_ALONE,
 }: DaemonOptions): Promise<Endpoint> {
-  const log = join(folder, "api.log");
+  const log = join(folder, "engine.log");
   let hasEnded = false;
   if (daemonPid(folder) === undefined) {
     if (args === LEAVE_NETWORK_ALONE && wrapper.length === 0 && hasDockerBridge()) {
@@ -156,6 +156,6 @@ export async function stopDaemon(folder: string): Promise<boolean> {
     return true;
   }
   throw new Failure(`The private engine (process ${pid}) did not stop within a minute.`, {
-    next: `See ${join(folder, "api.log")}, and try again.`,
+    next: `See ${join(folder, "engine.log")}, and try again.`,
   });
 }
