@@ -18,20 +18,9 @@ function baseSpec(installed: Installed, role: string, mounts: Mount[]) {
 
 /** The gate reads its walls once, so new walls must make a new spec. It is left alone for walls that are not its concern. */
 function wallsStamp({ walls, ownerNetworks, extraCa }: Installed): Record<string, string> {
-  return {
-    WALLEDBOX_WALLS: shortHash(
-      JSON.stringify([
-        walls.profile,
-        walls.ports,
-        walls.network,
-        walls.model,
-        walls.repository,
-        walls.alerts,
-        ownerNetworks,
-        extraCa,
-      ]),
-    ),
-  };
+  const { profile, ports, network, model, repository, alerts } = walls;
+  const readByGate = [profile, ports, network, model, repository, alerts, ownerNetworks, extraCa];
+  return { WALLEDBOX_WALLS: shortHash(JSON.stringify(readByGate)) };
 }
 
 export function gateSpec(installed: Installed): ContainerSpec {

@@ -1,3 +1,4 @@
+import { Failure } from "../lib/failure.ts";
 import { plainText } from "../lib/plain-text.ts";
 
 export function canAsk(): boolean {
@@ -9,6 +10,12 @@ export async function agrees(question: string, yes: boolean | undefined): Promis
   if (yes || !canAsk()) return yes ?? false;
   const { confirm } = await import("@clack/prompts");
   return (await confirm({ message: plainText(question), initialValue: false, output: process.stderr })) === true;
+}
+
+/** As `agrees`, but throws `refusal` unless the owner does. */
+export async function requireAgreement(question: string, yes: boolean | undefined, refusal: string): Promise<void> {
+  if (await agrees(question, yes)) return;
+  throw new Failure(refusal, { next: canAsk() ? undefined : "To confirm without a terminal, add --yes." });
 }
 
 /** What the owner types, or undefined if they cancel. */

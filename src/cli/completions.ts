@@ -30,11 +30,8 @@ export function define(command: Command): void {
         command.parent ?? command,
       );
       const help = reached.createHelp();
-      say(
-        [
-          ...help.visibleCommands(reached).flatMap(names),
-          ...help.visibleOptions(reached).flatMap(({ long }) => long ?? []),
-        ].join("\n"),
-      );
+      const commands = help.visibleCommands(reached).flatMap(names);
+      const flags = help.visibleOptions(reached).flatMap(({ long }) => long ?? []);
+      say([...commands, ...flags].join("\n"));
     });
 }

@@ -1,13 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { join } from "node:path";
-import { packageRoot } from "../lib/package-files.ts";
+import { mainScript } from "../lib/package-files.ts";
 
 /** Runs another of walledbox's commands on this terminal. Resolves to whether it succeeded. */
-export async function runSelf(
-  args: string[],
-  program = [process.execPath, join(packageRoot(), "dist", "main.js")],
-): Promise<boolean> {
+export async function runSelf(args: string[], program = [process.execPath, mainScript()]): Promise<boolean> {
   // Ctrl-C is the command's to handle.
   const ignore = () => {};
   process.on("SIGINT", ignore);

@@ -2,6 +2,7 @@ import leven from "leven";
 import { parse } from "smol-toml";
 import type * as z from "zod";
 import { usageFailure } from "../lib/failure.ts";
+import { orElse } from "../lib/or-else.ts";
 import { shortened } from "../lib/plain-text.ts";
 import { wallsSchema } from "../policy/schema.ts";
 import { listKeyPaths } from "./schema-fields.ts";
@@ -52,12 +53,8 @@ export function findKey(typed: string): ConfigKey {
 }
 
 function asToml(word: string): unknown {
-  try {
-    const { value, ...more } = parse(`value = ${word}`);
-    return Object.keys(more).length === 0 ? value : word;
-  } catch {
-    return word;
-  }
+  const { value, ...more } = orElse(() => parse(`value = ${word}`), { value: word });
+  return Object.keys(more).length === 0 ? value : word;
 }
 
 /**

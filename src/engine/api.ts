@@ -10,7 +10,7 @@ import type { Endpoint } from "./endpoint.ts";
 
 type Query = Record<string, string | number | boolean | undefined>;
 
-type Call = {
+export type Call = {
   query?: Query;
   json?: unknown;
   /** A tar archive. */
@@ -57,6 +57,17 @@ async function refusal(response: IncomingMessage): Promise<Failure> {
   const body = await text(response);
   const message = z.object({ message: z.string() }).safeParse(tryParseJson(body)).data?.message ?? body.trim();
   return new Failure(`The engine refused: ${message}`);
+}
+
+/** Reads a path of the API, and parses the reply. */
+export async function get<T>(api: Api, path: string, schema: z.ZodType<T>, query?: Query): Promise<T> {
+  return schema.parse((await api.call("GET", path, { query })).body);
+}
+
+/** The part of a container's description that `schema` names, or undefined if there is no such container. */
+export async function inspect<T>(api: Api, container: string, schema: z.ZodType<T>): Promise<T | undefined> {
+  const { status, body } = await api.call("GET", `/containers/${container}/json`, { allow: [404] });
+  return status === 404 ? undefined : schema.parse(body);
 }
 
 export async function connectApi(endpoint: Endpoint): Promise<Api> {

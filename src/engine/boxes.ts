@@ -15,6 +15,10 @@ export type Box = {
   isTrusted: boolean;
 };
 
+type Labelled = { labels: Record<string, string> };
+
+const readFormat = ({ labels }: Labelled) => Number(labels[LABELS.format] ?? 1);
+
 /** The boxes on an engine, found by the labels of their volumes, so that losing the owner's files loses no box. */
 export async function listBoxes(engine: Engine): Promise<Box[]> {
   const [volumes, containers] = await Promise.all([engine.volumes.list(LABELS.box), engine.containers(LABELS.box)]);
@@ -22,8 +26,7 @@ export async function listBoxes(engine: Engine): Promise<Box[]> {
   // A check's twins are not the owner's, and must not make "the only box" one of several.
   for (const { labels } of volumes) if (labels[LABELS.role] === TWIN_ROLE) names.delete(labels[LABELS.box] ?? "");
   return [...names].sort().map((name) => {
-    const own = <T extends { labels: Record<string, string> }>(all: T[]) =>
-      all.filter(({ labels }) => labels[LABELS.box] === name);
+    const own = <T extends Labelled>(all: T[]) => all.filter(({ labels }) => labels[LABELS.box] === name);
     const stateOf = (role: string) =>
       own(containers).find(({ labels }) => labels[LABELS.role] === role)?.status ?? "missing";
     const parts = { box: stateOf("box"), gate: stateOf("gate"), warden: stateOf("warden") };
@@ -33,13 +36,8 @@ export async function listBoxes(engine: Engine): Promise<Box[]> {
     const isStopped = states.every((state) => ["exited", "created", "missing"].includes(state));
     return {
       name,
-      format: Math.max(
-        ...[...own(volumes), ...own(containers)].map(({ labels }) => Number(labels[LABELS.format] ?? 1)),
-      ),
-      source:
-        own(volumes)
-          .map(({ labels }) => labels[LABELS.source])
-          .find(Boolean) ?? "",
+      format: Math.max(...[...own(volumes), ...own(containers)].map(readFormat)),
+      source: own(volumes).find(({ labels }) => labels[LABELS.source])?.labels[LABELS.source] ?? "",
       parts,
       isTrusted: own(containers).some(({ labels }) => labels[LABELS.profile] === "trusted"),
       state: states.every((state) => state === "running") ? "running" : isStopped ? "stopped" : "degraded",

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Api } from "./api.ts";
+import { type Api, get, inspect } from "./api.ts";
 import { readPrivileges } from "./podman/inspect.ts";
 
 const listOf = <T extends z.ZodType>(item: T) =>
@@ -96,25 +96,22 @@ export function describeConfinement(container: z.output<typeof inspectedSchema>,
 const volumeSchema = z.object({ Driver: z.string(), Options: keysOf });
 
 async function isForeign(api: Api, volume: string): Promise<boolean> {
-  const { Driver, Options } = volumeSchema.parse((await api.call("GET", `/volumes/${volume}`)).body);
+  const { Driver, Options } = await get(api, `/volumes/${volume}`, volumeSchema);
   return Driver !== "local" || Options.includes("device");
 }
 
 export async function inspectConfinement(api: Api, name: string): Promise<Confinement | undefined> {
-  const { status, body } = await api.call("GET", `/containers/${name}/json`, { allow: [404] });
-  if (status === 404) return undefined;
-  const container = inspectedSchema.parse(body);
+  const container = await inspect(api, name, inspectedSchema);
+  if (!container) return undefined;
   if (api.name === "Podman") {
     Object.assign(container.HostConfig, await readPrivileges(api, container.Id, container.HostConfig.SecurityOpt));
   }
   const volumes = container.Mounts.flatMap(({ Name }) => Name || []);
   const foreign = await Promise.all(volumes.map((volume) => isForeign(api, volume)));
-  return describeConfinement(
-    container,
-    volumes.filter((_volume, index) => foreign[index]),
-  );
+  const foreignVolumes = volumes.filter((_volume, index) => foreign[index]);
+  return describeConfinement(container, foreignVolumes);
 }
 
 export async function hasSwapCap(api: Api): Promise<boolean> {
-  return z.object({ SwapLimit: z.boolean() }).parse((await api.call("GET", "/info")).body).SwapLimit;
+  return (await get(api, "/info", z.object({ SwapLimit: z.boolean() }))).SwapLimit;
 }

@@ -4,7 +4,7 @@ import type { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import * as z from "zod";
 import type { Caps } from "../policy/limits.ts";
-import type { Api } from "./api.ts";
+import { type Api, type Call, inspect } from "./api.ts";
 import { readFiles } from "./archive.ts";
 import { inspectConfinement } from "./confinement.ts";
 import { type ExecSpec, type RunOptions, runExec, startExec } from "./exec.ts";
@@ -42,14 +42,10 @@ export type Container = ReturnType<typeof openContainer>;
 export function openContainer(api: Api, name: string) {
   const url = `/containers/${name}`;
   const isPodman = api.name === "Podman";
-  const post = (action: string, call?: Parameters<Api["call"]>[2]) =>
-    api.call("POST", `${url}/${action}`, call).then(() => {});
+  const post = (action: string, call?: Call) => api.call("POST", `${url}/${action}`, call).then(() => {});
 
   /** Undefined if there is no such container. */
-  async function state(): Promise<ContainerState | undefined> {
-    const { status, body } = await api.call("GET", `${url}/json`, { allow: [404] });
-    return status === 404 ? undefined : stateSchema.parse(body);
-  }
+  const state = () => inspect(api, name, stateSchema);
 
   return {
     state,

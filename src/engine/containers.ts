@@ -1,8 +1,9 @@
 import * as z from "zod";
 import type { ContainerSpec } from "../box/container-spec.ts";
 import { LABELS } from "../box/names.ts";
+import { readLines, tryParseJson } from "../lib/lines.ts";
 import { waitUntil } from "../lib/wait.ts";
-import type { Api } from "./api.ts";
+import { type Api, get } from "./api.ts";
 import { openContainer } from "./container.ts";
 import { adaptForPodman } from "./podman/create.ts";
 import { withSelinuxLabel } from "./selinux.ts";
@@ -15,7 +16,7 @@ const listedSchema = z.array(
 /** Containers, running or not, that have all of these labels (`key` or `key=value`). */
 export async function listContainers(api: Api, ...labels: string[]) {
   const query = { all: true, filters: JSON.stringify({ label: labels }) };
-  const listed = listedSchema.parse((await api.call("GET", "/containers/json", { query })).body);
+  const listed = await get(api, "/containers/json", listedSchema, query);
   return listed.map(({ Id, Names, State, Labels }) => ({
     id: Id,
     names: Names.map((name) => name.replace(/^\//, "")),
@@ -44,4 +45,20 @@ export async function ensureHelper(api: Api, spec: ContainerSpec): Promise<void>
     await openContainer(api, existing.id).remove();
   }
   await createContainer(api, spec);
+}
+
+const eventSchema = z.object({ Action: z.string(), Actor: z.object({ Attributes: z.record(z.string(), z.string()) }) });
+
+type ContainerEvent = { action: string; labels: Record<string, string> };
+
+/** Resolves once the engine is listening, to the starts, deaths, removals and out-of-memory kills of containers that have a label. */
+export async function watchContainers(api: Api, label: string): Promise<AsyncIterable<ContainerEvent>> {
+  const filters = JSON.stringify({ type: ["container"], label: [label], event: ["start", "die", "destroy", "oom"] });
+  const response = await api.open("GET", "/events", { query: { filters } });
+  return (async function* () {
+    for await (const line of readLines(response, 1024 * 1024)) {
+      const event = eventSchema.parse(tryParseJson(line));
+      yield { action: event.Action, labels: event.Actor.Attributes };
+    }
+  })();
 }

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import * as z from "zod";
 import { Failure } from "../lib/failure.ts";
-import { tryParseJson } from "../lib/lines.ts";
+import { orElse } from "../lib/or-else.ts";
 import { defaultPodmanHost, namedPodman, PODMAN_VARIABLES } from "./podman/endpoint.ts";
 
 export type Endpoint = {
@@ -23,13 +23,7 @@ export const DOCKER_VARIABLES = ["HOST", "CONTEXT", "CONFIG", "CERT_PATH", "TLS"
 const configSchema = z.object({ currentContext: z.string() });
 const contextSchema = z.object({ Endpoints: z.object({ docker: z.object({ Host: z.string() }) }) });
 
-function readJson(path: string): unknown {
-  try {
-    return tryParseJson(readFileSync(path, "utf8"));
-  } catch {
-    return undefined;
-  }
-}
+const readJson = (path: string): unknown => orElse(() => JSON.parse(readFileSync(path, "utf8")), undefined);
 
 /** Docker comes before Podman even if Podman's variables are set, since the owner's boxes may be there already. */
 function defaultEndpoint(env: NodeJS.ProcessEnv): Endpoint {

@@ -97,10 +97,10 @@ export function parseFacts(
   };
 }
 
-export async function engineFacts(engine: Api): Promise<EngineFacts> {
+export async function engineFacts(api: Api): Promise<EngineFacts> {
   const [answer, bridge] = await Promise.all([
-    engine.call("GET", "/info"),
-    engine.call("GET", "/networks/bridge", { allow: [404] }),
+    api.call("GET", "/info"),
+    api.call("GET", "/networks/bridge", { allow: [404] }),
   ]);
-  return parseFacts(engine, answer.body, bridge.status !== 404);
+  return parseFacts(api, answer.body, bridge.status !== 404);
 }

@@ -1,9 +1,8 @@
-import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import * as z from "zod";
 import { Failure } from "../lib/failure.ts";
 import { readLines, tryParseJson } from "../lib/lines.ts";
-import type { Api } from "./api.ts";
+import { type Api, type Call, get } from "./api.ts";
 import type { RegistryLogin } from "./registry-login.ts";
 
 type Progress = { onOutput: (text: string) => void; signal: AbortSignal };
@@ -19,7 +18,8 @@ const progressSchema = z
   .partial();
 
 /** The engine answers 200 at once and reports a failure in the stream. */
-async function follow(response: IncomingMessage, { onOutput }: Progress): Promise<void> {
+async function postAndFollow(api: Api, path: string, call: Call, { onOutput, signal }: Progress): Promise<void> {
+  const response = await api.open("POST", path, { ...call, signal });
   for await (const line of readLines(response, 1024 * 1024)) {
     const { stream, status, errorDetail, error } = progressSchema.safeParse(tryParseJson(line)).data ?? {};
     if (errorDetail || error)
@@ -39,8 +39,7 @@ export function openImages(api: Api) {
       // The engine wants the URL alphabet with padding, and Node's own "base64url" has none.
       const encoded = login && Buffer.from(JSON.stringify(login.credentials)).toString("base64");
       const headers = encoded ? { "x-registry-auth": encoded.replaceAll("+", "-").replaceAll("/", "_") } : undefined;
-      const call = { query: { fromImage: reference }, headers, signal: progress.signal };
-      await follow(await api.open("POST", "/images/create", call), progress);
+      await postAndFollow(api, "/images/create", { query: { fromImage: reference }, headers }, progress);
     },
     async tag(source: string, reference: string): Promise<void> {
       const [repo, tag] = reference.split(":");
@@ -49,8 +48,7 @@ export function openImages(api: Api) {
     /** Makes an image of a root file system's tar. */
     async import(reference: string, archive: Readable, progress: Progress) {
       const [repo, tag] = reference.split(":");
-      const call = { query: { fromSrc: "-", repo, tag }, archive, signal: progress.signal };
-      await follow(await api.open("POST", "/images/create", call), progress);
+      await postAndFollow(api, "/images/create", { query: { fromSrc: "-", repo, tag }, archive }, progress);
     },
     async build(build: Build, progress: Progress): Promise<void> {
       const query = {
@@ -59,19 +57,12 @@ export function openImages(api: Api) {
         networkmode: build.onHostNetwork ? "host" : undefined,
         forcerm: true,
       };
-      await follow(
-        await api.open("POST", "/build", { query, archive: build.context, signal: progress.signal }),
-        progress,
-      );
+      await postAndFollow(api, "/build", { query, archive: build.context }, progress);
     },
     /** The ids of a repository's images, newest first. */
     async list(repository: string): Promise<string[]> {
       const query = { filters: JSON.stringify({ reference: [repository] }) };
-      const { body } = await api.call("GET", "/images/json", { query });
-      return z
-        .array(z.object({ Id: z.string() }))
-        .parse(body)
-        .map((image) => image.Id);
+      return (await get(api, "/images/json", z.array(z.object({ Id: z.string() })), query)).map(({ Id }) => Id);
     },
     /** Removes an image or one of its tags, unless a container uses it. */
     async remove(reference: string): Promise<void> {
@@ -80,12 +71,12 @@ export function openImages(api: Api) {
     /** Such as `linux/amd64`. The containerd image store may give none for an image that the engine cannot run. */
     async platform(reference: string): Promise<string | undefined> {
       const schema = z.object({ Os: z.string(), Architecture: z.string() }).partial();
-      const { Os, Architecture } = schema.parse((await api.call("GET", `/images/${reference}/json`)).body);
+      const { Os, Architecture } = await get(api, `/images/${reference}/json`, schema);
       return Os && Architecture ? `${Os}/${Architecture}` : undefined;
     },
     async declaredVolumes(reference: string): Promise<string[]> {
       const schema = z.object({ Config: z.object({ Volumes: z.record(z.string(), z.unknown()).nullish() }).nullish() });
-      return Object.keys(schema.parse((await api.call("GET", `/images/${reference}/json`)).body).Config?.Volumes ?? {});
+      return Object.keys((await get(api, `/images/${reference}/json`, schema)).Config?.Volumes ?? {});
     },
   };
 }

@@ -17,10 +17,8 @@ export function openJobs(api: Api) {
     try {
       const query = { stream: true, stdin: true, stdout: true, stderr: true };
       connection = await api.upgrade(`/containers/${name}/attach`, { query });
-      return await use(
-        job,
-        connection.on("error", () => {}),
-      );
+      connection.on("error", () => {});
+      return await use(job, connection);
     } finally {
       connection?.destroy();
       await job.remove();

@@ -1,21 +1,14 @@
 // Reads a container's caps from the kernel's cgroup files. An engine may accept a cap, report it, and not apply it.
+
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { orElse } from "../lib/or-else.ts";
 import { CAP_KEYS, type CapKey, type Caps } from "../policy/limits.ts";
 
 export const CAP_FIELDS = { cpus: "cpus", memory: "memoryBytes", processes: "processes" } as const;
 
 /** The cgroup v1 hierarchies that hold caps. Version 2 has one tree, at the top. */
 const V1_CONTROLLERS = ["cpu", "memory", "pids"];
-
-// A cgroup can vanish while it is read, and each has only the files of its own controllers.
-function orElse<T>(read: () => T, fallback: T): T {
-  try {
-    return read();
-  } catch {
-    return fallback;
-  }
-}
 
 /** Engines name a container's cgroup after its id, as in docker-ID.scope. crun adds a `container` below it. */
 function findCgroups(folder: string, id: string): string[] {
@@ -27,6 +20,7 @@ function findCgroups(folder: string, id: string): string[] {
 
 /** The caps that the kernel holds a running container to. Infinity is no cap. `root` is the host's /sys/fs/cgroup. */
 export function readKernelCaps(root: string, id: string): Caps {
+  // A cgroup can vanish while it is read, and each has only the files of its own controllers.
   const read = (folder: string, file: string) => orElse(() => readFileSync(join(folder, file), "utf8"), "").trim();
   const trees = read(root, "cgroup.controllers") ? [root] : V1_CONTROLLERS.map((name) => join(root, name));
   const cgroups = trees.flatMap((tree) => findCgroups(tree, id));

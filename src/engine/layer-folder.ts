@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { helperSpec } from "../box/container-spec.ts";
 import { partName } from "../box/names.ts";
-import type { Api } from "./api.ts";
+import { type Api, inspect } from "./api.ts";
 import { openJobs } from "./job.ts";
 
 export type LayerFolder = { container: string; path: string };
@@ -29,11 +29,8 @@ export async function findLayerFolder(
   { name, image }: { name: string; image: string },
   known: LayerFolder | undefined,
 ): Promise<LayerFolder | undefined> {
-  const inspect = async () => {
-    const { status, body } = await api.call("GET", `/containers/${partName(name, "box")}/json`, { allow: [404] });
-    return status === 404 ? undefined : inspectedSchema.parse(body);
-  };
-  const box = await inspect();
+  const inspectBox = () => inspect(api, partName(name, "box"), inspectedSchema);
+  const box = await inspectBox();
   if (!box) return undefined;
   const named = box.GraphDriver?.Data?.UpperDir;
   if (named) return { container: box.Id, path: named };
@@ -46,5 +43,5 @@ export async function findLayerFolder(
   const { stdout } = await openJobs(api).runJob({ ...spec, processNamespace: "host" });
   const path = parseUpperFolder(stdout);
   // The process id may have gone to another process meanwhile.
-  return path && (await inspect())?.State.Pid === box.State.Pid ? { container: box.Id, path } : undefined;
+  return path && (await inspectBox())?.State.Pid === box.State.Pid ? { container: box.Id, path } : undefined;
 }

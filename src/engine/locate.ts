@@ -28,8 +28,8 @@ function nextStep(endpoint: Endpoint, code: string | undefined, privateFolder: s
 }
 
 /** Finds the engine to use: the one the owner named, else a running private one, else the machine's own. */
-export async function locateEngine(privateFolder: string, env: NodeJS.ProcessEnv): Promise<Located> {
-  const owners = ownerEndpoint(env);
+export async function locateEngine(privateFolder: string): Promise<Located> {
+  const owners = ownerEndpoint(process.env);
   const isPrivate = !isDockerChosen(owners) && daemonPid(privateFolder) !== undefined;
   const endpoint = isPrivate ? daemonEndpoint(privateFolder) : owners;
   try {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Api } from "./api.ts";
+import { type Api, get } from "./api.ts";
 
 const listedSchema = z.object({
   Volumes: z.array(z.object({ Name: z.string(), Labels: z.record(z.string(), z.string()) })).nullable(),
@@ -13,8 +13,8 @@ export function openVolumes(api: Api) {
     },
     /** Volumes that have a label (`key` or `key=value`). */
     async list(label: string) {
-      const { body } = await api.call("GET", "/volumes", { query: { filters: JSON.stringify({ label: [label] }) } });
-      return (listedSchema.parse(body).Volumes ?? []).map(({ Name, Labels }) => ({ name: Name, labels: Labels }));
+      const { Volumes } = await get(api, "/volumes", listedSchema, { filters: JSON.stringify({ label: [label] }) });
+      return (Volumes ?? []).map(({ Name, Labels }) => ({ name: Name, labels: Labels }));
     },
     async remove(name: string): Promise<void> {
       await api.call("DELETE", `/volumes/${name}`, { allow: [404] });

@@ -16,6 +16,9 @@ export function packageFiles(folder: "dist" | "image" | "image/project"): { path
   return names.sort().map((path) => ({ path, content: readFileSync(join(root, path)) }));
 }
 
+/** The program itself, for Node to run. */
+export const mainScript = () => join(packageRoot(), "dist", "main.js");
+
 /** The harness as a Claude Code plugin. */
 export function pluginFolder(): string {
   return join(packageRoot(), "plugin");

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { commandFor, openBox, openRunningBox } from "../../box/cli/open-box.ts";
-import { displaySteps, type StepDisplay } from "../../box/cli/step-display.ts";
+import { displaySteps, type StepDisplay } from "../../box/cli/run-steps.ts";
 import { askWarden, callWarden } from "../../box/control/warden-client.ts";
 import { interruption, wasInterrupted } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";

@@ -8,6 +8,7 @@ import { note, say, sayJson } from "../../cli/output.ts";
 import { boxFolder } from "../../config/box-files.ts";
 import { sendLastBeat } from "../../heartbeat/cli/last-beat.ts";
 import { Failure } from "../../lib/failure.ts";
+import { orElse } from "../../lib/or-else.ts";
 import { removeBox } from "../control/take-down.ts";
 import { savedImageRepository } from "../names.ts";
 import { withBoxLock } from "./box-lock.ts";
@@ -17,9 +18,7 @@ import { commandFor, openBox } from "./open-box.ts";
 /** Anything else that the owner keeps in the folder stays. */
 function removeConfig(folder: string): void {
   for (const name of ["walls.toml", "box.toml"]) rmSync(join(folder, name), { force: true });
-  try {
-    rmdirSync(folder);
-  } catch {}
+  orElse(() => rmdirSync(folder), undefined);
 }
 
 async function destroy(options: BoxOptions): Promise<void> {

@@ -14,7 +14,7 @@ import { openHost } from "./open-host.ts";
 import { runSteps } from "./run-steps.ts";
 
 async function status(options: { json?: boolean }): Promise<void> {
-  const located = await locateEngine(resolveHome(process.env).engine, process.env);
+  const located = await locateEngine(resolveHome(process.env).engine);
   if (!located.engine) throw located.failure;
   const { endpoint, name, version } = located.engine;
   if (options.json) sayJson({ host: endpoint.host, name, version, private: located.isPrivate });

@@ -3,7 +3,7 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
 import { listBoxes } from "../../engine/boxes.ts";
 import { isKilled, KILLED_NOTICE } from "../../kill/control/permit.ts";
-import { openEngine } from "./open-engine.ts";
+import { openEngine } from "./open-box.ts";
 
 export function define(command: Command): void {
   command.action(async (options: BoxOptions) => {

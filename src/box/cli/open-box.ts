@@ -1,15 +1,15 @@
-import type { Home } from "../../config/home.ts";
+import { type Home, resolveHome } from "../../config/home.ts";
 import { type Box, listBoxes } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { refuseWhileKilled } from "../../kill/control/permit.ts";
+import { locateEngine } from "../../engine/locate.ts";
+import { isKilled, KILLED, refuseWhileKilled } from "../../kill/control/permit.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shellWord } from "../../lib/plain-text.ts";
 import { refuseNewerFormat } from "../../lib/record.ts";
 import { BOX_FORMAT } from "../names.ts";
 import { checkedBoxName, impliedBox } from "./choose-box.ts";
-import { openEngine } from "./open-engine.ts";
 
-type OpenBox = { engine: Engine; home: Home; box: Box };
+export type OpenBox = { engine: Engine; home: Home; box: Box };
 
 /** A command for the owner to run on a box, in backquotes. */
 export function commandFor(box: string, command: string): string {
@@ -46,4 +46,15 @@ export async function openRunningBox(options: { box?: string }, parts: (keyof Bo
     throw new Failure(cause, { next: `Run ${commandFor(box.name, "start")}.` });
   }
   return opened;
+}
+
+/** The engine that is running, for commands that start none. */
+export async function openEngine(): Promise<{ engine: Engine; home: Home }> {
+  const home = resolveHome(process.env);
+  const located = await locateEngine(home.engine);
+  if (!located.engine) {
+    const { failure } = located;
+    throw isKilled(home) ? new Failure(`${failure.message} ${KILLED.cause}`, failure) : failure;
+  }
+  return { engine: located.engine, home };
 }

@@ -33,7 +33,7 @@ export async function openHost(
 ): Promise<Host & { startedEngine: boolean }> {
   const home = resolveHome(process.env);
   if (!evenIfKilled) refuseWhileKilled(home);
-  const located = await locateEngine(home.engine, process.env);
+  const located = await locateEngine(home.engine);
   if (!located.engine) {
     const offer =
       `${located.failure.message}\nInstall Debian's Docker and run a private engine in ${home.engine}? ` +

@@ -17,17 +17,8 @@ async function show(options: BoxOptions): Promise<void> {
   const { stacks = [], packages } =
     readBoxFiles(boxFolder(home, box.name)).settings?.value ?? extractSettings(previous.installed);
   // The box's files only ever choose among the fixed names, and only as advice.
-  const listing =
-    box.parts.box === "running"
-      ? await boxOutput(engine, box.name, [
-          "sh",
-          "-c",
-          manifestsScript,
-          "guess",
-          MANIFEST.source,
-          String(MAX_MANIFEST_BYTES),
-        ])
-      : "";
+  const command = ["sh", "-c", manifestsScript, "guess", MANIFEST.source, String(MAX_MANIFEST_BYTES)];
+  const listing = box.parts.box === "running" ? await boxOutput(engine, box.name, command) : "";
   const manifests = Object.fromEntries(
     [...listing.matchAll(/([^\0]*)\0([^\0]*)\0/g)].map(([, name, text]) => [name, text]),
   );

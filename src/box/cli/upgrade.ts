@@ -8,7 +8,7 @@ import { listBoxes } from "../../engine/boxes.ts";
 import { locateEngine } from "../../engine/locate.ts";
 import { isKilled } from "../../kill/control/permit.ts";
 import { Failure } from "../../lib/failure.ts";
-import { packageRoot } from "../../lib/package-files.ts";
+import { mainScript, packageRoot } from "../../lib/package-files.ts";
 import { runProgram } from "../../lib/program.ts";
 
 /** Moves a checkout forward on the branch that it is on. Gives whether there was anything new. */
@@ -35,21 +35,19 @@ async function upgrade(options: BoxOptions & { boxesOnly?: boolean }): Promise<v
   }
   const isNew = !options.boxesOnly && (await pullForward(root));
   const home = resolveHome(process.env);
-  const { engine } = await locateEngine(home.engine, process.env);
+  const { engine } = await locateEngine(home.engine);
   const boxes =
     engine && !isKilled(home)
       ? (await listBoxes(engine)).filter(({ state }) => state !== "stopped").map(({ name }) => name)
       : [];
 
   // The new program does the rest, and a checkout's builds itself first.
-  const program = isCheckout ? [join(root, "walledbox")] : [process.execPath, join(root, "dist", "main.js")];
-  const again = async (...args: string[]) => {
-    const [command = "", ...first] = program;
-    return runProgram(command, [...first, ...args], {
+  const [command = "", ...first] = isCheckout ? [join(root, "walledbox")] : [process.execPath, mainScript()];
+  const again = (...args: string[]) =>
+    runProgram(command, [...first, ...args], {
       onOutput: (text) => process.stderr.write(text),
       next: "No box has lost data. Fix the cause, and run this again.",
     });
-  };
   const version = String(await again("--version")).trim();
   for (const name of boxes) await again("start", "--box", name, "--json");
   if (options.json) sayJson({ version, changed: isNew, boxes });

@@ -21,10 +21,8 @@ export function projectImageFor(base: string, packages: string[]): string {
 
 /** Builds the box's system on the image that box.toml names. */
 export function projectImageStep({ engine, facts }: Host, installed: Installed): Step {
-  const {
-    project: { image: base },
-    packages,
-  } = installed;
+  const { packages } = installed;
+  const base = installed.project.image;
   const run: Step["run"] = async (context) => {
     const reference = projectImageFor(base, packages);
     if (await engine.images.has(reference)) return "cached";
@@ -42,12 +40,9 @@ export function projectImageStep({ engine, facts }: Host, installed: Installed):
       throw new Failure(`${base} declares volumes that a box could not back up: ${strays.join(", ")}.`, { next });
     // With no variables of the owner's, so that the image never sees the proxy's password.
     const args = { BASE: source, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(installed, {}) };
-    await engine.images
-      .build(
-        { reference, context: await packFiles(contextFiles()), args, onHostNetwork: facts.outerNetwork === "host" },
-        context,
-      )
-      .catch(fail);
+    const files = await packFiles(contextFiles());
+    const image = { reference, context: files, args, onHostNetwork: facts.outerNetwork === "host" };
+    await engine.images.build(image, context).catch(fail);
     return "built";
   };
   return { id: "project-image", title: `Build on ${base}`, needs: [], run };

@@ -36,9 +36,8 @@ async function startWarden(host: Host, installed: Installed, signal: AbortSignal
   const current = (await engine.box(installed.name).warden.state())?.labels[LABELS.spec];
   const specs = facts.socketPaths.map((socketPath) => wardenSpec(installed, { socketPath, permitFolder }));
   const failures: unknown[] = [];
-  for (const spec of specs.toSorted(
-    (a, b) => Number(fingerprintSpec(b) === current) - Number(fingerprintSpec(a) === current),
-  )) {
+  const isCurrent = (spec: ContainerSpec) => Number(fingerprintSpec(spec) === current);
+  for (const spec of specs.toSorted((a, b) => isCurrent(b) - isCurrent(a))) {
     try {
       await startHelper(engine, spec);
       await callWarden(engine, installed.name, HELLO, { engineId: facts.id }, signal);

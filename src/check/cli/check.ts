@@ -1,6 +1,5 @@
 import type { Command } from "commander";
-import { commandFor, openBox } from "../../box/cli/open-box.ts";
-import { openEngine } from "../../box/cli/open-engine.ts";
+import { commandFor, openBox, openEngine } from "../../box/cli/open-box.ts";
 import { openHost, refuseMissingWalls } from "../../box/cli/open-host.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
 import type { Host } from "../../box/control/host.ts";

@@ -1,7 +1,7 @@
 // A check that is killed outright cannot remove its twins, so a second process waits to do it.
 import { spawn } from "node:child_process";
 import { text } from "node:stream/consumers";
-import { openEngine } from "../../box/cli/open-engine.ts";
+import { openEngine } from "../../box/cli/open-box.ts";
 import { withLock } from "../../lib/lock.ts";
 import { removeTwins } from "../control/twins/twin.ts";
 

@@ -35,11 +35,8 @@ export async function firstRun(typedName: string | undefined): Promise<void> {
     subscription: "With my Claude subscription",
     none: "I have logged in already",
   });
-  if (
-    login !== "none" &&
-    !(await insist("The login", ["login", "model", ...(login === "subscription" ? ["--subscription"] : [])]))
-  )
-    return;
+  const logIn = ["login", "model", ...(login === "subscription" ? ["--subscription"] : [])];
+  if (login !== "none" && !(await insist("The login", logIn))) return;
   const repository = githubRepository(source.url ?? "");
   const hasGithub =
     repository !== undefined &&

@@ -1,6 +1,5 @@
 import { checkedBoxName } from "../../box/cli/choose-box.ts";
-import { openBox } from "../../box/cli/open-box.ts";
-import { openEngine } from "../../box/cli/open-engine.ts";
+import { openBox, openEngine } from "../../box/cli/open-box.ts";
 import { resolveSource } from "../../box/source.ts";
 import { STACK_NAMES } from "../../config/stacks.ts";
 import { type Box, listBoxes } from "../../engine/boxes.ts";
@@ -16,10 +15,16 @@ import { Cancelled, choose, type } from "./prompts.ts";
 
 /** Asks what is needed, and gives the command to run, if any. */
 type Action = () => Promise<string[] | undefined>;
+type Actions = Record<string, string[] | Action>;
 
-async function pick(question: string, actions: Record<string, string[] | Action>): Promise<string[] | undefined> {
-  const labels = [...Object.keys(actions), "Back"];
-  const action = actions[await choose(question, Object.fromEntries(labels.map((label) => [label, label])))];
+/** Gives undefined for the last choice, `leave`. */
+async function chooseAction(question: string, actions: Actions, leave: string) {
+  const labels = [...Object.keys(actions), leave];
+  return actions[await choose(question, Object.fromEntries(labels.map((label) => [label, label])))];
+}
+
+async function pick(question: string, actions: Actions): Promise<string[] | undefined> {
+  const action = await chooseAction(question, actions, "Back");
   return typeof action === "function" ? action() : action;
 }
 
@@ -27,7 +32,7 @@ const withAnswer =
   (question: string, ...command: string[]): Action =>
   async () => [...command, "--", await type(question)];
 
-const ACTIONS: Record<string, string[] | Action> = {
+const ACTIONS: Actions = {
   "Launch Claude Code": ["launch"],
   "Run unattended": withAnswer("What is the task?", "run"),
   "Status in full": ["status"],
@@ -79,12 +84,8 @@ async function chooseBox(boxes: Box[], typed: string | undefined): Promise<strin
   const here = (await resolveSource(".").catch(() => undefined))?.location;
   const own = boxes.find(({ source }) => source === here);
   if (own || boxes.length === 0 || (boxes.length === 1 && !here)) return (own ?? boxes[0])?.name;
-  return (
-    (await choose("Which box?", {
-      ...Object.fromEntries(boxes.map(({ name, state }) => [name, `${name} (${state})`])),
-      "": "A new one",
-    })) || undefined
-  );
+  const choices = Object.fromEntries(boxes.map(({ name, state }) => [name, `${name} (${state})`]));
+  return (await choose("Which box?", { ...choices, "": "A new one" })) || undefined;
 }
 
 /** Bare `walledbox`, on a terminal. */
@@ -98,9 +99,7 @@ export async function menu(options: BoxOptions): Promise<void> {
     for (;;) {
       const { engine, box } = await openBox({ box: name });
       const actions = box.state === "running" ? ACTIONS : { Start: ["start"], "Status in full": ["status"] };
-      const labels = [...Object.keys(actions), "Quit"];
-      const label = await choose(await statusLine(engine, box), Object.fromEntries(labels.map((each) => [each, each])));
-      const action = new Map(Object.entries(actions)).get(label);
+      const action = await chooseAction(await statusLine(engine, box), actions, "Quit");
       if (!action) return;
       const command = typeof action === "function" ? await action() : action;
       if (command) await runSelf(command);

@@ -28,6 +28,6 @@ export async function type(
   ).trim();
 }
 
-export async function wants(message: string, initialValue = true): Promise<boolean> {
-  return given(await confirm({ message: plainLine(message), initialValue }));
+export async function wants(message: string): Promise<boolean> {
+  return given(await confirm({ message: plainLine(message), initialValue: true }));
 }

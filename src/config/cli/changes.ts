@@ -1,6 +1,7 @@
 import { X509Certificate } from "node:crypto";
+import { plainLine } from "../../lib/plain-text.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { rankChanges, type WallChange } from "../../policy/loosening.ts";
+import { isLooser, rankChanges, type WallChange } from "../../policy/loosening.ts";
 
 const listSubjects = (pem: string) =>
   (pem.match(/-----BEGIN[^-]+-----[^-]+-----END[^-]+-----/g) ?? []).map((block) => {
@@ -21,5 +22,19 @@ export function listWallChanges(before: Installed, after: Installed): WallChange
   return [
     ...changes,
     { key: "network.extra_ca_files", from, to, effect: added.length > 0 ? "looser" : "not-looser", words },
+  ];
+}
+
+const MARKS = { looser: "LOOSER    ", unranked: "UNRANKED  ", "not-looser": "not looser" };
+
+/** A change of the walls in plain words, a line a setting. Nothing is shortened, since all of it would be installed. */
+export function describeChanges(changes: WallChange[]): string[] {
+  const verdict = isLooser(changes) ? "This loosens the walls." : "This does not loosen the walls.";
+  const unranked = changes.some(({ effect }) => effect === "unranked")
+    ? " UNRANKED means that walledbox cannot tell, so it assumes that the change is looser."
+    : "";
+  return [
+    ...changes.map(({ key, effect, words }) => `  ${MARKS[effect]}  ${plainLine(`${words} (${key})`)}`),
+    verdict + unranked,
   ];
 }

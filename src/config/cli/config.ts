@@ -31,11 +31,10 @@ async function get(typed: string | undefined, options: BoxOptions): Promise<void
   if (!key) {
     const all = SETTING_KEYS.map(read);
     if (options.json) return sayJson({ name: box.name, settings: all });
-    return say(
-      all
-        .map(({ key, value }) => (value === null ? `# ${key} is not set` : `${key} = ${inlineToml(value)}`))
-        .join("\n"),
+    const lines = all.map(({ key, value }) =>
+      value === null ? `# ${key} is not set` : `${key} = ${inlineToml(value)}`,
     );
+    return say(lines.join("\n"));
   }
   const setting = read(key);
   if (options.json) sayJson({ name: box.name, ...setting });

@@ -1,8 +1,9 @@
-import { commandFor } from "../../box/cli/open-box.ts";
+import { commandFor, type OpenBox } from "../../box/cli/open-box.ts";
+import { refuseMissingWalls } from "../../box/cli/open-host.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
 import type { Host } from "../../box/control/host.ts";
 import { writeInstalled } from "../../box/control/installed.ts";
-import { type Launch, launchSteps, surroundings } from "../../box/control/launch.ts";
+import { installedFrom, type Launch, launchSteps, surroundings } from "../../box/control/launch.ts";
 import { serializeFailure } from "../../box/step-event.ts";
 import { quickCheck } from "../../check/control/quick/quick-check.ts";
 import { failedChecks } from "../../check/result.ts";
@@ -12,8 +13,17 @@ import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
+import { type BoxFiles, refuseImpossibleLimits } from "../box-files.ts";
 import { listWallChanges } from "./changes.ts";
 import type { Previous } from "./installed-files.ts";
+
+/** The record that `files` make. Walls that this engine cannot give are refused. */
+export async function planInstall({ engine, home, box }: OpenBox, files: BoxFiles, previous?: Installed) {
+  const host = { engine, home, facts: await engine.facts(), mayInstall: false };
+  refuseImpossibleLimits(files.walls, host.facts);
+  refuseMissingWalls(host, { walls: files.walls.value, path: files.walls.path });
+  return { host, installed: installedFrom(host, box.name, files, previous) };
+}
 
 /** A stopped box stays stopped, and gets what was installed when it starts. */
 async function put(host: Host, box: Box, launch: Launch): Promise<void> {

@@ -49,14 +49,14 @@ function timelineRows({ sessions, deliveries }: BoxOverview): string[][] {
     .map(([time = "", ...rest]) => [when(time), ...rest]);
 }
 
-export function boxView(story: BoxOverview, nowMs: number): Markup {
-  const { box, loop, warden, sessions, hosts, snapshots, storage, traffic } = story;
+export function boxView(overview: BoxOverview, nowMs: number): Markup {
+  const { box, loop, warden, sessions, hosts, snapshots, storage, traffic } = overview;
   const spend = warden?.logins?.spend;
   const latest = sessions.at(-1);
-  const inbox = inboxRows(story);
+  const inbox = inboxRows(overview);
   const facts = [
     describeLoop(loop),
-    `last 24 hours: ${story.lastDay}`,
+    `last 24 hours: ${overview.lastDay}`,
     spend?.capUsd != null && `${dollars(spend.usd)} of ${dollars(spend.capUsd)} today`,
   ];
   const plots = [
@@ -77,7 +77,11 @@ export function boxView(story: BoxOverview, nowMs: number): Markup {
       points: traffic.map(({ time, bytesIn = 0, bytesOut = 0 }): [string, number] => [time, bytesIn + bytesOut]),
     },
   ];
+  const contacted = hosts.filter((host) => host.allowed > 0);
+  const contactedRows = contacted.map((host) => [host.host, host.allowed, formatSize(host.bytesIn + host.bytesOut)]);
   const refused = hosts.filter((host) => host.refused > 0).sort((a, b) => b.refused - a.refused);
+  const refusedRows = refused.map((host) => [host.host, host.refused, host.rules.join(", ")]);
+  const snapshotRows = snapshots.map(({ id, bytes, good }) => [id, formatSize(bytes), good ? "" : "broken system"]);
   return html`<section>
     <h2>${box.name} <span class="state ${box.state}">${box.state}</span></h2>
     <p class="facts">${facts.filter(Boolean).join(" · ")}</p>
@@ -85,31 +89,13 @@ export function boxView(story: BoxOverview, nowMs: number): Markup {
     ${panel("Inbox and proposals", inbox, "Nothing needs you.", inbox.length > 0 ? "needs-you" : "")}
     <div class="row">${plots.map((plot) => hourlyPlot(plot, nowMs))}</div>
     <div class="row">
-      <div class="panel"><h3>${latest?.outcome === "running" ? "Live session" : "Last session"}</h3><div class="session"><pre>${story.transcript.map(describeEntry).join("\n") || "None yet."}</pre></div></div>
-      ${panel("Sessions and deliveries (UTC)", timelineRows(story), "None yet.")}
+      <div class="panel"><h3>${latest?.outcome === "running" ? "Live session" : "Last session"}</h3><div class="session"><pre>${overview.transcript.map(describeEntry).join("\n") || "None yet."}</pre></div></div>
+      ${panel("Sessions and deliveries (UTC)", timelineRows(overview), "None yet.")}
     </div>
     <div class="row">
-      ${panel(
-        "Hosts contacted",
-        hosts
-          .filter(({ allowed }) => allowed > 0)
-          .slice(0, ROWS)
-          .map((host) => [host.host, host.allowed, formatSize(host.bytesIn + host.bytesOut)]),
-        "None.",
-      )}
-      ${panel(
-        "Refused",
-        refused.slice(0, ROWS).map((host) => [host.host, host.refused, host.rules.join(", ")]),
-        "None.",
-      )}
-      ${panel(
-        "Snapshots",
-        snapshots
-          .slice(-ROWS)
-          .reverse()
-          .map(({ id, bytes, good }) => [id, formatSize(bytes), good ? "" : "broken system"]),
-        "None yet.",
-      )}
+      ${panel("Hosts contacted", contactedRows.slice(0, ROWS), "None.")}
+      ${panel("Refused", refusedRows.slice(0, ROWS), "None.")}
+      ${panel("Snapshots", snapshotRows.slice(-ROWS).reverse(), "None yet.")}
     </div>
   </section>`;
 }

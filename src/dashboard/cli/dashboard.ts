@@ -1,7 +1,6 @@
 import { once } from "node:events";
-import { join } from "node:path";
 import type { Command } from "commander";
-import { openEngine } from "../../box/cli/open-engine.ts";
+import { openEngine } from "../../box/cli/open-box.ts";
 import { serializeFailure } from "../../box/step-event.ts";
 import { wholeNumber } from "../../cli/arguments.ts";
 import { canAsk } from "../../cli/ask.ts";
@@ -12,7 +11,7 @@ import { listBoxes } from "../../engine/boxes.ts";
 import { isKilled, KILLED_NOTICE } from "../../kill/control/permit.ts";
 import { errorMessage } from "../../lib/failure.ts";
 import { html, type Markup } from "../../lib/markup.ts";
-import { packageRoot } from "../../lib/package-files.ts";
+import { mainScript } from "../../lib/package-files.ts";
 import { runProgram } from "../../lib/program.ts";
 import { openInBrowser } from "../../login/cli/browser.ts";
 import { boxView } from "./box-view.ts";
@@ -23,7 +22,7 @@ async function everyBox(): Promise<Markup> {
   const { engine, home } = await openEngine();
   const views = (await listBoxes(engine)).map((box) =>
     readBoxOverview(engine, box).then(
-      (story) => boxView(story, Date.now()),
+      (overview) => boxView(overview, Date.now()),
       (error) => html`<section><h2>${box.name}</h2><p class="notice">${errorMessage(error)}</p></section>`,
     ),
   );
@@ -33,7 +32,7 @@ async function everyBox(): Promise<Markup> {
 
 /** The command itself, so that the button is no second kill switch to keep right. */
 async function kill(): Promise<string> {
-  return runProgram(process.execPath, [join(packageRoot(), "dist", "main.js"), "kill"]).then(
+  return runProgram(process.execPath, [mainScript(), "kill"]).then(
     () => "Every box has stopped.",
     (error) => serializeFailure(error).output ?? `THE KILL IS NOT CONFIRMED. ${errorMessage(error)}`,
   );

@@ -59,11 +59,8 @@ export async function startDemoBox(host: Host): Promise<{ name: string; hostFile
 
   const stage: Step["run"] = async () => {
     await startStage(host.engine, installed, demoScript(hostFile.path));
-    await storeModelLogin(
-      host.engine,
-      installed,
-      `sk-ant-api03-made-up-for-the-demo-${randomBytes(24).toString("hex")}`,
-    );
+    const key = `sk-ant-api03-made-up-for-the-demo-${randomBytes(24).toString("hex")}`;
+    await storeModelLogin(host.engine, installed, key);
     return undefined;
   };
   const launch = { installed, wallsText: walls.text, previous: undefined, source, withoutGh: true };

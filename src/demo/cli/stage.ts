@@ -1,5 +1,5 @@
 import { helperSpec, readOnly, roleCommand } from "../../box/container-spec.ts";
-import { PROGRAMS_VOLUME, partName } from "../../box/names.ts";
+import { PROGRAMS_VOLUME } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
@@ -10,17 +10,12 @@ import { STAGE, type Visits, visitsSchema } from "../stage-address.ts";
 
 /** Fetches a page from within the stage's network, where no wall is in the way. */
 async function fetchOnStage(engine: Engine, box: string, url: string): Promise<string> {
-  const stage = partName(box, "stage");
+  const stage = engine.box(box).part("stage");
   // The retries wait for a stage that has only just started. No proxy of the engine's settings may come between.
   const command = ["curl", "-sSf", "--noproxy", "*", "--retry", "30", "--retry-delay", "1", "--retry-connrefused", url];
-  const answer = await engine
-    .container(stage)
-    .exec({ command })
-    .catch(() => undefined);
+  const answer = await stage.exec({ command }).catch(() => undefined);
   if (answer?.exitCode === 0) return answer.stdout;
-  throw new Failure("The demo's simulated servers do not answer.", {
-    output: await engine.container(stage).recentOutput(),
-  });
+  throw new Failure("The demo's simulated servers do not answer.", { output: await stage.recentOutput() });
 }
 
 export async function countVisits(engine: Engine, box: string): Promise<Visits> {

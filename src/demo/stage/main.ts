@@ -1,4 +1,4 @@
-// The demo's outside world: the scripted model, a public site and the owner's NAS, with DNS for them.
+// The demo's outside world: the scripted model, a public website and the owner's NAS, with DNS for them.
 // The demo's gate joins this container's network, which has no link to any other.
 import { execFileSync } from "node:child_process";
 import { createSocket } from "node:dgram";
@@ -44,11 +44,8 @@ export async function main([script = ""]: string[]): Promise<void> {
 
   const dns = createSocket("udp4", (message, from) => dns.send(answer(message), from.port, from.address));
   await once(dns.bind(53, "127.0.0.1"), "listening");
-  await serve(
-    "127.0.0.1",
-    STAGE.modelPort,
-    createScriptedModel({ scripts: [scriptSchema.parse(JSON.parse(script))] }).handle,
-  );
+  const model = createScriptedModel({ scripts: [scriptSchema.parse(JSON.parse(script))] });
+  await serve("127.0.0.1", STAGE.modelPort, model.handle);
   // Last, so that an answer here means that all is ready.
   await serve("127.0.0.1", STAGE.visitsPort, (_request, response) => response.end(JSON.stringify(visits)));
 }

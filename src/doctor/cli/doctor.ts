@@ -2,8 +2,7 @@ import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
 import { agent } from "../../agents/index.ts";
-import { commandFor, openBox } from "../../box/cli/open-box.ts";
-import { openEngine } from "../../box/cli/open-engine.ts";
+import { commandFor, openBox, openEngine } from "../../box/cli/open-box.ts";
 import { currentPrograms } from "../../box/control/program-steps.ts";
 import { within } from "../../box/control/timeouts.ts";
 import { wardenStatus } from "../../box/control/warden-client.ts";
@@ -80,10 +79,9 @@ async function doctor(options: BoxOptions): Promise<void> {
   const found: Diagnosis[] = [];
   const take = (each: Diagnosis) => {
     found.push(each);
-    if (!options.json)
-      say(
-        `${each.fix ? "FAULT" : "ok   "} ${each.name.padEnd(15)} ${plainLine(each.detail)}${each.fix ? `\n${" ".repeat(22)}${plainLine(each.fix)}` : ""}`,
-      );
+    if (options.json) return;
+    say(`${each.fix ? "FAULT" : "ok   "} ${each.name.padEnd(15)} ${plainLine(each.detail)}`);
+    if (each.fix) say(`${" ".repeat(22)}${plainLine(each.fix)}`);
   };
   try {
     for await (const each of examine(options)) take(each);

@@ -22,6 +22,7 @@ export type Diagnosis = { name: string; detail: string; fix?: string };
 
 const MAX_CLOCK_GAP_SECONDS = 60;
 const MIB = 1024 ** 2;
+const CURL_FOR_STATUS = ["curl", "-sS", "-m", "20", "-o", "/dev/null", "-w", "%{http_code}"];
 
 const diagnosis = (name: string, isWell: boolean, detail: string, fix: string): Diagnosis => ({
   name,
@@ -43,12 +44,8 @@ export async function examineEngine(engine: Engine, reserveBytes: number): Promi
   // Volumes and images can be on different disks, and the fuller one counts.
   await engine.volumes.create(PROGRAMS_VOLUME, makeLabels("programs"));
   const mounts = [readOnly(PROGRAMS_VOLUME, PATHS.programs)];
-  const spec = helperSpec({
-    role: "doctor",
-    image,
-    command: ["sh", "-c", readCapsScript, "doctor", PATHS.programs],
-    mounts,
-  });
+  const command = ["sh", "-c", readCapsScript, "doctor", PATHS.programs];
+  const spec = helperSpec({ role: "doctor", image, command, mounts });
   const beganAtMs = Date.now();
   const { stdout } = await engine.runJob({
     ...spec,
@@ -119,25 +116,10 @@ export function loginDiagnoses({ model, github, isNative }: LoginStatus, nowMs: 
 /** From the box, through the door and the gate, to the model's count of tokens, which costs nothing. */
 export async function probeModel(engine: Engine, { name: box, model }: Installed, kind: ModelKind): Promise<Diagnosis> {
   const login = kind === "api-key" ? `x-api-key: ${PLACEHOLDER}` : `authorization: Bearer ${PLACEHOLDER}`;
-  const curl = [
-    "curl",
-    "-sS",
-    "-m",
-    "20",
-    "-o",
-    "/dev/null",
-    "-w",
-    "%{http_code}",
-    "-H",
-    login,
-    "-H",
-    "anthropic-version: 2023-06-01",
-    "-H",
-    "content-type: application/json",
-    "-d",
-    JSON.stringify({ model: expandModelName(model), messages: [{ role: "user", content: "Hello" }] }),
-    `http://${MODEL_HOST}/v1/messages/count_tokens`,
-  ];
+  const headers = [login, "anthropic-version: 2023-06-01", "content-type: application/json"];
+  const body = JSON.stringify({ model: expandModelName(model), messages: [{ role: "user", content: "Hello" }] });
+  const url = `http://${MODEL_HOST}/v1/messages/count_tokens`;
+  const curl = [...CURL_FOR_STATUS, ...headers.flatMap((header) => ["-H", header]), "-d", body, url];
   const status = await within(30_000, boxOutput(engine, box, curl, { maxBytes: 4096 })).catch(
     (error) => serializeFailure(error).output ?? errorMessage(error),
   );

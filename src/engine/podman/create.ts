@@ -2,13 +2,14 @@
 import * as z from "zod";
 import { LABELS, partName } from "../../box/names.ts";
 import { SECCOMP_FILE, SECCOMP_OPTION } from "../../box/seccomp.ts";
-import type { Api } from "../api.ts";
+import { type Api, get } from "../api.ts";
 import type { SpecJson } from "../spec-json.ts";
 
 /** Podman takes the system call filter only as a file on its own machine. The box's set-up volume has one. */
 async function seccompFileOption(api: Api, { Labels }: SpecJson): Promise<string> {
-  const { body } = await api.call("GET", `/volumes/${partName(Labels[LABELS.box] ?? "", "setup")}`);
-  return `seccomp=${z.object({ Mountpoint: z.string() }).parse(body).Mountpoint}/${SECCOMP_FILE}`;
+  const volume = partName(Labels[LABELS.box] ?? "", "setup");
+  const { Mountpoint } = await get(api, `/volumes/${volume}`, z.object({ Mountpoint: z.string() }));
+  return `seccomp=${Mountpoint}/${SECCOMP_FILE}`;
 }
 
 export async function adaptForPodman(api: Api, spec: SpecJson): Promise<SpecJson> {

@@ -1,8 +1,10 @@
 // Finds Podman's socket as the `podman` command would.
+
 import { execFileSync } from "node:child_process";
 import * as z from "zod";
 import { Failure } from "../../lib/failure.ts";
 import { tryParseJson } from "../../lib/lines.ts";
+import { orElse } from "../../lib/or-else.ts";
 import type { Endpoint } from "../endpoint.ts";
 
 export const ROOTFUL_PODMAN_SOCKET = "/run/podman/podman.sock";
@@ -22,13 +24,11 @@ type Computer = {
 };
 
 function thisComputer(env: NodeJS.ProcessEnv): Computer {
-  const askPodman = (...args: string[]) => {
-    try {
-      return execFileSync("podman", args, { env, encoding: "utf8", stdio: "pipe", timeout: 10_000 }).trim();
-    } catch {
-      return undefined;
-    }
-  };
+  const askPodman = (...args: string[]) =>
+    orElse(
+      () => execFileSync("podman", args, { env, encoding: "utf8", stdio: "pipe", timeout: 10_000 }).trim(),
+      undefined,
+    );
   return { platform: process.platform, uid: process.getuid?.(), askPodman };
 }
 

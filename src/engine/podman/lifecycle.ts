@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { LABELS } from "../../box/names.ts";
 import { Failure } from "../../lib/failure.ts";
-import type { Api } from "../api.ts";
+import { type Api, inspect } from "../api.ts";
 import { packFiles } from "../archive.ts";
 import type { translateCaps } from "../spec-json.ts";
 
@@ -17,11 +17,6 @@ const inspectedSchema = z.object({
   HostConfig: z.object({ NetworkMode: z.string(), Dns: names, DnsOptions: names }),
 });
 type Inspected = z.output<typeof inspectedSchema>;
-
-async function inspect(api: Api, name: string): Promise<Inspected | undefined> {
-  const { status, body } = await api.call("GET", `/containers/${name}/json`, { allow: [404] });
-  return status === 404 ? undefined : inspectedSchema.parse(body);
-}
 
 /**
  * At boot Podman starts the containers whose policy is `always`, even those that were stopped, and before 5.8 no others.
@@ -42,10 +37,10 @@ async function writeResolver(api: Api, name: string, { Dns, DnsOptions }: Inspec
 }
 
 export async function prepareStart(api: Api, name: string): Promise<void> {
-  const container = await inspect(api, name);
+  const container = await inspect(api, name, inspectedSchema);
   if (!container) return;
   const joined = /^container:(.+)/.exec(container.HostConfig.NetworkMode)?.[1];
-  const network = joined ? await inspect(api, joined) : container;
+  const network = joined ? await inspect(api, joined, inspectedSchema) : container;
   // Podman would start that container too, even a box that was stopped on purpose.
   if (joined && !network?.State.Running && !network?.State.Paused) {
     throw new Failure("The container whose network this one joins is not running.");
@@ -57,7 +52,7 @@ export async function prepareStart(api: Api, name: string): Promise<void> {
 }
 
 export async function prepareStop(api: Api, name: string): Promise<void> {
-  const container = await inspect(api, name);
+  const container = await inspect(api, name, inspectedSchema);
   if (container) await setStartAtBoot(api, name, container, false);
 }
 
@@ -86,5 +81,5 @@ export async function removeWithDependents(api: Api, name: string): Promise<void
     return removeWithDependents(api, name);
   }
   // Someone else may have removed it meanwhile.
-  if (await inspect(api, name)) throw new Failure(`The engine refused: ${message}`);
+  if (await inspect(api, name, inspectedSchema)) throw new Failure(`The engine refused: ${message}`);
 }

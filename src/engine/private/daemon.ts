@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Failure } from "../../lib/failure.ts";
+import { orElse } from "../../lib/or-else.ts";
 import { runProgram } from "../../lib/program.ts";
 import { waitUntil } from "../../lib/wait.ts";
 import { connectApi } from "../api.ts";
@@ -36,24 +37,15 @@ export function isDaemonSetUp(folder: string): boolean {
   return existsSync(join(folder, "daemon.json"));
 }
 
+const readIfAny = (path: string) => orElse(() => readFileSync(path, "utf8"), "");
+
 /** Empty for a process that has ended, even one that is still listed as a zombie. */
-function readCommandLine(pid: number): string {
-  try {
-    return readFileSync(`/proc/${pid}/cmdline`, "utf8");
-  } catch {
-    return "";
-  }
-}
+const readCommandLine = (pid: number) => readIfAny(`/proc/${pid}/cmdline`);
 
 /** The process that a pid file in the run folder names, if it is alive and really is this engine's. */
 function livePid(folder: string, file: string): number | undefined {
-  const path = join(runtimeFolder(folder), file);
-  try {
-    const pid = Number(readFileSync(path, "utf8"));
-    return readCommandLine(pid).includes(`${runtimeFolder(folder)}/`) ? pid : undefined;
-  } catch {
-    return undefined;
-  }
+  const pid = Number(readIfAny(join(runtimeFolder(folder), file)));
+  return readCommandLine(pid).includes(`${runtimeFolder(folder)}/`) ? pid : undefined;
 }
 
 export function daemonPid(folder: string): number | undefined {

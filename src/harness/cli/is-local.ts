@@ -8,7 +8,7 @@ export async function isAboutPlugin(options: { box?: string; local?: boolean }):
   if (options.local || options.box !== undefined) return options.local ?? false;
   const home = resolveHome(process.env);
   if (existsSync(home.boxes) && readdirSync(home.boxes).length > 0) return false;
-  const { engine } = await locateEngine(home.engine, process.env);
+  const { engine } = await locateEngine(home.engine);
   return !engine || (await listBoxes(engine)).length === 0;
 }
 

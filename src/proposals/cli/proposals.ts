@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { commandFor, openBox, openRunningBox } from "../../box/cli/open-box.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
-import { describeChanges } from "../../config/cli/describe-changes.ts";
+import { describeChanges } from "../../config/cli/changes.ts";
 import { requirePrevious } from "../../config/cli/installed-files.ts";
 import { quoted } from "../../journal/describe.ts";
 import { usageFailure } from "../../lib/failure.ts";

@@ -1,14 +1,9 @@
+import type { OpenBox } from "../../box/cli/open-box.ts";
 import type { WardenStatus } from "../../box/warden-protocol.ts";
-import type { Home } from "../../config/home.ts";
-import type { Box } from "../../engine/boxes.ts";
-import type { Engine } from "../../engine/client.ts";
 import type { JournalEntry } from "../../journal/entry.ts";
 import type { Installed } from "../../policy/installed.ts";
 
-type Known = {
-  engine: Engine;
-  home: Home;
-  box: Box;
+type Known = OpenBox & {
   installed: Installed | undefined;
   events: JournalEntry[];
   /** Undefined while the warden is not running. */
