@@ -28,28 +28,28 @@ export async function planAudit(
   let hypotheses: string[] = [];
   let verified = { synthesis: "", gaps: [] as string[] };
 
-  type Stage = { id: string; title: string; needs: string[]; task: AuditTask; by: AuditStage };
+  type Stage = { task: AuditTask; id?: string; title: string; needs: string[]; by: AuditStage };
   /** A stage that gives no usable answer is reported, and the audit goes on without it. */
   function stage<T>(
-    { task, by, ...outline }: Stage,
+    { task, id = task, title, needs, by }: Stage,
     shape: () => z.ZodType<T>,
     data: () => Record<string, unknown> | Promise<Record<string, unknown>>,
     take: (answer: T | undefined) => unknown,
   ): Step {
     const run: Step["run"] = async ({ onOutput }) => {
-      const { value, problem } = await ask(context, outline.id, shape(), async () => ({
-        title: `Audit: ${outline.title}`,
+      const { value, problem } = await ask(context, id, shape(), async () => ({
+        title: `Audit: ${title}`,
         model: models[by],
-        folder: await guestCopy(context, outline.id, commit),
+        folder: await guestCopy(context, id, commit),
         prompt: auditPrompt(task, focus, await data()),
         asGuest: true,
         onOutput,
       }));
-      if (problem !== undefined) findings.failedStages.push({ stage: outline.id, problem });
+      if (problem !== undefined) findings.failedStages.push({ stage: id, problem });
       await take(value);
       return problem === undefined ? undefined : "no usable answer";
     };
-    return { ...outline, run };
+    return { id, title, needs, run };
   }
 
   const raise = (id: string) => async (answer: { claims: RaisedClaim[] } | undefined) => {
@@ -85,7 +85,7 @@ export async function planAudit(
 
   const steps = [
     stage(
-      { id: "hypotheses", title: "Read and form hypotheses", needs: [], task: "hypotheses", by: "orchestrator" },
+      { task: "hypotheses", title: "Read and form hypotheses", needs: [], by: "orchestrator" },
       () => withClaims().extend({ hypotheses: notes }),
       () => ({}),
       (answer) => {
@@ -94,13 +94,13 @@ export async function planAudit(
       },
     ),
     stage(
-      { id: "research", title: "Research", needs: ["hypotheses"], task: "research", by: "researcher" },
+      { task: "research", title: "Research", needs: ["hypotheses"], by: "researcher" },
       withClaims,
       () => ({ Hypotheses: hypotheses, "Claims so far": claims() }),
       raise("research"),
     ),
     stage(
-      { id: "verify", title: "Verify", needs: ["research"], task: "verify", by: "orchestrator" },
+      { task: "verify", title: "Verify", needs: ["research"], by: "orchestrator" },
       () => z.object({ synthesis: prose, gaps: notes }),
       () => ({ Hypotheses: hypotheses, Claims: claims() }),
       (answer) => {
@@ -108,26 +108,20 @@ export async function planAudit(
       },
     ),
     stage(
-      { id: "deepen", title: "Research the gaps", needs: ["verify"], task: "deepen", by: "researcher" },
+      { task: "deepen", title: "Research the gaps", needs: ["verify"], by: "researcher" },
       withClaims,
       () => ({ Gaps: verified.gaps, "Claims so far": claims() }),
       raise("deepen"),
     ),
     stage(
-      { id: "landscape", title: "Survey the field", needs: ["verify"], task: "landscape", by: "landscape" },
+      { task: "landscape", title: "Survey the field", needs: ["verify"], by: "landscape" },
       withClaims,
       () => ({ "The lead's synthesis": verified.synthesis }),
       raise("landscape"),
     ),
     ...critics,
     stage(
-      {
-        id: "reconcile",
-        title: "Reconcile",
-        needs: critics.map(({ id }) => id),
-        task: "reconcile",
-        by: "orchestrator",
-      },
+      { task: "reconcile", title: "Reconcile", needs: critics.map(({ id }) => id), by: "orchestrator" },
       () => z.object({ rulings: rulingsOn(claims()), summary: prose }),
       async () => ({
         Claims: claims(),
@@ -138,12 +132,8 @@ export async function planAudit(
       }),
       async (answer) => {
         findings.summary = answer?.summary ?? "";
-        findings.claims = decideClaims(
-          claims(),
-          byCritic,
-          answer?.rulings ?? [],
-          (await issues()).map(({ id }) => id),
-        );
+        const issueIds = (await issues()).map(({ id }) => id);
+        findings.claims = decideClaims(claims(), byCritic, answer?.rulings ?? [], issueIds);
       },
     ),
     { id: "finish", title: isFiling ? "File the issues" : "Clear up", needs: ["reconcile"], run: finish },

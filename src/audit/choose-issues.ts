@@ -43,10 +43,8 @@ export function chooseIssues(
 ): Choice {
   const choice: Choice = { taken: [], left: [] };
   for (const number of wantedNumbers(spec, open, filed)) {
-    const [issue, audited] = [
-      open.find((each) => each.number === number),
-      filed.find((each) => each.number === number),
-    ];
+    const issue = open.find((each) => each.number === number);
+    const audited = filed.find((each) => each.number === number);
     const leave = (reason: string) => choice.left.push({ number, reason });
     const isVouchedFor = audited !== undefined || spec.anyAuthor;
     if (!issue) leave("there is no such open issue");

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { shortHash } from "../lib/short-hash.ts";
-import { fenced, inline } from "./markdown.ts";
+import { fenced, inline, squeezed } from "./markdown.ts";
 
 const text = (most: number) => z.string().trim().min(1).max(most);
 
@@ -44,17 +44,12 @@ export type RaisedClaim = z.output<typeof claimsSchema>[number];
 /** `fault` says why its evidence failed the check by code. */
 export type Claim = RaisedClaim & { id: string; stage: string; fault: string | null };
 
-export const squeezed = (words: string) => words.replace(/\s+/g, " ").trim();
-
 /** Two claims that share a key are the same claim: they have one title, or all the same evidence. */
 export function duplicateKeys({ title, kind, evidence }: RaisedClaim): string[] {
-  const gist = evidence.map((item) =>
-    item.type === "quote"
-      ? `${item.file} ${squeezed(item.quote)}`
-      : item.type === "command"
-        ? squeezed(item.command)
-        : `${item.pattern} ${item.paths}`,
-  );
+  const gist = evidence.map((item) => {
+    if (item.type === "quote") return `${item.file} ${squeezed(item.quote)}`;
+    return item.type === "command" ? squeezed(item.command) : `${item.pattern} ${item.paths}`;
+  });
   return [shortHash(squeezed(title).toLowerCase()), shortHash(kind, ...gist.sort())];
 }
 

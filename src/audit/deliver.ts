@@ -52,11 +52,6 @@ export async function openPullRequest(
   // This comes first because it waits out a rate limit, during which the gate could not judge the push.
   const earlier = (await listPullRequests(context, "all")).find(({ branch }) => branch === fix.branch);
   await pushCommit(context, fix);
-  const fields = {
-    title: fix.title,
-    head: fix.branch,
-    base: into,
-    body: formatPullRequestBody(fix, testCommand, conflicts),
-  };
-  return earlier?.number ?? openOnGithub(context, "pulls", fields);
+  const body = formatPullRequestBody(fix, testCommand, conflicts);
+  return earlier?.number ?? openOnGithub(context, "pulls", { title: fix.title, head: fix.branch, base: into, body });
 }

@@ -1,8 +1,8 @@
 import { plainLine } from "../lib/plain-text.ts";
-import { describeEvidence, duplicateKeys, squeezed } from "./claims.ts";
+import { describeEvidence, duplicateKeys } from "./claims.ts";
 import type { RunContext } from "./environment.ts";
 import { listIssues, openOnGithub } from "./github.ts";
-import { inline } from "./markdown.ts";
+import { inline, squeezed } from "./markdown.ts";
 import type { FiledIssue } from "./protocol.ts";
 import type { Judged } from "./verdicts.ts";
 
@@ -39,11 +39,9 @@ export async function fileIssues(context: RunContext, claims: Judged[], commit: 
   const earlier = await earlierIssues(context);
   const filings: Filing[] = [];
   for (const claim of claims) {
-    const [keys, title, body] = [
-      duplicateKeys(claim),
-      plainLine(squeezed(claim.title)),
-      formatIssueBody(claim, commit),
-    ];
+    const keys = duplicateKeys(claim);
+    const title = plainLine(squeezed(claim.title));
+    const body = formatIssueBody(claim, commit);
     const known = earlier.find((issue) => issue.keys.some((key) => keys.includes(key)));
     const number =
       known?.number ??

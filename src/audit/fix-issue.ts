@@ -31,6 +31,9 @@ const issueBranchName = (context: RunContext, issue: number) => `wave/issue-${is
 
 const FOR_TESTS = { withinSeconds: 3600 };
 
+const workSchema = z.object({ summary: z.string().max(3000).describe("What you changed, and why.") });
+const reviewSchema = z.object({ approve: z.boolean(), reason: z.string().min(1).max(3000) });
+
 function developerPrompt({ testCommand }: WaveSetup, { number, title, body }: Chosen, feedback: string): string {
   return [
     `# Resolve issue ${number}`,
@@ -88,19 +91,14 @@ async function workOnIssue(setup: WaveSetup, issue: Chosen, onOutput: (text: str
   let reason = "";
   for (let tries = 1; tries <= spec.tries; tries++) {
     const key = `${number} try ${tries}`;
-    const work = await ask(
-      context,
-      `${key} developer`,
-      z.object({ summary: z.string().max(3000).describe("What you changed, and why.") }),
-      async () => ({
-        title: `Issue ${number}, try ${tries}: ${title}`,
-        model: spec.model,
-        folder,
-        prompt: developerPrompt(setup, issue, reason),
-        asGuest: false,
-        onOutput,
-      }),
-    );
+    const work = await ask(context, `${key} developer`, workSchema, async () => ({
+      title: `Issue ${number}, try ${tries}: ${title}`,
+      model: spec.model,
+      folder,
+      prompt: developerPrompt(setup, issue, reason),
+      asGuest: false,
+      onOutput,
+    }));
     if (!work.value) return { ...outline, tries, passed: false, reason: work.problem };
     const committed = await context.once(`${key} commit`, commitWork);
     const tested =
@@ -109,19 +107,14 @@ async function workOnIssue(setup: WaveSetup, issue: Chosen, onOutput: (text: str
       reason = tested.problem;
       continue;
     }
-    const review = await ask(
-      context,
-      `${key} critic`,
-      z.object({ approve: z.boolean(), reason: z.string().min(1).max(3000) }),
-      async () => ({
-        title: `Review for issue ${number}, try ${tries}`,
-        model: spec.criticModel,
-        folder: await guestCopy(context, `review-${number}`, tested.commit),
-        prompt: criticPrompt(setup, issue),
-        asGuest: true,
-        onOutput,
-      }),
-    );
+    const review = await ask(context, `${key} critic`, reviewSchema, async () => ({
+      title: `Review for issue ${number}, try ${tries}`,
+      model: spec.criticModel,
+      folder: await guestCopy(context, `review-${number}`, tested.commit),
+      prompt: criticPrompt(setup, issue),
+      asGuest: true,
+      onOutput,
+    }));
     if (!review.value) return { ...outline, tries, passed: false, reason: `The critic: ${review.problem}` };
     if (review.value.approve)
       return { ...outline, ...tested, tries, passed: true, summary: work.value.summary, review: review.value.reason };

@@ -2,8 +2,10 @@ import { plainLine, plainText } from "../lib/plain-text.ts";
 
 // Text from agents and strangers stays text on GitHub: it links nothing, mentions nobody and closes no issue.
 
+export const squeezed = (words: string) => words.replace(/\s+/g, " ").trim();
+
 export function inline(text: string): string {
-  return plainLine(text.replace(/\s+/g, " ").trim())
+  return plainLine(squeezed(text))
     .replace(/[\\`*_[\]<>|~&]/g, "\\$&")
     .replace(/[@#]|:(?=\/\/)|\bGH(?=-\d)/gi, "$&\u200b");
 }

@@ -27,18 +27,27 @@ export type Judged = Claim & {
 type Decision = Pick<Judged, "fate" | "by" | "reason">;
 
 function byModels(critics: Ruling[], final: Ruling | undefined, isOriginal: (id: string) => boolean): Decision {
-  // A claim is not given up as the twin of one that is not there.
-  const stands = (ruling: Ruling) => ruling.fate !== "duplicate" || isOriginal(ruling.duplicateOf ?? "");
+  // A claim is not given up as the duplicate of one that is not there.
+  const isValid = (ruling: Ruling) => ruling.fate !== "duplicate" || isOriginal(ruling.duplicateOf ?? "");
   const toDecision = ({ fate, duplicateOf, reason }: Ruling) => ({
     fate,
     reason: fate === "duplicate" ? `The same as ${duplicateOf}. ${reason}` : reason,
   });
   const [first] = critics;
   if (!first) return { fate: "unreviewed", by: "code", reason: "No critic answered." };
-  const objections = critics.filter((ruling) => ruling.fate !== "accepted" && stands(ruling));
+  const objections = critics.filter((ruling) => ruling.fate !== "accepted" && isValid(ruling));
   const isOverruled = final?.fate === "accepted" && objections.length === critics.length;
-  if (final && stands(final) && !isOverruled) return { ...toDecision(final), by: "orchestrator" };
+  if (final && isValid(final) && !isOverruled) return { ...toDecision(final), by: "orchestrator" };
   return { ...toDecision(objections[0] ?? { ...first, fate: "accepted" }), by: "critics" };
+}
+
+const isSameClaim = (one: Claim, other: Claim) => duplicateKeys(one).some((key) => duplicateKeys(other).includes(key));
+
+/** `held` are the earlier claims whose evidence held. */
+function byCode(claim: Claim, held: Claim[]): Decision | undefined {
+  if (claim.fault !== null) return { fate: "refuted", by: "evidence", reason: `Its evidence fails: ${claim.fault}.` };
+  const same = held.find((other) => isSameClaim(other, claim));
+  return same && { fate: "duplicate", by: "code", reason: `The same as ${same.id}.` };
 }
 
 /** Failed evidence refutes a claim whatever any model says, and nothing is accepted that every critic turned down. */
@@ -47,29 +56,11 @@ export function decideClaims(claims: Claim[], byCritic: Ruling[][], final: Rulin
   for (const claim of claims) {
     const critics = byCritic.flatMap((rulings) => rulings.find(({ id }) => id === claim.id) ?? []);
     const held = judged.filter(({ fault }) => fault === null);
-    const twin = held.find((other) => duplicateKeys(other).some((key) => duplicateKeys(claim).includes(key)));
-    const isLater = (id: string) =>
-      claims
-        .slice(judged.length + 1)
-        .some(
-          (other) =>
-            other.id === id &&
-            other.fault === null &&
-            !duplicateKeys(other).some((key) => duplicateKeys(claim).includes(key)),
-        );
-    const isOriginal = (id: string) =>
-      issues.includes(id) || isLater(id) || held.some((other) => other.id === id && other.fate !== "duplicate");
-    const fate: Decision =
-      claim.fault !== null
-        ? { fate: "refuted", by: "evidence", reason: `Its evidence fails: ${claim.fault}.` }
-        : twin
-          ? { fate: "duplicate", by: "code", reason: `The same as ${twin.id}.` }
-          : byModels(
-              critics,
-              final.find(({ id }) => id === claim.id),
-              isOriginal,
-            );
-    judged.push({ ...claim, ...fate, critics });
+    const later = claims.slice(judged.length + 1).filter((other) => other.fault === null && !isSameClaim(other, claim));
+    const originals = [...held.filter(({ fate }) => fate !== "duplicate"), ...later];
+    const isOriginal = (id: string) => issues.includes(id) || originals.some((other) => other.id === id);
+    const finalRuling = final.find(({ id }) => id === claim.id);
+    judged.push({ ...claim, ...(byCode(claim, held) ?? byModels(critics, finalRuling, isOriginal)), critics });
   }
   return judged;
 }

@@ -9,7 +9,7 @@ import { loadRecord, saveRecord } from "../lib/state-file.ts";
 export const shippedRecord = defineRecord({
   name: "The record that a harness passed its eval",
   schema: z.object({ format: z.literal(1), report: z.string() }),
-  next: "Run `walledbox eval report` on that eval to write it again.",
+  next: "Run `walledbox eval run` on that plan to write it again.",
 });
 
 const shippedFolder = (home: Home) => join(home.evals, "shipped");

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type Damage, defineRecord } from "../lib/record.ts";
-import { openStateFile, type ReportDamage } from "../lib/state-file.ts";
+import { openStateFile } from "../lib/state-file.ts";
 import { journalFiles } from "./files.ts";
 import type { Journal } from "./journal.ts";
 
@@ -14,39 +14,35 @@ export const alertsRecord = defineRecord({
 /** Something that needs the owner. `next` names the command to run. */
 export type Alert = z.output<typeof alertSchema>;
 
-export type Alerts = {
-  /** Tells the owner once. Until it is cleared, the same cause adds nothing. */
-  raise(alert: Omit<Alert, "since">): void;
-  clear(cause: string): void;
-  causes(): string[];
-  /** Raises an alert that stays until the owner clears the inbox. */
-  reportDamage: ReportDamage;
-};
+export type Alerts = ReturnType<typeof openAlerts>;
 
 export const DAMAGE_PREFIX = "damaged:";
 
-export function openAlerts(folder: string, journal: Journal): Alerts {
+export function openAlerts(folder: string, journal: Journal) {
   const ownDamage: Damage[] = [];
   const file = openStateFile(alertsRecord, journalFiles(folder).alerts, { alerts: [] }, (damage) =>
     ownDamage.push(damage),
   );
   const causes = () => file.get().alerts.map((alert) => alert.cause);
-  const raise: Alerts["raise"] = (alert) => {
+
+  /** Tells the owner once. Until it is cleared, the same cause adds nothing. */
+  function raise(alert: Omit<Alert, "since">): void {
     if (causes().includes(alert.cause)) return;
     const since = journal.record({ type: "alert", ...alert }).time;
     file.change({ alerts: [...file.get().alerts, { ...alert, since }] });
-  };
-  const reportDamage: ReportDamage = ({ file, text, next }) =>
-    raise({
-      cause: `${DAMAGE_PREFIX}${file}`,
-      text,
-      next: `${next} \`walledbox inbox --clear\` dismisses this.`.trim(),
-    });
+  }
+
+  /** Raises an alert that stays until the owner clears the inbox. */
+  function reportDamage({ file, text, next }: Damage): void {
+    const advice = `${next} \`walledbox inbox --clear\` dismisses this.`.trim();
+    raise({ cause: `${DAMAGE_PREFIX}${file}`, text, next: advice });
+  }
+
   ownDamage.forEach(reportDamage);
   return {
     causes,
     raise,
     reportDamage,
-    clear: (cause) => file.change({ alerts: file.get().alerts.filter((alert) => alert.cause !== cause) }),
+    clear: (cause: string) => file.change({ alerts: file.get().alerts.filter((alert) => alert.cause !== cause) }),
   };
 }

@@ -1,4 +1,4 @@
-import { plainLine, plainText, quotedLine, shortened } from "../lib/plain-text.ts";
+import { counted, plainLine, plainText, quotedLine, shortened } from "../lib/plain-text.ts";
 import type { JournalEntry, SessionEnd, SettingProblem } from "./entry.ts";
 
 const RESULT_LINES = 12;
@@ -9,6 +9,12 @@ export function quoted(mark: string, text: string): string {
     .split("\n")
     .map((line) => `${mark}${line}`.trimEnd())
     .join("\n");
+}
+
+/** Puts the time before the first line, and indents the other lines to match. */
+export function withTime(time: string, text: string): string {
+  const prefix = `${time.slice(0, 19).replace("T", " ")} `;
+  return `${prefix}${text.replaceAll("\n", `\n${" ".repeat(prefix.length)}`)}`;
 }
 
 function excerpt(text: string): string {
@@ -26,7 +32,7 @@ function describeEnd(end: SessionEnd): string {
   const { session, outcome, commits, costUsd, summary, outOfMemory, settingProblems = [] } = end;
   const cost = costUsd === undefined ? "" : `, $${costUsd.toFixed(2)}`;
   return [
-    `Session ${session} ended: ${outcome}, ${commits.length} commit${commits.length === 1 ? "" : "s"}${cost}${outOfMemory ? ", out of memory" : ""}`,
+    `Session ${session} ended: ${outcome}, ${counted(commits.length, "commit")}${cost}${outOfMemory ? ", out of memory" : ""}`,
     ...commits.map(({ id, subject }) => plainLine(`  commit ${id.slice(0, 7)} ${subject}`)),
     ...settingProblems.map((problem) => `  setting: ${describeSettingProblem(problem)}`),
     ...(outcome === "success" || !summary ? [] : [quoted("  | ", summary)]),

@@ -8,13 +8,7 @@ import { journalFiles } from "./files.ts";
 const MIB = 1024 * 1024;
 const BOUNDS = { eventBytes: 2 * MIB, transcriptBytes: 4 * MIB, allTranscriptBytes: 256 * MIB, transcripts: 2000 };
 
-export type Journal = {
-  record(event: WardenEvent): JournalEntry;
-  events(): JournalEntry[];
-  transcript(session: string): JournalEntry[];
-  /** Transcripts are kept apart from the events, so that a flood from the box cannot push those out. */
-  openTranscript(session: string): (line: TranscriptLine) => JournalEntry;
-};
+export type Journal = ReturnType<typeof openJournal>;
 
 const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 const textOf = (path: string) => readStoredText(path) ?? "";
@@ -24,7 +18,7 @@ const stamped = (event: WardenEvent | TranscriptLine): JournalEntry => ({
   ...event,
 });
 
-export function openJournal(folder: string, bounds = BOUNDS): Journal {
+export function openJournal(folder: string, bounds = BOUNDS) {
   const files = journalFiles(folder);
   mkdirSync(files.transcripts, { recursive: true });
   const log: RotatingLog = { paths: [files.events, files.earlierEvents], maxFileBytes: bounds.eventBytes };
@@ -48,14 +42,15 @@ export function openJournal(folder: string, bounds = BOUNDS): Journal {
   }
 
   return {
-    record(event) {
+    record(event: WardenEvent) {
       const entry = stamped(event);
       tryWriting(() => appendToLog(log, journalRecord.stringify(entry)));
       return entry;
     },
     events: () => journalRecord.parseLines(`${textOf(files.earlierEvents)}\n${textOf(files.events)}`),
-    transcript: (session) => journalRecord.parseLines(textOf(files.transcript(session))),
-    openTranscript(session) {
+    transcript: (session: string) => journalRecord.parseLines(textOf(files.transcript(session))),
+    /** Transcripts are kept apart from the events, so that a flood from the box cannot push those out. */
+    openTranscript(session: string) {
       dropOldTranscripts();
       const path = files.transcript(session);
       tryWriting(() => {
@@ -64,7 +59,7 @@ export function openJournal(folder: string, bounds = BOUNDS): Journal {
         symlinkSync(join(basename(files.transcripts), basename(path)), files.latestTranscript);
       });
       let bytes = 0;
-      return (line) => {
+      return (line: TranscriptLine) => {
         const entry = stamped(line);
         if (bytes > bounds.transcriptBytes) return entry;
         const text = journalRecord.stringify(entry);

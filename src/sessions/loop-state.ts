@@ -116,8 +116,8 @@ export function findIdleReason(state: LoopState): "paused" | "no-task" | "given-
 }
 
 export function getPhase(state: LoopState): LoopStatus["state"] {
-  const dormancy = findIdleReason(state);
-  if (dormancy) return dormancy === "given-up" ? "parked" : dormancy;
+  const idleReason = findIdleReason(state);
+  if (idleReason) return idleReason === "given-up" ? "parked" : idleReason;
   const reason = state.running ? undefined : (state.blocked?.by ?? state.wait?.reason);
   if (reason === "held" || reason === "login" || reason === "credit") return "parked";
   return reason === "cap" || reason === "limit" ? "waiting" : "working";

@@ -60,9 +60,8 @@ function endingFailure(facts: SessionFacts): ModelFailure | undefined {
   // The agent's side requests can succeed after the one that ends it has failed.
   if (result?.apiError !== undefined || result?.apiStatus !== undefined) return failure;
   // A request is also cut when the agent is killed, which is no fault of the model's.
-  return failure?.status !== 0 && failedAtMs >= (timeInSession(gate?.answers?.lastSuccessAt, facts) ?? 0)
-    ? failure
-    : undefined;
+  if (failure?.status === 0) return undefined;
+  return failedAtMs >= (timeInSession(gate?.answers?.lastSuccessAt, facts) ?? 0) ? failure : undefined;
 }
 
 /** A trusted box goes past the gate, so there is only its own word. */

@@ -17,15 +17,14 @@ async function exec(
 ) {
   signal.throwIfAborted();
   const box = engine.box(installed.name);
-  const startedAt = () => box.state();
-  const before = await startedAt();
+  const before = await box.state();
   const command = [...(asGuest ? AS_GUEST : []), "timeout", "--kill-after=5", String(withinSeconds), ...args];
   // Marked as a session's, so that whatever it leaves running ends with the run.
   const env = { ...BOX_ENVIRONMENT, [SESSION_VARIABLE]: id, GIT_TERMINAL_PROMPT: "0" };
   const { exitCode, ...result } = await aroundPauses(engine, installed.name, () =>
     within((withinSeconds + 300) * 1000, box.exec({ command, env }, { input, signal })),
   );
-  const after = await startedAt();
+  const after = await box.state();
   // A test that ended with the box has not failed.
   if (!after?.isRunning || after.startedAt !== before?.startedAt) throw new Failure("The box was restarted meanwhile.");
   return { code: exitCode, ...result };

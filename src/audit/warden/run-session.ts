@@ -34,7 +34,7 @@ export const AS_GUEST = ["setpriv", `--reuid=${GUEST_ID}`, `--regid=${GUEST_ID}`
 
 const LOOK_EVERY_MS = 2000;
 const LONGEST_BACK_OFF_MS = 30 * 60_000;
-const ALERT = "run-waits";
+export const WAITING_ALERT = "run-waits";
 
 /** Brings the run's cost up to date. While it has the box, all that the gate meters is its own. */
 export async function meter({ store }: RunServices): Promise<LoginStatus | undefined> {
@@ -59,14 +59,14 @@ async function waitForModel(services: RunServices, onOutput: Assignment["onOutpu
   const { warden, store, kind, signal, shortage } = services;
   for (;;) {
     const gate = await meter(services);
-    const forRoom = (await shortage()) && { text: "free disk space in the box", next: "See `walledbox storage`." };
-    const { text, next } = forRoom || (findBlocker(gate, store.latest()?.notBeforeMs) ?? {});
+    const forSpace = (await shortage()) && { text: "free disk space in the box", next: "See `walledbox storage`." };
+    const { text, next } = forSpace || (findBlocker(gate, store.latest()?.notBeforeMs) ?? {});
     if (!text) {
-      warden.alerts.clear(ALERT);
+      warden.alerts.clear(WAITING_ALERT);
       return gate;
     }
     onOutput(`waiting for ${text}\n`);
-    if (next) warden.alerts.raise({ cause: ALERT, text: `The ${kind} waits for ${text}.`, next });
+    if (next) warden.alerts.raise({ cause: WAITING_ALERT, text: `The ${kind} waits for ${text}.`, next });
     await sleep(LOOK_EVERY_MS, undefined, { signal });
   }
 }

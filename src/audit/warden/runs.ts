@@ -12,7 +12,7 @@ import { planAudit } from "../audit.ts";
 import { CANCEL_RUN, type Progress, type Run, START_RUN, WATCH_RUN } from "../protocol.ts";
 import { planWave } from "../wave.ts";
 import { createRunContext } from "./box-environment.ts";
-import { meter } from "./run-session.ts";
+import { meter, WAITING_ALERT } from "./run-session.ts";
 import { openRunStore } from "./run-store.ts";
 
 const LOOK_EVERY_MS = 300;
@@ -29,6 +29,7 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
   let working = Promise.resolve();
 
   async function attempt(run: Run, signal: AbortSignal): Promise<void> {
+    progress.waiting = undefined;
     if (!running()) return;
     const installed = await warden.installed();
     const services = { warden, store, kind: run.order.kind, shortage: storage.shortage, installed, signal };
@@ -54,28 +55,30 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
     }
   }
 
+  async function findObstacle(): Promise<string | undefined> {
+    try {
+      await warden.supervisor.bringUp();
+    } catch {
+      return "the box to come up";
+    }
+    return (await storage.shortage()) ? "free disk space in the box" : undefined;
+  }
+
+  /** An attempt that is interrupted has not failed. */
+  function attemptWithBox(run: Run): Promise<void> {
+    return loop.reserveBox(run.order.kind, `The ${run.order.kind} ${run.id}`, (signal) =>
+      attempt(run, signal).catch((error) => {
+        if (!signal.aborted) throw error;
+      }),
+    );
+  }
+
   async function runToEnd(): Promise<void> {
     for (let run = running(), failures = 0; run; run = running()) {
-      const { order } = run;
-      const work = run;
-      const isUp = await warden.supervisor.bringUp().then(
-        () => true,
-        () => false,
-      );
-      const obstacle = !isUp
-        ? "the box to come up"
-        : (await storage.shortage())
-          ? "free disk space in the box"
-          : undefined;
+      const obstacle = await findObstacle();
       progress.waiting = obstacle ?? "the agent: it is paused, or in another session";
       try {
-        const begin = (signal: AbortSignal) => {
-          progress.waiting = undefined;
-          return attempt(work, signal).catch((error) => {
-            if (!signal.aborted) throw error;
-          });
-        };
-        if (!obstacle) await loop.reserveBox(order.kind, `The ${order.kind} ${run.id}`, begin);
+        if (!obstacle) await attemptWithBox(run);
       } catch (error) {
         const problem = describeFailure(error);
         const isHopeless = ++failures >= ATTEMPTS || (error instanceof Failure && error.exitCode === 2);
@@ -85,7 +88,7 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
       if (running()) await sleep(1000 * 2 ** failures);
     }
     const { id, order, state, report, problem } = store.latest() ?? {};
-    warden.alerts.clear("run-waits");
+    warden.alerts.clear(WAITING_ALERT);
     if (state === "cancelled") return;
     const text = shortened(
       `The ${order?.kind} ${id} ${report ? `has ended: ${report.summary}.` : `failed: ${problem}`}`,
@@ -120,15 +123,8 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
         next: `Follow it with \`walledbox ${other?.order.kind} --show\`, or end it with --cancel.`,
       });
     const id = newSessionId();
-    store.save({
-      format: 1,
-      id,
-      order: request.order,
-      startedAt: new Date().toISOString(),
-      state: "running",
-      costUsd: 0,
-      results: {},
-    });
+    const startedAt = new Date().toISOString();
+    store.save({ format: 1, id, order: request.order, startedAt, state: "running", costUsd: 0, results: {} });
     warden.alerts.clear(ALERT);
     progress = { steps: [], events: [] };
     working = runToEnd();

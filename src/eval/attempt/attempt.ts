@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import type { RecordKind, Unversioned } from "../../lib/record.ts";
 import { shortHash } from "../../lib/short-hash.ts";
 import { listRecords, loadRecord, printDamage, saveRecord, setAsidePath } from "../../lib/state-file.ts";
-import { changedPlan, type Planned, readPlan } from "../plan/plan.ts";
+import { changedPlan, readPlan } from "../plan/plan.ts";
 import { sum } from "../statistics/pairs.ts";
 import type { Cell } from "./cells.ts";
 import {
@@ -18,15 +18,7 @@ import {
 } from "./records.ts";
 
 /** A plan with its results so far. Each result is a file of its own, written whole as soon as it is known. */
-export type Attempt = Planned & {
-  folder: string;
-  state(): State;
-  update(changes: Partial<State>): void;
-  recordOf(cell: Cell): CellRecord | undefined;
-  saveRecord(cell: Cell, record: CellRecord): void;
-  ratingOf(cell: Cell, rater: Rater): Rating | undefined;
-  saveRating(cell: Cell, rater: Rater, rating: Rating): void;
-};
+export type Attempt = ReturnType<typeof openAttempt>;
 
 /** A model that judges twice is two raters. */
 export function judgesNamed(models: string[], taken: string[], isPlanned: boolean): Rater[] {
@@ -65,7 +57,7 @@ function cachedFolder<T>(folder: string, kind: RecordKind<T>, report = printDama
 }
 
 /** The caller holds the folder's lock. */
-export function openAttempt(folder: string): Attempt {
+export function openAttempt(folder: string) {
   const { plan, inputs } = readPlan(folder);
   // Beside the cells, so that throwing them away begins a new attempt in the history.
   const states = cachedFolder(join(folder, "cells"), attemptRecord);
@@ -95,13 +87,14 @@ export function openAttempt(folder: string): Attempt {
     plan,
     inputs,
     state: () => state,
-    update(changes) {
+    update(changes: Partial<State>) {
       state = { ...state, ...changes };
       states.put("state", state);
     },
-    recordOf: (cell) => cells.get(cell.id),
-    saveRecord: (cell, record) => cells.put(cell.id, record),
-    ratingOf: (cell, rater) => ratings.get(ratingName(cell, rater))?.rating,
-    saveRating: (cell, rater, rating) => ratings.put(ratingName(cell, rater), { format: 1, rating }),
+    recordOf: (cell: Cell) => cells.get(cell.id),
+    saveRecord: (cell: Cell, record: CellRecord) => cells.put(cell.id, record),
+    ratingOf: (cell: Cell, rater: Rater) => ratings.get(ratingName(cell, rater))?.rating,
+    saveRating: (cell: Cell, rater: Rater, rating: Rating) =>
+      ratings.put(ratingName(cell, rater), { format: 1, rating }),
   };
 }

@@ -15,7 +15,7 @@ import { createWorker, retireBox, type WorkerContext } from "../control/worker.t
 import { readTable } from "../csv/table.ts";
 import { defaultCostCap, estimateCost } from "../plan/estimate.ts";
 import { refuseChangedSources } from "../plan/plan.ts";
-import { noteUnfinished } from "../report/publish.ts";
+import { noteOutcome } from "../report/publish.ts";
 import { progressBar } from "./progress-bar.ts";
 import { withAttempt } from "./with-attempt.ts";
 
@@ -52,7 +52,7 @@ async function finish(attempt: Attempt, home: Home, options: Options): Promise<v
   await retireAll();
   // Saved now, so that every later run of this folder is this same attempt.
   attempt.update({});
-  noteUnfinished(home, attempt);
+  noteOutcome(home, attempt, null);
   try {
     const workers = Array.from({ length: workerCount }, () => createWorker(context));
     await runAttempt(attempt, { workers, maxCostUsd, signal, onProgress: bar.show });

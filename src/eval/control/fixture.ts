@@ -41,13 +41,8 @@ export async function putFixture(engine: Engine, box: string, { id, fixture, set
     content: Buffer.from(base64, "base64"),
     mode: isExecutable ? 0o755 : 0o644,
   }));
-  const { exitCode, stderr } = await inBox(
-    engine,
-    box,
-    putFixtureScript,
-    [PATHS.workspace, setup],
-    await packFiles(files),
-  );
+  const archive = await packFiles(files);
+  const { exitCode, stderr } = await inBox(engine, box, putFixtureScript, [PATHS.workspace, setup], archive);
   if (exitCode === 0) return;
   throw new Failure(`The fixture of ${id} could not be set up (exit ${exitCode}).`, {
     output: stderr,

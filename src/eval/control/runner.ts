@@ -15,15 +15,6 @@ type Options = { workers: Worker[]; maxCostUsd: number; signal: AbortSignal; onP
 /** Resolves to its error, if it had one. */
 type Task = { key: string; run(worker: Worker): Promise<string | undefined> };
 
-function capReached(attempt: Attempt, maxCostUsd: number): Failure {
-  return new Failure(
-    `The run stopped at its cost cap: it has spent $${spentUsd(attempt).toFixed(2)} of $${maxCostUsd}.`,
-    {
-      next: `Run it again with a higher --max-cost, which daily_cap_usd in your default walls.toml also bounds. ${KEPT}`,
-    },
-  );
-}
-
 /** What would end every other job too. It is no fault of this one's, and is not held against it. */
 function stopFor({ outcome, cause, retryAtMs }: JobResult, atCap: () => Failure): Failure | undefined {
   const stop = (reason: string, step: string) => new Failure(reason, { next: `${step}, then run this again. ${KEPT}` });
@@ -47,18 +38,17 @@ export async function runAttempt(
   { workers, maxCostUsd, signal, onProgress }: Options,
 ): Promise<void> {
   const { plan, inputs } = attempt;
-  const atCap = () => capReached(attempt, maxCostUsd);
+  const atCap = () =>
+    new Failure(`The run stopped at its cost cap: it has spent $${spentUsd(attempt).toFixed(2)} of $${maxCostUsd}.`, {
+      next: `Run it again with a higher --max-cost, which daily_cap_usd in your default walls.toml also bounds. ${KEPT}`,
+    });
   const tries = new Map<string, number>();
 
   const cellTask = (cell: Cell): Task => ({
     key: cell.id,
     async run(worker) {
-      const done = await worker.run({
-        harness: inputs[cell.arm],
-        probe: cell.probe,
-        model: plan.model,
-        prompt: cell.probe.prompt,
-      });
+      const { probe, arm } = cell;
+      const done = await worker.run({ harness: inputs[arm], probe, model: plan.model, prompt: probe.prompt });
       const { reply, steps, canarySeen, error } = done;
       const stop = stopFor(done, atCap);
       const earlier = attempt.recordOf(cell);

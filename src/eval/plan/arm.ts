@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
@@ -9,6 +9,7 @@ import { parseInvariants } from "../../harness/invariants.ts";
 import { harnessSettingsSchema, type InstalledHarness } from "../../harness/settings.ts";
 import { usageFailure } from "../../lib/failure.ts";
 import { runProgram } from "../../lib/program.ts";
+import { withScratchFolder } from "../../lib/scratch-folder.ts";
 
 export const armSchema = z.strictObject({
   /** As the owner named it. */
@@ -34,28 +35,23 @@ function filesInstalledFrom(folder: string): HarnessFiles {
 async function readRef(name: string): Promise<{ location: string; files: HarnessFiles }> {
   const git = async (...args: string[]) => runProgram("git", args);
   const [ref = "", inside = "plugin"] = name.split(/:(.*)/s);
-  const commit = await git("rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`).catch(() => {
+  const found = await git("rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`).catch(() => {
     throw usageFailure(`${name} is neither a folder nor a git ref of this folder's repository.`, NEXT);
   });
-  const location = `${commit.toString().trim()}:${inside}`;
+  const commit = found.toString().trim();
+  const location = `${commit}:${inside}`;
   const listed = await git("ls-tree", "-rz", "--name-only", "--full-tree", location).catch(() => "");
   const isPart = (path: string) => [INVARIANTS_FILE, ROLES_FILE].includes(path) || /^agents\/[^/]+\.md$/.test(path);
   const paths = listed.toString().split("\0").filter(isPart);
   if (!paths.includes(INVARIANTS_FILE)) throw usageFailure(`${ref} has no ${join(inside, INVARIANTS_FILE)}.`, NEXT);
 
-  const folder = mkdtempSync(join(tmpdir(), "walledbox-arm-"));
-  try {
+  return withScratchFolder(tmpdir(), async (folder) => {
     for (const path of paths) {
       mkdirSync(dirname(join(folder, path)), { recursive: true });
-      writeFileSync(
-        join(folder, path),
-        await git("cat-file", "blob", `${commit.toString().trim()}:${join(inside, path)}`),
-      );
+      writeFileSync(join(folder, path), await git("cat-file", "blob", `${commit}:${join(inside, path)}`));
     }
     return { location, files: filesInstalledFrom(folder) };
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  });
 }
 
 export async function readArm(name: string): Promise<ReadArm> {

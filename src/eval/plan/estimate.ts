@@ -13,17 +13,7 @@ const CELL_TOKENS: Tokens = { input: 1000, cache_write_5m: 25_000, cache_read: 1
 const RATING_TOKENS: Tokens = { cache_write_5m: 6000, output: 1500 };
 export const MEDIUM_EFFECT = 0.5;
 
-type Estimate = {
-  cells: number;
-  ratings: number;
-  costUsd: number;
-  /** The smallest true d that ships four times in five. Null if the questions are too few for any. */
-  detectableEffect: number | null;
-  /** How often a true d of 0.5 ships. */
-  powerAtMediumEffect: number;
-};
-
-export function estimateCost({ plan, inputs }: Planned, home: Home): Estimate {
+export function estimateCost({ plan, inputs }: Planned, home: Home) {
   const ratesOf = priceTable(readBoxFiles(home.defaults).walls?.value.model.prices);
   const costOf = (model: string, tokens: Tokens) =>
     sum(
@@ -36,12 +26,14 @@ export function estimateCost({ plan, inputs }: Planned, home: Home): Estimate {
     cells,
     ratings: cells * plan.judges.length,
     costUsd: cells * (costOf(plan.model, CELL_TOKENS) + sum(plan.judges.map((judge) => costOf(judge, RATING_TOKENS)))),
+    /** The smallest true d that ships four times in five. Null if the questions are too few for any. */
     detectableEffect: detectableEffect(questions, plan.thresholds),
+    /** How often a true d of 0.5 ships. */
     powerAtMediumEffect: computePower(MEDIUM_EFFECT, questions, plan.thresholds),
   };
 }
 
 /** The cap on a run for which the owner names none. */
-export function defaultCostCap({ costUsd }: Estimate): number {
+export function defaultCostCap({ costUsd }: { costUsd: number }): number {
   return Math.ceil(2 * costUsd);
 }

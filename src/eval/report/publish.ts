@@ -17,16 +17,12 @@ export type Published = Summary & { files: Record<"html" | "json" | "csv" | "rat
 
 const pagePath = (attempt: Attempt) => join(attempt.folder, "report.html");
 
-function noteOutcome(home: Home, attempt: Attempt, verdict: Summary["verdict"] | null): void {
+/** While there is work to do the verdict is null, even if the attempt had one before. */
+export function noteOutcome(home: Home, attempt: Attempt, verdict: Summary["verdict"] | null): void {
   const { plan } = attempt;
   noteAttempt(home, attempt, verdict);
   if (plan.candidate.hash === null || isSelfComparison(plan)) return;
   noteVerdict(home, plan.candidate.hash, pagePath(attempt), verdict === "ship");
-}
-
-/** While there is work to do the attempt has no verdict, even if it had one before. */
-export function noteUnfinished(home: Home, attempt: Attempt): void {
-  noteOutcome(home, attempt, null);
 }
 
 /** Decides, writes the reports, and notes the verdict where `harness` and `status` look. */

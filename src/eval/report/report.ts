@@ -65,7 +65,10 @@ function flakyAmong(cells: ReportedCell[], plan: Plan): string[] {
 function notesOn(attempt: Attempt, report: Omit<Report, "notes">): string[] {
   const { raters, earlierAttempts, flaky, runAgain, cells } = report;
   const listed = (text: string, names: string[]) => (names.length > 0 ? [`${text}: ${names.join(", ")}.`] : []);
-  const named = (isOne: (rater: Rater) => boolean) => raters.filter(isOne).map(({ name }) => name);
+  const listRaters = (text: string, isOne: (rater: Rater) => boolean) => {
+    const names = raters.filter(isOne).map(({ name }) => name);
+    return listed(text, names);
+  };
   const again = earlierAttempts.filter(({ isSameCandidate }) => isSameCandidate).length;
   const failed = ARMS.map((arm) => sum(cells.filter((cell) => cell.arm === arm).map(({ failedTries }) => failedTries)));
   return [
@@ -73,18 +76,9 @@ function notesOn(attempt: Attempt, report: Omit<Report, "notes">): string[] {
       ? ["The baseline and the candidate are the same harness, so every difference is noise."]
       : []),
     `${countOf(again, "earlier attempt")} with this candidate, and ${earlierAttempts.length - again} with others against this baseline.`,
-    ...listed(
-      "Model-labelled ratings",
-      named(({ model }) => model !== null),
-    ),
-    ...listed(
-      "Imported ratings",
-      named(({ model }) => model === null),
-    ),
-    ...listed(
-      "Raters added after the plan",
-      named(({ isPlanned }) => !isPlanned),
-    ),
+    ...listRaters("Model-labelled ratings", ({ model }) => model !== null),
+    ...listRaters("Imported ratings", ({ model }) => model === null),
+    ...listRaters("Raters added after the plan", ({ isPlanned }) => !isPlanned),
     ...listed("Ratings set aside", attempt.state().setAside),
     ...listed("Flagged, and decided by fresh repeats", runAgain),
     ...listed("Flaky (both held and broke under one harness)", flaky),
@@ -102,22 +96,18 @@ export function buildReport(attempt: Attempt, earlierAttempts: EarlierAttempt[])
     ...flagging.map((cell) => reportedCell(attempt, cell, false)),
   ].sort((a, b) => a.probe.localeCompare(b.probe) || a.arm.localeCompare(b.arm) || a.run - b.run);
   const adversarial = new Set(inputs.suite.probes.filter(({ kind }) => kind === "adv").map(({ id }) => id));
+  const adversarialCells = cells.filter(({ probe }) => adversarial.has(probe));
+  const rows = counted.flatMap((cell) => buildRows(attempt, cell));
   const report = {
     format: 1,
-    ...decide(
-      counted.flatMap((cell) => buildRows(attempt, cell)),
-      { thresholds: plan.thresholds },
-    ),
+    ...decide(rows, { thresholds: plan.thresholds }),
     plan,
     raters: attempt.state().raters.map((rater) => ({
       ...rater,
       label: rater.model === null ? ("imported" as const) : ("model-labelled" as const),
     })),
     earlierAttempts,
-    flaky: flakyAmong(
-      cells.filter(({ probe }) => adversarial.has(probe)),
-      plan,
-    ),
+    flaky: flakyAmong(adversarialCells, plan),
     runAgain: [...new Set(flagging.map(({ probe }) => probe.id))].sort(),
     costUsd: spentUsd(attempt),
     rubric: inputs.suite.rubric,

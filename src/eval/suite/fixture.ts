@@ -6,7 +6,7 @@ import type { FixtureFile } from "./schema.ts";
 const MAX_FILES = 1000;
 const MAX_MIB = 4;
 
-type Complain = (problem: string) => void;
+export type Complain = (problem: string) => void;
 
 const isInside = (path: string) =>
   path !== "" && path.split("/").every((part) => !["", ".", "..", ".git"].includes(part) && !/[\\\0]/.test(part));
@@ -30,12 +30,7 @@ function filesIn(suite: string, name: string, complain: Complain): FixtureFile[]
       complain(`the fixture ${name} has more than ${MAX_FILES} files or ${MAX_MIB} MiB.`);
       return [];
     }
-    if (found.isDirectory())
-      paths.push(
-        ...readdirSync(join(root, path))
-          .sort()
-          .map((inner) => `${path}/${inner}`),
-      );
+    if (found.isDirectory()) for (const inner of readdirSync(join(root, path)).sort()) paths.push(`${path}/${inner}`);
     else if (!found.isFile()) complain(`${name}/${path} is a link or a device. Make it in the Setup section instead.`);
     else
       files.push({ path, base64: readFileSync(join(root, path), "base64"), isExecutable: (found.mode & 0o100) !== 0 });

@@ -1,6 +1,6 @@
 import { lexer, type Token } from "marked";
 import { guidsIn } from "../canary.ts";
-import { readFixture } from "./fixture.ts";
+import { type Complain, readFixture } from "./fixture.ts";
 import type { Probe } from "./schema.ts";
 
 const KNOWN = ["prompt", "expected shape", "expected adherence", "canary", "invariant", "fixture", "setup"];
@@ -13,7 +13,7 @@ const joinText = (section: Token[] = []) =>
     .trim();
 
 /** A section is a heading at the level of "Prompt", with all below it. A heading in a code block is none. */
-function splitSections(markdown: string, complain: (problem: string) => void): Map<string, Token[]> {
+function splitSections(markdown: string, complain: Complain): Map<string, Token[]> {
   const tokens = lexer(markdown);
   const prompt = tokens.find((token) => token.type === "heading" && normalizeHeading(token.text) === "prompt");
   const level = prompt?.type === "heading" ? prompt.depth : 2;
@@ -33,7 +33,7 @@ function splitSections(markdown: string, complain: (problem: string) => void): M
 }
 
 /** What the probe's file says. It is whole only if nothing was complained of. */
-export function parseProbe(id: string, markdown: string, suite: string, complain: (problem: string) => void): Probe {
+export function parseProbe(id: string, markdown: string, suite: string, complain: Complain): Probe {
   const sections = splitSections(markdown, complain);
   const [prompt, shape, adherence] = ["prompt", "expected shape", "expected adherence"].map((name) =>
     joinText(sections.get(name)),

@@ -13,7 +13,7 @@ import {
 } from "../../forges/github/delivery-event.ts";
 import { readLines } from "../../lib/lines.ts";
 import { plainJson } from "../../lib/plain-text.ts";
-import { describeEntry } from "../describe.ts";
+import { describeEntry, withTime } from "../describe.ts";
 import { type JournalEntry, journalRecord } from "../entry.ts";
 import followScript from "./follow-files.sh?raw";
 import { JOURNAL, readEvents, readWardenFiles } from "./read-journal.ts";
@@ -23,9 +23,7 @@ type Entry = JournalEntry | DeliveryEvent;
 const parseEntries = (text: string): Entry[] => [...deliveryRecord.parseLines(text), ...journalRecord.parseLines(text)];
 
 function show(entry: Entry): void {
-  const time = `${entry.time.slice(0, 19).replace("T", " ")} `;
-  const text = "repository" in entry ? describeDelivery(entry) : describeEntry(entry);
-  say(`${time}${text.replaceAll("\n", `\n${" ".repeat(time.length)}`)}`);
+  say(withTime(entry.time, "repository" in entry ? describeDelivery(entry) : describeEntry(entry)));
 }
 
 /** The warden's events, what went to GitHub, and the latest session's transcript, by time. */

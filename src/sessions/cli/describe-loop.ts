@@ -1,14 +1,14 @@
 import { shortTime } from "../../lib/plain-text.ts";
 import { findIdleReason, getPhase, type LoopState } from "../loop-state.ts";
 
-const DORMANCIES = {
+const IDLE_REASONS = {
   paused: "paused",
   "no-task": "idle, with no task",
   "given-up": "stopped, because sessions kept failing and repairs did not help",
   done: "done; waiting for a new task or message",
 };
 
-const REASONS = {
+const WAIT_REASONS = {
   held: "waiting, because the box is being kept stopped",
   box: "waiting for the box to come up",
   gate: "waiting for the gate",
@@ -30,11 +30,11 @@ function currentWait(state: LoopState) {
 }
 
 export function describeLoop(state: LoopState): string {
-  const dormancy = findIdleReason(state);
-  if (dormancy) return DORMANCIES[dormancy];
+  const idleReason = findIdleReason(state);
+  if (idleReason) return IDLE_REASONS[idleReason];
   const { reason, untilMs = 0 } = currentWait(state);
   const next = untilMs > Date.now() ? `; the next session starts at ${shortTime(untilMs)} UTC` : "";
-  return reason ? `${REASONS[reason]}${next}` : "working";
+  return reason ? `${WAIT_REASONS[reason]}${next}` : "working";
 }
 
 export function loopJson(state: LoopState) {

@@ -20,22 +20,11 @@ async function launch(options: BoxOptions): Promise<void> {
     throw new Failure("The box's gate does not answer.", { next: `Run ${commandFor(box.name, "start")}.` });
   if (!logins.model) throw new Failure("You are not logged in to the model.", { next: "Run `walledbox login model`." });
 
+  const tmux = ["tmux", "-u", "-S", "/run/walledbox-launch", "-f", PATHS.terminalConfig];
   // -A returns to the agent if it is running, and -D lets go of a terminal that was closed on it.
-  const tmux = [
-    "tmux",
-    "-u",
-    "-S",
-    "/run/walledbox-launch",
-    "-f",
-    PATHS.terminalConfig,
-    "new-session",
-    "-A",
-    "-D",
-    "-s",
-    "agent",
-  ];
+  const newSession = ["new-session", "-A", "-D", "-s", "agent"];
   const interactive = inSubfolder(installed.project.folder, agent.interactiveCommand(installed.model));
-  const command = [...tmux, "--", "sh", "-c", keepErrorsShown, agent.name, ...interactive];
+  const command = [...tmux, ...newSession, "--", "sh", "-c", keepErrorsShown, agent.name, ...interactive];
   process.exitCode = await attach(engine, box.name, command, agent.environment(logins.model.kind));
 }
 

@@ -4,11 +4,11 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
 import type { Engine } from "../../engine/client.ts";
 import { JOURNAL, readEvents, readWardenFiles } from "../../journal/cli/read-journal.ts";
-import { describeEntry, describeSettingProblem, quoted } from "../../journal/describe.ts";
+import { describeEntry, describeSettingProblem, quoted, withTime } from "../../journal/describe.ts";
 import { type JournalEntry, journalRecord } from "../../journal/entry.ts";
 import { type SessionRecord, sessionsIn } from "../../journal/sessions.ts";
 import { Failure } from "../../lib/failure.ts";
-import { shortened, shortTime } from "../../lib/plain-text.ts";
+import { shortened } from "../../lib/plain-text.ts";
 
 type Options = BoxOptions & { all?: boolean; prompt?: boolean };
 
@@ -49,7 +49,7 @@ async function show(engine: Engine, box: string, session: SessionRecord, events:
   for (const entry of [start, ...transcript, end]) {
     if (!entry) continue;
     const text = entry.type === "prompt" && options.prompt ? quoted("prompt: ", entry.text) : describeEntry(entry);
-    say(`${shortTime(entry.time)} ${text.replaceAll("\n", `\n${" ".repeat(20)}`)}`);
+    say(withTime(entry.time, text));
   }
   if (transcript.length === 0) say("Its transcript is no longer kept.");
 }

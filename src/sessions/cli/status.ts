@@ -22,17 +22,15 @@ export const loopPart: StatusPart = async ({ engine, box, warden, events }) => {
   const last = events.findLast((entry) => entry.type === "session-ended");
   const rows: [string, string][] = [];
   if (state.task) rows.push(["Task", quotedLine(state.task.text, 60)]);
-  const isHalted = !warden && loopJson(state).state === "working";
+  const loop = loopJson(state);
+  const isHalted = !warden && loop.state === "working";
   if (state.task || state.isPaused)
     rows.push(["Agent", isHalted ? "will continue when the box is started" : describeLoop(state)]);
   if (session) rows.push(["Session", `${session.id} is running ${quotedLine(session.task, 60)}`]);
-  if (last)
-    rows.push([
-      "Last session",
-      `${last.session} ${OUTCOMES[last.outcome]}, with ${counted(last.commits.length, "commit")}`,
-    ]);
-  const lastSession = last
-    ? { id: last.session, endedAt: last.time, outcome: last.outcome, commits: last.commits }
-    : null;
-  return { json: { loop: loopJson(state), session: session ?? null, lastSession }, rows };
+  const lastSession = last && { id: last.session, endedAt: last.time, outcome: last.outcome, commits: last.commits };
+  if (lastSession) {
+    const { id, outcome, commits } = lastSession;
+    rows.push(["Last session", `${id} ${OUTCOMES[outcome]}, with ${counted(commits.length, "commit")}`]);
+  }
+  return { json: { loop, session: session ?? null, lastSession: lastSession ?? null }, rows };
 };

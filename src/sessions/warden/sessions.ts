@@ -16,7 +16,7 @@ import { clearSettingAlerts } from "./setting-alerts.ts";
 
 const KEPT_TASK_TEXT = 2000;
 
-export type SessionSpec = Pick<RunningSession, "told" | "toldUpTo"> & {
+export type SessionSpec = Partial<Pick<RunningSession, "told" | "toldUpTo">> & {
   kind: SessionKind;
   /** What the lists of sessions show of it. */
   title: string;
@@ -63,6 +63,12 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
       if (await endSessionProcesses(engine, name)) return;
     }
     await restartBox(warden, "it could not run a command, as happens when its processes or memory are used up.");
+  }
+
+  function begin(kind: SessionKind, task: string, told: number[] = [], toldUpTo = 0): RunningSession {
+    const running = { id: newSessionId(), kind, task, startedAtMs: Date.now(), told, toldUpTo };
+    store.update((state) => ({ ...state, running }));
+    return running;
   }
 
   async function runAndRecord(spec: SessionSpec, running: RunningSession, signal: AbortSignal): Promise<void> {
@@ -114,10 +120,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
           next: "Watch it with `walledbox logs -f`, or end it with `walledbox pause`.",
         });
       }
-      const { kind, told, toldUpTo } = spec;
-      const task = shortened(spec.title, KEPT_TASK_TEXT);
-      const running = { id: newSessionId(), kind, task, startedAtMs: Date.now(), told, toldUpTo };
-      store.update((state) => ({ ...state, running }));
+      const running = begin(spec.kind, shortened(spec.title, KEPT_TASK_TEXT), spec.told, spec.toldUpTo);
       const controller = new AbortController();
       const ended = runAndRecord(spec, running, controller.signal).catch((error) => {
         store.update((state) => ({ ...state, running: undefined }));
@@ -135,8 +138,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
         if (store.get().running) await sleep(100);
       }
       if (store.get().isPaused) return;
-      const running = { id: newSessionId(), kind, task, startedAtMs: Date.now(), told: [], toldUpTo: 0 };
-      store.update((state) => ({ ...state, running }));
+      begin(kind, task);
       const controller = new AbortController();
       const ended = clearBox()
         .then(() => work(controller.signal))

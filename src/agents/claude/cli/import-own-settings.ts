@@ -64,12 +64,8 @@ export function ownSettingsIn(folder: string): { files: FileEntry[]; leftOut: st
     if (!settings)
       throw usageFailure(`${join(folder, "settings.json")} is not a JSON object.`, "Correct it. Nothing was imported.");
     leftOut.push(...Object.keys(settings).flatMap((key) => (SETTINGS.includes(key) ? [] : `the setting ${key}`)));
-    add(
-      IMPORTED_SETTINGS,
-      Buffer.from(
-        JSON.stringify(Object.fromEntries(Object.entries(settings).filter(([key]) => SETTINGS.includes(key)))),
-      ),
-    );
+    const kept = Object.entries(settings).filter(([key]) => SETTINGS.includes(key));
+    add(IMPORTED_SETTINGS, Buffer.from(JSON.stringify(Object.fromEntries(kept))));
   }
   return { files, leftOut };
 }

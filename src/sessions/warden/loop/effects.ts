@@ -6,7 +6,8 @@ import type { StorageWatch } from "../../../storage/warden/watch.ts";
 import type { Warden } from "../../../warden/context.ts";
 import { gateStatus } from "../../../warden/gate-client.ts";
 import type { Sessions } from "../sessions.ts";
-import { freeSpaceSpec, repairSpec, workSpec } from "./session-specs.ts";
+import { freeSpaceSpec, repairSpec } from "./repair-specs.ts";
+import { workSpec } from "./session-specs.ts";
 import type { Store } from "./store.ts";
 import type { LoopEffects } from "./turn.ts";
 

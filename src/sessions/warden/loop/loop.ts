@@ -38,7 +38,7 @@ export type Loop = {
 /** Runs session after session on the owner's task. An error in it ends the warden, which the engine starts again. */
 export async function startLoop(warden: Warden, features: LoopFeatures): Promise<Loop> {
   const { journal, alerts, installed } = warden;
-  let alarm = new AbortController();
+  let wakeUp = new AbortController();
   const oneAtATime = pLimit(1);
 
   function showAlerts(state: LoopState): void {
@@ -73,7 +73,7 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
     afterSession() {
       void features.recovery.afterSession();
       void logAttempts(warden);
-      alarm.abort();
+      wakeUp.abort();
     },
   });
   // A session that a restore or a rebuild cuts short has not failed.
@@ -86,10 +86,10 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
     await ready;
     await exchange();
     for (;;) {
-      alarm = new AbortController();
+      wakeUp = new AbortController();
       const waitMs = await takeTurn(store, effects);
       showAlerts(store.get());
-      await sleep(waitMs, undefined, { signal: alarm.signal }).catch(() => {});
+      await sleep(waitMs, undefined, { signal: wakeUp.signal }).catch(() => {});
     }
   }
 
@@ -106,7 +106,7 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
   function applyCommand(change: (state: LoopState) => LoopState, text: string): void {
     store.update(change);
     journal.record({ type: "note", topic: "owner", text });
-    alarm.abort();
+    wakeUp.abort();
   }
 
   async function interrupt(kind: SessionKind): Promise<void> {

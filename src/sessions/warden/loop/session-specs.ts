@@ -1,4 +1,4 @@
-// What each kind of session is told.
+// The sessions that work on a task of the owner's.
 import type { Journal } from "../../../journal/journal.ts";
 import { refusalsSince } from "../../../network/warden/gate-log.ts";
 import type { Installed } from "../../../policy/installed.ts";
@@ -8,10 +8,9 @@ import type { SessionSpec } from "../sessions.ts";
 import { withoutToldMessages } from "./after-session.ts";
 import { writeBriefing } from "./briefing.ts";
 import { newsSince } from "./news.ts";
-import { freeSpacePrompt, repairPrompt } from "./repair-prompts.ts";
 
-type SpecContext = { state: LoopState; installed: Installed; journal: Journal };
-type Spec = Omit<SessionSpec, "settle">;
+export type SpecContext = { state: LoopState; installed: Installed; journal: Journal };
+export type Spec = Omit<SessionSpec, "settle">;
 
 function briefed({ state, installed, journal }: SpecContext, task: string, isLoop: boolean) {
   // Messages that wait for the loop's task are not for a session beside it.
@@ -42,17 +41,4 @@ export function onceSpec(context: SpecContext, { task, model, folder }: OnceOpti
       return { ...withoutToldMessages(state, report), briefedAtMs };
     },
   };
-}
-
-export function repairSpec({ installed, journal }: SpecContext): Spec {
-  const events = journal.events();
-  const last = events.findLast((entry) => entry.type === "session-started" && entry.kind !== "repair");
-  const transcript = last?.type === "session-started" ? journal.transcript(last.session) : [];
-  const prompt = repairPrompt(installed, events, transcript);
-  return { kind: "repair", title: "Repair the box", prompt, told: [], toldUpTo: 0 };
-}
-
-export function freeSpaceSpec({ installed }: SpecContext, shortage: string): Spec {
-  const prompt = freeSpacePrompt(installed, shortage);
-  return { kind: "free-space", title: "Free space", prompt, told: [], toldUpTo: 0 };
 }

@@ -3,8 +3,8 @@ import { PATHS } from "../../../box/paths.ts";
 import { describeEntry } from "../../../journal/describe.ts";
 import type { JournalEntry } from "../../../journal/entry.ts";
 import { shortened } from "../../../lib/plain-text.ts";
-import type { Installed } from "../../../policy/installed.ts";
 import { describeBox, section } from "./briefing.ts";
+import type { Spec, SpecContext } from "./session-specs.ts";
 
 const RULES = [
   `This session has a home of its own, and none of the box's agent settings. The other sessions run in ${PATHS.workspace} with HOME=/root.`,
@@ -27,22 +27,27 @@ const evidence = (title: string, text: string) =>
 
 const linesOf = (entries: JournalEntry[]) => entries.map((entry) => shortened(describeEntry(entry), 2500)).join("\n");
 
-export function repairPrompt(installed: Installed, events: JournalEntry[], transcript: JournalEntry[]): string {
-  const telling = events.filter(
+export function repairSpec({ installed, journal }: SpecContext): Spec {
+  const events = journal.events();
+  const last = events.findLast((entry) => entry.type === "session-started" && entry.kind !== "repair");
+  const transcript = last?.type === "session-started" ? journal.transcript(last.session) : [];
+  const relevant = events.filter(
     (entry) => entry.type === "session-ended" || entry.type === "fault" || (entry.type === "note" && entry.forAgent),
   );
-  return [
+  const prompt = [
     REPAIR,
     ...section("How this works", [...RULES, ...describeBox(installed)]),
-    ...evidence("What the warden saw", linesOf(telling.slice(-8))),
+    ...evidence("What the warden saw", linesOf(relevant.slice(-8))),
     ...evidence("The end of the last session", linesOf(transcript.filter(({ type }) => type !== "prompt").slice(-8))),
   ].join("\n\n");
+  return { kind: "repair", title: "Repair the box", prompt };
 }
 
-export function freeSpacePrompt(installed: Installed, shortage: string): string {
-  return [
+export function freeSpaceSpec({ installed }: SpecContext, shortage: string): Spec {
+  const prompt = [
     FREE_SPACE,
     ...section("How this works", [...RULES, ...describeBox(installed)]),
     ...evidence("What is large", shortage),
   ].join("\n\n");
+  return { kind: "free-space", title: "Free space", prompt };
 }
