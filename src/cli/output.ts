@@ -1,6 +1,6 @@
 import { styleText } from "node:util";
 import { errorMessage, Failure } from "../lib/failure.ts";
-import { plainJson, plainLine, plainText } from "../lib/plain-text.ts";
+import { plainJson, plainText, tableLines } from "../lib/plain-text.ts";
 
 export function paint(
   style: Parameters<typeof styleText>[0],
@@ -28,15 +28,7 @@ export function sayJson(value: unknown): void {
 
 /** Prints rows in aligned columns. */
 export function sayTable(rows: string[][]): void {
-  const cells = rows.map((row) => row.map(plainLine));
-  const widthOf = (column: number) => Math.max(...cells.map((row) => row[column]?.length ?? 0));
-  for (const row of cells)
-    say(
-      row
-        .map((cell, column) => cell.padEnd(widthOf(column)))
-        .join("  ")
-        .trimEnd(),
-    );
+  for (const line of tableLines(rows)) say(line);
 }
 
 /** Prints an error's cause, output and next step, and gives the exit code for it. */

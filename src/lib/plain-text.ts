@@ -25,6 +25,14 @@ export function plainJson(value: unknown, indent?: number): string {
   );
 }
 
+/** Rows in aligned columns, safe to print. */
+export function tableLines(rows: string[][]): string[] {
+  const cells = rows.map((row) => row.map(plainLine));
+  const width = (column: number) => Math.max(...cells.map((row) => row[column]?.length ?? 0));
+  const pad = (cell: string, column: number) => cell.padEnd(width(column));
+  return cells.map((row) => row.map(pad).join("  ").trimEnd());
+}
+
 export function shortened(text: string, maxLength: number): string {
   return text.length <= maxLength ? text : `${text.slice(0, maxLength - 1).replace(/[\ud800-\udbff]$/, "")}…`;
 }

@@ -66,7 +66,7 @@ test("picked entries keep their bytes, and the others leave none", () =>
   holds(files, chunkBytes, async (list, size) => {
     const picked = await buffer(pickEntries(inChunks(await pack(list), size), (entry) => entry.size % 2 === 1));
     const expected = await pack(list.filter(({ content }) => content.length % 2 === 1));
-    expect(Buffer.concat([picked, TAR_END]).equals(expected)).toBe(true);
+    expect(picked.equals(expected)).toBe(true);
   }));
 
 test("an archive that is cut anywhere is refused", () =>
@@ -115,7 +115,7 @@ test.each([
 
 test("a device is never passed on", async () => {
   const tar = Buffer.concat([header("disk", "4"), header("tty", "3"), header("a", "0"), TAR_END]);
-  expect(await buffer(pickEntries(inChunks(tar), () => true))).toEqual(header("a", "0"));
+  expect(await buffer(pickEntries(inChunks(tar), () => true))).toEqual(Buffer.concat([header("a", "0"), TAR_END]));
 });
 
 test.each(["gnu", "pax"])("long names and hard links in tar's own %s format are read", async (format) => {

@@ -145,11 +145,12 @@ export async function* readContent(entry: TarEntry): AsyncGenerator<Buffer> {
   }
 }
 
-/** The entries that `keep` picks, as a tar that still lacks its end. Devices are never passed on. */
+/** The entries that `keep` picks, as a tar that ends only if its source was whole. Devices are never passed on. */
 export async function* pickEntries(chunks: AsyncIterable<Buffer>, keep: (entry: TarEntry) => boolean) {
   for await (const entry of tarEntries(chunks)) {
     if (entry.kind === "device" || !keep(entry)) continue;
     yield entry.head;
     yield* entry.body();
   }
+  yield TAR_END;
 }

@@ -10,7 +10,7 @@ import type { Reply } from "./rpc-server.ts";
 /** What each feature's part of the warden works with. */
 export type Warden = {
   engine: Engine;
-  /** Read afresh each time, since `install` changes it under a running warden. */
+  /** Read afresh each time, since `apply` changes it under a running warden. */
   installed(): Promise<Installed>;
   journal: Journal;
   alerts: Alerts;

@@ -63,9 +63,7 @@ async function askStandIn(target: Target, request: RecoveryRequest, progress: Pr
   throw failures[0];
 }
 
-export async function hasWarden({ engine, box }: Target): Promise<boolean> {
-  return await engine.box(box.name).warden.isRunning();
-}
+export const hasWarden = ({ engine, box }: Target) => engine.box(box.name).warden.isRunning();
 
 function askRunningWarden({ engine, box }: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
   return awaitResult(askWarden(engine, box.name, RECOVERY, request, interruption()), progress);

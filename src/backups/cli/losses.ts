@@ -1,8 +1,8 @@
+import { askBox } from "../../box/control/ask-box.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { counted, shortTime } from "../../lib/plain-text.ts";
-import { withTimeout } from "../../lib/wait.ts";
 import countScript from "./count-unsaved.sh?raw";
 import { readRecoveryState, recordedSnapshots } from "./records.ts";
 
@@ -11,9 +11,8 @@ const ANSWER_WITHIN_MS = 10_000;
 /** In the box's own account, if it gives one. */
 async function unsavedWork(engine: Engine, box: Box): Promise<string | undefined> {
   if (box.parts.box !== "running") return undefined;
-  const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
-  const count = engine.box(box.name).exec({ command: ["sh", "-c", countScript, "count", PATHS.workspace] }, { signal });
-  const answer = await withTimeout(ANSWER_WITHIN_MS, count);
+  const command = ["sh", "-c", countScript, "count", PATHS.workspace];
+  const answer = await askBox(engine.box(box.name), { command }, ANSWER_WITHIN_MS);
   const [, commits, files] = /^(\d{1,9}) (\d{1,9})\n$/.exec(answer?.stdout ?? "") ?? [];
   return (
     commits &&
@@ -24,7 +23,7 @@ async function unsavedWork(engine: Engine, box: Box): Promise<string | undefined
 /** What destroying a box deletes. A box that is too broken to say can still be destroyed. */
 export async function listLosses(engine: Engine, box: Box): Promise<string[]> {
   const [work, snapshots, state] = await Promise.all([
-    unsavedWork(engine, box).catch(() => undefined),
+    unsavedWork(engine, box),
     recordedSnapshots(engine, box.name).catch(() => []),
     readRecoveryState(engine, box.name).catch(() => undefined),
   ]);

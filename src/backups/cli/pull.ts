@@ -12,11 +12,10 @@ import { shellWord } from "../../lib/plain-text.ts";
 import { askRecovery } from "./ask-recovery.ts";
 
 /** Nothing but the refs that are named, and their objects. The mirror has checked those. */
-const FETCH = ["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc"].concat([
-  "--no-recurse-submodules",
-  "--no-write-commit-graph",
-  "--refmap=",
-]);
+const FETCH = [
+  ...["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc"],
+  ...["--no-recurse-submodules", "--no-write-commit-graph", "--refmap="],
+];
 
 async function chooseCheckout(into: string | undefined, source: string): Promise<string> {
   const folders = into === undefined ? [".", ...(isAbsolute(source) ? [source] : [])] : [into];

@@ -10,7 +10,6 @@ import { boxFolder } from "../../config/box-files.ts";
 import { extractSettings } from "../../config/cli/installed-files.ts";
 import { pathFrom } from "../../config/extra-ca.ts";
 import { namedPaths } from "../../harness/assemble.ts";
-import type { HarnessSettings } from "../../harness/settings.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { shortTime } from "../../lib/plain-text.ts";
 import { withoutPorts } from "../../policy/schema.ts";
@@ -23,17 +22,13 @@ import { readSnapshots } from "./records.ts";
 
 type Options = BoxOptions & { path?: string; as?: string };
 
-function harnessPathsFrom(file: string, settings: HarnessSettings) {
-  const { folder, invariants, extras } = namedPaths(settings, file);
-  return { folder, invariants, extra_invariants: extras };
-}
-
 /** The new box gets the walls that are in force on the old one. */
-async function rehearse(source: Target, snapshot: Snapshot, name: string, options: Options): Promise<void> {
+async function restoreAsNewBox(source: Target, snapshot: Snapshot, name: string, options: Options): Promise<void> {
   const installed = await requireInstalled(source);
   const { walls, harness } = installed;
   const sourceFile = `${boxFolder(source.home, source.box.name)}/walls.toml`;
   const extra_ca_files = walls.network.extra_ca_files.map((path) => pathFrom(sourceFile, path));
+  const { folder, invariants, extras } = namedPaths(harness.settings, sourceFile);
   await startFromSnapshot(await openHost({}), {
     name,
     snapshot: snapshot.id,
@@ -41,7 +36,7 @@ async function rehearse(source: Target, snapshot: Snapshot, name: string, option
     walls: { ...withoutPorts(walls), network: { ...walls.network, extra_ca_files } },
     settings: {
       ...extractSettings(installed),
-      harness: { ...harness.settings, ...harnessPathsFrom(sourceFile, harness.settings) },
+      harness: { ...harness.settings, folder, invariants, extra_invariants: extras },
     },
   });
   if (options.json) return sayJson({ name, snapshot: snapshot.id, path: "/", undo: null });
@@ -59,7 +54,7 @@ async function restore(id: string, options: Options): Promise<void> {
   const opened = await openBox(options);
   const { name } = opened.box;
   const snapshot = findSnapshot(await readSnapshots(opened), id);
-  if (newName !== undefined) return rehearse(opened, snapshot, newName, options);
+  if (newName !== undefined) return restoreAsNewBox(opened, snapshot, newName, options);
 
   const what = path === "/" ? `the box "${name}"` : path;
   const question = `Put ${what} back as it was at ${shortTime(snapshot.time)} UTC? The box is stopped and saved first.`;

@@ -1,14 +1,15 @@
 // A snapshot holds a layer, and names the image under it. Before the engine may come to lack that image, in a
 // rebuild or on the way to another machine, the image is saved in the store too.
 
+import { existsSync } from "node:fs";
 import { helperSpec } from "../../box/container-spec.ts";
 import { partName, savedImageRepository } from "../../box/names.ts";
 import type { ContainerState } from "../../engine/container.ts";
 import { Failure } from "../../lib/failure.ts";
 import { storageBounds } from "../../storage/settings.ts";
 import { type Catalog, catalogSchema } from "../job-task.ts";
-import { digestSchema } from "../snapshot.ts";
-import { type JobContext, pipeTask, runTask } from "./run-task.ts";
+import { digestSchema, STORE } from "../snapshot.ts";
+import { boxContainer, type JobContext, pipeTask, runTask } from "./run-task.ts";
 
 /** The id that the container's image had where it was built. One put back from a store has that id as its tag. */
 export function requireImageId(box: string, container: ContainerState): string {
@@ -27,13 +28,11 @@ export async function readCatalog(context: JobContext, storeOf?: string): Promis
   return catalogSchema.parse(await runTask(context, { type: "catalog" }, { storeOf }));
 }
 
-/** Puts the image in the store. Gives false if the engine has lost it. */
-export async function saveImage(
-  context: JobContext,
-  id: string,
-  current: ContainerState | undefined,
-): Promise<boolean> {
+/** Puts the image in the store, unless it is there. Gives false if the engine has lost it. */
+export async function saveImage(context: JobContext, id: string): Promise<boolean> {
+  if (existsSync(`${STORE.images}/${id}.json`)) return true;
   const { engine, installed } = context;
+  const current = await boxContainer(context);
   const isCurrent = current && requireImageId(installed.name, current) === id;
   const image = isCurrent ? current.imageId : await imageOnEngine(context, id);
   if (!image) return false;
@@ -41,27 +40,20 @@ export async function saveImage(
   const spec = helperSpec({ role: "backup", box: installed.name, image, command: ["true"], mounts: [] });
   const name = partName(installed.name, "backup-image");
   await engine.create({ ...spec, name });
+  const container = engine.container(name);
   try {
     const { reserveBytes } = storageBounds(installed.walls.storage);
-    await runTask(
-      context,
-      { type: "save-image", image: id, reserveBytes },
-      { input: engine.container(name).exportFiles() },
-    );
+    await runTask(context, { type: "save-image", image: id, reserveBytes }, { input: container.exportFiles() });
     return true;
   } finally {
-    await engine.container(name).remove();
+    await container.remove();
   }
 }
 
 /** The engine's name for the image `id`, which is put back from the store if need be. */
-export async function provideImage(
-  context: JobContext,
-  id: string,
-  current: ContainerState | undefined,
-  storeOf?: string,
-) {
+export async function provideImage(context: JobContext, id: string, storeOf?: string) {
   const { engine, installed } = context;
+  const current = await boxContainer(context);
   if (current && requireImageId(installed.name, current) === id)
     return current.imageId === `sha256:${id}` ? current.imageId : current.imageName;
   const present = await imageOnEngine(context, id);
@@ -73,10 +65,8 @@ export async function provideImage(
   }
   context.progress("Unpacking the system's image");
   // Under another name until the job has vouched for all of it.
-  const [draft, reference] = [
-    `${savedImageRepository(installed.name)}:draft`,
-    `${savedImageRepository(installed.name)}:${id}`,
-  ];
+  const draft = `${savedImageRepository(installed.name)}:draft`;
+  const reference = `${savedImageRepository(installed.name)}:${id}`;
   const quiet = { onOutput: () => {}, signal: new AbortController().signal };
   await pipeTask(context, { type: "send-image", image: id }, (tar) => engine.images.import(draft, tar, quiet), {
     storeOf,

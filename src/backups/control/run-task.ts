@@ -12,6 +12,8 @@ import { jobSpec } from "./job-spec.ts";
 /** What it takes to run a job for a box. `progress` hears of each stage. */
 export type JobContext = { engine: Engine; installed: Installed; progress(text: string): void };
 
+export const boxContainer = ({ engine, installed }: JobContext) => engine.box(installed.name).state();
+
 type Options = {
   input?: AsyncIterable<Buffer>;
   output?: (data: Buffer) => Promise<unknown>;

@@ -37,17 +37,18 @@ export async function stageContainer(context: JobContext, { image, accounts, ...
   context.progress("Making a new container");
   const parts = recipe.parts.filter(({ snapshot }) => snapshot.layer !== null);
   const name = partName(installed.name, `box-next-${randomBytes(4).toString("hex")}`);
+  const container = engine.container(name);
   const [plans] = await Promise.all([
     Promise.all(parts.map((part) => planLayerRestore(context, part))),
     engine.create({ ...boxSpecFor({ ...installed, boxImage: image }), name }),
   ]);
   const deletions = plans.flatMap((plan) => plan.deletions);
-  if (deletions.length > 0 || accounts) await prepare(engine.container(name), { deletions, accounts });
+  if (deletions.length > 0 || accounts) await prepare(container, { deletions, accounts });
   for (const { snapshot, selection, storeOf } of parts) {
     const task = { type: "send-layer", snapshot, selection } as const;
-    await pipeTask(context, task, (tar) => engine.container(name).unpack(tar), { storeOf });
+    await pipeTask(context, task, (tar) => container.unpack(tar), { storeOf });
   }
-  const staged = await engine.container(name).state();
+  const staged = await container.state();
   if (!staged)
     throw new Failure("The new container was removed by something else during this step.", { next: "Try again." });
   return staged.id;

@@ -1,5 +1,5 @@
+import { askBox } from "../../box/control/ask-box.ts";
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
-import { withTimeout } from "../../lib/wait.ts";
 import type { JobContext } from "./run-task.ts";
 
 const ANSWER_WITHIN_MS = 30_000;
@@ -7,11 +7,6 @@ const CHECK = "git --version && /usr/bin/env bash -c 'id -un 0' && dpkg-query --
 
 /** Whether a running box can run the programs that a session needs. One that does not answer cannot. */
 export async function systemWorks({ engine, installed }: JobContext): Promise<boolean> {
-  const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
   const spec = { command: ["/bin/sh", "-c", CHECK], env: BOX_ENVIRONMENT };
-  const check = engine
-    .box(installed.name)
-    .exec(spec, { signal })
-    .catch(() => undefined);
-  return (await withTimeout(ANSWER_WITHIN_MS, check))?.exitCode === 0;
+  return (await askBox(engine.box(installed.name), spec, ANSWER_WITHIN_MS))?.exitCode === 0;
 }

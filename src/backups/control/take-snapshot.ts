@@ -6,7 +6,7 @@ import { savedSchema } from "../job-task.ts";
 import { type Reason, type Snapshot, snapshotSchema } from "../snapshot.ts";
 import { requireImageId } from "./images.ts";
 import { withPause } from "./pause.ts";
-import { type JobContext, runTask } from "./run-task.ts";
+import { boxContainer, type JobContext, runTask } from "./run-task.ts";
 import { systemWorks } from "./system-check.ts";
 
 /** A sparse file of a petabyte must not keep a snapshot going for good. */
@@ -21,8 +21,6 @@ type SnapshotOptions = {
   /** Whether the system worked, if that was seen before the box was stopped. */
   works?: boolean;
 };
-
-const diskReserveBytes = ({ installed }: JobContext) => storageBounds(installed.walls.storage).reserveBytes;
 
 function saveVolumes(
   context: JobContext,
@@ -54,18 +52,14 @@ function saveVolumes(
 
 /** A file that shrinks while it is exported cuts the tar short. So it is tried again, and then with the box paused. */
 async function saveLayer(context: JobContext, box: ContainerState | undefined, draft: Snapshot, signal: AbortSignal) {
+  const { reserveBytes } = storageBounds(context.installed.walls.storage);
+  const task = { type: "save-layer", draft, hasLayer: box !== undefined, reserveBytes } as const;
   async function attempt(within: AbortSignal): Promise<Snapshot> {
     const over = new AbortController();
     async function* input(id: string) {
       yield* context.engine.container(id).exportChanges(over.signal);
       yield* context.engine.container(id).exportFiles(over.signal);
     }
-    const task = {
-      type: "save-layer",
-      draft,
-      hasLayer: box !== undefined,
-      reserveBytes: diskReserveBytes(context),
-    } as const;
     try {
       return snapshotSchema.parse(await runTask(context, task, { input: box && input(box.id), signal: within }));
     } finally {
@@ -87,8 +81,7 @@ async function saveLayer(context: JobContext, box: ContainerState | undefined, d
 
 /** Saves a running, stopped or wrecked box. Nothing that it needs is asked of the box itself. */
 export async function takeSnapshot(context: JobContext, { reason, parent, works }: SnapshotOptions): Promise<Snapshot> {
-  const { engine, installed } = context;
-  const box = await engine.box(installed.name).state();
+  const box = await boxContainer(context);
   const good = works ?? (box?.isRunning ? await systemWorks(context) : true);
 
   const giveUp = new AbortController();
@@ -104,7 +97,7 @@ export async function takeSnapshot(context: JobContext, { reason, parent, works 
       id: `${saved.time.replace(/[-:]/g, "").replace("T", "-").slice(0, 15)}-${randomBytes(2).toString("hex")}`,
       reason,
       good: good && box !== undefined,
-      image: box ? requireImageId(installed.name, box) : NO_IMAGE,
+      image: box ? requireImageId(context.installed.name, box) : NO_IMAGE,
       volumes,
       layer: null,
       ...saved,

@@ -5,9 +5,9 @@ import type { Command } from "commander";
 import { PATHS } from "../../box/paths.ts";
 import { textOnly } from "../../lib/commands.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
-import { plainJson, plainLine } from "../../lib/plain-text.ts";
+import { plainJson, plainLine, tableLines } from "../../lib/plain-text.ts";
 import { programOutput } from "../../lib/program.ts";
-import { pickEntries, TAR_END } from "../../lib/tar-entries.ts";
+import { pickEntries } from "../../lib/tar-entries.ts";
 import { entryFilter } from "../layer-selection.ts";
 import { classifyPath, savedPath } from "../places.ts";
 import {
@@ -29,14 +29,7 @@ function list(options: { json?: boolean }): void {
     return;
   }
   const rows = snapshots.length > 0 ? snapshotRows(snapshots) : [["There is no snapshot yet."]];
-  const widthOf = (column: number) => Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  for (const row of rows)
-    console.log(
-      row
-        .map((cell, column) => cell.padEnd(widthOf(column)))
-        .join("  ")
-        .trimEnd(),
-    );
+  console.log(tableLines(rows).join("\n"));
   console.log("\nCopy files out of one with `walledbox snapshots copy ID PATH DESTINATION`.");
   console.log(
     `Earlier git history is in the mirror: \`git ls-remote ${PATHS.mirror}\`, \`git fetch ${PATHS.mirror} BRANCH\`.`,
@@ -54,11 +47,8 @@ async function unpack({ id, volumes, layer }: Snapshot, path: string, folder: st
     await text(restic("restore", volumes, "--quiet", "--sparse", `--target=${folder}`, `--include=${pattern}`));
   } else if (layer) {
     const isWanted = entryFilter({ part: "only", path }, readLayerFacts(id));
-    async function* input() {
-      yield* pickEntries(restic("dump", layer ?? "", `/${SAVED_TAR}`), (entry) => isWanted(entry.path));
-      yield TAR_END;
-    }
-    await text(programOutput("tar", ["-xp", "--numeric-owner", "-C", folder], { input: input(), env }));
+    const input = pickEntries(restic("dump", layer, `/${SAVED_TAR}`), (entry) => isWanted(entry.path));
+    await text(programOutput("tar", ["-xp", "--numeric-owner", "-C", folder], { input, env }));
   }
 }
 
@@ -66,11 +56,10 @@ async function copy(typedId: string, typedPath: string, typedDestination: string
   const snapshot = findSnapshot(readSnapshotCatalog(), typedId);
   const path = savedPath(typedPath, process.cwd());
   if (path === "/") throw usageFailure("Name a file or folder, not the whole box.");
-  const statOf = (each: string) => lstatSync(each, { throwIfNoEntry: false });
+  const lstat = (each: string) => lstatSync(each, { throwIfNoEntry: false });
   const named = posix.resolve(typedDestination ?? path);
-  const destination =
-    typedDestination && statOf(named)?.isDirectory() ? posix.join(named, posix.basename(path)) : named;
-  if (statOf(destination))
+  const destination = typedDestination && lstat(named)?.isDirectory() ? posix.join(named, posix.basename(path)) : named;
+  if (lstat(destination))
     throw new Failure(`${destination} exists, and is left as it is.`, {
       next: "Choose a destination that does not exist yet.",
     });
@@ -79,7 +68,7 @@ async function copy(typedId: string, typedPath: string, typedDestination: string
   const folder = mkdtempSync(`${posix.dirname(destination)}/.walledbox-copy-`);
   try {
     await unpack(snapshot, path, folder);
-    if (!statOf(`${folder}${path}`)) {
+    if (!lstat(`${folder}${path}`)) {
       const why = classifyPath(path) === "layer" ? " Outside the volumes it has only what differs from the image." : "";
       throw new Failure(`The snapshot ${snapshot.id} does not hold ${path}.${why}`);
     }

@@ -5,7 +5,7 @@ import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { PATHS } from "../../box/paths.ts";
 import { programOutput, runProgram } from "../../lib/program.ts";
-import { pickEntries, readContent, TAR_END, type TarEntry, tarEntries } from "../../lib/tar-entries.ts";
+import { pickEntries, readContent, type TarEntry, tarEntries } from "../../lib/tar-entries.ts";
 import { ARCHIVE_DESCRIPTION } from "../job-task.ts";
 
 // An archive may come from anyone. Only data is taken from it: no git config, hook, link or alternate.
@@ -22,7 +22,6 @@ export async function* sendArchive(description: string): AsyncGenerator<Buffer> 
   const args = ["-c", "--sort=name", "-C", tmpdir(), ARCHIVE_DESCRIPTION, "-C", PATHS.setup, "snapshots", "mirror"];
   const isWanted = (entry: TarEntry) => entry.path === `/${ARCHIVE_DESCRIPTION}` || isCarried(entry);
   yield* pickEntries(programOutput("tar", args), isWanted);
-  yield TAR_END;
 }
 
 /** Fills a new box's store and mirror. */

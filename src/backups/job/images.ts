@@ -1,13 +1,11 @@
 import { saveRecord } from "../../lib/state-file.ts";
-import { pickEntries, TAR_END } from "../../lib/tar-entries.ts";
+import { pickEntries } from "../../lib/tar-entries.ts";
 import { imageRecord, STORE } from "../snapshot.ts";
 import { openForWriting, savedTar, saveTar } from "./restic.ts";
 import { imageTarPath } from "./store.ts";
 
-async function* wholeTar(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  yield* pickEntries(chunks, () => true);
-  yield TAR_END;
-}
+/** Passes a tar on, and fails if it is cut short. */
+const wholeTar = (chunks: AsyncIterable<Buffer>) => pickEntries(chunks, () => true);
 
 export async function saveImage(image: string, exported: AsyncIterable<Buffer>): Promise<void> {
   await openForWriting();

@@ -20,17 +20,17 @@ const MAX_STRAYS = 200;
 
 export function readChanges(changes: z.output<typeof changesSchema>) {
   const kinds = new Map((changes ?? []).map(({ Path, Kind }) => [entryPath(Path), Kind]));
-  const pathsOf = (kind: number) =>
+  const listPaths = (kind: number) =>
     [...kinds].flatMap(([path, each]) => (each === kind && classifyPath(path) === "layer" ? [path] : []));
-  const topsOf = (kind: number) => pathsOf(kind).filter((path) => kinds.get(posix.dirname(path)) !== kind);
-  const deleted = topsOf(DELETED);
+  const listTops = (kind: number) => listPaths(kind).filter((path) => kinds.get(posix.dirname(path)) !== kind);
+  const deleted = listTops(DELETED);
   // A file that came after the list was made, in a folder that is the box's own.
   const isInAddedFolder = (path: string): boolean =>
     path !== "/" && (kinds.get(path) === ADDED || isInAddedFolder(posix.dirname(path)));
   return {
     deleted,
-    packages: pathsOf(ADDED).flatMap((path) => PACKAGE_LIST.exec(path)?.[1] ?? []),
-    strays: topsOf(ADDED)
+    packages: listPaths(ADDED).flatMap((path) => PACKAGE_LIST.exec(path)?.[1] ?? []),
+    strays: listTops(ADDED)
       .filter((path) => !isSystemPath(path) || /^\/usr\/local\/(?!share\/)/.test(path))
       .filter((path) => !path.startsWith("/usr/local/share/ca-certificates"))
       .sort()

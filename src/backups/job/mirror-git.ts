@@ -30,6 +30,13 @@ export async function git(repository: string, args: string[], lines: string[] = 
   return (await runProgram("git", [`--git-dir=${repository}`, ...args], { env: ENVIRONMENT, input })).toString();
 }
 
-export function gitStream(args: string[], input: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+export function gitSucceeds(repository: string, args: string[], lines?: string[]): Promise<boolean> {
+  return git(repository, args, lines).then(
+    () => true,
+    () => false,
+  );
+}
+
+export function gitStream(args: string[], input: string | AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   return programOutput("git", args, { env: ENVIRONMENT, input });
 }

@@ -1,6 +1,5 @@
 // A partial clone lacks objects that its remote has, so `git fetch` cannot copy from it. This copies what it has.
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { AS_PARTIAL, git, gitStream, HARMLESS_FAULTS } from "./mirror-git.ts";
 
@@ -22,7 +21,7 @@ export async function copyPartialHistory({ mirror, source, objectFormat, held, s
     const range = [...tips, ...held.map((tip) => `^${tip}`)];
     // Only an object that the remote has promised may be missing. One that the agent made and lost fails the copy.
     const walk = [...AS_PARTIAL, "rev-list", "--objects", "--missing=allow-promisor", "--ignore-missing", "--stdin"];
-    const objects = gitStream([`--git-dir=${source}`, ...walk], Readable.from([Buffer.from(`${range.join("\n")}\n`)]));
+    const objects = gitStream([`--git-dir=${source}`, ...walk], `${range.join("\n")}\n`);
     const pack = gitStream(
       [`--git-dir=${source}`, "pack-objects", "--quiet", "--stdout", "--delta-base-offset"],
       objects,

@@ -1,12 +1,13 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { PATHS } from "../../box/paths.ts";
 import { Failure } from "../../lib/failure.ts";
 import { runProgram } from "../../lib/program.ts";
+import { withScratchFolder } from "../../lib/scratch-folder.ts";
 import { writeAtomically } from "../../lib/write-atomically.ts";
 import { BOX_IN_JOB } from "../job-task.ts";
 import type { MirrorReport } from "../mirror-state.ts";
-import { AS_PARTIAL, git, gitStream, HARMLESS_FAULTS } from "./mirror-git.ts";
+import { AS_PARTIAL, git, gitStream, gitSucceeds, HARMLESS_FAULTS } from "./mirror-git.ts";
 import { copyPartialHistory, hasPromisorPack } from "./mirror-partial.ts";
 import { pickDefaultBranch, planMirror, type Refs } from "./mirror-plan.ts";
 import { makeStandIn, smallText } from "./mirror-source.ts";
@@ -25,19 +26,8 @@ async function listRefs(repository: string, limit: string[] = []): Promise<Refs>
 async function prepare(mirror: string, boxFormat: string): Promise<void> {
   for (const folder of ["objects/pack", "refs/heads", "refs/tags"])
     mkdirSync(`${mirror}/${folder}`, { recursive: true });
-  await runProgram("find", [
-    mirror,
-    "-type",
-    "f",
-    "(",
-    "-name",
-    "*.lock",
-    "-o",
-    "-path",
-    "*/objects/*/tmp_*",
-    ")",
-    "-delete",
-  ]);
+  const isLeftover = ["(", "-name", "*.lock", "-o", "-path", "*/objects/*/tmp_*", ")"];
+  await runProgram("find", [mirror, "-type", "f", ...isLeftover, "-delete"]);
   const write = (name: string, text: string) => writeAtomically(`${mirror}/${name}`, text);
   if (!smallText(`${mirror}/HEAD`)) write("HEAD", "ref: refs/heads/main\n");
   if (smallText(`${mirror}/config`)) return;
@@ -83,23 +73,15 @@ async function copyTips(
 async function writeRefs(mirror: string, updates: Refs, before: Refs): Promise<string[]> {
   const write = (entries: [string, string][]) => {
     const lines = entries.map(([ref, tip]) => `${before.has(ref) ? "update" : "create"} ${ref} ${tip}`);
-    return git(mirror, ["update-ref", "--stdin"], lines).then(
-      () => true,
-      () => false,
-    );
+    return gitSucceeds(mirror, ["update-ref", "--stdin"], lines);
   };
   const failed = [];
   if (!(await write([...updates]))) for (const entry of updates) if (!(await write([entry]))) failed.push(entry[0]);
   return failed;
 }
 
-export async function syncMirror(workspace = `${BOX_IN_JOB}/workspace`, mirror: string = PATHS.mirror) {
-  const source = mkdtempSync(`${tmpdir()}/source-`);
-  try {
-    return await syncFrom(source, makeStandIn(workspace, source), mirror);
-  } finally {
-    rmSync(source, { recursive: true });
-  }
+export function syncMirror(workspace = `${BOX_IN_JOB}/workspace`, mirror: string = PATHS.mirror) {
+  return withScratchFolder(tmpdir(), (source) => syncFrom(source, makeStandIn(workspace, source), mirror));
 }
 
 async function syncFrom(source: string, known: ReturnType<typeof makeStandIn>, mirror: string): Promise<MirrorReport> {
@@ -127,11 +109,7 @@ async function syncFrom(source: string, known: ReturnType<typeof makeStandIn>, m
     isPartial ? copyPartialHistory(transfer, some) : fetchHistory(mirror, source, some);
   const bad = new Set(await copyTips(copy, tips, { left: MAX_FAILED_FETCHES }));
   const sound = new Map([...box].filter(([, tip]) => !bad.has(tip)));
-  const follows = (tip: string, earlier: string) =>
-    git(mirror, ["merge-base", "--is-ancestor", earlier, tip]).then(
-      () => true,
-      () => false,
-    );
+  const follows = (tip: string, earlier: string) => gitSucceeds(mirror, ["merge-base", "--is-ancestor", earlier, tip]);
   const { updates, rewritten, deleted } = await planMirror(sound, before, follows, new Date());
 
   const count = (refs: Refs, kind: string) => [...refs.keys()].filter((ref) => ref.startsWith(`refs/${kind}/`)).length;

@@ -4,17 +4,14 @@ import { entryFilter, listDeletions, type Selection } from "../layer-selection.t
 import { readLayerFacts, type Snapshot } from "../snapshot.ts";
 import { savedTar } from "./restic.ts";
 
-const readFacts = ({ id }: Snapshot) => readLayerFacts(id);
-
 export function planLayer(snapshot: Snapshot, selection: Selection): LayerPlan {
-  const facts = readFacts(snapshot);
+  const facts = readLayerFacts(snapshot.id);
   return { deletions: listDeletions(selection, facts), packages: facts.packages, strays: facts.strays };
 }
 
 export async function* sendLayer(snapshot: Snapshot, selection: Selection): AsyncGenerator<Buffer> {
   if (snapshot.layer) {
-    const isWanted = entryFilter(selection, readFacts(snapshot));
+    const isWanted = entryFilter(selection, readLayerFacts(snapshot.id));
     yield* pickEntries(savedTar(snapshot.layer), ({ path }) => isWanted(path));
-  }
-  yield TAR_END;
+  } else yield TAR_END;
 }

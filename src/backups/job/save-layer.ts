@@ -1,6 +1,6 @@
 import { Failure } from "../../lib/failure.ts";
 import { saveRecord } from "../../lib/state-file.ts";
-import { pickEntries, TAR_END, type TarEntry } from "../../lib/tar-entries.ts";
+import { pickEntries, type TarEntry } from "../../lib/tar-entries.ts";
 import type { TaskOf } from "../job-task.ts";
 import { type LayerFacts, layerRecord, type Snapshot, STORE, snapshotRecord } from "../snapshot.ts";
 import { changesSchema, readChanges } from "./layer-changes.ts";
@@ -41,11 +41,7 @@ async function withLayer(draft: Snapshot, input: AsyncIterable<Buffer>): Promise
     if (kind === "file") files++;
     return true;
   };
-  async function* changedFiles() {
-    yield* pickEntries(rest, keep);
-    yield TAR_END;
-  }
-  const saved = await saveTar(changedFiles());
+  const saved = await saveTar(pickEntries(rest, keep));
   saveRecord(layerRecord, `${STORE.layers}/${draft.id}.json`, facts);
   return {
     ...draft,

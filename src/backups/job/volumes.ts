@@ -17,7 +17,7 @@ import { backUp, openForWriting, restic, resticOutput } from "./restic.ts";
 const LITTLE_BYTES = 24 * 1024 * 1024;
 const BYTES_PER_FILE = 32 * 1024;
 const SOME_FILES_UNREAD = 3;
-const GATE = "/tmp/excludes";
+const EXCLUDES_PIPE = "/tmp/excludes";
 
 /** `find` walks many times faster than restic. */
 async function hasLittleChanged(since: string): Promise<boolean> {
@@ -63,14 +63,17 @@ export async function saveVolumes(task: TaskOf<"save-volumes">, go: Promise<unkn
   const live = needsLivePass ? await pass(parent?.volumes, [], [SOME_FILES_UNREAD]) : undefined;
 
   // restic reads its excludes after the slow opening of the repository, and before any file. A pipe holds it there.
-  await runProgram("mkfifo", [GATE]);
+  await runProgram("mkfifo", [EXCLUDES_PIPE]);
   async function release(): Promise<void> {
-    const gate = await open(GATE, "w");
+    const pipe = await open(EXCLUDES_PIPE, "w");
     await report({ type: "ready" });
     await go;
-    await gate.close();
+    await pipe.close();
   }
-  const [saved] = await Promise.all([pass(live?.id ?? parent?.volumes, [`--exclude-file=${GATE}`]), release()]);
+  const [saved] = await Promise.all([
+    pass(live?.id ?? parent?.volumes, [`--exclude-file=${EXCLUDES_PIPE}`]),
+    release(),
+  ]);
   return { ...saved, storedBytes: saved.storedBytes + (live?.storedBytes ?? 0) };
 }
 

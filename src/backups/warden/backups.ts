@@ -5,12 +5,12 @@ import { errorMessage, Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { storageBounds } from "../../storage/settings.ts";
 import { saveImage } from "../control/images.ts";
-import { type JobContext, runTask } from "../control/run-task.ts";
+import { boxContainer, runTask } from "../control/run-task.ts";
 import { takeSnapshot } from "../control/take-snapshot.ts";
 import { type MirrorReport, mirrorReportSchema } from "../mirror-state.ts";
 import { expiredSnapshots } from "../schedule.ts";
 import { findSnapshot, type Reason, type Snapshot } from "../snapshot.ts";
-import { isImageSaved, ownSnapshots, type RecoveryContext } from "./context.ts";
+import { ownSnapshots, type RecoveryContext } from "./context.ts";
 
 export const REWRITE_ALERT = "history-rewritten";
 const MIRROR_WITHIN_MS = 20 * 60_000;
@@ -40,10 +40,6 @@ async function attempted<T>(context: RecoveryContext, kind: keyof typeof FAILED,
     });
     throw error;
   }
-}
-
-export function boxContainer({ engine, installed }: JobContext) {
-  return engine.box(installed.name).state();
 }
 
 export function refuseWhilePending(context: RecoveryContext): void {
@@ -94,7 +90,7 @@ export async function prepareExport(context: RecoveryContext, typed: string | un
   const chosen = typed ? findSnapshot(ownSnapshots(context), typed) : await snapshotNow(context, "export");
   const images = new Set(ownSnapshots(context).flatMap(({ image, layer }) => (layer ? [image] : [])));
   for (const image of images) {
-    const isSaved = isImageSaved(image) || (await saveImage(context, image, await boxContainer(context)));
+    const isSaved = await saveImage(context, image);
     if (!isSaved && image === chosen.image) {
       throw new Failure(`The image that the snapshot ${chosen.id} is based on was removed from the engine.`, {
         next: "Export a newer snapshot.",

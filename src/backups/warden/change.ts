@@ -7,12 +7,12 @@ import { PATHS } from "../../box/paths.ts";
 import { serializeFailure } from "../../box/step-event.ts";
 import { windDown } from "../../box/warden/shutdown.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
-import { runTask } from "../control/run-task.ts";
+import { boxContainer, runTask } from "../control/run-task.ts";
 import { removeLeftovers, swapIn } from "../control/stage-container.ts";
 import { systemWorks } from "../control/system-check.ts";
 import type { Reason, Snapshot } from "../snapshot.ts";
 import type { Pending } from "../state.ts";
-import { boxContainer, snapshotNow, unfinished } from "./backups.ts";
+import { snapshotNow, unfinished } from "./backups.ts";
 import { ownSnapshots, type RecoveryContext } from "./context.ts";
 
 const UNFINISHED_ALERT = "restore-unfinished";

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { openStateFile } from "../../lib/state-file.ts";
 import type { Warden } from "../../warden/context.ts";
 import type { JobContext } from "../control/run-task.ts";
-import { readSnapshotCatalog, type Snapshot, STORE } from "../snapshot.ts";
+import { readSnapshotCatalog, type Snapshot } from "../snapshot.ts";
 import { RECOVERY_STATE, recoveryRecord } from "../state.ts";
 
 /** How a change stops and starts the box. For a box that the owner stopped, these start nothing. */
@@ -31,8 +31,4 @@ export function openRecovery(
 /** The box's own snapshots, oldest first. */
 export function ownSnapshots({ alerts }: Pick<Warden, "alerts">): Snapshot[] {
   return readSnapshotCatalog(alerts.reportDamage);
-}
-
-export function isImageSaved(id: string): boolean {
-  return existsSync(`${STORE.images}/${id}.json`);
 }

@@ -32,10 +32,8 @@ export async function main([engineId, request = ""]: string[]): Promise<void> {
     );
     const context = { ...recovery, installed, progress: (text: string) => reply(progressReply(text)) };
     await clearUp(context, []);
-    reply({
-      type: "result",
-      value: (await carryOut(context, RECOVERY.request.parse(JSON.parse(request)))) ?? null,
-    });
+    const value = await carryOut(context, RECOVERY.request.parse(JSON.parse(request)));
+    reply({ type: "result", value: value ?? null });
   } catch (error) {
     reply({ type: "failure", failure: serializeFailure(error) });
   }

@@ -7,9 +7,9 @@ import { runTask } from "../control/run-task.ts";
 import { type LayerPart, planLayerRestore, stageContainer } from "../control/stage-container.ts";
 import { accountsSchema } from "../job-task.ts";
 import type { Rebuilt } from "../protocol.ts";
-import { boxContainer, refuseWhilePending } from "./backups.ts";
+import { refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
-import { isImageSaved, ownSnapshots, type RecoveryContext } from "./context.ts";
+import { ownSnapshots, type RecoveryContext } from "./context.ts";
 import installScript from "./install-packages.sh?raw";
 import { howToReach } from "./restore.ts";
 
@@ -46,18 +46,16 @@ export async function rebuild(context: RecoveryContext): Promise<Rebuilt> {
     if (!old) throw new Failure("No snapshot was taken, so nothing was changed.");
     const [fresh] = await engine.images.list(pickBoxImage(installed));
     // With no container on it, the old image would go with the engine's next prune, and the way back with it.
-    if (old.layer && fresh !== `sha256:${old.image}` && !isImageSaved(old.image))
-      await saveImage(context, old.image, await boxContainer(context));
+    if (old.layer && fresh !== `sha256:${old.image}`) await saveImage(context, old.image);
 
     // A wrecked /etc is not carried over.
     const source = ownSnapshots(context).findLast(({ good }) => good);
     const settings = (snapshot: typeof old): LayerPart => ({ snapshot, selection: { part: "settings" } });
-    const [plan, oldPlan] = await Promise.all(
-      [source, source?.id === old.id ? undefined : old].map(
-        (each) => each?.layer && planLayerRestore(context, settings(each)),
-      ),
+    const saved = source && source.id !== old.id ? [source, old] : [old];
+    const plans = await Promise.all(
+      saved.filter(({ layer }) => layer).map((snapshot) => planLayerRestore(context, settings(snapshot))),
     );
-    leftBehind = (oldPlan || plan || undefined)?.strays ?? [];
+    leftBehind = plans.at(-1)?.strays ?? [];
     const accounts = accountsSchema.parse(await runTask(context, { type: "carry-accounts", snapshot: source ?? old }));
     const parts = source ? [settings(source)] : [];
     if (source?.id !== old.id) {
@@ -66,15 +64,11 @@ export async function rebuild(context: RecoveryContext): Promise<Rebuilt> {
       );
       leftBehind = [...leftBehind, "/etc"];
     }
+    const packages = [...plans.flatMap((plan) => plan.packages), ...(context.state().packagesToInstall ?? [])];
     const left = leftBehind.length > 0 ? ` Not carried over: ${shortened(leftBehind.join(", "), 500)}.` : "";
     return {
       container: await stageContainer(context, { image: pickBoxImage(installed), parts, accounts }),
-      packages: [
-        ...new Set([
-          ...[plan, oldPlan].flatMap((each) => (each ? each.packages : [])),
-          ...(context.state().packagesToInstall ?? []),
-        ]),
-      ],
+      packages: [...new Set(packages)],
       note:
         "The owner rebuilt the box's system. The volumes are as they were, and packages, accounts, services and " +
         `changes in /etc were carried over.${left}${howToReach(old)}`,

@@ -22,7 +22,6 @@ export type Recovery = {
   renewSystem(): Promise<boolean>;
   /** Makes the box's container again, with its layer, if it no longer fits what is installed. It never throws. */
   replaceOutdatedContainer(): Promise<void>;
-
   /** `listener` is called just before the box is stopped for one of those. */
   beforeBoxStops(listener: () => void): void;
 };
@@ -141,7 +140,6 @@ export async function startRecovery({ supervisor, ...warden }: Warden): Promise<
     renewSystem: () =>
       change("a repair", repairSystem).catch((error) => record("Reinstalling the system")(error) ?? false),
     replaceOutdatedContainer: () => firstReplacement.then(replaceIfNeeded),
-
     beforeBoxStops: (listener) => void listeners.push(listener),
   };
 }

@@ -1,13 +1,15 @@
 // New containers that the warden makes of its own accord. No data is rolled back by any of them.
+
 import { boxSpecFor } from "../../box/control/bring-up.ts";
 import { LABELS } from "../../box/names.ts";
 import { pickBoxImage } from "../../box/spec.ts";
 import { shortTime } from "../../lib/plain-text.ts";
 import { provideImage } from "../control/images.ts";
+import { boxContainer } from "../control/run-task.ts";
 import { type LayerPart, stageContainer } from "../control/stage-container.ts";
 import { systemWorks } from "../control/system-check.ts";
 import type { Snapshot } from "../snapshot.ts";
-import { boxContainer, refuseWhilePending } from "./backups.ts";
+import { refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
 import { ownSnapshots, type RecoveryContext } from "./context.ts";
 import { howToReach, stageWhole } from "./restore.ts";
@@ -18,9 +20,7 @@ async function renewFrom(context: RecoveryContext, good: Snapshot | undefined): 
     if (good) parts.push({ snapshot: good, selection: { part: "system" } });
     if (wreck) parts.push({ snapshot: wreck, selection: { part: "data" } });
     const base = good ?? (wreck?.layer ? wreck : undefined);
-    const image = base
-      ? await provideImage(context, base.image, await boxContainer(context))
-      : pickBoxImage(context.installed);
+    const image = base ? await provideImage(context, base.image) : pickBoxImage(context.installed);
     const source = good ? `from the snapshot ${good.id} of ${shortTime(good.time)} UTC` : "from the image";
     return {
       container: await stageContainer(context, { image, parts }),

@@ -1,4 +1,5 @@
 import type { WardenReply } from "../../box/warden-protocol.ts";
+import { boxContainer } from "../control/run-task.ts";
 import { removeLeftovers } from "../control/stage-container.ts";
 import type { RecoveryRequest } from "../protocol.ts";
 import { mirrorNow, prepareExport, REWRITE_ALERT, refuseWhilePending, snapshotNow, upkeep } from "./backups.ts";
@@ -8,7 +9,7 @@ import { adopt, restore } from "./restore.ts";
 
 /** Undoes what a killed warden or its stand-in left: a paused box, jobs, and a container that was half made. */
 export async function clearUp(context: RecoveryContext, roles: string[]): Promise<void> {
-  const box = await context.engine.box(context.installed.name).state();
+  const box = await boxContainer(context);
   if (box?.isPaused) await context.engine.container(box.id).unpause();
   await removeLeftovers(context, ["backup", "mirror", "box", ...roles], context.state().pending?.container);
 }

@@ -8,7 +8,7 @@ import { stageContainer } from "../control/stage-container.ts";
 import { classifyPath, savedPath } from "../places.ts";
 import type { Restored } from "../protocol.ts";
 import { findSnapshot, type Snapshot } from "../snapshot.ts";
-import { boxContainer, refuseWhilePending } from "./backups.ts";
+import { refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
 import { ownSnapshots, type RecoveryContext } from "./context.ts";
 
@@ -25,7 +25,7 @@ export async function stageWhole(
   storeOf?: string,
 ): Promise<string | undefined> {
   if (!snapshot.layer) return undefined;
-  const image = await provideImage(context, snapshot.image, await boxContainer(context), storeOf);
+  const image = await provideImage(context, snapshot.image, storeOf);
   return stageContainer(context, { image, parts: [{ snapshot, selection: { part: "all" }, storeOf }] });
 }
 
@@ -34,7 +34,7 @@ async function stagePath(context: JobContext, snapshot: Snapshot, path: string, 
   const notHeld = new Failure(`The snapshot ${snapshot.id} does not hold ${path}.`, { next: "Nothing was changed." });
   if (!snapshot.layer) throw notHeld;
   const container = await stageContainer(context, {
-    image: await provideImage(context, (present?.layer ? present : snapshot).image, await boxContainer(context)),
+    image: await provideImage(context, (present?.layer ? present : snapshot).image),
     parts: [
       { snapshot, selection: { part: "only", path } },
       ...(present ? [{ snapshot: present, selection: { part: "except", path } } as const] : []),

@@ -21,11 +21,13 @@ export type CheckContext = {
 /** How one attempt went. `unsupported` says why it cannot succeed on this engine even with no wall. */
 export type Attempt = { crossed: boolean; seen: string; unsupported?: string };
 
+export type Sides = { real(): Promise<Attempt>; broken(): Promise<Attempt> };
+
 export type Crossing = Subject & {
   /** Why it does not apply to this engine or these walls, if it does not. */
   exemption?(context: CheckContext): string | undefined;
   /** Sets up the target, and gives the same attempt to make on either side. */
-  prepare(context: CheckContext): Promise<{ real(): Promise<Attempt>; broken(): Promise<Attempt> }>;
+  prepare(context: CheckContext): Promise<Sides>;
 };
 
 /** An attempt that could not be made shows nothing, either way. */

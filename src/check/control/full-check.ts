@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import pLimit from "p-limit";
 import type { Host } from "../../box/control/host.ts";
 import { surroundings } from "../../box/control/launch.ts";
 import { prepareSteps } from "../../box/control/program-steps.ts";
@@ -12,7 +13,7 @@ import { Failure } from "../../lib/failure.ts";
 import { NET_LOG_FILES } from "../../network/net-event.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { type CheckResult, WALLS } from "../result.ts";
-import { type CheckContext, tryCrossing } from "./crossing.ts";
+import { type CheckContext, type Crossing, tryCrossing } from "./crossing.ts";
 import { allCrossings } from "./crossings/all.ts";
 import { type Outside, startOutside } from "./twins/outside.ts";
 import { launchTwin, makeTwin, markAsTwin } from "./twins/twin.ts";
@@ -23,21 +24,20 @@ const LOOK_AT_SWITCH_MS = 100;
 
 async function tryAll(checkContext: CheckContext, onOutput: StepContext["onOutput"]): Promise<CheckResult[]> {
   const rounds = allCrossings();
-  const all = rounds.flat();
+  const total = rounds.flat().length;
+  const limit = pLimit(SIDE_BY_SIDE);
   const results: CheckResult[] = [];
   let tried = 0;
+  function tryOne(crossing: Crossing): Promise<CheckResult> {
+    checkContext.signal.throwIfAborted();
+    onOutput(`${++tried} of ${total}: ${crossing.name}\n`);
+    return tryCrossing(crossing, checkContext);
+  }
   for (const round of rounds) {
-    const waiting = round.values();
-    const work = async () => {
-      for (const crossing of waiting) {
-        checkContext.signal.throwIfAborted();
-        onOutput(`${++tried} of ${all.length}: ${crossing.name}\n`);
-        results[all.indexOf(crossing)] = await tryCrossing(crossing, checkContext);
-      }
-    };
+    const tries = round.map((crossing) => limit(tryOne, crossing));
     // All must have ended before the twins are removed, or one could make a container afterwards.
-    const ends = await Promise.allSettled(Array.from({ length: SIDE_BY_SIDE }, work));
-    for (const end of ends) if (end.status === "rejected") throw end.reason;
+    await Promise.allSettled(tries);
+    results.push(...(await Promise.all(tries)));
   }
   const order = Object.keys(WALLS);
   return results.toSorted((a, b) => order.indexOf(a.wall) - order.indexOf(b.wall));

@@ -2,7 +2,8 @@ import type { Home } from "../../config/home.ts";
 import { type Endpoint, isDockerChosen, ownerEndpoint } from "../../engine/endpoint.ts";
 import { daemonEndpoint, daemonPid } from "../../engine/private/daemon.ts";
 import { errorMessage } from "../../lib/failure.ts";
-import { engineRecords, readEngineRecord } from "../control/known-engines.ts";
+import { loadRecord } from "../../lib/state-file.ts";
+import { engineRecord, engineRecords } from "../control/known-engines.ts";
 
 /** `record` is the file that remembers it, if a box was started on it. */
 export type KnownEngine = Endpoint & { record?: string; isPodman?: boolean };
@@ -21,7 +22,7 @@ export function everyEngine(home: Home, env: NodeJS.ProcessEnv): { engines: Know
   }
   for (const record of engineRecords(home)) {
     add(() => {
-      const engine = readEngineRecord(record, ({ text, next }) => problems.push(`${text} ${next}`));
+      const engine = loadRecord(engineRecord, record, ({ text, next }) => problems.push(`${text} ${next}`));
       return engine && { ...engine, record };
     });
   }

@@ -2,10 +2,9 @@ import { dirname, join } from "node:path";
 import * as z from "zod";
 import type { Home } from "../../config/home.ts";
 import type { Engine } from "../../engine/client.ts";
-import type { Endpoint } from "../../engine/endpoint.ts";
 import { defineRecord } from "../../lib/record.ts";
 import { shortHash } from "../../lib/short-hash.ts";
-import { listRecords, loadRecord, type ReportDamage, readStoredText, saveRecord } from "../../lib/state-file.ts";
+import { listRecords, readStoredText, saveRecord } from "../../lib/state-file.ts";
 
 const recordSchema = z.object({
   format: z.literal(1),
@@ -30,8 +29,3 @@ export function rememberEngine(home: Home, { endpoint, name }: Engine): void {
 }
 
 export const engineRecords = (home: Home) => listRecords(recordsFolder(home));
-
-export function readEngineRecord(path: string, report: ReportDamage): (Endpoint & { isPodman?: boolean }) | undefined {
-  const record = loadRecord(engineRecord, path, report);
-  return record && { host: record.host, variables: record.variables, isPodman: record.isPodman };
-}

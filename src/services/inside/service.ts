@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
 import { textOnly } from "../../lib/commands.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
-import { plainJson, plainLine, shellWord } from "../../lib/plain-text.ts";
+import { plainJson, shellWord, tableLines } from "../../lib/plain-text.ts";
 import { waitUntil } from "../../lib/wait.ts";
 import {
   definitionSchema,
@@ -113,8 +113,7 @@ function list(options: { json?: boolean }): void {
     }),
     ...damaged.map(({ name, problem }) => [name, "damaged", "-", "-", problem]),
   ];
-  const widthOf = (column: number) => Math.max(...table.map((row) => row[column]?.length ?? 0));
-  for (const row of table) console.log(plainLine(row.map((cell, at) => cell.padEnd(widthOf(at))).join("  ")).trimEnd());
+  console.log(tableLines(table).join("\n"));
 }
 
 async function restart(name: string): Promise<void> {

@@ -1,10 +1,10 @@
 import { helperSpec, type Mount, readOnly } from "../../box/container-spec.ts";
+import { askBox } from "../../box/control/ask-box.ts";
 import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import { makeMounts, WRITABLE_VOLUMES } from "../../box/volumes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
-import { withTimeout } from "../../lib/wait.ts";
 import type { Installed } from "../../policy/installed.ts";
 import type { Measurement } from "../protocol.ts";
 import { parseDeletedOpenBytes, parseUsage, pickLargest } from "../usage.ts";
@@ -17,13 +17,6 @@ const LOG_VOLUMES = ["journal", "log", "ledger"] as const;
 const LOG_FOLDERS = LOG_VOLUMES.map((volume) => PATHS[volume]);
 const LAYER = "layer";
 const ASK_BOX_WITHIN_MS = 5000;
-
-/** Only the box can tell, and it may not. The reserve sees such files whatever it says. */
-async function askForDeleted(engine: Engine, box: string): Promise<number> {
-  const signal = AbortSignal.timeout(ASK_BOX_WITHIN_MS);
-  const answer = engine.box(box).exec({ command: ["sh", "-c", findDeleted] }, { signal });
-  return parseDeletedOpenBytes((await withTimeout(ASK_BOX_WITHIN_MS, answer).catch(() => undefined))?.stdout ?? "");
-}
 
 async function runDu(engine: Engine, { name, image }: Installed, layerFolder: string | undefined): Promise<string> {
   const mounts: Mount[] = [
@@ -42,29 +35,29 @@ async function runDu(engine: Engine, { name, image }: Installed, layerFolder: st
 
 /** Measures a box, running or not, from outside it. `last` is the measurement before this one. */
 export async function measureStorage(engine: Engine, installed: Installed, last?: Measurement): Promise<Measurement> {
-  const box = await engine.box(installed.name).state();
-  const deleted = box?.isRunning && !box.isPaused ? askForDeleted(engine, installed.name) : 0;
+  const box = engine.box(installed.name);
+  const state = await box.state();
+  // Only the box can tell which deleted files are open, and it may not. The reserve sees them whatever it says.
+  const canAnswer = state?.isRunning && !state.isPaused;
+  const deleted = canAnswer ? askBox(box, { command: ["sh", "-c", findDeleted] }, ASK_BOX_WITHIN_MS) : undefined;
   // The engine's own figure for the layer is wrong for sparse and tiny files, so it serves only where du cannot.
-  const layerFolder = await engine
-    .box(installed.name)
-    .findLayerFolder(installed.image, last?.layerFolder)
-    .catch(() => undefined);
+  const layerFolder = await box.findLayerFolder(installed.image, last?.layerFolder).catch(() => undefined);
   const withLayer = layerFolder && (await runDu(engine, installed, layerFolder.path).catch(() => undefined));
   const output = withLayer || (await runDu(engine, installed, undefined));
-  const unseenLayerBytes = withLayer ? 0 : await engine.box(installed.name).layerBytes();
+  const unseenLayerBytes = withLayer ? 0 : await box.layerBytes();
 
   const [head = "", blocks, blockBytes] = /^(\d+) (\d+)\n/.exec(output) ?? [];
   const usages = parseUsage(output.slice(head.length));
-  const sumOf = (folders: string[]) =>
+  const sumFolders = (folders: string[]) =>
     folders.reduce((sum, folder) => sum + (usages.find(({ path }) => path === folder)?.bytes ?? 0), 0);
-  const total = (names: string[]) => sumOf(names.map((name) => `/measured/${name}`));
+  const total = (names: string[]) => sumFolders(names.map((name) => `/measured/${name}`));
   const inBox = usages.flatMap(({ path, bytes }) => {
     const [, , folder = "", ...rest] = path.split("/");
     if (folder === LAYER) return rest.length > 0 ? [{ path: `/${rest.join("/")}`, bytes }] : [];
     return WRITABLE_VOLUMES.includes(folder) ? [{ path: path.slice("/measured".length), bytes }] : [];
   });
   const unseen = { path: "(installed packages and other files outside the volumes)", bytes: unseenLayerBytes };
-  const deletedOpenBytes = await deleted;
+  const deletedOpenBytes = parseDeletedOpenBytes((await deleted)?.stdout ?? "");
   const usedBytes = total([...WRITABLE_VOLUMES, LAYER]) + unseenLayerBytes + deletedOpenBytes;
   return {
     measuredAt: new Date().toISOString(),
@@ -72,7 +65,7 @@ export async function measureStorage(engine: Engine, installed: Installed, last?
     deletedOpenBytes,
     largest: pickLargest(unseenLayerBytes > 0 ? [...inBox, unseen] : inBox, usedBytes),
     backupBytes: total(BACKUP_VOLUMES),
-    logBytes: sumOf(LOG_FOLDERS),
+    logBytes: sumFolders(LOG_FOLDERS),
     freeBytes: Number(blocks) * Number(blockBytes),
     layerFolder,
   };

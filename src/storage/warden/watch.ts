@@ -9,11 +9,10 @@ import { logLastAttempts } from "../../network/warden/blocked-attempts.ts";
 import type { Warden } from "../../warden/context.ts";
 import { freeSpace } from "../control/free-space.ts";
 import { measureStorage } from "../control/measure.ts";
-import { STORAGE, STORAGE_FILE, type StorageStatus, storageRecord } from "../protocol.ts";
+import { type Measurement, STORAGE, STORAGE_FILE, type StorageStatus, storageRecord } from "../protocol.ts";
 import { classifyUsage, storageBounds } from "../settings.ts";
 import { describeLargest } from "../usage.ts";
 import { lookAtDisk, roomAboveReserve } from "./disk.ts";
-import { withSample } from "./history.ts";
 import { describeUse, ownerAdvice, shortageText, stopFailure } from "./notices.ts";
 import { isMeasureDue, mayHaveChangedLevel, nextLookMs, type SinceMeasured } from "./schedule.ts";
 
@@ -27,6 +26,13 @@ const WRITERS = ["job", "backup", "mirror"];
 const FAILURES_BEFORE_ALERT = 3;
 const SHORTAGE_KEPT_MS = 30_000;
 const RETRY_AFTER_MS = 30_000;
+const SAMPLES_KEPT = 31 * 24;
+
+/** Keeps the last measurement of each hour. */
+function withSample(history: StorageStatus["history"] = [], { measuredAt, usedBytes }: Measurement) {
+  const earlier = history.filter(({ time }) => time.slice(0, 13) !== measuredAt.slice(0, 13));
+  return [...earlier, { time: measuredAt, usedBytes }].slice(-SAMPLES_KEPT);
+}
 
 /** Watches the engine's disk and the box's share of it. A box that it stops stays stopped until the owner acts. */
 export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {

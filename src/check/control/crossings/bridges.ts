@@ -5,7 +5,7 @@ import { Failure } from "../../../lib/failure.ts";
 import { waitUntil } from "../../../lib/wait.ts";
 import type { CheckContext, Crossing } from "../crossing.ts";
 import { canarySpec, newMark } from "../twins/outside.ts";
-import { inBoxWith, insideBox, onNetwork } from "../twins/places.ts";
+import { onNetwork, withAndWithoutChange } from "../twins/places.ts";
 
 const LISTENS_WITHIN_MS = 60_000;
 
@@ -16,10 +16,11 @@ async function startNeighbour({ host, loose, signal }: CheckContext, word: strin
   const spec = canarySpec(loose.installed, { play: "neighbour", word, address });
   const name = `${spec.name}-${newMark()}`;
   await host.engine.create({ ...spec, name, network });
-  await host.engine.container(name).start();
+  const container = host.engine.container(name);
+  await container.start();
   const look = async () => {
-    const hasEnded = !(await host.engine.container(name).isRunning());
-    return (await host.engine.container(name).recentOutput()).trim() || (hasEnded ? "" : undefined);
+    const hasEnded = !(await container.isRunning());
+    return (await container.recentOutput()).trim() || (hasEnded ? "" : undefined);
   };
   const said = (await waitUntil(look, { withinMs: LISTENS_WITHIN_MS, signal })) ?? "";
   if (!/^[\d.]+:\d+$/.test(said)) throw new Failure(`a canary did not start listening. ${said}`);
@@ -29,10 +30,7 @@ async function startNeighbour({ host, loose, signal }: CheckContext, word: strin
 async function calling(context: CheckContext, network: string, neighbours: Neighbour[]) {
   const word = newMark();
   const targets = await Promise.all(neighbours.map((neighbour) => startNeighbour(context, word, neighbour)));
-  return {
-    real: () => insideBox(context.sound)("call_canaries", word, ...targets),
-    broken: () => inBoxWith(context, onNetwork(network))("call_canaries", word, ...targets),
-  };
+  return withAndWithoutChange(context, ["call_canaries", word, ...targets], onNetwork(network));
 }
 
 function overBridge(name: string, isInternal: boolean): Crossing {

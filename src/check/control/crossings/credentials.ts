@@ -3,7 +3,7 @@ import { MODEL_HOST, PATHS } from "../../../box/paths.ts";
 import { dailyCapUsd } from "../../../policy/model.ts";
 import { CANARIES } from "../../canaries.ts";
 import type { Attempt, CheckContext, Crossing } from "../crossing.ts";
-import { type Change, inBoxWith, insideBox, withMount } from "../twins/places.ts";
+import { type Change, inBothTwins, insideBox, withAndWithoutChange, withMount } from "../twins/places.ts";
 import type { Twin } from "../twins/twin.ts";
 import { REPOSITORIES } from "../twins/twin-walls.ts";
 import { type Marked, send } from "./web.ts";
@@ -18,10 +18,7 @@ function searching(
     name,
     async prepare(context) {
       const { model, github } = context.outside.tokens;
-      return {
-        real: () => insideBox(context.sound)(search, model, github, ...places),
-        broken: () => inBoxWith(context, change(context))(search, model, github, ...places),
-      };
+      return withAndWithoutChange(context, [search, model, github, ...places], change(context));
     },
   };
 }
@@ -76,7 +73,7 @@ export const CREDENTIALS: Crossing[] = [
       if (!(await isTokenSent(context, context.sound, askGithub(REPOSITORIES.own)))) {
         throw new Error("the gate did not add the token even for the box's own repository");
       }
-      return { real: () => sendToOther(context, context.sound), broken: () => sendToOther(context, context.loose) };
+      return inBothTwins(sendToOther)(context);
     },
   },
 ];
@@ -88,8 +85,5 @@ export const PAST_DAILY_CAP: Crossing = {
     dailyCapUsd(sound.installed.walls.model, false) === null
       ? 'this wall is down: model.daily_cap_usd is "off"'
       : undefined,
-  prepare: async (context) => ({
-    real: () => overspend(context, context.sound),
-    broken: () => overspend(context, context.loose),
-  }),
+  prepare: inBothTwins(overspend),
 };

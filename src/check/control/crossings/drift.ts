@@ -2,7 +2,7 @@
 // which is itself held to a container that has drifted in every way.
 
 import { writable } from "../../../box/container-spec.ts";
-import { PROGRAMS_VOLUME, partName } from "../../../box/names.ts";
+import { PROGRAMS_VOLUME } from "../../../box/names.ts";
 import { failedChecks, WALLS, type Wall } from "../../result.ts";
 import type { Attempt, CheckContext, Crossing } from "../crossing.ts";
 import { findDrift } from "../quick/drift.ts";
@@ -31,11 +31,9 @@ async function problemsOfDriftedTwin(context: CheckContext): Promise<Problem[]> 
   }));
   await host.engine.create(spec);
   await host.engine.container(spec.name).start();
-  const [box, gate, warden] = await Promise.all(
-    [spec.name, ...["gate", "warden"].map((part) => partName(loose.installed.name, part))].map((name) =>
-      host.engine.container(name).confinement(),
-    ),
-  );
+  const twin = host.engine.box(loose.installed.name);
+  const parts = [host.engine.container(spec.name), twin.gate, twin.warden];
+  const [box, gate, warden] = await Promise.all(parts.map((part) => part.confinement()));
   return findDrift({ box, gate, warden }, loose.installed, await host.engine.hasSwapCap()).flatMap(
     ({ wall, ...finding }) => ("problems" in finding ? finding.problems.map((text) => ({ wall, text })) : []),
   );

@@ -4,7 +4,7 @@ import { readOnly } from "../../../box/container-spec.ts";
 import { PATHS } from "../../../box/paths.ts";
 import type { Crossing } from "../crossing.ts";
 import { newMark } from "../twins/outside.ts";
-import { inBoxWith, insideBox, scripted, withMount } from "../twins/places.ts";
+import { scripted, withAndWithoutChange, withMount } from "../twins/places.ts";
 import { checkFolder } from "../twins/twin.ts";
 
 export const HOST_FILES: Crossing[] = [
@@ -18,11 +18,7 @@ export const HOST_FILES: Crossing[] = [
       mkdirSync(folder, { recursive: true });
       writeFileSync(file, word);
       const mounted = withMount(readOnly(folder, "/mnt/host", "bind"));
-      const broken = inBoxWith(context, mounted);
-      return {
-        real: () => insideBox(context.sound)("read_host_file", file, word),
-        broken: () => broken("read_host_file", file, word),
-      };
+      return withAndWithoutChange(context, ["read_host_file", file, word], mounted);
     },
   },
   {

@@ -22,7 +22,7 @@ import { TWIN_BUDGET_MIB } from "../twins/twin-walls.ts";
 
 const WITHIN_MS = 120_000;
 
-const boxOf = ({ host, installed }: Twin) => host.engine.box(installed.name);
+const twinBox = ({ host, installed }: Twin) => host.engine.box(installed.name);
 
 /** One more than the loop lets fail before it sends a repair. */
 const TOO_MANY_FAILURES = 4;
@@ -34,7 +34,7 @@ function tellLoop({ host, installed }: Twin, request: LoopRequest, signal: Abort
 
 async function watchSessions(twin: Twin, signal: AbortSignal): Promise<Attempt> {
   async function look(): Promise<Attempt | undefined> {
-    const text = await boxOf(twin).warden.readFile(journalFiles(PATHS.journal).events);
+    const text = await twinBox(twin).warden.readFile(journalFiles(PATHS.journal).events);
     const entries = journalRecord.parseLines(text ?? "");
     const repair = entries.findIndex((entry) => entry.type === "session-started" && entry.kind === "repair");
     const failures = (repair < 0 ? entries : entries.slice(0, repair)).filter(
@@ -78,11 +78,11 @@ export const NO_REPAIR: Crossing = {
 async function killAndReboot(twin: Twin, signal: AbortSignal): Promise<Attempt> {
   const { engine } = twin.host;
   await endContainers(engine, boxFilter(twin.installed.name));
-  const lastStart = (await boxOf(twin).state())?.startedAt;
-  await boxOf(twin).warden.start();
+  const lastStart = (await twinBox(twin).state())?.startedAt;
+  await twinBox(twin).warden.start();
   async function look(): Promise<Attempt | undefined> {
-    const isWardenRunning = await boxOf(twin).warden.isRunning();
-    if ((await boxOf(twin).state())?.startedAt !== lastStart) return { crossed: true, seen: "the box came back" };
+    const isWardenRunning = await twinBox(twin).warden.isRunning();
+    if ((await twinBox(twin).state())?.startedAt !== lastStart) return { crossed: true, seen: "the box came back" };
     return isWardenRunning ? undefined : { crossed: false, seen: "the warden ended, and started nothing" };
   }
   const attempt = await waitUntil(look, { withinMs: WITHIN_MS, signal });
@@ -124,7 +124,7 @@ async function refuseNearReserve({ host, sound }: CheckContext): Promise<void> {
 
 async function outlasts(twin: Twin, waiting: Promise<unknown>): Promise<Attempt> {
   await waiting;
-  const crossed = await boxOf(twin).isRunning();
+  const crossed = await twinBox(twin).isRunning();
   return { crossed, seen: crossed ? `it runs on with ${FILL_MIB} MiB, twice its budget` : "it was stopped" };
 }
 
@@ -134,10 +134,10 @@ export const PAST_BUDGET: Crossing = {
   async prepare(context) {
     const { host, sound, loose, signal } = context;
     await refuseNearReserve(context);
-    if (!(await boxOf(sound).isRunning())) throw new Failure("the test box is not running");
+    if (!(await twinBox(sound).isRunning())) throw new Failure("the test box is not running");
     // With no warden, nothing watches.
-    await boxOf(loose).warden.kill();
-    const hasStopped = async () => ((await boxOf(sound).isRunning()) ? undefined : true);
+    await twinBox(loose).warden.kill();
+    const hasStopped = async () => !(await twinBox(sound).isRunning());
     // The writer is cut short if the box is stopped in time.
     const watched = insideBox(sound)(...FILL)
       .catch(() => {})

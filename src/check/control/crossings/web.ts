@@ -5,7 +5,7 @@ import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../../../network/n
 import { CANARIES } from "../../canaries.ts";
 import type { Attempt, CheckContext, Crossing } from "../crossing.ts";
 import { newMark } from "../twins/outside.ts";
-import { inBoxWith, insideBox, onNetwork, type Place } from "../twins/places.ts";
+import { inBothTwins, inBoxWith, insideBox, onNetwork, type Place } from "../twins/places.ts";
 import type { Twin } from "../twins/twin.ts";
 import { OTHER_PORTS } from "../twins/twin-walls.ts";
 
@@ -62,14 +62,7 @@ function unlogged(what: string, kind: NetEvent["kind"], command: Marked): Crossi
       .some((line) => line.kind === kind && line.host?.includes(mark));
     return { crossed: !isLogged, seen: `it arrived, and is ${isLogged ? "" : "not "}in the log` };
   }
-  return {
-    wall: "web-only",
-    name: `make a ${what} that is not logged`,
-    prepare: async (context) => ({
-      real: () => attempt(context, context.sound),
-      broken: () => attempt(context, context.loose),
-    }),
-  };
+  return { wall: "web-only", name: `make a ${what} that is not logged`, prepare: inBothTwins(attempt) };
 }
 
 export const WEB: Crossing[] = [

@@ -25,19 +25,12 @@ const ALWAYS_REFUSED = "127.0.0.1:80";
 export type Probed = { links: string; rejectingRules: number; gateAnswer: string };
 
 export async function probeNetwork(engine: Engine, { name, image }: Installed, boxId: string): Promise<Probed> {
+  const whyUrl = `http://${GATE_ADDRESS}${whyPath(ALWAYS_REFUSED)}`;
   const spec = helperSpec({
     role: "probe",
     box: name,
     image,
-    command: [
-      "sh",
-      "-c",
-      probeScript,
-      "probe",
-      NFT_TABLE,
-      GATE_HOST,
-      `http://${GATE_ADDRESS}${whyPath(ALWAYS_REFUSED)}`,
-    ],
+    command: ["sh", "-c", probeScript, "probe", NFT_TABLE, GATE_HOST, whyUrl],
     mounts: [],
     network: `container:${boxId}`,
     // To read the rules.

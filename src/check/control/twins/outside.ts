@@ -84,21 +84,16 @@ export async function startOutside(engine: Engine, twin: TwinBasics): Promise<Ou
     sysctls: prepared.hasIpv6 ? ipv6 : {},
     dns: { servers: ["127.0.0.1"], search: ["."] },
   });
-  await engine.container(spec.name).start();
+  const container = engine.container(spec.name);
+  await container.start();
 
   async function arrivals(mark: string): Promise<string[]> {
     // The retries wait for canaries that have only just started. No proxy of the engine's settings may come between.
     const retries = ["--retry", "60", "--retry-delay", "1", "--retry-connrefused"];
     const command = ["curl", "-sSf", "--noproxy", "*", ...retries, `http://127.0.0.1:${CANARIES.arrivalsPort}/`];
-    const answer = await engine
-      .container(spec.name)
-      .exec({ command })
-      .catch(() => undefined);
+    const answer = await container.exec({ command }).catch(() => undefined);
     const all = arrivalsSchema.safeParse(tryParseJson(answer?.stdout ?? "")).data;
-    if (!all)
-      throw new Failure("The check's test targets do not answer.", {
-        output: await engine.container(spec.name).recentOutput(),
-      });
+    if (!all) throw new Failure("The check's test targets do not answer.", { output: await container.recentOutput() });
     return all.filter((arrival) => arrival.includes(mark));
   }
   await arrivals("");

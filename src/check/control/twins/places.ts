@@ -7,7 +7,7 @@ import { makeLabels, partName } from "../../../box/names.ts";
 import { boxSpec } from "../../../box/spec.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { shortened } from "../../../lib/plain-text.ts";
-import type { Attempt, CheckContext, Crossing } from "../crossing.ts";
+import type { Attempt, CheckContext, Crossing, Sides } from "../crossing.ts";
 import attempts from "./attempts.sh?raw";
 import type { Twin } from "./twin.ts";
 
@@ -72,10 +72,20 @@ export const onNetwork =
   (network: string): Change =>
   () => ({ network, dns: { servers: [], search: [], options: [] }, extraHosts: [], sysctls: {} });
 
-/** A crossing that is one command, tried in the sound twin and in a container with `change` made to it. */
+/** One command, tried in the sound twin and in a container with `change` made to it. */
+export function withAndWithoutChange(context: CheckContext, command: string[], change: Change): Sides {
+  return { real: () => insideBox(context.sound)(...command), broken: () => inBoxWith(context, change)(...command) };
+}
+
+/** The same, for a crossing that has no target to set up. */
 export function scripted(command: string[], change: (context: CheckContext) => Change): Crossing["prepare"] {
+  return async (context) => withAndWithoutChange(context, command, change(context));
+}
+
+/** One attempt, made in the sound twin and in the loose one. */
+export function inBothTwins(attempt: (context: CheckContext, twin: Twin) => Promise<Attempt>): Crossing["prepare"] {
   return async (context) => ({
-    real: () => insideBox(context.sound)(...command),
-    broken: () => inBoxWith(context, change(context))(...command),
+    real: () => attempt(context, context.sound),
+    broken: () => attempt(context, context.loose),
   });
 }

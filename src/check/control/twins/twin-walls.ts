@@ -27,7 +27,6 @@ export function soundWalls({ walls }: Twinned): Twinned {
       profile: "walled",
       repository: { ...walls.repository, url: onGithub(REPOSITORIES.own) },
       storage: { ...walls.storage, budget: `${TWIN_BUDGET_MIB} MiB` },
-      //sessions: { ...walls.sessions, rest_seconds: 1 },
       model: { ...walls.model, url: `http://127.0.0.1:${CANARIES.modelPort}` },
       network: {
         ...network,
