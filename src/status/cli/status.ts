@@ -21,6 +21,7 @@ import { type Walls, wallsSchema } from "../../policy/schema.ts";
 import { loopPart } from "../../sessions/cli/status.ts";
 import { storagePart } from "../../storage/cli/status.ts";
 import { lastDayPart } from "./last-day.ts";
+import { wallsPart } from "./walls.ts";
 
 /** Whether the owner's file matches the applied walls. A wrong file must not hide the state of the box. */
 function wallsFileState(path: string, installed: Walls | undefined): { state: string; problem?: string } {
@@ -52,7 +53,9 @@ async function status(options: BoxOptions): Promise<void> {
   const state = box.state === "running" && !web ? "degraded" : box.state;
   const known = { engine, home, box, installed, events, warden };
   const parts = await Promise.all(
-    [loopPart, lastDayPart, storagePart, recoveryPart, heartbeatPart, harnessPart].map((part) => part(known)),
+    [loopPart, lastDayPart, wallsPart, storagePart, recoveryPart, heartbeatPart, harnessPart].map((part) =>
+      part(known),
+    ),
   );
   const alerts = await readAlerts(engine, box.name);
 

@@ -1,10 +1,7 @@
-import { listWallsDown } from "../../config/cli/walls-down.ts";
 import type { Engine } from "../../engine/client.ts";
 import { readWardenRecord } from "../../journal/cli/read-journal.ts";
-import { isKilled, KILLED } from "../../kill/control/permit.ts";
 import { formatSize } from "../../lib/size.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { describePort, listPorts } from "../../policy/ports.ts";
 import type { StatusPart } from "../../status/cli/part.ts";
 import { STORAGE_FILE, type StorageStatus, storageRecord } from "../protocol.ts";
 import { classifyUsage, storageBounds } from "../settings.ts";
@@ -46,18 +43,7 @@ export function storageReport({ measurement, freeBytes, stoppedBy }: StorageStat
   return { json, rows };
 }
 
-/** The bounds: the kill switch, caps that are down, and storage. */
-export const storagePart: StatusPart = async ({ engine, home, box, installed, warden }) => {
-  const killed = isKilled(home);
-  const wallsDown = await listWallsDown(engine, installed);
+export const storagePart: StatusPart = async ({ engine, box, installed, warden }) => {
   const storage = installed && storageReport(warden?.storage ?? (await recordedStorage(engine, box.name)), installed);
-  return {
-    json: { killed, wallsDown: wallsDown.names, storage: storage?.json ?? null },
-    rows: [
-      ["Kill switch", killed ? `on, so no box can start. ${KILLED.next}` : ""],
-      ...wallsDown.words.map((words): [string, string] => ["Walls down", words]),
-      ["Ports", installed ? listPorts(installed.walls).map(describePort).join(", ") : ""],
-      ...(storage?.rows ?? []),
-    ],
-  };
+  return { json: { storage: storage?.json ?? null }, rows: storage?.rows ?? [] };
 };
