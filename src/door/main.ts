@@ -4,7 +4,7 @@ import { errorMessage, Failure } from "../lib/failure.ts";
 import { listPorts } from "../policy/ports.ts";
 import { wire } from "./wire.ts";
 
-export async function main(_args: string[]): Promise<void> {
+export async function main(): Promise<void> {
   process.on("SIGTERM", () => process.exit(1));
   try {
     const installed = readInstalled();

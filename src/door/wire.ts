@@ -25,18 +25,8 @@ async function handOver({ role, address }: Redirect, gate: GateLink): Promise<nu
 /** Wires this network namespace to the gate. It can be run any number of times. */
 export async function wire(gateSocket: string, exceptions: string[], hasPorts: boolean): Promise<void> {
   const { hasIpv6 } = makeDeadEnd();
-  if (hasPorts)
-    run("give clients their addresses", [
-      "ip",
-      "route",
-      "replace",
-      "local",
-      CLIENT_RANGE,
-      "dev",
-      "lo",
-      "src",
-      BOX_ADDRESS,
-    ]);
+  const clientRoute = ["local", CLIENT_RANGE, "dev", "lo", "src", BOX_ADDRESS];
+  if (hasPorts) run("give clients their addresses", ["ip", "route", "replace", ...clientRoute]);
   const gate = await linkToGate(gateSocket);
   try {
     const redirects = [];

@@ -16,7 +16,7 @@ import { openPorts } from "./ports.ts";
 import { createRoutes } from "./routes.ts";
 import { serve } from "./serve.ts";
 
-export async function main(_args: string[]): Promise<void> {
+export async function main(): Promise<void> {
   const log = createLog(logFile(PATHS.log));
   process.on("exit", log.flush);
   // PID 1 gets no default action for a signal.

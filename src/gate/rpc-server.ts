@@ -8,6 +8,7 @@ import { errorMessage } from "../lib/failure.ts";
 import { tryParseJson } from "../lib/lines.ts";
 import { findCall, type Handler } from "../lib/rpc.ts";
 import { bodyHolder } from "./held-body.ts";
+import { answer } from "./pass-reply.ts";
 import type { Exchange, Route } from "./route.ts";
 
 const MAX_REQUEST_BYTES = { box: 64 * 1024, warden: 16 * 1024 ** 2 };
@@ -20,7 +21,7 @@ type Call = Pick<Exchange, "request" | "response" | "target">;
 export function answerCalls(handlers: Handler[], caller: "box" | "warden"): (call: Call) => Promise<void> {
   const holdBody = bodyHolder(16 * MAX_REQUEST_BYTES[caller]);
 
-  async function answer(call: Call): Promise<[status: number, value: unknown]> {
+  async function carryOut(call: Call): Promise<[status: number, value: unknown]> {
     const [path = ""] = call.target.split("?", 1);
     const isPost = call.request.method === "POST";
     const name = `${isPost ? "POST" : "GET"} ${path}`;
@@ -34,12 +35,10 @@ export function answerCalls(handlers: Handler[], caller: "box" | "warden"): (cal
   }
 
   return async (call) => {
-    const [status, value] = await answer(call).catch(
+    const [status, value] = await carryOut(call).catch(
       (error) => [error instanceof TooMany ? 429 : 503, { error: errorMessage(error) }] as const,
     );
-    const body = `${JSON.stringify(value)}\n`;
-    const headers = { "content-type": "application/json", "content-length": Buffer.byteLength(body) };
-    call.response.writeHead(status, headers).end(body);
+    answer(call.response, status, { "content-type": "application/json" }, `${JSON.stringify(value)}\n`);
   };
 }
 
@@ -58,7 +57,7 @@ export async function listenIn(folder: string, server: Server, name = "gate.sock
 
 /** The box does not mount the folder of this socket. */
 export function serveWarden(handlers: Handler[], socketName?: string): Promise<void> {
-  const answer = answerCalls(handlers, "warden");
-  const server = createServer((request, response) => answer({ request, response, target: request.url ?? "" }));
+  const serve = answerCalls(handlers, "warden");
+  const server = createServer((request, response) => serve({ request, response, target: request.url ?? "" }));
   return listenIn(PATHS.wardenSockets, server, socketName);
 }

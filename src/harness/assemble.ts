@@ -9,8 +9,7 @@ import {
   readInvariantsFile,
 } from "./folder.ts";
 import { parseInvariants } from "./invariants.ts";
-import type { ReadyHarness } from "./ready.ts";
-import { READY_FORMAT } from "./ready.ts";
+import { READY_FORMAT, type ReadyHarness } from "./ready.ts";
 import { parseRoles } from "./roles.ts";
 import type { HarnessSettings, InstalledHarness } from "./settings.ts";
 

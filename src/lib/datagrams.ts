@@ -24,9 +24,6 @@ export function onDatagram(stream: Duplex, take: (datagram: Buffer) => void): vo
 
 /** Joins two streams. Each may end its half, and an error on either ends both. */
 export function joinStreams(one: Duplex, other: Duplex): void {
-  for (const [from, to] of [
-    [one, other],
-    [other, one],
-  ] as const)
-    from.on("error", () => to.destroy()).pipe(to);
+  one.on("error", () => other.destroy()).pipe(other);
+  other.on("error", () => one.destroy()).pipe(one);
 }

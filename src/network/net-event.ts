@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { plainLine } from "../lib/plain-text.ts";
+import { counted, plainLine } from "../lib/plain-text.ts";
 import { defineRecord } from "../lib/record.ts";
 import { formatSize } from "../lib/size.ts";
 
@@ -56,7 +56,7 @@ export function describeNetEvent(event: NetEvent): string {
   const details = [
     `rule ${rule}`,
     status !== undefined && `status ${status}`,
-    count !== undefined && `${count} ${count === 1 ? "time" : "times"}${event.summary ? " in a flood" : ""}`,
+    count !== undefined && `${counted(count, "time")}${event.summary ? " in a flood" : ""}`,
     bytesOut + bytesIn > 0 &&
       verdict === "allowed" &&
       kind !== "dns" &&

@@ -14,7 +14,7 @@ type Way = { port: number; isTls: boolean; isWebSocket: boolean };
 export async function forward(
   incoming: BoxRequest,
   { host, authority, target }: RequestTarget,
-  way: Way,
+  { port, isTls, isWebSocket }: Way,
 ): Promise<void> {
   const { request, response } = incoming;
   const method = request.method ?? "GET";
@@ -23,23 +23,15 @@ export async function forward(
   const headers = [
     ...["Host", authority, ...endToEnd(request.rawHeaders, ["host", "expect", "http2-settings"])],
     ...(needsLength ? ["Content-Length", "0"] : []),
-    ...(way.isWebSocket ? ["Connection", "Upgrade", "Upgrade", "websocket"] : []),
+    ...(isWebSocket ? ["Connection", "Upgrade", "Upgrade", "websocket"] : []),
   ];
   const body = hasBody(request) ? request : undefined;
-  const reply = await incoming.send({
-    host,
-    port: way.port,
-    isTls: way.isTls,
-    method,
-    target,
-    headers,
-    body,
-  });
+  const reply = await incoming.send({ host, port, isTls, method, target, headers, body });
   if (!reply) return;
   const { message, upgraded } = reply;
 
   if (upgraded) {
-    if (!way.isWebSocket) {
+    if (!isWebSocket) {
       upgraded.destroy();
       throw new Error("the server switched protocols unasked");
     }

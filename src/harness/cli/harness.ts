@@ -48,13 +48,9 @@ function lint(file: string, options: Options): void {
   const { invariants, warnings } = parseInvariants(readInvariantsFile(file));
   if (invariants.length === 0) warnings.push("the file holds no rule");
   for (const warning of warnings) note(`${file}: ${warning}`);
+  const totals = `Invariants: ${invariants.length}. Warnings: ${warnings.length}.`;
   if (options.json) sayJson({ invariants, warnings });
-  else
-    say(
-      [...invariants.map(describeInvariant), `Invariants: ${invariants.length}. Warnings: ${warnings.length}.`].join(
-        "\n",
-      ),
-    );
+  else say([...invariants.map(describeInvariant), totals].join("\n"));
 }
 
 async function eventLines(options: Options): Promise<string> {

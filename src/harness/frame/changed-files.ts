@@ -9,7 +9,7 @@ export type ChangedFile = { path: string; before: string; after: string; addedLi
 /** Larger files are generated, not written. */
 const MAX_FILE_BYTES = 1024 * 1024;
 
-export function gitIn(folder: string, ...args: string[]): Buffer {
+function gitIn(folder: string, ...args: string[]): Buffer {
   const { status, stdout, stderr, error } = spawnSync("git", args, { cwd: folder, maxBuffer: 1024 ** 3 });
   if (status === 0) return stdout;
   throw new Failure(`git ${args[0]} failed.`, {
@@ -20,24 +20,17 @@ export function gitIn(folder: string, ...args: string[]): Buffer {
 
 export const projectRoot = () => gitIn(".", "rev-parse", "--show-toplevel").toString().replace(/\n$/, "");
 
-export const isMerging = (root: string) =>
-  existsSync(resolve(root, gitIn(root, "rev-parse", "--git-path", "MERGE_HEAD").toString().trim()));
+/** The absolute form of a path that `git rev-parse` prints. */
+export const gitPath = (root: string, ...args: string[]) =>
+  resolve(root, String(gitIn(root, "rev-parse", ...args)).trim());
+
+export const isMerging = (root: string) => existsSync(gitPath(root, "--git-path", "MERGE_HEAD"));
 
 /** What `git diff` finds for `range`. The working files are never read. */
 export function* changedFiles(root: string, range: string[], ignored: string[]): Generator<ChangedFile> {
   const paths = [".", ...ignored.map((pattern) => `:(exclude)${pattern}`)];
-  const listing = gitIn(
-    root,
-    "diff",
-    "--raw",
-    "-z",
-    "--no-abbrev",
-    "-M",
-    "--diff-filter=AMR",
-    ...range,
-    "--",
-    ...paths,
-  ).toString();
+  const options = ["--raw", "-z", "--no-abbrev", "-M", "--diff-filter=AMR"];
+  const listing = gitIn(root, "diff", ...options, ...range, "--", ...paths).toString();
   const isNone = (blob: string) => /^0+$/.test(blob);
   const textOf = (blob: string) => (isNone(blob) ? Buffer.alloc(0) : gitIn(root, "cat-file", "blob", blob));
 

@@ -63,10 +63,8 @@ export function checkFrame(options: CheckOptions): void {
     for (const { file, line, message } of findings)
       console.log(plainLine(`${file}${line === null ? "" : `:${line}`}: ${message}`));
   if (findings.length === 0) return;
-  throw new Failure(
-    `The change breaks the frame's rules: ${[...new Set(findings.map(({ rule }) => rule))].join(", ")}.`,
-    {
-      next: `Fix the lines above. The project's owner can switch a rule off in ${FRAME_FILES.settings}.`,
-    },
-  );
+  const broken = [...new Set(findings.map(({ rule }) => rule))];
+  throw new Failure(`The change breaks the frame's rules: ${broken.join(", ")}.`, {
+    next: `Fix the lines above. The project's owner can switch a rule off in ${FRAME_FILES.settings}.`,
+  });
 }

@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { commentedToml } from "../../config/toml-template.ts";
 import { Failure } from "../../lib/failure.ts";
-import { gitIn } from "./changed-files.ts";
+import { gitPath } from "./changed-files.ts";
 import { readCoverage } from "./coverage.ts";
 import { FRAME_FILES, frameSchema, USUAL_FLOOR } from "./settings.ts";
 
@@ -40,18 +40,11 @@ const isThere = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !==
 const textOf = (path: string) => (existsSync(path) ? readFileSync(path, "utf8") : "");
 
 function installHook(root: string, checker: Buffer): Written {
-  const located = (...args: string[]) =>
-    resolve(
-      root,
-      gitIn(root, "rev-parse", ...args)
-        .toString()
-        .trim(),
-    );
   // husky writes the folder `_` afresh, and runs the files beside it.
-  const named = located("--git-path", "hooks/pre-commit");
+  const named = gitPath(root, "--git-path", "hooks/pre-commit");
   const path = named.replace(/\.husky\/_\/pre-commit$/, ".husky/pre-commit");
   const done = (result: Written["result"]) => ({ path: relative(root, path), result });
-  const isPrivate = path.startsWith(`${located("--git-common-dir")}/`);
+  const isPrivate = path.startsWith(`${gitPath(root, "--git-common-dir")}/`);
   // With a copy of its own, the hook runs nothing that a branch can change.
   const line = hookLine(isPrivate ? '"$(dirname "$0")/frame.cjs"' : FRAME_FILES.checker);
   if (!isPrivate && !path.startsWith(`${root}/`)) {

@@ -103,13 +103,8 @@ const BEFORE_A_HASH: Record<string, RegExp> = {
 };
 
 export function detectLanguage(path: string, text: string): string | undefined {
-  const ending =
-    posix
-      .basename(path)
-      .toLowerCase()
-      .replace(/^dockerfile\..*/, "dockerfile")
-      .split(".")
-      .at(-1) ?? "";
+  const name = posix.basename(path).toLowerCase();
+  const ending = name.startsWith("dockerfile.") ? "dockerfile" : name.slice(name.lastIndexOf(".") + 1);
   const byName = Object.keys(ENDINGS).find((language) => ENDINGS[language]?.split(" ").includes(ending));
   const program = /^#!.*\b(python|node|(?:ba|z|da)?sh)[\d.]*\b/.exec(text)?.[1];
   return byName ?? (program && ({ python: "python", node: "jsx" }[program] ?? "bash"));

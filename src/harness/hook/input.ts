@@ -3,18 +3,7 @@ import { PLUGIN_NAME, type ReadyHarness, type Role } from "../ready.ts";
 export type ToolCall = { name: string; input: Record<string, unknown>; response: unknown };
 
 /** The fields of Claude Code's hook input that the harness reads. An absent one is empty. */
-export type HookInput = {
-  event: string;
-  session: string;
-  cwd: string;
-  /** Empty for the main agent. */
-  agent: string;
-  agentType: string;
-  source: string;
-  lastMessage: string;
-  call: ToolCall;
-  batch: ToolCall[];
-};
+export type HookInput = ReturnType<typeof parseHookInput>;
 
 const text = (value: unknown) => (typeof value === "string" ? value : "");
 
@@ -24,19 +13,20 @@ function parseToolCall(value: unknown): ToolCall {
 }
 
 /** By hand, since loading a schema library would double the time of every hook. */
-export function parseHookInput(json: string): HookInput {
+export function parseHookInput(json: string) {
   const fields = JSON.parse(json);
   if (text(fields?.hook_event_name) === "") throw new Error("its input names no event");
   return {
-    event: fields.hook_event_name,
+    event: text(fields.hook_event_name),
     session: text(fields.session_id),
     cwd: text(fields.cwd) || process.cwd(),
+    /** Empty for the main agent. */
     agent: text(fields.agent_id),
     agentType: text(fields.agent_type),
     source: text(fields.source),
     lastMessage: text(fields.last_assistant_message),
     call: parseToolCall(fields),
-    batch: Array.isArray(fields.tool_calls) ? fields.tool_calls.map(parseToolCall) : [],
+    batch: Array.from(Array.isArray(fields.tool_calls) ? fields.tool_calls : [], parseToolCall),
   };
 }
 

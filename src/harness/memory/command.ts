@@ -63,11 +63,8 @@ export function defineMemory(command: Command, ask: Ask): void {
       const { categories, files } = await ask({ type: "read" }, options);
       const kind = requireKind(categories, category);
       const text = files[(options.archive ? archiveFile : categoryFile)(category)] ?? "";
-      print(
-        options,
-        { name: category, kind, entries: parseEntries(text).map((entry) => entry.text) },
-        text.trimEnd() || "It is empty.",
-      );
+      const entries = parseEntries(text).map((entry) => entry.text);
+      print(options, { name: category, kind, entries }, text.trimEnd() || "It is empty.");
     });
 
   sub("add <category> <text...>", "add an entry; an episodic one gets today's date").action(

@@ -1,7 +1,7 @@
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../../lib/failure.ts";
-import { shortened } from "../../lib/plain-text.ts";
+import { counted, shortened } from "../../lib/plain-text.ts";
 import { archiveFile, categoryFile, INDEX_FILE, type Memory, PURPOSES } from "./categories.ts";
 import { parseEntries } from "./entries.ts";
 import { memoryFileNames, readMemoryFile, writeMemoryFile } from "./files.ts";
@@ -19,8 +19,6 @@ const BARE_LINK = /^- \[[^\]\n]*\]\([^)\n]*\)$/gm;
 
 type Section = { heading: string; previews: string[] };
 
-const counted = (count: number) => `${count} ${count === 1 ? "entry" : "entries"}`;
-
 function readSections({ memoryFolder, categories }: Memory): Section[] {
   return Object.entries(categories).map(([name, kind]) => {
     const title = `## [${name}](${categoryFile(name)}) (${kind}: ${PURPOSES[kind]})`;
@@ -29,7 +27,7 @@ function readSections({ memoryFolder, categories }: Memory): Section[] {
       const hasArchive = memoryFileNames(memoryFolder).includes(archiveFile(name));
       const shown = kind === "episodic" ? entries.slice(-10).reverse() : entries.slice(0, MAX_LINES);
       return {
-        heading: `${title}: ${counted(entries.length)}${hasArchive ? `, and older ones in ${archiveFile(name)}` : ""}`,
+        heading: `${title}: ${counted(entries.length, "entry", "entries")}${hasArchive ? `, and older ones in ${archiveFile(name)}` : ""}`,
         previews: shown.map(({ text }) => `- ${shortened(text.slice(0, 1000).replace(/\s+/g, " "), MAX_PREVIEW)}`),
       };
     } catch (error) {

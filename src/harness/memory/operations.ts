@@ -91,12 +91,8 @@ function merge({ memoryFolder }: Memory, name: string, text: string): number {
     /^#{2,6} /.test(line) &&
     !old.includes(line) &&
     !entries.some((entry) => entry.heading?.line === index || entry.text.includes(line));
-  const added = [
-    ...lines,
-    ...linesOfFile(text)
-      .filter(isBare)
-      .map((heading) => `\n${heading}\n`),
-  ];
+  const bareHeadings = linesOfFile(text).filter(isBare);
+  const added = [...lines, ...bareHeadings.map((heading) => `\n${heading}\n`)];
   if (old.trim() === "" && fresh.length === entries.length) writeMemoryFile(path, text);
   else if (added.length > 0) writeMemoryFile(path, joined(old, added.join("")));
   return fresh.length;

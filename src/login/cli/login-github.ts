@@ -30,12 +30,8 @@ export async function loginGithub(options: BoxOptions & { repo?: string }): Prom
   refuseOtherKinds(token);
   const place = await preparePlace(host, route);
   note("Asking GitHub what the token can access...");
-  const login = await runLoginJob(
-    host.engine,
-    place,
-    { action: "login-github", route, repository, token },
-    githubLoginSchema,
-  );
+  const request = { action: "login-github", route, repository, token } as const;
+  const login = await runLoginJob(host.engine, place, request, githubLoginSchema);
   if (options.json) sayJson(login);
   else say(githubReport(login));
 }

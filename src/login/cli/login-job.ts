@@ -6,13 +6,7 @@ import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
 import { tryParseJson } from "../../lib/lines.ts";
 import type { Installed } from "../../policy/installed.ts";
-import {
-  type LoginRequest,
-  type LoginRoute,
-  loginReplySchema,
-  type ModelLogin,
-  modelLoginSchema,
-} from "../protocol.ts";
+import { type LoginRequest, type LoginRoute, loginReplySchema, modelLoginSchema } from "../protocol.ts";
 
 /** Where a login runs and is kept. An `Installed` is one. */
 export type LoginPlace = LoginRoute & Pick<Installed, "image" | "programs" | "gateNetwork" | "credentialsVolume">;
@@ -20,7 +14,7 @@ export type LoginPlace = LoginRoute & Pick<Installed, "image" | "programs" | "ga
 /** Hands a request to a gate that lives just for it. A token goes by standard input, which the engine does not keep. */
 export async function runLoginJob<T>(
   engine: Engine,
-  place: Omit<LoginPlace, keyof LoginRoute>,
+  place: LoginPlace,
   request: LoginRequest,
   resultSchema: z.ZodType<T>,
 ): Promise<T> {
@@ -45,22 +39,9 @@ export async function runLoginJob<T>(
   return resultSchema.parse(reply.result);
 }
 
-function pickRoute({ walls, extraCa, ownerNetworks }: LoginRoute): LoginRoute {
-  return { walls, extraCa, ownerNetworks };
-}
-
 /** Checks an API key or a subscription's token against the model that the walls name, then stores it. */
-export function storeModelLogin(
-  engine: Engine,
-  place: LoginPlace,
-  token: string,
-  workspace?: string,
-): Promise<ModelLogin> {
+export function storeModelLogin(engine: Engine, place: LoginPlace, token: string, workspace?: string) {
   const kind = token.startsWith("sk-ant-oat") ? "subscription" : "api-key";
-  return runLoginJob(
-    engine,
-    place,
-    { action: "login-model", route: pickRoute(place), kind, token, workspace },
-    modelLoginSchema,
-  );
+  const route = { walls: place.walls, extraCa: place.extraCa, ownerNetworks: place.ownerNetworks };
+  return runLoginJob(engine, place, { action: "login-model", route, kind, token, workspace }, modelLoginSchema);
 }

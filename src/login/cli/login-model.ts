@@ -49,8 +49,7 @@ export async function loginModel(options: BoxOptions & { subscription?: boolean;
   }
   const key = options.subscription ? undefined : await readKey();
   const host = await openHost(options);
-  const route = await loginRoute(host, options);
-  const place = { ...route, ...(await preparePlace(host, route)) };
+  const place = await preparePlace(host, await loginRoute(host, options));
   const token = key ?? (await subscriptionToken(host.engine, place));
   note(`Checking it with ${new URL(place.walls.model.url).host}...`);
   const login = await storeModelLogin(host.engine, place, token, options.workspace);

@@ -44,9 +44,10 @@ export async function loginRoute(host: Host, options: BoxOptions, { mustChoose =
 }
 
 /** Readies the engine to run a login, which needs the image and the programs but no box. */
-export async function preparePlace(host: Host, outbound: LoginRoute): Promise<Omit<LoginPlace, keyof LoginRoute>> {
+export async function preparePlace(host: Host, outbound: LoginRoute): Promise<LoginPlace> {
   await runSteps(prepareSteps(host, [], { outbound, withoutGh: true }));
   return {
+    ...outbound,
     image: imageFor([]),
     programs: currentPrograms(),
     gateNetwork: host.facts.outerNetwork,

@@ -39,14 +39,9 @@ async function logout(which: string | undefined, options: BoxOptions & { repo?: 
 }
 
 export function define(command: Command): void {
+  const which = new Argument("[which]", "the login to remove (default: every login on the engine)");
   command
-    .addArgument(
-      new Argument("[which]", "the login to remove (default: every login on the engine)").choices([
-        "model",
-        "github",
-        "proxy",
-      ]),
-    )
+    .addArgument(which.choices(["model", "github", "proxy"]))
     .option(...REPO_OPTION)
     .option("-y, --yes", YES_TO_ENGINE)
     .action(logout);

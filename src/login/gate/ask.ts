@@ -27,3 +27,6 @@ export function asker(send: (request: UpstreamRequest, signal: AbortSignal) => P
     }
   };
 }
+
+/** A check that did not pass. */
+export const notStored = (cause: string, next: string) => new Failure(`${cause}. Nothing was stored.`, { next });

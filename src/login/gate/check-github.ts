@@ -1,9 +1,8 @@
 import * as z from "zod";
 import { API_HOST, authorization, GIT_HOST, type GithubHost } from "../../forges/github/hosts.ts";
 import { describeRateLimit, rateLimitWaitMs } from "../../forges/github/rate-limit.ts";
-import { Failure } from "../../lib/failure.ts";
 import type { GithubLogin } from "../protocol.ts";
-import type { Answer, Ask } from "./ask.ts";
+import { type Answer, type Ask, notStored } from "./ask.ts";
 
 const MAX_PUBLIC_PROBES = 5;
 
@@ -18,10 +17,9 @@ const workflowsSchema = z.object({
   workflows: z.array(z.object({ name: z.string(), path: z.string(), state: z.string() })),
 });
 
-function reachesFurther(how: string): Failure {
-  return new Failure(`This token ${how}, which is more than a box may have. Nothing was stored.`, {
-    next: "Edit the token on GitHub, or make a new one by the steps that `walledbox login github` prints.",
-  });
+function reachesFurther(how: string): Error {
+  const next = "Edit the token on GitHub, or make a new one by the steps that `walledbox login github` prints.";
+  return notStored(`This token ${how}, which is more than a box may have`, next);
 }
 
 /** GitHub writes "2027-01-31 09:00:00 UTC", or an offset in place of the zone. */
@@ -42,7 +40,7 @@ function describe(answer: Answer, repository: string): z.output<typeof repositor
     ],
   };
   const [cause, next] = problems[answer.status] ?? [`GitHub answered ${answer.status}`, "Try again later."];
-  throw new Failure(`${cause}. Nothing was stored.`, { next });
+  throw notStored(cause, next);
 }
 
 /** Finds out what can be seen of a token's reach, by reads alone, and refuses one that goes beyond `repository`. */
@@ -60,15 +58,13 @@ export async function checkGithub(ask: Ask, repository: string, token: string): 
     // A rate limit's 403 would pass for a right that the token lacks.
     const waitMs = rateLimitWaitMs(answer, Date.now());
     if (waitMs === undefined) return answer;
-    throw new Failure(`${describeRateLimit(waitMs)}. Nothing was stored.`, { next: "Try again after that." });
+    throw notStored(describeRateLimit(waitMs), "Try again after that.");
   };
   /** A check that gets no clear answer is not a check passed. */
   const isAllowed = async (target: string, host?: GithubHost) => {
     const { status } = await get(target, host);
     if (status < 500) return status === 200;
-    throw new Failure(`GitHub answered ${status} while the token's access was being checked. Nothing was stored.`, {
-      next: "Try again later.",
-    });
+    throw notStored(`GitHub answered ${status} while the token's access was being checked`, "Try again later.");
   };
   const canPush = (name: string) => isAllowed(`/${name}.git/info/refs?service=git-receive-pack`, GIT_HOST);
   const rightsWhere = async (rights: Record<string, string>, allowed: boolean) => {
@@ -81,11 +77,8 @@ export async function checkGithub(ask: Ask, repository: string, token: string): 
   const others = async (filter: string) => {
     const { status, json } = await get(`/user/repos?${filter}&per_page=100`);
     const list = listSchema.safeParse(json).data;
-    if (list)
-      return list.map((item) => item.full_name).filter((name) => name.toLowerCase() !== repository.toLowerCase());
-    throw new Failure(`GitHub would not list what this token reaches (${status}). Nothing was stored.`, {
-      next: "Try again later.",
-    });
+    if (!list) throw notStored(`GitHub would not list what this token reaches (${status})`, "Try again later.");
+    return list.map((item) => item.full_name).filter((name) => name.toLowerCase() !== repository.toLowerCase());
   };
 
   const own = await get(`/repos/${repository}`);

@@ -1,10 +1,9 @@
 import * as z from "zod";
-import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { readErrorReply } from "../../providers/anthropic/gate/error-reply.ts";
 import { modelRequest } from "../../providers/anthropic/gate/upstream.ts";
 import type { ModelLogin } from "../protocol.ts";
-import type { Ask } from "./ask.ts";
+import { type Ask, notStored } from "./ask.ts";
 import type { ModelCredential } from "./credential-store.ts";
 
 const PROBE = { model: "claude-haiku-4-5", messages: [{ role: "user", content: "." }] };
@@ -27,21 +26,19 @@ export async function checkModel(ask: Ask, modelUrl: string, credential: ModelCr
   const { host } = new URL(modelUrl);
   const said = `${status} ${shortened(message, 300)}`.trim();
   if (cause === "workspace") {
-    throw new Failure(`${host} needs the id of a workspace that this key may use (${said}). Nothing was stored.`, {
-      next: "Find the id under Settings, Workspaces in the Claude Console, and run `walledbox login model --workspace ID`.",
-    });
+    throw notStored(
+      `${host} needs the id of a workspace that this key may use (${said})`,
+      "Find the id under Settings, Workspaces in the Claude Console, and run `walledbox login model --workspace ID`.",
+    );
   }
   // These come only after the credential has been accepted: the probe's model is retired, or the account has a limit.
   if ([400, 404].includes(status) && message.includes(PROBE.model)) return { kind, warning: null };
   if (message && (cause === "spending" || status === 429))
     return { kind, warning: `${host} recognises this credential, but answered: ${said}` };
-  const isRejected = status === 401 || status === 403;
-  throw new Failure(
-    `${host} ${isRejected ? "rejected" : "did not confirm"} this credential (${said}). Nothing was stored.`,
-    {
-      next: isRejected
-        ? "Check that you copied all of it and that it has not been revoked."
-        : "Check the account in the Claude Console and model.url in walls.toml, or try again later.",
-    },
-  );
+  if (status === 401 || status === 403) {
+    const next = "Check that you copied all of it and that it has not been revoked.";
+    throw notStored(`${host} rejected this credential (${said})`, next);
+  }
+  const next = "Check the account in the Claude Console and model.url in walls.toml, or try again later.";
+  throw notStored(`${host} did not confirm this credential (${said})`, next);
 }

@@ -32,7 +32,7 @@ async function reply(): Promise<object> {
 }
 
 /** A gate that lives for one request: it checks and stores a token, or removes one. */
-export async function main(_args: string[]): Promise<void> {
+export async function main(): Promise<void> {
   // Connections that are kept alive would keep the process.
   process.stdout.write(JSON.stringify(await reply()), () => process.exit(0));
 }

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { openBox } from "../../box/cli/open-box.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson, sayTable } from "../../cli/output.ts";
-import { plainJson } from "../../lib/plain-text.ts";
+import { plainJson, shortTime } from "../../lib/plain-text.ts";
 import { formatSize } from "../../lib/size.ts";
 import { parsePattern } from "../../policy/host.ts";
 import { describeNetEvent, type NetEvent, netEventSchema } from "../net-event.ts";
@@ -32,13 +32,10 @@ function reading<T>(parse: (text: string) => T | undefined, hint: string): (text
   };
 }
 
-function localTime(time: string): string {
-  const date = new Date(time);
-  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace("T", " ");
-}
-
 function sayEvent(event: NetEvent): void {
-  say(`${localTime(event.time)}  ${describeNetEvent(event)}`);
+  const date = new Date(event.time);
+  const localTime = shortTime(date.getTime() - date.getTimezoneOffset() * 60_000);
+  say(`${localTime}  ${describeNetEvent(event)}`);
 }
 
 function sayTotals(hosts: HostTotals[]): void {
@@ -50,25 +47,13 @@ function sayTotals(hosts: HostTotals[]): void {
 
 function sayDraft(allow: string[]): void {
   note("Read this list before you put it in walls.toml: it includes every host that the box chose to contact.");
-  say(
-    [
-      "[network]",
-      'mode = "allowlist"',
-      "report_only = true",
-      "allow = [",
-      ...allow.map((host) => `  "${host}",`),
-      "]",
-    ].join("\n"),
-  );
+  const hosts = allow.map((host) => `  "${host}",`);
+  say(["[network]", 'mode = "allowlist"', "report_only = true", "allow = [", ...hosts, "]"].join("\n"));
 }
 
 async function net(options: Options): Promise<void> {
   const { engine, box } = await openBox(options);
-  const filter = {
-    ...options,
-    sinceMs: options.since,
-    verdict: options.refused ? "refused" : options.verdict,
-  } as const;
+  const filter: Filter = { ...options, sinceMs: options.since, verdict: options.refused ? "refused" : options.verdict };
   await refreshAttempts(engine, box);
   const log = await readLog(engine, box.name);
   async function* selected() {

@@ -1,8 +1,8 @@
-import type { IncomingMessage, OutgoingHttpHeaders } from "node:http";
+import type { IncomingMessage } from "node:http";
 import type { Readable } from "node:stream";
 import { readReply } from "../../../gate/held-body.ts";
 import { answer, headersNamed, passReply } from "../../../gate/pass-reply.ts";
-import type { Exchange } from "../../../gate/route.ts";
+import type { Exchange, UpstreamRequest } from "../../../gate/route.ts";
 import { API_HOST, authorization, type GithubHost } from "../hosts.ts";
 import { NO_LOGIN, NOT_PUBLIC, REJECTED_LOGIN, refuse } from "./refusal.ts";
 
@@ -14,13 +14,7 @@ const STREAM_HEADERS = /^content-(type|length|encoding)$/;
 const REPLY_HEADERS =
   /^(content-(type|length|encoding|disposition|range)|accept-ranges|location|link|etag|last-modified|cache-control|retry-after|x-ratelimit-.+|x-github-.+|x-accepted-.+)$/;
 
-type Call = {
-  method: string;
-  target: string;
-  headers: OutgoingHttpHeaders;
-  body: Buffer | Readable;
-  host?: GithubHost;
-};
+type Call = Pick<UpstreamRequest, "method" | "target" | "headers" | "body"> & { host?: GithubHost };
 
 type Access = {
   /** The request is about the box's own repository, which an allowlist need not name. */
