@@ -11,7 +11,7 @@ import { collectOutput, feed, type Input } from "./streams.ts";
 export type ExecSpec = { command: string[]; env?: Record<string, string>; cwd?: string; terminal?: boolean };
 
 export type Exec = {
-  /** Input in; out comes a terminal's raw output, or else frames (see `framesOf`). */
+  /** Input in; out comes a terminal's raw output, or else frames (see `readFrames`). */
   connection: Duplex;
   resize(columns: number, rows: number): Promise<void>;
   /** Call once the output has ended. */
