@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { openAlerts } from "./alerts.ts";
 import { describeEntry } from "./describe.ts";
+import { journalRecord } from "./entry.ts";
 import { journalFiles } from "./files.ts";
 import { openJournal } from "./journal.ts";
 import { sessionsIn } from "./sessions.ts";
@@ -38,9 +39,11 @@ test.each(['{"format":1,"ti', "\0\0\0\0", "null\n"])("%j in the events spoils ne
   expect(texts(open().events())).toEqual(["before", "after"]);
 });
 
-test("an event of a newer version is refused", () => {
+test("an event of a newer version is refused by a command, and does not end the warden", () => {
   writeFileSync(files().events, '{"format":2}\n');
-  expect(() => open().events()).toThrow("The journal has format 2");
+  expect(() => journalRecord.parseLines(readFileSync(files().events, "utf8"))).toThrow("The journal has format 2");
+  open().record({ type: "warden-started" });
+  expect(open().events()).toMatchObject([{ type: "warden-started" }]);
 });
 
 test("a journal that cannot be written does not throw, and alerts still hold", () => {

@@ -47,8 +47,8 @@ export function openJournal(folder: string, bounds = BOUNDS) {
       tryWriting(() => appendToLog(log, journalRecord.stringify(entry)));
       return entry;
     },
-    events: () => journalRecord.parseLines(`${textOf(files.earlierEvents)}\n${textOf(files.events)}`),
-    transcript: (session: string) => journalRecord.parseLines(textOf(files.transcript(session))),
+    events: () => journalRecord.parseKnownLines(`${textOf(files.earlierEvents)}\n${textOf(files.events)}`),
+    transcript: (session: string) => journalRecord.parseKnownLines(textOf(files.transcript(session))),
     /** Transcripts are kept apart from the events, so that a flood from the box cannot push those out. */
     openTranscript(session: string) {
       dropOldTranscripts();

@@ -30,6 +30,8 @@ export type RecordKind<T> = Definition<T> & {
   parse(text: string, name?: string): T;
   /** The records of a JSONL text. A damaged line is passed over, and a newer version is refused. */
   parseLines(text: string): T[];
+  /** For the warden, which must keep running: a line of a newer version is passed over too. */
+  parseKnownLines(text: string): T[];
   /** One line, unless the kind is indented. */
   stringify(value: Unversioned<T>): string;
 };
@@ -49,9 +51,9 @@ export function defineRecord<T extends { format: number }>(definition: Definitio
   const { schema, migrations = [], next, indent } = definition;
   const version = migrations.length + 1;
 
-  function read(text: string, name: string): T | undefined {
+  function read(text: string, refusedAs?: string): T | undefined {
     let value = Object(tryParseJson(text));
-    refuseNewerFormat(value.format, version, name);
+    if (refusedAs) refuseNewerFormat(value.format, version, refusedAs);
     try {
       for (const [index, migrate] of migrations.entries())
         if (value.format === index + 1) value = { ...migrate(value), format: index + 2 };
@@ -71,6 +73,7 @@ export function defineRecord<T extends { format: number }>(definition: Definitio
       return value;
     },
     parseLines: (text) => text.split("\n").flatMap((line) => read(line, definition.name) ?? []),
+    parseKnownLines: (text) => text.split("\n").flatMap((line) => read(line) ?? []),
     stringify: (value) => `${JSON.stringify({ format: version, ...value }, null, indent)}\n`,
   };
 }

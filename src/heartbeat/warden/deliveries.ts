@@ -24,9 +24,9 @@ export function deliveryReader(logFolder: string): (readUntil: string) => Delive
     const wholeBytes = bytes.lastIndexOf("\n") + 1;
     place = { inode: stats.ino, offset: start + wholeBytes };
     const text = bytes.toString("utf8", 0, wholeBytes);
-    if (known !== undefined) return deliveryRecord.parseLines(text);
+    if (known !== undefined) return deliveryRecord.parseKnownLines(text);
     const earlier = existsSync(`${path}.1`) ? readFileSync(`${path}.1`, "utf8") : "";
-    return deliveryRecord.parseLines(`${earlier}\n${text}`).filter(({ time }) => time > readUntil);
+    return deliveryRecord.parseKnownLines(`${earlier}\n${text}`).filter(({ time }) => time > readUntil);
   };
 }
 

@@ -23,7 +23,7 @@ function readTail(name: string): string {
 
 export function hasDeliveredSince(timeMs: number): boolean {
   return deliveryRecord
-    .parseLines(readTail(DELIVERIES_FILE))
+    .parseKnownLines(readTail(DELIVERIES_FILE))
     .filter((event) => Date.parse(event.time) >= timeMs)
     .flatMap((event) => (event.type === "push" ? event.refs.map((ref) => ref.outcome) : [event.outcome]))
     .includes("done");
@@ -31,6 +31,6 @@ export function hasDeliveredSince(timeMs: number): boolean {
 
 export function refusalsSince(timeMs: number): NetEvent[] {
   return netEventRecord
-    .parseLines(readTail(NET_LOG_FILES[0]))
+    .parseKnownLines(readTail(NET_LOG_FILES[0]))
     .filter((event) => event.verdict === "refused" && Date.parse(event.time) >= timeMs);
 }
