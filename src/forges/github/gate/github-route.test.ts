@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { createGithub } from "../../../../lab/hosts/github/index.ts";
 import { loopbackGate } from "../../../../lab/loopback-gate.ts";
-import { deliveryEventSchema, describeDelivery } from "../delivery-event.ts";
+import { deliveryRecord, describeDelivery } from "../delivery-event.ts";
 
 const TOKEN = "github_pat_made_up";
 const BASIC = Buffer.from(`x-access-token:${TOKEN}`).toString("base64");
@@ -59,7 +59,7 @@ async function setUp(delivery = "pull-request") {
       github.requests().flatMap(({ method, url, headers }) => (headers.authorization ? [`${method} ${url}`] : [])),
     journal: () =>
       (existsSync(file) ? readFileSync(file, "utf8").trim().split("\n") : []).map((line) =>
-        describeDelivery(deliveryEventSchema.parse(JSON.parse(line))),
+        describeDelivery(deliveryRecord.parse(line)),
       ),
   };
 }
