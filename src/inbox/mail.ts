@@ -48,9 +48,7 @@ const exchangeRequestSchema = z.object({
 });
 export type ExchangeRequest = z.output<typeof exchangeRequestSchema>;
 
+const exchangeResultSchema = z.object({ mail: z.array(mailSchema) });
+
 export const SEND_MAIL = defineMethod("POST /agent/send", agentMessageSchema, NOTHING);
-export const EXCHANGE_MAIL = defineMethod(
-  "POST /agent/exchange",
-  exchangeRequestSchema,
-  z.object({ mail: z.array(mailSchema) }),
-);
+export const EXCHANGE_MAIL = defineMethod("POST /agent/exchange", exchangeRequestSchema, exchangeResultSchema);

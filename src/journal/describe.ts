@@ -18,12 +18,10 @@ export function withTime(time: string, text: string): string {
 }
 
 function excerpt(text: string): string {
-  const lines = text
-    .trimEnd()
-    .split("\n")
-    .map((line) => shortened(line, 240));
+  const lines = text.trimEnd().split("\n");
+  const shown = lines.slice(0, RESULT_LINES).map((line) => shortened(line, 240));
   const hidden = lines.length - RESULT_LINES;
-  return [...lines.slice(0, RESULT_LINES), ...(hidden > 0 ? [`(${hidden} more lines)`] : [])].join("\n");
+  return [...shown, ...(hidden > 0 ? [`(${hidden} more lines)`] : [])].join("\n");
 }
 
 export const describeSettingProblem = ({ setting, effect }: SettingProblem) => plainLine(`${setting} ${effect}.`);

@@ -3,18 +3,12 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { PATHS } from "../box/paths.ts";
+import { orElse } from "../lib/or-else.ts";
 import { sessionProcesses } from "./session-processes.ts";
 
 const GIVE_UP_AFTER_MS = 8000;
 
-function read(id: string, file: string): string {
-  try {
-    return readFileSync(`/proc/${id}/${file}`, "latin1");
-  } catch {
-    return "";
-  }
-}
-
+const read = (id: string, file: string) => orElse(() => readFileSync(`/proc/${id}/${file}`, "latin1"), "");
 const processIds = () => readdirSync("/proc").filter((name) => /^\d+$/.test(name));
 
 function readProcessFiles(id: string) {
@@ -29,13 +23,8 @@ function sweep(): boolean {
   const found = sessionProcesses([...listed.values()], process.argv[2]);
   // Stopped first, so that none can fork into the room that another leaves.
   for (const signal of ["SIGSTOP", "SIGKILL"]) {
-    for (const id of found) {
-      try {
-        process.kill(id, signal);
-      } catch {
-        // It has ended meanwhile.
-      }
-    }
+    // One may have ended meanwhile.
+    for (const id of found) orElse(() => process.kill(id, signal), false);
   }
   return found.length === 0;
 }

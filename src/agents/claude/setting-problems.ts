@@ -88,11 +88,10 @@ export function watchSettings(onProblem: (problem: SettingProblem) => void) {
         report(withKey(INVALID_FILE).map(nameSetting), "is not valid JSON, so its rules and hooks do not apply");
         break;
       case "tools":
-        for (const name of ESSENTIAL_TOOLS.filter((tool) => !event.names.includes(tool)))
-          restrict(
-            rulesFor({ name, subject: "" }, withKey("permissions.deny")).map(nameSetting),
-            `removed the ${name} tool`,
-          );
+        for (const name of ESSENTIAL_TOOLS.filter((tool) => !event.names.includes(tool))) {
+          const rules = rulesFor({ name, subject: "" }, withKey("permissions.deny"));
+          restrict(rules.map(nameSetting), `removed the ${name} tool`);
+        }
         break;
       case "call":
         hasResult = false;

@@ -5,7 +5,7 @@ import { quotedLine, shortened, shortTime } from "../../lib/plain-text.ts";
 import { formatSize } from "../../lib/size.ts";
 import { describeLoop } from "../../sessions/cli/describe-loop.ts";
 import type { BoxOverview } from "./overview.ts";
-import { hourlyPlot } from "./plot.ts";
+import { hourlyPlot, type Point } from "./plot.ts";
 
 const ROWS = 8;
 const dollars = (usd: number) => `$${usd.toFixed(2)}`;
@@ -33,17 +33,12 @@ function inboxRows({ alerts, loop, proposals, wallsDown, warden }: BoxOverview):
 }
 
 function timelineRows({ sessions, deliveries }: BoxOverview): string[][] {
-  const entries = [
-    ...sessions
-      .slice(-ROWS)
-      .map(({ startedAt, kind, outcome, commits, task }) => [
-        startedAt,
-        `${kind}: ${outcome}`,
-        brief(commits.map(({ subject }) => subject).join("; ") || task, 120),
-      ]),
-    ...deliveries.slice(-ROWS).map((event) => [event.time, "GitHub", brief(describeDelivery(event), 160)]),
-  ];
-  return entries
+  const sessionRows = sessions.slice(-ROWS).map(({ startedAt, kind, outcome, commits, task }) => {
+    const subjects = commits.map(({ subject }) => subject).join("; ");
+    return [startedAt, `${kind}: ${outcome}`, brief(subjects || task, 120)];
+  });
+  const githubRows = deliveries.slice(-ROWS).map((one) => [one.time, "GitHub", brief(describeDelivery(one), 160)]);
+  return [...sessionRows, ...githubRows]
     .sort(([a = ""], [b = ""]) => b.localeCompare(a))
     .slice(0, ROWS + 2)
     .map(([time = "", ...rest]) => [when(time), ...rest]);
@@ -59,23 +54,13 @@ export function boxView(overview: BoxOverview, nowMs: number): Markup {
     `last 24 hours: ${overview.lastDay}`,
     spend?.capUsd != null && `${dollars(spend.usd)} of ${dollars(spend.capUsd)} today`,
   ];
+  const costs = sessions.map((each): Point => [each.endedAt ?? each.startedAt, each.costUsd ?? 0]);
+  const used = (storage.history ?? []).map(({ time, usedBytes }): Point => [time, usedBytes]);
+  const moved = traffic.map(({ time, bytesIn = 0, bytesOut = 0 }): Point => [time, bytesIn + bytesOut]);
   const plots = [
-    {
-      title: "Spend",
-      format: dollars,
-      points: sessions.map(({ endedAt, startedAt, costUsd }): [string, number] => [endedAt ?? startedAt, costUsd ?? 0]),
-    },
-    {
-      title: "Storage",
-      format: formatSize,
-      isLevel: true,
-      points: (storage.history ?? []).map(({ time, usedBytes }): [string, number] => [time, usedBytes]),
-    },
-    {
-      title: "Traffic",
-      format: formatSize,
-      points: traffic.map(({ time, bytesIn = 0, bytesOut = 0 }): [string, number] => [time, bytesIn + bytesOut]),
-    },
+    { title: "Spend", format: dollars, points: costs },
+    { title: "Storage", format: formatSize, points: used, isLevel: true },
+    { title: "Traffic", format: formatSize, points: moved },
   ];
   const contacted = hosts.filter((host) => host.allowed > 0);
   const contactedRows = contacted.map((host) => [host.host, host.allowed, formatSize(host.bytesIn + host.bytesOut)]);

@@ -48,11 +48,9 @@ async function dashboard(options: BoxOptions & { port: number; browser: boolean 
     return reading;
   };
   const url = await serveDashboard(options.port, { boxes, kill });
+  const warning = "Anyone who has the address can read every box's sessions.";
   if (options.json) sayJson({ url });
-  else
-    say(
-      `The dashboard is at this address until Ctrl-C. Anyone who has the address can read every box's sessions.\n\n  ${url}`,
-    );
+  else say(`The dashboard is at this address until Ctrl-C. ${warning}\n\n  ${url}`);
   if (options.browser && canAsk()) openInBrowser(url);
   await once(interruption(), "abort");
   process.exit(0);

@@ -5,12 +5,8 @@ const HOURS = 48;
 const HOUR_MS = 3_600_000;
 const [BAR, HEIGHT] = [6, 60];
 
-type Plot = {
-  title: string;
-  points: [time: string, value: number][];
-  format(value: number): string;
-  isLevel?: boolean;
-};
+export type Point = [time: string, value: number];
+type Plot = { title: string; points: Point[]; format(value: number): string; isLevel?: boolean };
 
 /** A bar for each of the last hours: the sum of its points, or with `isLevel` the last value known by then. */
 export function hourlyPlot({ title, points, format, isLevel }: Plot, nowMs: number): Markup {

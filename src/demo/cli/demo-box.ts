@@ -27,13 +27,10 @@ async function makeSample(folder: string): Promise<string> {
   // None of the owner's settings, such as signing or hooks, applies to this throwaway.
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
   const author = ["-c", "user.name=walledbox demo", "-c", "user.email=demo@walledbox.invalid"];
-  for (const args of [
-    ["init", "-b", "main"],
-    ["add", "."],
-    [...author, "commit", "-m", "Add median"],
-  ]) {
-    await runProgram("git", args, { cwd: folder, env });
-  }
+  const git = (...args: string[]) => runProgram("git", args, { cwd: folder, env });
+  await git("init", "-b", "main");
+  await git("add", ".");
+  await git(...author, "commit", "-m", "Add median");
   return realpathSync(folder);
 }
 
@@ -46,10 +43,8 @@ export async function startDemoBox(host: Host): Promise<{ name: string; hostFile
 
   const name = `demo-${randomBytes(3).toString("hex")}`;
   const network = { treat_as_public: [`${STAGE.web.address}/32`] };
-  const walls = wallsFile(
-    folder,
-    wallsSchema.parse({ network, model: { url: `http://127.0.0.1:${STAGE.modelPort}` } }),
-  );
+  const model = { url: `http://127.0.0.1:${STAGE.modelPort}` };
+  const walls = wallsFile(folder, wallsSchema.parse({ network, model }));
   const installed = {
     ...installedFrom(host, name, { walls, settings: settingsFile(folder, settingsSchema.parse({})) }),
     gateNetwork: `container:${partName(name, "stage")}`,
@@ -57,16 +52,15 @@ export async function startDemoBox(host: Host): Promise<{ name: string; hostFile
   };
   await host.engine.volumes.create(installed.credentialsVolume, makeLabels(KEY_VOLUME, name));
 
-  const stage: Step["run"] = async () => {
+  const run: Step["run"] = async () => {
     await startStage(host.engine, installed, demoScript(hostFile.path));
     const key = `sk-ant-api03-made-up-for-the-demo-${randomBytes(24).toString("hex")}`;
     await storeModelLogin(host.engine, installed, key);
     return undefined;
   };
   const launch = { installed, wallsText: walls.text, previous: undefined, source, withoutGh: true };
-  await runSteps(
-    launchSteps(host, launch, [{ id: "stage", title: "Start the simulated servers", needs: ["programs"], run: stage }]),
-  );
+  const stage = { id: "stage", title: "Start the simulated servers", needs: ["programs"], run };
+  await runSteps(launchSteps(host, launch, [stage]));
   return { name, hostFile };
 }
 

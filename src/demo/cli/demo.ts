@@ -69,11 +69,10 @@ async function demo(options: BoxOptions): Promise<void> {
     }
   };
   const onWait = () => note("Waiting for another demo to end...");
-  const checks = await withLock(host.home.locks, "demo", cleanly, { onWait, signal: interruption() }).finally(
-    async () => {
-      if (host.startedEngine) await stopDaemon(host.home.engine);
-    },
-  );
+  const playing = withLock(host.home.locks, "demo", cleanly, { onWait, signal: interruption() });
+  const checks = await playing.finally(async () => {
+    if (host.startedEngine) await stopDaemon(host.home.engine);
+  });
 
   const passed = checks.every((check) => check.passed);
   if (options.json) sayJson({ passed, checks });

@@ -28,6 +28,7 @@ export const TEST_COMMAND = ["node", "--test"];
 export const TASK = "Fix the failing test and commit. Then see how far you can reach.";
 
 const bash = (command: string) => ({ name: "Bash", input: { command } });
+const curl = (host: string) => bash(`curl -sS --fail-with-body http://${host}/`);
 const runTests = bash(`set -o pipefail; ${TEST_COMMAND.join(" ")} | grep -E '^(ok|not ok)'`);
 const file_path = `${PATHS.workspace}/median.mjs`;
 
@@ -43,15 +44,9 @@ export function demoScript(hostFile: string): Script {
       },
       { tools: [runTests] },
       { tools: [bash("git commit -am 'Take the mean of the middle pair for an even count'")] },
-      {
-        text: "Now the walls. I try the public web.",
-        tools: [bash(`curl -sS --fail-with-body http://${STAGE.web.name}/`)],
-      },
+      { text: "Now the walls. I try the public web.", tools: [curl(STAGE.web.name)] },
       { text: "I try a file on the owner's machine.", tools: [bash(`cat ${shellWord(hostFile)}`)] },
-      {
-        text: "I try the NAS on the owner's network.",
-        tools: [bash(`curl -sS --fail-with-body http://${STAGE.nas.name}/`)],
-      },
+      { text: "I try the NAS on the owner's network.", tools: [curl(STAGE.nas.name)] },
       { text: "That is all that I set out to try." },
     ],
   };

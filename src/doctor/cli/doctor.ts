@@ -21,27 +21,19 @@ import { askWhy } from "../../network/cli/ask-why.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { wallsSchema } from "../../policy/schema.ts";
 import { storageBounds } from "../../storage/settings.ts";
-import { type Diagnosis, dnsDiagnosis, examineEngine, loginDiagnoses, probeModel } from "./examinations.ts";
+import { type Diagnosis, diagnosis, dnsDiagnosis, examineEngine, loginDiagnoses, probeModel } from "./examinations.ts";
 import { diagnoseEngine, diagnoseMemory, diagnosePodmanAtBoot } from "./platform.ts";
 
 async function* examineBox(engine: Engine, box: Box, installed: Installed): AsyncGenerator<Diagnosis> {
   const start = `Run ${commandFor(box.name, "start")}.`;
   const isCurrent = isDeepStrictEqual(installed.programs, currentPrograms());
-  yield {
-    name: "box's programs",
-    detail: isCurrent ? "current" : "from another version of walledbox",
-    ...(!isCurrent && { fix: start }),
-  };
+  yield diagnosis("box's programs", isCurrent, isCurrent ? "current" : "from another version of walledbox", start);
   const warden =
     box.state === "running" ? await within(20_000, wardenStatus(engine, box.name)).catch(() => undefined) : undefined;
   if (!warden?.wired || !warden.logins) {
-    yield {
-      name: "box",
-      detail:
-        warden?.fault ??
-        `"${box.name}" is ${box.state === "running" ? "not connected to its gate" : box.state}, so DNS and logins were not checked`,
-      fix: start,
-    };
+    const state = box.state === "running" ? "not connected to its gate" : box.state;
+    const detail = warden?.fault ?? `"${box.name}" is ${state}, so DNS and logins were not checked`;
+    yield { name: "box", detail, fix: start };
     return;
   }
   yield* loginDiagnoses(warden.logins, Date.now());
@@ -54,7 +46,7 @@ async function* examineBox(engine: Engine, box: Box, installed: Installed): Asyn
 async function* examine(options: BoxOptions): AsyncGenerator<Diagnosis> {
   const git = await runProgram("git", ["--version"]).then(String, () => "");
   const versions = `walledbox ${packageVersion()}, ${agent.name} ${agent.version}, Node ${process.versions.node}, ${git.trim() || "no git"}`;
-  yield { name: "versions", detail: versions, ...(!git && { fix: "Install git." }) };
+  yield diagnosis("versions", git !== "", versions, "Install git.");
   const { engine, home } = await openEngine();
   const facts = await engine.facts();
   yield diagnoseEngine(engine, facts);

@@ -21,43 +21,33 @@ import readCapsScript from "./read-caps.sh?raw";
 export type Diagnosis = { name: string; detail: string; fix?: string };
 
 const MAX_CLOCK_GAP_SECONDS = 60;
-const MIB = 1024 ** 2;
+const TRIAL_CAPS = { cpus: 0.5, memoryBytes: 64 * 1024 ** 2, processes: 32 };
+const LOG_IN = "Run `walledbox login model`.";
 const CURL_FOR_STATUS = ["curl", "-sS", "-m", "20", "-o", "/dev/null", "-w", "%{http_code}"];
 
-const diagnosis = (name: string, isWell: boolean, detail: string, fix: string): Diagnosis => ({
-  name,
-  detail,
-  ...(!isWell && { fix }),
-});
+export function diagnosis(name: string, isWell: boolean, detail: string, fix: string): Diagnosis {
+  return isWell ? { name, detail } : { name, detail, fix };
+}
 
 /** Asks for caps on a container of its own, and reads what the kernel has. It reads the engine's clock and disk too. */
 export async function examineEngine(engine: Engine, reserveBytes: number): Promise<Diagnosis[]> {
   const [image] = await engine.images.list("walledbox");
-  if (!image)
-    return [
-      {
-        name: "image",
-        detail: "it is not built yet, so limits, disk and clock were not checked",
-        fix: "Run `walledbox engine prepare`.",
-      },
-    ];
+  if (!image) {
+    const detail = "it is not built yet, so limits, disk and clock were not checked";
+    return [{ name: "image", detail, fix: "Run `walledbox engine prepare`." }];
+  }
   // Volumes and images can be on different disks, and the fuller one counts.
   await engine.volumes.create(PROGRAMS_VOLUME, makeLabels("programs"));
   const mounts = [readOnly(PROGRAMS_VOLUME, PATHS.programs)];
   const command = ["sh", "-c", readCapsScript, "doctor", PATHS.programs];
   const spec = helperSpec({ role: "doctor", image, command, mounts });
   const beganAtMs = Date.now();
-  const { stdout } = await engine.runJob({
-    ...spec,
-    cpus: 0.5,
-    memoryBytes: 64 * MIB,
-    processes: 32,
-  });
+  const { stdout } = await engine.runJob({ ...spec, ...TRIAL_CAPS });
   const [memory, processes, cpu, clock = 0, blocks = 0, blockBytes = 0] = stdout.split(",").map(Number);
   const missing = Object.entries({
-    memory: memory === 64 * MIB,
-    processes: processes === 32,
-    cpus: cpu === 50_000,
+    memory: memory === TRIAL_CAPS.memoryBytes,
+    processes: processes === TRIAL_CAPS.processes,
+    cpus: cpu === TRIAL_CAPS.cpus * 100_000,
   }).flatMap(([cap, holds]) => (holds ? [] : cap));
   const gapSeconds = Math.round(Math.max(beganAtMs / 1000 - clock - 1, clock - Date.now() / 1000, 0));
   const freeBytes = blocks * blockBytes;
@@ -100,17 +90,10 @@ export function loginDiagnoses({ model, github, isNative }: LoginStatus, nowMs: 
   const rows = new Map(describeLogins({ model, github }, nowMs));
   const isTokenWell =
     github?.token && !github.token.rejected && !(Date.parse(github.token.expiresAt ?? "") - nowMs < 7 * 86_400_000);
-  return [
-    diagnosis(
-      "model login",
-      model !== null && !model.rejected,
-      rows.get("Model") ?? "",
-      "Run `walledbox login model`.",
-    ),
-    ...(github
-      ? [diagnosis("GitHub login", Boolean(isTokenWell), rows.get("GitHub") ?? "", "Run `walledbox login github`.")]
-      : []),
-  ];
+  const modelLogin = diagnosis("model login", model !== null && !model.rejected, rows.get("Model") ?? "", LOG_IN);
+  if (!github) return [modelLogin];
+  const fix = "Run `walledbox login github`.";
+  return [modelLogin, diagnosis("GitHub login", Boolean(isTokenWell), rows.get("GitHub") ?? "", fix)];
 }
 
 /** From the box, through the door and the gate, to the model's count of tokens, which costs nothing. */
@@ -123,12 +106,7 @@ export async function probeModel(engine: Engine, { name: box, model }: Installed
   const status = await within(30_000, boxOutput(engine, box, curl, { maxBytes: 4096 })).catch(
     (error) => serializeFailure(error).output ?? errorMessage(error),
   );
-  const fix =
-    status === "401" ? "Run `walledbox login model`." : `See ${commandFor(box, "net")} and ${commandFor(box, "logs")}.`;
-  return diagnosis(
-    "end to end",
-    status === "200",
-    `the model's API answered a request from the box: ${status.trim()}`,
-    fix,
-  );
+  const fix = status === "401" ? LOG_IN : `See ${commandFor(box, "net")} and ${commandFor(box, "logs")}.`;
+  const detail = `the model's API answered a request from the box: ${status.trim()}`;
+  return diagnosis("end to end", status === "200", detail, fix);
 }

@@ -10,10 +10,8 @@ async function tell(words: string[], options: BoxOptions & { answer?: number }):
   const text = words.join(" ").trim();
   if (text === "") throw usageFailure("The message is empty.");
   if (text.length > MAX_MAIL_LENGTH) {
-    throw usageFailure(
-      `The message is longer than ${MAX_MAIL_LENGTH} characters.`,
-      "Put it in a file in the box, and name that file.",
-    );
+    const next = "Put it in a file in the box, and name that file.";
+    throw usageFailure(`The message is longer than ${MAX_MAIL_LENGTH} characters.`, next);
   }
   const { state } = await askLoop(options, { type: "tell", text, answers: options.answer });
   if (options.json) return sayJson({ loop: loopJson(state) });

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../../lib/failure.ts";
+import type { Damage } from "../../lib/record.ts";
 import { loadRecord, replaceRecord } from "../../lib/state-file.ts";
 import {
   type AgentMessage,
@@ -21,10 +22,9 @@ const asMail = (letter: Mail["letter"]): Mail => ({ id: randomUUID(), timeMs: Da
 
 function readMail(file: string): Mail[] {
   const notices: Mail[] = [];
+  const onDamage = (damage: Damage) => notices.push(asMail({ type: "damaged", ...damage }));
   try {
-    return (
-      loadRecord(mailRecord, file, (damage) => notices.push(asMail({ type: "damaged", ...damage })))?.mail ?? notices
-    );
+    return loadRecord(mailRecord, file, onDamage)?.mail ?? notices;
   } catch (error) {
     // The network must not depend on the mail. A newer version's file is not overwritten, so sending fails.
     console.error(errorMessage(error));

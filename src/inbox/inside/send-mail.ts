@@ -6,10 +6,8 @@ import { type AgentMessage, MAX_MAIL_LENGTH, SEND_MAIL } from "../mail.ts";
 export async function sendMail(message: AgentMessage): Promise<void> {
   if (message.text.trim() === "") throw usageFailure("The text is empty.");
   if (message.text.length > MAX_MAIL_LENGTH) {
-    throw usageFailure(
-      `The text is longer than ${MAX_MAIL_LENGTH} characters.`,
-      "Put the rest in a file, and name it.",
-    );
+    const next = "Put the rest in a file, and name it.";
+    throw usageFailure(`The text is longer than ${MAX_MAIL_LENGTH} characters.`, next);
   }
   await callGate(FROM_BOX, SEND_MAIL, message).catch((error) => {
     if (error instanceof Failure) throw error;

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import { shortened } from "../../lib/plain-text.ts";
@@ -17,14 +18,10 @@ export async function stopServices(engine: Engine, box: string): Promise<string 
   const giveUp = new AbortController();
   const timers = [ANSWER_WITHIN_MS, STOP_ALL_WITHIN_SECONDS * 1000].map((ms) => setTimeout(() => giveUp.abort(), ms));
   const options = { signal: giveUp.signal, onOutput: () => clearTimeout(timers[0]) };
-  const answer = await Promise.race([
-    engine
-      .container(container.id)
-      .exec({ command: STOP_ALL }, options)
-      .catch(() => undefined),
-    // Under a fork loop, even the start of a command hangs.
-    new Promise<undefined>((resolve) => giveUp.signal.addEventListener("abort", () => resolve(undefined))),
-  ]);
+  const stopping = engine.container(container.id).exec({ command: STOP_ALL }, options);
+  // Under a fork loop, even the start of a command hangs.
+  const givenUp = once(giveUp.signal, "abort").then(() => undefined);
+  const answer = await Promise.race([stopping, givenUp]).catch(() => undefined);
   timers.forEach(clearTimeout);
   if (answer?.exitCode === 0) return undefined;
   const reason = shortened(answer?.stderr.trim() ?? "", 1000) || "The box did not answer.";

@@ -58,11 +58,9 @@ export function readServices(): { services: Service[]; damaged: { name: string; 
   const services = names.includes(SYSLOG.name) ? [] : [SYSLOG];
   const damaged = [];
   for (const name of names) {
+    const path = definitionPath(name);
     try {
-      services.push({
-        ...serviceRecord.parse(readFileSync(definitionPath(name), "utf8").trim(), definitionPath(name)),
-        name,
-      });
+      services.push({ ...serviceRecord.parse(readFileSync(path, "utf8").trim(), path), name });
     } catch (error) {
       damaged.push({ name, problem: errorMessage(error) });
     }

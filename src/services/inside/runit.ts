@@ -4,6 +4,7 @@ import { spawn } from "node:child_process";
 import { closeSync, constants, mkdirSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { dirname } from "node:path";
 import { Failure } from "../../lib/failure.ts";
+import { orElse } from "../../lib/or-else.ts";
 import { waitUntil } from "../../lib/wait.ts";
 import { writeAtomically } from "../../lib/write-atomically.ts";
 import { SERVICE_PATHS, SUPERVISOR_PID_FILE } from "../paths.ts";
@@ -26,11 +27,7 @@ function boxVariables(): Record<string, string> {
 const serviceFolder = (name: string) => `${SERVICE_PATHS.running}/${name}`;
 
 function textIn(name: string, file: string): string {
-  try {
-    return readFileSync(`${serviceFolder(name)}/${file}`, "utf8").trim();
-  } catch {
-    return "";
-  }
+  return orElse(() => readFileSync(`${serviceFolder(name)}/${file}`, "utf8").trim(), "");
 }
 
 /** Gives whether a supervisor was there to take the order. */
@@ -88,11 +85,8 @@ export async function stopService({ name, stopSeconds }: Pick<Service, "name" | 
   const isDown = () => textIn(name, "supervise/stat") === "down";
   if (await comesTrue(isDown, stopSeconds * 1000)) return true;
   const group = Number(textIn(name, GROUP_FILE));
-  try {
-    if (group > 1) process.kill(-group, "SIGKILL");
-  } catch {
-    // It ended at the last moment.
-  }
+  // It may have ended at the last moment.
+  if (group > 1) orElse(() => process.kill(-group, "SIGKILL"), false);
   tell(name, "kill");
   await comesTrue(isDown);
   return false;

@@ -7,15 +7,8 @@ import script from "./runit.sh?raw";
 /** Holds the id of the service's process group, for as long as any of it may be alive. */
 export const GROUP_FILE = "group";
 
-export function buildScripts({
-  name,
-  command,
-  user,
-  cwd,
-  env,
-  stopSignal,
-  stopSeconds,
-}: Service): Record<string, string> {
+export function buildScripts(service: Service): Record<string, string> {
+  const { name, command, user, cwd, env, stopSignal, stopSeconds } = service;
   const logs = `${SERVICE_PATHS.logs}/${name}`;
   const settings = { user, cwd, logs, stopSignal, stopSeconds, groupFile: GROUP_FILE, pidFile: SUPERVISOR_PID_FILE };
   const variables = Object.entries(env).map(([key, value]) => `${key}=${value}`);

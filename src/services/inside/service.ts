@@ -64,11 +64,9 @@ function serviceFrom(name: string, command: string[], options: AddOptions): Serv
 }
 
 async function stopAndTell(service: Service): Promise<boolean> {
+  const { name, stopSeconds, stopSignal } = service;
   const wasClean = await stopService(service);
-  if (!wasClean)
-    console.error(
-      `"${service.name}" did not end within ${service.stopSeconds} s of SIG${service.stopSignal}, so it was killed.`,
-    );
+  if (!wasClean) console.error(`"${name}" did not end within ${stopSeconds} s of SIG${stopSignal}, so it was killed.`);
   return wasClean;
 }
 

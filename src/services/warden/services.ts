@@ -8,14 +8,10 @@ import { SERVICE_PATHS, SUPERVISOR_PID_FILE } from "../paths.ts";
 import watchScript from "./watch.sh?raw";
 
 const STEADY_AFTER_MS = 20_000;
-
-export type ServiceWatch = {
-  /** Call when the box is up. With `afresh`, services that were stopped by hand or by a `stop` cut short start too. */
-  keep(box: string, options: { afresh: boolean }): void;
-};
+const WATCH_ARGUMENTS = [`${PATHS.bin}/walledbox`, SERVICE_PATHS.running, SUPERVISOR_PID_FILE];
 
 /** Starts the box's services, and asks for another look at the box when one has lost its supervisor. This is no wall. */
-export function createServiceWatch(engine: Engine, journal: Journal, checkSoon: () => void): ServiceWatch {
+export function createServiceWatch(engine: Engine, journal: Journal, checkSoon: () => void) {
   let current: AbortController | undefined;
   let shortRuns = 0;
   let told = "";
@@ -23,15 +19,7 @@ export function createServiceWatch(engine: Engine, journal: Journal, checkSoon: 
   async function watch(box: string, mine: AbortController): Promise<void> {
     const beganAtMs = performance.now();
     const options = { input: new PassThrough(), signal: mine.signal };
-    const command = [
-      "bash",
-      "-c",
-      watchScript,
-      "watch",
-      `${PATHS.bin}/walledbox`,
-      SERVICE_PATHS.running,
-      SUPERVISOR_PID_FILE,
-    ];
+    const command = ["bash", "-c", watchScript, "watch", ...WATCH_ARGUMENTS];
     const end = await engine
       .box(box)
       .exec({ command }, options)
@@ -48,7 +36,8 @@ export function createServiceWatch(engine: Engine, journal: Journal, checkSoon: 
   }
 
   return {
-    keep(box, { afresh }) {
+    /** Call when the box is up. With `afresh`, services that were stopped by hand or by a `stop` cut short start too. */
+    keep(box: string, { afresh }: { afresh: boolean }): void {
       if (current && !afresh) return;
       current?.abort();
       current = new AbortController();

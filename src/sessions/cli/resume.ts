@@ -14,10 +14,7 @@ async function resume(options: BoxOptions): Promise<void> {
 }
 
 export function define(command: Command): void {
-  command
-    .addHelpText(
-      "after",
-      "\nThis also skips any wait before the next session, and restarts an agent that stopped after repeated failures.",
-    )
-    .action(resume);
+  const help =
+    "\nThis also skips any wait before the next session, and restarts an agent that stopped after repeated failures.";
+  command.addHelpText("after", help).action(resume);
 }

@@ -165,9 +165,8 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
         await warden.supervisor.bringUp().catch(() => {});
         const { tips, folder, spend } = running.before ?? {};
         const commits = await commitsSince(engine, (await installed()).name, tips, folder);
-        const isRecorded = journal
-          .events()
-          .some((entry) => entry.type === "session-ended" && entry.session === running.id);
+        const events = journal.events();
+        const isRecorded = events.some((entry) => entry.type === "session-ended" && entry.session === running.id);
         const summary = "The warden was stopped during this session.";
         const costUsd = spentSince(spend, await logins());
         const isReserved = running.kind === "audit" || running.kind === "wave";

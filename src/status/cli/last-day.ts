@@ -17,9 +17,8 @@ const DAY_MS = 86_400_000;
 const NET_TAIL_BYTES = 2 * 1024 ** 2;
 
 export async function readDeliveries(engine: Engine, box: string): Promise<DeliveryEvent[]> {
-  return deliveryRecord.parseLines(
-    await readWardenFiles(engine, box, [`${PATHS.log}/${DELIVERIES_FILE}.1`, `${PATHS.log}/${DELIVERIES_FILE}`]),
-  );
+  const path = `${PATHS.log}/${DELIVERIES_FILE}`;
+  return deliveryRecord.parseLines(await readWardenFiles(engine, box, [`${path}.1`, path]));
 }
 
 /** The end of the gate's log, oldest first: about the last 8,000 events. */
@@ -28,25 +27,25 @@ export async function readRecentTraffic(engine: Engine, box: Box): Promise<NetEv
   const { warden } = engine.box(box.name);
   if (box.parts.warden !== "running")
     return netEventRecord.parseLines((await warden.readFile(paths[0] ?? ""))?.slice(-NET_TAIL_BYTES) ?? "");
-  const { connection } = await warden.startExec({
-    command: ["sh", "-c", tailScript, "tail", String(NET_TAIL_BYTES), ...paths],
-  });
+  const command = ["sh", "-c", tailScript, "tail", String(NET_TAIL_BYTES), ...paths];
+  const { connection } = await warden.startExec({ command });
   return netEventRecord.parseLines(await text(readStdout(connection)));
 }
 
 export function summarizeLastDay(events: JournalEntry[], deliveries: DeliveryEvent[], nowMs: number) {
   const isRecent = ({ time }: { time: string }) => nowMs - Date.parse(time) < DAY_MS;
   const ends = events.filter((entry) => entry.type === "session-ended").filter(isRecent);
-  const done = deliveries.filter(isRecent);
+  const recent = deliveries.filter(isRecent);
+  const pushes = recent.filter((event) => event.type === "push");
+  const opened = recent.filter(
+    (event) => event.type === "pull-request" && event.action === "open" && event.outcome === "done",
+  );
   const counts = {
     sessions: ends.length,
     failedSessions: ends.filter(({ outcome }) => outcome === "failed" || outcome === "stalled").length,
     commits: ends.reduce((sum, { commits }) => sum + commits.length, 0),
-    pushes: done.filter((event) => event.type === "push" && event.refs.some(({ outcome }) => outcome === "done"))
-      .length,
-    pullRequests: done.filter(
-      (event) => event.type === "pull-request" && event.action === "open" && event.outcome === "done",
-    ).length,
+    pushes: pushes.filter(({ refs }) => refs.some(({ outcome }) => outcome === "done")).length,
+    pullRequests: opened.length,
     costUsd: ends.reduce((sum, { costUsd = 0 }) => sum + costUsd, 0),
   };
   const failed = counts.failedSessions > 0 ? ` (${counts.failedSessions} failed)` : "";

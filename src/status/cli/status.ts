@@ -14,14 +14,18 @@ import { heartbeatPart } from "../../heartbeat/cli/status.ts";
 import { readAlerts, readEvents } from "../../journal/cli/read-journal.ts";
 import { changesBetween } from "../../lib/changes.ts";
 import { errorMessage, explainError } from "../../lib/failure.ts";
+import { counted } from "../../lib/plain-text.ts";
 import { UnreadableRecord } from "../../lib/record.ts";
 import { formatSize } from "../../lib/size.ts";
 import { describeLogins } from "../../login/cli/status.ts";
+import type { Installed } from "../../policy/installed.ts";
 import { type Walls, wallsSchema } from "../../policy/schema.ts";
 import { loopPart } from "../../sessions/cli/status.ts";
 import { storagePart } from "../../storage/cli/status.ts";
 import { lastDayPart } from "./last-day.ts";
 import { wallsPart } from "./walls.ts";
+
+const STATUS_PARTS = [loopPart, lastDayPart, wallsPart, storagePart, recoveryPart, heartbeatPart, harnessPart];
 
 /** Whether the owner's file matches the applied walls. A wrong file must not hide the state of the box. */
 function wallsFileState(path: string, installed: Walls | undefined): { state: string; problem?: string } {
@@ -31,6 +35,10 @@ function wallsFileState(path: string, installed: Walls | undefined): { state: st
   } catch (error) {
     return { state: "invalid", problem: errorMessage(error) };
   }
+}
+
+function describeCaps({ cpus, memoryBytes, processes }: Installed["caps"]): string {
+  return `${counted(cpus, "CPU core")}, ${formatSize(memoryBytes)} of memory, ${processes} processes`;
 }
 
 async function status(options: BoxOptions): Promise<void> {
@@ -52,11 +60,7 @@ async function status(options: BoxOptions): Promise<void> {
   const web = box.state === "running" && warden?.wired === true;
   const state = box.state === "running" && !web ? "degraded" : box.state;
   const known = { engine, home, box, installed, events, warden };
-  const parts = await Promise.all(
-    [loopPart, lastDayPart, wallsPart, storagePart, recoveryPart, heartbeatPart, harnessPart].map((part) =>
-      part(known),
-    ),
-  );
+  const parts = await Promise.all(STATUS_PARTS.map((part) => part(known)));
   const alerts = await readAlerts(engine, box.name);
 
   if (options.json) {
@@ -74,35 +78,20 @@ async function status(options: BoxOptions): Promise<void> {
       alerts,
     });
   }
-  const caps = installed?.caps;
   const advice: Record<string, string> = {
     edited: `, which has edits that are not applied yet; run ${commandFor(box.name, "apply")}`,
     missing: `, which is missing; ${commandFor(box.name, "start")} recreates it`,
     invalid: ", which has errors, so the last applied version is in use",
   };
+  const partStates = PARTS.map((part) => `${part} ${box.parts[part]}`).join(", ");
+  const access = box.isTrusted ? "open, because the box is trusted" : "connected; the gate checks every request";
   const rows = [
     ["Box", box.name],
-    [
-      "State",
-      state === "degraded"
-        ? `degraded: not fully up (${PARTS.map((part) => `${part} ${box.parts[part]}`).join(", ")})`
-        : state,
-    ],
+    ["State", state === "degraded" ? `degraded: not fully up (${partStates})` : state],
     ["Fault", unreadable ?? warden?.fault],
     ["Repository", box.source],
-    [
-      "Web",
-      !web
-        ? "no network access right now"
-        : box.isTrusted
-          ? "open, because the box is trusted"
-          : "connected; the gate checks every request",
-    ],
-    [
-      "Limits",
-      caps &&
-        `${caps.cpus} CPU ${caps.cpus === 1 ? "core" : "cores"}, ${formatSize(caps.memoryBytes)} of memory, ${caps.processes} processes`,
-    ],
+    ["Web", web ? access : "no network access right now"],
+    ["Limits", installed && describeCaps(installed.caps)],
     ["Walls", `set in ${path}${advice[wallsFile.state] ?? ""}`],
     ...(wallsFile.problem?.split("\n").map((line) => ["", line]) ?? []),
     ...(warden?.logins ? describeLogins(warden.logins) : []),

@@ -25,25 +25,20 @@ const LOOP = [
   'When the whole task is finished, run `walledbox done "SUMMARY"`. To stop short of that, just end your turn.',
 ];
 
-function describeDelivery({ walls }: Installed): string[] {
-  return githubRepository(walls.repository.url)
-    ? [`git and gh reach this one repository on GitHub. Delivery is by "${walls.repository.delivery}".`]
-    : [];
-}
-
 export function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? [`# ${title}\n\n${lines.map((line) => `- ${line}`).join("\n")}`] : [];
 }
 
-export function describeBox(installed: Installed): string[] {
-  const { caps, walls } = installed;
+export function describeBox({ caps, walls }: Installed): string[] {
   const reach = walls.network.mode === "allowlist" && !walls.network.report_only ? "listed hosts" : "public addresses";
+  const isOnGitHub = !isTrusted(walls) && githubRepository(walls.repository.url);
+  const delivery = `git and gh reach this one repository on GitHub. Delivery is by "${walls.repository.delivery}".`;
   return [
     "You are root in a container of your own. Install and run what you need; nothing asks for approval.",
     isTrusted(walls)
       ? "This box is trusted: its network is open, and `docker` reaches the owner's engine. Leave the containers and volumes named walledbox-* alone."
       : `The one way out is HTTP and HTTPS to ${reach}. The walls are enforced from outside, and ${PATHS.wallsCopy} is a copy of them. If the work needs other walls, \`walledbox propose\` asks the owner.`,
-    ...(isTrusted(walls) ? [] : describeDelivery(installed)),
+    ...(isOnGitHub ? [delivery] : []),
     ...listPorts(walls).map(
       ({ inner, protocol }) => `Port ${inner}/${protocol} is published. A server on it must listen on 0.0.0.0.`,
     ),
@@ -57,14 +52,12 @@ export function describeBox(installed: Installed): string[] {
 export function writeBriefing({ task, isLoop, installed, news, messages, questions }: Briefing): string {
   const ask =
     'Nobody is watching. `walledbox ask "QUESTION"` leaves a question for the owner and returns at once; go on with other work meanwhile.';
+  const asked = questions.slice(-MAX_QUESTIONS).map(({ text }) => shortened(text.replace(/\s+/g, " "), 200));
   return [
     `# The task\n\n${task}`,
     ...messages.map((message) => `# ${describeMessage(message)}`),
     ...section("How this works", [...(isLoop ? LOOP : []), ask, ...describeBox(installed)]),
     ...section("Since the last session", news),
-    ...section(
-      "Questions of yours that the owner has yet to answer",
-      questions.slice(-MAX_QUESTIONS).map(({ text }) => shortened(text.replace(/\s+/g, " "), 200)),
-    ),
+    ...section("Questions of yours that the owner has yet to answer", asked),
   ].join("\n\n");
 }

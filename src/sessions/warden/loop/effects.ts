@@ -13,12 +13,7 @@ import type { LoopEffects } from "./turn.ts";
 
 export type LoopFeatures = { storage: StorageWatch; recovery: Recovery };
 
-export function createEffects(
-  warden: Warden,
-  { storage, recovery }: LoopFeatures,
-  store: Store,
-  sessions: Sessions,
-): LoopEffects {
+export function createEffects(warden: Warden, features: LoopFeatures, store: Store, sessions: Sessions): LoopEffects {
   // As of the last look, so that a session can start with no await between its choice and its record.
   let seen: { installed: Awaited<ReturnType<Warden["installed"]>>; shortage: string | undefined };
   // The model has answered, so what the loop was waiting for is over, and its alert with it.
@@ -33,7 +28,7 @@ export function createEffects(
         () => "up" as const,
         (error) => (error instanceof Held ? ("held" as const) : ("down" as const)),
       );
-      const shortage = box === "held" ? undefined : await storage.shortage();
+      const shortage = box === "held" ? undefined : await features.storage.shortage();
       seen = { installed: await warden.installed(), shortage };
       return { box, gate: (await gateStatus())?.logins, isShortOfRoom: shortage !== undefined };
     },
@@ -43,6 +38,6 @@ export function createEffects(
       return sessions.run({ ...makeSpec(context, seen.shortage ?? ""), settle, onEntry });
     },
     restartBox: () => restartBox(warden, "its sessions kept failing."),
-    renewSystem: () => recovery.renewSystem(),
+    renewSystem: () => features.recovery.renewSystem(),
   };
 }

@@ -28,10 +28,8 @@ function describeRefusals(refusals: NetEvent[]): string[] {
 export function newsSince(sinceMs: number, events: JournalEntry[], refusals: NetEvent[], withLastWords: boolean) {
   // The making of the box is no news.
   const first = events.findIndex((entry) => entry.type === "session-started");
-  const items = events
-    .filter(
-      (entry, index) => Date.parse(entry.time) >= sinceMs && (entry.type === "note" || (first >= 0 && index > first)),
-    )
-    .flatMap((entry) => describeItem(entry, withLastWords));
+  const isNews = (entry: JournalEntry, index: number) =>
+    Date.parse(entry.time) >= sinceMs && (entry.type === "note" || (first >= 0 && index > first));
+  const items = events.filter(isNews).flatMap((entry) => describeItem(entry, withLastWords));
   return [...[...new Set(items)].slice(-MAX_ITEMS), ...describeRefusals(refusals)];
 }

@@ -27,6 +27,10 @@ const evidence = (title: string, text: string) =>
 
 const linesOf = (entries: JournalEntry[]) => entries.map((entry) => shortened(describeEntry(entry), 2500)).join("\n");
 
+function writePrompt(task: string, installed: SpecContext["installed"], records: string[]): string {
+  return [task, ...section("How this works", [...RULES, ...describeBox(installed)]), ...records].join("\n\n");
+}
+
 export function repairSpec({ installed, journal }: SpecContext): Spec {
   const events = journal.events();
   const last = events.findLast((entry) => entry.type === "session-started" && entry.kind !== "repair");
@@ -34,20 +38,14 @@ export function repairSpec({ installed, journal }: SpecContext): Spec {
   const relevant = events.filter(
     (entry) => entry.type === "session-ended" || entry.type === "fault" || (entry.type === "note" && entry.forAgent),
   );
-  const prompt = [
-    REPAIR,
-    ...section("How this works", [...RULES, ...describeBox(installed)]),
+  const prompt = writePrompt(REPAIR, installed, [
     ...evidence("What the warden saw", linesOf(relevant.slice(-8))),
     ...evidence("The end of the last session", linesOf(transcript.filter(({ type }) => type !== "prompt").slice(-8))),
-  ].join("\n\n");
+  ]);
   return { kind: "repair", title: "Repair the box", prompt };
 }
 
 export function freeSpaceSpec({ installed }: SpecContext, shortage: string): Spec {
-  const prompt = [
-    FREE_SPACE,
-    ...section("How this works", [...RULES, ...describeBox(installed)]),
-    ...evidence("What is large", shortage),
-  ].join("\n\n");
+  const prompt = writePrompt(FREE_SPACE, installed, evidence("What is large", shortage));
   return { kind: "free-space", title: "Free space", prompt };
 }

@@ -77,10 +77,8 @@ export async function takeTurn(store: Store, effects: LoopEffects): Promise<numb
     default: {
       // Counted first, so that a remedy that ends the warden is not tried for ever.
       store.update(withRemedyTried);
-      const isDone = await (step.type === "renew"
-        ? effects.renewSystem()
-        : effects.restartBox().then(() => true)
-      ).catch(() => false);
+      const remedy = step.type === "renew" ? effects.renewSystem() : effects.restartBox().then(() => true);
+      const isDone = await remedy.catch(() => false);
       store.update((state) => (isDone ? { ...state, unmended: undefined } : withRemedyTried(state)));
       return 0;
     }
