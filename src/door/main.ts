@@ -7,12 +7,8 @@ import { wire } from "./wire.ts";
 export async function main(): Promise<void> {
   process.on("SIGTERM", () => process.exit(1));
   try {
-    const installed = readInstalled();
-    await wire(
-      `${PATHS.doorSockets}/gate.sock`,
-      installed.walls.network.exceptions,
-      listPorts(installed.walls).length > 0,
-    );
+    const { walls } = readInstalled();
+    await wire(`${PATHS.doorSockets}/gate.sock`, walls.network.exceptions, listPorts(walls).length > 0);
     process.exit(0);
   } catch (error) {
     const details = error instanceof Failure ? [error.output, error.next] : [];

@@ -53,14 +53,11 @@ export type SendResult = z.output<typeof sendResultSchema>;
 export const SEND = defineMethod("POST /", outgoingSchema, sendResultSchema);
 
 const ofType = <Type extends string>(type: Type) => z.object({ type: z.literal(type) });
+const testResultSchema = z.object({ beat: sendResultSchema, webhook: sendResultSchema });
 
 export const LAST_BEAT = defineMethod("heartbeat", ofType("stopping"), sendResultSchema);
 export const TOKEN_ACCOUNT = defineMethod("heartbeat", ofType("whose-token"), sendResultSchema);
-export const TEST_ALERT = defineMethod(
-  "heartbeat",
-  ofType("test"),
-  z.object({ beat: sendResultSchema, webhook: sendResultSchema }),
-);
+export const TEST_ALERT = defineMethod("heartbeat", ofType("test"), testResultSchema);
 
 /** These two are in the journal's folder, so they outlast the warden and `status` works without one. */
 export const HEARTBEAT_RECORD = "heartbeat.json";

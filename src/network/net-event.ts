@@ -53,22 +53,19 @@ function formatDestination({ kind, host, address, port, method, path = "", query
 /** One line that is safe to print, without the time. */
 export function describeNetEvent(event: NetEvent): string {
   const { verdict, kind, rule, status, count, bytesOut = 0, bytesIn = 0, durationMs } = event;
+  const showsBytes = bytesOut + bytesIn > 0 && verdict === "allowed" && kind !== "dns";
   const details = [
     `rule ${rule}`,
     status !== undefined && `status ${status}`,
     count !== undefined && `${counted(count, "time")}${event.summary ? " in a flood" : ""}`,
-    bytesOut + bytesIn > 0 &&
-      verdict === "allowed" &&
-      kind !== "dns" &&
-      `${formatSize(bytesOut)} out, ${formatSize(bytesIn)} in`,
+    showsBytes && `${formatSize(bytesOut)} out, ${formatSize(bytesIn)} in`,
     event.phase === "open" && "opened",
     event.phase === "close" && durationMs !== undefined && `${durationMs} ms`,
     event.standIn && `seen in the box as ${event.standIn}`,
     event.error,
   ];
-  return plainLine(
-    `${verdict.padEnd(7)} ${kind.padEnd(4)} ${formatDestination(event)}: ${details.filter(Boolean).join(", ")}`,
-  );
+  const summary = details.filter(Boolean).join(", ");
+  return plainLine(`${verdict.padEnd(7)} ${kind.padEnd(4)} ${formatDestination(event)}: ${summary}`);
 }
 
 export const netEventRecord = defineRecord({ name: "The gate's log", schema: netEventSchema });

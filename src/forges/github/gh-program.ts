@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { chmod, readFile, rename } from "node:fs/promises";
 import { delimiter, join } from "node:path";
@@ -27,9 +27,7 @@ type Options = {
 };
 
 async function verify(file: string, sha256: string): Promise<void> {
-  const actual = createHash("sha256")
-    .update(await readFile(file))
-    .digest("hex");
+  const actual = hash("sha256", await readFile(file));
   if (actual === sha256) return;
   throw new Failure(`The download of gh ${GH_VERSION} has the checksum ${actual}, and not ${sha256}.`, {
     next: "Check whether a proxy or mirror changes downloads, then try again.",

@@ -31,8 +31,6 @@ export function judgeRefChange(change: RefChange, defaultBranch: string, deliver
   if (change.ref.toLowerCase() !== `refs/heads/${defaultBranch}`.toLowerCase()) return judgeRefName(change.ref);
   if (change.deletes) return { rule: "github-default-branch", reason: "the default branch may not be deleted" };
   if (delivery === "direct") return undefined;
-  return {
-    rule: "github-default-branch",
-    reason: `delivery is "pull-request", so push another branch and open a pull request for ${defaultBranch}`,
-  };
+  const reason = `delivery is "pull-request", so push another branch and open a pull request for ${defaultBranch}`;
+  return { rule: "github-default-branch", reason };
 }

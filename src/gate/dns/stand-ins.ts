@@ -3,17 +3,14 @@ import { EXCEPTION_SUBNET, type Exception, STAND_IN_PREFIX } from "../../policy/
 
 const MAX_REMEMBERED = 4096;
 
-export type StandIns = {
-  /** An address for a name that has none to give. What the box sends there comes to the gate, which can explain. */
-  addressOf(name: string): string;
-  nameOf(address: string): string | undefined;
-};
+export type StandIns = ReturnType<typeof createStandIns>;
 
-export function createStandIns(exceptions: Exception[]): StandIns {
+export function createStandIns(exceptions: Exception[]) {
   const named = exceptions.filter(({ host }) => host.kind === "name");
   const names = new Map<string, string>();
   return {
-    addressOf(name) {
+    /** An address for a name that has none to give. What the box sends there comes to the gate, which can explain. */
+    addressOf(name: string): string {
       const fixed = named.find(({ host }) => host.text === name);
       if (fixed) return fixed.dialled;
       const digest = createHash("sha256").update(name).digest();
@@ -22,6 +19,6 @@ export function createStandIns(exceptions: Exception[]): StandIns {
       names.set(address, name);
       return address;
     },
-    nameOf: (address) => named.find(({ dialled }) => dialled === address)?.host.text ?? names.get(address),
+    nameOf: (address: string) => named.find(({ dialled }) => dialled === address)?.host.text ?? names.get(address),
   };
 }

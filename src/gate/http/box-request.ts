@@ -20,6 +20,8 @@ function takeTotals(socket: Socket): Totals {
   return { bytesOut: now.bytesOut - before.bytesOut, bytesIn: now.bytesIn - before.bytesIn };
 }
 
+type Address = { host?: string; port: number; target: string };
+
 /** One request from the box, from its arrival to its line in the log. Whatever becomes of it, it gets that line. */
 export class BoxRequest {
   readonly request: IncomingMessage;
@@ -35,24 +37,13 @@ export class BoxRequest {
   #isLogged = false;
   #isOver = false;
 
-  constructor(
-    response: ServerResponse,
-    where: { host?: string; port: number; target: string },
-    gate: Context,
-    send: Sender,
-  ) {
+  constructor(response: ServerResponse, { host, port, target }: Address, gate: Context, send: Sender) {
     this.request = response.req;
     this.response = response;
     this.#socket = response.req.socket;
     this.#gate = gate;
     this.#send = send;
-    this.#subject = {
-      kind: "http",
-      host: where.host,
-      port: where.port,
-      method: this.request.method,
-      path: loggedPath(where.target),
-    };
+    this.#subject = { kind: "http", host, port, method: this.request.method, path: loggedPath(target) };
     response.prependOnceListener("finish", () => this.#end());
     response.once("close", () => this.#end());
   }
@@ -64,13 +55,8 @@ export class BoxRequest {
 
   /** Logs and answers a refusal or a failure. */
   turnAway(verdict: Verdict, where: Pick<Entry, "host" | "port" | "address"> = {}): undefined {
-    const entry = {
-      ...this.#subject,
-      ...where,
-      verdict: verdict.verdict,
-      rule: verdict.rule,
-      status: pickStatus(verdict),
-    };
+    const status = pickStatus(verdict);
+    const entry = { ...this.#subject, ...where, verdict: verdict.verdict, rule: verdict.rule, status };
     this.#log(entry);
     answerRefusal(this.response, verdict, entry);
     return undefined;
@@ -87,14 +73,8 @@ export class BoxRequest {
     // A route may send several requests for one of the box's. Each has its own entry.
     this.#closeEntry?.(this.#outcome);
     this.#outcome = {};
-    this.#closeEntry = this.#gate.log.open({
-      kind: "http",
-      verdict,
-      rule,
-      ...where,
-      method: outbound.method,
-      path: loggedPath(outbound.target),
-    });
+    const path = loggedPath(outbound.target);
+    this.#closeEntry = this.#gate.log.open({ kind: "http", verdict, rule, ...where, method: outbound.method, path });
     if (!this.#closeEntry) return this.turnAway(refuse("log-unwritable"), where);
     this.#isLogged = true;
     try {

@@ -41,11 +41,8 @@ export async function forward(
 
   const isOnlyChunked = message.headers["transfer-encoding"]?.toLowerCase() === "chunked";
   response.sendDate = false;
-  response.writeHead(
-    message.statusCode ?? 502,
-    message.statusMessage,
-    endToEnd(message.rawHeaders, isOnlyChunked ? ["transfer-encoding"] : []),
-  );
+  const replyHeaders = endToEnd(message.rawHeaders, isOnlyChunked ? ["transfer-encoding"] : []);
+  response.writeHead(message.statusCode ?? 502, message.statusMessage, replyHeaders);
   // The head of a stream must not wait for its first event.
   if (!message.complete && message.readableLength === 0) response.flushHeaders();
   // A reply that was cut short must not look whole.

@@ -42,8 +42,6 @@ export function answerRefusal(response: ServerResponse, verdict: Verdict, subjec
 /** The same reply, for a connection that has no parsed request to answer. */
 export function rawRefusal(verdict: Verdict): Buffer {
   const { status, phrase, headers, body } = buildRefusal(verdict, {});
-  return Buffer.concat([
-    serialiseHead(`HTTP/1.1 ${status} ${phrase}`, [...headers, "Connection", "close"]),
-    Buffer.from(body),
-  ]);
+  const head = serialiseHead(`HTTP/1.1 ${status} ${phrase}`, [...headers, "Connection", "close"]);
+  return Buffer.concat([head, Buffer.from(body)]);
 }

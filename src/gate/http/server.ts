@@ -67,12 +67,8 @@ export function createHttpServer({ gate, routes, send, isTls }: HttpOptions): Se
   async function serve(request: IncomingMessage, response: ServerResponse, isWebSocket: boolean) {
     const { socket } = request;
     const where = parseRequestTarget(request.url ?? "", request.rawHeaders, () => gate.dialledBy(socket));
-    const incoming = new BoxRequest(
-      response,
-      { host: where?.host.text, port, target: where?.target ?? "" },
-      gate,
-      send,
-    );
+    const address = { host: where?.host.text, port, target: where?.target ?? "" };
+    const incoming = new BoxRequest(response, address, gate, send);
     if (!where) return incoming.turnAway(refuse("bad-host"));
     const route = routes.find((one) => one.serves(where.host.text));
     // A client may stop sending and still wait for its reply. A route's upstream costs money, so there it has hung up.

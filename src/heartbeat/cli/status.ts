@@ -37,10 +37,8 @@ export const heartbeatPart: StatusPart = async ({ engine, box, installed }) => {
     const { waiting = [], problem = null } = (await read(OUTBOX_RECORD, outboxRecord)) ?? {};
     // The rest of the address is as good as a password.
     webhook = { host: new URL(installed.walls.alerts.webhook).host, unsent: waiting.length, problem };
-    rows.push([
-      "Webhook",
-      problem ? `${problem}; alerts not sent yet: ${waiting.length}` : `alerts are sent to ${webhook.host}`,
-    ]);
+    const text = problem ? `${problem}; alerts not sent yet: ${waiting.length}` : `alerts are sent to ${webhook.host}`;
+    rows.push(["Webhook", text]);
   }
   return { json: { heartbeat, webhook }, rows };
 };

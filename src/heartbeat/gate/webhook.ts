@@ -5,6 +5,8 @@ import type { AlertWalls } from "../settings.ts";
 // ntfy turns a message of over 4,096 bytes into an attachment.
 const MAX_TEXT_LENGTH = 800;
 const MAX_NEXT_LENGTH = 400;
+const SLACK_HEADERS = { "content-type": "application/json" };
+const NTFY_HEADERS = { "content-type": "text/plain; charset=utf-8", title: "walledbox" };
 
 /** Slack reads mentions, such as <!channel>, and links with a false face between angle brackets. */
 const slackText = (text: string) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
@@ -26,12 +28,7 @@ export function webhookRequest(
     namedByOwner: true,
     method: "POST",
     target: `${url.pathname}${url.search}`,
-    headers: {
-      "user-agent": "walledbox",
-      ...(isSlack
-        ? { "content-type": "application/json" }
-        : { "content-type": "text/plain; charset=utf-8", title: "walledbox" }),
-    },
+    headers: { "user-agent": "walledbox", ...(isSlack ? SLACK_HEADERS : NTFY_HEADERS) },
     body: Buffer.from(isSlack ? JSON.stringify(forSlack) : text),
   };
 }

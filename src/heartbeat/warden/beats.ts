@@ -38,7 +38,7 @@ type Parts = {
 const isoNow = () => new Date().toISOString();
 
 /** Decides when to beat, and raises the alerts that come of what happens on GitHub. */
-export function createBeats({ folders, box, loopState, lastSessionAt, alerts, send }: Parts) {
+export function createBeats({ folders, box, loopState, lastSessionAt: lastSessionTime, alerts, send }: Parts) {
   const fresh: HeartbeatRecord = {
     format: 1,
     state: "no-task",
@@ -106,16 +106,8 @@ export function createBeats({ folders, box, loopState, lastSessionAt, alerts, se
     noteState();
     const { state, stateSince, activeSince, lastDeliveryAt, testAt } = record.get();
     const [time, told] = [isoNow(), news()];
-    const beat: Beat = {
-      format: 1,
-      time,
-      state,
-      stateSince,
-      activeSince,
-      lastSessionAt: lastSessionAt(time) ?? null,
-      lastDeliveryAt,
-      testAt,
-    };
+    const lastSessionAt = lastSessionTime(time) ?? null;
+    const beat: Beat = { format: 1, time, state, stateSince, activeSince, lastSessionAt, lastDeliveryAt, testAt };
     const result: SendResult = (await box()).repository ? await send({ type: "beat", beat }) : { outcome: "off" };
     const { outcome, problem = null, workflow = "unknown" } = result;
     const failures = outcome === "failed" || outcome === "rejected" ? last.failures + 1 : 0;

@@ -20,10 +20,8 @@ function lastSessionEnd(journal: Journal): () => string | undefined {
   return () => {
     const changedMs = statSync(journalFiles(PATHS.journal).events, { throwIfNoEntry: false })?.mtimeMs;
     if (changedMs !== known.changedMs) {
-      known = {
-        changedMs,
-        time: journal.events().findLast(({ type }) => type === "session-ended")?.time ?? known.time,
-      };
+      const lastEnd = journal.events().findLast(({ type }) => type === "session-ended");
+      known = { changedMs, time: lastEnd?.time ?? known.time };
     }
     return known.time;
   };

@@ -9,7 +9,8 @@ function workflowLines({ workflows }: GithubLogin): string[] {
 
 /** What the owner should know about a GitHub token that has just been stored. */
 export function githubReport(login: GithubLogin): string {
-  const { repository, defaultBranch, missingRights } = login;
+  const { repository, defaultBranch } = login;
+  const missing = login.missingRights.join(", ");
   const settings = `https://github.com/${repository}/settings`;
   const protection = login.isDefaultBranchProtected ? "has a rule; check that it covers this" : "has no such rule now";
   return [
@@ -19,9 +20,7 @@ export function githubReport(login: GithubLogin): string {
     "Access    no other repository was found, and no rights to Administration, Secrets or Webhooks",
     "To check  GitHub does not list a token's rights. Check on its page that Workflows is off,",
     "          and that Issues and Pull requests are writable.",
-    ...(missingRights.length > 0
-      ? [`Missing   ${missingRights.join(", ")}. The agent cannot use what is missing.`]
-      : []),
+    ...(missing ? [`Missing   ${missing}. The agent cannot use what is missing.`] : []),
     "Heartbeat A box reports its state to refs/walledbox/ there, unless alerts.heartbeat is false.",
     "",
     "What the gate cannot stop:",

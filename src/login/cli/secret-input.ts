@@ -14,10 +14,8 @@ export async function readHidden(what: string): Promise<string> {
     return typed ?? "";
   }
   if (process.stdin.isTTY) {
-    throw usageFailure(
-      `The ${what} cannot be read with a hidden prompt here.`,
-      "Do not redirect standard error, or pipe it in.",
-    );
+    const next = "Do not redirect standard error, or pipe it in.";
+    throw usageFailure(`The ${what} cannot be read with a hidden prompt here.`, next);
   }
   let piped = Buffer.alloc(0);
   for await (const chunk of process.stdin) {

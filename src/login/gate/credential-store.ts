@@ -17,22 +17,14 @@ const proxySchema = z.object({ format: z.literal(1), token: z.string() });
 const githubSchema = z.object({ format: z.literal(1), token: z.string(), expiresAt: z.string().nullable() });
 
 // A gate may only read its credentials, and a copy that was set aside would keep a token past `logout`.
-const login = (target: string) => ({ failsClosed: true, next: `Run \`walledbox login ${target}\` again.` });
-export const modelLoginRecord = defineRecord({
-  name: "The stored model login",
-  schema: modelSchema,
-  ...login("model"),
-});
-export const proxyLoginRecord = defineRecord({
-  name: "The stored proxy login",
-  schema: proxySchema,
-  ...login("proxy"),
-});
-export const githubLoginRecord = defineRecord({
-  name: "The stored GitHub login",
-  schema: githubSchema,
-  ...login("github"),
-});
+function defineLogin<T extends { format: number }>(service: string, schema: z.ZodType<T>) {
+  const next = `Run \`walledbox login ${service.toLowerCase()}\` again.`;
+  return defineRecord({ name: `The stored ${service} login`, schema, failsClosed: true, next });
+}
+
+export const modelLoginRecord = defineLogin("model", modelSchema);
+export const proxyLoginRecord = defineLogin("proxy", proxySchema);
+export const githubLoginRecord = defineLogin("GitHub", githubSchema);
 
 export type ModelCredential = Omit<z.output<typeof modelSchema>, "format">;
 type GithubCredential = Omit<z.output<typeof githubSchema>, "format">;

@@ -1,35 +1,17 @@
 import { parseHost } from "../../policy/host.ts";
 import type { NetEvent } from "../net-event.ts";
 
-export type HostTotals = {
-  host: string;
-  lookups: number;
-  /** These three count requests, connections and attempts, not lookups. */
-  allowed: number;
-  refused: number;
-  failed: number;
-  bytesOut: number;
-  bytesIn: number;
-  rules: string[];
-  last: string;
-};
+/** `allowed`, `refused` and `failed` count requests, connections and attempts, not lookups. */
+const NO_TRAFFIC = { lookups: 0, allowed: 0, refused: 0, failed: 0, bytesOut: 0, bytesIn: 0 };
+
+export type HostTotals = typeof NO_TRAFFIC & { host: string; rules: string[]; last: string };
 
 /** Totals for each host, the busiest first. */
 export async function sumByHost(events: AsyncIterable<NetEvent> | Iterable<NetEvent>): Promise<HostTotals[]> {
   const hosts = new Map<string, HostTotals>();
   for await (const event of events) {
     const host = event.host ?? event.address ?? "(unknown)";
-    const totals = hosts.get(host) ?? {
-      host,
-      lookups: 0,
-      allowed: 0,
-      refused: 0,
-      failed: 0,
-      bytesOut: 0,
-      bytesIn: 0,
-      rules: [],
-      last: event.time,
-    };
+    const totals: HostTotals = hosts.get(host) ?? { host, ...NO_TRAFFIC, rules: [], last: event.time };
     hosts.set(host, totals);
     totals[event.kind === "dns" ? "lookups" : event.verdict] += event.count ?? 1;
     totals.bytesOut += event.bytesOut ?? 0;

@@ -92,15 +92,12 @@ async function net(options: Options): Promise<void> {
 
 export function define(command: Command): void {
   const { verdict, kind } = netEventSchema.shape;
-  const count = (text: string) => (/^\d+$/.test(text) ? Number(text) : undefined);
+  const host = reading(parsePattern, "Give a name, *.name or an address.");
+  const count = reading((text) => (/^\d+$/.test(text) ? Number(text) : undefined), "Give a whole number.");
   const listing = ["follow", "limit"];
   command
     .option("-f, --follow", "keep showing new events")
-    .option(
-      "--host <host>",
-      "only this name, *.name or address",
-      reading(parsePattern, "Give a name, *.name or an address."),
-    )
+    .option("--host <host>", "only this name, *.name or address", host)
     .addOption(new Option("--refused", "only refusals").conflicts("verdict"))
     .addOption(new Option("--verdict <verdict>", "only this verdict").choices(verdict.options))
     .addOption(new Option("--kind <kind>", "only this kind of event").choices(kind.options))
@@ -110,11 +107,7 @@ export function define(command: Command): void {
       "only events newer than an age such as 10m, 2h or 7d, or since a date",
       reading((text) => parseSince(text, Date.now()), "Give an age such as 10m, 2h or 7d, or a date as YYYY-MM-DD."),
     )
-    .option(
-      "-n, --limit <count>",
-      `how many of the latest events to show (default: ${DEFAULT_LIMIT})`,
-      reading(count, "Give a whole number."),
-    )
+    .option("-n, --limit <count>", `how many of the latest events to show (default: ${DEFAULT_LIMIT})`, count)
     .addOption(new Option("--all", "show every event that matches").conflicts("limit"))
     .addOption(new Option("--by-host", "show totals for each host").conflicts(listing))
     .addOption(

@@ -45,16 +45,14 @@ async function open(typed: string, options: BoxOptions): Promise<void> {
     server.maxConnections = MAX_CONNECTIONS;
     await once(server.listen(port.outer, host), "listening");
   };
-  const refuse = (error: unknown) =>
-    new Failure(`Port ${port.outer} cannot be opened on this machine: ${errorCode(error)}.`, {
-      next: `Choose another, as in \`walledbox open 18080:${port.inner}\`.`,
-    });
   try {
     await listen("127.0.0.1");
     // A browser may take localhost for either. Without IPv6 there is only the one.
     await listen("::1").catch((error) => errorCode(error) === "EADDRINUSE" && Promise.reject(error));
   } catch (error) {
-    process.exit(reportError(refuse(error)));
+    const cause = `Port ${port.outer} cannot be opened on this machine: ${errorCode(error)}.`;
+    const next = `Choose another, as in \`walledbox open 18080:${port.inner}\`.`;
+    process.exit(reportError(new Failure(cause, { next })));
   }
   const url = `http://localhost:${port.outer}/`;
   if (options.json) sayJson({ url, port: port.outer });

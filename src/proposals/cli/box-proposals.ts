@@ -29,13 +29,8 @@ export async function readProposal(engine: Engine, box: Box, id: string): Promis
 }
 
 /** Records the owner's answer, and passes it on to the agent. */
-export async function answerProposal(
-  engine: Engine,
-  box: Box,
-  { id, reason }: Proposal,
-  answer: "installed" | "declined",
-) {
-  await callWarden(engine, box.name, ANSWER_PROPOSAL, { id, answer });
-  const text = `I have ${answer} your proposal to change the walls (${quotedLine(reason, 200)}).`;
+export async function answerProposal(engine: Engine, box: Box, proposal: Proposal, answer: "installed" | "declined") {
+  await callWarden(engine, box.name, ANSWER_PROPOSAL, { id: proposal.id, answer });
+  const text = `I have ${answer} your proposal to change the walls (${quotedLine(proposal.reason, 200)}).`;
   await callWarden(engine, box.name, LOOP, { type: "tell", text });
 }

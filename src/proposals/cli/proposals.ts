@@ -12,17 +12,9 @@ import { type Assessment, assessProposal } from "../review.ts";
 import { answerProposal, readProposal, readProposals } from "./box-proposals.ts";
 
 function buildReport({ id, time, reason }: Proposal, assessment: Assessment) {
-  const open = assessment.state === "open" ? assessment : undefined;
-  const why = assessment.state === "open" ? null : assessment.why;
-  return {
-    id,
-    time,
-    reason,
-    state: assessment.state,
-    why,
-    looser: open?.isLooser ?? null,
-    changes: open?.changes ?? [],
-  };
+  const common = { id, time, reason, state: assessment.state };
+  if (assessment.state !== "open") return { ...common, why: assessment.why, looser: null, changes: [] };
+  return { ...common, why: null, looser: assessment.isLooser, changes: assessment.changes };
 }
 
 type Report = ReturnType<typeof buildReport>;

@@ -18,11 +18,8 @@ export async function startProposals({ installed, alerts, mailReaders, serve }: 
   async function alertIfOpen(): Promise<void> {
     const { walls } = await installed();
     if (!proposals.some((proposal) => assessProposal(proposal, walls).state === "open")) return alerts.clear(CAUSE);
-    alerts.raise({
-      cause: CAUSE,
-      text: "The agent proposes a change to its walls.",
-      next: "See `walledbox proposals`.",
-    });
+    const text = "The agent proposes a change to its walls.";
+    alerts.raise({ cause: CAUSE, text, next: "See `walledbox proposals`." });
   }
 
   function save(next: Proposal[]): Promise<void> {

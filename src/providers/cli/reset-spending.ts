@@ -26,12 +26,8 @@ function isDamaged(ledger: string): boolean {
 async function resetSpending(options: BoxOptions): Promise<void> {
   const { engine, box } = await openBox(options);
   const { image } = (await requirePrevious(engine, box.name)).installed;
-  const job = {
-    image,
-    box: box.name,
-    user: `${GATE_ID}:${GATE_ID}`,
-    mounts: makeMounts(box.name, { writable: ["ledger"] }),
-  };
+  const mounts = makeMounts(box.name, { writable: ["ledger"] });
+  const job = { image, box: box.name, user: `${GATE_ID}:${GATE_ID}`, mounts };
   const run = (script: string) => runScriptJob(engine, { ...job, script, args: [LEDGER, setAsidePath(LEDGER)] });
   // The first line tells a missing file from an empty one.
   const found = await run('[ ! -e "$1" ] || { echo; tail -n 2 "$1" || true; }');

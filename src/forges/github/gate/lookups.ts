@@ -33,10 +33,8 @@ type OwnNode = z.output<typeof nodeSchema>;
 function failedLookup({ reply, body }: Held, reason: string): Refusal {
   const json = tryParseJson(body.toString());
   const waitMs = rateLimitWaitMs({ status: reply.statusCode ?? 0, headers: reply.headers, json }, Date.now());
-  return {
-    rule: "github-lookup",
-    reason: waitMs === undefined ? reason : `${describeRateLimit(waitMs)}; try again after that`,
-  };
+  if (waitMs === undefined) return { rule: "github-lookup", reason };
+  return { rule: "github-lookup", reason: `${describeRateLimit(waitMs)}; try again after that` };
 }
 
 /**

@@ -23,9 +23,7 @@ export function refuse(exchange: Exchange, { rule, reason }: Refusal): void {
   exchange.refused(rule);
   const message = `walledbox: ${reason}`;
   const isJson = exchange.host === API_HOST || exchange.target.includes("/info/lfs/");
-  const headers = {
-    "content-type": isJson ? "application/json" : "text/plain; charset=utf-8",
-    "x-walledbox-rule": rule,
-  };
+  const type = isJson ? "application/json" : "text/plain; charset=utf-8";
+  const headers = { "content-type": type, "x-walledbox-rule": rule };
   answer(exchange.response, 403, headers, isJson ? JSON.stringify({ message }) : `${message}\n`);
 }

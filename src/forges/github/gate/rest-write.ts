@@ -11,10 +11,7 @@ import { jsonBody, type RepositoryCall } from "./repository-call.ts";
 
 const writtenSchema = z.object({ html_url: z.string() });
 
-export async function serveRestWrite(
-  call: RepositoryCall,
-  verdict: Extract<RestVerdict, { as: "write" }>,
-): Promise<void> {
+export async function serveRestWrite(call: RepositoryCall, verdict: Extract<RestVerdict, { as: "write" }>) {
   const { exchange, upstream, policy } = call;
   const { target, write, deletedRef } = verdict;
   const body = await jsonBody(call);

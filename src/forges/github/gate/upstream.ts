@@ -38,11 +38,8 @@ export function upstreamFor(exchange: Exchange, host: GithubHost, { isOwn, token
   const asked = headersNamed(request.headers, REQUEST_HEADERS);
 
   async function send({ host: to = host, ...call }: Call): Promise<IncomingMessage | undefined> {
-    const headers = {
-      "user-agent": "walledbox",
-      ...call.headers,
-      ...(token && { authorization: authorization(to, token) }),
-    };
+    const credential = token && { authorization: authorization(to, token) };
+    const headers = { "user-agent": "walledbox", ...call.headers, ...credential };
     const origin = new URL(`https://${to}`);
     const reply = await exchange.send({ ...call, headers, origin, namedByOwner: false, listed: isOwn });
     if (reply) onVerdictOnToken?.(reply.statusCode === 401);

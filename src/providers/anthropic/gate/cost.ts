@@ -58,10 +58,8 @@ function tokenCost(tokens: z.output<typeof tokensSchema>, rates: Rates): number 
 
 function usageCost(usage: Usage, model: string, inputs: CostInputs, prices: PriceTable): number {
   const rates = prices(model);
-  const ofIterations = (usage.iterations ?? []).reduce(
-    (sum, iteration) => sum + tokenCost(iteration, prices(iteration.model ?? model)),
-    0,
-  );
+  const iterationCosts = (usage.iterations ?? []).map((one) => tokenCost(one, prices(one.model ?? model)));
+  const ofIterations = iterationCosts.reduce((sum, cost) => sum + cost, 0);
   const region = usage.inference_geo ?? inputs.region ?? "";
   const multiplier =
     ((usage.speed ?? inputs.speed) === "fast" ? rates.fast_multiplier : 1) *

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from "node:http";
+import { orElse } from "../../../lib/or-else.ts";
 import type { PriceTable } from "../prices.ts";
 import type { Reservation } from "./budget.ts";
 import { type CostInputs, ceilingMicroUsd, costMicroUsd } from "./cost.ts";
@@ -17,11 +18,7 @@ export function startMeter(inputs: CostInputs, reservation: Reservation, prices:
   const ceiling = () => ceilingMicroUsd(inputs, reading, prices);
   const save = () => reservation.update(cost(), reading.final ? cost() : ceiling());
   // A reply that is already paid for is not cut over a failed write. The next request is refused instead.
-  const tolerating = (write: () => void) => {
-    try {
-      write();
-    } catch {}
-  };
+  const tolerating = (write: () => void) => orElse(write, undefined);
 
   try {
     save();

@@ -80,12 +80,7 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
   const pass = (reply: IncomingMessage, { response }: Exchange) =>
     passReply(reply, response, headersNamed(reply.headers, REPLY_HEADERS));
 
-  async function infer(
-    exchange: Exchange,
-    body: Buffer,
-    credential: ModelCredential,
-    inputs: CostInputs,
-  ): Promise<void> {
+  async function infer(exchange: Exchange, body: Buffer, credential: ModelCredential, inputs: CostInputs) {
     const meter = await meterFor(exchange, inputs, credential);
     if (!meter) return;
     const reply = await send(exchange, body, credential).catch((error) => {
