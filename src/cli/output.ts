@@ -36,12 +36,8 @@ export function reportError(error: unknown): number {
   if (error instanceof AggregateError && error.errors.length > 0) return Math.max(...error.errors.map(reportError));
   const failure = error instanceof Failure ? error : new Failure(errorMessage(error));
   process.stderr.write(`${paint("red", "walledbox:", process.stderr)} ${plainText(failure.message)}\n`);
-  const output =
-    failure.output
-      ?.trim()
-      .split(/[\r\n]+/)
-      .slice(-25) ?? [];
-  for (const line of output) if (line) note(`  | ${line}`);
+  const lines = failure.output?.trim().split(/[\r\n]+/) ?? [];
+  for (const line of lines.slice(-25)) if (line) note(`  | ${line}`);
   if (failure.next) note(`Next: ${failure.next}`);
   return failure.exitCode;
 }

@@ -58,11 +58,10 @@ export function parseDevcontainer(path: string, text: string): Devcontainer {
   const refuse = (where: string, cause: string) =>
     usageFailure(plainLine(`${path}${where}: ${cause}.`), "Correct it, or add --no-devcontainer. Nothing was changed.");
   const [error] = errors;
-  if (error)
-    throw refuse(
-      `:${text.slice(0, error.offset).split("\n").length}`,
-      `it is not JSON with comments (${printParseErrorCode(error.error)})`,
-    );
+  if (error) {
+    const lineNumber = text.slice(0, error.offset).split("\n").length;
+    throw refuse(`:${lineNumber}`, `it is not JSON with comments (${printParseErrorCode(error.error)})`);
+  }
   const { data, error: wrong } = honouredSchema.safeParse(document);
   if (!data) throw refuse("", `${wrong.issues[0]?.path.join(".") || "the file"} ${wrong.issues[0]?.message}`);
 

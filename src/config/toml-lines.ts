@@ -8,14 +8,10 @@ const syntaxTree = (text: string) => parseTOML(text, { tomlVersion: "1.1" }).bod
 /** The file's root and each `[table]`, with the line numbers of its heading and of its last key. */
 export function topLevelTables(text: string): { path: KeyPath; firstLine: number; lastLine: number }[] {
   const { body } = syntaxTree(text);
-  const root = {
-    path: [],
-    firstLine: 0,
-    lastLine: body.findLast(({ type }) => type !== "TOMLTable")?.loc.end.line ?? 0,
-  };
+  const rootEnd = body.findLast(({ type }) => type !== "TOMLTable")?.loc.end.line ?? 0;
   const tables = body.filter((node) => node.type === "TOMLTable");
   return [
-    root,
+    { path: [], firstLine: 0, lastLine: rootEnd },
     ...tables.map(({ resolvedKey, loc }) => ({ path: resolvedKey, firstLine: loc.start.line, lastLine: loc.end.line })),
   ];
 }

@@ -21,17 +21,7 @@ export type Call = {
   signal?: AbortSignal;
 };
 
-export type Api = {
-  endpoint: Endpoint;
-  name: "Docker" | "Podman";
-  version: string;
-  /** The reply, still to be read. */
-  open(method: string, path: string, call?: Call): Promise<IncomingMessage>;
-  /** The reply's status and its parsed JSON, if it has any. */
-  call(method: string, path: string, call?: Call): Promise<{ status: number; body: unknown }>;
-  /** The raw two-way stream of an exec or an attach. */
-  upgrade(path: string, call?: Call): Promise<Duplex>;
-};
+export type Api = Awaited<ReturnType<typeof connectApi>>;
 
 // Minor versions of API 1. Docker 20.10 offers 41 at most, and Docker 29 accepts 44 at least.
 const OLDEST_API = 41;
@@ -59,6 +49,13 @@ async function refusal(response: IncomingMessage): Promise<Failure> {
   return new Failure(`The engine refused: ${message}`);
 }
 
+/** The engine gives an empty list as null, or leaves it out. */
+export const listOf = <T extends z.ZodType>(item: T) =>
+  z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
+
 /** Reads a path of the API, and parses the reply. */
 export async function get<T>(api: Api, path: string, schema: z.ZodType<T>, query?: Query): Promise<T> {
   return schema.parse((await api.call("GET", path, { query })).body);
@@ -70,7 +67,7 @@ export async function inspect<T>(api: Api, container: string, schema: z.ZodType<
   return status === 404 ? undefined : schema.parse(body);
 }
 
-export async function connectApi(endpoint: Endpoint): Promise<Api> {
+export async function connectApi(endpoint: Endpoint) {
   // Without an empty servername, Node spends 8 ms on working one out.
   const options = { keepAlive: true, servername: "" };
   const agent = Object.assign(new Agent(options), { createConnection: diallerFor(endpoint) });
@@ -87,8 +84,9 @@ export async function connectApi(endpoint: Endpoint): Promise<Api> {
     return request;
   }
 
-  const open: Api["open"] = (method, path, call = {}) =>
-    new Promise((resolve, reject) => {
+  /** The reply, still to be read. */
+  const open = (method: string, path: string, call: Call = {}) =>
+    new Promise<IncomingMessage>((resolve, reject) => {
       begin(method, path, call)
         .on("error", reject)
         .on("response", (response) => {
@@ -98,13 +96,15 @@ export async function connectApi(endpoint: Endpoint): Promise<Api> {
         });
     });
 
-  const call: Api["call"] = async (method, path, options) => {
+  /** The reply's status and its parsed JSON, if it has any. */
+  const call = async (method: string, path: string, options?: Call) => {
     const response = await open(method, path, options);
     return { status: response.statusCode ?? 0, body: tryParseJson(await text(response)) };
   };
 
-  const upgrade: Api["upgrade"] = (path, options = {}) =>
-    new Promise((resolve, reject) => {
+  /** The raw two-way stream of an exec or an attach. */
+  const upgrade = (path: string, options: Call = {}) =>
+    new Promise<Duplex>((resolve, reject) => {
       begin("POST", path, { ...options, headers: { connection: "Upgrade", upgrade: "tcp" } })
         .on("error", reject)
         .on("response", (response) => refusal(response).then(reject, reject))
@@ -119,5 +119,5 @@ export async function connectApi(endpoint: Endpoint): Promise<Api> {
   if (!offer.success) throw new Error("the program listening there is neither Docker nor Podman");
   prefix = `/v${negotiateApi(offer.data)}`;
   const name = offer.data.Components?.some(({ Name }) => Name === "Podman Engine") ? "Podman" : "Docker";
-  return { endpoint, name, version: offer.data.Version, open, call, upgrade };
+  return { endpoint, name, version: offer.data.Version, open, call, upgrade } as const;
 }

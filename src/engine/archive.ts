@@ -21,13 +21,9 @@ export class Unreadable extends Failure {}
 
 /** A 404 also comes when the source of a bind mount is gone, as it can be after WSL restarts. */
 async function isOpenable(api: Api, container: string): Promise<boolean> {
-  const root = await api.call("HEAD", `/containers/${container}/archive`, {
-    query: { path: "/" },
-    allow: [404, 500],
-  });
-  return (
-    root.status === 200 || (await api.call("GET", `/containers/${container}/json`, { allow: [404] })).status === 404
-  );
+  const url = `/containers/${container}`;
+  const root = await api.call("HEAD", `${url}/archive`, { query: { path: "/" }, allow: [404, 500] });
+  return root.status === 200 || (await api.call("GET", `${url}/json`, { allow: [404] })).status === 404;
 }
 
 /**

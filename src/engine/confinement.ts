@@ -1,12 +1,7 @@
 import * as z from "zod";
-import { type Api, get, inspect } from "./api.ts";
+import { type Api, get, inspect, listOf } from "./api.ts";
 import { readPrivileges } from "./podman/inspect.ts";
 
-const listOf = <T extends z.ZodType>(item: T) =>
-  z
-    .array(item)
-    .nullish()
-    .transform((items) => items ?? []);
 const keysOf = z
   .record(z.string(), z.unknown())
   .nullish()

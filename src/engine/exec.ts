@@ -1,7 +1,5 @@
-import type { Duplex } from "node:stream";
 import pRetry, { type RetryContext } from "p-retry";
 import * as z from "zod";
-import type { Output } from "../box/command-output.ts";
 import { formatEnvironment } from "../box/container-spec.ts";
 import { Failure } from "../lib/failure.ts";
 import { waitUntil } from "../lib/wait.ts";
@@ -10,13 +8,7 @@ import { collectOutput, feed, type Input } from "./streams.ts";
 
 export type ExecSpec = { command: string[]; env?: Record<string, string>; cwd?: string; terminal?: boolean };
 
-export type Exec = {
-  /** Input in; out comes a terminal's raw output, or else frames (see `readFrames`). */
-  connection: Duplex;
-  resize(columns: number, rows: number): Promise<void>;
-  /** Call once the output has ended. */
-  exitCode(): Promise<number>;
-};
+export type Exec = Awaited<ReturnType<typeof startExec>>;
 
 const stateSchema = z.object({ Running: z.boolean(), ExitCode: z.number().nullable() });
 
@@ -28,7 +20,7 @@ function whenUnpaused<T>(begin: () => Promise<T>): Promise<T> {
   return pRetry(begin, { retries: Infinity, factor: 1, minTimeout: 200, maxRetryTime: OUTWAIT_PAUSE_MS, shouldRetry });
 }
 
-export async function startExec(api: Api, container: string, spec: ExecSpec): Promise<Exec> {
+export async function startExec(api: Api, container: string, spec: ExecSpec) {
   const json = {
     Cmd: spec.command,
     Env: formatEnvironment(spec.env ?? {}),
@@ -46,11 +38,13 @@ export async function startExec(api: Api, container: string, spec: ExecSpec): Pr
     return { Id, connection: await api.upgrade(`/exec/${Id}/start`, { json: { Tty: json.Tty } }) };
   });
   return {
+    /** Input in; out comes a terminal's raw output, or else frames (see `readFrames`). */
     connection,
-    async resize(w, h) {
+    async resize(columns: number, rows: number) {
       // The process may have ended in the meantime.
-      await api.call("POST", `/exec/${Id}/resize`, { query: { w, h }, allow: [400, 404, 409, 500] });
+      await api.call("POST", `/exec/${Id}/resize`, { query: { w: columns, h: rows }, allow: [400, 404, 409, 500] });
     },
+    /** Call once the output has ended. */
     async exitCode() {
       const readCode = async () => {
         const { status, body } = await api.call("GET", `/exec/${Id}/json`, { allow: [404] });
@@ -70,12 +64,7 @@ export async function startExec(api: Api, container: string, spec: ExecSpec): Pr
 export type RunOptions = { input?: Input; signal?: AbortSignal; onOutput?: (text: string) => void };
 
 /** Runs a command in a container to its end. An abort stops the waiting; the engine cannot end the command. */
-export async function runExec(
-  api: Api,
-  container: string,
-  spec: ExecSpec,
-  options: RunOptions = {},
-): Promise<Output & { exitCode: number }> {
+export async function runExec(api: Api, container: string, spec: ExecSpec, options: RunOptions = {}) {
   const exec = await startExec(api, container, spec);
   const abort = () => exec.connection.destroy(new Failure(`\`${spec.command[0]}\` did not finish in the container.`));
   if (options.signal?.aborted) abort();

@@ -1,25 +1,13 @@
 import * as z from "zod";
 import { Failure } from "../lib/failure.ts";
 import { shortHash } from "../lib/short-hash.ts";
-import { CAP_WALLS, type Machine } from "../policy/limits.ts";
+import { CAP_WALLS } from "../policy/limits.ts";
 import type { Api } from "./api.ts";
 import { localSocketPath } from "./endpoint.ts";
-import { detectPlatform, type Platform } from "./platform.ts";
+import { detectPlatform } from "./platform.ts";
 import { ROOTFUL_PODMAN_SOCKET } from "./podman/endpoint.ts";
 
-export type EngineFacts = Machine & {
-  id: string;
-  architecture: "amd64" | "arm64";
-  /** The network that reaches the outside: the bridge, or the host's own where the engine has none. */
-  outerNetwork: "bridge" | "host";
-  /** Whether the engine can mount this machine's folders. */
-  isLocal: boolean;
-  /** Where the engine's socket may be on the engine's own host, likeliest first. */
-  socketPaths: string[];
-  /** Walls that this engine is known to lack. The warden reads the caps back from the kernel all the same. */
-  missingWalls: string[];
-  platform: Platform;
-};
+export type EngineFacts = ReturnType<typeof parseFacts>;
 
 const infoSchema = z.object({
   ID: z.string(),
@@ -43,7 +31,7 @@ const infoSchema = z.object({
 export type EngineInfo = z.output<typeof infoSchema>;
 
 // Docker gives the kernel's name for it, and Podman gives Go's.
-const ARCHITECTURES: Record<string, EngineFacts["architecture"]> = {
+const ARCHITECTURES: Record<string, "amd64" | "arm64"> = {
   x86_64: "amd64",
   amd64: "amd64",
   aarch64: "arm64",
@@ -66,11 +54,7 @@ function findMissingWalls(engine: Pick<Api, "name">, info: EngineInfo): string[]
 }
 
 /** `answer` is the engine's reply to `/info`. */
-export function parseFacts(
-  engine: Pick<Api, "name" | "version" | "endpoint">,
-  answer: unknown,
-  hasBridge: boolean,
-): EngineFacts {
+export function parseFacts(engine: Pick<Api, "name" | "version" | "endpoint">, answer: unknown, hasBridge: boolean) {
   const info = infoSchema.parse(answer);
   const architecture = ARCHITECTURES[info.Architecture];
   if (info.OSType !== "linux" || !architecture) {
@@ -89,9 +73,13 @@ export function parseFacts(
     cpus: info.NCPU,
     memoryBytes: info.MemTotal,
     architecture,
-    outerNetwork: hasBridge ? "bridge" : "host",
+    /** The network that reaches the outside: the bridge, or the host's own where the engine has none. */
+    outerNetwork: hasBridge ? ("bridge" as const) : ("host" as const),
+    /** Whether the engine can mount this machine's folders. */
     isLocal: ownSocket !== undefined,
+    /** Where the engine's socket may be on the engine's own host, likeliest first. */
     socketPaths: [...new Set(socketPaths)],
+    /** Walls that this engine is known to lack. The warden reads the caps back from the kernel all the same. */
     missingWalls: findMissingWalls(engine, info),
     platform: detectPlatform(engine, info),
   };

@@ -22,9 +22,8 @@ export function parseImageReference(text: string): ImageReference {
   const hasHost = rest.length > 0 && /[.:A-Z]|^localhost$/.test(first);
   const registry = hasHost ? normaliseRegistry(first) : DOCKER_HUB;
   const path = hasHost ? rest : [first, ...rest];
-  const repository = [registry, ...(registry === DOCKER_HUB && path.length === 1 ? ["library"] : []), ...path].join(
-    "/",
-  );
+  const namespace = registry === DOCKER_HUB && path.length === 1 ? ["library"] : [];
+  const repository = [registry, ...namespace, ...path].join("/");
   // With no tag, the engine would pull every one.
   return { registry, repository, qualified: digest ? `${repository}@${digest}` : `${repository}:${tag ?? "latest"}` };
 }

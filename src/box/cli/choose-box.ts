@@ -6,12 +6,9 @@ import { boxNameProblem } from "../names.ts";
 export function checkedBoxName(typed: string): string {
   const name = typed.normalize("NFC");
   const problem = boxNameProblem(name);
-  if (problem)
-    throw usageFailure(
-      `The box name ${JSON.stringify(name.slice(0, 130))} ${problem}.`,
-      "Choose another with --box NAME.",
-    );
-  return name;
+  if (!problem) return name;
+  const cause = `The box name ${JSON.stringify(name.slice(0, 130))} ${problem}.`;
+  throw usageFailure(cause, "Choose another with --box NAME.");
 }
 
 /** The box that is meant when none is named: the one made from this folder, or else the only one. */

@@ -23,11 +23,8 @@ async function status(options: { json?: boolean }): Promise<void> {
 
 async function stop(): Promise<void> {
   const wasRunning = await stopDaemon(resolveHome(process.env).engine);
-  say(
-    wasRunning
-      ? "The private engine has stopped, and its boxes with it. Their data is kept."
-      : "No private engine is running.",
-  );
+  if (wasRunning) say("The private engine has stopped, and its boxes with it. Their data is kept.");
+  else say("No private engine is running.");
 }
 
 async function prepare(options: { yes?: boolean; json?: boolean; package: string[] }): Promise<void> {

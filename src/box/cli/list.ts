@@ -9,11 +9,7 @@ export function define(command: Command): void {
   command.action(async (options: BoxOptions) => {
     const { engine, home } = await openEngine();
     const killed = isKilled(home);
-    const boxes = (await listBoxes(engine)).map(({ name, state, source }) => ({
-      name,
-      state,
-      source,
-    }));
+    const boxes = (await listBoxes(engine)).map(({ name, state, source }) => ({ name, state, source }));
     if (options.json) sayJson({ boxes, killed });
     else if (boxes.length === 0) say("There is no box yet. Create one with `walledbox start --repo PATH`.");
     else sayTable([["BOX", "STATE", "REPOSITORY"], ...boxes.map(({ name, state, source }) => [name, state, source])]);

@@ -33,19 +33,11 @@ export function newWalls({ home, facts }: Host, source: Source | undefined, { da
 }
 
 /** Building on an image runs that image's programs outside the walls, so a repository cannot have it done unasked. */
-async function withConsent(
-  found: Devcontainer | undefined,
-  yes: boolean | undefined,
-): Promise<Devcontainer | undefined> {
+async function withConsent(found: Devcontainer | undefined, yes?: boolean): Promise<Devcontainer | undefined> {
   const image = found?.project.image;
-  if (
-    !image ||
-    (await agrees(
-      `Use the image ${image} from devcontainer.json? Setting it up runs programs from that image once without the box's network restrictions, so they could reach your local network. Say yes only if you trust the image.`,
-      yes,
-    ))
-  )
-    return found;
+  if (!image) return found;
+  const question = `Use the image ${image} from devcontainer.json? Setting it up runs programs from that image once without the box's network restrictions, so they could reach your local network. Say yes only if you trust the image.`;
+  if (await agrees(question, yes)) return found;
   const ignored = [...found.ignored, `the image ${image} is used only if you confirm it (--yes)`];
   return { ...found, project: { ...found.project, image: "" }, ignored };
 }

@@ -27,10 +27,7 @@ function privateEngineSteps(home: Home): Step[] {
 }
 
 /** The engine for a launch. Where none answers, a private one is offered; once accepted, it starts when needed. */
-export async function openHost(
-  options: { yes?: boolean },
-  { evenIfKilled = false } = {},
-): Promise<Host & { startedEngine: boolean }> {
+export async function openHost(options: { yes?: boolean }, { evenIfKilled = false } = {}) {
   const home = resolveHome(process.env);
   if (!evenIfKilled) refuseWhileKilled(home);
   const located = await locateEngine(home.engine);

@@ -49,13 +49,10 @@ async function change(names: string[], isAdding: boolean, options: BoxOptions): 
     packages: edited(old.packages, packages),
   }));
   if (options.json) return sayJson({ stacks: files.settings.value.stacks, packages: files.settings.value.packages });
-  const added =
-    box.state === "stopped" ? "It will be installed when the box starts." : "Installed. The box's data is unchanged.";
-  say(
-    isAdding
-      ? added
-      : "Removed from box.toml. Packages that are already installed stay until you remove them with apt in the box.",
-  );
+  if (!isAdding)
+    say("Removed from box.toml. Packages that are already installed stay until you remove them with apt in the box.");
+  else if (box.state === "stopped") say("It will be installed when the box starts.");
+  else say("Installed. The box's data is unchanged.");
 }
 
 export function define(command: Command): void {

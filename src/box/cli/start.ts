@@ -4,7 +4,6 @@ import type { Command } from "commander";
 import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import {
-  type BoxFiles,
   boxFolder,
   readBoxFiles,
   refuseImpossibleLimits,
@@ -21,7 +20,7 @@ import { Failure, usageFailure } from "../../lib/failure.ts";
 import { plainLine } from "../../lib/plain-text.ts";
 import { refuseNewerFormat } from "../../lib/record.ts";
 import type { Host } from "../control/host.ts";
-import { installedFrom, type Launch, launchSteps, surroundings } from "../control/launch.ts";
+import { installedFrom, launchSteps, surroundings } from "../control/launch.ts";
 import { BOX_FORMAT } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import { resolveSource, type Source } from "../source.ts";
@@ -50,11 +49,7 @@ async function chooseTarget(boxes: Box[], name: string | undefined, source: Sour
   return { name: checkedBoxName(chosen.name), source: chosen };
 }
 
-async function plan(
-  host: Host,
-  { name, source }: Target,
-  options: Options,
-): Promise<{ launch: Launch; files: BoxFiles }> {
+async function plan(host: Host, { name, source }: Target, options: Options) {
   const folder = boxFolder(host.home, name);
   const own = readBoxFiles(folder);
   if (own.walls) refuseImpossibleLimits(own.walls, host.facts);
@@ -102,11 +97,10 @@ async function start(options: Options): Promise<void> {
     refuseMissingWalls(host, { walls: launch.installed.walls, path: files.walls.path });
     // The steps are redrawn in place, so warnings wait for the end, even if a later step fails.
     const warnings: string[] = [];
-    const steps = await runSteps(launchSteps(host, { ...launch, onWarning: (text) => warnings.push(text) })).finally(
-      () => {
-        for (const warning of warnings) note(plainLine(warning));
-      },
-    );
+    const onWarning = (text: string) => warnings.push(text);
+    const steps = await runSteps(launchSteps(host, { ...launch, onWarning })).finally(() => {
+      for (const warning of warnings) note(plainLine(warning));
+    });
 
     const { walls, model, project } = launch.installed;
     if (project.folder || target.source?.folder) {

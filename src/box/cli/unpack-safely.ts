@@ -45,11 +45,9 @@ export async function unpackSafely(tar: AsyncIterable<Buffer>, name: string, tar
     }
     // Made beside it and moved over it, which replaces a link and does not follow it.
     const draft = join(dirname(path), `.walledbox-${randomUUID()}`);
+    const mode = (header.mode ?? 0) & 0o100 ? 0o755 : 0o644;
     try {
-      await pipeline(
-        Readable.fromWeb(body),
-        createWriteStream(draft, { flags: "wx", mode: (header.mode ?? 0) & 0o100 ? 0o755 : 0o644 }),
-      );
+      await pipeline(Readable.fromWeb(body), createWriteStream(draft, { flags: "wx", mode }));
       renameSync(draft, path);
     } finally {
       rmSync(draft, { force: true });

@@ -13,12 +13,8 @@ import { runProgram } from "../../lib/program.ts";
 
 /** Moves a checkout forward on the branch that it is on. Gives whether there was anything new. */
 async function pullForward(root: string): Promise<boolean> {
-  const git = async (...args: string[]) =>
-    String(
-      await runProgram("git", ["-C", root, ...args], {
-        next: `Nothing was changed. Bring ${root} up to date yourself, then run \`walledbox upgrade --boxes-only\`.`,
-      }),
-    ).trim();
+  const next = `Nothing was changed. Bring ${root} up to date yourself, then run \`walledbox upgrade --boxes-only\`.`;
+  const git = async (...args: string[]) => String(await runProgram("git", ["-C", root, ...args], { next })).trim();
   const before = await git("rev-parse", "HEAD");
   note(`Fetching into ${root}...`);
   await git("pull", "--quiet", "--ff-only", "--no-rebase");
@@ -50,11 +46,9 @@ async function upgrade(options: BoxOptions & { boxesOnly?: boolean }): Promise<v
     });
   const version = String(await again("--version")).trim();
   for (const name of boxes) await again("start", "--box", name, "--json");
+  const outcome = isNew ? "is installed" : "is already up to date";
   if (options.json) sayJson({ version, changed: isNew, boxes });
-  else
-    say(
-      `walledbox ${version}${isNew ? " is installed" : " is already up to date"}. Running boxes use it now, and stopped ones will when they start.`,
-    );
+  else say(`walledbox ${version} ${outcome}. Running boxes use it now, and stopped ones will when they start.`);
 }
 
 export function define(command: Command): void {

@@ -119,13 +119,13 @@ async function wire(up: BringUp): Promise<void> {
     });
   if (exitCode !== 0) {
     const hasGateEnded = !(await requirePart(up, "gate")).isRunning;
-    throw new Failure(
-      hasGateEnded ? "The gate exited right after it started." : "The door could not set up the box's network.",
-      {
-        output: await (hasGateEnded ? engine.container(gate.id) : door).recentOutput(),
-        next: "Until this is fixed, the box has no network at all. The warden keeps trying; see `walledbox logs`.",
-      },
-    );
+    const cause = hasGateEnded
+      ? "The gate exited right after it started."
+      : "The door could not set up the box's network.";
+    throw new Failure(cause, {
+      output: await (hasGateEnded ? engine.container(gate.id) : door).recentOutput(),
+      next: "Until this is fixed, the box has no network at all. The warden keeps trying; see `walledbox logs`.",
+    });
   }
   wiring.of = runs;
   up.record({ type: "wired" });

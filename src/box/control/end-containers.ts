@@ -20,13 +20,11 @@ async function endMatching(engine: Engine, filter: string[], isMeant: (labels: L
     );
     if (alive.length === 0) return [...ended.values()];
     if (Date.now() > deadline) {
-      throw new Failure(
-        `The engine could not stop the containers ${alive.map(({ id }) => id.slice(0, 12)).join(", ")}.`,
-        {
-          output: [...refusals].join("\n"),
-          next: "Stop the engine itself, or restart its machine.",
-        },
-      );
+      const ids = alive.map(({ id }) => id.slice(0, 12)).join(", ");
+      throw new Failure(`The engine could not stop the containers ${ids}.`, {
+        output: [...refusals].join("\n"),
+        next: "Stop the engine itself, or restart its machine.",
+      });
     }
     // Wardens go first, since they start the others. One that is slow to end must not keep the others running.
     const isWarden = ({ labels }: { labels: Labels }) => Number(labels[LABELS.role] === "warden");

@@ -31,15 +31,12 @@ function explain(host: PullHost, image: ImageReference, error: unknown, login?: 
     return wrongPlatform(host, `${image.qualified} is built only for other platforms`);
   const how = login ? ` with the login in ${login.source}` : "";
   const logIn = `docker login${image.registry === DOCKER_HUB ? "" : ` ${image.registry}`}`;
-  return new Failure(
-    `${image.qualified} could not be pulled${how}: ${shortened(plainLine(errorMessage(error)), 1000)}`,
-    {
-      next:
-        classify(error) === "unreachable"
-          ? `Check that the engine reaches ${image.registry} and trusts its certificate.`
-          : `Check the image's name, and run \`${logIn}\` ${login ? "again" : "if it is private"}.`,
-    },
-  );
+  const reason = shortened(plainLine(errorMessage(error)), 1000);
+  const next =
+    classify(error) === "unreachable"
+      ? `Check that the engine reaches ${image.registry} and trusts its certificate.`
+      : `Check the image's name, and run \`${logIn}\` ${login ? "again" : "if it is private"}.`;
+  return new Failure(`${image.qualified} could not be pulled${how}: ${reason}`, { next });
 }
 
 /** Tries again unless the answer is final: a wrong password that is sent again and again can lock an account. */

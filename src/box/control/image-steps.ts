@@ -99,18 +99,9 @@ export function imageSteps(host: BuildHost, packages: string[]): Step[] {
     const waiting = { ...context, onWait: () => context.onOutput("waiting for another walledbox\n") };
     return withLock(host.home.locks, name, async () => ((await exists()) ? "cached" : make(context)), waiting);
   };
+  const buildImage = (context: StepContext) => build(host, packages, context);
   return [
-    {
-      id: "base",
-      title: "Fetch Debian 13",
-      needs: [],
-      run: once(BASE, (context) => fetchBase(host, context)),
-    },
-    {
-      id: "image",
-      title: "Build the image",
-      needs: ["base"],
-      run: once(image, (context) => build(host, packages, context)),
-    },
+    { id: "base", title: "Fetch Debian 13", needs: [], run: once(BASE, (context) => fetchBase(host, context)) },
+    { id: "image", title: "Build the image", needs: ["base"], run: once(image, buildImage) },
   ];
 }

@@ -36,6 +36,8 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
   const harness = harnessSetup(installed.harness);
   const isNative = isTrusted(installed.walls);
   const gh = `${programs.gh}/gh`;
+  // A trusted box's gh keeps its own login, in /root.
+  const nativeGh = `#!/bin/sh\nunset GH_CONFIG_DIR\nexec ${PATHS.programs}/${gh} "$@"\n`;
   const link = (path: string, program: string) => ({ path, linkTo: `${PATHS.programs}/${program}` });
   return [
     { path: PATHS.installed, content: installedRecord.stringify(installed) },
@@ -47,14 +49,7 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
     link(PATHS.node, programs.node),
     // Where image/copy-runtime.sh has that Node look for its built-in modules.
     link(`${PATHS.setup}/nodejs`, `${programs.node}/nodejs`),
-    // A trusted box's gh keeps its own login, in /root.
-    isNative
-      ? {
-          path: `${PATHS.bin}/gh`,
-          content: `#!/bin/sh\nunset GH_CONFIG_DIR\nexec ${PATHS.programs}/${gh} "$@"\n`,
-          mode: 0o755,
-        }
-      : link(`${PATHS.bin}/gh`, gh),
+    isNative ? { path: `${PATHS.bin}/gh`, content: nativeGh, mode: 0o755 } : link(`${PATHS.bin}/gh`, gh),
     { path: `${PATHS.bin}/walledbox`, content: INSIDE_COMMAND, mode: 0o755 },
     { path: `${PATHS.setup}/gitconfig`, content: `${GIT_DEFAULTS}${isNative ? NATIVE_GITCONFIG : GITCONFIG}` },
     { path: PATHS.terminalConfig, content: TERMINAL_CONFIG },

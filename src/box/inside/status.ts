@@ -22,25 +22,16 @@ async function status(options: { json?: boolean }): Promise<void> {
   const gateAnswers = !isTrusted(walls) && (await callGate(THROUGH_DOOR, PING, undefined).then(Boolean, () => false));
   const log = `${PATHS.log}/${NET_LOG_FILES[0]}`;
   if (options.json) {
-    return console.log(
-      plainJson({ format: 1, name, gateAnswers, network: walls.network, caps, wallsFile: PATHS.wallsCopy, log }, 2),
-    );
+    const report = { format: 1, name, gateAnswers, network: walls.network, caps, wallsFile: PATHS.wallsCopy, log };
+    return console.log(plainJson(report, 2));
   }
+  const gate = gateAnswers ? "answers" : "does not answer, so there is no network until the warden reconnects it";
+  const cores = `${caps.cpus} ${caps.cpus === 1 ? "core" : "cores"}`;
   const rows: [string, string][] = [
     ["Box", name],
-    [
-      "Gate",
-      isTrusted(walls)
-        ? "not used: this box is trusted"
-        : gateAnswers
-          ? "answers"
-          : "does not answer, so there is no network until the warden reconnects it",
-    ],
+    ["Gate", isTrusted(walls) ? "not used: this box is trusted" : gate],
     ["Network", isTrusted(walls) ? "open" : describeNetwork(walls.network)],
-    [
-      "Caps",
-      `${caps.cpus} ${caps.cpus === 1 ? "core" : "cores"}, ${formatSize(caps.memoryBytes)} of memory, ${caps.processes} processes`,
-    ],
+    ["Caps", `${cores}, ${formatSize(caps.memoryBytes)} of memory, ${caps.processes} processes`],
     ["Walls", `${PATHS.wallsCopy} (a copy: only the owner can change them)`],
     ["Log", log],
   ];

@@ -16,23 +16,10 @@ export class Held extends Failure {}
 
 type Hold = (asked: { byOwner: boolean }) => Failure | undefined | Promise<Failure | undefined>;
 
-export type Supervisor = {
-  /**
-   * Brings the box up, after any bring-up that is under way. Throws if it fails. Only the owner's `start` follows the
-   * steps, so a hold takes `onEvent` as the owner's word.
-   */
-  bringUp(onEvent?: (event: StepEvent) => void): Promise<void>;
-  /** Has the box looked at soon, and again until it is up. */
-  checkSoon(): void;
-  fault(): string | undefined;
-  /** Keeps the box from being started for as long as `reason` gives one. */
-  holdWhile(reason: Hold): void;
-  /** Runs `work`, which may stop or replace the box, while no bring-up does. It must not wait for one. */
-  exclusively<T>(work: () => Promise<T>): Promise<T>;
-};
+export type Supervisor = ReturnType<typeof createSupervisor>;
 
 /** Keeps the gate, the box and its services running and wired, for as long as the permit lasts. */
-export function createSupervisor(engine: Engine, installed: () => Promise<Installed>, journal: Journal): Supervisor {
+export function createSupervisor(engine: Engine, installed: () => Promise<Installed>, journal: Journal) {
   const wiring = {};
   let untilStarted: Failure | undefined;
   const holds: Hold[] = [() => untilStarted];
@@ -85,6 +72,7 @@ export function createSupervisor(engine: Engine, installed: () => Promise<Instal
     }
   }
 
+  /** Runs `work`, which may stop or replace the box, while no bring-up does. It must not wait for one. */
   function exclusively<T>(work: () => Promise<T>): Promise<T> {
     return oneAtATime(() => {
       if (!hasPermit()) throw new Held(KILLED.cause, KILLED);
@@ -92,6 +80,7 @@ export function createSupervisor(engine: Engine, installed: () => Promise<Instal
     });
   }
 
+  /** Has the box looked at soon, and again until it is up. */
   function checkSoon(): void {
     const look = () => {
       // Requests that come while this one waits its turn add nothing.
@@ -105,10 +94,15 @@ export function createSupervisor(engine: Engine, installed: () => Promise<Instal
   }
 
   return {
-    bringUp: (onEvent) => exclusively(() => attempt(onEvent)),
+    /**
+     * Brings the box up, after any bring-up that is under way. Throws if it fails. Only the owner's `start` follows the
+     * steps, so a hold takes `onEvent` as the owner's word.
+     */
+    bringUp: (onEvent?: (event: StepEvent) => void) => exclusively(() => attempt(onEvent)),
     checkSoon,
     fault: () => fault,
-    holdWhile: (reason) => void holds.push(reason),
+    /** Keeps the box from being started for as long as `reason` gives one. */
+    holdWhile: (reason: Hold) => void holds.push(reason),
     exclusively,
   };
 }

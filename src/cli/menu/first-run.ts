@@ -50,10 +50,8 @@ export async function firstRun(typedName: string | undefined): Promise<void> {
   );
   // `start` offers the kill switch for the desktop.
   if (!(await insist("Making the box", ["start", ...box, "--repo", pathOrAddress(source), "--daily-cap", cap]))) return;
-  if (
-    hasGithub &&
-    (await wants("Should GitHub alert you if the box stops reporting? This writes a workflow for you to commit."))
-  ) {
+  const offer = "Should GitHub alert you if the box stops reporting? This writes a workflow for you to commit.";
+  if (hasGithub && (await wants(offer))) {
     await runSelf(["heartbeat", "install", ...box]);
     await choose("When you have read the above:", { on: "Open Claude Code" });
   }

@@ -19,13 +19,8 @@ export async function type(
   initialValue = "",
   problemOf: (typed: string) => string | undefined = () => undefined,
 ): Promise<string> {
-  return given(
-    await text({
-      message,
-      initialValue,
-      validate: (typed = "") => (typed.trim() === "" ? "Type an answer, or press Ctrl-C." : problemOf(typed.trim())),
-    }),
-  ).trim();
+  const validate = (typed = "") => (typed.trim() === "" ? "Type an answer, or press Ctrl-C." : problemOf(typed.trim()));
+  return given(await text({ message, initialValue, validate })).trim();
 }
 
 export async function wants(message: string): Promise<boolean> {

@@ -19,10 +19,8 @@ export function listWallChanges(before: Installed, after: Installed): WallChange
     added.length > 0
       ? `These certificate authorities become trusted: ${added.join("; ")}.`
       : "No certificate authority is added.";
-  return [
-    ...changes,
-    { key: "network.extra_ca_files", from, to, effect: added.length > 0 ? "looser" : "not-looser", words },
-  ];
+  const effect = added.length > 0 ? "looser" : "not-looser";
+  return [...changes, { key: "network.extra_ca_files", from, to, effect, words }];
 }
 
 const MARKS = { looser: "LOOSER    ", unranked: "UNRANKED  ", "not-looser": "not looser" };

@@ -5,10 +5,7 @@ import { CAP_WALLS } from "../../policy/limits.ts";
 import { DOWN_WHEN_TRUSTED, isTrusted } from "../../policy/profile.ts";
 
 /** The walls that a box goes without: by its own settings, or because another box on its engine is trusted. */
-export async function listWallsDown(
-  engine: Engine,
-  installed: Installed | undefined,
-): Promise<{ names: string[]; words: string[] }> {
+export async function listWallsDown(engine: Engine, installed: Installed | undefined) {
   const waived = installed?.walls.limits.waive.map((cap) => CAP_WALLS[cap]) ?? [];
   const own = installed && isTrusted(installed.walls) ? DOWN_WHEN_TRUSTED : [];
   const holders = (await listBoxes(engine)).filter((box) => box.isTrusted).map(({ name }) => `"${name}"`);

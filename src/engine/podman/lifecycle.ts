@@ -2,19 +2,14 @@
 import * as z from "zod";
 import { LABELS } from "../../box/names.ts";
 import { Failure } from "../../lib/failure.ts";
-import { type Api, inspect } from "../api.ts";
+import { type Api, inspect, listOf } from "../api.ts";
 import { packFiles } from "../archive.ts";
 import type { translateCaps } from "../spec-json.ts";
-
-const names = z
-  .array(z.string())
-  .nullish()
-  .transform((list) => list ?? []);
 
 const inspectedSchema = z.object({
   State: z.object({ Running: z.boolean(), Paused: z.boolean() }),
   Config: z.object({ Labels: z.record(z.string(), z.string()) }),
-  HostConfig: z.object({ NetworkMode: z.string(), Dns: names, DnsOptions: names }),
+  HostConfig: z.object({ NetworkMode: z.string(), Dns: listOf(z.string()), DnsOptions: listOf(z.string()) }),
 });
 type Inspected = z.output<typeof inspectedSchema>;
 

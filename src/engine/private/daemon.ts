@@ -76,12 +76,8 @@ export async function startDaemon({
   let hasEnded = false;
   if (daemonPid(folder) === undefined) {
     if (args === LEAVE_NETWORK_ALONE && wrapper.length === 0 && hasDockerBridge()) {
-      throw new Failure(
-        "Another Docker has its bridge, docker0, on this machine, and a private engine would delete it.",
-        {
-          next: "Use that Docker: start it, or point DOCKER_HOST at it.",
-        },
-      );
+      const cause = "Another Docker has its bridge, docker0, on this machine, and a private engine would delete it.";
+      throw new Failure(cause, { next: "Use that Docker: start it, or point DOCKER_HOST at it." });
     }
     const run = runtimeFolder(folder);
     for (const path of [folder, run]) mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -122,14 +118,9 @@ export async function startDaemon({
     child.on("exit", end).on("error", end).unref();
   }
 
-  const outcome = async () =>
-    hasEnded
-      ? "ended"
-      : connectApi(daemonEndpoint(folder)).then(
-          () => "up",
-          () => undefined,
-        );
-  if ((await waitUntil(outcome, { withinMs: START_WITHIN_MS, everyMs: 100 })) === "up") return daemonEndpoint(folder);
+  const outcome = async () => (hasEnded ? "ended" : connectApi(daemonEndpoint(folder)).catch(() => undefined));
+  const answer = await waitUntil(outcome, { withinMs: START_WITHIN_MS, everyMs: 100 });
+  if (answer && answer !== "ended") return daemonEndpoint(folder);
   throw new Failure("walledbox's private engine did not start.", {
     output: readFileSync(log, "utf8").slice(-4000),
     next: `Its whole log is ${log}. Or install Docker, which walledbox then uses instead.`,
