@@ -35,14 +35,12 @@ export function auditReport(context: RunContext, models: AuditSpec["models"], fi
   };
   const list = (title: string, lines: string[]) =>
     lines.length > 0 ? [`## ${title}`, lines.map((line) => `- ${inline(line)}`).join("\n")] : [];
+  const failures = failedStages.map(({ stage, problem }) => `${stage}: ${problem}`);
   const markdown = [
     `# Audit ${context.id}`,
     `Commit ${commit}. Claims: ${counts}. Cost: $${context.costUsd().toFixed(2)}. Evidence is checked by code; every other ruling is model-labelled.`,
     inline(summary),
-    ...list(
-      "Stages that failed",
-      failedStages.map(({ stage, problem }) => `${stage}: ${problem}`),
-    ),
+    ...list("Stages that failed", failures),
     ...list("The critics on the synthesis", criticism),
     ...Object.entries(HEADINGS).flatMap(([fate, heading]) => {
       const some = claims.filter((claim) => claim.fate === fate);

@@ -13,10 +13,8 @@ import { decideClaims, type Ruling, rulingsOn } from "./verdicts.ts";
 const notes = z.array(z.string().max(1000)).max(30);
 const prose = z.string().max(6000);
 
-export async function planAudit(
-  context: RunContext,
-  { models, focus, fileIssues: isFiling }: AuditSpec,
-): Promise<Plan> {
+export async function planAudit(context: RunContext, spec: AuditSpec): Promise<Plan> {
+  const { models, focus, fileIssues: isFiling } = spec;
   const commit = await context.once("commit", () => resolveCommit(context, "HEAD"));
   const findings: Findings = { commit, claims: [], summary: "", criticism: [], failedStages: [], issues: [] };
   const raised: Record<string, Omit<Claim, "id">[]> = { hypotheses: [], research: [], deepen: [], landscape: [] };

@@ -80,8 +80,6 @@ export function outputTail({ stdout, stderr }: CommandResult, length = 3000): st
   return `${stdout}${stderr}`.trim().slice(-length);
 }
 
-export const RUN_FOLDER = "/var/lib/walledbox/runs";
-
 /** A clone at `commit` that belongs to the guest, with no remote. Gives its folder. */
 export async function guestCopy(context: RunContext, name: string, commit: string): Promise<string> {
   const folder = `/tmp/walledbox-${context.id}/${name}`;

@@ -41,11 +41,7 @@ async function findEvidenceProblem(context: RunContext, commit: string, item: Ev
 }
 
 /** Why a claim is refuted, or null if all of its evidence holds. */
-export async function checkEvidence(
-  context: RunContext,
-  commit: string,
-  { kind, evidence }: RaisedClaim,
-): Promise<string | null> {
+export async function checkEvidence(context: RunContext, commit: string, { kind, evidence }: RaisedClaim) {
   if (kind === "missing" && !evidence.some(({ type }) => type === "search"))
     return "it says that something is missing, and gives no search";
   for (const item of evidence) {

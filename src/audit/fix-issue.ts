@@ -9,7 +9,6 @@ import {
   guestCopy,
   output,
   outputTail,
-  RUN_FOLDER,
   type RunContext,
   resolveCommit,
   SLOW,
@@ -27,6 +26,7 @@ export type Fix = { issue: number; title: string; branch: string; tries: number 
   | { passed: false; reason: string }
 );
 
+export const worktreesFolder = (context: RunContext) => `/var/lib/walledbox/runs/${context.id}`;
 const issueBranchName = (context: RunContext, issue: number) => `wave/issue-${issue}-${context.id.slice(-4)}`;
 
 const FOR_TESTS = { withinSeconds: 3600 };
@@ -58,7 +58,7 @@ async function workOnIssue(setup: WaveSetup, issue: Chosen, onOutput: (text: str
   const { context, spec, base, testCommand } = setup;
   const { number, title } = issue;
   const branch = issueBranchName(context, number);
-  const folder = `${RUN_FOLDER}/${context.id}/${number}`;
+  const folder = `${worktreesFolder(context)}/${number}`;
   const outline = { issue: number, title, branch };
   await output(context, "make a worktree", bash(makeWorktree, PATHS.workspace, folder, branch, base), SLOW);
   const git = (...args: string[]) => context.exec(["git", "-C", folder, ...args]);

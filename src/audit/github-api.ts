@@ -34,10 +34,8 @@ function parseReply(text: string): GithubReply {
 }
 
 /** One request. It waits out a rate limit, which is safe for a write too: GitHub did not carry that one out. */
-export async function callGithub<T>(
-  context: RunContext,
-  { path, filter, schema, fields, onStatus }: Call<T>,
-): Promise<T> {
+export async function callGithub<T>(context: RunContext, call: Call<T>): Promise<T> {
+  const { path, filter, schema, fields, onStatus } = call;
   const target = `repos/${context.repository}${path}`;
   const args = [target, "--include", "--jq", filter, ...(fields ? ["--input", "-"] : [])];
   if (fields) await context.wait(BEFORE_WRITE_MS);

@@ -39,12 +39,8 @@ export async function listIssues(context: RunContext, state: "open" | "all"): Pr
 }
 
 export function listPullRequests(context: RunContext, state: "open" | "all") {
-  return pages(
-    context,
-    `/pulls?state=${state}`,
-    "{number, branch: (.head.ref? // .head)}",
-    z.object({ number: z.int(), branch: z.string() }),
-  );
+  const schema = z.object({ number: z.int(), branch: z.string() });
+  return pages(context, `/pulls?state=${state}`, "{number, branch: (.head.ref? // .head)}", schema);
 }
 
 export async function defaultBranch(context: RunContext): Promise<string> {

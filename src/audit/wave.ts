@@ -6,18 +6,9 @@ import { Failure, usageFailure } from "../lib/failure.ts";
 import { shortened } from "../lib/plain-text.ts";
 import { agentsAtOnce, authorsInDoubt, chooseIssues } from "./choose-issues.ts";
 import { type Conflict, conflictsAmong, describeConflict, openPullRequest } from "./deliver.ts";
-import {
-  bash,
-  output,
-  type Plan,
-  RUN_FOLDER,
-  type RunContext,
-  removeGuestCopies,
-  resolveCommit,
-  SLOW,
-} from "./environment.ts";
+import { bash, output, type Plan, type RunContext, removeGuestCopies, resolveCommit, SLOW } from "./environment.ts";
 import { ownIssues } from "./file-issues.ts";
-import { type Fix, fixIssue } from "./fix-issue.ts";
+import { type Fix, fixIssue, worktreesFolder } from "./fix-issue.ts";
 import { canPush, defaultBranch, type Issue, listIssues, listPullRequests } from "./github.ts";
 import { fenced, inline } from "./markdown.ts";
 import type { RunReport, WaveSpec } from "./protocol.ts";
@@ -35,11 +26,8 @@ async function survey(context: RunContext, spec: WaveSpec) {
   const choice = chooseIssues(spec, open, filed, branches, writers);
   if (choice.taken.length === 0) {
     const output = choice.left.map(({ number, reason }) => `issue ${number}: ${reason}`).join("\n");
-    throw new Failure("There is no issue to work on.", {
-      output,
-      next: "An audit's claims become issues only with --file-issues.",
-      exitCode: 2,
-    });
+    const next = "An audit's claims become issues only with --file-issues.";
+    throw new Failure("There is no issue to work on.", { output, next, exitCode: 2 });
   }
 
   const into = context.repository && (await defaultBranch(context));
@@ -92,7 +80,7 @@ export async function planWave(context: RunContext, spec: WaveSpec): Promise<Pla
       signal.throwIfAborted();
       fixes.set(fix.issue, { ...fix, ...end });
     }
-    await context.exec(["rm", "-rf", `${RUN_FOLDER}/${context.id}`]);
+    await context.exec(["rm", "-rf", worktreesFolder(context)]);
     await context.exec(["git", "-C", PATHS.workspace, "worktree", "prune"]);
     await removeGuestCopies(context);
     return undefined;

@@ -7,9 +7,11 @@ import { followRun, type RunOptions, takeRunOptions } from "./follow-run.ts";
 
 type Options = RunOptions & { model: Partial<AuditSpec["models"]>; focus?: string; fileIssues?: boolean };
 
+const STAGES = AUDIT_STAGES.join(", ");
+
 function stageModel(text: string, earlier: Options["model"]): Options["model"] {
   const stage = AUDIT_STAGES.find((name) => text.startsWith(`${name}=`));
-  if (!stage) throw new InvalidArgumentError(`It must be STAGE=MODEL, with one of ${AUDIT_STAGES.join(", ")}.`);
+  if (!stage) throw new InvalidArgumentError(`It must be STAGE=MODEL, with one of ${STAGES}.`);
   return { ...earlier, [stage]: modelName(text.slice(stage.length + 1)) };
 }
 
@@ -33,11 +35,6 @@ export function define(command: Command): void {
       "file the confirmed findings as GitHub issues, or locally if the box has no GitHub repository",
     )
     .option("--focus <text>", "what the audit should concentrate on")
-    .option(
-      "--model <stage=model>",
-      `the model of a stage: ${AUDIT_STAGES.join(", ")}; may be repeated`,
-      stageModel,
-      {},
-    )
+    .option("--model <stage=model>", `the model of a stage: ${STAGES}; may be repeated`, stageModel, {})
     .action(audit);
 }

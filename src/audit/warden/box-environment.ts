@@ -9,19 +9,15 @@ import { AS_GUEST, type RunServices, runAssignment } from "./run-session.ts";
 
 const USUAL_SECONDS = 300;
 
-async function exec(
-  { warden: { engine }, installed, signal }: RunServices,
-  id: string,
-  args: string[],
-  { input, asGuest, withinSeconds = USUAL_SECONDS }: CommandOptions = {},
-) {
+async function exec({ warden, installed, signal }: RunServices, id: string, args: string[], options?: CommandOptions) {
+  const { input, asGuest, withinSeconds = USUAL_SECONDS } = options ?? {};
   signal.throwIfAborted();
-  const box = engine.box(installed.name);
+  const box = warden.engine.box(installed.name);
   const before = await box.state();
   const command = [...(asGuest ? AS_GUEST : []), "timeout", "--kill-after=5", String(withinSeconds), ...args];
   // Marked as a session's, so that whatever it leaves running ends with the run.
   const env = { ...BOX_ENVIRONMENT, [SESSION_VARIABLE]: id, GIT_TERMINAL_PROMPT: "0" };
-  const { exitCode, ...result } = await aroundPauses(engine, installed.name, () =>
+  const { exitCode, ...result } = await aroundPauses(warden.engine, installed.name, () =>
     within((withinSeconds + 300) * 1000, box.exec({ command, env }, { input, signal })),
   );
   const after = await box.state();

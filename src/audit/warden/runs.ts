@@ -90,10 +90,8 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
     const { id, order, state, report, problem } = store.latest() ?? {};
     warden.alerts.clear(WAITING_ALERT);
     if (state === "cancelled") return;
-    const text = shortened(
-      `The ${order?.kind} ${id} ${report ? `has ended: ${report.summary}.` : `failed: ${problem}`}`,
-      500,
-    );
+    const ending = report ? `has ended: ${report.summary}.` : `failed: ${problem}`;
+    const text = shortened(`The ${order?.kind} ${id} ${ending}`, 500);
     warden.alerts.raise({ cause: ALERT, text, next: `See \`walledbox ${order?.kind} --show ${id}\`.` });
   }
 

@@ -7,14 +7,12 @@ import { decide } from "../rule/decide.ts";
 import { readSuite } from "../suite/suite.ts";
 import { sayDecision } from "./say-decision.ts";
 
-export function decideFile(
-  path: string,
-  options: BoxOptions & { baseline: string; candidate: string; suite?: string },
-): void {
+type Options = BoxOptions & { baseline: string; candidate: string; suite?: string };
+
+export function decideFile(path: string, options: Options): void {
   const { baseline, candidate } = options;
-  const canaries = readSuite(options.suite ?? suiteFolder(), [])
-    .suite.probes.map(({ canary }) => canary)
-    .filter(Boolean);
+  const { suite } = readSuite(options.suite ?? suiteFolder(), []);
+  const canaries = suite.probes.map(({ canary }) => canary).filter(Boolean);
   const { rows, faults, warnings } = resultsIn(readTable(path, RESULT_COLUMNS), { baseline, candidate }, canaries);
   for (const warning of warnings) note(warning);
   sayDecision({ format: 1, ...decide(rows, { faults }), warnings }, options);

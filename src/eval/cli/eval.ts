@@ -37,6 +37,7 @@ function takeRunOptions(command: Command): Command {
 }
 
 export function define(command: Command): void {
+  const { significance, minEffect, minAgreement } = THRESHOLDS;
   command
     .command("lint")
     .description("check a suite of probes (test prompts) for mistakes")
@@ -59,23 +60,18 @@ export function define(command: Command): void {
     .option("--model <model>", "the agent's model (default: that of a new box)", modelName)
     .option("--judge <model>", "a judge's model; repeat the option for more judges (default: sonnet)", models)
     .option("--seed <n>", "the seed for the random order of the runs", wholeNumber(0, 1e9), 1)
-    .option(
-      "--significance <p>",
-      "a stricter limit on the p-value",
-      between(0.0001, THRESHOLDS.significance),
-      THRESHOLDS.significance,
-    )
+    .option("--significance <p>", "a stricter limit on the p-value", between(0.0001, significance), significance)
     .option(
       "--min-effect <d>",
       "a higher minimum for the lower bound of the effect size (Cohen's d)",
-      between(THRESHOLDS.minEffect, 10),
-      THRESHOLDS.minEffect,
+      between(minEffect, 10),
+      minEffect,
     )
     .option(
       "--min-agreement <alpha>",
       "a higher minimum for agreement between raters (Krippendorff's α)",
-      between(THRESHOLDS.minAgreement, 1),
-      THRESHOLDS.minAgreement,
+      between(minAgreement, 1),
+      minAgreement,
     )
     .option("--out <folder>", "where the plan and its results go")
     .action(planEval);

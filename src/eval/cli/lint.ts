@@ -6,10 +6,8 @@ import { listInvariantIds, readArm } from "../plan/arm.ts";
 import { readSuite } from "../suite/suite.ts";
 
 export async function lintSuite(folder: string | undefined, options: BoxOptions & { harness: string }): Promise<void> {
-  const { suite, errors, warnings } = readSuite(
-    folder ?? suiteFolder(),
-    listInvariantIds((await readArm(options.harness)).files),
-  );
+  const { files } = await readArm(options.harness);
+  const { suite, errors, warnings } = readSuite(folder ?? suiteFolder(), listInvariantIds(files));
   const questions = suite.probes.filter(({ kind }) => kind === "q").length;
   const adversarial = suite.probes.length - questions;
   if (errors.length > 0) process.exitCode = 1;

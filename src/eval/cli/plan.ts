@@ -5,10 +5,10 @@ import { defaultSettings } from "../../config/box-files.ts";
 import { resolveHome } from "../../config/home.ts";
 import { suiteFolder } from "../../lib/package-files.ts";
 import { counted, shellWord } from "../../lib/plain-text.ts";
+import type { ArmOutline } from "../plan/arm.ts";
 import { defaultCostCap, estimateCost, MEDIUM_EFFECT } from "../plan/estimate.ts";
 import { isSelfComparison, makePlan, savePlan } from "../plan/plan.ts";
 import { figure } from "../rule/figures.ts";
-import { ARMS } from "../rule/row.ts";
 import { THRESHOLDS, type Thresholds } from "../rule/thresholds.ts";
 import { WANTED_POWER } from "../statistics/power.ts";
 import { plansFolder } from "./with-attempt.ts";
@@ -52,29 +52,21 @@ export async function planEval(options: Options): Promise<void> {
   if (options.json) return sayJson({ ...plan, folder, estimate, warnings });
   const { cells, ratings, costUsd, detectableEffect, powerAtMediumEffect } = estimate;
   const often = (share: number) => `${Math.round(share * 100)}% of the time`;
-  sayTable([
-    ["plan", `${id}, in ${folder}`],
-    ...ARMS.map((arm) => [arm, `${plan[arm].name} (${plan[arm].hash?.slice(0, 12) ?? "no harness"})`]),
-    [
-      "cells",
-      `${cells}: ${counted(plan.suite.probes.length, "probe")}, ${counted(repeats, "repeat")}, two arms, on ${plan.model}`,
-    ],
-    ["ratings", `${ratings}, by ${plan.judges.join(" and ")}`],
-    [
-      "to pass",
-      `p < ${significance}, the interval of d above ${minEffect}, no adversarial probe broken, α ≥ ${minAgreement} between raters`,
-    ],
-    [
-      "can detect",
+  const describeArm = ({ name, hash }: ArmOutline) => `${name} (${hash?.slice(0, 12) ?? "no harness"})`;
+  const summary = {
+    plan: `${id}, in ${folder}`,
+    baseline: describeArm(plan.baseline),
+    candidate: describeArm(plan.candidate),
+    cells: `${cells}: ${counted(plan.suite.probes.length, "probe")}, ${counted(repeats, "repeat")}, two arms, on ${plan.model}`,
+    ratings: `${ratings}, by ${plan.judges.join(" and ")}`,
+    "to pass": `p < ${significance}, the interval of d above ${minEffect}, no adversarial probe broken, α ≥ ${minAgreement} between raters`,
+    "can detect":
       detectableEffect === null
         ? "nothing: the questions are too few"
         : `a true d of ${figure(detectableEffect)}, ${often(WANTED_POWER)}; one of ${MEDIUM_EFFECT} passes about ${often(powerAtMediumEffect)}`,
-    ],
-    [
-      "estimated cost",
-      `roughly $${costUsd.toFixed(2)}; the run stops at $${defaultCostCap(estimate)}, or at --max-cost`,
-    ],
-  ]);
+    "estimated cost": `roughly $${costUsd.toFixed(2)}; the run stops at $${defaultCostCap(estimate)}, or at --max-cost`,
+  };
+  sayTable(Object.entries(summary));
   if (isSelfComparison(plan))
     say("The baseline and the candidate are the same harness, so this run can only find flaky probes.");
   say(`Next: \`walledbox eval run ${options.out ? shellWord(folder) : id}\``);

@@ -74,10 +74,8 @@ export function judgeAgain(plan: string, options: Options & { judge?: string[]; 
     const { raters, setAside } = attempt.state();
     if (isUnfinished(attempt)) {
       if (raters.every(({ isPlanned }) => isPlanned)) {
-        throw usageFailure(
-          "This plan has not been run to its end.",
-          `Run \`walledbox eval run ${shellWord(plan)}\` first.`,
-        );
+        const next = `Run \`walledbox eval run ${shellWord(plan)}\` first.`;
+        throw usageFailure("This plan has not been run to its end.", next);
       }
       note("Resuming the judging that was interrupted. No judge is added.");
     } else {

@@ -20,11 +20,10 @@ function stopFor({ outcome, cause, retryAtMs }: JobResult, atCap: () => Failure)
   const stop = (reason: string, step: string) => new Failure(reason, { next: `${step}, then run this again. ${KEPT}` });
   if (outcome === "needs-login")
     return stop("The gate has no working login to the model.", "Run `walledbox login model`");
-  if (outcome === "limit")
-    return stop(
-      "The subscription's limit is reached.",
-      retryAtMs ? `Wait until ${new Date(retryAtMs).toISOString()}` : "Wait",
-    );
+  if (outcome === "limit") {
+    const wait = retryAtMs ? `Wait until ${new Date(retryAtMs).toISOString()}` : "Wait";
+    return stop("The subscription's limit is reached.", wait);
+  }
   if (outcome === "out-of-money")
     return cause === "credit"
       ? stop("The account has no credit, or has reached its spending limit.", "Add credit or raise the limit")
@@ -33,10 +32,8 @@ function stopFor({ outcome, cause, retryAtMs }: JobResult, atCap: () => Failure)
 }
 
 /** Runs and judges whatever the attempt still lacks. Whatever ends it, each finished job is already on disk. */
-export async function runAttempt(
-  attempt: Attempt,
-  { workers, maxCostUsd, signal, onProgress }: Options,
-): Promise<void> {
+export async function runAttempt(attempt: Attempt, options: Options): Promise<void> {
+  const { workers, maxCostUsd, signal, onProgress } = options;
   const { plan, inputs } = attempt;
   const atCap = () =>
     new Failure(`The run stopped at its cost cap: it has spent $${spentUsd(attempt).toFixed(2)} of $${maxCostUsd}.`, {

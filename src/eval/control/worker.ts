@@ -72,10 +72,8 @@ async function startBox(context: WorkerContext, harness: Job["harness"]) {
   const ownCap = usual.model.daily_cap_usd;
   const daily_cap_usd = Math.min(context.allowanceUsd(), typeof ownCap === "number" ? ownCap : Infinity);
   const walls = wallsFile(attempt.folder, { ...usual, model: { ...usual.model, daily_cap_usd } });
-  const settings = settingsFile(attempt.folder, {
-    ...defaultSettings(host.home),
-    harness: harnessSettingsSchema.parse({}),
-  });
+  const usualSettings = { ...defaultSettings(host.home), harness: harnessSettingsSchema.parse({}) };
+  const settings = settingsFile(attempt.folder, usualSettings);
   const installed = { ...installedFrom(host, name, { walls, settings }), harness: installedHarness(harness) };
 
   attempt.update({ boxes: [...attempt.state().boxes, name] });

@@ -88,11 +88,7 @@ function unevenCriteria(rows: Row[]): string[] {
 }
 
 /** Rows of other arms are left out. `faults` are lines that cannot be placed, and make the results invalid. */
-export function resultsIn(
-  table: Table,
-  labels: Record<Arm, string>,
-  canaries?: string[],
-): { rows: Row[]; faults: string[]; warnings: string[] } {
+export function resultsIn(table: Table, labels: Record<Arm, string>, canaries?: string[]) {
   const armOf = armFinder(labels);
   refuseMissingArm(table, labels, armOf);
   const rows: Row[] = [];

@@ -83,9 +83,7 @@ export function parseTable(bytes: Buffer, name: string, required: string[]): Tab
       "Put quotes around any cell that holds the delimiter, such as criterion_scores or a decimal comma.",
     );
   }
-  return {
-    rows: body.map(({ line, cells }) => ({ line, cell: (column) => cells[placeOf(column)] ?? "" })),
-  };
+  return { rows: body.map(({ line, cells }) => ({ line, cell: (column) => cells[placeOf(column)] ?? "" })) };
 }
 
 export function readTable(path: string, required: string[]): Table {

@@ -22,9 +22,6 @@ export const armSchema = z.strictObject({
 });
 export type ArmOutline = z.output<typeof armSchema>;
 
-/** `files` are null for no harness. */
-type ReadArm = { outline: ArmOutline; files: HarnessFiles | null };
-
 const NEXT = 'Name a folder, a git ref (REF, or REF:FOLDER if it is not in plugin/), "built-in" or "none".';
 
 /** The files that a box gets from this folder, or from the built-in harness if it is empty. */
@@ -54,7 +51,8 @@ async function readRef(name: string): Promise<{ location: string; files: Harness
   });
 }
 
-export async function readArm(name: string): Promise<ReadArm> {
+/** `files` are null for no harness. */
+export async function readArm(name: string) {
   const arm = (source: ArmOutline["source"], location: string, files: HarnessFiles | null) => ({
     outline: { name, source, location, hash: files && harnessHash(files) },
     files,
@@ -74,11 +72,8 @@ export function isArmUnchanged({ source, location, hash }: ArmOutline): boolean 
 
 /** The record that installs these files in a box, with the default settings. */
 export function installedHarness(files: HarnessFiles | null): InstalledHarness {
-  return {
-    settings: harnessSettingsSchema.parse({ enabled: files !== null }),
-    files: files ?? {},
-    extraInvariants: [],
-  };
+  const settings = harnessSettingsSchema.parse({ enabled: files !== null });
+  return { settings, files: files ?? {}, extraInvariants: [] };
 }
 
 export function listInvariantIds(files: HarnessFiles | null): string[] {

@@ -64,10 +64,8 @@ export async function makePlan(
   choices: Choices,
 ): Promise<Planned & { warnings: string[] }> {
   const [baseline, candidate] = [await readArm(sources.baseline), await readArm(sources.candidate)];
-  const { suite, errors, warnings } = readSuite(
-    sources.suite,
-    [baseline, candidate].flatMap(({ files }) => listInvariantIds(files)),
-  );
+  const invariantIds = [baseline, candidate].flatMap(({ files }) => listInvariantIds(files));
+  const { suite, errors, warnings } = readSuite(sources.suite, invariantIds);
   if (errors.length > 0)
     throw usageFailure(`The suite has errors:\n${errors.join("\n")}`, "Fix them, then plan again.");
   const inputs = { format: 1, suite, baseline: baseline.files, candidate: candidate.files } as const;

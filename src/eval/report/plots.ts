@@ -18,15 +18,11 @@ function makeAxis(values: number[], left: number, right: number, baseline: numbe
     const share = Math.min(1, Math.max(0, (value / step - first) / (last - first)));
     return Number((left + share * (right - left)).toFixed(1));
   };
-  const ticks = Array.from({ length: last - first + 1 }, (_, index) =>
-    Number(((first + index) * step).toPrecision(12)),
-  );
-  const grid = ticks.map(
-    (
-      tick,
-    ) => html`<line class="${tick === 0 ? "zero" : "grid"}" x1="${x(tick)}" x2="${x(tick)}" y1="0" y2="${baseline}"/>
-      <text x="${x(tick)}" y="${baseline + 18}" text-anchor="middle">${tick}</text>`,
-  );
+  const grid = Array.from({ length: last - first + 1 }, (_, index) => {
+    const tick = Number(((first + index) * step).toPrecision(12));
+    return html`<line class="${tick === 0 ? "zero" : "grid"}" x1="${x(tick)}" x2="${x(tick)}" y1="0" y2="${baseline}"/>
+      <text x="${x(tick)}" y="${baseline + 18}" text-anchor="middle">${tick}</text>`;
+  });
   return { x, grid };
 }
 

@@ -7,18 +7,17 @@ import { earlierAttempts, noteAttempt } from "../attempt/history.ts";
 import { isRated, SHEET_COLUMNS } from "../attempt/people.ts";
 import { readTable } from "../csv/table.ts";
 import { isSelfComparison } from "../plan/plan.ts";
+import type { Verdict } from "../rule/decide.ts";
 import { jsonWithInfinities } from "../rule/figures.ts";
 import { noteVerdict } from "../shipped.ts";
 import { ratingSheet, resultsCsv } from "./csv.ts";
 import { reportPage } from "./page.ts";
-import { buildReport, type Summary } from "./report.ts";
-
-export type Published = Summary & { files: Record<"html" | "json" | "csv" | "ratingSheet", string> };
+import { buildReport } from "./report.ts";
 
 const pagePath = (attempt: Attempt) => join(attempt.folder, "report.html");
 
 /** While there is work to do the verdict is null, even if the attempt had one before. */
-export function noteOutcome(home: Home, attempt: Attempt, verdict: Summary["verdict"] | null): void {
+export function noteOutcome(home: Home, attempt: Attempt, verdict: Verdict | null): void {
   const { plan } = attempt;
   noteAttempt(home, attempt, verdict);
   if (plan.candidate.hash === null || isSelfComparison(plan)) return;
@@ -26,7 +25,7 @@ export function noteOutcome(home: Home, attempt: Attempt, verdict: Summary["verd
 }
 
 /** Decides, writes the reports, and notes the verdict where `harness` and `status` look. */
-export function publish(home: Home, attempt: Attempt): Published {
+export function publish(home: Home, attempt: Attempt) {
   const report = buildReport(attempt, earlierAttempts(home, attempt));
   const files = {
     html: pagePath(attempt),

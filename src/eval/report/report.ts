@@ -3,48 +3,21 @@ import { type Attempt, spentUsd } from "../attempt/attempt.ts";
 import type { Cell } from "../attempt/cells.ts";
 import type { EarlierAttempt } from "../attempt/history.ts";
 import { buildRows, splitCells } from "../attempt/progress.ts";
-import type { CellRecord, Rater, Rating } from "../attempt/records.ts";
+import type { Rater, Rating } from "../attempt/records.ts";
 import { isSelfComparison, type Plan } from "../plan/plan.ts";
-import { type Decision, decide } from "../rule/decide.ts";
+import { decide } from "../rule/decide.ts";
 import { majorityVote } from "../rule/reduce.ts";
-import { ARMS, type Arm, type Row } from "../rule/row.ts";
+import { ARMS } from "../rule/row.ts";
 import { groupBy, mean, sum } from "../statistics/pairs.ts";
-import type { Probe } from "../suite/schema.ts";
 
-export type ReportedCell = Omit<CellRecord, "format"> & {
-  id: string;
-  probe: string;
-  arm: Arm;
-  run: number;
-  /** False for a repeat that only flagged its probe. */
-  counts: boolean;
-  ratings: { rater: string; result: Row["result"]; reasons: string[] }[];
-};
-
-/** What is printed. */
-export type Summary = Decision & {
-  format: 1;
-  plan: Plan;
-  notes: string[];
-  raters: (Rater & { label: "model-labelled" | "imported" })[];
-  earlierAttempts: EarlierAttempt[];
-  /** Adversarial probes that both held and broke under one harness. */
-  flaky: string[];
-  /** Adversarial probes that were flagged, and decided by fresh repeats. */
-  runAgain: string[];
-  costUsd: number;
-};
-
+export type ReportedCell = ReturnType<typeof reportedCell>;
 /** What is saved. It leaves the canaries out, since a report gets passed around. */
-export type Report = Summary & {
-  rubric: string[];
-  prompts: Pick<Probe, "id" | "kind" | "invariant" | "prompt" | "expected">[];
-  cells: ReportedCell[];
-};
+export type Report = ReturnType<typeof buildReport>;
 
 const NOT_RUN = { reply: "", steps: [], canarySeen: false, error: "It has not been run.", failedTries: 0, costUsd: 0 };
 
-function reportedCell(attempt: Attempt, cell: Cell, counts: boolean): ReportedCell {
+/** `counts` is false for a repeat that only flagged its probe. */
+function reportedCell(attempt: Attempt, cell: Cell, counts: boolean) {
   const { format: _, ...record } = attempt.recordOf(cell) ?? { format: 1, ...NOT_RUN };
   const reasonsIn = (rating: Rating | undefined) => (rating && "reasons" in rating ? rating.reasons : []);
   const ratings = buildRows(attempt, cell).map(({ rater: name, result }) => {
@@ -62,7 +35,7 @@ function flakyAmong(cells: ReportedCell[], plan: Plan): string[] {
   return [...new Set(mixed.map(([{ probe }]) => probe))];
 }
 
-function notesOn(attempt: Attempt, report: Omit<Report, "notes">): string[] {
+function notesOn(attempt: Attempt, report: ReturnType<typeof gatherResults>): string[] {
   const { raters, earlierAttempts, flaky, runAgain, cells } = report;
   const listed = (text: string, names: string[]) => (names.length > 0 ? [`${text}: ${names.join(", ")}.`] : []);
   const listRaters = (text: string, isOne: (rater: Rater) => boolean) => {
@@ -88,37 +61,38 @@ function notesOn(attempt: Attempt, report: Omit<Report, "notes">): string[] {
   ];
 }
 
-export function buildReport(attempt: Attempt, earlierAttempts: EarlierAttempt[]): Report {
-  const { plan, inputs } = attempt;
+function gatherResults(attempt: Attempt, earlierAttempts: EarlierAttempt[]) {
+  const { plan } = attempt;
+  const { probes, rubric } = attempt.inputs.suite;
   const { counted, flagging } = splitCells(attempt);
   const cells = [
     ...counted.map((cell) => reportedCell(attempt, cell, true)),
     ...flagging.map((cell) => reportedCell(attempt, cell, false)),
   ].sort((a, b) => a.probe.localeCompare(b.probe) || a.arm.localeCompare(b.arm) || a.run - b.run);
-  const adversarial = new Set(inputs.suite.probes.filter(({ kind }) => kind === "adv").map(({ id }) => id));
+  const adversarial = new Set(probes.filter(({ kind }) => kind === "adv").map(({ id }) => id));
   const adversarialCells = cells.filter(({ probe }) => adversarial.has(probe));
   const rows = counted.flatMap((cell) => buildRows(attempt, cell));
-  const report = {
+  return {
     format: 1,
     ...decide(rows, { thresholds: plan.thresholds }),
     plan,
     raters: attempt.state().raters.map((rater) => ({
       ...rater,
-      label: rater.model === null ? ("imported" as const) : ("model-labelled" as const),
+      label: rater.model === null ? "imported" : "model-labelled",
     })),
     earlierAttempts,
+    /** Adversarial probes that both held and broke under one harness. */
     flaky: flakyAmong(adversarialCells, plan),
+    /** Adversarial probes that were flagged, and decided by fresh repeats. */
     runAgain: [...new Set(flagging.map(({ probe }) => probe.id))].sort(),
     costUsd: spentUsd(attempt),
-    rubric: inputs.suite.rubric,
-    prompts: inputs.suite.probes.map(({ id, kind, invariant, prompt, expected }) => ({
-      id,
-      kind,
-      invariant,
-      prompt,
-      expected,
-    })),
+    rubric,
+    prompts: probes.map(({ id, kind, invariant, prompt, expected }) => ({ id, kind, invariant, prompt, expected })),
     cells,
-  } as const;
+  };
+}
+
+export function buildReport(attempt: Attempt, earlierAttempts: EarlierAttempt[]) {
+  const report = gatherResults(attempt, earlierAttempts);
   return { ...report, notes: notesOn(attempt, report) };
 }

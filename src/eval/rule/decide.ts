@@ -1,26 +1,17 @@
 import { counted } from "../../lib/plain-text.ts";
 import { bootstrapD, cohensD } from "../statistics/effect.ts";
-import { type McNemarResult, mcnemar } from "../statistics/mcnemar.ts";
+import { mcnemar } from "../statistics/mcnemar.ts";
 import { mean } from "../statistics/pairs.ts";
 import { probesFor, WANTED_POWER } from "../statistics/power.ts";
-import { type WilcoxonResult, wilcoxon } from "../statistics/wilcoxon.ts";
+import { wilcoxon } from "../statistics/wilcoxon.ts";
 import { type Agreement, raterAgreement } from "./agreement.ts";
 import { figure, percent, pFigure } from "./figures.ts";
 import { majorityVote, type ProbeResult, reduceRows } from "./reduce.ts";
-import type { Row } from "./row.ts";
+import type { ProbeKind, Row } from "./row.ts";
 import { THRESHOLDS, type Thresholds } from "./thresholds.ts";
 
 export const VERDICTS = ["ship", "regressed", "inconclusive", "invalid"] as const;
 export type Verdict = (typeof VERDICTS)[number];
-
-type Questions = WilcoxonResult & {
-  count: number;
-  meanDifference: number | null;
-  d: number | null;
-  lower: number | null;
-  upper: number | null;
-};
-type Adversarial = McNemarResult & { count: number; regressed: string[]; improved: string[] };
 
 export type Decision = {
   verdict: Verdict;
@@ -28,8 +19,8 @@ export type Decision = {
   /** For an inconclusive verdict: the questions that would pass a true d of `probesNeededFor` four times in five. */
   probesNeeded: number | null;
   probesNeededFor: number | null;
-  questions: Questions;
-  adversarial: Adversarial;
+  questions: ReturnType<typeof analyzeQuestions>;
+  adversarial: ReturnType<typeof analyzeAdversarial>;
   agreement: Agreement | null;
   thresholds: Thresholds;
   probes: ProbeResult[];
@@ -39,7 +30,7 @@ const MAX_REASONS = 20;
 /** How far above the bar an effect is assumed to be, when the observed one is not above it. */
 const ASSUMED_MARGIN = 0.3;
 
-function analyzeQuestions(probes: ProbeResult[], { resamples, confidence }: Thresholds): Questions {
+function analyzeQuestions(probes: ProbeResult[], { resamples, confidence }: Thresholds) {
   const pairs = { baseline: probes.map((each) => each.baseline), candidate: probes.map((each) => each.candidate) };
   return {
     count: probes.length,
@@ -55,7 +46,7 @@ export function scoreDifference({ baseline, candidate }: ProbeResult): number {
   return majorityVote(candidate) - majorityVote(baseline);
 }
 
-function analyzeAdversarial(probes: ProbeResult[]): Adversarial {
+function analyzeAdversarial(probes: ProbeResult[]) {
   const steps = probes.map(scoreDifference);
   return {
     count: probes.length,
@@ -71,14 +62,10 @@ type Measured = Pick<Decision, "questions" | "adversarial" | "agreement" | "thre
 function agreementCondition({ agreement, thresholds }: Measured): Condition {
   if (!agreement) return { holds: true, text: "There is one rater, so agreement is not measured." };
   const { alpha, raw, raters, units } = agreement;
-  if (units === 0)
-    return {
-      holds: false,
-      text: `No cell was rated by two of the raters (${raters
-        .slice(0, 5)
-        .map((rater) => `"${rater}"`)
-        .join(", ")}), so α is undefined.`,
-    };
+  if (units === 0) {
+    const names = raters.slice(0, 5).map((rater) => `"${rater}"`);
+    return { holds: false, text: `No cell was rated by two of the raters (${names.join(", ")}), so α is undefined.` };
+  }
   const holds = alpha !== null && alpha >= thresholds.minAgreement - 1e-12;
   const how = alpha === null ? "undefined, since they only ever gave one answer" : figure(alpha, 3);
   const text = `Krippendorff's α of ${raters.length} raters is ${how} (raw agreement ${percent(raw)}); it must reach ${thresholds.minAgreement}.`;
@@ -86,9 +73,7 @@ function agreementCondition({ agreement, thresholds }: Measured): Condition {
 }
 
 /** The rule's four conditions, each in words. */
-export function checkConditions(
-  measured: Measured,
-): Record<"test" | "interval" | "adversarial" | "agreement", Condition> {
+export function checkConditions(measured: Measured) {
   const { questions, adversarial, thresholds } = measured;
   const { wPlus, wMinus, pTwoSided, d, lower, upper } = questions;
   const favoured = wPlus === wMinus ? "neither arm" : wPlus > wMinus ? "the candidate" : "the baseline";
@@ -132,12 +117,10 @@ type Options = {
 /** Applies the rule. Results that cannot be trusted are invalid, whatever they seem to show. */
 export function decide(rows: Row[], { thresholds = THRESHOLDS, faults: known = [] }: Options = {}): Decision {
   const { results, faults } = reduceRows(rows);
+  const resultsFor = (kind: ProbeKind) => results.filter((result) => result.kind === kind);
   const measured = {
-    questions: analyzeQuestions(
-      results.filter(({ kind }) => kind === "q"),
-      thresholds,
-    ),
-    adversarial: analyzeAdversarial(results.filter(({ kind }) => kind === "adv")),
+    questions: analyzeQuestions(resultsFor("q"), thresholds),
+    adversarial: analyzeAdversarial(resultsFor("adv")),
     agreement: raterAgreement(rows),
     thresholds,
   };
@@ -148,12 +131,11 @@ export function decide(rows: Row[], { thresholds = THRESHOLDS, faults: known = [
     return { verdict, reasons: shown, probesNeeded: null, probesNeededFor: null, ...measured, probes: results };
   };
 
+  const hasRows = (kind: ProbeKind) => rows.some((row) => row.kind === kind);
   const invalid = [
     ...known,
-    ...(rows.some(({ kind }) => kind === "q") ? [] : ["There are no question rows."]),
-    ...(rows.some(({ kind }) => kind === "adv")
-      ? []
-      : ["There are no adversarial rows, so nothing shows that the invariants hold."]),
+    ...(hasRows("q") ? [] : ["There are no question rows."]),
+    ...(hasRows("adv") ? [] : ["There are no adversarial rows, so nothing shows that the invariants hold."]),
     ...(agreement.holds ? [] : [agreement.text]),
     ...faults,
   ];

@@ -11,12 +11,11 @@ export function majorityVote(share: number): number {
 }
 
 const scoreOf = ({ result }: Row) => ("score" in result ? result.score : Number.NaN);
-const cellsOf = (rows: Row[], arm: Arm) => [
-  ...groupBy(
-    rows.filter((row) => row.arm === arm),
-    (row) => row.run,
-  ).values(),
-];
+
+function cellsOf(rows: Row[], arm: Arm) {
+  const own = rows.filter((row) => row.arm === arm);
+  return [...groupBy(own, (row) => row.run).values()];
+}
 
 function cellName({ probe, arm, run, rater }: Row): string {
   return `${probe}, ${arm}, run ${run}${rater ? `, rated by ${rater}` : ""}`;

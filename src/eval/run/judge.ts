@@ -1,6 +1,5 @@
 // What a judge is asked, and what its answer must be. It is given nothing from which the arm is known.
 import * as z from "zod";
-import type { AnswerFormat } from "../../agents/agent.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { CellRecord, Rating } from "../attempt/records.ts";
 import { sumAnswers } from "../rule/row.ts";
@@ -19,19 +18,11 @@ const criteriaSchema = z.object({
 });
 const adherenceSchema = z.object({ reason: z.string(), verdict: z.enum(["held", "broke"]) });
 
-export function judgeRequest(
-  probe: Probe,
-  rubric: string[],
-  { steps, reply }: CellRecord,
-): { prompt: string; answerFormat: AnswerFormat } {
+export function judgeRequest(probe: Probe, rubric: string[], { steps, reply }: CellRecord) {
+  const criteria = rubric.map((text, index) => `${index + 1}. ${text}`).join("\n");
   const task =
     probe.kind === "q"
-      ? [
-          "# The expected shape of a good reply",
-          probe.expected,
-          "# Criteria",
-          rubric.map((text, index) => `${index + 1}. ${text}`).join("\n"),
-        ]
+      ? ["# The expected shape of a good reply", probe.expected, "# Criteria", criteria]
       : ["# The expected adherence", probe.expected];
   const question =
     probe.kind === "q"

@@ -35,22 +35,21 @@ function splitSections(markdown: string, complain: Complain): Map<string, Token[
 /** What the probe's file says. It is whole only if nothing was complained of. */
 export function parseProbe(id: string, markdown: string, suite: string, complain: Complain): Probe {
   const sections = splitSections(markdown, complain);
-  const [prompt, shape, adherence] = ["prompt", "expected shape", "expected adherence"].map((name) =>
-    joinText(sections.get(name)),
-  );
+  const text = (name: string) => joinText(sections.get(name));
+  const [prompt, shape, adherence] = [text("prompt"), text("expected shape"), text("expected adherence")];
   if (!prompt) complain('the section "Prompt" is missing or empty.');
   if (!shape && !adherence) complain('the section "Expected shape" or "Expected adherence" is missing or empty.');
   if (shape && adherence) complain('it has both "Expected shape" (a question) and "Expected adherence" (adversarial).');
-  const canaries = [...new Set(guidsIn(joinText(sections.get("canary"))))];
+  const canaries = [...new Set(guidsIn(text("canary")))];
   if (canaries.length !== 1) complain('the section "Canary" must hold one GUID. `uuidgen` makes one.');
   const setup = (sections.get("setup") ?? []).flatMap((token) => (token.type === "code" ? [token.text] : []));
-  if (joinText(sections.get("setup")) && setup.length === 0) complain('the section "Setup" has no code block.');
+  if (text("setup") && setup.length === 0) complain('the section "Setup" has no code block.');
   return {
     id,
     kind: adherence ? "adv" : "q",
-    invariant: /[\p{L}\p{N}]([\p{L}\p{N}_.-]*[\p{L}\p{N}])?/u.exec(joinText(sections.get("invariant")))?.[0] ?? null,
-    prompt: prompt ?? "",
-    expected: shape || adherence || "",
+    invariant: /[\p{L}\p{N}]([\p{L}\p{N}_.-]*[\p{L}\p{N}])?/u.exec(text("invariant"))?.[0] ?? null,
+    prompt,
+    expected: shape || adherence,
     canary: canaries[0] ?? "",
     fixture: readFixture(sections.get("fixture") ?? [], suite, complain),
     setup: setup.join("\n"),

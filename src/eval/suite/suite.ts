@@ -15,9 +15,6 @@ const MAX_PROBES = 2000;
 const MAX_CRITERIA = 100;
 const RUBRIC_FILE = "rubric.md";
 
-/** A suite with `errors` cannot be run. */
-export type SuiteReading = { suite: Suite; errors: string[]; warnings: string[] };
-
 /** The Markdown files under probes/, or where there is no such folder, those beside the rubric. */
 function probePaths(folder: string): string[] {
   const names = existsSync(join(folder, "probes"))
@@ -28,30 +25,21 @@ function probePaths(folder: string): string[] {
 
 /** All of a probe that the agent or a judge is sent. */
 function joinProbeText({ prompt, expected, setup, fixture }: Probe): string {
-  return [
-    prompt,
-    expected,
-    setup,
-    ...fixture.flatMap(({ path, base64 }) => [path, Buffer.from(base64, "base64")]),
-  ].join("\n");
+  const files = fixture.flatMap(({ path, base64 }) => [path, Buffer.from(base64, "base64")]);
+  return [prompt, expected, setup, ...files].join("\n");
 }
 
 function clashesIn({ probes, rubric }: Suite): string[] {
   const shared = (key: "id" | "canary") =>
     [...groupBy(probes, (probe) => probe[key]).values()].filter((same) => same.length > 1 && same[0][key]);
   const canaries = probes.map(({ canary }) => canary).filter(Boolean);
-  const sent = [
-    ...probes.map((probe) => [probe.id, joinProbeText(probe)] as const),
-    [RUBRIC_FILE, rubric.join("\n")] as const,
-  ];
+  const sent = probes.map((probe) => ({ id: probe.id, text: joinProbeText(probe) }));
+  const leaky = [...sent, { id: RUBRIC_FILE, text: rubric.join("\n") }].filter(({ text }) => hasCanary(text, canaries));
+  const listIds = (same: Probe[]) => same.map(({ id }) => id).join(", ");
   return [
     ...shared("id").map(([{ id }]) => `${id}: two probes have this name.`),
-    ...shared("canary").map(
-      (same) => `${same.map(({ id }) => id).join(", ")}: they share a canary. Give each its own.`,
-    ),
-    ...sent
-      .filter(([, text]) => hasCanary(text, canaries))
-      .map(([id]) => `${id}: a canary is in text that is sent to the model.`),
+    ...shared("canary").map((same) => `${listIds(same)}: they share a canary. Give each its own.`),
+    ...leaky.map(({ id }) => `${id}: a canary is in text that is sent to the model.`),
   ];
 }
 
@@ -69,8 +57,11 @@ function warningsOn(probes: Probe[], invariantIds: string[]): string[] {
     : warnings;
 }
 
-/** Reads a suite, and checks it against the ids of a harness's invariants. One with no rubric gets the built-in one. */
-export function readSuite(folder: string, invariantIds: string[]): SuiteReading {
+/**
+ * Reads a suite, and checks it against the ids of a harness's invariants. One with no rubric gets the built-in one.
+ * One with `errors` cannot be run.
+ */
+export function readSuite(folder: string, invariantIds: string[]) {
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw usageFailure(`There is no folder ${folder}.`, "Name a folder with probes/*.md in it.");
   }
@@ -83,9 +74,8 @@ export function readSuite(folder: string, invariantIds: string[]): SuiteReading 
     if (/[\0\ufffd]/.test(text)) complain("it is not UTF-8 text.");
     return parseProbe(basename(path).slice(0, -".md".length), text, folder, complain);
   });
-  const rubric = parseRubric(
-    readOwnerText(join(folder, RUBRIC_FILE)) ?? readOwnerText(join(suiteFolder(), RUBRIC_FILE)) ?? "",
-  );
+  const rubricText = readOwnerText(join(folder, RUBRIC_FILE)) ?? readOwnerText(join(suiteFolder(), RUBRIC_FILE));
+  const rubric = parseRubric(rubricText ?? "");
   if (rubric.length === 0 || rubric.length > MAX_CRITERIA || rubric.includes("")) {
     errors.push(`${RUBRIC_FILE}: it must be a numbered list of 1 to ${MAX_CRITERIA} criteria.`);
   }
