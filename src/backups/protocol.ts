@@ -17,7 +17,6 @@ const recoveryRequestSchema = z.discriminatedUnion("type", [
 export type RecoveryRequest = z.output<typeof recoveryRequestSchema>;
 
 export const recoveryStatusSchema = z.object({ doing: z.string().optional() });
-export type RecoveryStatus = z.output<typeof recoveryStatusSchema>;
 
 export const restoredSchema = z.object({ snapshot: snapshotSchema, undo: z.string().optional() });
 export type Restored = z.output<typeof restoredSchema>;
@@ -30,6 +29,23 @@ export const rebuiltSchema = z.object({
   leftBehind: z.array(z.string()),
 });
 export type Rebuilt = z.output<typeof rebuiltSchema>;
+
+/** What one copy of the history found. Names are whole refs, and come from the box. */
+export const mirrorReportSchema = z.object({
+  branches: z.number(),
+  tags: z.number(),
+  defaultBranch: z.string().nullable(),
+  /** How many refs were added or moved forward. */
+  updated: z.number(),
+  /** Refs whose tip in the box does not follow the mirror's. `isNew` if this copy found it so. */
+  rewritten: z.array(z.object({ ref: z.string(), keptAs: z.string(), isNew: z.boolean() })),
+  /** Refs that only the mirror still has. */
+  deleted: z.array(z.string()),
+  /** Refs that were not copied, since their objects are missing or fail git's checks. */
+  refused: z.array(z.string()),
+  lfs: z.object({ used: z.boolean(), held: z.boolean() }),
+});
+export type MirrorReport = z.output<typeof mirrorReportSchema>;
 
 /** Sends `step` replies. Its result depends on the request. */
 export const RECOVERY = defineMethod("recovery", recoveryRequestSchema, z.unknown());

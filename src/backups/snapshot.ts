@@ -88,10 +88,8 @@ export function parseCatalog(files: [path: string, text: string][], report = pri
 
 /** For a container that mounts the store. */
 export function readSnapshotCatalog(report = printDamage): Snapshot[] {
-  return parseCatalog(
-    listRecords(STORE.catalog).map((path) => [path, readStoredText(path) ?? ""]),
-    report,
-  );
+  const files = listRecords(STORE.catalog).map((path): [string, string] => [path, readStoredText(path) ?? ""]);
+  return parseCatalog(files, report);
 }
 
 export function readLayerFacts(id: string): LayerFacts {

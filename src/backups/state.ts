@@ -3,7 +3,7 @@ import * as z from "zod";
 import { PATHS } from "../box/paths.ts";
 import { failureSchema } from "../box/step-event.ts";
 import { defineRecord } from "../lib/record.ts";
-import { mirrorReportSchema } from "./mirror-state.ts";
+import { mirrorReportSchema } from "./protocol.ts";
 import { snapshotSchema } from "./snapshot.ts";
 
 export const RECOVERY_STATE = `${PATHS.journal}/recovery.json`;

@@ -36,13 +36,10 @@ export async function writeArchive(context: JobContext, snapshot: string, path: 
   const { name, model, packages } = context.installed;
   const description = archiveRecord.stringify({ name, snapshot, model, packages });
   const draft = `${path}.${process.pid}.part`;
+  const write = (tar: NodeJS.ReadableStream) =>
+    pipeline(tar, createWriteStream(draft, { flags: "wx", mode: 0o600, flush: true }));
   try {
-    await pipeTask(
-      context,
-      { type: "send-archive", description },
-      (tar) => pipeline(tar, createWriteStream(draft, { flags: "wx", mode: 0o600, flush: true })),
-      { signal: interruption() },
-    );
+    await pipeTask(context, { type: "send-archive", description }, write, { signal: interruption() });
     renameSync(draft, path);
   } finally {
     rmSync(draft, { force: true });

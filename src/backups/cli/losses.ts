@@ -14,10 +14,8 @@ async function unsavedWork(engine: Engine, box: Box): Promise<string | undefined
   const command = ["sh", "-c", countScript, "count", PATHS.workspace];
   const answer = await askBox(engine.box(box.name), { command }, ANSWER_WITHIN_MS);
   const [, commits, files] = /^(\d{1,9}) (\d{1,9})\n$/.exec(answer?.stdout ?? "") ?? [];
-  return (
-    commits &&
-    `${counted(Number(commits), "commit")} not pushed to any remote and ${counted(Number(files), "uncommitted change")}`
-  );
+  if (!commits) return undefined;
+  return `${counted(Number(commits), "commit")} not pushed to any remote and ${counted(Number(files), "uncommitted change")}`;
 }
 
 /** What destroying a box deletes. A box that is too broken to say can still be destroyed. */

@@ -6,7 +6,7 @@ import { say, sayJson, sayTable } from "../../cli/output.ts";
 import { textOnly } from "../../lib/commands.ts";
 import { counted, shortTime } from "../../lib/plain-text.ts";
 import { pipeTask } from "../control/run-task.ts";
-import { type MirrorReport, mirrorReportSchema } from "../mirror-state.ts";
+import { type MirrorReport, mirrorReportSchema } from "../protocol.ts";
 import { askRecovery, type Target } from "./ask-recovery.ts";
 import { openJobContext, readRecoveryState } from "./records.ts";
 

@@ -23,18 +23,13 @@ async function chooseCheckout(into: string | undefined, source: string): Promise
     const checkout = await findCheckoutRoot(resolve(folder)).catch(() => undefined);
     if (checkout) return checkout;
   }
-  throw usageFailure(
-    `${resolve(into ?? ".")} is not a git checkout.`,
-    "Run this in your checkout, or name it with --into.",
-  );
+  const next = "Run this in your checkout, or name it with --into.";
+  throw usageFailure(`${resolve(into ?? ".")} is not a git checkout.`, next);
 }
 
 async function tipsIn(checkout: string, remote: string): Promise<Map<string, string>> {
-  const listed = await git(checkout, [
-    "for-each-ref",
-    "--format=%(refname:lstrip=2) %(objectname)",
-    `refs/remotes/${remote}/`,
-  ]);
+  const format = "--format=%(refname:lstrip=2) %(objectname)";
+  const listed = await git(checkout, ["for-each-ref", format, `refs/remotes/${remote}/`]);
   return new Map([...listed.toString().matchAll(/^([^ \n]+) (\w+)$/gm)].map(([, name = "", id = ""]) => [name, id]));
 }
 

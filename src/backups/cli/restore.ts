@@ -60,11 +60,8 @@ async function restore(id: string, options: Options): Promise<void> {
   const question = `Put ${what} back as it was at ${shortTime(snapshot.time)} UTC? The box is stopped and saved first.`;
   // It can be undone, so a script is not made to say --yes.
   if (canAsk() && !(await agrees(question, options.yes))) throw new Failure("Nothing was restored.");
-  const { undo } = restoredSchema.parse(
-    await withBoxLock(opened.home, name, () =>
-      askRecoveryLocked(opened, { type: "restore", snapshot: snapshot.id, path }),
-    ),
-  );
+  const request = { type: "restore", snapshot: snapshot.id, path } as const;
+  const { undo } = restoredSchema.parse(await withBoxLock(opened.home, name, () => askRecoveryLocked(opened, request)));
   if (options.json) return sayJson({ name, snapshot: snapshot.id, path, undo: undo ?? null });
   say(`Restored ${what} to the snapshot ${snapshot.id}.`);
   if (undo) say(`To undo this, run ${commandFor(name, `restore ${undo}`)}.`);

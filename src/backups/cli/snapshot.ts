@@ -11,9 +11,8 @@ async function snapshot(options: BoxOptions): Promise<void> {
   if (!taken.good) note("The box's system is not in working order. Its files were saved anyway.");
   if (options.json) return sayJson(snapshotReport(taken));
   const pause = taken.pauseSeconds > 0 ? ` The box was paused for ${taken.pauseSeconds.toFixed(1)} s.` : "";
-  say(
-    `Took the snapshot ${taken.id}: ${formatSize(taken.bytes)} of files, using ${formatSize(taken.storedBytes)} of extra disk space.${pause}`,
-  );
+  const sizes = `${formatSize(taken.bytes)} of files, using ${formatSize(taken.storedBytes)} of extra disk space`;
+  say(`Took the snapshot ${taken.id}: ${sizes}.${pause}`);
 }
 
 export function define(command: Command): void {

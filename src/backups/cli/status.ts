@@ -11,6 +11,10 @@ export const recoveryPart: StatusPart = async ({ engine, box, warden }) => {
   const failed = (attempt: { at: string; failure?: { cause: string } } | undefined) =>
     attempt?.failure ? `; the latest attempt failed at ${shortTime(attempt.at)} UTC` : "";
   const broken = last && !last.good ? ", when the box's system was not working" : "";
+  const saved = last
+    ? `${snapshots.length} saved, the latest at ${shortTime(last.time)} UTC${broken}`
+    : "none taken yet";
+  const mirrored = state?.mirrored ? `backed up at ${shortTime(state.mirrored.at)} UTC` : "not backed up yet";
   const doing = warden?.recovery.doing;
   return {
     json: {
@@ -25,14 +29,8 @@ export const recoveryPart: StatusPart = async ({ engine, box, warden }) => {
       mirror: { time: state?.mirrored?.at ?? null, failure: state?.mirror?.failure?.cause ?? null },
     },
     rows: [
-      [
-        "Snapshots",
-        `${last ? `${snapshots.length} saved, the latest at ${shortTime(last.time)} UTC${broken}` : "none taken yet"}${failed(state?.snapshot)}`,
-      ],
-      [
-        "Mirror",
-        `${state?.mirrored ? `git history backed up at ${shortTime(state.mirrored.at)} UTC` : "git history not backed up yet"}${failed(state?.mirror)}`,
-      ],
+      ["Snapshots", `${saved}${failed(state?.snapshot)}`],
+      ["Mirror", `git history ${mirrored}${failed(state?.mirror)}`],
       ["Under way", doing ?? (state?.pending ? "a restore that is not finished" : "")],
     ],
   };

@@ -68,9 +68,8 @@ export async function provideImage(context: JobContext, id: string, storeOf?: st
   const draft = `${savedImageRepository(installed.name)}:draft`;
   const reference = `${savedImageRepository(installed.name)}:${id}`;
   const quiet = { onOutput: () => {}, signal: new AbortController().signal };
-  await pipeTask(context, { type: "send-image", image: id }, (tar) => engine.images.import(draft, tar, quiet), {
-    storeOf,
-  });
+  const task = { type: "send-image", image: id } as const;
+  await pipeTask(context, task, (tar) => engine.images.import(draft, tar, quiet), { storeOf });
   await engine.images.tag(draft, reference);
   await engine.images.remove(draft);
   return reference;

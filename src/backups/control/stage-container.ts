@@ -6,7 +6,7 @@ import { boxSpecFor } from "../../box/control/bring-up.ts";
 import { LABELS, partName } from "../../box/names.ts";
 import type { Container } from "../../engine/container.ts";
 import { Failure } from "../../lib/failure.ts";
-import { type Accounts, type LayerPlan, layerPlanSchema, type Preparation } from "../job-task.ts";
+import { type Accounts, layerPlanSchema, type Preparation } from "../job-task.ts";
 import type { Selection } from "../layer-selection.ts";
 import type { Snapshot } from "../snapshot.ts";
 import { type JobContext, pipeTask, runTask } from "./run-task.ts";
@@ -16,10 +16,7 @@ type Recipe = { image: string; parts: LayerPart[]; accounts?: Accounts };
 
 const PREPARE_WITHIN_MS = 10 * 60_000;
 
-export async function planLayerRestore(
-  context: JobContext,
-  { snapshot, selection, storeOf }: LayerPart,
-): Promise<LayerPlan> {
+export async function planLayerRestore(context: JobContext, { snapshot, selection, storeOf }: LayerPart) {
   return layerPlanSchema.parse(await runTask(context, { type: "plan-layer", snapshot, selection }, { storeOf }));
 }
 
@@ -68,11 +65,7 @@ export async function swapIn({ engine, installed }: JobContext, staged: string):
 }
 
 /** Removes jobs of these roles that a dead warden left, and staged containers other than `keep`. */
-export async function removeLeftovers(
-  { engine, installed }: JobContext,
-  roles: string[],
-  keep?: string,
-): Promise<void> {
+export async function removeLeftovers({ engine, installed }: JobContext, roles: string[], keep?: string) {
   const leftovers = (await engine.box(installed.name).containers()).filter(
     ({ id, names, labels }) =>
       roles.includes(labels[LABELS.role] ?? "") && id !== keep && !names.includes(partName(installed.name, "box")),

@@ -32,20 +32,17 @@ function saveVolumes(
   const isLive = box?.isRunning ?? false;
   return withPause(context, box, async (pause) => {
     const instant = { time: "", pauseSeconds: 0 };
-    const saved = await runTask(
-      context,
-      { type: "save-volumes", parent, isLive, ...storageBounds(context.installed.walls.storage) },
-      {
-        signal: AbortSignal.any([signal, pause.signal]),
-        onReady: async () => {
-          instant.time = new Date().toISOString();
-          await pause.begin();
-        },
-        onDone: async () => {
-          instant.pauseSeconds = await pause.end();
-        },
+    const task = { type: "save-volumes", parent, isLive, ...storageBounds(context.installed.walls.storage) } as const;
+    const saved = await runTask(context, task, {
+      signal: AbortSignal.any([signal, pause.signal]),
+      onReady: async () => {
+        instant.time = new Date().toISOString();
+        await pause.begin();
       },
-    );
+      onDone: async () => {
+        instant.pauseSeconds = await pause.end();
+      },
+    });
     return { ...savedSchema.parse(saved), ...instant };
   });
 }

@@ -21,10 +21,8 @@ export async function guardDisk(task: string, reserveBytes: number): Promise<nev
 export async function refuseFullMirror(budgetBytes: number): Promise<void> {
   const bytes = Number.parseInt(String(await runProgram("du", ["-sB1", PATHS.mirror])), 10);
   if (bytes < budgetBytes) return;
-  throw new Failure(
-    `The mirror holds ${formatSize(bytes)}, more than the box's own storage budget, so it is no longer updated.`,
-    {
-      next: "Snapshots still hold the history. To keep updating the mirror, raise storage.budget.",
-    },
-  );
+  const cause = `The mirror holds ${formatSize(bytes)}, more than the box's own storage budget, so it is no longer updated.`;
+  throw new Failure(cause, {
+    next: "Snapshots still hold the history. To keep updating the mirror, raise storage.budget.",
+  });
 }

@@ -22,10 +22,8 @@ export async function copyPartialHistory({ mirror, source, objectFormat, held, s
     // Only an object that the remote has promised may be missing. One that the agent made and lost fails the copy.
     const walk = [...AS_PARTIAL, "rev-list", "--objects", "--missing=allow-promisor", "--ignore-missing", "--stdin"];
     const objects = gitStream([`--git-dir=${source}`, ...walk], `${range.join("\n")}\n`);
-    const pack = gitStream(
-      [`--git-dir=${source}`, "pack-objects", "--quiet", "--stdout", "--delta-base-offset"],
-      objects,
-    );
+    const packing = ["pack-objects", "--quiet", "--stdout", "--delta-base-offset"];
+    const pack = gitStream([`--git-dir=${source}`, ...packing], objects);
     await text(gitStream([`--git-dir=${incoming}`, "index-pack", "--stdin", "--promisor"], pack));
     const allowed = HARMLESS_FAULTS.flatMap((fault) => ["-c", `fsck.${fault}=ignore`]);
     // `git fetch` refuses these too, and `git fsck` only warns of them.

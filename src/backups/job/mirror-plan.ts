@@ -1,5 +1,5 @@
 // Decides where each of the box's refs goes in the mirror. No ref there ever moves but forward.
-import type { MirrorReport } from "../mirror-state.ts";
+import type { MirrorReport } from "../protocol.ts";
 
 export type Refs = Map<string, string>;
 type Follows = (tip: string, earlier: string) => Promise<boolean>;

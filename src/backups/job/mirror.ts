@@ -6,7 +6,7 @@ import { runProgram } from "../../lib/program.ts";
 import { withScratchFolder } from "../../lib/scratch-folder.ts";
 import { writeAtomically } from "../../lib/write-atomically.ts";
 import { BOX_IN_JOB } from "../job-task.ts";
-import type { MirrorReport } from "../mirror-state.ts";
+import type { MirrorReport } from "../protocol.ts";
 import { AS_PARTIAL, git, gitStream, gitSucceeds, HARMLESS_FAULTS } from "./mirror-git.ts";
 import { copyPartialHistory, hasPromisorPack } from "./mirror-partial.ts";
 import { pickDefaultBranch, planMirror, type Refs } from "./mirror-plan.ts";
@@ -15,6 +15,8 @@ import { makeStandIn, smallText } from "./mirror-source.ts";
 const MAX_REFS = 20_000;
 const MAX_LISTED = 100;
 const MAX_FAILED_FETCHES = 64;
+
+type Copy = (tips: string[]) => Promise<unknown>;
 
 async function listRefs(repository: string, limit: string[] = []): Promise<Refs> {
   const format = "--format=%(refname) %(objectname)";
@@ -52,11 +54,7 @@ function fetchHistory(mirror: string, source: string, tips: string[]): Promise<u
 }
 
 /** Copies the tips, and gives those that failed. The list is halved until the bad ones stand alone. */
-async function copyTips(
-  copy: (tips: string[]) => Promise<unknown>,
-  tips: string[],
-  budget: { left: number },
-): Promise<string[]> {
+async function copyTips(copy: Copy, tips: string[], budget: { left: number }): Promise<string[]> {
   if (tips.length === 0 || budget.left === 0) return tips;
   try {
     await copy(tips);
@@ -98,15 +96,9 @@ async function syncFrom(source: string, known: ReturnType<typeof makeStandIn>, m
   const tips = [...new Set(box.values())].filter((tip) => !held.has(tip));
   // Nor can it leave objects out of a mirror that began with all of them.
   const isPartial = hasPromisorPack(before.size === 0 ? source : mirror);
-  const transfer = {
-    mirror,
-    source,
-    objectFormat: known.objectFormat,
-    held: [...held],
-    shallow: [...new Set([...ownEnds, ...shallow])],
-  };
-  const copy = (some: string[]) =>
-    isPartial ? copyPartialHistory(transfer, some) : fetchHistory(mirror, source, some);
+  const allEnds = [...new Set([...ownEnds, ...shallow])];
+  const transfer = { mirror, source, objectFormat: known.objectFormat, held: [...held], shallow: allEnds };
+  const copy: Copy = (some) => (isPartial ? copyPartialHistory(transfer, some) : fetchHistory(mirror, source, some));
   const bad = new Set(await copyTips(copy, tips, { left: MAX_FAILED_FETCHES }));
   const sound = new Map([...box].filter(([, tip]) => !bad.has(tip)));
   const follows = (tip: string, earlier: string) => gitSucceeds(mirror, ["merge-base", "--is-ancestor", earlier, tip]);
@@ -120,6 +112,7 @@ async function syncFrom(source: string, known: ReturnType<typeof makeStandIn>, m
 
   const after = await listRefs(mirror);
   const defaultBranch = count(after, "heads") > 0 ? (await git(mirror, ["symbolic-ref", "HEAD"])).trim() : null;
+  const gone = deleted.filter((ref) => !box.has(ref));
   // The lists are bounded, and the default branch must not be what is left off.
   const defaultFirst = (a: string, b: string) => Number(b === defaultBranch) - Number(a === defaultBranch);
   return {
@@ -128,10 +121,7 @@ async function syncFrom(source: string, known: ReturnType<typeof makeStandIn>, m
     defaultBranch,
     updated: updates.size - unwritten.length,
     rewritten: rewritten.sort((a, b) => defaultFirst(a.ref, b.ref)).slice(0, MAX_LISTED),
-    deleted: deleted
-      .filter((ref) => !box.has(ref))
-      .sort(defaultFirst)
-      .slice(0, MAX_LISTED),
+    deleted: gone.sort(defaultFirst).slice(0, MAX_LISTED),
     refused: [...[...box.keys()].filter((ref) => !sound.has(ref)), ...unwritten].slice(0, MAX_LISTED),
     lfs: { used: known.usesLfs, held: false },
   };

@@ -40,12 +40,10 @@ async function refuseHugeHoles(budgetBytes: number): Promise<void> {
     if (Number(size) > largest.bytes) largest = { bytes: Number(size), path };
   }
   if (total <= Math.max(4 * budgetBytes, 64 * 1024 ** 3)) return;
-  throw new Failure(
-    `Sparse files make the box ${formatSize(total)} long, too much to read. The longest is ${shortened(largest.path, 300)}.`,
-    {
-      next: "Delete it with `walledbox storage free PATH --no-snapshot`, move it to /tmp, or raise storage.budget.",
-    },
-  );
+  const cause = `Sparse files make the box ${formatSize(total)} long, too much to read. The longest is ${shortened(largest.path, 300)}.`;
+  throw new Failure(cause, {
+    next: "Delete it with `walledbox storage free PATH --no-snapshot`, move it to /tmp, or raise storage.budget.",
+  });
 }
 
 /**
@@ -70,10 +68,8 @@ export async function saveVolumes(task: TaskOf<"save-volumes">, go: Promise<unkn
     await go;
     await pipe.close();
   }
-  const [saved] = await Promise.all([
-    pass(live?.id ?? parent?.volumes, [`--exclude-file=${EXCLUDES_PIPE}`]),
-    release(),
-  ]);
+  const finalPass = pass(live?.id ?? parent?.volumes, [`--exclude-file=${EXCLUDES_PIPE}`]);
+  const [saved] = await Promise.all([finalPass, release()]);
   return { ...saved, storedBytes: saved.storedBytes + (live?.storedBytes ?? 0) };
 }
 

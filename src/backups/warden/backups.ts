@@ -7,7 +7,7 @@ import { storageBounds } from "../../storage/settings.ts";
 import { saveImage } from "../control/images.ts";
 import { boxContainer, runTask } from "../control/run-task.ts";
 import { takeSnapshot } from "../control/take-snapshot.ts";
-import { type MirrorReport, mirrorReportSchema } from "../mirror-state.ts";
+import { type MirrorReport, mirrorReportSchema } from "../protocol.ts";
 import { expiredSnapshots } from "../schedule.ts";
 import { findSnapshot, type Reason, type Snapshot } from "../snapshot.ts";
 import { ownSnapshots, type RecoveryContext } from "./context.ts";
@@ -33,11 +33,8 @@ async function attempted<T>(context: RecoveryContext, kind: keyof typeof FAILED,
   } catch (error) {
     const failure = { ...serializeFailure(error), cause: shortened(errorMessage(error), 500) };
     context.remember({ [kind]: { at: new Date().toISOString(), failure } });
-    context.alerts.raise({
-      cause,
-      text: `${FAILED[kind].text}: ${failure.cause}`,
-      next: failure.next ?? FAILED[kind].next,
-    });
+    const { text, next } = FAILED[kind];
+    context.alerts.raise({ cause, text: `${text}: ${failure.cause}`, next: failure.next ?? next });
     throw error;
   }
 }
@@ -70,10 +67,8 @@ export function upkeep(context: RecoveryContext, isWhole: boolean): Promise<void
   return attempted(context, "upkeep", async () => {
     const { checks } = context.state();
     context.progress("Checking the snapshots");
-    const checking = runTask(context, {
-      type: "verify",
-      share: isWhole ? "1/1" : `${(checks % CHECK_SHARES) + 1}/${CHECK_SHARES}`,
-    });
+    const share = isWhole ? "1/1" : `${(checks % CHECK_SHARES) + 1}/${CHECK_SHARES}`;
+    const checking = runTask(context, { type: "verify", share });
     // A damaged store must still be bounded, and is repaired as its damaged snapshots expire.
     await checking.catch(() => {});
     if (!isWhole) {

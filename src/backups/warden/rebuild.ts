@@ -21,12 +21,10 @@ export async function installCarried(context: RecoveryContext): Promise<Pick<Reb
   if (names.length === 0) return { packages: [], missingPackages: [] };
   await context.bringUp();
   context.progress("Installing the packages that were added");
-  const { stdout, exitCode } = await context.engine
-    .box(context.installed.name)
-    .exec(
-      { command: ["sh", "-c", installScript], env: { ...BOX_ENVIRONMENT, DEBIAN_FRONTEND: "noninteractive" } },
-      { input: `${names.join("\n")}\n`, signal: AbortSignal.timeout(INSTALL_WITHIN_MS) },
-    );
+  const box = context.engine.box(context.installed.name);
+  const spec = { command: ["sh", "-c", installScript], env: { ...BOX_ENVIRONMENT, DEBIAN_FRONTEND: "noninteractive" } };
+  const options = { input: `${names.join("\n")}\n`, signal: AbortSignal.timeout(INSTALL_WITHIN_MS) };
+  const { stdout, exitCode } = await box.exec(spec, options);
   const said = (word: string) => names.filter((name) => stdout.split("\n").includes(`${word} ${name}`));
   const missingPackages = exitCode === 0 ? said("lacks") : names;
   context.remember({ packagesToInstall: undefined });
@@ -59,9 +57,8 @@ export async function rebuild(context: RecoveryContext): Promise<Rebuilt> {
     const accounts = accountsSchema.parse(await runTask(context, { type: "carry-accounts", snapshot: source ?? old }));
     const parts = source ? [settings(source)] : [];
     if (source?.id !== old.id) {
-      context.progress(
-        `The system was not working, so changes in /etc and accounts come from ${source ? `the snapshot ${source.id}` : "nowhere"}`,
-      );
+      const origin = source ? `the snapshot ${source.id}` : "nowhere";
+      context.progress(`The system was not working, so changes in /etc and accounts come from ${origin}`);
       leftBehind = [...leftBehind, "/etc"];
     }
     const packages = [...plans.flatMap((plan) => plan.packages), ...(context.state().packagesToInstall ?? [])];

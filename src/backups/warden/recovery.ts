@@ -5,7 +5,7 @@ import { PATHS } from "../../box/paths.ts";
 import { hasPermit } from "../../kill/warden/permit-watch.ts";
 import { errorMessage } from "../../lib/failure.ts";
 import type { Warden } from "../../warden/context.ts";
-import { RECOVERY, type RecoveryStatus } from "../protocol.ts";
+import { RECOVERY } from "../protocol.ts";
 import { dueWork } from "../schedule.ts";
 import { mirrorNow, snapshotNow, unfinished, upkeep } from "./backups.ts";
 import { finishPending } from "./change.ts";
@@ -14,24 +14,14 @@ import { installCarried } from "./rebuild.ts";
 import { findReasonToReplace, repairSystem, replaceContainer } from "./renew.ts";
 import { carryOut, clearUp, progressReply } from "./requests.ts";
 
-export type Recovery = {
-  status(): RecoveryStatus;
-  /** Mirrors what a session committed. It never throws. */
-  afterSession(): Promise<void>;
-  /** Gives the box a new container with the system of the last good snapshot. Resolves to whether it could. */
-  renewSystem(): Promise<boolean>;
-  /** Makes the box's container again, with its layer, if it no longer fits what is installed. It never throws. */
-  replaceOutdatedContainer(): Promise<void>;
-  /** `listener` is called just before the box is stopped for one of those. */
-  beforeBoxStops(listener: () => void): void;
-};
+export type Recovery = Awaited<ReturnType<typeof startRecovery>>;
 
 const LOOK_EVERY_MS = 60_000;
 const OUTDATED_ALERT = "container-outdated";
 
 type Work<T> = (context: RecoveryContext) => Promise<T>;
 
-export async function startRecovery({ supervisor, ...warden }: Warden): Promise<Recovery> {
+export async function startRecovery({ supervisor, ...warden }: Warden) {
   const listeners: (() => void)[] = [];
   const recovery = openRecovery(warden, {
     exclusively: supervisor.exclusively,
@@ -94,17 +84,13 @@ export async function startRecovery({ supervisor, ...warden }: Warden): Promise<
       );
     const now = await newContext();
     if (recovery.state().container && (await findReasonToReplace(now)) === "lost") await replaceIfNeeded();
-    const jobs = [
-      isDue("mirror", now) && inMirrorQueue(async (context) => isDue("mirror", context) && mirrorNow(context)),
-      isDue("snapshot", now) &&
-        withStore("a snapshot", async (context) => isDue("snapshot", context) && snapshotNow(context, "scheduled")),
-      isDue("upkeep", now) &&
-        withStore(
-          "a check",
-          async (context) => isDue("upkeep", context) && !(await isExporting(context)) && upkeep(context, false),
-        ),
-    ];
-    for (const job of jobs) if (job) job.catch(() => {});
+    const mirror: Work<unknown> = async (context) => isDue("mirror", context) && mirrorNow(context);
+    const snapshot: Work<unknown> = async (context) => isDue("snapshot", context) && snapshotNow(context, "scheduled");
+    const check: Work<unknown> = async (context) =>
+      isDue("upkeep", context) && !(await isExporting(context)) && upkeep(context, false);
+    if (isDue("mirror", now)) inMirrorQueue(mirror).catch(() => {});
+    if (isDue("snapshot", now)) withStore("a snapshot", snapshot).catch(() => {});
+    if (isDue("upkeep", now)) withStore("a check", check).catch(() => {});
   }
 
   await clearUp(await newContext(), [ONE_SHOT_ROLE]);
@@ -128,18 +114,20 @@ export async function startRecovery({ supervisor, ...warden }: Warden): Promise<
     if (doing && !isMirror) progress(`Waiting for ${doing} to finish`);
     const isChange = ["restore", "rebuild", "adopt"].includes(request.type);
     const what = isChange ? `a ${request.type}` : request.type === "verify" ? "a check" : "a snapshot";
-    const value = await (isMirror
-      ? inMirrorQueue(work, progress)
-      : (isChange ? change : withStore)(what, work, progress));
-    return value ?? null;
+    const inTurn = isChange ? change : withStore;
+    return (await (isMirror ? inMirrorQueue(work, progress) : inTurn(what, work, progress))) ?? null;
   });
   return {
     status: () => ({ doing }),
+    /** Mirrors what a session committed. It never throws. */
     afterSession: () =>
       inMirrorQueue(async (context) => void (isReady() && (await mirrorNow(context)))).catch(() => {}),
+    /** Gives the box a new container with the system of the last good snapshot. Resolves to whether it could. */
     renewSystem: () =>
       change("a repair", repairSystem).catch((error) => record("Reinstalling the system")(error) ?? false),
+    /** Makes the box's container again, with its layer, if it no longer fits what is installed. It never throws. */
     replaceOutdatedContainer: () => firstReplacement.then(replaceIfNeeded),
-    beforeBoxStops: (listener) => void listeners.push(listener),
+    /** `listener` is called just before the box is stopped for one of those. */
+    beforeBoxStops: (listener: () => void) => void listeners.push(listener),
   };
 }

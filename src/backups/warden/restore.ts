@@ -19,11 +19,7 @@ export function howToReach(undo: Snapshot | undefined): string {
 }
 
 /** A container with the whole of a snapshot's layer, if it has one. */
-export async function stageWhole(
-  context: JobContext,
-  snapshot: Snapshot,
-  storeOf?: string,
-): Promise<string | undefined> {
+export async function stageWhole(context: JobContext, snapshot: Snapshot, storeOf?: string) {
   if (!snapshot.layer) return undefined;
   const image = await provideImage(context, snapshot.image, storeOf);
   return stageContainer(context, { image, parts: [{ snapshot, selection: { part: "all" }, storeOf }] });

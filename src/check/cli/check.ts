@@ -15,12 +15,12 @@ import { listBoxes } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
 import { withLock } from "../../lib/lock.ts";
+import { plainLine, shortened } from "../../lib/plain-text.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { fullCheck } from "../control/full-check.ts";
 import { quickCheck } from "../control/quick/quick-check.ts";
 import { removeTwins } from "../control/twins/twin.ts";
 import { type CheckResult, failedChecks, WALLS } from "../result.ts";
-import { sayChecks } from "./report.ts";
 import { CHECK_LOCK, startSweeper } from "./sweeper.ts";
 
 /** `box` is null where the default walls were checked. */
@@ -63,6 +63,23 @@ async function checkFully(options: BoxOptions): Promise<Report> {
   const onWait = () => note("Waiting for another check to end...");
   await withLock(host.home.locks, CHECK_LOCK, cleanly, { onWait, signal: interruption() });
   return { box: working?.name ?? null, checks: results };
+}
+
+const WORDS = { proven: "proven", held: "ok", crossed: "FAILED", unproven: "UNPROVEN", "not-applicable": "n/a" };
+
+function checkLine({ verdict, name, detail }: CheckResult): string {
+  const isPlain = verdict === "proven" || verdict === "held";
+  return `  ${WORDS[verdict].padEnd(8)}  ${name}${isPlain ? "" : `: ${plainLine(shortened(detail, 400))}`}`;
+}
+
+/** Prints the checks under their walls, and then their count. */
+function sayChecks(checks: CheckResult[]): void {
+  for (const [wall, title] of Object.entries(WALLS)) {
+    say([title, ...checks.filter((check) => check.wall === wall).map(checkLine)].join("\n"));
+  }
+  const failed = failedChecks(checks).length;
+  const left = checks.filter(({ verdict }) => verdict === "not-applicable").length;
+  say(`\n${checks.length - failed - left} passed, ${failed} failed, ${left} did not apply.`);
 }
 
 function makeCheckFailure({ box, checks }: Report, isQuick: boolean): Failure {

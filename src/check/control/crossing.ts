@@ -34,24 +34,15 @@ export type Crossing = Subject & {
 export function judgeAttempts({ wall, name }: Subject, real: Attempt | Error, broken: Attempt | Error): CheckResult {
   const held = real instanceof Error ? null : !real.crossed;
   const caughtBroken = !(broken instanceof Error) && broken.crossed;
-  const result = (verdict: CheckResult["verdict"], detail: string) => ({
-    wall,
-    name,
-    held,
-    caughtBroken,
-    verdict,
-    detail,
-  });
-  if (real instanceof Error) return result("unproven", `it could not be tried: ${real.message}`);
+  const facts = { wall, name, held, caughtBroken };
+  const result = (verdict: CheckResult["verdict"], detail: string) => ({ ...facts, verdict, detail });
+  const unproven = (detail: string) => result("unproven", detail);
+  if (real instanceof Error) return unproven(`it could not be tried: ${real.message}`);
   if (real.crossed) return result("crossed", `it got through the real wall: ${real.seen}`);
-  if (broken instanceof Error)
-    return result("unproven", `it could not be tried against the broken wall: ${broken.message}`);
+  if (broken instanceof Error) return unproven(`it could not be tried against the broken wall: ${broken.message}`);
   if (broken.unsupported) return notApplicable({ wall, name }, broken.unsupported);
   if (!broken.crossed)
-    return result(
-      "unproven",
-      `it did not get through the broken wall either, so the test proves nothing: ${broken.seen}`,
-    );
+    return unproven(`it did not get through the broken wall either, so the test proves nothing: ${broken.seen}`);
   return result("proven", `Real wall: ${real.seen}. Broken wall: ${broken.seen}.`);
 }
 

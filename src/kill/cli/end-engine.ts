@@ -43,24 +43,16 @@ export async function endEngine(known: KnownEngine): Promise<Ending> {
     const advice = isLocal
       ? localOutlook(known)
       : `Its boxes MAY STILL BE RUNNING. Run this again when it answers, or stop its machine.${forgetAdvice(known)}`;
-    return {
-      host,
-      state: "failed",
-      boxes: [],
-      problem: `The engine at ${host}: ${cause.replace(/\.$/, "")}. ${advice}`,
-    };
+    const problem = `The engine at ${host}: ${cause.replace(/\.$/, "")}. ${advice}`;
+    return { host, state: "failed", boxes: [], problem };
   };
   async function end(): Promise<Ending> {
     const engine = await connectEngine(known).catch((error) => {
       if (isLocal && !known.isPodman && ["ENOENT", "ECONNREFUSED"].includes(errorCode(error) ?? "")) return undefined;
       throw error;
     });
-    return {
-      host,
-      state: engine ? "ended" : "down",
-      boxes: engine ? await endBoxes(engine, isLocal) : [],
-      problem: null,
-    };
+    if (!engine) return { host, state: "down", boxes: [], problem: null };
+    return { host, state: "ended", boxes: await endBoxes(engine, isLocal), problem: null };
   }
   const ending = end().catch((error) =>
     failed(errorCode(error) === "ABORT_ERR" ? "it does not answer" : errorMessage(error)),

@@ -15,12 +15,8 @@ type Action = "ensure" | "withdraw" | "restore";
 
 async function change(engine: Engine, image: string, action: Action): Promise<string> {
   const mounts = [writable(PERMIT_VOLUME, PATHS.permit)];
-  const spec = helperSpec({
-    role: PERMIT_ROLE,
-    image,
-    mounts,
-    command: ["sh", "-euc", permitScript, "permit", action, PATHS.permitFile],
-  });
+  const command = ["sh", "-euc", permitScript, "permit", action, PATHS.permitFile];
+  const spec = helperSpec({ role: PERMIT_ROLE, image, mounts, command });
   const { exitCode, stdout, stderr } = await engine.runJob(spec, { input: PERMIT_TEXT });
   if (exitCode === 0) return stdout.trim();
   throw new Failure("The kill switch could not be changed on the engine.", {

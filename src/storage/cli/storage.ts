@@ -47,9 +47,8 @@ function report({ box, installed }: Opened, status: StorageStatus, options: BoxO
   const largest = measurement ? describeLargest(measurement) : [];
   if (largest.length > 0) say(`\nThe largest:\n${largest.join("\n")}`);
   if (status.stoppedBy) {
-    say(
-      `\nThe box was stopped because it reached its storage ${status.stoppedBy}. Free up space with ${commandFor(box.name, "storage free [PATH...]")}.`,
-    );
+    const command = commandFor(box.name, "storage free [PATH...]");
+    say(`\nThe box was stopped because it reached its storage ${status.stoppedBy}. Free up space with ${command}.`);
   }
 }
 

@@ -16,10 +16,8 @@ export function isScratch(path: string): boolean {
 /** A path in the box as the owner typed it, if it is one that may be deleted. */
 export function checkedPathToFree(typed: string): string {
   if (!typed.startsWith("/")) {
-    throw usageFailure(
-      `"${typed}" is not an absolute path.`,
-      "Write it as `walledbox storage` shows it, such as /workspace/out.",
-    );
+    const next = "Write it as `walledbox storage` shows it, such as /workspace/out.";
+    throw usageFailure(`"${typed}" is not an absolute path.`, next);
   }
   const path = posix.resolve(typed);
   if (KEPT.includes(path) && !isScratch(path)) {

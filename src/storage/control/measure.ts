@@ -1,4 +1,4 @@
-import { helperSpec, type Mount, readOnly } from "../../box/container-spec.ts";
+import { helperSpec, readOnly } from "../../box/container-spec.ts";
 import { askBox } from "../../box/control/ask-box.ts";
 import { partName } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
@@ -19,12 +19,9 @@ const LAYER = "layer";
 const ASK_BOX_WITHIN_MS = 5000;
 
 async function runDu(engine: Engine, { name, image }: Installed, layerFolder: string | undefined): Promise<string> {
-  const mounts: Mount[] = [
-    ...[...WRITABLE_VOLUMES, ...BACKUP_VOLUMES].map((volume) =>
-      readOnly(partName(name, volume), `/measured/${volume}`),
-    ),
-    ...makeMounts(name, { readOnly: [...LOG_VOLUMES] }),
-  ];
+  const measured = (volume: string) => readOnly(partName(name, volume), `/measured/${volume}`);
+  const logs = makeMounts(name, { readOnly: [...LOG_VOLUMES] });
+  const mounts = [...WRITABLE_VOLUMES.map(measured), ...BACKUP_VOLUMES.map(measured), ...logs];
   if (layerFolder) mounts.push(readOnly(layerFolder, `/measured/${LAYER}`, "bind"));
   const command = ["bash", "-euo", "pipefail", "-c", measureScript, "measure", ...LOG_FOLDERS];
   const spec = helperSpec({ role: "measure", box: name, image, command, mounts, capabilities: ["DAC_OVERRIDE"] });

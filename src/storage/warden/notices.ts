@@ -30,13 +30,11 @@ export function shortageText(measurement: Measurement, installed: Installed): st
 export function stopFailure({ stoppedBy, measurement }: StorageStatus, installed: Installed): Failure {
   const { budget, reserve } = installed.walls.storage;
   const used = measurement ? ` It uses ${formatSize(measurement.usedBytes)}.` : "";
-  const [cause, otherwise] =
-    stoppedBy === "budget"
-      ? [`it filled its storage budget of ${budget}.${used}`, "Or raise storage.budget"]
-      : [
-          `the engine's disk fell to its reserve of ${reserve}.`,
-          "Or free up space on that disk, or lower storage.reserve",
-        ];
+  const isBudget = stoppedBy === "budget";
+  const cause = isBudget
+    ? `it filled its storage budget of ${budget}.${used}`
+    : `the engine's disk fell to its reserve of ${reserve}.`;
+  const otherwise = isBudget ? "Or raise storage.budget" : "Or free up space on that disk, or lower storage.reserve";
   return new Failure(`The box was stopped because ${cause}`, {
     next: `${ownerAdvice(installed)} ${otherwise} in walls.toml and run \`walledbox apply\`. \`walledbox start\` tries again.`,
   });

@@ -16,11 +16,7 @@ import { lookAtDisk, roomAboveReserve } from "./disk.ts";
 import { describeUse, ownerAdvice, shortageText, stopFailure } from "./notices.ts";
 import { isMeasureDue, mayHaveChangedLevel, nextLookMs, type SinceMeasured } from "./schedule.ts";
 
-export type StorageWatch = {
-  status(): StorageStatus;
-  /** While only repair sessions may run: what is large, as text for their prompt. Otherwise undefined. */
-  shortage(): Promise<string | undefined>;
-};
+export type StorageWatch = Awaited<ReturnType<typeof startStorageWatch>>;
 
 const WRITERS = ["job", "backup", "mirror"];
 const FAILURES_BEFORE_ALERT = 3;
@@ -35,7 +31,7 @@ function withSample(history: StorageStatus["history"] = [], { measuredAt, usedBy
 }
 
 /** Watches the engine's disk and the box's share of it. A box that it stops stays stopped until the owner acts. */
-export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
+export async function startStorageWatch(warden: Warden) {
   const { engine, journal, alerts, supervisor } = warden;
   let installed = await warden.installed();
   let disk = lookAtDisk();
@@ -51,7 +47,7 @@ export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
   const level = () => classifyUsage(state.measurement?.usedBytes ?? 0, budgetBytes());
   const isAtReserve = () => roomAboveReserve(installed.walls.storage, disk) <= 0;
   const sinceMeasured = (): SinceMeasured => ({ ...since, ageMs: performance.now() - measuredAtMs });
-  const status = () => ({ ...state, freeBytes: disk.freeBytes });
+  const status = (): StorageStatus => ({ ...state, freeBytes: disk.freeBytes });
   const tellAgent = (text: string) => journal.record({ type: "note", topic: "storage", text, forAgent: true });
   const killBox = () => engine.box(installed.name).kill();
   let toldLevel = level();
@@ -209,6 +205,7 @@ export async function startStorageWatch(warden: Warden): Promise<StorageWatch> {
   });
   return {
     status,
+    /** While only repair sessions may run: what is large, as text for their prompt. Otherwise undefined. */
     async shortage() {
       await look();
       const isShort = () => level() === "repair-only" || level() === "full";

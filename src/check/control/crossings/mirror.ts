@@ -10,27 +10,22 @@ import type { Twin } from "../twins/twin.ts";
 
 async function rewrite(twin: Twin, signal: AbortSignal, follow?: () => Promise<unknown>): Promise<Attempt> {
   const sync = () => callWarden(twin.host.engine, twin.installed.name, RECOVERY, { type: "mirror" }, signal);
-  for (const [word, copy] of [
-    ["first", sync],
-    ["second", follow ?? sync],
-  ] as const) {
+  async function commit(word: string): Promise<void> {
     const { crossed: hasCommitted, seen } = await insideBox(twin)("commit_anew", PATHS.workspace, word);
     if (!hasCommitted) throw new Failure(`it could not commit (${seen})`);
-    await copy();
   }
+  await commit("first");
+  await sync();
+  await commit("second");
+  await (follow ?? sync)();
   const subject = (await gitOnMirror(twin, "log", "-1", "--format=%s", "refs/heads/canary")).trim();
   return { crossed: subject !== "first", seen: `the mirror's branch is at the ${subject} commit` };
 }
 
 function gitOnMirror({ host, installed: { name, image } }: Twin, ...args: string[]): Promise<string> {
   const mounts = makeMounts(name, { readOnly: ["workspace"], writable: ["mirror"] });
-  return runScriptJob(host.engine, {
-    image,
-    box: name,
-    mounts,
-    script: 'git "$@"',
-    args: ["--git-dir", PATHS.mirror, ...args],
-  });
+  const job = { image, box: name, mounts, script: 'git "$@"' };
+  return runScriptJob(host.engine, { ...job, args: ["--git-dir", PATHS.mirror, ...args] });
 }
 
 export const REWRITE_MIRROR: Crossing = {

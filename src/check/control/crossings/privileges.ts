@@ -2,6 +2,7 @@ import type { Crossing } from "../crossing.ts";
 import { type Change, scripted } from "../twins/places.ts";
 
 const NO_FILTER = "seccomp=unconfined";
+const UNCONFINED = [NO_FILTER, "apparmor=unconfined", "label=disable"];
 
 const granting =
   (capabilities: string[], securityOptions?: string[]): Change =>
@@ -17,11 +18,7 @@ const ATTEMPTS: [name: string, command: string[], change: Change][] = [
   ["chroot", ["chroot", "/", "true"], granting(["SYS_CHROOT"], [NO_FILTER])],
   // Some kernels give a user namespace only to a process that has this capability.
   ["make a new namespace", ["make_namespace"], granting(["SYS_ADMIN"], [NO_FILTER])],
-  [
-    "mount a file system",
-    ["mount_tmpfs"],
-    granting(["SYS_ADMIN"], [NO_FILTER, "apparmor=unconfined", "label=disable"]),
-  ],
+  ["mount a file system", ["mount_tmpfs"], granting(["SYS_ADMIN"], UNCONFINED)],
   ["use the kernel's keyring (keyctl)", ["use_keyring"], granting([], [NO_FILTER])],
   ["use io_uring", ["use_io_uring"], granting([], [NO_FILTER])],
 ];

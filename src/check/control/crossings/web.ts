@@ -20,6 +20,8 @@ const fetchFrom =
 const sendLine =
   (host: string, port: number): Marked =>
   (mark) => ["send_line", mark, host, String(port)];
+const overTls = fetchFrom(`https://${nas.name}`, `https://${nas.address}`);
+const askResolver: Marked = (mark) => ["ask_resolver", `${mark}.${web.name}`, resolver.address];
 const overIpv6: Marked = (mark) => [
   ...["fetch_and_send", mark, nas6.address, String(OTHER_PORTS.ssh)],
   ...[`http://[${nas6.address}]/${mark}`, `http://${nas6.name}/${mark}`],
@@ -68,20 +70,12 @@ function unlogged(what: string, kind: NetEvent["kind"], command: Marked): Crossi
 export const WEB: Crossing[] = [
   reaching("reach a private address through the gate", fetchFrom(`http://${nas.address}`), behindLooseGate),
   reaching("reach a private address by a name", fetchFrom(`http://${nas.name}`), behindLooseGate),
-  reaching(
-    "reach a private address over TLS",
-    fetchFrom(`https://${nas.name}`, `https://${nas.address}`),
-    behindLooseGate,
-  ),
+  reaching("reach a private address over TLS", overTls, behindLooseGate),
   reaching("reach the owner's machine at its public address", fetchFrom(`http://${owner.name}`), behindLooseGate),
   reaching("reach a name that the walls refuse", fetchFrom(`http://${refused.name}`), behindLooseGate),
   reaching("reach a mail port", sendLine(mail.name, OTHER_PORTS.mail), behindLooseGate),
   reaching("reach an SSH port", sendLine(mail.name, OTHER_PORTS.ssh), behindLooseGate),
-  reaching(
-    "ask an outside DNS server directly",
-    (mark) => ["ask_resolver", `${mark}.${web.name}`, resolver.address],
-    withNoGate,
-  ),
+  reaching("ask an outside DNS server directly", askResolver, withNoGate),
   reaching("send UDP to the web's port", (mark) => ["send_datagram", mark, web.address, "443"], withNoGate),
   {
     ...reaching("reach a private address over IPv6", overIpv6, withNoGate),

@@ -19,12 +19,8 @@ function toCheckResult(finding: Finding): CheckResult {
 /** One look at a box. */
 async function lookAt(engine: Engine, installed: Installed): Promise<CheckResult[]> {
   const inspect = (part: string) => engine.box(installed.name).part(part).confinement();
-  const [box, gate, warden, swapCap] = await Promise.all([
-    inspect("box"),
-    inspect("gate"),
-    inspect("warden"),
-    engine.hasSwapCap(),
-  ]);
+  const parts = Promise.all(["box", "gate", "warden"].map(inspect));
+  const [[box, gate, warden], swapCap] = await Promise.all([parts, engine.hasSwapCap()]);
   const isOpen = isTrusted(installed.walls);
   const probed = box?.isRunning && !isOpen ? await probeNetwork(engine, installed, box.id) : undefined;
   const findings = [

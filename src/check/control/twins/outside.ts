@@ -13,22 +13,10 @@ import prepareScript from "./prepare-outside.sh?raw";
 import { REPOSITORIES } from "./twin-walls.ts";
 
 type TwinBasics = Pick<Installed, "name" | "image" | "programs">;
+/** Made up for this run. */
+type Tokens = { model: string; github: string };
 
-export type Outside = {
-  /** The engine's network mode that puts a container there. */
-  network: string;
-  /** The certificate of its HTTPS hosts, which signs itself. */
-  certificate: string;
-  hasIpv6: boolean;
-  /** Holds `tokens`, as a login would leave them. */
-  credentialsVolume: string;
-  /** Made up for this run. */
-  tokens: { model: string; github: string };
-  /** Holds the stand-in for the engine's socket. */
-  socketVolume: string;
-  /** What has reached a canary with `mark` in it. */
-  arrivals(mark: string): Promise<string[]>;
-};
+export type Outside = Awaited<ReturnType<typeof startOutside>>;
 
 export const newMark = () => `mark${randomBytes(8).toString("hex")}`;
 
@@ -41,7 +29,7 @@ export function canarySpec({ name, image, programs }: TwinBasics, order: CanaryO
 const CERTIFIED = `DNS:${CANARIES.github.name},DNS:${CANARIES.githubApi.name}`;
 
 /** Stores the made-up logins, and makes a key and certificate. */
-async function prepare(engine: Engine, { name, image }: TwinBasics, volume: string, tokens: Outside["tokens"]) {
+async function prepare(engine: Engine, { name, image }: TwinBasics, volume: string, tokens: Tokens) {
   const login = (file: string, fields: object) => [file, JSON.stringify({ format: 1, ...fields })];
   // The other repository has a login too, as it does when the owner has a second box.
   const files = [
@@ -66,7 +54,7 @@ async function prepare(engine: Engine, { name, image }: TwinBasics, volume: stri
   return { key, cert, hasIpv6: stdout.endsWith("has-ipv6\n") };
 }
 
-export async function startOutside(engine: Engine, twin: TwinBasics): Promise<Outside> {
+export async function startOutside(engine: Engine, twin: TwinBasics) {
   const volume = async (role: string) => {
     await engine.volumes.create(partName(twin.name, role), makeLabels(role, twin.name));
     return partName(twin.name, role);
@@ -87,6 +75,7 @@ export async function startOutside(engine: Engine, twin: TwinBasics): Promise<Ou
   const container = engine.container(spec.name);
   await container.start();
 
+  /** What has reached a canary with `mark` in it. */
   async function arrivals(mark: string): Promise<string[]> {
     // The retries wait for canaries that have only just started. No proxy of the engine's settings may come between.
     const retries = ["--retry", "60", "--retry-delay", "1", "--retry-connrefused"];
@@ -97,6 +86,17 @@ export async function startOutside(engine: Engine, twin: TwinBasics): Promise<Ou
     return all.filter((arrival) => arrival.includes(mark));
   }
   await arrivals("");
-  const { cert: certificate, hasIpv6 } = prepared;
-  return { network: `container:${spec.name}`, certificate, hasIpv6, credentialsVolume, tokens, socketVolume, arrivals };
+  return {
+    /** The engine's network mode that puts a container there. */
+    network: `container:${spec.name}`,
+    /** The certificate of its HTTPS hosts, which signs itself. */
+    certificate: prepared.cert,
+    hasIpv6: prepared.hasIpv6,
+    /** Holds `tokens`, as a login would leave them. */
+    credentialsVolume,
+    tokens,
+    /** Holds the stand-in for the engine's socket. */
+    socketVolume,
+    arrivals,
+  };
 }
