@@ -1,5 +1,9 @@
 // Git's config can hold credentials and commands, so the copy gets only the keys that are listed here.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Copy, Original } from "./copy.ts";
 import { ask } from "./git.ts";
+import { resolveRemote } from "./remote.ts";
 
 /** Keys as git lists them, in the order in which they apply. */
 export type Config = [key: string, value: string][];
@@ -63,7 +67,7 @@ export function promisorRemotes(config: Config): string[] {
 }
 
 /** The entries for the box. `toWeb` gives the address that the box can use for one of the owner's, if there is one. */
-export async function carriedConfig(config: Config, toWeb: (address: string) => Promise<string | undefined>) {
+async function carriedConfig(config: Config, toWeb: (address: string) => Promise<string | undefined>) {
   const remotes = new Set([".", ...remoteNames(config)]);
   const carried: Config = [];
   for (const [key, value] of config.filter(([key]) => !isNamedByAddress(key))) {
@@ -81,7 +85,7 @@ export async function carriedConfig(config: Config, toWeb: (address: string) => 
 }
 
 /** The text of a config file. `git config` would take one process for each entry. */
-export function configText(config: Config): string {
+function configText(config: Config): string {
   const quoted = (text: string) => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
   const sections = new Map<string, string>();
   for (const [key, value] of config) {
@@ -90,4 +94,21 @@ export function configText(config: Config): string {
     sections.set(heading, `${sections.get(heading) ?? ""}\t${name} = ${quoted(value)}\n`);
   }
   return [...sections].flat().join("");
+}
+
+/** Replaces the config that `git init` wrote, which describes this machine's file system. */
+export async function writeConfig(original: Original, copy: Copy, more: Config = []): Promise<Config> {
+  const addresses = new Map<string, Promise<string | undefined>>();
+  const config = await carriedConfig(original.config, (address) => {
+    const resolved = addresses.get(address) ?? resolveRemote(original.checkout, address);
+    addresses.set(address, resolved);
+    return resolved;
+  });
+  const format = lastValue(original.config, "extensions.objectformat") ?? "sha1";
+  const hasExtensions = format !== "sha1" || promisorRemotes(config).length > 0;
+  config.unshift(["core.repositoryformatversion", hasExtensions ? "1" : "0"], ["core.bare", "false"]);
+  if (format !== "sha1") config.push(["extensions.objectformat", format]);
+  config.push(...more);
+  writeFileSync(join(copy.gitFolder, "config"), configText(config));
+  return config;
 }

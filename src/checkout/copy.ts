@@ -2,7 +2,7 @@
 // owner's repository the same commands would fetch what a partial clone lacks, and write it there.
 import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { programOutput, runProgram } from "../lib/program.ts";
+import { type OutputOptions, programOutput, runProgram } from "../lib/program.ts";
 import { type Config, readConfig } from "./config.ts";
 import { ask, joinRecords } from "./git.ts";
 
@@ -51,7 +51,7 @@ export function openCopy(folder: string, signal?: AbortSignal, lenders: string[]
     folder,
     gitFolder,
     git: run,
-    stream: (args: string[], input?: AsyncIterable<Buffer>) => programOutput("git", args, { cwd: folder, env, input }),
+    stream: (args: string[], input: OutputOptions["input"]) => programOutput("git", args, { cwd: folder, env, input }),
     /** The full ids of those of `names` that are objects here. */
     async findObjects(names: string[]): Promise<string[]> {
       const found = await run(["cat-file", "--batch-check=%(objectname)"], joinRecords(names, "\n"));

@@ -6,12 +6,8 @@ import type { Copy, Original } from "./copy.ts";
 import { git, joinRecords, pathIn, splitRecords, toLatin1 } from "./git.ts";
 
 /** Writes the stored form of each filtered file among `names` into the copy's folder. */
-export async function writeFilteredFiles(
-  { checkout, config }: Original,
-  copy: Copy,
-  names: string[],
-  options: string[],
-) {
+export async function writeFilteredFiles(original: Original, copy: Copy, names: string[], options: string[]) {
+  const { checkout, config } = original;
   // The box has Git LFS.
   const filters = config.flatMap(([key]) => /^filter\.(?!lfs\.)(.+)\.(?:clean|smudge|process)$/.exec(key)?.[1] ?? []);
   if (filters.length === 0) return { files: [], filters };
@@ -28,9 +24,8 @@ export async function writeFilteredFiles(
 
   const [index, scratchIndex] = [join(copy.gitFolder, "index"), join(copy.gitFolder, "filtered-index")];
   if (existsSync(index)) cpSync(index, scratchIndex, { preserveTimestamps: true });
-  const entries = splitRecords(await copy.git(["ls-files", "-z", "-t"])).filter((each) =>
-    filterByFile.has(each.slice(2)),
-  );
+  const listed = splitRecords(await copy.git(["ls-files", "-z", "-t"]));
+  const entries = listed.filter((each) => filterByFile.has(each.slice(2)));
   const tagged = (tag: string) => joinRecords(entries.filter((each) => each[0] === tag).map((each) => each.slice(2)));
   const write = [...options, "checkout-index", "--force", "-z"];
   // The index records each file's size, and git takes any other size for a change.
@@ -39,14 +34,11 @@ export async function writeFilteredFiles(
   const scratch = { GIT_INDEX_FILE: scratchIndex };
   await copy.git(["update-index", "--no-skip-worktree", "-z", "--stdin"], tagged("S"), scratch);
   // This runs the owner's filter on the files that have changed, as `git status` does, and writes only to the copy.
-  await git(
-    checkout,
-    ["-c", "core.splitIndex=false", "-c", "index.sparse=false", "update-index", "--add", "--replace", "-z", "--stdin"],
-    {
-      input: joinRecords(files),
-      env: { ...scratch, GIT_OBJECT_DIRECTORY: join(copy.gitFolder, "objects"), GIT_ALLOW_PROTOCOL: "none" },
-    },
-  );
+  const plainIndex = ["-c", "core.splitIndex=false", "-c", "index.sparse=false"];
+  await git(checkout, [...plainIndex, "update-index", "--add", "--replace", "-z", "--stdin"], {
+    input: joinRecords(files),
+    env: { ...scratch, GIT_OBJECT_DIRECTORY: join(copy.gitFolder, "objects"), GIT_ALLOW_PROTOCOL: "none" },
+  });
   await copy.git([...write, "--stdin"], joinRecords(files), scratch);
   rmSync(scratchIndex);
   return { files, filters: [...new Set(filterByFile.values())] };

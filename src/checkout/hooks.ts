@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { join, relative, resolve } from "node:path";
+import { realPath } from "../lib/real-path.ts";
 import type { Original } from "./copy.ts";
 import { ask, toLatin1 } from "./git.ts";
 
@@ -15,11 +16,6 @@ type Hooks = {
   /** Hooks outside the work tree are the owner's private programs, and are not copied. */
   leftBehind: string[];
 };
-
-/** Resolves links in as much of a path as exists. */
-function realPath(path: string): string {
-  return existsSync(path) ? realpathSync(path) : join(realPath(dirname(path)), basename(path));
-}
 
 export async function findHooks({ checkout }: Original): Promise<Hooks> {
   const folder = realPath(resolve(checkout, await ask(checkout, "rev-parse", "--git-path", "hooks")));

@@ -1,7 +1,6 @@
 // Only objects that something names are copied. The rest may be what the owner removed on purpose, such as a secret.
 import { cpSync, existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { lastValue, promisorRemotes } from "./config.ts";
@@ -18,7 +17,7 @@ export function objectFolders({ checkout, commonFolder, config }: Original): str
 }
 
 /** Gives the pack's path, without its ending. */
-async function writePack(copy: Copy, objects: AsyncIterable<Buffer>): Promise<string | undefined> {
+async function writePack(copy: Copy, objects: Buffer | AsyncIterable<Buffer>): Promise<string | undefined> {
   const base = join(copy.gitFolder, "objects", "pack", "pack");
   const pack = ["pack-objects", "--quiet", "--non-empty", "--delta-base-offset", base];
   const name = (await text(copy.stream(pack, objects))).trim();
@@ -26,16 +25,12 @@ async function writePack(copy: Copy, objects: AsyncIterable<Buffer>): Promise<st
 }
 
 /** Packs all that the copy's refs and `others` lead to. `borrowing` is the copy with the owner's objects in view. */
-export async function copyHistory(
-  { commonFolder, config }: Original,
-  borrowing: Copy,
-  others: string[],
-): Promise<void> {
+export async function copyHistory({ commonFolder, config }: Original, borrowing: Copy, others: string[]) {
   const shallow = join(commonFolder, "shallow");
   if (existsSync(shallow)) cpSync(shallow, join(borrowing.gitFolder, "shallow"));
   const isPartial = promisorRemotes(config).length > 0;
   const walk = ["rev-list", "--objects", ...(isPartial ? ["--missing=allow-any"] : []), "--all", "--reflog", "--stdin"];
-  const starts = Readable.from([joinRecords(await borrowing.findObjects(others), "\n")]);
+  const starts = joinRecords(await borrowing.findObjects(others), "\n");
   const pack = await writePack(borrowing, borrowing.stream(walk, starts));
   // This tells git that what the pack refers to and lacks can be fetched.
   if (pack && isPartial) writeFileSync(`${pack}.promisor`, "");
@@ -54,5 +49,5 @@ export async function copyIndex({ checkout, gitFolder }: Original, copy: Copy, b
 
   const listed = await copy.git(["rev-list", "--objects", "--indexed-objects", "--missing=print"]);
   const missing = listed.toString().match(/(?<=^\?)\w+$/gm) ?? [];
-  await writePack(borrowing, Readable.from([joinRecords(await borrowing.findObjects(missing), "\n")]));
+  await writePack(borrowing, joinRecords(await borrowing.findObjects(missing), "\n"));
 }

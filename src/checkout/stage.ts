@@ -1,16 +1,8 @@
 // Makes the copy that a box gets of the owner's checkout, and never writes to the checkout.
-import { existsSync, realpathSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
+import { existsSync, realpathSync, renameSync, rmdirSync } from "node:fs";
 import { join, posix } from "node:path";
-import {
-  type Config,
-  carriedConfig,
-  configText,
-  fileOptions,
-  lastValue,
-  promisorRemotes,
-  remoteNames,
-} from "./config.ts";
-import { type Copy, initCopy, type Original, openCopy, readOriginal } from "./copy.ts";
+import { type Config, fileOptions, lastValue, remoteNames, writeConfig } from "./config.ts";
+import { initCopy, openCopy, readOriginal } from "./copy.ts";
 import { writeFilteredFiles } from "./filters.ts";
 import { findCheckoutRoot, pathIn } from "./git.ts";
 import { findHooks } from "./hooks.ts";
@@ -21,7 +13,6 @@ import { copyOperation } from "./operation.ts";
 import { type FileList, listTree } from "./pack.ts";
 import { copyPatterns, GLOBAL_ATTRIBUTES } from "./patterns.ts";
 import { copyRefs } from "./refs.ts";
-import { resolveRemote } from "./remote.ts";
 import { listWorkTree } from "./work-tree.ts";
 
 type Places = {
@@ -34,23 +25,6 @@ type Places = {
 
 /** `warnings` name each way in which the copy differs from the checkout. */
 type Staged = { files: FileList; warnings: string[] };
-
-/** Replaces the config that `git init` wrote, which describes this machine's file system. */
-async function writeConfig(original: Original, copy: Copy, more: Config = []): Promise<Config> {
-  const addresses = new Map<string, Promise<string | undefined>>();
-  const config = await carriedConfig(original.config, (address) => {
-    const resolved = addresses.get(address) ?? resolveRemote(original.checkout, address);
-    addresses.set(address, resolved);
-    return resolved;
-  });
-  const format = lastValue(original.config, "extensions.objectformat") ?? "sha1";
-  const hasExtensions = format !== "sha1" || promisorRemotes(config).length > 0;
-  config.unshift(["core.repositoryformatversion", hasExtensions ? "1" : "0"], ["core.bare", "false"]);
-  if (format !== "sha1") config.push(["extensions.objectformat", format]);
-  config.push(...more);
-  writeFileSync(join(copy.gitFolder, "config"), configText(config));
-  return config;
-}
 
 async function isRepository(folder: string): Promise<boolean> {
   return existsSync(join(folder, ".git")) && (await findCheckoutRoot(folder)) === realpathSync(folder);
@@ -87,11 +61,8 @@ async function stageUnusedModules(from: string, to: string, signal?: AbortSignal
 export async function stageCheckout({ checkout, scratch, destination }: Places, signal?: AbortSignal): Promise<Staged> {
   const { original, copy, borrowing, refWarnings } = await stageHistory(checkout, scratch, signal);
   await copyPatterns(original, copy);
-  const options = [
-    ...fileOptions(original.config),
-    "-c",
-    `core.attributesFile=${join(copy.gitFolder, GLOBAL_ATTRIBUTES)}`,
-  ];
+  const attributes = join(copy.gitFolder, GLOBAL_ATTRIBUTES);
+  const options = [...fileOptions(original.config), "-c", `core.attributesFile=${attributes}`];
   await copyIndex(original, copy, borrowing, options);
 
   const hooks = await findHooks(original);
@@ -100,8 +71,7 @@ export async function stageCheckout({ checkout, scratch, destination }: Places, 
   const lfsObjects = await listLfsObjects(original, copy);
   const moduleWarnings = await stageUnusedModules(original.gitFolder, copy.gitFolder, signal);
   const paths: Config = hooks.path ? [["core.hookspath", hooks.path]] : [];
-  if (existsSync(join(copy.gitFolder, GLOBAL_ATTRIBUTES)))
-    paths.push(["core.attributesfile", posix.join(destination, ".git", GLOBAL_ATTRIBUTES)]);
+  if (existsSync(attributes)) paths.push(["core.attributesfile", posix.join(destination, ".git", GLOBAL_ATTRIBUTES)]);
   // Last, because with this config git would try to fetch what a partial clone lacks.
   const config = await writeConfig(original, copy, paths);
 
@@ -112,15 +82,14 @@ export async function stageCheckout({ checkout, scratch, destination }: Places, 
     ...listTree(scratch, ".git"),
     ...lfsObjects,
   ]);
+  const offline = remoteNames(config).filter((name) => lastValue(config, `remote.${name}.url`) === undefined);
   const warnings = [
     ...refWarnings,
     ...moduleWarnings,
-    ...remoteNames(config)
-      .filter((name) => lastValue(config, `remote.${name}.url`) === undefined)
-      .map(
-        (name) =>
-          `The remote "${name}" of ${checkout} has no web address, so the box cannot fetch from it or push to it.`,
-      ),
+    ...offline.map(
+      (name) =>
+        `The remote "${name}" of ${checkout} has no web address, so the box cannot fetch from it or push to it.`,
+    ),
     ...filtered.filters.map(
       (name) =>
         `The git filter "${name}" does not run in the box, so the files that use it appear there as git stores them.`,
@@ -130,15 +99,13 @@ export async function stageCheckout({ checkout, scratch, destination }: Places, 
 
   for (const name of workTree.folders) {
     const folder = Buffer.from(name, "latin1").toString();
-    if (!(await isRepository(join(checkout, folder)))) continue;
-    const inner = await stageCheckout(
-      {
-        checkout: join(checkout, folder),
-        scratch: join(scratch, folder),
-        destination: posix.join(destination, folder),
-      },
-      signal,
-    );
+    const places = {
+      checkout: join(checkout, folder),
+      scratch: join(scratch, folder),
+      destination: posix.join(destination, folder),
+    };
+    if (!(await isRepository(places.checkout))) continue;
+    const inner = await stageCheckout(places, signal);
     for (const [file, path] of inner.files) files.set(`${name}/${file}`, path);
     warnings.push(...inner.warnings);
   }

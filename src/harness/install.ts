@@ -35,8 +35,6 @@ export function harnessSetup(harness: InstalledHarness): { record: SetupFile; bu
   if (!ready.enabled) return { record };
   // Named for its content, so that no file of an earlier harness stays in force.
   const folder = `${PATHS.setup}/harness/${ready.hash.slice(0, 16)}`;
-  return {
-    record,
-    bundle: { folder, files: assembleFiles(harness, builtInFiles()), memoryFolder: ready.memoryFolder },
-  };
+  const files = assembleFiles(harness, builtInFiles());
+  return { record, bundle: { folder, files, memoryFolder: ready.memoryFolder } };
 }

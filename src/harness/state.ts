@@ -1,6 +1,7 @@
 // What the hooks remember between events. On a full disk they forget, and the agent can still free space.
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { orElse } from "../lib/or-else.ts";
 import { defineRecord } from "../lib/record.ts";
 import { appendToLog } from "../lib/rotating-log.ts";
 import { replaceFile } from "./replace-file.ts";
@@ -38,11 +39,7 @@ export const hookStateRecord = defineRecord<{ format: number }>({
 
 /** Undefined if it is missing, damaged or of a newer format. All of it can be worked out again, so nobody is told. */
 export function readState<T>(path: string): Partial<T> | undefined {
-  try {
-    return Object(hookStateRecord.parse(readFileSync(path, "utf8")));
-  } catch {
-    return undefined;
-  }
+  return orElse(() => Object(hookStateRecord.parse(readFileSync(path, "utf8"))), undefined);
 }
 
 export function writeState(path: string, state: object): boolean {

@@ -1,3 +1,5 @@
+import { orElse } from "./or-else.ts";
+
 /** Splits a stream into lines. A line longer than `maxBytes` is dropped whole, so that memory stays bounded. */
 export async function* readLines(chunks: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<string> {
   let parts: Buffer[] = [];
@@ -23,9 +25,5 @@ export async function* readLines(chunks: AsyncIterable<Buffer>, maxBytes: number
 
 /** The value of a JSON line, or undefined if it is not JSON. */
 export function tryParseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    return undefined;
-  }
+  return orElse(() => JSON.parse(line), undefined);
 }

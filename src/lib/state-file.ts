@@ -59,26 +59,9 @@ export function saveRecord<T>(kind: RecordKind<T>, path: string, value: Unversio
   replaceRecord(kind, path, value, mode);
 }
 
-export type StateFile<T> = {
-  get(): T;
-  /** Takes the value even on a full disk. It then lasts until the process ends, or a later write succeeds. */
-  set(value: T): void;
-  /** As `set`, for some of the fields. */
-  change(fields: Partial<T>): void;
-  /** As `change`, but it throws if the disk refuses, and then nothing has changed. */
-  commit(fields: Partial<T>): void;
-  /** False while the disk refuses the latest value. */
-  isSaved(): boolean;
-};
-
 /** A record that one process owns, and so reads only once. */
-export function openStateFile<T>(
-  kind: RecordKind<T>,
-  path: string,
-  fresh: Unversioned<T>,
-  report: ReportDamage,
-): StateFile<T> {
-  let value = loadRecord(kind, path, report) ?? kind.parse(kind.stringify(fresh));
+export function openStateFile<T>(kind: RecordKind<T>, path: string, fresh: Unversioned<T>, report: ReportDamage) {
+  let value: T = loadRecord(kind, path, report) ?? kind.parse(kind.stringify(fresh));
   let isSaved = true;
   function save(next: T): void {
     replaceRecord(kind, path, next as Unversioned<T>);
@@ -97,9 +80,13 @@ export function openStateFile<T>(
   }
   return {
     get: () => value,
+    /** Takes the value even on a full disk. It then lasts until the process ends, or a later write succeeds. */
     set,
-    change: (fields) => set({ ...value, ...fields }),
-    commit: (fields) => save({ ...value, ...fields }),
+    /** As `set`, for some of the fields. */
+    change: (fields: Partial<T>) => set({ ...value, ...fields }),
+    /** As `change`, but it throws if the disk refuses, and then nothing has changed. */
+    commit: (fields: Partial<T>) => save({ ...value, ...fields }),
+    /** False while the disk refuses the latest value. */
     isSaved: () => isSaved,
   };
 }

@@ -1,4 +1,5 @@
 import ipaddr from "ipaddr.js";
+import { orElse } from "../lib/or-else.ts";
 import { CLOSED_RANGES, METADATA_ADDRESSES, SPECIAL_RANGES } from "./address-ranges.ts";
 import { allow, refuse, type Verdict } from "./rules.ts";
 
@@ -49,12 +50,9 @@ export function addressPolicy(treatAsPublic: string[], ownerNetworks: string[]):
 
 /** Judges an address as `parseHost` or a resolver spells it. */
 export function judgeAddress(text: string, policy: AddressPolicy): Verdict {
-  let address: Address;
-  try {
-    address = unwrapped(text.includes(":") ? ipaddr.IPv6.parse(text) : ipaddr.IPv4.parse(text));
-  } catch {
-    return refuse("bad-host");
-  }
+  const family = text.includes(":") ? ipaddr.IPv6 : ipaddr.IPv4;
+  const address = orElse(() => unwrapped(family.parse(text)), undefined);
+  if (!address) return refuse("bad-host");
   const closedRange = closed.find(({ range }) => isWithin(address, range));
   if (closedRange) return refuse(closedRange.rule);
   if (policy.ownerNetworks.some(([own]) => isSame(address, own))) return refuse("own-address");

@@ -1,3 +1,5 @@
+import { orElse } from "../lib/or-else.ts";
+
 /** A name in lower-case ASCII with no final dot, or an address in its one canonical spelling. */
 export type Host = { kind: "name" | "address"; text: string };
 
@@ -5,11 +7,7 @@ const NAME = /^[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*$/;
 const MAX_NAME_LENGTH = 253;
 
 function normalizeHostname(text: string): string | undefined {
-  try {
-    return new URL(`http://${text}/`).hostname;
-  } catch {
-    return undefined;
-  }
+  return orElse(() => new URL(`http://${text}/`).hostname, undefined);
 }
 
 function parseIpv6(text: string): Host | undefined {

@@ -15,12 +15,14 @@ type Rule = (before: Walls, after: Walls) => Pick<WallChange, "effect" | "words"
 
 const ranked = (isLooser: boolean, words: string) => ({ effect: isLooser ? "looser" : "not-looser", words }) as const;
 const shown = (value: unknown) => (value === null || value === undefined ? "its default" : JSON.stringify(value));
+const goesFrom = (subject: string, from: unknown, to: unknown) =>
+  `${subject} goes from ${shown(from)} to ${shown(to)}.`;
 const sizeOf = (text: string | undefined) => (text === undefined ? undefined : parseSize(text));
 
 /** A number that lets more through as it grows, or as it shrinks. */
 function amount(subject: string, looser: "more" | "less", of: (walls: Walls) => number | string | undefined): Rule {
   return (before, after) => {
-    const words = `${subject} goes from ${shown(of(before))} to ${shown(of(after))}.`;
+    const words = goesFrom(subject, of(before), of(after));
     const [from, to] = [of(before), of(after)].map((value) => (typeof value === "number" ? value : sizeOf(value)));
     // A default that follows the machine can be either.
     if (from === undefined || to === undefined) return { effect: "unranked", words };
@@ -43,10 +45,7 @@ function list(subject: string, looser: "added" | "removed", of: (walls: Walls) =
 }
 
 function unranked(subject: string, of: (walls: Walls) => unknown): Rule {
-  return (before, after) => ({
-    effect: "unranked",
-    words: `${subject} goes from ${shown(of(before))} to ${shown(of(after))}.`,
-  });
+  return (before, after) => ({ effect: "unranked", words: goesFrom(subject, of(before), of(after)) });
 }
 
 const patterns = (entries: string[]) => entries.map((entry) => parsePattern(entry) ?? entry);
@@ -64,11 +63,11 @@ const RULES: Record<string, Rule> = {
   "ports.publish": (before, after) => {
     const open = (walls: Walls) => listPorts(walls).map(describePort);
     const { words } = list("The list of published ports", "added", open)(before, after);
-    const isWider = listPorts(after).some((port) => !isOnLoopback(port) && !open(before).includes(describePort(port)));
+    const added = listPorts(after).filter((port) => !open(before).includes(describePort(port)));
     // On loopback too, the box can then answer your browser in the place of a local program.
     return ranked(
-      open(after).some((port) => !open(before).includes(port)),
-      `${words}${isWider ? " Other machines can then reach the box." : ""}`,
+      added.length > 0,
+      added.every(isOnLoopback) ? words : `${words} Other machines can then reach the box.`,
     );
   },
   "repository.url": unranked("The repository that gets the GitHub token", (walls) => walls.repository.url),
@@ -128,14 +127,14 @@ const RULES: Record<string, Rule> = {
   "model.daily_cap_usd": (before, after) =>
     ranked(
       capsOf(after).some((cap, kind) => cap > (capsOf(before)[kind] ?? 0)),
-      `The daily cap in US dollars goes from ${shown(before.model.daily_cap_usd)} to ${shown(after.model.daily_cap_usd)}.`,
+      goesFrom("The daily cap in US dollars", before.model.daily_cap_usd, after.model.daily_cap_usd),
     ),
 };
 
 /** Each setting that differs, with what it means. */
 export function rankChanges(before: Walls, after: Walls): WallChange[] {
   return changesBetween(before, after).map((change) => {
-    const words = `${change.key} goes from ${shown(change.from)} to ${shown(change.to)}.`;
+    const words = goesFrom(change.key, change.from, change.to);
     return { ...change, ...(RULES[change.key]?.(before, after) ?? { effect: "unranked", words }) };
   });
 }

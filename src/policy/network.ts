@@ -21,16 +21,25 @@ function isProxyAddress(text: string): boolean {
   return url !== undefined && /^https?:$/.test(url.protocol) && url.pathname === "/" && !url.search && !url.hash;
 }
 
-const patternsSchema = z
-  .array(
-    z
-      .string()
-      .refine(
-        (text) => parsePattern(text) !== undefined,
-        'must be a name such as "example.com" or "*.example.com", or an address, with no scheme, port or path',
-      ),
-  )
-  .default([]);
+const PATTERN_HINT =
+  'must be a name such as "example.com" or "*.example.com", or an address, with no scheme, port or path';
+const patternsSchema = z.array(z.string().refine((text) => parsePattern(text) !== undefined, PATTERN_HINT)).default([]);
+
+const exceptionSchema = z
+  .string()
+  .refine(isHostAndPort, {
+    error: 'must be a name or IPv4 address and a port, such as "db.example.com:5432"',
+    abort: true,
+  })
+  .refine(canBeOpened, "must be another machine's address, not a loopback, link-local, multicast or metadata one");
+
+const rangeSchema = z
+  .string()
+  .refine(isRange, { error: 'must be an address range such as "198.18.0.0/15"', abort: true })
+  .refine(
+    (text) => !overlapsClosedRange(text),
+    "must be a range with no loopback, link-local or multicast address in it",
+  );
 
 export const networkSchema = z.strictObject({
   mode: z
@@ -47,31 +56,12 @@ export const networkSchema = z.strictObject({
     .describe("Try the allowlist without enforcing it: unlisted names pass, and are logged as report-only."),
   deny: patternsSchema.describe("Host names that are always refused, in the same format as allow."),
   exceptions: z
-    .array(
-      z
-        .string()
-        .refine(isHostAndPort, {
-          error: 'must be a name or IPv4 address and a port, such as "db.example.com:5432"',
-          abort: true,
-        })
-        .refine(
-          canBeOpened,
-          "must be another machine's address, not a loopback, link-local, multicast or metadata one",
-        ),
-    )
+    .array(exceptionSchema)
     .max(MAX_EXCEPTIONS, `must be a list of at most ${MAX_EXCEPTIONS}`)
     .default([])
     .describe('Single "host:port" pairs that the box may reach over TCP, even if they are private or not the web.'),
   treat_as_public: z
-    .array(
-      z
-        .string()
-        .refine(isRange, { error: 'must be an address range such as "198.18.0.0/15"', abort: true })
-        .refine(
-          (text) => !overlapsClosedRange(text),
-          "must be a range with no loopback, link-local or multicast address in it",
-        ),
-    )
+    .array(rangeSchema)
     .default([])
     .describe("Address ranges to let through as if they were public, such as a VPN client's 198.18.0.0/15."),
   upstream_proxy: z

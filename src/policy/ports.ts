@@ -31,16 +31,13 @@ const areDistinct = (texts: string[]) => {
   return new Set(ports.map(({ address, outer, protocol }) => `${address} ${outer} ${protocol}`)).size === ports.length;
 };
 
+const portSchema = z
+  .string('must be text such as "8080"')
+  .refine((text) => parsePort(text) !== undefined, 'must be a port such as "8080", "8080:80" or "0.0.0.0:7777/udp"');
+
 export const portsSchema = z.strictObject({
   publish: z
-    .array(
-      z
-        .string('must be text such as "8080"')
-        .refine(
-          (text) => parsePort(text) !== undefined,
-          'must be a port such as "8080", "8080:80" or "0.0.0.0:7777/udp"',
-        ),
-    )
+    .array(portSchema)
     .max(MAX_PORTS, `must be a list of at most ${MAX_PORTS}`)
     .refine(areDistinct, "must name each outer port once")
     .default([])

@@ -24,10 +24,8 @@ async function copyFolder(checkout: string, fill: Fill, context: StepContext): P
   const scratch = mkdtempSync(join(tmpdir(), "walledbox-copy-"));
   try {
     context.onOutput("reading the history\n");
-    const { files, warnings } = await stageCheckout(
-      { checkout, scratch, destination: PATHS.workspace },
-      context.signal,
-    );
+    const places = { checkout, scratch, destination: PATHS.workspace };
+    const { files, warnings } = await stageCheckout(places, context.signal);
     context.onOutput(`sending ${files.size} files\n`);
     await fill("unpack", { input: packFiles(files) });
     return warnings;
@@ -65,10 +63,6 @@ export function repositoryStep(
     if (marked.exitCode !== 0) throw new Failure("The copy could not be recorded.", { output: marked.stderr });
     return undefined;
   };
-  return {
-    id: "repository",
-    title: location === "" ? "Create an empty repository" : "Copy the repository into the box",
-    needs,
-    run,
-  };
+  const title = location === "" ? "Create an empty repository" : "Copy the repository into the box";
+  return { id: "repository", title, needs, run };
 }

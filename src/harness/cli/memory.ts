@@ -16,10 +16,8 @@ export function define(command: Command): void {
       return carryOutOnMemory(readLocalHarness(pluginFolder(), process.env).harness, request);
     const { engine, box } = await openRunningBox(options, ["box"]);
     const call = [`${PATHS.bin}/walledbox`, "memory", "call"];
-    const text = await boxOutput(engine, box.name, call, {
-      input: JSON.stringify(request),
-      maxBytes: MAX_MEMORY_BYTES,
-    });
+    const input = JSON.stringify(request);
+    const text = await boxOutput(engine, box.name, call, { input, maxBytes: MAX_MEMORY_BYTES });
     const answer = memoryAnswerSchema.safeParse(tryParseJson(text)).data;
     if (!answer)
       throw new Failure("The box's answer cannot be read.", { next: `Run ${commandFor(box.name, "start")}.` });

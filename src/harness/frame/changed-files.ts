@@ -12,10 +12,8 @@ const MAX_FILE_BYTES = 1024 * 1024;
 function gitIn(folder: string, ...args: string[]): Buffer {
   const { status, stdout, stderr, error } = spawnSync("git", args, { cwd: folder, maxBuffer: 1024 ** 3 });
   if (status === 0) return stdout;
-  throw new Failure(`git ${args[0]} failed.`, {
-    output: error?.message ?? stderr.toString(),
-    next: "Run this in a git checkout.",
-  });
+  const output = error?.message ?? stderr.toString();
+  throw new Failure(`git ${args[0]} failed.`, { output, next: "Run this in a git checkout." });
 }
 
 export const projectRoot = () => gitIn(".", "rev-parse", "--show-toplevel").toString().replace(/\n$/, "");
@@ -34,9 +32,8 @@ export function* changedFiles(root: string, range: string[], ignored: string[]):
   const isNone = (blob: string) => /^0+$/.test(blob);
   const textOf = (blob: string) => (isNone(blob) ? Buffer.alloc(0) : gitIn(root, "cat-file", "blob", blob));
 
-  for (const [, mode = "", old = "", next = "", path = ""] of listing.matchAll(
-    /:\d+ (\d+) (\w+) (\w+) (?:R\d*\0[^\0]+|[AM])\0([^\0]+)\0/g,
-  )) {
+  const changes = listing.matchAll(/:\d+ (\d+) (\w+) (\w+) (?:R\d*\0[^\0]+|[AM])\0([^\0]+)\0/g);
+  for (const [, mode = "", old = "", next = "", path = ""] of changes) {
     if (!mode.startsWith("100") || old === next) continue;
     const bytes = textOf(next);
     const after = bytes.length > MAX_FILE_BYTES ? "\0" : decoded(bytes);

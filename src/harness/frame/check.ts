@@ -21,14 +21,11 @@ function findingsIn({ path: file, before, after, addedLines }: ChangedFile, rule
   const tokens = tokenize(after, language);
   const comments = rules.comment_ban ? addedComments(tokenize(before, language), tokens, addedLines) : [];
   const tests = rules.empty_tests ? testsWithoutAssertion(tokens, language).filter((line) => addedLines.has(line)) : [];
+  const finding = (rule: Finding["rule"], line: number, message: string) => ({ rule, file, line, message });
+  const excerpt = (text: string) => shortened(text.replace(/\s+/g, " "), 80);
   return [
-    ...comments.map(({ line, text }) => ({
-      rule: "comment_ban" as const,
-      file,
-      line,
-      message: `a new comment: ${shortened(text.replace(/\s+/g, " "), 80)}`,
-    })),
-    ...tests.map((line) => ({ rule: "empty_tests" as const, file, line, message: "a new test that asserts nothing" })),
+    ...comments.map(({ line, text }) => finding("comment_ban", line, `a new comment: ${excerpt(text)}`)),
+    ...tests.map((line) => finding("empty_tests", line, "a new test that asserts nothing")),
   ];
 }
 
@@ -36,12 +33,9 @@ function findingsIn({ path: file, before, after, addedLines }: ChangedFile, rule
 export function checkFrame(options: CheckOptions): void {
   const root = projectRoot();
   const rules = readToml(join(root, FRAME_FILES.settings), frameSchema)?.value ?? frameSchema.parse({});
-  const against = (range: string[]) => {
-    const found: Finding[] = [];
-    for (const file of changedFiles(root, range, [".walledbox/", ...rules.ignore]))
-      found.push(...findingsIn(file, rules));
-    return found;
-  };
+  const ignored = [".walledbox/", ...rules.ignore];
+  const against = (range: string[]) =>
+    Array.from(changedFiles(root, range, ignored), (file) => findingsIn(file, rules)).flat();
   const added = against(options.base === undefined ? ["--cached"] : ["--end-of-options", `${options.base}...HEAD`]);
   // A merge adds only what neither side had.
   const beyondOther = options.base === undefined && isMerging(root) ? against(["--cached", "MERGE_HEAD"]) : added;

@@ -37,11 +37,8 @@ function bannedIn(tokens: Token[]): Token[] {
   for (const [index, token] of tokens.entries()) {
     if (token.kind === "comment") run.push(token);
     else if (token.text.trim() !== "") {
-      const isCgo = tokens
-        .slice(index, index + 3)
-        .map(({ text }) => text)
-        .join("")
-        .startsWith('import "C"');
+      const nextTexts = tokens.slice(index, index + 3).map(({ text }) => text);
+      const isCgo = nextTexts.join("").startsWith('import "C"');
       const from = isCgo ? 0 : run.findIndex((each) => /^(Unordered o|O)utput:/.test(wordsOf(each)));
       for (const each of from === -1 ? [] : run.slice(from)) readByGo.add(each);
       run = [];

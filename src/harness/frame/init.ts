@@ -48,10 +48,8 @@ function installHook(root: string, checker: Buffer): Written {
   // With a copy of its own, the hook runs nothing that a branch can change.
   const line = hookLine(isPrivate ? '"$(dirname "$0")/frame.cjs"' : FRAME_FILES.checker);
   if (!isPrivate && !path.startsWith(`${root}/`)) {
-    return {
-      ...done("skipped"),
-      advice: "Other repositories share this hook. To use it here, have it run `walledbox frame check`.",
-    };
+    const advice = "Other repositories share this hook. To use it here, have it run `walledbox frame check`.";
+    return { ...done("skipped"), advice };
   }
   mkdirSync(dirname(path), { recursive: true });
   if (isPrivate) writeFileSync(join(dirname(path), "frame.cjs"), checker);
@@ -64,10 +62,8 @@ function installHook(root: string, checker: Buffer): Written {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   // Hook managers read their own file's name, so a shell script stays where it is and gains a line.
   if (stats?.isFile() && stats.mode & 0o100 && /^#!.*\b(ba|da|z)?sh\b.*\n/.test(old)) {
-    writeFileSync(
-      path,
-      old.replace("\n", () => `\n${line}\n`),
-    );
+    const extended = old.replace("\n", () => `\n${line}\n`);
+    writeFileSync(path, extended);
     return done("extended");
   }
   const earlier = join(dirname(path), EARLIER_HOOK);

@@ -23,13 +23,12 @@ function draw(input: HookInput, harness: ReadyHarness, on: Extract<HarnessEvent,
 
 function orientation({ roles, review, consent }: ReadyHarness): string {
   const names = Object.keys(roles).map((name) => `${PLUGIN_NAME}:${name}`);
-  return [
+  const sentences = [
     `You work under the walledbox harness. Hand work to its roles where they fit: ${names.join(", ")}.`,
     consent === "standing" ? "Consent is standing: the task is your consent for all that it needs." : "",
     review ? `Before a push or a new pull request, commit, then have ${CRITIC} approve that commit.` : "",
-  ]
-    .filter(Boolean)
-    .join(" ");
+  ];
+  return sentences.filter(Boolean).join(" ");
 }
 
 /** As many as fit, the gravest first. */

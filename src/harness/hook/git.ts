@@ -7,10 +7,8 @@ function git(folder: string, args: string[]): string | undefined {
   if (process.uptime() * 1000 > TOTAL_MS) throw new Error("git took too long");
   // Most events never need it, and an import would load it for all.
   const { spawnSync } = process.getBuiltinModule("node:child_process");
-  const { error, status, stdout } = spawnSync("git", ["-C", folder, ...args], {
-    encoding: "utf8",
-    timeout: TIMEOUT_MS,
-  });
+  const options = { encoding: "utf8", timeout: TIMEOUT_MS } as const;
+  const { error, status, stdout } = spawnSync("git", ["-C", folder, ...args], options);
   if (error) throw error;
   return status === 0 ? stdout.trim() : undefined;
 }

@@ -33,12 +33,10 @@ function byRole(input: HookInput, harness: ReadyHarness, why: () => string | und
 function judgeEdit(input: HookInput, harness: ReadyHarness): Ruling | undefined {
   const { call } = input;
   const path = resolve(input.cwd, String(call.input.file_path ?? call.input.notebook_path));
+  const appends = () => onlyAdds(call, path);
   return (
     byRole(input, harness, () => `${call.name} changes a file`) ??
-    deny(
-      "memory",
-      whyMemoryIsKept(path, () => onlyAdds(call, path), harness),
-    ) ??
+    deny("memory", whyMemoryIsKept(path, appends, harness)) ??
     consentTo(call.name === "Write" ? "write" : "edit", harness)
   );
 }
@@ -66,9 +64,8 @@ function judgePullRequestTool(input: HookInput, harness: ReadyHarness): Ruling |
   const { head } = input.call.input;
   const revisions = [typeof head === "string" ? head.split(":").at(-1) : "HEAD"];
   const delivery = { kind: "pull request" as const, folder: input.cwd, revisions, followsChange: false };
-  return (
-    deny("review", harness.review ? whyUnreviewed(delivery, harness) : undefined) ?? consentTo(delivery.kind, harness)
-  );
+  const unreviewed = harness.review ? whyUnreviewed(delivery, harness) : undefined;
+  return deny("review", unreviewed) ?? consentTo(delivery.kind, harness);
 }
 
 /** The ruling on a tool call, or undefined to leave it to Claude Code's own permissions. */

@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { HARNESS_MARK } from "../../inbox/paths.ts";
 import { waitingMessages } from "../../inbox/waiting-messages.ts";
-import { errorMessage, Failure } from "../../lib/failure.ts";
+import { explainError } from "../../lib/failure.ts";
 import { recordEvent } from "../state.ts";
 import { isApproved } from "./approval.ts";
 import { contextFor } from "./context.ts";
@@ -40,8 +40,7 @@ async function main(): Promise<void> {
 }
 
 main().catch((error) => {
-  const next = error instanceof Failure && error.next ? ` ${error.next}` : "";
-  console.error(`The ${HARNESS_MARK} failed: ${errorMessage(error)}${next}`);
+  console.error(`The ${HARNESS_MARK} failed: ${explainError(error)}`);
   // Before a tool call, only 2 refuses it. After other events, 2 would discard the prompt or hold the agent.
   process.exitCode = event === "PreToolUse" ? 2 : 1;
 });

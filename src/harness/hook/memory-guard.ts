@@ -1,13 +1,9 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { realPath } from "../../lib/real-path.ts";
 import { archiveFile, categoryFile, INDEX_FILE } from "../memory/categories.ts";
 import type { ReadyHarness } from "../ready.ts";
 import type { ToolCall } from "./input.ts";
-
-function real(path: string): string {
-  if (existsSync(path)) return realpathSync(path);
-  return path === dirname(path) ? path : join(real(dirname(path)), basename(path));
-}
 
 /** Whether an edit by one of Claude Code's own tools keeps all that the file holds. */
 export function onlyAdds({ name, input }: ToolCall, path: string): boolean {
@@ -19,8 +15,8 @@ export function onlyAdds({ name, input }: ToolCall, path: string): boolean {
 /** Why a write to this path is refused, if it is the index or would take something out of a log. */
 export function whyMemoryIsKept(path: string, appends: () => boolean, harness: ReadyHarness): string | undefined {
   const logs = Object.entries(harness.categories).flatMap(([name, kind]) => (kind === "episodic" ? [name] : []));
-  const target = real(path);
-  const isFile = (name: string) => target === real(join(harness.memoryFolder, name));
+  const target = realPath(path);
+  const isFile = (name: string) => target === realPath(join(harness.memoryFolder, name));
   if (isFile(INDEX_FILE)) {
     return `${INDEX_FILE} is written afresh at each session start, and lists every file beside it. Edit a category's file.`;
   }

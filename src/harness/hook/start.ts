@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 // What Claude Code runs. Compiling the hook would be a third of its time, so V8's own code for it is kept.
 import { Script } from "node:vm";
+import { orElse } from "../../lib/or-else.ts";
 import { localPlaces } from "../places.ts";
 import { replaceFile } from "../replace-file.ts";
 
@@ -12,15 +13,7 @@ const entry = process.argv[1] ?? "";
 const filename = join(dirname(entry), "hook-body.cjs");
 const cache = join(localPlaces(process.env).stateFolder, `code-${HOOK_DIGEST}-${process.version}-${process.argv[2]}`);
 
-function cachedCode(): Buffer | undefined {
-  try {
-    return readFileSync(cache);
-  } catch {
-    return undefined;
-  }
-}
-
-const cachedData = cachedCode();
+const cachedData = orElse(() => readFileSync(cache), undefined);
 const script = new Script(`(function (require) {${readFileSync(filename, "utf8")}\n})`, { filename, cachedData });
 script.runInThisContext()(require);
 
