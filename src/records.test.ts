@@ -66,6 +66,8 @@ const KINDS = {
   storageRecord,
 };
 
+// `defineLogin` returns the record that it defines.
+const DEFINITION = /(?<!return |function )(?:const (\w+) = )?define(?:Record|Login)[<(]/g;
 const WHOLE = '{"format":1,"token":"made-up-secret"}';
 const DAMAGE = { emptied: "", cut: WHOLE.slice(0, -4), "filled with NULs": "\0".repeat(WHOLE.length) };
 
@@ -80,7 +82,7 @@ test("every kind that the source defines is tested here, and none is stored arou
   const sources = readdirSync(import.meta.dirname, { recursive: true, encoding: "utf8" })
     .filter((name) => /(?<!\.test)\.ts$/.test(name) && name !== "lib/record.ts")
     .map((name) => ({ name, text: readFileSync(join(import.meta.dirname, name), "utf8") }));
-  const defined = sources.flatMap(({ text }) => [...text.matchAll(/(?:const (\w+) = )?defineRecord[<(]/g)]);
+  const defined = sources.flatMap(({ text }) => [...text.matchAll(DEFINITION)]);
   expect(defined.map(([, name]) => name).sort()).toEqual(Object.keys(KINDS).sort());
   const byHand = sources.filter(({ text }) => /(writeFile(Sync)?|writeAtomically)\([^;]*\bformat: /.test(text));
   // Only whether these markers exist is ever read.

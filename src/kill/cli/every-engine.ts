@@ -2,7 +2,7 @@ import type { Home } from "../../config/home.ts";
 import { type Endpoint, isDockerChosen, ownerEndpoint } from "../../engine/endpoint.ts";
 import { daemonEndpoint, daemonPid } from "../../engine/private/daemon.ts";
 import { errorMessage } from "../../lib/failure.ts";
-import { loadRecord } from "../../lib/state-file.ts";
+import { readStoredText } from "../../lib/state-file.ts";
 import { engineRecord, engineRecords } from "../control/known-engines.ts";
 
 /** `record` is the file that remembers it, if a box was started on it. */
@@ -21,10 +21,8 @@ export function everyEngine(home: Home, env: NodeJS.ProcessEnv): { engines: Know
     }
   }
   for (const record of engineRecords(home)) {
-    add(() => {
-      const engine = loadRecord(engineRecord, record, ({ text, next }) => problems.push(`${text} ${next}`));
-      return engine && { ...engine, record };
-    });
+    const name = `${engineRecord.name} (${record}, which \`walledbox start\` on that engine writes again)`;
+    add(() => ({ ...engineRecord.parse(readStoredText(record) ?? "", name), record }));
   }
   add(() => {
     const owners = ownerEndpoint(env);

@@ -16,7 +16,8 @@ const recordSchema = z.object({
 export const engineRecord = defineRecord({
   name: "The record of an engine that has boxes",
   schema: recordSchema,
-  next: "`kill` may not reach that engine until `walledbox start` has been run on it again.",
+  // Set aside, it would let the next `kill` report success without reaching that engine.
+  failsClosed: true,
 });
 
 const recordsFolder = (home: Home) => join(dirname(home.permit), "known-engines");
