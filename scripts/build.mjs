@@ -23,7 +23,7 @@ const { metafile } = await build({
   platform: "node",
   target: "node20.19",
   mainFields: ["module", "main"],
-  loader: { ".sh": "text", ".pl": "text", ".browser.js": "text" },
+  loader: { ".sh": "text", ".pl": "text", ".browser.js": "text", ".inline.cjs": "text" },
   metafile: true,
   // write-file-atomic mixes this into the names of its drafts, and an ES module lacks it.
   define: { __filename: "import.meta.url" },

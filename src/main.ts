@@ -13,7 +13,6 @@ const roles = new Map<string, Role>([
   ["errand", () => import("./backups/warden/one-shot.ts")],
   ["job", () => import("./backups/job/main.ts")],
   ["prepare-layer", () => import("./backups/inside/prepare-layer.ts")],
-  ["free-space", () => import("./storage/inside/free-space.ts")],
   ["seed", () => import("./agents/claude/seed.ts")],
   ["canaries", () => import("./check/stage/canaries.ts")],
   ["sweeper", () => import("./check/cli/sweeper.ts")],

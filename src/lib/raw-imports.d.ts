@@ -1,15 +1,5 @@
-/** A shell script as text, so that it can be a real file that shellcheck reads. */
-declare module "*.sh?raw" {
-  const text: string;
-  export default text;
-}
-
-declare module "*.pl?raw" {
-  const text: string;
-  export default text;
-}
-
-declare module "*.browser.js?raw" {
+/** A script as text, so that it can be a real file that a linter reads. scripts/build.mjs lists the endings. */
+declare module "*?raw" {
   const text: string;
   export default text;
 }

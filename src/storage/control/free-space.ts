@@ -1,8 +1,9 @@
 import { posix } from "node:path";
-import { roleInBox } from "../../box/container-spec.ts";
+import { PATHS } from "../../box/paths.ts";
 import { WRITABLE_VOLUMES } from "../../box/volumes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
+import deletePaths from "./delete-paths.inline.cjs?raw";
 
 /** Scratch and downloads, which are emptied rather than removed. Nothing in them is worth a snapshot. */
 export const SCRATCH_FOLDERS = ["/tmp", "/var/cache/apt/archives", "/root/.cache", "/root/.npm/_cacache"];
@@ -36,8 +37,9 @@ export async function freeSpace(engine: Engine, box: string, paths: string[]): P
   if (!wasRunning) await container.start();
   try {
     const signal = AbortSignal.timeout(DELETE_WITHIN_MS);
-    const role = roleInBox("free-space", SCRATCH_FOLDERS.join(":"), ...paths);
-    const { exitCode, stderr } = await container.exec(role, { signal });
+    const command = [`${PATHS.node}/bin/node`, "-e", deletePaths, "--", SCRATCH_FOLDERS.join(":"), ...paths];
+    const env = { NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" };
+    const { exitCode, stderr } = await container.exec({ command, env }, { signal });
     if (exitCode !== 0) {
       throw new Failure("The files could not be deleted.", {
         output: stderr,
