@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, utimesSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
@@ -40,4 +40,20 @@ test("a lock whose holder died is taken over", async () => {
   mkdirSync(lock);
   utimesSync(lock, lastRenewed, lastRenewed);
   expect(await withLock(folder, "key", async () => "held")).toBe("held");
+});
+
+test("a holder that is alive keeps its lock, however long ago it renewed it", async () => {
+  const folder = scratch();
+  await withLock(folder, "key", async () => {
+    const lock = join(folder, readdirSync(folder).sort()[0]);
+    const [renewed, long] = [statSync(lock).mtime, new Date(Date.now() - 6000)];
+    utimesSync(lock, long, long);
+    const waiting = new AbortController();
+    const onWait = () => {
+      utimesSync(lock, renewed, renewed);
+      waiting.abort(new Error("It waited."));
+    };
+    const second = withLock(folder, "key", async () => "taken", { onWait, signal: waiting.signal });
+    expect(await second.catch(() => "waited")).toBe("waited");
+  });
 });

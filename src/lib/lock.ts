@@ -1,11 +1,20 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { uptime } from "node:os";
 import { join } from "node:path";
 import { errorCode } from "./failure.ts";
+import { orElse } from "./or-else.ts";
 import { shortHash } from "./short-hash.ts";
 import { waitUntil } from "./wait.ts";
 
 /** A holder renews its lock every second, so one that is this old belongs to a process that was killed. */
 const STALE_MS = 5000;
+
+/** A suspended holder renews nothing, and must still keep its lock. After a reboot its id may be another program's. */
+function isHolderAlive(path: string): boolean {
+  const isFromThisBoot = () => statSync(`${path}.lock`).mtimeMs > Date.now() - uptime() * 1000;
+  const holder = () => Number.parseInt(readFileSync(`${path}.pid`, "utf8"), 10);
+  return orElse(() => isFromThisBoot() && process.kill(holder(), 0), false);
+}
 
 /** Runs `work` while no other walledbox on this machine holds `key`. `onWait` is called once, if it has to wait. */
 export async function withLock<T>(
@@ -17,17 +26,23 @@ export async function withLock<T>(
   // Loaded late, because it installs signal handlers.
   const { lock } = (await import("proper-lockfile")).default;
   mkdirSync(folder, { recursive: true });
-  const tryLock = () =>
-    lock(join(folder, shortHash(key)), { realpath: false, stale: STALE_MS, update: 1000 }).catch((error) => {
+  const path = join(folder, shortHash(key));
+  async function tryLock() {
+    try {
+      if (!isHolderAlive(path)) return await lock(path, { realpath: false, stale: STALE_MS, update: 1000 });
+    } catch (error) {
       if (errorCode(error) !== "ELOCKED") throw error;
-      onWait?.();
-      onWait = undefined;
-      return undefined;
-    });
+    }
+    onWait?.();
+    onWait = undefined;
+    return undefined;
+  }
   const release = await waitUntil(tryLock, { everyMs: 50, signal });
   try {
+    writeFileSync(`${path}.pid`, String(process.pid));
     return await work();
   } finally {
+    rmSync(`${path}.pid`, { force: true });
     await release?.();
   }
 }

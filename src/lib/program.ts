@@ -21,6 +21,7 @@ export async function* programOutput(command: string, args: string[], options: O
   const { cwd, env, input = "", allow = [], signal, onOutput, next } = options;
   // Loaded late, so that a command that runs no program does not wait for it.
   const { execa } = await import("execa");
+  signal?.throwIfAborted();
   const settings = { cwd, env, cancelSignal: signal, extendEnv: !env };
   const child = execa(command, args, { ...settings, buffer: false, reject: false, cleanup: false });
   let stderr = "";
@@ -40,6 +41,9 @@ export async function* programOutput(command: string, args: string[], options: O
     }
   }
   pipeline(feed(), child.stdin).catch(() => {});
+  // The program's own children may hold its output open long after it has been ended.
+  const abandon = () => child.stdout.destroy(signal?.reason);
+  signal?.addEventListener("abort", abandon);
   try {
     for await (const chunk of child.stdout as AsyncIterable<Buffer>) {
       onOutput?.(String(chunk));
@@ -56,6 +60,8 @@ export async function* programOutput(command: string, args: string[], options: O
         next,
       });
   } finally {
+    signal?.removeEventListener("abort", abandon);
+    child.stderr.destroy();
     child.kill("SIGKILL");
   }
 }
