@@ -65,7 +65,7 @@ export type LayerFacts = z.output<typeof layerFactsSchema>;
 export const snapshotRecord = defineRecord({
   name: "The record of a snapshot",
   schema: snapshotSchema,
-  next: "That snapshot cannot be restored. Take a new one with `walledbox snapshot`.",
+  next: "That snapshot cannot be restored, and its data is deleted 7 days after the record is set aside. Take a new one with `walledbox snapshot`.",
 });
 export const layerRecord = defineRecord({
   name: "The record of a snapshot's system files",

@@ -7,6 +7,8 @@ import { mirrorReportSchema } from "./protocol.ts";
 import { snapshotSchema } from "./snapshot.ts";
 
 export const RECOVERY_STATE = `${PATHS.journal}/recovery.json`;
+/** It exists while that record has `pending`, so that damage to the record cannot start a half-restored box. */
+export const PENDING_MARK = `${PATHS.journal}/restore-under-way`;
 
 const attemptSchema = z.object({ at: z.iso.datetime(), failure: failureSchema.optional() });
 export type Attempt = z.output<typeof attemptSchema>;

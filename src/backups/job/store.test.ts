@@ -143,6 +143,15 @@ test("the data of a damaged record is not tidied away, before or after a check s
   expect(fs.readdirSync(stored())).toHaveLength(2);
 });
 
+test("an image whose record was damaged is kept for as long as a snapshot needs it", async () => {
+  await saveEmpty();
+  write(stored("c".repeat(64)), "the image");
+  write(`${STORE.images}/${IMAGE}.json.damaged`, "");
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 8 * 24 * 3600_000 });
+  await tidy([]).finally(() => vi.useRealTimers());
+  expect(fs.existsSync(stored("c".repeat(64)))).toBe(true);
+});
+
 test("a check names a snapshot that has lost a part", async () => {
   const { id, volumes } = await saveEmpty();
   fs.rmSync(stored(volumes));

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { Failure } from "../../lib/failure.ts";
 import type { Damage, RecordKind } from "../../lib/record.ts";
-import { listRecords, loadRecord } from "../../lib/state-file.ts";
+import { listRecords, loadRecord, setAsidePath } from "../../lib/state-file.ts";
 import { imageRecord, layerRecord, STORE, snapshotRecord } from "../snapshot.ts";
 import { openForWriting, restic } from "./restic.ts";
 import { imageTarPath, readCatalog, recordsIn } from "./store.ts";
@@ -24,6 +24,10 @@ export async function tidy(drop: string[]): Promise<void> {
   const { snapshots, images } = readCatalog();
   // What a damaged record names is unknown, so nothing can be called unneeded. `verify` reports it.
   if (snapshots.length < recordsIn(STORE.catalog).length || [STORE.catalog, STORE.images].some(hasRecentDamage)) return;
+  // The store may hold the only copy of an image that a snapshot needs.
+  const isLost = (image: string) =>
+    !images.includes(image) && existsSync(setAsidePath(`${STORE.images}/${image}.json`));
+  if (snapshots.some(({ image }) => isLost(image))) return;
 
   for (const id of recordsIn(STORE.layers).filter((id) => !snapshots.some((snapshot) => snapshot.id === id)))
     rmSync(`${STORE.layers}/${id}.json`);

@@ -1,5 +1,6 @@
 // Each kind of backup, with its record and its alert.
 
+import { existsSync, rmSync } from "node:fs";
 import { serializeFailure } from "../../box/step-event.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
@@ -10,6 +11,7 @@ import { takeSnapshot } from "../control/take-snapshot.ts";
 import { type MirrorReport, mirrorReportSchema } from "../protocol.ts";
 import { expiredSnapshots } from "../schedule.ts";
 import { findSnapshot, type Reason, type Snapshot } from "../snapshot.ts";
+import { PENDING_MARK } from "../state.ts";
 import { ownSnapshots, type RecoveryContext } from "./context.ts";
 
 export const REWRITE_ALERT = "history-rewritten";
@@ -48,6 +50,16 @@ export function unfinished(context: Pick<RecoveryContext, "state">): Failure {
   const id = volumes?.snapshot.id ?? undo ?? "ID";
   return new Failure("A restore is not finished, so the box stays stopped.", {
     next: `Finish it with \`walledbox restore ${id}\`${undo && undo !== id ? `, or go back with \`walledbox restore ${undo}\`` : ""}.`,
+  });
+}
+
+/** Why the box must stay stopped, if it must. Where the restore's record was lost, the owner may start it as it is. */
+export function findUnfinishedRestore(context: Pick<RecoveryContext, "state">, byOwner = false): Failure | undefined {
+  if (context.state().pending) return unfinished(context);
+  if (byOwner) rmSync(PENDING_MARK, { force: true });
+  if (!existsSync(PENDING_MARK)) return undefined;
+  return new Failure("A restore was interrupted and its record was lost, so the box stays stopped.", {
+    next: "Run `walledbox restore` again, or start the box as it is with `walledbox start`.",
   });
 }
 

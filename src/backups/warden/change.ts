@@ -2,7 +2,7 @@
 // ready, and only then record the change as pending and overwrite. Cut short before that record, it leaves the old
 // state. Cut short after it, it is finished by the next warden.
 
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { PATHS } from "../../box/paths.ts";
 import { serializeFailure } from "../../box/step-event.ts";
 import { windDown } from "../../box/warden/shutdown.ts";
@@ -12,6 +12,7 @@ import { removeLeftovers, swapIn } from "../control/stage-container.ts";
 import { systemWorks } from "../control/system-check.ts";
 import type { Reason, Snapshot } from "../snapshot.ts";
 import type { Pending } from "../state.ts";
+import { PENDING_MARK } from "../state.ts";
 import { snapshotNow, unfinished } from "./backups.ts";
 import { ownSnapshots, type RecoveryContext } from "./context.ts";
 
@@ -38,6 +39,7 @@ export async function finishPending(context: RecoveryContext): Promise<void> {
       packagesToInstall: pending.packages,
     };
     context.commit({ ...system, pending: undefined });
+    rmSync(PENDING_MARK, { force: true });
     context.alerts.clear(UNFINISHED_ALERT);
   } catch (error) {
     const { message, next = "" } = unfinished(context);
@@ -80,6 +82,7 @@ export async function changeBox(
       try {
         undo = reason && (await stopAndSave(context, reason));
         context.commit({ pending: { ...(await prepare(undo)), undo: undo?.id } });
+        writeFileSync(PENDING_MARK, "", { flush: true });
       } finally {
         await removeLeftovers(context, ["box"], context.state().pending?.container);
       }

@@ -1,7 +1,7 @@
 // Snapshots, restores and repairs, with real records on a temporary folder. The engine is a model in memory, in which
 // a box's volumes and its container's own files are each one word.
 import { randomBytes } from "node:crypto";
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { Duplex, PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { afterAll, afterEach, beforeEach, expect, test, vi } from "vitest";
@@ -12,6 +12,8 @@ import { openJournal } from "../../journal/journal.ts";
 import { saveRecord } from "../../lib/state-file.ts";
 import { sampleInstalled } from "../../policy/sample-installed.ts";
 import { STORE, snapshotRecord } from "../snapshot.ts";
+import { RECOVERY_STATE } from "../state.ts";
+import { findUnfinishedRestore } from "./backups.ts";
 import { finishPending } from "./change.ts";
 import { openRecovery, ownSnapshots } from "./context.ts";
 import { findReasonToReplace, repairSystem, replaceContainer } from "./renew.ts";
@@ -174,6 +176,24 @@ test("a restore brings back the volumes and the system, and can be undone", asyn
   expect([contents(), world.containers.length, find(BOX).isRunning]).toEqual([["old", "old"], 1, true]);
   await restore(context, undo);
   expect(contents()).toEqual(["new", "new"]);
+});
+
+test("a half-restored box is held even if the restore's record is damaged, until a restore or the owner's start", async () => {
+  const loseRecord = async () => {
+    world.before = failAt("write-volumes");
+    await expect(restore(startWarden(), id)).rejects.toThrow();
+    world.before = () => {};
+    writeFileSync(RECOVERY_STATE, "");
+    expect(findUnfinishedRestore(startWarden())?.message).toContain("its record was lost");
+  };
+  await loseRecord();
+  await restore(startWarden(), id);
+  expect([findUnfinishedRestore(startWarden()), contents()]).toEqual([undefined, ["old", "old"]]);
+  await loseRecord();
+  expect([findUnfinishedRestore(startWarden(), true), findUnfinishedRestore(startWarden())]).toEqual([
+    undefined,
+    undefined,
+  ]);
 });
 
 test("wherever the warden dies in a restore, the next one leaves the box all as it was or all restored", async () => {

@@ -7,7 +7,7 @@ import { errorMessage } from "../../lib/failure.ts";
 import type { Warden } from "../../warden/context.ts";
 import { RECOVERY } from "../protocol.ts";
 import { dueWork } from "../schedule.ts";
-import { mirrorNow, snapshotNow, unfinished, upkeep } from "./backups.ts";
+import { findUnfinishedRestore, mirrorNow, snapshotNow, upkeep } from "./backups.ts";
 import { finishPending } from "./change.ts";
 import { openRecovery, type RecoveryContext } from "./context.ts";
 import { installCarried } from "./rebuild.ts";
@@ -30,7 +30,7 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
       for (const listener of listeners) listener();
     },
   });
-  supervisor.holdWhile(() => recovery.state().pending && unfinished(recovery));
+  supervisor.holdWhile(({ byOwner }) => findUnfinishedRestore(recovery, byOwner));
 
   let doing: string | undefined;
   const newContext = async (progress: (text: string) => void = () => {}): Promise<RecoveryContext> => ({
@@ -61,7 +61,7 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
   }
   const record = (what: string) => (error: unknown) =>
     void warden.journal.record({ type: "note", topic: "recovery", text: `${what} failed: ${errorMessage(error)}` });
-  const isReady = () => hasPermit() && existsSync(PATHS.filledMark) && !recovery.state().pending;
+  const isReady = () => hasPermit() && existsSync(PATHS.filledMark) && !findUnfinishedRestore(recovery);
 
   async function replaceIfNeeded(): Promise<void> {
     await changes;
