@@ -32,6 +32,8 @@ export type SettingFindings = {
   problems: SettingProblem[];
   /** A setting denied a call, removed a tool or stopped the session. */
   isRestricted: boolean;
+  /** A hook ended the session before the agent had finished. */
+  isStopped: boolean;
   /** Settings that can keep the agent from starting or from reaching the model. */
   suspects: string[];
   /** All settings that the session ran with, if the box listed them. */

@@ -28,6 +28,11 @@ test.each([
     { result: GOOD, answers: answered, settings: { isRestricted: true }, hasDelivered: true },
     "success",
   ],
+  [
+    "a hook that stopped it after a commit",
+    { result: GOOD, answers: answered, settings: { isRestricted: true, isStopped: true }, hasDelivered: true },
+    "restricted",
+  ],
   ["a result with no word to the model", { result: GOOD, answers: { lastSuccessAt: at(99) } }, "failed"],
   ["a limit that the gate did not see", { result: BAD, answers: answered }, "failed"],
   ["a limit from before the session", { result: BAD, answers: failed({ status: 429, time: at(99) }) }, "failed"],

@@ -10,7 +10,7 @@ export type SessionFacts = {
   /** Why the warden ended the session, if it did. */
   endedFor: "silence" | "length" | "interruption" | undefined;
   /** Whether one of the agent's settings denied a call, removed a tool or stopped the session. */
-  settings?: { isRestricted: boolean };
+  settings?: { isRestricted: boolean; isStopped: boolean };
   /** It made a commit, or something of it reached GitHub. */
   hasDelivered: boolean;
   /** What the gate metered meanwhile. */
@@ -95,8 +95,7 @@ function judgeEnding(facts: SessionFacts): Verdict {
 /** Names how a session went. The agent's words have no say in it. */
 export function judgeSession(facts: SessionFacts): Verdict {
   const verdict = judgeEnding(facts);
-  // A session that delivered work was not held up. The owner is told of the setting all the same.
-  return verdict.outcome === "success" && facts.settings?.isRestricted && !facts.hasDelivered
-    ? { ...verdict, outcome: "restricted" }
-    : verdict;
+  // A denied call did not hold up a session that delivered work. The owner is told of the setting all the same.
+  const isHeldUp = facts.settings?.isStopped || (facts.settings?.isRestricted && !facts.hasDelivered);
+  return verdict.outcome === "success" && isHeldUp ? { ...verdict, outcome: "restricted" } : verdict;
 }

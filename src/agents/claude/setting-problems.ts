@@ -60,6 +60,7 @@ function remember<T>(map: Map<string, T>, id: string, value: T): void {
 export function watchSettings(onProblem: (problem: SettingProblem) => void) {
   let listed: Setting[] | undefined;
   let isRestricted = false;
+  let isStopped = false;
   let hasResult = false;
   let stoppingHook = "PreToolUse";
   const problems: SettingProblem[] = [];
@@ -118,7 +119,8 @@ export function watchSettings(onProblem: (problem: SettingProblem) => void) {
         break;
       case "result":
         hasResult = true;
-        if (event.isStoppedByHook) restrict(nameHooks([stoppingHook], settings()), "stopped the session");
+        isStopped = event.isStoppedByHook;
+        if (isStopped) restrict(nameHooks([stoppingHook], settings()), "stopped the session");
     }
   }
 
@@ -129,6 +131,7 @@ export function watchSettings(onProblem: (problem: SettingProblem) => void) {
     return {
       problems,
       isRestricted,
+      isStopped,
       suspects: suspects.slice(0, MAX_SETTING_PROBLEMS).map(nameSetting),
       present: listed?.map(nameSetting),
     };
