@@ -8,6 +8,7 @@ import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { sampleRepository, scratchFolder } from "../support/lab.ts";
 import { succeeds, walledbox } from "../support/run.ts";
+import { waitFor } from "../support/wait.ts";
 
 const checkout = sampleRepository();
 let box: LabBox;
@@ -37,6 +38,19 @@ test("the loop works on a task and a message until it is done, and pull brings t
 
 test("doctor finds no fault", async () => {
   expect((await reported(box, "doctor")).checks.filter(({ ok }) => !ok)).toEqual([]);
+});
+
+test("a service answers", async () => {
+  await succeeds(box.sh("echo hello >/srv/page; walledbox service add web --cwd /srv -- python3 -m http.server 80"));
+  expect(await waitFor("the service", () => succeeds(box.sh("curl -fsS localhost/page")))).toBe("hello");
+});
+
+test("storage names a large file, and frees it", async () => {
+  await succeeds(box.sh("mkdir -p /root/.cache; fallocate -l 200M /root/.cache/large"));
+  const { largest } = await reported(box, "storage");
+  expect(largest).toContainEqual(expect.objectContaining({ path: "/root/.cache/large" }));
+  await reported(box, "storage", "free", "/root/.cache", "--yes");
+  expect(await succeeds(box.sh("ls -A /root/.cache"))).toBe("");
 });
 
 test("an audit accepts a true claim, and refutes a false one by its evidence", async () => {
