@@ -18,3 +18,9 @@ export async function waitFor<T>(what: string, look: () => T | Falsy | Promise<T
     await sleep(pauseMs);
   }
 }
+
+/** The day's spending starts again at 00:00 UTC, so a test that adds it up for `minutes` must not run across that. */
+export async function avoidMidnight(minutes: number): Promise<void> {
+  const [dayMs, needsMs] = [24 * 3600_000, minutes * 60_000];
+  await waitFor("the new day", () => dayMs - (Date.now() % dayMs) > needsMs, needsMs + 5000);
+}

@@ -11,7 +11,7 @@ import { hosts } from "../support/hosts.ts";
 import { scratchFolder } from "../support/lab.ts";
 import { docker, succeeds, walledbox } from "../support/run.ts";
 import { openTerminal } from "../support/terminal.ts";
-import { waitFor } from "../support/wait.ts";
+import { avoidMidnight, waitFor } from "../support/wait.ts";
 
 const REPOSITORY = `team-${randomBytes(3).toString("hex")}/kit`;
 const TOKEN = `github_pat_made_up_${randomBytes(12).toString("hex")}`;
@@ -144,6 +144,7 @@ describe("login github", () => {
 });
 
 it("runs no fourth $1 session under a $3 cap, though the gate and the warden restart in between", async () => {
+  await avoidMidnight(1.5);
   await box.installWalls({ model: { prices: { "claude-lab": { input: 0.000001, output: 10 } } } });
   writeFileSync(join(box.folder, "box.toml"), 'model = "claude-lab"\n');
   await box.installWalls({});

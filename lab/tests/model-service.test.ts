@@ -38,6 +38,7 @@ test.each(["fable-5-2", "mythos-5-2", "opus-5-6", "sonnet-5-6", "sonnet-5-5"])(
 );
 
 test("/fast can be turned on", async () => {
+  await avoidMidnight(1);
   const terminal = openTerminal(["exec", "--box", box.name, "--", "claude", "--model", "claude-opus-5-5"]);
   onTestFinished(async () => void (await terminal.close()));
   await terminal.waitForText("bypass permissions", 60_000);

@@ -10,7 +10,7 @@ import { boxNamed } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { sampleRepository, scratchFolder } from "../support/lab.ts";
 import { docker, succeeds, walledbox } from "../support/run.ts";
-import { waitFor } from "../support/wait.ts";
+import { avoidMidnight, waitFor } from "../support/wait.ts";
 
 // The first run also builds the released program and its image.
 vi.setConfig({ testTimeout: 600_000, hookTimeout: 1_800_000 });
@@ -121,6 +121,7 @@ const before = {};
 
 beforeAll(async () => {
   await installReleased();
+  await avoidMidnight(15);
   await hosts.model.reset();
   await hosts.model.play({ match: "first-task", steps: [bash(WORK), { text: "Saved." }] });
   const asking = bash("walledbox ask 'Which colour?'; walledbox done 'Asked.'");
