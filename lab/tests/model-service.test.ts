@@ -9,6 +9,7 @@ import { hosts } from "../support/hosts.ts";
 import { sampleRepository } from "../support/lab.ts";
 import { succeeds, walledbox } from "../support/run.ts";
 import { openTerminal } from "../support/terminal.ts";
+import { avoidMidnight } from "../support/wait.ts";
 
 let box: LabBox;
 const spent = async () => (await reported(box, "status")).logins.spend.usd;
@@ -27,6 +28,7 @@ test.each(["fable-5-2", "mythos-5-2", "opus-5-6", "sonnet-5-6", "sonnet-5-5"])(
   async (name) => {
     const usage = { input_tokens: 1000, output_tokens: 3000, cache_read_input_tokens: 50_000 };
     await hosts.model.play({ match: "price-this", steps: [{ text: "Over.", usage }] });
+    await avoidMidnight(0.5);
     const before = await spent();
     const line = `echo price-this | claude -p --output-format json --model claude-${name}`;
     const result = JSON.parse(await succeeds(box.sh(line)));
@@ -38,7 +40,6 @@ test.each(["fable-5-2", "mythos-5-2", "opus-5-6", "sonnet-5-6", "sonnet-5-5"])(
 );
 
 test("/fast can be turned on", async () => {
-  await avoidMidnight(1);
   const terminal = openTerminal(["exec", "--box", box.name, "--", "claude", "--model", "claude-opus-5-5"]);
   onTestFinished(async () => void (await terminal.close()));
   await terminal.waitForText("bypass permissions", 60_000);
