@@ -32,6 +32,8 @@ beforeAll(async () => {
   });
   await succeeds(box.cli(["run", "Keep the scores across restarts"]));
   await waitUntilDone(box);
+  // The warden waits a while before its first measurement.
+  await succeeds(box.cli(["storage"]));
   dashboard = begin(CLI, ["dashboard", "--json"]);
   url = new URL((await waitFor("the address", () => JSON.parse(dashboard.output.stdout))).url);
   browser = await chromium.launch({
