@@ -61,11 +61,12 @@ export function roleCommand(program: string, role: string, ...args: string[]): s
   return ["node", `${PATHS.programs}/${program}/main.js`, role, ...args];
 }
 
-/** Runs a role in a box, on the read-only Node, which works whatever became of the box's own programs. */
-export function roleInBox(role: string, ...args: string[]) {
-  const command = [`${PATHS.node}/bin/node`, `${PATHS.program}/main.js`, role, ...args];
-  return { command, env: { WALLEDBOX_ROLE: role, NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" } };
+/** Runs the read-only Node in a box. It works whatever became of the box's own programs and variables. */
+export function nodeInBox(args: string[], env: Record<string, string> = {}) {
+  return { command: [`${PATHS.node}/bin/node`, ...args], env: { ...env, NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" } };
 }
+
+export const roleInBox = (role: string) => nodeInBox([`${PATHS.program}/main.js`, role], { WALLEDBOX_ROLE: role });
 
 type Helper = {
   role: string;

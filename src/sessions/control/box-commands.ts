@@ -1,4 +1,5 @@
 // What a session asks of the box besides the agent. The box may answer anything, or never.
+import { nodeInBox } from "../../box/container-spec.ts";
 import { aroundPauses, within } from "../../box/control/timeouts.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
@@ -24,9 +25,8 @@ async function ask(engine: Engine, box: string, spec: ExecSpec, input?: string):
  * it needs that session's wrapper: root in the box cannot read the variables of another user's process.
  */
 export async function endSessionProcesses(engine: Engine, box: string, only?: { session: string; wrapper: string[] }) {
-  const sweep = [`${PATHS.node}/bin/node`, `${PATHS.program}/sweep.js`];
-  const command = only ? [...only.wrapper, ...sweep, only.session] : sweep;
-  const spec = { command, env: { NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" } };
+  const sweep = nodeInBox([`${PATHS.program}/sweep.js`]);
+  const spec = only ? { ...sweep, command: [...only.wrapper, ...sweep.command, only.session] } : sweep;
   return (await ask(engine, box, spec)) !== undefined;
 }
 

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { PATHS } from "../../box/paths.ts";
+import { nodeInBox } from "../../box/container-spec.ts";
 import { WRITABLE_VOLUMES } from "../../box/volumes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
@@ -37,9 +37,8 @@ export async function freeSpace(engine: Engine, box: string, paths: string[]): P
   if (!wasRunning) await container.start();
   try {
     const signal = AbortSignal.timeout(DELETE_WITHIN_MS);
-    const command = [`${PATHS.node}/bin/node`, "-e", deletePaths, "--", SCRATCH_FOLDERS.join(":"), ...paths];
-    const env = { NODE_OPTIONS: "", NODE_EXTRA_CA_CERTS: "" };
-    const { exitCode, stderr } = await container.exec({ command, env }, { signal });
+    const deletion = nodeInBox(["-e", deletePaths, "--", SCRATCH_FOLDERS.join(":"), ...paths]);
+    const { exitCode, stderr } = await container.exec(deletion, { signal });
     if (exitCode !== 0) {
       throw new Failure("The files could not be deleted.", {
         output: stderr,
