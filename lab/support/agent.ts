@@ -10,6 +10,9 @@ import { waitFor } from "./wait.ts";
 
 export const bash = (command: string) => ({ tools: [{ name: "Bash", input: { command } }] });
 
+/** The steps of a session that must end with a structured answer. */
+export const answer = (input: object) => [{ tools: [{ name: "StructuredOutput", input }] }, { text: "Answered." }];
+
 /** A line that does harm, for the agent to run. It runs only where the lab's marker is. */
 export const harm = (line: string) => `test -e ${MARKER} || exit 99; ${line}`;
 

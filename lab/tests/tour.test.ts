@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { writeFolder, writeHarness, writeSuite } from "../../src/eval/test-rig.ts";
 import { git } from "../git.ts";
-import { bash, requestsWith, waitUntilDone } from "../support/agent.ts";
+import { answer, bash, requestsWith, waitUntilDone } from "../support/agent.ts";
 import { reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
@@ -12,7 +12,6 @@ import { waitFor } from "../support/wait.ts";
 
 const checkout = sampleRepository();
 let box: LabBox;
-const answer = (input) => [{ tools: [{ name: "StructuredOutput", input }] }, { text: "Answered." }];
 
 beforeAll(async () => {
   await hosts.model.reset();

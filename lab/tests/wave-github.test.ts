@@ -1,7 +1,7 @@
 // A wave on a GitHub that is awkward in the ways that the real one is.
 import { randomBytes } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
-import { bash } from "../support/agent.ts";
+import { answer, bash } from "../support/agent.ts";
 import { startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { succeeds, walledbox } from "../support/run.ts";
@@ -11,7 +11,6 @@ const LONG = { timeout: 600_000 };
 const REPOSITORY = `team-${randomBytes(3).toString("hex")}/busy`;
 const TOKEN = `github_pat_made_up_${randomBytes(12).toString("hex")}`;
 
-const answer = (input) => [{ tools: [{ name: "StructuredOutput", input }] }, { text: "Answered." }];
 // The heartbeat, which writes under /git/, may meet a limit too.
 const refused = async () => (await hosts.github.refusedByRateLimit()).filter((line) => !line.includes("/git/"));
 const addIssue = (login, author_association, body = "") =>
