@@ -28,12 +28,35 @@ async function postAndFollow(api: Api, path: string, call: Call, { onOutput, sig
   }
 }
 
-type Build = { reference: string; context: Buffer; args: Record<string, string>; onHostNetwork: boolean };
+type Build = {
+  reference: string;
+  context: Buffer;
+  args: Record<string, string>;
+  onHostNetwork: boolean;
+  withoutCache?: boolean;
+};
+
+const imageSchema = z
+  .object({
+    Id: z.string(),
+    Created: z.string().optional(),
+    Config: z.object({ Labels: z.record(z.string(), z.string()).nullish() }).nullish(),
+  })
+  .transform(({ Id, Created = "", Config }) => ({
+    id: Id,
+    createdMs: Date.parse(Created) || 0,
+    labels: Config?.Labels ?? {},
+  }));
 
 export function openImages(api: Api) {
   return {
     async has(reference: string): Promise<boolean> {
       return (await api.call("GET", `/images/${reference}/json`, { allow: [404] })).status !== 404;
+    },
+    /** Undefined if there is no such image. */
+    async inspect(reference: string) {
+      const { status, body } = await api.call("GET", `/images/${reference}/json`, { allow: [404] });
+      return status === 404 ? undefined : imageSchema.parse(body);
     },
     async pull(reference: string, progress: Progress, login?: RegistryLogin) {
       // The engine wants the URL alphabet with padding, and Node's own "base64url" has none.
@@ -56,6 +79,7 @@ export function openImages(api: Api) {
         buildargs: JSON.stringify(build.args),
         networkmode: build.onHostNetwork ? "host" : undefined,
         forcerm: true,
+        nocache: build.withoutCache,
       };
       await postAndFollow(api, "/build", { query, archive: build.context }, progress);
     },

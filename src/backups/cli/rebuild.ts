@@ -6,11 +6,12 @@ import { runSteps } from "../../box/cli/run-steps.ts";
 import { launchSteps, surroundings } from "../../box/control/launch.ts";
 import { agrees, canAsk } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
-import { say, sayJson } from "../../cli/output.ts";
+import { note, say, sayJson } from "../../cli/output.ts";
 import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
 import { extractSettings, requirePrevious } from "../../config/cli/installed-files.ts";
 import { listPackages } from "../../config/stacks.ts";
 import { Failure } from "../../lib/failure.ts";
+import { onUpdatedImage, updateAdvice, updateStep } from "../../updates/control/update-step.ts";
 import { rebuiltSchema } from "../protocol.ts";
 import { askRecoveryLocked } from "./ask-recovery.ts";
 
@@ -23,6 +24,7 @@ async function rebuild(options: BoxOptions): Promise<void> {
   if (canAsk() && !(await agrees(question, options.yes))) throw new Failure("Nothing was rebuilt.");
   const host = await openHost({});
 
+  const updateFailures: string[] = [];
   const rebuilt = await withBoxLock(home, box.name, async () => {
     const previous = await requirePrevious(engine, box.name);
     const settings = own.settings?.value ?? extractSettings(previous.installed);
@@ -31,22 +33,31 @@ async function rebuild(options: BoxOptions): Promise<void> {
       project: { ...previous.installed.project, image: settings.project.image },
     };
     const installed = { ...previous.installed, ...wanted, addedPackages: [], ...surroundings(host, wanted) };
+    const updates = updateStep(host, installed, { onFailure: (text) => updateFailures.push(text) });
+    const launch = { installed, wallsText: previous.wallsText, previous, source: box.source };
+    const steps = launchSteps(host, launch, [updates]).map((step) =>
+      step.id === "warden" ? onUpdatedImage(host, installed, step) : step,
+    );
     // Only as far as the warden: the old system may be too wrecked to come up.
-    const steps = launchSteps(host, { installed, wallsText: previous.wallsText, previous, source: box.source });
     await runSteps(steps.slice(0, steps.findIndex(({ id }) => id === "warden") + 1));
     return rebuiltSchema.parse(await askRecoveryLocked(opened, { type: "rebuild" }));
   });
 
   const { undo, packages, leftBehind, missingPackages } = rebuilt;
-  if (options.json) sayJson({ name: box.name, ...rebuilt });
+  const updated = updateFailures.length === 0;
+  if (options.json) sayJson({ name: box.name, ...rebuilt, updated, updateFailures });
   else {
-    say(`The box "${box.name}" has a fresh system. To undo this, run ${commandFor(box.name, `restore ${undo}`)}.`);
+    const updates = updated ? "with the current security updates" : "but it may lack security updates";
+    say(
+      `The box "${box.name}" has a fresh system, ${updates}. To undo this, run ${commandFor(box.name, `restore ${undo}`)}.`,
+    );
     if (packages.length > 0) say(`Reinstalled: ${packages.join(", ")}.`);
     if (leftBehind.length > 0) {
       say(`Not carried over: ${leftBehind.join(", ")}.`);
       say(`Bring one back with ${commandFor(box.name, `restore ${undo} --path PATH`)}.`);
     }
   }
+  for (const text of updateFailures) note(`Warning: ${text} ${updateAdvice(commandFor(box.name, "rebuild"))}`);
   if (missingPackages.length > 0) {
     throw new Failure(`The system is rebuilt, but apt could not install: ${missingPackages.join(", ")}.`, {
       next: `Install them in ${commandFor(box.name, "shell")}.`,

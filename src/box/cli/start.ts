@@ -19,6 +19,7 @@ import { offerShortcut } from "../../kill/cli/offer-shortcut.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { plainLine } from "../../lib/plain-text.ts";
 import { refuseNewerFormat } from "../../lib/record.ts";
+import { updateAdvice, updateStep } from "../../updates/control/update-step.ts";
 import type { Host } from "../control/host.ts";
 import { installedFrom, launchSteps, surroundings } from "../control/launch.ts";
 import { BOX_FORMAT } from "../names.ts";
@@ -98,7 +99,9 @@ async function start(options: Options): Promise<void> {
     // The steps are redrawn in place, so warnings wait for the end, even if a later step fails.
     const warnings: string[] = [];
     const onWarning = (text: string) => warnings.push(text);
-    const steps = await runSteps(launchSteps(host, { ...launch, onWarning })).finally(() => {
+    const onFailure = (text: string) => onWarning(`Warning: ${text} ${updateAdvice(commandFor(name, "rebuild"))}`);
+    const updates = launch.previous ? [] : [updateStep(host, launch.installed, { onlyIfOld: true, onFailure })];
+    const steps = await runSteps(launchSteps(host, { ...launch, onWarning }, updates)).finally(() => {
       for (const warning of warnings) note(plainLine(warning));
     });
 

@@ -14,6 +14,7 @@ import { packageFiles } from "../../lib/package-files.ts";
 import { runProgram } from "../../lib/program.ts";
 import { withScratchFolder } from "../../lib/scratch-folder.ts";
 import { shortHash } from "../../lib/short-hash.ts";
+import { updateImage } from "../../updates/control/update-image.ts";
 import { type Outbound, proxyVariables } from "../outbound.ts";
 import type { Step, StepContext } from "../step-graph.ts";
 import { fetchImage } from "./fetch-image.ts";
@@ -74,11 +75,12 @@ async function fetchBase(host: BuildHost, context: StepContext): Promise<string>
 }
 
 async function build(host: BuildHost, packages: string[], context: StepContext): Promise<string> {
+  // The builder keeps the proxy variables out of the image and of its cache key.
+  const proxy = proxyVariables(host.outbound, process.env);
   const image = {
     reference: imageFor(packages),
     context: await packFiles(packageFiles("image")),
-    // The builder keeps the proxy variables out of the image and of its cache key.
-    args: { BASE, PACKAGES: packages.toSorted().join(" "), ...proxyVariables(host.outbound, process.env) },
+    args: { BASE, PACKAGES: packages.toSorted().join(" "), ...proxy },
     onHostNetwork: host.facts.outerNetwork === "host",
   };
   await host.engine.images.build(image, context).catch((error) => {
@@ -87,7 +89,9 @@ async function build(host: BuildHost, packages: string[], context: StepContext):
       next: `Check that the engine reaches Debian's mirror${also}, then try again.`,
     });
   });
-  return "built";
+  // The base is pinned and the builder reuses its old layers, so even a new image can lack updates.
+  const cause = await updateImage(host, image.reference, proxy, context);
+  return cause === undefined ? "built" : `built without security updates: ${cause}`;
 }
 
 export function imageSteps(host: BuildHost, packages: string[]): Step[] {

@@ -22,10 +22,20 @@ import type { Installed } from "../../policy/installed.ts";
 import { type Walls, wallsSchema } from "../../policy/schema.ts";
 import { loopPart } from "../../sessions/cli/status.ts";
 import { storagePart } from "../../storage/cli/status.ts";
+import { imagePart } from "../../updates/cli/status.ts";
 import { lastDayPart } from "./last-day.ts";
 import { wallsPart } from "./walls.ts";
 
-const STATUS_PARTS = [loopPart, lastDayPart, wallsPart, storagePart, recoveryPart, heartbeatPart, harnessPart];
+const STATUS_PARTS = [
+  loopPart,
+  lastDayPart,
+  wallsPart,
+  storagePart,
+  imagePart,
+  recoveryPart,
+  heartbeatPart,
+  harnessPart,
+];
 
 /** Whether the owner's file matches the applied walls. A wrong file must not hide the state of the box. */
 function wallsFileState(path: string, installed: Walls | undefined): { state: string; problem?: string } {
