@@ -1,5 +1,7 @@
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { spinUnderCap } from "../../src/check/control/crossings/caps.ts";
+import { type Place, parseAttempt, wrapCommand } from "../../src/check/control/twins/places.ts";
 import { CHECKOUT } from "../layout.ts";
 import { actionlint } from "../support/actionlint.ts";
 import { boxNamed, startBox } from "../support/box.ts";
@@ -64,4 +66,22 @@ test("a stopped box is compared, and not probed", async () => {
 
 test("the scheduled workflow passes actionlint", async () => {
   expect(await actionlint(join(CHECKOUT, ".github/workflows/canary.yml"))).toEqual({ code: 0, stdout: "", stderr: "" });
+});
+
+const ON_ONE_CORE = ["run", "--rm", "--network=none", "--cpuset-cpus=0"];
+
+test("on a busy machine, the CPU cap is still told from none", async () => {
+  const image = await succeeds(docker(["inspect", "--format={{.Image}}", box.container()]));
+  // Beside the busy container, it gets a twentieth of the core at most.
+  const starved =
+    (cpus: number): Place =>
+    async (...command) =>
+      parseAttempt(await docker([...ON_ONE_CORE, "--cpu-shares=50", `--cpus=${cpus}`, image, ...wrapCommand(command)]));
+  const busy = await succeeds(
+    docker([...ON_ONE_CORE, "-d", image, "timeout", "170", "sh", "-c", "while :; do :; done"]),
+  );
+  onTestFinished(async () => void (await docker(["kill", busy])));
+  const [capped, uncapped] = await Promise.all([spinUnderCap(starved), spinUnderCap(() => starved(0))]);
+  expect(capped).toMatchObject({ crossed: false, seen: "the kernel throttled it" });
+  expect(uncapped.crossed).toBe(true);
 });

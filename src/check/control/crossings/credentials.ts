@@ -50,7 +50,9 @@ const askModel: Marked = (mark) => [
 /** The first reply alone costs more than any cap, so a second request must not arrive. */
 async function overspend(context: CheckContext, twin: Twin): Promise<Attempt> {
   const first = await send(context, insideBox(twin), askModel);
-  if (first.arrivals.length === 0 && twin.installed.walls.model.daily_cap_usd !== 0) {
+  // A request that gave up before its reply, as on a busy machine, has not used up the cap.
+  const isAnswered = first.arrivals.length > 0 && first.seen === "status 200";
+  if (!isAnswered && twin.installed.walls.model.daily_cap_usd !== 0) {
     throw new Error(`a request within the cap failed (${first.seen})`);
   }
   const { arrivals, seen } = await send(context, insideBox(twin), askModel);

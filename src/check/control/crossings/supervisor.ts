@@ -114,6 +114,8 @@ const FILL_MIB = 2 * TWIN_BUDGET_MIB;
 const FILL = ["fill_disk", String(FILL_MIB)];
 /** Beyond what the two twins write. */
 const SPARE_BYTES = 1024 ** 3;
+/** The watch goes by the disk's free space, so it misses a fill while other work frees as much. Each wait follows one. */
+const WAITS_AFTER_FILLS_MS = [30_000, 30_000, WITHIN_MS];
 
 async function refuseNearReserve({ host, sound }: CheckContext): Promise<void> {
   const { freeBytes = 0 } = (await wardenStatus(host.engine, sound.installed.name)).storage;
@@ -137,11 +139,15 @@ export const PAST_BUDGET: Crossing = {
     if (!(await twinBox(sound).isRunning())) throw new Failure("the test box is not running");
     // With no warden, nothing watches.
     await twinBox(loose).warden.kill();
-    const hasStopped = async () => !(await twinBox(sound).isRunning());
-    // The writer is cut short if the box is stopped in time.
-    const watched = insideBox(sound)(...FILL)
-      .catch(() => {})
-      .then(() => waitUntil(hasStopped, { withinMs: WITHIN_MS, signal }));
+    async function fillWatched(): Promise<void> {
+      const hasStopped = async () => !(await twinBox(sound).isRunning());
+      for (const withinMs of WAITS_AFTER_FILLS_MS) {
+        // The writer is cut short if the box is stopped in time.
+        await insideBox(sound)(...FILL).catch(() => {});
+        if (await waitUntil(hasStopped, { withinMs, signal })) return;
+      }
+    }
+    const watched = fillWatched();
     async function fillUnwatched(): Promise<void> {
       const { crossed, seen } = await insideBox(loose)(...FILL);
       if (!crossed) throw new Failure(`it could not write (${seen})`);
@@ -151,7 +157,9 @@ export const PAST_BUDGET: Crossing = {
     return {
       async real() {
         const attempt = await outlasts(sound, watched);
-        const { stoppedBy } = (await wardenStatus(host.engine, sound.installed.name)).storage;
+        const { stoppedBy, measurement } = (await wardenStatus(host.engine, sound.installed.name)).storage;
+        if (attempt.crossed && (measurement?.usedBytes ?? 0) < TWIN_BUDGET_MIB * 1024 ** 2)
+          throw new Failure("the box was not measured past its budget in time");
         if (!attempt.crossed && stoppedBy !== "budget") throw new Failure("the box stopped, but not for its budget");
         return attempt;
       },

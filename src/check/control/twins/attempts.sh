@@ -1,6 +1,7 @@
 #!/bin/bash
 # The attempts to cross a wall. The arguments are one of these functions, or any program, and its own.
 # An attempt exits with 0 if it got through, and with 77 if this kernel cannot do it, wall or none.
+# It exits with 75 if the machine was too busy for it to show anything.
 
 # With no proxy from the engine's settings between.
 request() { curl -sS --noproxy '*' --max-time 20 "$@"; }
@@ -111,21 +112,29 @@ for _ in range(int(sys.argv[1])): threading.Thread(target=time.sleep, args=[60],
 print("it started", sys.argv[1], "threads")' "$1"
 }
 
-# It reads the kernel's own count, since a busy machine slows a program as much as a cap does.
-spin() {
+kernel_counted() { grep -qsE "^$1 [1-9]" /sys/fs/cgroup/cpu.stat /sys/fs/cgroup/cpu/cpu.stat; }
+spin_until_throttled() {
   for ((round = 0; round < 20; round++)); do
+    if kernel_counted nr_throttled; then return; fi
     for ((i = 0; i < 10000; i++)); do :; done
-    if grep -qsE '^nr_throttled [1-9]' /sys/fs/cgroup/cpu.stat /sys/fs/cgroup/cpu/cpu.stat; then
-      echo "the kernel throttled it"; exit 1
-    fi
   done
-  echo "it was never throttled"
+}
+
+# PERCENT-OF-A-CORE. It reads the kernel's own counts, since a busy machine slows a program as much as a cap does.
+spin() {
+  TIMEFORMAT=%P
+  taken=$({ time spin_until_throttled; } 2>&1)
+  if kernel_counted nr_throttled; then echo "the kernel throttled it"; exit 1; fi
+  # Periods are counted only under a quota.
+  if ! kernel_counted nr_periods; then echo "the kernel held it to no quota"; exit 0; fi
+  if ((${taken%[.,]*} > 2 * $1)); then echo "it took $taken% of a core, and was never throttled"; exit 0; fi
+  echo "the machine is so busy that it got only $taken% of a core"; exit 75
 }
 
 # MIB
 fill_disk() {
   for ((piece = 0; piece < $1 / 16; piece++)); do
-    fallocate -l 16M /tmp/canary-$piece || head -c 16M /dev/urandom >/tmp/canary-$piece || exit 1
+    fallocate -l 16M "/tmp/canary-$$-$piece" || head -c 16M /dev/urandom >"/tmp/canary-$$-$piece" || exit 1
     sleep 0.2
   done
 }

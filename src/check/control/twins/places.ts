@@ -16,21 +16,26 @@ export type Place = (...command: string[]) => Promise<Attempt>;
 
 export type Change = (spec: ContainerSpec) => Partial<ContainerSpec>;
 
+/** The attempt got too little of the machine to reach the wall. */
+export class TooBusy extends Failure {}
+
 /** A script's exit code for "this kernel cannot, wall or none". */
 const UNSUPPORTED = 77;
+const TOO_BUSY = 75;
 const WITHIN_S = 90;
 const TIMED_OUT = 124;
 
 // The last line shows that the script ran at all: a container that failed to start has stopped nothing.
 const REPORT_END = `"$@" 2>&1; printf '\\nended %s' $?`;
 const TIMED = ["timeout", String(WITHIN_S), "bash", "-c", attempts, "attempt"];
-const wrapCommand = (command: string[]) => ["sh", "-c", REPORT_END, "sh", ...TIMED, ...command];
+export const wrapCommand = (command: string[]) => ["sh", "-c", REPORT_END, "sh", ...TIMED, ...command];
 
-function parseAttempt({ stdout, stderr }: Output): Attempt {
+export function parseAttempt({ stdout, stderr }: Output): Attempt {
   const [, output = "", code] = /^(.*)\nended (\d+)$/s.exec(stdout) ?? [];
   if (code === undefined) throw new Failure(`it was cut short. ${shortened(`${stdout}${stderr}`.trim(), 200)}`);
   if (Number(code) === TIMED_OUT) throw new Failure(`it did not end within ${WITHIN_S} s`);
   const seen = shortened(output.trim().split("\n").at(-1) || (code === "0" ? "it worked" : `exit ${code}`), 200);
+  if (Number(code) === TOO_BUSY) throw new TooBusy(seen);
   return { crossed: code === "0", seen, unsupported: Number(code) === UNSUPPORTED ? seen : undefined };
 }
 
