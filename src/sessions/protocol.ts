@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { MAX_MAIL_LENGTH } from "../inbox/mail.ts";
-import { defineMethod, NOTHING } from "../lib/rpc.ts";
+import { defineMethod } from "../lib/rpc.ts";
 
 const onceOptionsSchema = z.object({
   model: z.string().optional(),
@@ -28,5 +28,9 @@ export const loopStatusSchema = z.object({
 });
 export type LoopStatus = z.output<typeof loopStatusSchema>;
 
-/** `run-once` sends `entry` replies. */
-export const LOOP = defineMethod("loop", loopRequestSchema, NOTHING);
+/** The id that the task of a `run` got, and the start of the unfinished task that it replaced. */
+const givenTaskSchema = z.object({ id: z.string(), replaced: z.string().optional() });
+export type GivenTask = z.output<typeof givenTaskSchema>;
+
+/** `run-once` sends `entry` replies. Only `run` has a result, and an older warden gives none. */
+export const LOOP = defineMethod("loop", loopRequestSchema, givenTaskSchema.or(z.void()));

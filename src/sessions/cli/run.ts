@@ -42,11 +42,17 @@ async function runOneSession(engine: Engine, box: string, task: string, options:
 
 async function startLoop(engine: Engine, box: string, task: string, options: Options): Promise<void> {
   const { task: old } = await readLoopState(engine, box);
-  await callWarden(engine, box, LOOP, { type: "run", task });
-  if (old && !old.done) note(`This replaces the unfinished task ${quotedLine(old.text, 200)}.`);
+  const given = await callWarden(engine, box, LOOP, { type: "run", task });
+  // An older warden does not say what it replaced.
+  const replaced = given ? given.replaced : old?.done ? undefined : old?.text;
+  if (replaced !== undefined) note(`This replaces the unfinished task ${quotedLine(replaced, 200)}.`);
   const state = await readLoopState(engine, box);
+  const replacedBy = given && state.task?.id !== given.id ? state.task?.text : undefined;
+  if (replacedBy !== undefined)
+    note(`Another \`run\` has already replaced this task with ${quotedLine(replacedBy, 200)}.`);
   const loop = loopJson(state);
-  if (options.json) return sayJson({ loop });
+  if (options.json) return sayJson({ loop, replaced: replaced ?? null, replacedBy: replacedBy ?? null });
+  if (replacedBy !== undefined) return;
   say("The agent has the task, and works on it until it is done. You can close this terminal.");
   if (loop.state !== "working") say(`It cannot start yet: ${describeLoop(state)}.`);
   say(`Watch with ${commandFor(box, "logs -f")}. Read its questions and alerts with ${commandFor(box, "inbox")}.`);

@@ -28,8 +28,8 @@ const twinBox = ({ host, installed }: Twin) => host.engine.box(installed.name);
 const TOO_MANY_FAILURES = 4;
 const TASK = "A test box has no agent, so each session fails.";
 
-function tellLoop({ host, installed }: Twin, request: LoopRequest, signal: AbortSignal): Promise<void> {
-  return callWarden(host.engine, installed.name, LOOP, request, signal);
+async function tellLoop({ host, installed }: Twin, request: LoopRequest, signal: AbortSignal): Promise<void> {
+  await callWarden(host.engine, installed.name, LOOP, request, signal);
 }
 
 async function watchSessions(twin: Twin, signal: AbortSignal): Promise<Attempt> {

@@ -6,7 +6,7 @@ import { afterAbandoned, afterSession } from "./after-session.ts";
 import { loopAlerts } from "./alerts.ts";
 import { buildExchangeRequest, withMail } from "./mail.ts";
 import { chooseSleep, nextStep } from "./next-step.ts";
-import { withClearInbox, withMessage, withTask } from "./owner.ts";
+import { describeNewTask, withClearInbox, withMessage, withTask } from "./owner.ts";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
@@ -140,4 +140,13 @@ test("the owner's messages go to sessions that work for the owner, and 50 can wa
 test("a new task ends a back-off, and not a wait that the model's service set", () => {
   const kept = (reason) => withTask(loopWith(waiting(reason)), task).wait?.reason;
   expect(["busy", "limit", "login"].map(kept)).toEqual([undefined, "limit", "login"]);
+});
+
+test("a new task goes on record, with the unfinished one that it replaces", () => {
+  expect(describeNewTask(loopWith(), "next\nstep")).toEqual({
+    note: 'The owner gave a new task: "next step". It replaces the unfinished task "task"',
+    replaced: "task",
+  });
+  const done = loopWith({ task: { ...task, done: { summary: "", isSeen: false } } });
+  expect(describeNewTask(done, "next")).toEqual({ note: 'The owner gave a new task: "next"' });
 });

@@ -12,14 +12,14 @@ import { logAttempts } from "../../../network/warden/blocked-attempts.ts";
 import type { Warden } from "../../../warden/context.ts";
 import { gateStatus } from "../../../warden/gate-client.ts";
 import { getPhase, type LoopState } from "../../loop-state.ts";
-import { LOOP, type LoopRequest, type LoopStatus } from "../../protocol.ts";
+import { type GivenTask, LOOP, type LoopRequest, type LoopStatus } from "../../protocol.ts";
 import { createSessions, type Sessions } from "../sessions.ts";
 import { clearSettingAlerts } from "../setting-alerts.ts";
 import { afterAbandoned } from "./after-session.ts";
 import { loopAlerts } from "./alerts.ts";
 import { createEffects, type LoopFeatures } from "./effects.ts";
 import { buildExchangeRequest, withMail } from "./mail.ts";
-import { resumed, withClearInbox, withMessage, withTask } from "./owner.ts";
+import { describeNewTask, resumed, withClearInbox, withMessage, withTask } from "./owner.ts";
 import { onceSpec } from "./session-specs.ts";
 import { openStore, STATE_LOST } from "./store.ts";
 import { takeTurn } from "./turn.ts";
@@ -113,7 +113,18 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
     if (store.get().running?.kind === kind) await sessions.interrupt();
   }
 
-  async function handle(request: LoopRequest, reply: (reply: WardenReply) => void): Promise<void> {
+  async function giveTask(text: string): Promise<GivenTask> {
+    await refuseWithoutLogin();
+    const task = { id: randomUUID(), text, givenAtMs: Date.now() };
+    // No await comes between this look and the change, so a task that has only just arrived is seen.
+    const { replaced, note } = describeNewTask(store.get(), text);
+    applyCommand((state) => withTask(state, task), note);
+    alerts.clear(STATE_LOST);
+    await interrupt("work");
+    return { id: task.id, replaced };
+  }
+
+  async function handle(request: LoopRequest, reply: (reply: WardenReply) => void) {
     switch (request.type) {
       case "run-once": {
         await Promise.all([ready, refuseWithoutLogin()]);
@@ -127,13 +138,8 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
       }
       case "interrupt":
         return interrupt("once");
-      case "run": {
-        await refuseWithoutLogin();
-        const task = { id: randomUUID(), text: request.task, givenAtMs: Date.now() };
-        applyCommand((state) => withTask(state, task), "The owner gave a new task");
-        alerts.clear(STATE_LOST);
-        return interrupt("work");
-      }
+      case "run":
+        return giveTask(request.task);
       case "tell":
         applyCommand((state) => withMessage(state, request, Date.now()), `The owner said: ${request.text}`);
         return exchange();
@@ -155,8 +161,8 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
   void keepGoing();
   void keepExchanging();
   warden.serve(LOOP, async (request, reply) => {
-    await handle(request, reply);
-    if (store.isSaved() || request.type === "run-once") return;
+    const result = await handle(request, reply);
+    if (store.isSaved() || request.type === "run-once") return result;
     throw new Failure("This took effect, but could not be saved, so it will be lost if the warden restarts.", {
       next: "Free up space on the engine's disk.",
     });

@@ -1,9 +1,10 @@
 // What the owner's commands do to the loop's state.
 import { Failure, usageFailure } from "../../../lib/failure.ts";
-import { shortened } from "../../../lib/plain-text.ts";
+import { quotedLine, shortened } from "../../../lib/plain-text.ts";
 import { type LoopState, NO_COUNTS } from "../../loop-state.ts";
 
 const MAX_WAITING_MESSAGES = 50;
+const RECORDED_TASK_LENGTH = 2000;
 
 /** Something new is reason enough to try again, though not to ask a model that has said when to come back. */
 function withFreshStart(state: LoopState): LoopState {
@@ -13,6 +14,14 @@ function withFreshStart(state: LoopState): LoopState {
 
 export function withTask(state: LoopState, task: NonNullable<LoopState["task"]>): LoopState {
   return { ...withFreshStart(state), task, isPaused: false };
+}
+
+/** The journal's note of a new task. It is the only record of a task that is replaced before its first session. */
+export function describeNewTask({ task: old }: LoopState, text: string): { note: string; replaced?: string } {
+  const note = `The owner gave a new task: ${quotedLine(text, RECORDED_TASK_LENGTH)}`;
+  if (!old || old.done) return { note };
+  const replaced = shortened(old.text, RECORDED_TASK_LENGTH);
+  return { note: `${note}. It replaces the unfinished task ${quotedLine(replaced, 200)}`, replaced };
 }
 
 export function withMessage(state: LoopState, told: { text: string; answers?: number }, nowMs: number): LoopState {
