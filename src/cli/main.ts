@@ -26,6 +26,7 @@ import storage from "../storage/cli/commands.ts";
 import { canAsk } from "./ask.ts";
 import { INTERRUPTED_EXIT_CODE, wasInterrupted } from "./interruption.ts";
 import { note, reportError } from "./output.ts";
+import { isReadOnly } from "./read-only.ts";
 
 // Within each group of `--help`, commands appear in this order.
 const FEATURES: Commands[] = [
@@ -70,6 +71,7 @@ export async function programWith(isWanted: (name: string) => boolean): Promise<
     .hook("preAction", (_program, command) => {
       const box = command.opts().box ?? command.optsWithGlobals().box ?? (process.env.WALLEDBOX_BOX || undefined);
       command.setOptionValue("box", box);
+      command.setOptionValue("isReadOnly", isReadOnly(command));
     });
   addBoxOption(await addCommands(program, FEATURES, isWanted));
   return program;

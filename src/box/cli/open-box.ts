@@ -1,3 +1,4 @@
+import type { BoxOptions } from "../../cli/options.ts";
 import { type Home, resolveHome } from "../../config/home.ts";
 import { type Box, listBoxes } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
@@ -8,6 +9,7 @@ import { shellWord } from "../../lib/plain-text.ts";
 import { refuseNewerFormat } from "../../lib/record.ts";
 import { BOX_FORMAT } from "../names.ts";
 import { checkedBoxName, impliedBox } from "./choose-box.ts";
+import { confirmProject } from "./other-project.ts";
 
 export type OpenBox = { engine: Engine; home: Home; box: Box };
 
@@ -17,7 +19,7 @@ export function commandFor(box: string, command: string): string {
 }
 
 /** The box that a command is about. It must exist. */
-export async function openBox(options: { box?: string }): Promise<OpenBox> {
+export async function openBox(options: BoxOptions): Promise<OpenBox> {
   const name = options.box === undefined ? undefined : checkedBoxName(options.box);
   const { engine, home } = await openEngine();
   const boxes = await listBoxes(engine);
@@ -29,11 +31,12 @@ export async function openBox(options: { box?: string }): Promise<OpenBox> {
     });
   }
   refuseNewerFormat(box.format, BOX_FORMAT, `The box "${box.name}"`);
+  if (name === undefined) await confirmProject(box, options);
   return { engine, home, box };
 }
 
 /** As `openBox`, for a command that needs some of the box's parts to be running. */
-export async function openRunningBox(options: { box?: string }, parts: (keyof Box["parts"])[]): Promise<OpenBox> {
+export async function openRunningBox(options: BoxOptions, parts: (keyof Box["parts"])[]): Promise<OpenBox> {
   const opened = await openBox(options);
   const { box, home } = opened;
   refuseWhileKilled(home);

@@ -30,16 +30,18 @@ import { checkedBoxName, impliedBox } from "./choose-box.ts";
 import { dailyCap, type NewBoxOptions, newSettings, newWalls } from "./new-box-files.ts";
 import { commandFor } from "./open-box.ts";
 import { openHost, refuseMissingWalls } from "./open-host.ts";
+import { confirmProject } from "./other-project.ts";
 import { runSteps } from "./run-steps.ts";
 
 type Options = BoxOptions & NewBoxOptions & { repo?: string; from?: string };
 type Target = { name: string; source?: Source };
 
 /** With no name: the box of the given repository, else this folder's or the only one, else a new one from here. */
-async function chooseTarget(boxes: Box[], name: string | undefined, source: Source | undefined): Promise<Target> {
+async function chooseTarget(boxes: Box[], { name, source }: Partial<Target>, options: Options): Promise<Target> {
   if (name !== undefined) return { name, source };
   const candidates = source ? boxes.filter((box) => box.source === source.location) : boxes;
   const implied = impliedBox(candidates, process.cwd());
+  if (implied && !source) await confirmProject(implied, options);
   if (implied) return { name: implied.name, source };
   const chosen =
     source ??
@@ -89,7 +91,7 @@ async function start(options: Options): Promise<void> {
   if (likelyName) readBoxFiles(boxFolder(home, likelyName));
 
   const host = await openHost(options);
-  const target = await chooseTarget(await listBoxes(host.engine), named, source);
+  const target = await chooseTarget(await listBoxes(host.engine), { name: named, source }, options);
   const { name } = target;
   await withBoxLock(home, name, async () => {
     const { launch, files } = await plan(host, target, options);

@@ -1,5 +1,6 @@
 import { networkInterfaces } from "node:os";
 import { checkedBoxName, impliedBox } from "../../box/cli/choose-box.ts";
+import { confirmProject } from "../../box/cli/other-project.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
 import type { Host } from "../../box/control/host.ts";
 import { imageFor } from "../../box/control/image-steps.ts";
@@ -23,6 +24,7 @@ async function boxMeant({ engine }: Host, options: BoxOptions, mustChoose: boole
   }
   try {
     const implied = impliedBox(boxes, process.cwd());
+    if (implied && mustChoose) await confirmProject(implied, options);
     return implied && { name: implied.name, exists: true };
   } catch (error) {
     if (mustChoose) throw error;
