@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { beforeEach, describe, expect, test } from "vitest";
 import { filedIssuesRecord, runRecord } from "./audit/protocol.ts";
+import { boxStateRecord } from "./backups/box-state.ts";
 import { archiveRecord } from "./backups/cli/archive-file.ts";
 import { imageRecord, layerRecord, snapshotRecord } from "./backups/snapshot.ts";
 import { recoveryRecord } from "./backups/state.ts";
@@ -34,6 +35,7 @@ const KINDS = {
   alertsRecord,
   archiveRecord,
   attemptRecord,
+  boxStateRecord,
   canaryRecord,
   cellRecord,
   deliveryRecord,

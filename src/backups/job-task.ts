@@ -2,6 +2,7 @@
 // in lines of JSON. It ends when its input does, so that none outlives whoever started it.
 import * as z from "zod";
 import { failureSchema } from "../box/step-event.ts";
+import { boxStateSchema, objectIdSchema, refNameSchema } from "./box-state.ts";
 import { selectionSchema } from "./layer-selection.ts";
 import { digestSchema, snapshotIdSchema, snapshotSchema } from "./snapshot.ts";
 
@@ -36,6 +37,8 @@ export const jobTaskSchema = z.discriminatedUnion("type", [
   task("take-archive", {}),
   task("mirror", { reserveBytes, budgetBytes: z.number() }),
   task("serve-mirror", {}),
+  task("read-mirror", { commits: z.array(objectIdSchema).default([]) }),
+  task("send-lfs", { ids: z.array(objectIdSchema) }),
 ]);
 export type JobTask = z.output<typeof jobTaskSchema>;
 export type TaskOf<Type extends JobTask["type"]> = Extract<JobTask, { type: Type }>;
@@ -59,6 +62,14 @@ export type Saved = z.output<typeof savedSchema>;
 
 export const catalogSchema = z.object({ snapshots: z.array(snapshotSchema), images: z.array(digestSchema) });
 export type Catalog = z.output<typeof catalogSchema>;
+
+const mirrorContentsSchema = z.object({
+  refs: z.array(z.tuple([refNameSchema, objectIdSchema])),
+  state: boxStateSchema.optional(),
+  /** If commits were given, those that are in the box's history, and that history's first commits. */
+  shared: z.array(objectIdSchema),
+});
+export type MirrorContents = z.output<typeof mirrorContentsSchema>;
 
 export const layerPlanSchema = z.object({
   deletions: z.array(z.string()),

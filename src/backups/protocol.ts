@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { defineMethod } from "../lib/rpc.ts";
+import { leftSchema } from "./box-state.ts";
 import { reasonSchema, snapshotSchema } from "./snapshot.ts";
 
 const recoveryRequestSchema = z.discriminatedUnion("type", [
@@ -44,6 +45,8 @@ export const mirrorReportSchema = z.object({
   /** Refs that were not copied, since their objects are missing or fail git's checks. */
   refused: z.array(z.string()),
   lfs: z.object({ used: z.boolean(), held: z.boolean() }),
+  /** The first of the other things that are only in the box. */
+  left: z.array(leftSchema).optional(),
 });
 export type MirrorReport = z.output<typeof mirrorReportSchema>;
 

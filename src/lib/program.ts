@@ -12,6 +12,8 @@ export type OutputOptions = {
   signal?: AbortSignal;
   /** Receives standard output and standard error as they come. */
   onOutput?: (text: string) => void;
+  /** Receives standard error alone. */
+  onErrorOutput?: (text: string) => void;
   /** The next step to suggest if the program fails. */
   next?: string;
 };
@@ -29,6 +31,7 @@ export async function* programOutput(command: string, args: string[], options: O
   child.stderr.on("data", (chunk) => {
     stderr = `${stderr}${chunk}`.slice(-8000);
     onOutput?.(String(chunk));
+    options.onErrorOutput?.(String(chunk));
   });
   async function* feed() {
     try {

@@ -12,7 +12,7 @@ import { DATA_VOLUMES, makeMounts } from "../../box/volumes.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { BOX_IN_JOB, type JobTask } from "../job-task.ts";
 
-type Volume = (typeof DATA_VOLUMES)[number] | "snapshots" | "mirror";
+type Volume = (typeof DATA_VOLUMES)[number] | "tmp" | "snapshots" | "mirror";
 type Access = { role: "backup" | "mirror" | "transfer"; reads?: readonly Volume[]; writes?: readonly Volume[] };
 
 const READS_STORE: Access = { role: "backup", reads: ["snapshots"] };
@@ -32,7 +32,10 @@ const ACCESS: Record<JobTask["type"], Access> = {
   "find-in-volumes": READS_STORE,
   "carry-accounts": { ...READS_STORE, writes: ["var"] },
   "restore-volumes": { ...READS_STORE, writes: DATA_VOLUMES },
-  mirror: { role: "mirror", reads: ["workspace"], writes: ["mirror"] },
+  // A worktree may be on any of the volumes.
+  mirror: { role: "mirror", reads: [...DATA_VOLUMES, "tmp"], writes: ["mirror"] },
+  "read-mirror": { role: "transfer", reads: ["mirror"] },
+  "send-lfs": { role: "transfer", reads: ["mirror"] },
   "serve-mirror": { role: "transfer", reads: ["mirror"] },
   "send-archive": { role: "transfer", reads: ["snapshots", "mirror"] },
   "take-archive": { role: "transfer", writes: ["snapshots", "mirror"] },

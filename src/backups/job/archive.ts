@@ -12,7 +12,8 @@ import { ARCHIVE_DESCRIPTION } from "../job-task.ts";
 const CARRIED = [
   /^\/snapshots\/repository\/(config|(data\/[0-9a-f]{2}|index|keys|snapshots)\/[0-9a-f]{64})$/,
   /^\/snapshots\/(catalog|layers|images)\/[0-9a-f-]+\.json$/,
-  /^\/mirror\/(HEAD|packed-refs|shallow|refs\/(heads|tags)\/.+)$/,
+  /^\/mirror\/(HEAD|packed-refs|shallow|box-state\.json|refs\/(heads|tags|work|modules|kept)\/.+)$/,
+  /^\/mirror\/lfs\/objects\/[0-9a-f]{2}\/[0-9a-f]{2}\/[0-9a-f]{64}$/,
   /^\/mirror\/objects\/([0-9a-f]{2}\/[0-9a-f]+|pack\/pack-[0-9a-f]+\.(pack|idx|mtimes))$/,
 ];
 const isCarried = ({ kind, path }: TarEntry) => kind === "file" && CARRIED.some((pattern) => pattern.test(path));

@@ -1,13 +1,16 @@
 import { once } from "node:events";
 import { Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { PATHS } from "../../box/paths.ts";
 import { serializeFailure } from "../../box/step-event.ts";
-import { type JobTask, jobTaskSchema } from "../job-task.ts";
+import { WRITABLE_VOLUMES } from "../../box/volumes.ts";
+import { BOX_IN_JOB, type JobTask, jobTaskSchema } from "../job-task.ts";
 import { sendArchive, takeArchive } from "./archive.ts";
 import { carryAccounts } from "./carry-accounts.ts";
 import { guardDisk, refuseFullMirror } from "./disk-guard.ts";
 import { saveImage, sendImage } from "./images.ts";
-import { serveMirror, syncMirror } from "./mirror.ts";
+import { syncMirror } from "./mirror.ts";
+import { readMirror, sendLfsObjects, serveMirror } from "./mirror-read.ts";
 import { planLayer, sendLayer } from "./read-layer.ts";
 import { report } from "./report.ts";
 import { saveLayer } from "./save-layer.ts";
@@ -59,7 +62,14 @@ async function carryOut(task: JobTask): Promise<unknown> {
       return takeArchive(process.stdin);
     case "mirror":
       await refuseFullMirror(task.budgetBytes);
-      return syncMirror();
+      return syncMirror(PATHS.workspace, PATHS.mirror, {
+        volumes: { root: BOX_IN_JOB, folders: WRITABLE_VOLUMES.map((volume) => `/${volume}`) },
+        budgetBytes: task.budgetBytes,
+      });
+    case "read-mirror":
+      return readMirror(task.commits);
+    case "send-lfs":
+      return send(sendLfsObjects(task.ids));
     case "serve-mirror":
       return send(serveMirror(process.stdin));
   }

@@ -1,4 +1,6 @@
-import { programOutput, runProgram } from "../../lib/program.ts";
+import { Failure } from "../../lib/failure.ts";
+import { type OutputOptions, programOutput, runProgram } from "../../lib/program.ts";
+import type { Refs } from "../ref-names.ts";
 
 const ENVIRONMENT = {
   PATH: process.env.PATH,
@@ -39,4 +41,50 @@ export function gitSucceeds(repository: string, args: string[], lines?: string[]
 
 export function gitStream(args: string[], input: string | AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   return programOutput("git", args, { env: ENVIRONMENT, input });
+}
+
+const MAX_OUTPUT_BYTES = 128 * 1024 ** 2;
+
+/** For a question about the box's files, which decide how long the answer is. */
+export async function boundedGit(args: string[], options: OutputOptions = {}): Promise<Buffer> {
+  const chunks = [];
+  let bytes = 0;
+  for await (const chunk of programOutput("git", args, { ...options, env: { ...ENVIRONMENT, ...options.env } })) {
+    bytes += chunk.length;
+    if (bytes > MAX_OUTPUT_BYTES) throw new Failure("There are too many names to list.");
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export const REF_FORMAT = "--format=%(refname) %(objectname)";
+
+export function parseRefs(listed: string): Refs {
+  return new Map([...listed.matchAll(/^([^ \n]+) (\w+)$/gm)].map(([, ref = "", id = ""]) => [ref, id]));
+}
+
+export const listRefs = async (mirror: string) => parseRefs(await git(mirror, ["for-each-ref", REF_FORMAT]));
+
+/** Those of `ids` that the repository has no object for. */
+export async function missingFrom(repository: string, ids: string[]): Promise<string[]> {
+  if (ids.length === 0) return [];
+  return (await git(repository, ["cat-file", "--batch-check"], ids)).match(/^\w+(?= missing$)/gm) ?? [];
+}
+
+/** Does `work` for the items, and gives those for which it failed. The list is halved until the bad ones stand alone. */
+export async function findFailing<T>(
+  items: T[],
+  work: (some: T[]) => Promise<unknown>,
+  tries = { left: 64 },
+): Promise<T[]> {
+  if (items.length === 0 || tries.left === 0) return items;
+  try {
+    await work(items);
+    return [];
+  } catch {
+    tries.left--;
+    if (items.length === 1) return items;
+    const first = await findFailing(items.slice(0, items.length >> 1), work, tries);
+    return [...first, ...(await findFailing(items.slice(items.length >> 1), work, tries))];
+  }
 }

@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync }
 import { text } from "node:stream/consumers";
 import { AS_PARTIAL, git, gitStream, HARMLESS_FAULTS } from "./mirror-git.ts";
 
-export function hasPromisorPack(repository: string): boolean {
-  const folder = `${repository}/objects/pack`;
+export function hasPromisorPack(objects: string): boolean {
+  const folder = `${objects}/pack`;
   return existsSync(folder) && readdirSync(folder).some((name) => name.endsWith(".promisor"));
 }
 

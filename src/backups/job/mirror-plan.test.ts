@@ -26,3 +26,10 @@ test("a branch with a dated name cannot hide a rewrite", async () => {
   const { updates } = await sync({ [MAIN]: "ab", [`${MAIN}@20990101-000000`]: "ax" }, new Map());
   expect((await sync({ [MAIN]: "ax" }, updates)).rewritten).toMatchObject([{ ref: MAIN, isNew: true }]);
 });
+
+test("two rewrites within one second are both kept", async () => {
+  const mirror = new Map([[MAIN, "a"]]);
+  for (const tip of ["x", "y"])
+    for (const update of (await sync({ [MAIN]: tip }, mirror)).updates) mirror.set(...update);
+  expect([...mirror.values()]).toEqual(["a", "x", "y"]);
+});

@@ -1,10 +1,9 @@
 // Decides where each of the box's refs goes in the mirror. No ref there ever moves but forward.
 import type { MirrorReport } from "../protocol.ts";
+import { DATED, datedName, escapeDates, type Refs } from "../ref-names.ts";
 
-export type Refs = Map<string, string>;
 type Follows = (tip: string, earlier: string) => Promise<boolean>;
 
-const DATED = /@\d{8}-\d{6}$/;
 const USUAL_DEFAULTS = ["main", "master", "trunk"].map((name) => `refs/heads/${name}`);
 
 /** The folders that a ref's file lies in, below refs/heads or refs/tags. */
@@ -20,9 +19,7 @@ function flattened(ref: string): string {
 }
 
 export async function planMirror(own: Refs, mirror: Refs, follows: Follows, now: Date) {
-  // A dated name is the mirror's own. One of the box's could make a rewrite look like old news.
-  const box: Refs = new Map([...own].map(([ref, tip]) => [ref.replace(DATED, (end) => `%40${end.slice(1)}`), tip]));
-  const stamp = now.toISOString().replace(/[-:]/g, "").replace("T", "-").slice(0, 15);
+  const box: Refs = new Map([...own].map(([ref, tip]) => [escapeDates(ref), tip]));
   const folders = new Set([...mirror.keys()].flatMap(listParentFolders));
   const dated = [...mirror.keys()].filter((ref) => DATED.test(ref)).sort();
   const updates: Refs = new Map();
@@ -30,9 +27,10 @@ export async function planMirror(own: Refs, mirror: Refs, follows: Follows, now:
 
   /** Moves `name` to `tip` if that is a step forward. A tag takes no step at all. */
   async function advances(name: string, tip: string): Promise<boolean> {
-    const held = mirror.get(name);
+    // Two of the box's names can lead to one here, and the second must not replace the first.
+    const held = updates.get(name) ?? mirror.get(name);
     if (held === tip) return true;
-    if (held && !(name.startsWith("refs/heads/") && (await follows(tip, held)))) return false;
+    if (held && (name.startsWith("refs/tags/") || !(await follows(tip, held)))) return false;
     updates.set(name, tip);
     return true;
   }
@@ -47,8 +45,9 @@ export async function planMirror(own: Refs, mirror: Refs, follows: Follows, now:
       rewritten.push({ ref, keptAs: latest, isNew: false });
       continue;
     }
-    updates.set(`${base}@${stamp}`, tip);
-    rewritten.push({ ref, keptAs: `${base}@${stamp}`, isNew: true });
+    const keptAs = datedName(base, now, (name) => mirror.has(name) || updates.has(name));
+    updates.set(keptAs, tip);
+    rewritten.push({ ref, keptAs, isNew: true });
   }
   const deleted = [...mirror.keys()].filter((ref) => !box.has(ref) && !DATED.test(ref));
   return { updates, rewritten, deleted };

@@ -1,50 +1,64 @@
 // Git is never pointed at the box's repository, whose config and hooks can name programs. It gets a stand-in with
 // a config of walledbox's, which links to the box's refs and objects and to nothing else.
-import { closeSync, constants, lstatSync, mkdirSync, openSync, readSync, symlinkSync, writeFileSync } from "node:fs";
-import { Failure } from "../../lib/failure.ts";
+import { mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
+import type { Left } from "../box-state.ts";
+import { isFolder, locateFrom, readStart, smallText, statOf, type Volumes } from "./mirror-files.ts";
+import { boundedGit } from "./mirror-git.ts";
 
-const MAX_TEXT_BYTES = 1024 * 1024;
+/** What all the reading of one sync shares. */
+export type Reading = {
+  volumes: Volumes;
+  mirror: string;
+  scratch: string;
+  /** Ends the reading of working files, so that one which never answers cannot keep commits out of the mirror. */
+  deadline: AbortSignal;
+  /** What may still be taken. */
+  room: { files: number; bytes: number; lfsBytes: number; checkouts: number };
+  left: Left[];
+};
 
-/** The start of a small file, or nothing if it is anything else, such as a pipe that would never answer. */
-export function smallText(path: string): string {
-  if (!lstatSync(path, { throwIfNoEntry: false })?.isFile()) return "";
-  const file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
-  try {
-    const buffer = Buffer.alloc(MAX_TEXT_BYTES);
-    return buffer.toString("utf8", 0, readSync(file, buffer));
-  } finally {
-    closeSync(file);
-  }
-}
+export const readObjectFormat = (config: string) =>
+  /^\s*objectformat\s*=\s*sha256\s*$/im.test(config) ? "sha256" : "sha1";
 
-const isFolder = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === true;
+export type Source = ReturnType<typeof makeStandIn>;
 
-/** Makes the stand-in for `workspace` at `folder`, and says what else is known of that repository. */
-export function makeStandIn(workspace: string, folder: string) {
-  const real = `${workspace}/.git`;
-  if (!isFolder(real) || !isFolder(`${real}/objects`)) {
-    throw new Failure("/workspace/.git is missing or is not a repository's own folder, so nothing was mirrored.", {
-      next: "The mirror keeps what it had. Put the repository back with `walledbox restore ID --path /workspace`.",
-    });
-  }
-  const config = smallText(`${real}/config`);
-  const objectFormat = /^\s*objectformat\s*=\s*sha256\s*$/im.test(config) ? "sha256" : "sha1";
-  const refStorage = /^\s*refstorage\s*=\s*reftable\s*$/im.test(config) ? "reftable" : "files";
-  mkdirSync(`${folder}/refs`, { recursive: true });
+/** `real` is a git folder of the box's. `refsFrom` is a worktree's, for the refs that are that worktree's alone. */
+export function makeStandIn({ volumes, mirror, scratch }: Reading, real: string, refsFrom = real) {
+  const find = (name: string) => locateFrom(volumes, real, name);
+  const objects = find("objects");
+  if (!objects || !isFolder(objects)) throw new Error("It has no folder of objects.");
+  const config = smallText(find("config"));
+  const objectFormat = readObjectFormat(config);
+  const isReftable = /^\s*refstorage\s*=\s*reftable\s*$/im.test(config);
+
+  const folder = mkdtempSync(`${scratch}/source-`);
+  for (const name of ["objects/info", "info", "logs/refs"]) mkdirSync(`${folder}/${name}`, { recursive: true });
   writeFileSync(`${folder}/HEAD`, "ref: refs/heads/.invalid\n");
   writeFileSync(
     `${folder}/config`,
     "[core]\nrepositoryformatversion = 1\nbare = true\ncommitGraph = false\nmultiPackIndex = false\n" +
-      `[extensions]\nobjectformat = ${objectFormat}\n${refStorage === "files" ? "" : "refstorage = reftable\n"}` +
+      "untrackedCache = false\nsplitIndex = false\nsafecrlf = false\nlooseCompression = 1\n" +
+      `[extensions]\nobjectformat = ${objectFormat}\n${isReftable ? "refstorage = reftable\n" : ""}` +
       "[pack]\nuseBitmaps = false\n",
   );
-  const linked = refStorage === "files" ? ["packed-refs", "refs/heads", "refs/tags"] : ["reftable"];
-  for (const name of ["objects", ...linked]) symlinkSync(`${real}/${name}`, `${folder}/${name}`);
+  // The objects of uncommitted files are written to the stand-in, unless the mirror has them already.
+  symlinkSync(objects, `${folder}/box-objects`);
+  writeFileSync(`${folder}/objects/info/alternates`, `${folder}/box-objects\n${mirror}/objects\n`);
+  for (const name of isReftable ? ["reftable"] : ["packed-refs", "refs", "logs/refs/stash"]) {
+    const target = locateFrom(volumes, refsFrom, name);
+    const isUsable = name.startsWith("ref") ? isFolder(target) : statOf(target)?.isFile();
+    if (target && isUsable) symlinkSync(target, `${folder}/${name}`);
+  }
+  if (!statOf(`${folder}/refs`)) mkdirSync(`${folder}/refs`);
+  for (const name of ["info/exclude", "info/attributes"]) writeFileSync(`${folder}/${name}`, readStart(find(name)));
   return {
+    folder,
+    real,
+    objects,
     objectFormat,
-    head: /^ref: (\S+)/.exec(smallText(`${real}/HEAD`))?.[1],
+    isReftable,
     /** The commits at which a shallow clone's history stops. */
-    shallow: smallText(`${real}/shallow`).match(/^[0-9a-f]{40,64}$/gm) ?? [],
-    usesLfs: isFolder(`${real}/lfs/objects`) || /\bfilter=lfs\b/.test(smallText(`${workspace}/.gitattributes`)),
+    shallow: smallText(find("shallow")).match(/^[0-9a-f]{40,64}$/gm) ?? [],
+    ask: async (...args: string[]) => (await boundedGit([`--git-dir=${folder}`, ...args])).toString(),
   };
 }

@@ -6,7 +6,8 @@ import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { BEGIN, cloneWith, copyCheckout, sh } from "../../checkout/test-rig.ts";
-import { serveMirror, syncMirror } from "./mirror.ts";
+import { syncMirror } from "./mirror.ts";
+import { serveMirror } from "./mirror-read.ts";
 
 async function boxWithMirror(script) {
   const box = await copyCheckout(script);

@@ -1,34 +1,49 @@
-import { mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { PATHS } from "../../box/paths.ts";
 import { Failure } from "../../lib/failure.ts";
 import { runProgram } from "../../lib/program.ts";
 import { withScratchFolder } from "../../lib/scratch-folder.ts";
+import { saveRecord } from "../../lib/state-file.ts";
 import { writeAtomically } from "../../lib/write-atomically.ts";
-import { BOX_IN_JOB } from "../job-task.ts";
+import { BOX_STATE_FILE, type BoxState, boxStateRecord, type RepositoryState } from "../box-state.ts";
 import type { MirrorReport } from "../protocol.ts";
-import { AS_PARTIAL, git, gitStream, gitSucceeds, HARMLESS_FAULTS } from "./mirror-git.ts";
-import { copyPartialHistory, hasPromisorPack } from "./mirror-partial.ts";
-import { pickDefaultBranch, planMirror, type Refs } from "./mirror-plan.ts";
-import { makeStandIn, smallText } from "./mirror-source.ts";
+import { isBranchOrTag, type Refs, refsUnder } from "../ref-names.ts";
+import { LIMITS } from "./mirror-changes.ts";
+import { copyRepository, listTips } from "./mirror-copy.ts";
+import { isFolder, smallText, type Volumes } from "./mirror-files.ts";
+import { AS_PARTIAL, boundedGit, git, HARMLESS_FAULTS, listRefs } from "./mirror-git.ts";
+import { SUBMODULE_MODE } from "./mirror-index.ts";
+import { copyLfsObjects } from "./mirror-lfs.ts";
+import { hasPromisorPack } from "./mirror-partial.ts";
+import { pickDefaultBranch } from "./mirror-plan.ts";
+import { readBoxState } from "./mirror-read.ts";
+import { MAX_CHECKOUTS, readRepositories } from "./mirror-repositories.ts";
+import { type Reading, readObjectFormat } from "./mirror-source.ts";
 
-const MAX_REFS = 20_000;
 const MAX_LISTED = 100;
-const MAX_FAILED_FETCHES = 64;
+const MAX_LEFT = 1000;
+const MAX_SEARCHED_COMMITS = 2000;
+const READ_FILES_WITHIN_MS = 5 * 60_000;
 
-type Copy = (tips: string[]) => Promise<unknown>;
-
-async function listRefs(repository: string, limit: string[] = []): Promise<Refs> {
-  const format = "--format=%(refname) %(objectname)";
-  const listed = await git(repository, ["for-each-ref", ...limit, format, "refs/heads", "refs/tags"]);
-  return new Map([...listed.matchAll(/^([^ \n]+) (\w+)$/gm)].map(([, ref = "", id = ""]) => [ref, id]));
-}
+type Options = { volumes?: Volumes; budgetBytes?: number; deadline?: AbortSignal };
+type Copied = Awaited<ReturnType<typeof copyRepository>>;
 
 /** Makes the mirror a repository, with none of what a killed job may have left. */
 async function prepare(mirror: string, boxFormat: string): Promise<void> {
   for (const folder of ["objects/pack", "refs/heads", "refs/tags"])
     mkdirSync(`${mirror}/${folder}`, { recursive: true });
-  const isLeftover = ["(", "-name", "*.lock", "-o", "-path", "*/objects/*/tmp_*", ")"];
+  const isLeftover = [
+    "(",
+    "-name",
+    "*.lock",
+    "-o",
+    "-path",
+    "*/objects/*/tmp_*",
+    "-o",
+    "-path",
+    `${mirror}/lfs/tmp/*`,
+    ")",
+  ];
   await runProgram("find", [mirror, "-type", "f", ...isLeftover, "-delete"]);
   const write = (name: string, text: string) => writeAtomically(`${mirror}/${name}`, text);
   if (!smallText(`${mirror}/HEAD`)) write("HEAD", "ref: refs/heads/main\n");
@@ -43,93 +58,86 @@ async function prepare(mirror: string, boxFormat: string): Promise<void> {
   );
 }
 
-/** Those of `ids` that the mirror has no object for. */
-async function missingFrom(mirror: string, ids: string[]): Promise<string[]> {
-  return (await git(mirror, ["cat-file", "--batch-check"], ids)).match(/^\w+(?= missing$)/gm) ?? [];
+/** The commits of submodules that a repository's new commits name. */
+async function findPinned(mirror: string, state: RepositoryState, earlier: BoxState | undefined): Promise<string[]> {
+  const before = earlier?.repositories.find(({ path }) => path === state.path);
+  const tips = [...listTips(state).values(), ...(state.checkout.staged ? [state.checkout.staged] : [])];
+  const range = [...tips, ...[...(before ? listTips(before).values() : [])].map((tip) => `^${tip}`)];
+  const walk = ["rev-list", "--ignore-missing", `--max-count=${MAX_SEARCHED_COMMITS}`, "--stdin"];
+  const commits = (await git(mirror, walk, range)).split("\n").filter(Boolean);
+  // A partial mirror may lack old trees. What git found before it came to one still counts.
+  const changes = await boundedGit([`--git-dir=${mirror}`, "diff-tree", "--stdin", "-r", "-m", "--root"], {
+    input: commits.map((commit) => `${commit}\n`).join(""),
+    allow: [128],
+  });
+  return changes.toString().match(new RegExp(`(?<=^:\\d+ ${SUBMODULE_MODE} \\w+ )\\w+`, "gm")) ?? [];
 }
 
-function fetchHistory(mirror: string, source: string, tips: string[]): Promise<unknown> {
-  const fetch = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--update-shallow"];
-  return git(mirror, [...fetch, "--stdin", source], tips);
-}
-
-/** Copies the tips, and gives those that failed. The list is halved until the bad ones stand alone. */
-async function copyTips(copy: Copy, tips: string[], budget: { left: number }): Promise<string[]> {
-  if (tips.length === 0 || budget.left === 0) return tips;
-  try {
-    await copy(tips);
-    return [];
-  } catch {
-    budget.left--;
-    if (tips.length === 1) return tips;
-    const first = await copyTips(copy, tips.slice(0, tips.length >> 1), budget);
-    return [...first, ...(await copyTips(copy, tips.slice(tips.length >> 1), budget))];
-  }
-}
-
-/** Writes the refs, and gives those that git would not take. */
-async function writeRefs(mirror: string, updates: Refs, before: Refs): Promise<string[]> {
-  const write = (entries: [string, string][]) => {
-    const lines = entries.map(([ref, tip]) => `${before.has(ref) ? "update" : "create"} ${ref} ${tip}`);
-    return gitSucceeds(mirror, ["update-ref", "--stdin"], lines);
-  };
-  const failed = [];
-  if (!(await write([...updates]))) for (const entry of updates) if (!(await write([entry]))) failed.push(entry[0]);
-  return failed;
-}
-
-export function syncMirror(workspace = `${BOX_IN_JOB}/workspace`, mirror: string = PATHS.mirror) {
-  return withScratchFolder(tmpdir(), (source) => syncFrom(source, makeStandIn(workspace, source), mirror));
-}
-
-async function syncFrom(source: string, known: ReturnType<typeof makeStandIn>, mirror: string): Promise<MirrorReport> {
-  await prepare(mirror, known.objectFormat);
-  // The box cannot cut short a history that the mirror has whole.
-  const ownEnds = smallText(`${mirror}/shallow`).split("\n").filter(Boolean);
-  const ends = new Set([...(await missingFrom(mirror, known.shallow)), ...ownEnds]);
-  const shallow = known.shallow.filter((commit) => ends.has(commit));
-  if (shallow.length > 0) writeFileSync(`${source}/shallow`, `${shallow.join("\n")}\n`);
-
-  const [box, before] = await Promise.all([listRefs(source, [`--count=${MAX_REFS + 1}`]), listRefs(mirror)]);
-  if (box.size > MAX_REFS) throw new Failure(`The box has over ${MAX_REFS} branches and tags, too many to mirror.`);
-  const held = new Set(before.values());
-  const tips = [...new Set(box.values())].filter((tip) => !held.has(tip));
-  // Nor can it leave objects out of a mirror that began with all of them.
-  const isPartial = hasPromisorPack(before.size === 0 ? source : mirror);
-  const allEnds = [...new Set([...ownEnds, ...shallow])];
-  const transfer = { mirror, source, objectFormat: known.objectFormat, held: [...held], shallow: allEnds };
-  const copy: Copy = (some) => (isPartial ? copyPartialHistory(transfer, some) : fetchHistory(mirror, source, some));
-  const bad = new Set(await copyTips(copy, tips, { left: MAX_FAILED_FETCHES }));
-  const sound = new Map([...box].filter(([, tip]) => !bad.has(tip)));
-  const follows = (tip: string, earlier: string) => gitSucceeds(mirror, ["merge-base", "--is-ancestor", earlier, tip]);
-  const { updates, rewritten, deleted } = await planMirror(sound, before, follows, new Date());
-
-  const count = (refs: Refs, kind: string) => [...refs.keys()].filter((ref) => ref.startsWith(`refs/${kind}/`)).length;
-  const chosen = count(before, "heads") === 0 && pickDefaultBranch(sound, known.head);
-  if (chosen) await git(mirror, ["symbolic-ref", "HEAD", chosen]);
-  const unwritten = await writeRefs(mirror, updates, before);
-  if (updates.size > 0) await git(mirror, [...(isPartial ? AS_PARTIAL : []), "gc", "--auto", "--quiet"]);
-
+async function describe(mirror: string, { plan, state, updated }: Copied, isFirst: boolean) {
   const after = await listRefs(mirror);
-  const defaultBranch = count(after, "heads") > 0 ? (await git(mirror, ["symbolic-ref", "HEAD"])).trim() : null;
-  const gone = deleted.filter((ref) => !box.has(ref));
+  const [branches, tags] = [refsUnder(after, "refs/heads/").size, refsUnder(after, "refs/tags/").size];
+  const own: Refs = new Map(Object.entries(state.refs));
+  const chosen = isFirst && pickDefaultBranch(own, state.checkout.branch ?? undefined);
+  if (chosen) await git(mirror, ["symbolic-ref", "HEAD", chosen]);
+  const defaultBranch = branches > 0 ? (await git(mirror, ["symbolic-ref", "HEAD"])).trim() : null;
+  const rewritten = plan.rewritten.filter(({ ref }) => isBranchOrTag(ref));
+  const gone = plan.deleted.filter((ref) => isBranchOrTag(ref) && !state.refused.includes(ref));
   // The lists are bounded, and the default branch must not be what is left off.
   const defaultFirst = (a: string, b: string) => Number(b === defaultBranch) - Number(a === defaultBranch);
   return {
-    branches: count(after, "heads"),
-    tags: count(after, "tags"),
+    branches,
+    tags,
     defaultBranch,
-    updated: updates.size - unwritten.length,
+    updated,
     rewritten: rewritten.sort((a, b) => defaultFirst(a.ref, b.ref)).slice(0, MAX_LISTED),
     deleted: gone.sort(defaultFirst).slice(0, MAX_LISTED),
-    refused: [...[...box.keys()].filter((ref) => !sound.has(ref)), ...unwritten].slice(0, MAX_LISTED),
-    lfs: { used: known.usesLfs, held: false },
   };
 }
 
-/** Answers one `git fetch`. */
-export function serveMirror(input: AsyncIterable<Buffer>, mirror: string = PATHS.mirror): AsyncGenerator<Buffer> {
-  // What a partial mirror lacks is left out, and nothing is sent as a change to an object that the owner may lack.
-  const packAnyway = ["-c", 'uploadpack.packObjectsHook=pack() { "$@" --missing=allow-any --no-thin; }; pack'];
-  return gitStream([...(hasPromisorPack(mirror) ? packAnyway : []), "upload-pack", mirror], input);
+async function sync(reading: Reading, folder: string): Promise<MirrorReport & { state: BoxState }> {
+  const { mirror } = reading;
+  const [at, earlier] = [new Date().toISOString(), readBoxState(mirror)];
+  const isFirst = (await git(mirror, ["for-each-ref", "--count=1", "refs/heads"])) === "";
+  const found = await readRepositories(reading, folder);
+  const copies: Copied[] = [];
+  const pinned = new Set<string>();
+  let usesLfs = /\bfilter=lfs\b/.test(smallText(`${folder}/.gitattributes`));
+  for (const repository of found) {
+    const copy = await copyRepository(reading, repository, [...pinned]);
+    copies.push(copy);
+    if (repository !== found.at(-1)) for (const id of await findPinned(mirror, copy.state, earlier)) pinned.add(id);
+  }
+  const [own] = copies;
+  if (!own) throw new Error("The workspace's repository was not read.");
+  const report = await describe(mirror, own, isFirst);
+  const leftBeforeLfs = reading.left.length;
+  for (const { source } of found) if (await copyLfsObjects(reading, source)) usesLfs = true;
+  const lfs = { used: usesLfs, held: usesLfs && reading.left.length === leftBeforeLfs };
+
+  const repositories = copies.map(({ state }) => state);
+  const left = reading.left.toSorted((a, b) => Number(b.isError ?? 0) - Number(a.isError ?? 0)).slice(0, MAX_LEFT);
+  const state: BoxState = { format: 1, at, repositories, left, leftCount: reading.left.length };
+  saveRecord(boxStateRecord, `${mirror}/${BOX_STATE_FILE}`, state);
+  const asPartial = hasPromisorPack(`${mirror}/objects`) ? AS_PARTIAL : [];
+  if (copies.some(({ hasGrown }) => hasGrown)) await git(mirror, [...asPartial, "gc", "--auto", "--quiet"]);
+  const refused = repositories.flatMap(({ path, refused }) => refused.map((ref) => (path ? `${ref} in ${path}` : ref)));
+  return { ...report, refused: refused.slice(0, MAX_LISTED), lfs, left: left.slice(0, MAX_LISTED), state };
+}
+
+/** `workspace` is a path of the box. */
+export async function syncMirror(workspace: string, mirror: string, options: Options = {}) {
+  const { volumes = { root: "", folders: [workspace] }, budgetBytes = Number.POSITIVE_INFINITY } = options;
+  const folder = `${volumes.root}${workspace}`;
+  if (!isFolder(`${folder}/.git`) || !isFolder(`${folder}/.git/objects`)) {
+    throw new Failure("/workspace/.git is missing or is not a repository's own folder, so nothing was mirrored.", {
+      next: "The mirror keeps what it had. Put the repository back with `walledbox restore ID --path /workspace`.",
+    });
+  }
+  await prepare(mirror, readObjectFormat(smallText(`${folder}/.git/config`)));
+  const lfsUsed = existsSync(`${mirror}/lfs`) ? String(await runProgram("du", ["-sB1", `${mirror}/lfs`])) : "0";
+  // Half, so that large files never stop commits from being mirrored.
+  const lfsBytes = budgetBytes / 2 - Number.parseInt(lfsUsed, 10);
+  const room = { files: LIMITS.files, bytes: LIMITS.bytes, lfsBytes, checkouts: MAX_CHECKOUTS };
+  const deadline = options.deadline ?? AbortSignal.timeout(READ_FILES_WITHIN_MS);
+  return withScratchFolder(tmpdir(), (scratch) => sync({ volumes, mirror, scratch, deadline, room, left: [] }, folder));
 }

@@ -5,6 +5,7 @@ import { serializeFailure } from "../../box/step-event.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { storageBounds } from "../../storage/settings.ts";
+import { boxStateSchema } from "../box-state.ts";
 import { saveImage } from "../control/images.ts";
 import { boxContainer, runTask } from "../control/run-task.ts";
 import { takeSnapshot } from "../control/take-snapshot.ts";
@@ -122,14 +123,20 @@ function alertOnRewrite(context: RecoveryContext, report: MirrorReport, before: 
   });
 }
 
+async function copyToMirror(context: RecoveryContext) {
+  context.progress("Copying the history");
+  const bounds = storageBounds(context.installed.walls.storage);
+  const signal = AbortSignal.timeout(MIRROR_WITHIN_MS);
+  const result = await runTask(context, { type: "mirror", ...bounds }, { signal });
+  const { state, ...report } = mirrorReportSchema.extend({ state: boxStateSchema.optional() }).parse(result);
+  alertOnRewrite(context, report, context.state().mirrored?.report);
+  context.remember({ mirrored: { at: new Date().toISOString(), report } });
+  return { report, state };
+}
+
 export function mirrorNow(context: RecoveryContext): Promise<MirrorReport> {
   return attempted(context, "mirror", async () => {
-    context.progress("Copying the history");
-    const bounds = storageBounds(context.installed.walls.storage);
-    const signal = AbortSignal.timeout(MIRROR_WITHIN_MS);
-    const report = mirrorReportSchema.parse(await runTask(context, { type: "mirror", ...bounds }, { signal }));
-    alertOnRewrite(context, report, context.state().mirrored?.report);
-    context.remember({ mirrored: { at: new Date().toISOString(), report } });
+    const { report } = await copyToMirror(context);
     if (report.refused.length === 0) return report;
     throw new Failure(`Some refs have objects that are missing or fail git's checks: ${report.refused.join(", ")}.`, {
       next: "All the others were mirrored. Run `git fsck` in the box.",
