@@ -18,35 +18,44 @@ const OUTWARD = names(`
   closingIssuesReferences closedByPullRequestsReferences subIssues blockedBy blocking trackedIssues trackedInIssues
   dismisser onBehalfOf deletedBy mentions signer uploadedBy pinnedBy answerChosenBy deletedCommentAuthor claimant
   enqueuer enabler disabler bypassedUsers enterprise relevantOrganizations relevantTeams repositories project projects
-  projectV2 projectsV2 recentProjects
+  projectV2 projectsV2 recentProjects headRef compare closer associatedPullRequests
 `);
 const ACCOUNT_TYPES = names("User Organization Team Enterprise Actor RepositoryOwner ProfileOwner Sponsorable");
+/** The `ref` or `commit` of such an event can be a fork's, though elsewhere those fields stay in the repository. */
+const FORK_EVENTS = names("HeadRefForcePushedEvent ReferencedEvent");
 /** What gh needs below an outward field in order to name what is there. */
 const NAMING = names("nodes edges node pageInfo owner organization repository defaultBranchRef reviewer user author");
 
 /** The first field that would read beyond the repository, if there is one. */
 export function outwardRead(root: FieldNode, operation: Operation): string | undefined {
   const seen = new Set<string>();
-  const pending: [SelectionSetNode | undefined, isOutside: boolean][] = [
+  const pending: [SelectionSetNode | undefined, isOutside: boolean, isForkEvent?: boolean][] = [
     [root.selectionSet, OUTWARD.has(root.name.value)],
   ];
   for (let next = pending.pop(); next; next = pending.pop()) {
-    const [set, isOutside] = next;
+    const [set, isOutside, isForkEvent = false] = next;
     for (const node of set?.selections ?? []) {
       if (node.kind === Kind.FIELD) {
         const name = node.name.value;
         const picksRepository = name === "repository" && Boolean(node.arguments?.length);
         if (picksRepository || (isOutside && node.selectionSet && !NAMING.has(name))) return name;
         // Below the root, a repository can be the fork that a pull request comes from.
-        pending.push([node.selectionSet, isOutside || OUTWARD.has(name) || name === "repository"]);
+        const mayBeFork = name === "repository" || (isForkEvent && (name === "ref" || name === "commit"));
+        pending.push([node.selectionSet, isOutside || OUTWARD.has(name) || mayBeFork]);
         continue;
       }
       if (node.kind === Kind.FRAGMENT_SPREAD) {
-        if (seen.has(`${node.name.value} ${isOutside}`)) continue;
-        seen.add(`${node.name.value} ${isOutside}`);
+        const use = `${node.name.value} ${isOutside} ${isForkEvent}`;
+        if (seen.has(use)) continue;
+        seen.add(use);
       }
       const fragment = node.kind === Kind.FRAGMENT_SPREAD ? operation.fragments.get(node.name.value) : node;
-      pending.push([fragment?.selectionSet, isOutside || ACCOUNT_TYPES.has(fragment?.typeCondition?.name.value ?? "")]);
+      const type = fragment?.typeCondition?.name.value ?? "";
+      pending.push([
+        fragment?.selectionSet,
+        isOutside || ACCOUNT_TYPES.has(type),
+        isForkEvent || FORK_EVENTS.has(type),
+      ]);
     }
   }
   return undefined;

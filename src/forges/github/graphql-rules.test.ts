@@ -6,6 +6,8 @@ import { judgeMutation } from "./graphql-writes.ts";
 
 const MARK = "> Written by an agent in the walledbox box `kit`.\n\n";
 const OWN = 'repository(owner: "acme", name: "kit")';
+const FILE = '... on Commit { file(path: "key") { object { ... on Blob { text } } } }';
+const timeline = (item) => `{ ${OWN} { pullRequest(number: 1) { timelineItems(first: 9) { nodes { ${item} } } } } }`;
 
 function judge(query, variables, { delivery = "pull-request", operationName } = {}) {
   const operation = parseOperation(Buffer.from(JSON.stringify({ query, variables, operationName })));
@@ -19,6 +21,9 @@ describe("a query", () => {
   it.each([
     [`{ ${OWN} { issues(first: 5) { nodes { title author { login ... on User { name } } } } } }`],
     [`{ ${OWN} { parent { name owner { login } defaultBranchRef { name } } } viewer { login } }`],
+    [`{ ${OWN} { pullRequest(number: 1) { headRefOid headRef { id name } baseRef { target { ${FILE} } } } } }`],
+    [`{ ${OWN} { pullRequest(number: 1) { baseRef { compare(headRef: "fork:main") { aheadBy behindBy } } } } }`],
+    [timeline("... on ReferencedEvent { actor { login } commit { oid } }")],
     ['query ($o: String = "ACME", $n: String) { repository(owner: $o, name: $n) { id } }', { n: "kit" }],
     ['{ search(type: ISSUE, query: "(a OR b) label:\\"x y\\" repo:acme/kit") { issueCount } }'],
   ])("passes: %s", (query, variables) => {
@@ -35,6 +40,13 @@ describe("a query", () => {
     [`{ ${OWN} { ...a } } fragment a on Repository { owner { ...b } } fragment b on User { gists { totalCount } }`],
     [`{ ${OWN} { parent { object(expression: "HEAD:key") { id } } } }`],
     [`{ ${OWN} { pullRequest(number: 1) { headRef { repository { object(expression: "HEAD:key") { id } } } } } }`],
+    [`{ ${OWN} { pullRequest(number: 1) { headRef { target { ${FILE} } } } } }`],
+    [`{ ${OWN} { defaultBranchRef { compare(headRef: "fork:main") { headTarget { ${FILE} } } } } }`],
+    [`{ ${OWN} { defaultBranchRef { associatedPullRequests(first: 1) { nodes { commits { totalCount } } } } } }`],
+    [timeline(`... on HeadRefDeletedEvent { headRef { target { ${FILE} } } }`)],
+    [timeline(`... on HeadRefForcePushedEvent { ref { target { ${FILE} } } }`)],
+    [timeline(`... on ReferencedEvent { commit { ${FILE} } }`)],
+    [timeline(`... on ClosedEvent { closer { ${FILE} } }`)],
     ['{ search(type: ISSUE, query: "secret") { issueCount } }'],
     ['{ search(type: ISSUE, query: "-repo:acme/kit") { issueCount } }'],
     ['{ search(type: ISSUE, query: "NOT repo:acme/kit") { issueCount } }'],
