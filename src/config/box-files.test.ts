@@ -88,7 +88,6 @@ test.each([
   ["CR alone", (text) => text.replaceAll("\n", "\r")],
   ["UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le")],
   ["big-endian UTF-16", (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16()],
-  ["a Latin-1 comment", (text) => Buffer.from(`${text} # größer`, "latin1")],
 ])("a file saved with %s reads as a clean one, and keeps its line numbers", (_name, save) => {
   const text = "# limits\n[limits]\ncpus = 2";
   expect(read(save(text)).walls.value).toEqual(read(text).walls.value);

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { parse, TomlError } from "smol-toml";
 import type * as z from "zod";
-import { decodeText } from "../lib/decode-text.ts";
-import { errorMessage, type Failure, usageFailure } from "../lib/failure.ts";
+import { decodeStrictly, decodeText } from "../lib/decode-text.ts";
+import { errorMessage, Failure, usageFailure } from "../lib/failure.ts";
 import { plainLine, shortened } from "../lib/plain-text.ts";
 import { refuseNewerFormat } from "../lib/record.ts";
 import { CONFIG_FORMAT } from "../policy/schema.ts";
@@ -15,10 +15,13 @@ const MAX_FILE_BYTES = 256 * 1024;
 const MAX_PROBLEMS = 20;
 const NEXT = "Correct this, then try again. Nothing was changed.";
 
-/** Text as editors save it: UTF-8, or UTF-16 with its mark, and any line ending. */
-export function decoded(bytes: Buffer): string {
-  return decodeText(bytes).replace(/\r\n?/g, "\n");
-}
+const withLineFeeds = (text: string) => text.replace(/\r\n?/g, "\n");
+
+/** For a project's file that is only searched, and may be in any encoding. Wrong bytes are replaced. */
+export const decoded = (bytes: Buffer) => withLineFeeds(decodeText(bytes));
+
+/** Text as editors save it: UTF-8, or UTF-16 with its mark, and any line ending. All else is refused. */
+export const decodeOwnerText = (bytes: Buffer, name: string) => withLineFeeds(decodeStrictly(bytes, name));
 
 export function problemsFailure(file: { path: string; text: string }, problems: Problem[]): Failure {
   const lines = problems.slice(0, MAX_PROBLEMS).map(({ path, message }) => {
@@ -64,8 +67,9 @@ export function readOwnerText(path: string): string | undefined {
     if (!stats) return undefined;
     if (!stats.isFile()) throw new Error("it is not a file");
     if (stats.size > MAX_FILE_BYTES) throw new Error(`it is larger than ${MAX_FILE_BYTES / 1024} KiB`);
-    return decoded(readFileSync(path));
+    return decodeOwnerText(readFileSync(path), path);
   } catch (error) {
+    if (error instanceof Failure) throw error;
     throw usageFailure(`Cannot read ${path}: ${errorMessage(error)}.`, NEXT);
   }
 }

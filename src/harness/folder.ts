@@ -14,7 +14,6 @@ const MAX_AGENTS = 50;
 export function readInvariantsFile(path: string): string {
   const text = readOwnerText(path);
   if (text === undefined) throw usageFailure(`There is no file ${path}.`, "Name a file of invariants.");
-  if (/[\0\ufffd]/.test(text)) throw usageFailure(`${path} is not UTF-8 text.`, "Save it as plain text, in UTF-8.");
   return text;
 }
 

@@ -1,6 +1,7 @@
 // A CSV file as spreadsheets save it, with its columns found by name.
 import { readFileSync, statSync } from "node:fs";
 import { parse } from "csv-parse/sync";
+import { decodeStrictly } from "../../lib/decode-text.ts";
 import { errorMessage, usageFailure } from "../../lib/failure.ts";
 
 const MAX_MIB = 128;
@@ -21,7 +22,6 @@ const tidy = (cell: string) =>
 function parseRecords(bytes: Buffer, delimiter: string, to?: number): { line: number; cells: string[] }[] {
   const records: { line: number; cells: string[] }[] = [];
   parse(bytes, {
-    bom: true,
     delimiter,
     record_delimiter: ["\r\n", "\n", "\r"],
     relax_column_count: true,
@@ -51,14 +51,15 @@ export function parseTable(bytes: Buffer, name: string, required: string[]): Tab
   if (bytes.subarray(0, 4).equals(Buffer.from("PK\x03\x04")) || bytes.subarray(0, 2).equals(Buffer.of(0xd0, 0xcf))) {
     throw usageFailure(`${name} is a workbook, not a CSV file.`, "Save it as CSV.");
   }
-  const header = findHeader(bytes, required);
+  const utf8 = Buffer.from(decodeStrictly(bytes, name));
+  const header = findHeader(utf8, required);
   if (!header || header.missing.length > 0) {
     const cause = header ? `has no column named ${header.missing.join(", ")}` : "is empty";
     throw usageFailure(`${name} ${cause}.`, `Give a CSV file in UTF-8 whose header has ${required.join(", ")}.`);
   }
   let records: ReturnType<typeof parseRecords>;
   try {
-    records = parseRecords(bytes, header.delimiter);
+    records = parseRecords(utf8, header.delimiter);
   } catch (error) {
     throw usageFailure(`${name} is not valid CSV: ${errorMessage(error)}.`, "Fix that line, or save the file again.");
   }

@@ -71,7 +71,6 @@ export function readSuite(folder: string, invariantIds: string[]) {
   const probes = paths.map((path) => {
     const complain = (problem: string) => void errors.push(`${path}: ${problem}`);
     const text = readOwnerText(join(folder, path)) ?? "";
-    if (/[\0\ufffd]/.test(text)) complain("it is not UTF-8 text.");
     return parseProbe(basename(path).slice(0, -".md".length), text, folder, complain);
   });
   const rubricText = readOwnerText(join(folder, RUBRIC_FILE)) ?? readOwnerText(join(suiteFolder(), RUBRIC_FILE));

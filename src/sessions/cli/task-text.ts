@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import { MAX_TASK_BYTES } from "../../box/warden-protocol.ts";
-import { decoded } from "../../config/toml-file.ts";
+import { decodeOwnerText } from "../../config/toml-file.ts";
 import { errorCode, errorMessage, usageFailure } from "../../lib/failure.ts";
 
 const CAUSES: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
@@ -24,9 +24,7 @@ async function readTask(path: string): Promise<string> {
     throw usageFailure(`Cannot read ${path}: ${CAUSES[errorCode(error) ?? ""] ?? errorMessage(error)}.`);
   }
   if (bytes.length > MAX_FILE_BYTES) throw tooLong();
-  const text = decoded(bytes);
-  if (/[\0\ufffd]/.test(text)) throw usageFailure(`${path} is not text in UTF-8.`, "Save it as UTF-8, and try again.");
-  return text;
+  return decodeOwnerText(bytes, path === "-" ? "Standard input" : path);
 }
 
 /** The task, from the command line or from `--file`. */
