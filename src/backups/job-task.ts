@@ -22,7 +22,7 @@ export const jobTaskSchema = z.discriminatedUnion("type", [
     budgetBytes: z.number(),
   }),
   // Takes a line with the engine's list of changes, then the container's export.
-  task("save-layer", { draft: snapshotSchema, hasLayer: z.boolean(), reserveBytes }),
+  task("save-layer", { draft: snapshotSchema, hasLayer: z.boolean(), reserveBytes, budgetBytes: z.number() }),
   task("save-image", { image: digestSchema, reserveBytes }),
   task("catalog", {}),
   task("send-image", { image: digestSchema }),

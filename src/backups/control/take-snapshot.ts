@@ -49,8 +49,8 @@ function saveVolumes(
 
 /** A file that shrinks while it is exported cuts the tar short. So it is tried again, and then with the box paused. */
 async function saveLayer(context: JobContext, box: ContainerState | undefined, draft: Snapshot, signal: AbortSignal) {
-  const { reserveBytes } = storageBounds(context.installed.walls.storage);
-  const task = { type: "save-layer", draft, hasLayer: box !== undefined, reserveBytes } as const;
+  const bounds = storageBounds(context.installed.walls.storage);
+  const task = { type: "save-layer", draft, hasLayer: box !== undefined, ...bounds } as const;
   async function attempt(within: AbortSignal): Promise<Snapshot> {
     const over = new AbortController();
     async function* input(id: string) {

@@ -4,6 +4,7 @@ import { pickEntries, type TarEntry } from "../../lib/tar-entries.ts";
 import type { TaskOf } from "../job-task.ts";
 import { type LayerFacts, layerRecord, type Snapshot, STORE, snapshotRecord } from "../snapshot.ts";
 import { changesSchema, readChanges } from "./layer-changes.ts";
+import { limitLength } from "./length-limit.ts";
 import { openForWriting, saveTar } from "./restic.ts";
 
 const MAX_CHANGES_BYTES = 192 * 1024 * 1024;
@@ -30,12 +31,14 @@ async function splitLine(chunks: AsyncIterable<Buffer>): Promise<{ line: string;
   });
 }
 
-async function withLayer(draft: Snapshot, input: AsyncIterable<Buffer>): Promise<Snapshot> {
+async function withLayer(draft: Snapshot, budgetBytes: number, input: AsyncIterable<Buffer>): Promise<Snapshot> {
   const { line, rest } = await splitLine(input);
   const { isChanged, hasEssentials, ...lists } = readChanges(changesSchema.parse(JSON.parse(line)));
   const facts: LayerFacts = { format: 1, ...lists, links: [] };
   let files = 0;
-  const keep = ({ path, kind, target }: TarEntry) => {
+  const count = limitLength(budgetBytes);
+  const keep = ({ path, kind, target, size }: TarEntry) => {
+    count(path, size);
     if (!isChanged(path)) return false;
     if (kind === "hard-link") facts.links.push([path, target]);
     if (kind === "file") files++;
@@ -54,9 +57,9 @@ async function withLayer(draft: Snapshot, input: AsyncIterable<Buffer>): Promise
 }
 
 /** Saves what the container changed in its image and, if the export was whole, enters the snapshot in the catalog. */
-export async function saveLayer({ draft, hasLayer }: TaskOf<"save-layer">, input: AsyncIterable<Buffer>) {
+export async function saveLayer({ draft, hasLayer, budgetBytes }: TaskOf<"save-layer">, input: AsyncIterable<Buffer>) {
   await openForWriting();
-  const snapshot = hasLayer ? await withLayer(draft, input) : draft;
+  const snapshot = hasLayer ? await withLayer(draft, budgetBytes, input) : draft;
   saveRecord(snapshotRecord, `${STORE.catalog}/${snapshot.id}.json`, snapshot);
   return snapshot;
 }

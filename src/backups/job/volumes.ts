@@ -5,11 +5,10 @@ import * as z from "zod";
 import { DATA_VOLUMES } from "../../box/volumes.ts";
 import { Failure } from "../../lib/failure.ts";
 import { readLines, tryParseJson } from "../../lib/lines.ts";
-import { shortened } from "../../lib/plain-text.ts";
 import { programOutput, runProgram } from "../../lib/program.ts";
-import { formatSize } from "../../lib/size.ts";
 import { BOX_IN_JOB, type Saved, type TaskOf } from "../job-task.ts";
 import { resticPattern, type Snapshot, STORE } from "../snapshot.ts";
+import { limitLength } from "./length-limit.ts";
 import { report } from "./report.ts";
 import { backUp, openForWriting, restic, resticOutput } from "./restic.ts";
 
@@ -30,20 +29,13 @@ async function hasLittleChanged(since: string): Promise<boolean> {
   return true;
 }
 
-/** restic reads a sparse file's holes, and the budget does not count them. Hours of zeros would hold up every restore. */
 async function refuseHugeHoles(budgetBytes: number): Promise<void> {
   const args = [...DATA_VOLUMES, "-type", "f", "-size", "+1M", "-printf", "%s /%p\\n"];
-  let [total, largest] = [0, { bytes: 0, path: "" }];
+  const count = limitLength(budgetBytes);
   for await (const line of readLines(programOutput("find", args, { cwd: BOX_IN_JOB, allow: [1] }), 8192)) {
     const [, size = 0, path = ""] = /^(\d+) (.*)/.exec(line) ?? [];
-    total += Number(size);
-    if (Number(size) > largest.bytes) largest = { bytes: Number(size), path };
+    count(path, Number(size));
   }
-  if (total <= Math.max(4 * budgetBytes, 64 * 1024 ** 3)) return;
-  const cause = `Sparse files make the box ${formatSize(total)} long, too much to read. The longest is ${shortened(largest.path, 300)}.`;
-  throw new Failure(cause, {
-    next: "Delete it with `walledbox storage free PATH --no-snapshot`, move it to /tmp, or raise storage.budget.",
-  });
 }
 
 /**
