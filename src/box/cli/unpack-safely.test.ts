@@ -19,8 +19,21 @@ test.each([
   const tar = async function* () {
     yield await packFiles(entries);
   };
-  await unpackSafely(tar(), "a", join(folder, "target")).catch((error) =>
+  await unpackSafely(tar(), "a", join(folder, "target"), 1024 ** 2).catch((error) =>
     expect(error.message).toContain("outside what was asked for"),
   );
   expect(readdirSync(folder).filter((name) => name !== "target")).toEqual([]);
+});
+
+test.each([
+  ["one large file", [{ path: "a/large", content: Buffer.alloc(2 * 1024 ** 2) }]],
+  ["many empty files", Array.from({ length: 300 }, (_, index) => ({ path: `a/${index}`, content: "" }))],
+])("the box cannot send more than the limit as %s", async (_name, entries) => {
+  const folder = mkdtempSync(join(tmpdir(), "unpack-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const tar = async function* () {
+    yield await packFiles(entries);
+  };
+  await expect(unpackSafely(tar(), "a", folder, 1024 ** 2)).rejects.toThrow("more than 1 MiB");
+  expect(readdirSync(folder).length).toBeLessThan(entries.length);
 });

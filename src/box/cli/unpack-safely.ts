@@ -6,14 +6,22 @@ import { pipeline } from "node:stream/promises";
 import { createTarDecoder } from "modern-tar";
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
+import { formatSize } from "../../lib/size.ts";
 
 const MAX_NAMED = 100;
+/** Even an empty file takes room on the owner's disk. */
+const LEAST_ENTRY_BYTES = 4096;
 
 /**
  * Unpacks a tar from the box, whose one top entry is `name`, as `target`. Only files and folders are made, nothing is
  * written through a link, and nothing lands outside `target`. Gives the names that were left out.
  */
-export async function unpackSafely(tar: AsyncIterable<Buffer>, name: string, target: string): Promise<string[]> {
+export async function unpackSafely(
+  tar: AsyncIterable<Buffer>,
+  name: string,
+  target: string,
+  maxBytes: number,
+): Promise<string[]> {
   const leftOut = new Set<string>();
   const leaveOut = (path: string) => leftOut.size < MAX_NAMED && leftOut.add(path);
   const makeFolder = (path: string) => {
@@ -24,7 +32,14 @@ export async function unpackSafely(tar: AsyncIterable<Buffer>, name: string, tar
   const entries = Readable.toWeb(Readable.from(tar, { objectMode: false })).pipeThrough(
     createTarDecoder({ strict: true }),
   );
+  let bytes = 0;
   for await (const { header, body } of entries) {
+    bytes += Math.max(header.size, LEAST_ENTRY_BYTES);
+    if (!(bytes <= maxBytes)) {
+      throw new Failure(`The box sent more than ${formatSize(maxBytes)}, so the copy in ${target} is not complete.`, {
+        next: "Copy less at a time, or raise the limit with --max-size.",
+      });
+    }
     const [top, ...below] = header.name.replace(/\/+$/, "").split("/");
     if (top !== name || below.some((part) => ["", ".", ".."].includes(part) || part.includes("\0"))) {
       throw new Failure(`The box sent "${shortened(header.name, 200)}", which is outside what was asked for.`);
