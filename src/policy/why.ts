@@ -3,7 +3,9 @@ import type { WhyAnswer } from "../network/why-answer.ts";
 import { explain } from "./explain.ts";
 import { type Host, parseAuthority } from "./host.ts";
 import { type Decision, judge, type Policy } from "./judge.ts";
+import { isTrusted } from "./profile.ts";
 import { allow, refuse } from "./rules.ts";
+import type { Walls } from "./schema.ts";
 
 export type Target = { host: Host; port: number | undefined };
 
@@ -53,6 +55,21 @@ export async function why(
     ...explain(decision.rule, subject ?? {}),
     rule: decision.rule,
     ...subject,
+  };
+}
+
+/** The verdict for a trusted box, whose traffic passes no gate. Undefined for a box that has walls. */
+export function whyIfTrusted(typed: string, walls: Walls): WhyAnswer | undefined {
+  if (!isTrusted(walls)) return undefined;
+  const target = parseTarget(typed);
+  if (!target) return { allowed: false, ...explain("bad-host", {}), rule: "bad-host" };
+  return {
+    allowed: true,
+    reason: "The box is trusted, so it is on the engine's network and no rule checks its traffic.",
+    change: 'To have the rules apply, set profile = "walled" in walls.toml and run `walledbox apply`.',
+    rule: "trusted",
+    host: target.host.text,
+    port: target.port ?? 443,
   };
 }
 

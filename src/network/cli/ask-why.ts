@@ -10,9 +10,9 @@ import type { Engine } from "../../engine/client.ts";
 import { errorCode, Failure } from "../../lib/failure.ts";
 import { tryParseJson } from "../../lib/lines.ts";
 import { buildPolicy, type Lookup } from "../../policy/judge.ts";
-import { type Network, networkSchema } from "../../policy/network.ts";
 import { listNetworks } from "../../policy/own-networks.ts";
-import { parseTarget, why, whyPath } from "../../policy/why.ts";
+import { type Walls, wallsSchema } from "../../policy/schema.ts";
+import { parseTarget, why, whyIfTrusted, whyPath } from "../../policy/why.ts";
 import { type WhyAnswer, whyAnswerSchema } from "../why-answer.ts";
 
 const GATE_TIMEOUT_MS = 20_000;
@@ -25,8 +25,9 @@ async function lookUpHere(name: string): Promise<Lookup> {
   }
 }
 
-function judgeHere(typed: string, network: Network, known: string[] = []): Promise<WhyAnswer> {
-  return why(parseTarget(typed), buildPolicy(network, [...known, ...listNetworks(networkInterfaces())]), lookUpHere);
+async function judgeHere(typed: string, walls: Walls, known: string[] = []): Promise<WhyAnswer> {
+  const policy = buildPolicy(walls.network, [...known, ...listNetworks(networkInterfaces())]);
+  return whyIfTrusted(typed, walls) ?? why(parseTarget(typed), policy, lookUpHere);
 }
 
 /** The gate's own answer, since its resolver and its interfaces may not be this machine's. */
@@ -48,17 +49,17 @@ export async function askWhy(
   try {
     const { engine, box } = await openBox(options);
     const isRunning = box.parts.gate === "running" && box.parts.warden === "running";
-    const answer = isRunning ? await askGate(engine, box.name, typed) : undefined;
+    const answer = isRunning && !box.isTrusted ? await askGate(engine, box.name, typed) : undefined;
     if (answer) return { answer };
     const installed = await readInstalled(engine, box.name);
     if (!installed) throw new Failure(`The box "${box.name}" has no walls applied yet.`);
-    return { answer: await judgeHere(typed, installed.walls.network, installed.ownerNetworks) };
+    return { answer: await judgeHere(typed, installed.walls, installed.ownerNetworks) };
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     missing = error;
   }
   const walls = readBoxFiles(folder).walls;
   if (!walls && options.box !== undefined) throw missing;
-  const answer = await judgeHere(typed, walls?.value.network ?? networkSchema.parse({}));
+  const answer = await judgeHere(typed, walls?.value ?? wallsSchema.parse({}));
   return { answer, source: `${missing.message} This answer is based on ${walls?.path ?? "the default walls"}.` };
 }
