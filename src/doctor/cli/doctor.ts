@@ -36,6 +36,8 @@ async function* examineBox(engine: Engine, box: Box, installed: Installed): Asyn
     yield { name: "box", detail, fix: start };
     return;
   }
+  for (const problem of warden.logins.problems ?? [])
+    yield { name: "gate's records", detail: problem, fix: "Do as it says, and run `walledbox doctor` again." };
   yield* loginDiagnoses(warden.logins, Date.now());
   if (warden.logins.isNative) return;
   const { hostname } = new URL(installed.walls.model.url);

@@ -19,6 +19,7 @@ import { UnreadableRecord } from "../../lib/record.ts";
 import { formatSize } from "../../lib/size.ts";
 import { describeLogins } from "../../login/cli/status.ts";
 import type { Installed } from "../../policy/installed.ts";
+import { unwaivedCaps } from "../../policy/limits.ts";
 import { type Walls, wallsSchema } from "../../policy/schema.ts";
 import { loopPart } from "../../sessions/cli/status.ts";
 import { storagePart } from "../../storage/cli/status.ts";
@@ -47,8 +48,13 @@ function wallsFileState(path: string, installed: Walls | undefined): { state: st
   }
 }
 
-function describeCaps({ cpus, memoryBytes, processes }: Installed["caps"]): string {
-  return `${counted(cpus, "CPU core")}, ${formatSize(memoryBytes)} of memory, ${processes} processes`;
+function describeCaps({ caps, walls }: Installed): string {
+  const { cpus, memoryBytes, processes } = unwaivedCaps(caps, walls.limits);
+  return [
+    cpus ? counted(cpus, "CPU core") : "no CPU cap",
+    memoryBytes ? `${formatSize(memoryBytes)} of memory` : "no memory cap",
+    processes ? `${processes} processes` : "no process cap",
+  ].join(", ");
 }
 
 async function status(options: BoxOptions): Promise<void> {
@@ -101,7 +107,7 @@ async function status(options: BoxOptions): Promise<void> {
     ["Fault", unreadable ?? warden?.fault],
     ["Repository", box.source],
     ["Web", web ? access : "no network access right now"],
-    ["Limits", installed && describeCaps(installed.caps)],
+    ["Limits", installed && describeCaps(installed)],
     ["Walls", `set in ${path}${advice[wallsFile.state] ?? ""}`],
     ...(wallsFile.problem?.split("\n").map((line) => ["", line]) ?? []),
     ...(warden?.logins ? describeLogins(warden.logins) : []),

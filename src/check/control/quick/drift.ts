@@ -8,6 +8,7 @@ import { PATHS } from "../../../box/paths.ts";
 import { boxSpec } from "../../../box/spec.ts";
 import type { Confinement } from "../../../engine/confinement.ts";
 import type { Installed } from "../../../policy/installed.ts";
+import { unwaivedCaps } from "../../../policy/limits.ts";
 import type { Subject } from "../../result.ts";
 
 export type Parts = Record<"box" | "gate" | "warden", Confinement | undefined>;
@@ -91,7 +92,10 @@ function wardenProblems(live: Confinement, installed: Installed): string[] {
 }
 
 export function findDrift({ box, gate, warden }: Parts, installed: Installed, hasSwapCap: boolean): Finding[] {
-  const spec = boxSpec(installed, { hasIpv6: false, env: BOX_ENVIRONMENT });
+  const spec = boxSpec(
+    { ...installed, caps: unwaivedCaps(installed.caps, installed.walls.limits) },
+    { hasIpv6: false, env: BOX_ENVIRONMENT },
+  );
   const compare = (wall: Subject["wall"], name: string, live: Parts["box"], find: (live: Confinement) => string[]) =>
     live ? { wall, name, problems: find(live) } : { wall, name, reason: "that container is not running" };
   // The helpers are made to match, and the box is given its caps, each time that they start.
