@@ -1,4 +1,5 @@
 // Every kind of stored record, against the store's one policy for damage.
+
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -9,6 +10,7 @@ import { archiveRecord } from "./backups/cli/archive-file.ts";
 import { imageRecord, layerRecord, snapshotRecord } from "./backups/snapshot.ts";
 import { recoveryRecord } from "./backups/state.ts";
 import { canaryRecord } from "./check/warden/canary.ts";
+import { unfinishedApplyRecord } from "./config/cli/unfinished-apply.ts";
 import { historyRecord } from "./eval/attempt/history.ts";
 import { attemptRecord, cellRecord, ratingRecord } from "./eval/attempt/records.ts";
 import { inputsRecord, planRecord } from "./eval/plan/plan.ts";
@@ -66,6 +68,7 @@ const KINDS = {
   snapshotRecord,
   spendingRecord,
   storageRecord,
+  unfinishedApplyRecord,
 };
 
 // `defineLogin` returns the record that it defines.

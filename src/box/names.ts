@@ -25,6 +25,9 @@ export const PERMIT_VOLUME = "walledbox-permit";
 /** Only a twin that `check` made has a volume with this role. */
 export const TWIN_ROLE = "twin";
 
+/** `destroy` makes a volume with this role before it deletes anything, and removes it last. */
+export const DESTROYING_ROLE = "destroying";
+
 /** The role of the stand-in for a stopped box's warden. Released programs know it by this name. */
 export const ONE_SHOT_ROLE = "errand";
 

@@ -64,3 +64,6 @@ export const MODEL_HOST = "model.walledbox.internal";
 
 /** The user `nobody`, as whom auditors and critics work in the box. */
 export const GUEST_ID = 65534;
+
+/** Marks the processes of one command that walledbox runs in the box, so that they can be ended if it is given up. */
+export const COMMAND_VARIABLE = "WALLEDBOX_COMMAND";

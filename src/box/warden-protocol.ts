@@ -33,6 +33,8 @@ const wardenStatusSchema = z.object({
   run: z.object({ id: z.string(), kind: z.string() }).optional(),
   /** Why the box is not up, if it is not. */
   fault: z.string().optional(),
+  /** Whether the warden is starting the box's parts, and has met no lasting fault. */
+  isBringingUp: z.boolean().optional(),
 });
 export type WardenStatus = z.output<typeof wardenStatusSchema>;
 

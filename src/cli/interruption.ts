@@ -1,4 +1,11 @@
+import { Failure } from "../lib/failure.ts";
+import { note } from "./output.ts";
+
 export const INTERRUPTED_EXIT_CODE = 130;
+const EXPLAIN_WAIT_AFTER_MS = 1500;
+
+/** What Ctrl-C left behind, and how to go on from there. */
+export class Interrupted extends Failure {}
 
 let controller: AbortController | undefined;
 
@@ -7,9 +14,11 @@ export function interruption(): AbortSignal {
   if (controller) return controller.signal;
   const created = new AbortController();
   controller = created;
+  const explainWait = () => note("Finishing the work that is under way. Press Ctrl-C again to leave at once.");
   for (const name of ["SIGINT", "SIGTERM"]) {
     process.on(name, () => {
-      if (created.signal.aborted) process.exit(INTERRUPTED_EXIT_CODE);
+      if (created.signal.aborted) exitInterrupted();
+      setTimeout(explainWait, EXPLAIN_WAIT_AFTER_MS).unref();
       created.abort();
     });
   }
@@ -18,4 +27,11 @@ export function interruption(): AbortSignal {
 
 export function wasInterrupted(): boolean {
   return controller?.signal.aborted ?? false;
+}
+
+/** Ends the program after Ctrl-C. `error` is what the interrupted work threw. */
+export function exitInterrupted(error?: unknown): never {
+  if (error instanceof Interrupted) note(`Interrupted. ${error.message}\nNext: ${error.next}`);
+  else note("Interrupted. Run the command again to continue from where it stopped.");
+  process.exit(INTERRUPTED_EXIT_CODE);
 }

@@ -24,8 +24,8 @@ import sessions from "../sessions/cli/commands.ts";
 import status from "../status/cli/commands.ts";
 import storage from "../storage/cli/commands.ts";
 import { canAsk } from "./ask.ts";
-import { INTERRUPTED_EXIT_CODE, wasInterrupted } from "./interruption.ts";
-import { note, reportError } from "./output.ts";
+import { exitInterrupted, wasInterrupted } from "./interruption.ts";
+import { reportError } from "./output.ts";
 import { isReadOnly } from "./read-only.ts";
 
 // Within each group of `--help`, commands appear in this order.
@@ -85,10 +85,6 @@ async function run(args: string[]): Promise<unknown> {
   return (await import("./menu/menu.ts")).menu({ box: args[1] ?? (process.env.WALLEDBOX_BOX || undefined) });
 }
 
-function report(error: unknown): number {
-  if (!wasInterrupted()) return reportError(error);
-  note("Interrupted. Run the command again to continue from where it stopped.");
-  process.exit(INTERRUPTED_EXIT_CODE);
-}
+const report = (error: unknown) => (wasInterrupted() ? exitInterrupted(error) : reportError(error));
 
 export const main = (args: string[]) => runCommandLine(() => run(args), report);

@@ -21,6 +21,7 @@ export function resolveHome(env: NodeJS.ProcessEnv) {
     /** Eval attempts, and the records of harnesses that shipped. */
     evals: join(state, "evals"),
     locks: join(state, "locks"),
+    unfinishedApplies: join(state, "unfinished-applies"),
     permit: join(state, "permit"),
     /** What a running `check` or `demo` needs. It is not in the cache, which others may share or clear. */
     scratch: join(state, "scratch"),

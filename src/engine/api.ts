@@ -3,7 +3,7 @@ import { Agent, request as httpRequest, type IncomingMessage } from "node:http";
 import type { Duplex, Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
-import { Failure } from "../lib/failure.ts";
+import { errorCode, Failure } from "../lib/failure.ts";
 import { tryParseJson } from "../lib/lines.ts";
 import { diallerFor } from "./dial.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -72,12 +72,16 @@ export async function connectApi(endpoint: Endpoint) {
   const options = { keepAlive: true, servername: "" };
   const agent = Object.assign(new Agent(options), { createConnection: diallerFor(endpoint) });
   let prefix = "";
+  let hasBeenDown = false;
 
   function begin(method: string, path: string, call: Call) {
     const pairs = Object.entries(call.query ?? {}).filter(([, value]) => value !== undefined);
     const query = new URLSearchParams(pairs.map(([key, value]): [string, string] => [key, String(value)]));
     const headers = { "content-type": call.archive ? "application/x-tar" : "application/json", ...call.headers };
     const request = httpRequest({ agent, method, path: `${prefix}${path}?${query}`, headers, signal: call.signal });
+    request.on("error", (error) => {
+      hasBeenDown ||= ["ECONNREFUSED", "ENOENT"].includes(errorCode(error) ?? "");
+    });
     if (call.archive && "pipe" in call.archive)
       call.archive.on("error", (error) => request.destroy(error)).pipe(request);
     else request.end(call.archive ?? (call.json === undefined ? undefined : JSON.stringify(call.json)));
@@ -119,5 +123,5 @@ export async function connectApi(endpoint: Endpoint) {
   if (!offer.success) throw new Error("the program listening there is neither Docker nor Podman");
   prefix = `/v${negotiateApi(offer.data)}`;
   const name = offer.data.Components?.some(({ Name }) => Name === "Podman Engine") ? "Podman" : "Docker";
-  return { endpoint, name, version: offer.data.Version, open, call, upgrade } as const;
+  return { endpoint, name, version: offer.data.Version, open, call, upgrade, hasBeenDown: () => hasBeenDown } as const;
 }

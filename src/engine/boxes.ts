@@ -1,4 +1,4 @@
-import { LABELS, TWIN_ROLE } from "../box/names.ts";
+import { DESTROYING_ROLE, LABELS, partName, TWIN_ROLE } from "../box/names.ts";
 import type { Engine } from "./client.ts";
 
 export const PARTS = ["box", "gate", "warden"] as const;
@@ -13,6 +13,7 @@ export type Box = {
   state: "running" | "stopped" | "degraded";
   /** It holds the engine's socket. */
   isTrusted: boolean;
+  isBeingDestroyed?: boolean;
 };
 
 type Labelled = { labels: Record<string, string> };
@@ -27,8 +28,9 @@ export async function listBoxes(engine: Engine): Promise<Box[]> {
   for (const { labels } of volumes) if (labels[LABELS.role] === TWIN_ROLE) names.delete(labels[LABELS.box] ?? "");
   return [...names].sort().map((name) => {
     const own = <T extends Labelled>(all: T[]) => all.filter(({ labels }) => labels[LABELS.box] === name);
+    // By name, since a restore makes the box's next container beside the present one.
     const stateOf = (role: string) =>
-      own(containers).find(({ labels }) => labels[LABELS.role] === role)?.status ?? "missing";
+      own(containers).find(({ names }) => names.includes(partName(name, role)))?.status ?? "missing";
     const parts = { box: stateOf("box"), gate: stateOf("gate"), warden: stateOf("warden") };
     // A running warden pauses the box only for a snapshot, and commands wait that out.
     if (parts.box === "paused" && parts.warden === "running") parts.box = "running";
@@ -40,6 +42,7 @@ export async function listBoxes(engine: Engine): Promise<Box[]> {
       source: own(volumes).find(({ labels }) => labels[LABELS.source])?.labels[LABELS.source] ?? "",
       parts,
       isTrusted: own(containers).some(({ labels }) => labels[LABELS.profile] === "trusted"),
+      isBeingDestroyed: own(volumes).some(({ labels }) => labels[LABELS.role] === DESTROYING_ROLE),
       state: states.every((state) => state === "running") ? "running" : isStopped ? "stopped" : "degraded",
     };
   });

@@ -32,6 +32,8 @@ export function wrapApi(api: Api) {
     endpoint: api.endpoint,
     name: api.name,
     version: api.version,
+    /** Whether any request has found nothing listening. The engine may be back since. */
+    hasBeenDown: () => api.hasBeenDown(),
     facts: () => engineFacts(api),
     hasSwapCap: () => hasSwapCap(api),
     box: (name: string) => openBox(api, name),

@@ -1,8 +1,10 @@
+import { randomUUID } from "node:crypto";
 import pRetry, { type RetryContext } from "p-retry";
 import * as z from "zod";
-import { formatEnvironment } from "../box/container-spec.ts";
+import { formatEnvironment, nodeInBox } from "../box/container-spec.ts";
+import { COMMAND_VARIABLE, PATHS } from "../box/paths.ts";
 import { Failure } from "../lib/failure.ts";
-import { waitUntil } from "../lib/wait.ts";
+import { waitUntil, withTimeout } from "../lib/wait.ts";
 import type { Api } from "./api.ts";
 import { collectOutput, feed, type Input } from "./streams.ts";
 
@@ -13,6 +15,7 @@ export type Exec = Awaited<ReturnType<typeof startExec>>;
 const stateSchema = z.object({ Running: z.boolean(), ExitCode: z.number().nullable() });
 
 const OUTWAIT_PAUSE_MS = 150_000;
+const END_WITHIN_MS = 15_000;
 
 /** A snapshot pauses the box for a moment, and the engine refuses commands meanwhile. */
 function whenUnpaused<T>(begin: () => Promise<T>): Promise<T> {
@@ -61,10 +64,35 @@ export async function startExec(api: Api, container: string, spec: ExecSpec) {
   };
 }
 
-export type RunOptions = { input?: Input; signal?: AbortSignal; onOutput?: (text: string) => void };
+export type RunOptions = {
+  input?: Input;
+  /** Ends the command, and all that it started. */
+  signal?: AbortSignal;
+  /** With this, `signal` ends only the waiting. */
+  outlivesAbort?: boolean;
+  onOutput?: (text: string) => void;
+};
 
-/** Runs a command in a container to its end. An abort stops the waiting; the engine cannot end the command. */
+/** The engine cannot end a command, so the box is asked to. This is no wall: it may not answer. */
+async function endCommand(api: Api, container: string, mark: string): Promise<void> {
+  const sweep = nodeInBox([`${PATHS.program}/sweep.js`, mark]);
+  const sweeping = awaitExec(api, container, sweep, { signal: AbortSignal.timeout(END_WITHIN_MS) });
+  await withTimeout(END_WITHIN_MS, sweeping).catch(() => {});
+}
+
+/** Runs a command in a container to its end. */
 export async function runExec(api: Api, container: string, spec: ExecSpec, options: RunOptions = {}) {
+  if (!options.signal || options.outlivesAbort) return awaitExec(api, container, spec, options);
+  const mark = randomUUID();
+  try {
+    return await awaitExec(api, container, { ...spec, env: { ...spec.env, [COMMAND_VARIABLE]: mark } }, options);
+  } catch (error) {
+    if (options.signal.aborted) await endCommand(api, container, mark);
+    throw error;
+  }
+}
+
+async function awaitExec(api: Api, container: string, spec: ExecSpec, options: RunOptions) {
   const exec = await startExec(api, container, spec);
   const abort = () => exec.connection.destroy(new Failure(`\`${spec.command[0]}\` did not finish in the container.`));
   if (options.signal?.aborted) abort();

@@ -16,12 +16,18 @@ function isHolderAlive(path: string): boolean {
   return orElse(() => isFromThisBoot() && process.kill(holder(), 0), false);
 }
 
+/** What the holder of `key` said that it is for, if there is a holder. */
+export function readLockPurpose(folder: string, key: string): string | undefined {
+  const path = join(folder, shortHash(key));
+  return isHolderAlive(path) ? orElse(() => readFileSync(`${path}.pid`, "utf8").split("\n")[1], undefined) : undefined;
+}
+
 /** Runs `work` while no other walledbox on this machine holds `key`. `onWait` is called once, if it has to wait. */
 export async function withLock<T>(
   folder: string,
   key: string,
   work: () => Promise<T>,
-  { onWait, signal }: { onWait?: () => void; signal?: AbortSignal } = {},
+  { onWait, signal, purpose = "" }: { onWait?: () => void; signal?: AbortSignal; purpose?: string } = {},
 ): Promise<T> {
   // Loaded late, because it installs signal handlers.
   const { lock } = (await import("proper-lockfile")).default;
@@ -39,7 +45,7 @@ export async function withLock<T>(
   }
   const release = await waitUntil(tryLock, { everyMs: 50, signal });
   try {
-    writeFileSync(`${path}.pid`, String(process.pid));
+    writeFileSync(`${path}.pid`, `${process.pid}\n${purpose}`);
     return await work();
   } finally {
     rmSync(`${path}.pid`, { force: true });

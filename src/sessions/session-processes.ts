@@ -1,3 +1,4 @@
+import { COMMAND_VARIABLE } from "../box/paths.ts";
 import { SESSION_VARIABLE } from "../inbox/paths.ts";
 
 /**
@@ -21,9 +22,10 @@ function isAlive({ status }: ProcessFiles): boolean {
   return status !== "" && (fieldOf(status, "State") !== "Z" || Number(fieldOf(status, "Threads")) > 1);
 }
 
-/** The ids of the living processes that `session` started, or that any session did. */
+/** The ids of the living processes that one session or command started, or that any session did. */
 export function sessionProcesses(processes: ProcessFiles[], session?: string): number[] {
-  const isOfSession = ({ environ }: ProcessFiles) => environ.split("\0").includes(`${SESSION_VARIABLE}=${session}`);
+  const marks = [SESSION_VARIABLE, COMMAND_VARIABLE].map((name) => `${name}=${session}`);
+  const isOfSession = ({ environ }: ProcessFiles) => environ.split("\0").some((entry) => marks.includes(entry));
   const alive = processes.filter((each) => each.id !== 1 && isAlive(each));
   const children = new Map<number, number[]>();
   for (const { id, status } of alive) {

@@ -1,4 +1,4 @@
-// Runs in the box, and ends all that sessions left running, or that the one named in its argument did.
+// Runs in the box, and ends all that sessions left running, or that the session or command named in its argument did.
 // It exits with 0 only once it has seen none of it.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";

@@ -1,10 +1,11 @@
 import { withBoxLock } from "../../box/cli/box-lock.ts";
+import { GoesOn } from "../../box/cli/cut-short.ts";
 import { commandFor } from "../../box/cli/open-box.ts";
 import { readInstalled } from "../../box/control/installed.ts";
-import { askWarden } from "../../box/control/warden-client.ts";
+import { askWarden, WardenGone } from "../../box/control/warden-client.ts";
 import { deserializeFailure } from "../../box/step-event.ts";
 import { MAX_CONTROL_LINE_BYTES, type WardenReply, wardenReplySchema } from "../../box/warden-protocol.ts";
-import { interruption } from "../../cli/interruption.ts";
+import { interruption, wasInterrupted } from "../../cli/interruption.ts";
 import type { Home } from "../../config/home.ts";
 import type { Engine } from "../../engine/client.ts";
 import { readStdout } from "../../engine/streams.ts";
@@ -18,6 +19,14 @@ import { showProgress } from "./progress.ts";
 
 export type Target = { engine: Engine; home: Home; box: { name: string } };
 type Progress = (text: string) => void;
+
+const WORK_NAMES: Partial<Record<RecoveryRequest["type"], string>> = {
+  snapshot: "snapshot",
+  "prepare-export": "preparation of the export",
+  restore: "restore",
+  rebuild: "rebuild",
+  verify: "check",
+};
 
 export async function requireInstalled({ engine, box }: Target): Promise<Installed> {
   const installed = await readInstalled(engine, box.name);
@@ -33,7 +42,7 @@ async function awaitResult(replies: AsyncIterable<WardenReply | undefined>, prog
     if (reply?.type === "failure") throw deserializeFailure(reply.failure);
     if (reply?.type === "step") progress(reply.event.detail ?? "");
   }
-  throw new Failure("The work was cut short.", {
+  throw new WardenGone("The work was cut short.", {
     next: "Run the same command again to continue from where it stopped.",
   });
 }
@@ -56,7 +65,7 @@ async function askStandIn(target: Target, request: RecoveryRequest, progress: Pr
       const spec = oneShotSpec(installed, socketPath, [facts.id, JSON.stringify(request)]);
       return await target.engine.withAttachedJob(spec, (job) => awaitResult(replies(job), onProgress), interruption());
     } catch (error) {
-      if (hasBegun) throw error;
+      if (hasBegun || wasInterrupted()) throw error;
       failures.push(error);
     }
   }
@@ -65,8 +74,21 @@ async function askStandIn(target: Target, request: RecoveryRequest, progress: Pr
 
 export const hasWarden = ({ engine, box }: Target) => engine.box(box.name).warden.isRunning();
 
-function askRunningWarden({ engine, box }: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
-  return awaitResult(askWarden(engine, box.name, RECOVERY, request, interruption()), progress);
+/** The warden never drops work because its command has gone, so Ctrl-C ends only the waiting. */
+async function askRunningWarden({ engine, box }: Target, request: RecoveryRequest, progress: Progress) {
+  interruption().throwIfAborted();
+  let hasBegun = false;
+  try {
+    return await awaitResult(askWarden(engine, box.name, RECOVERY, request, interruption()), (text) => {
+      hasBegun = true;
+      progress(text);
+    });
+  } catch (error) {
+    if (!wasInterrupted()) throw error;
+    const work = WORK_NAMES[request.type] ?? "work";
+    const fate = hasBegun ? `The ${work} goes on` : `The ${work} may have begun, and if so it goes on`;
+    throw new GoesOn(`${fate} in the background.`, { next: `${commandFor(box.name, "status")} shows how it stands.` });
+  }
 }
 
 /** Has the warden carry out a request, or a one-off warden if the box is stopped. The caller holds the box's lock. */

@@ -1,5 +1,5 @@
 import { createReadStream } from "node:fs";
-import { withBoxLock } from "../../box/cli/box-lock.ts";
+import { runLongCommand } from "../../box/cli/box-lock.ts";
 import { commandFor } from "../../box/cli/open-box.ts";
 import { refuseMissingWalls } from "../../box/cli/open-host.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
@@ -47,14 +47,20 @@ async function refuseFilledBox({ engine, home }: Host, name: string): Promise<vo
     (await runScriptJob(engine, { ...job, script: '[ ! -e "$1" ] || echo yes', args: [PATHS.filledMark] })) !== "";
   if (box.parts.warden === "missing" && !(await isFilled())) return;
   throw new Failure(`The box "${name}" exists already, with its files in ${boxFolder(home, name)}.`, {
-    next: `Choose another name, or remove that box with ${commandFor(name, "destroy")}.`,
+    next: `Choose another name, or remove that box with ${commandFor(name, "destroy")}. If an interrupted run of this command made it, finish it with ${commandFor(name, "start")}.`,
   });
 }
 
 /** Makes a box whose files are a snapshot's, and starts it. */
 export function startFromSnapshot(host: Host, { name, snapshot, origin, ...given }: NewBox) {
   const { engine, home } = host;
-  return withBoxLock(home, name, async () => {
+  let isFilled = false;
+  const left = () =>
+    `The box "${name}" ${isFilled ? "has its files, but may not be up yet" : "is only partly created"}.`;
+  const typed = process.argv.slice(2);
+  const again = () =>
+    isFilled ? ["start"] : "box" in origin ? ["restore", snapshot, "--as", name, "--box", origin.box] : typed;
+  return runLongCommand({ engine, home, box: name, activity: "restoring", left, again }, async () => {
     await refuseFilledBox(host, name);
     const folder = boxFolder(home, name);
     const own = readBoxFiles(folder);
@@ -77,6 +83,7 @@ export function startFromSnapshot(host: Host, { name, snapshot, origin, ...given
       }
       const request = { type: "adopt", snapshot, from: "box" in origin ? origin.box : name } as const;
       await askRecoveryLocked({ engine, home, box: { name } }, request, progress);
+      isFilled = true;
       return undefined;
     };
     const launch = { installed, wallsText: files.walls.text, previous: undefined, source: "" };

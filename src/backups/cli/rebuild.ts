@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { withBoxLock } from "../../box/cli/box-lock.ts";
+import { runLongCommand } from "../../box/cli/box-lock.ts";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
 import { openHost } from "../../box/cli/open-host.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
@@ -13,7 +13,10 @@ import { listPackages } from "../../config/stacks.ts";
 import { Failure } from "../../lib/failure.ts";
 import { onUpdatedImage, updateAdvice, updateStep } from "../../updates/control/update-step.ts";
 import { rebuiltSchema } from "../protocol.ts";
+import type { Snapshot } from "../snapshot.ts";
 import { askRecoveryLocked } from "./ask-recovery.ts";
+import { describeEarlierUndos } from "./earlier-undos.ts";
+import { readSnapshots } from "./records.ts";
 
 async function rebuild(options: BoxOptions): Promise<void> {
   const opened = await openBox(options);
@@ -25,7 +28,10 @@ async function rebuild(options: BoxOptions): Promise<void> {
   const host = await openHost({});
 
   const updateFailures: string[] = [];
-  const rebuilt = await withBoxLock(home, box.name, async () => {
+  let left = "The box still has its old system.";
+  let snapshots: Snapshot[] = [];
+  const command = { engine, home, box: box.name, activity: "rebuilding", left: () => left } as const;
+  const rebuilt = await runLongCommand(command, async () => {
     const previous = await requirePrevious(engine, box.name);
     const settings = own.settings?.value ?? extractSettings(previous.installed);
     const wanted = {
@@ -40,6 +46,8 @@ async function rebuild(options: BoxOptions): Promise<void> {
     );
     // Only as far as the warden: the old system may be too wrecked to come up.
     await runSteps(steps.slice(0, steps.findIndex(({ id }) => id === "warden") + 1));
+    snapshots = await readSnapshots(opened);
+    left = "If the new system was ready, the warden finishes the rebuild. Otherwise the box keeps its old one.";
     return rebuiltSchema.parse(await askRecoveryLocked(opened, { type: "rebuild" }));
   });
 
@@ -51,6 +59,7 @@ async function rebuild(options: BoxOptions): Promise<void> {
     say(
       `The box "${box.name}" has a fresh system, ${updates}. To undo this, run ${commandFor(box.name, `restore ${undo}`)}.`,
     );
+    for (const line of describeEarlierUndos(box.name, snapshots, "rebuild", undo)) say(line);
     if (packages.length > 0) say(`Reinstalled: ${packages.join(", ")}.`);
     if (leftBehind.length > 0) {
       say(`Not carried over: ${leftBehind.join(", ")}.`);

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { withBoxLock } from "../../box/cli/box-lock.ts";
+import { runLongCommand } from "../../box/cli/box-lock.ts";
 import { checkedBoxName } from "../../box/cli/choose-box.ts";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
 import { openHost } from "../../box/cli/open-host.ts";
 import { agrees, canAsk } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
-import { say, sayJson } from "../../cli/output.ts";
+import { note, say, sayJson } from "../../cli/output.ts";
 import { boxFolder } from "../../config/box-files.ts";
 import { extractSettings } from "../../config/cli/installed-files.ts";
 import { pathFrom } from "../../config/extra-ca.ts";
@@ -17,10 +17,14 @@ import { savedPath } from "../places.ts";
 import { restoredSchema } from "../protocol.ts";
 import { findSnapshot, type Snapshot } from "../snapshot.ts";
 import { askRecoveryLocked, hasWarden, requireInstalled, type Target } from "./ask-recovery.ts";
+import { describeEarlierUndos } from "./earlier-undos.ts";
 import { startFromSnapshot } from "./new-box.ts";
 import { readSnapshots } from "./records.ts";
 
 type Options = BoxOptions & { path?: string; as?: string };
+
+const LEFT =
+  "If the restore had begun to overwrite files, it is finished before the box runs again. Otherwise nothing was changed.";
 
 /** The new box gets the walls that are in force on the old one. */
 async function restoreAsNewBox(source: Target, snapshot: Snapshot, name: string, options: Options): Promise<void> {
@@ -53,7 +57,10 @@ async function restore(id: string, options: Options): Promise<void> {
   const newName = options.as === undefined ? undefined : checkedBoxName(options.as);
   const opened = await openBox(options);
   const { name } = opened.box;
-  const snapshot = findSnapshot(await readSnapshots(opened), id);
+  const snapshots = await readSnapshots(opened);
+  const snapshot = findSnapshot(snapshots, id);
+  if (id === "latest" && snapshot !== snapshots.at(-1))
+    note(`"latest" is ${snapshot.id}. It leaves out newer snapshots, which hold what a restore replaced.`);
   if (newName !== undefined) return restoreAsNewBox(opened, snapshot, newName, options);
 
   const what = path === "/" ? `the box "${name}"` : path;
@@ -61,11 +68,17 @@ async function restore(id: string, options: Options): Promise<void> {
   // It can be undone, so a script is not made to say --yes.
   if (canAsk() && !(await agrees(question, options.yes))) throw new Failure("Nothing was restored.");
   const request = { type: "restore", snapshot: snapshot.id, path } as const;
-  const { undo } = restoredSchema.parse(await withBoxLock(opened.home, name, () => askRecoveryLocked(opened, request)));
+  // By its id, since "latest" may be another snapshot by then.
+  const again = ["restore", snapshot.id, ...(path === "/" ? [] : ["--path", path])];
+  const command = { ...opened, box: name, activity: "restoring", left: LEFT, again } as const;
+  const { undo } = restoredSchema.parse(await runLongCommand(command, () => askRecoveryLocked(opened, request)));
   if (options.json) return sayJson({ name, snapshot: snapshot.id, path, undo: undo ?? null });
   say(`Restored ${what} to the snapshot ${snapshot.id}.`);
   if (undo) say(`To undo this, run ${commandFor(name, `restore ${undo}`)}.`);
-  if (!(await hasWarden(opened))) say(`The box is stopped. Start it with ${commandFor(name, "start")}.`);
+  for (const line of describeEarlierUndos(name, snapshots, "restore", undo)) say(line);
+  // The restore is done, whatever has become of the engine since.
+  if (!(await hasWarden(opened).catch(() => true)))
+    say(`The box is stopped. Start it with ${commandFor(name, "start")}.`);
 }
 
 export function define(command: Command): void {

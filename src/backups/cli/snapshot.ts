@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { explainIfCutShort } from "../../box/cli/cut-short.ts";
 import { openBox } from "../../box/cli/open-box.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
@@ -7,7 +8,11 @@ import { snapshotReport, snapshotSchema } from "../snapshot.ts";
 import { askRecovery } from "./ask-recovery.ts";
 
 async function snapshot(options: BoxOptions): Promise<void> {
-  const taken = snapshotSchema.parse(await askRecovery(await openBox(options), { type: "snapshot", reason: "asked" }));
+  const opened = await openBox(options);
+  const left = "The box's files are unchanged, and a snapshot that was not finished is not kept.";
+  const taken = await explainIfCutShort({ engine: opened.engine, box: opened.box.name, left }, async () =>
+    snapshotSchema.parse(await askRecovery(opened, { type: "snapshot", reason: "asked" })),
+  );
   if (!taken.good) note("The box's system is not in working order. Its files were saved anyway.");
   if (options.json) return sayJson(snapshotReport(taken));
   const pause = taken.pauseSeconds > 0 ? ` The box was paused for ${taken.pauseSeconds.toFixed(1)} s.` : "";

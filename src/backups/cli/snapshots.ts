@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { withBoxLock } from "../../box/cli/box-lock.ts";
+import { runLongCommand } from "../../box/cli/box-lock.ts";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
@@ -26,7 +26,7 @@ async function exportTo(typed: string, options: BoxOptions & { snapshot?: string
   const opened = await openBox(options);
   const named =
     options.snapshot === undefined ? undefined : findSnapshot(await readSnapshots(opened), options.snapshot);
-  const { id } = await withBoxLock(opened.home, opened.box.name, () =>
+  const { id } = await runLongCommand({ ...opened, box: opened.box.name, left: "No archive was written." }, () =>
     showProgress(async (progress) => {
       const request = { type: "prepare-export", snapshot: named?.id } as const;
       const snapshot = snapshotSchema.parse(await askRecoveryLocked(opened, request, progress));

@@ -54,8 +54,11 @@ async function stopAndSave(context: RecoveryContext, reason: Reason): Promise<Sn
   const { pending } = context.state();
   // What an unfinished change has half overwritten is in the snapshot that it took.
   if (pending) return ownSnapshots(context).find(({ id }) => id === pending.undo);
-  const isRunning = (await boxContainer(context))?.isRunning;
-  const works = reason === "repair" ? false : isRunning ? await systemWorks(context) : undefined;
+  const box = await boxContainer(context);
+  const isRunning = box?.isRunning;
+  // A container that the engine cannot start is no sign of a broken system.
+  const isWreck = reason === "repair" && (!box || box.id !== context.stuckContainer?.());
+  const works = isWreck ? false : isRunning ? await systemWorks(context) : undefined;
   if (isRunning) {
     context.progress("Stopping the box");
     context.beforeStop();

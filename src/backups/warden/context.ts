@@ -10,6 +10,8 @@ type BoxControl = {
   exclusively<T>(work: () => Promise<T>): Promise<T>;
   bringUp(): Promise<void>;
   beforeStop(): void;
+  /** The id of the box's container, if the engine can no longer start it. */
+  stuckContainer?(): string | undefined;
 };
 
 /** What a backup or a restore works with, in the warden or in its one-shot stand-in. */

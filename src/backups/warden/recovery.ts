@@ -1,15 +1,20 @@
 import { existsSync } from "node:fs";
 import pLimit from "p-limit";
+import { CHANGES } from "../../box/activity.ts";
 import { LABELS, ONE_SHOT_ROLE } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
+import { pickBoxImage } from "../../box/spec.ts";
 import { hasPermit } from "../../kill/warden/permit-watch.ts";
 import { errorMessage } from "../../lib/failure.ts";
+import type { Installed } from "../../policy/installed.ts";
 import type { Warden } from "../../warden/context.ts";
-import { RECOVERY } from "../protocol.ts";
+import { boxContainer } from "../control/run-task.ts";
+import { RECOVERY, type RecoveryRequest } from "../protocol.ts";
 import { dueWork } from "../schedule.ts";
 import { findUnfinishedRestore, mirrorNow, snapshotNow, upkeep } from "./backups.ts";
 import { finishPending } from "./change.ts";
 import { openRecovery, type RecoveryContext } from "./context.ts";
+import { createJoinableChanges } from "./joinable-changes.ts";
 import { installCarried } from "./rebuild.ts";
 import { findReasonToReplace, repairSystem, replaceContainer } from "./renew.ts";
 import { carryOut, clearUp, progressReply } from "./requests.ts";
@@ -21,11 +26,20 @@ const OUTDATED_ALERT = "container-outdated";
 
 type Work<T> = (context: RecoveryContext) => Promise<T>;
 
+const restoreKey = (snapshot: string, path: string) => `restore ${snapshot} ${path}`;
+
+/** Two requests with one key ask for the same state. */
+function keyOf(request: RecoveryRequest, installed: Installed): string | undefined {
+  if (request.type === "restore") return restoreKey(request.snapshot, request.path);
+  return request.type === "rebuild" ? `rebuild ${pickBoxImage(installed)}` : undefined;
+}
+
 export async function startRecovery({ supervisor, ...warden }: Warden) {
   const listeners: (() => void)[] = [];
   const recovery = openRecovery(warden, {
     exclusively: supervisor.exclusively,
     bringUp: () => supervisor.bringUp(),
+    stuckContainer: supervisor.stuckContainer,
     beforeStop: () => {
       for (const listener of listeners) listener();
     },
@@ -53,9 +67,11 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
       });
     }, progress);
   let changes: Promise<unknown> = Promise.resolve();
+  const joinable = createJoinableChanges();
   // It takes the mirror's turn as well: a repository that is half restored must not be mirrored.
-  function change<T>(what: string, work: Work<T>, progress?: (text: string) => void): Promise<T> {
-    const result = withStore(what, (context) => inMirrorQueue(() => work(context)), progress);
+  function change<T>(what: string, work: Work<T>, key?: string, progress?: (text: string) => void): Promise<T> {
+    const inTurn: Work<T> = (context) => inMirrorQueue(() => work(context));
+    const result = joinable.start(key, (tell) => withStore(what, inTurn, tell), progress);
     changes = result.catch(() => {});
     return result;
   }
@@ -63,10 +79,18 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
     void warden.journal.record({ type: "note", topic: "recovery", text: `${what} failed: ${errorMessage(error)}` });
   const isReady = () => hasPermit() && existsSync(PATHS.filledMark) && !findUnfinishedRestore(recovery);
 
+  /** After an engine's restart the box is about to start, which would fail a snapshot that began before. */
+  const onceBoxIsUp =
+    <T>(work: Work<T>): Work<T> =>
+    async (context) => {
+      if (!(await boxContainer(context))?.isRunning) await supervisor.bringUp().catch(() => {});
+      return work(context);
+    };
+
   async function replaceIfNeeded(): Promise<void> {
     await changes;
     try {
-      if (await findReasonToReplace(await newContext())) await change("a new container", replaceContainer);
+      if (await findReasonToReplace(await newContext())) await change(CHANGES.replace, replaceContainer);
       warden.alerts.clear(OUTDATED_ALERT);
     } catch (error) {
       const text = `The box needs a new container, and it could not be made: ${errorMessage(error)}`;
@@ -89,33 +113,43 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
     const check: Work<unknown> = async (context) =>
       isDue("upkeep", context) && !(await isExporting(context)) && upkeep(context, false);
     if (isDue("mirror", now)) inMirrorQueue(mirror).catch(() => {});
-    if (isDue("snapshot", now)) withStore("a snapshot", snapshot).catch(() => {});
+    if (isDue("snapshot", now)) withStore("a snapshot", onceBoxIsUp(snapshot)).catch(() => {});
     if (isDue("upkeep", now)) withStore("a check", check).catch(() => {});
   }
 
   await clearUp(await newContext(), [ONE_SHOT_ROLE]);
-  if (recovery.state().pending || recovery.state().packagesToInstall?.length) {
+  const { pending, packagesToInstall } = recovery.state();
+  if (pending || packagesToInstall?.length) {
     const resume = async (context: RecoveryContext) => {
       await supervisor.exclusively(() => finishPending(context));
       supervisor.checkSoon();
       await installCarried(context);
+      await supervisor.bringUp().catch(() => {});
+      return { snapshot: pending?.volumes?.snapshot, undo: pending?.undo };
     };
-    change("the rest of a restore", resume).catch(record("Finishing the last change"));
+    const key = pending?.volumes && restoreKey(pending.volumes.snapshot.id, pending.volumes.path);
+    const what = pending && !pending.packages ? CHANGES.resume : CHANGES.resumeRebuild;
+    change(what, resume, key).catch(record("Finishing the last change"));
   }
   const look = () => doWhatIsDue().catch(record("The check for backups that are due"));
   const firstReplacement = replaceIfNeeded();
   void firstReplacement.then(look);
+  supervisor.whenStuck(() => void firstReplacement.then(replaceIfNeeded));
   setInterval(look, LOOK_EVERY_MS);
 
   warden.serve(RECOVERY, async (request, reply) => {
     const work: Work<unknown> = (context) => carryOut(context, request);
     const progress = (text: string) => reply(progressReply(text));
     const isMirror = request.type === "mirror" || request.type === "dismiss-rewrite";
-    if (doing && !isMirror) progress(`Waiting for ${doing} to finish`);
-    const isChange = ["restore", "rebuild", "adopt"].includes(request.type);
-    const what = isChange ? `a ${request.type}` : request.type === "verify" ? "a check" : "a snapshot";
-    const inTurn = isChange ? change : withStore;
-    return (await (isMirror ? inMirrorQueue(work, progress) : inTurn(what, work, progress))) ?? null;
+    if (isMirror) return (await inMirrorQueue(work, progress)) ?? null;
+    const key = keyOf(request, await warden.installed());
+    const joined = key && joinable.join(key, progress);
+    if (joined) return joined;
+    if (doing) progress(`Waiting for ${doing} to finish`);
+    if (request.type === "restore" || request.type === "rebuild" || request.type === "adopt")
+      return change(CHANGES[request.type], work, key, progress);
+    if (request.type === "verify") return (await withStore("a check", work, progress)) ?? null;
+    return (await withStore("a snapshot", onceBoxIsUp(work), progress)) ?? null;
   });
   return {
     status: () => ({ doing }),
@@ -124,7 +158,7 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
       inMirrorQueue(async (context) => void (isReady() && (await mirrorNow(context)))).catch(() => {}),
     /** Gives the box a new container with the system of the last good snapshot. Resolves to whether it could. */
     renewSystem: () =>
-      change("a repair", repairSystem).catch((error) => record("Reinstalling the system")(error) ?? false),
+      change(CHANGES.repair, repairSystem).catch((error) => record("Reinstalling the system")(error) ?? false),
     /** Makes the box's container again, with its layer, if it no longer fits what is installed. It never throws. */
     replaceOutdatedContainer: () => firstReplacement.then(replaceIfNeeded),
     /** `listener` is called just before the box is stopped for one of those. */

@@ -43,21 +43,25 @@ export async function repairSystem(context: RecoveryContext): Promise<boolean> {
 }
 
 /** Why the box needs a new container, if it does. */
-export async function findReasonToReplace(context: RecoveryContext): Promise<"lost" | "outdated" | undefined> {
+export async function findReasonToReplace(
+  context: RecoveryContext,
+): Promise<"lost" | "outdated" | "stuck" | undefined> {
   const [box, { container, pending }] = [await boxContainer(context), context.state()];
   if (pending) return undefined;
   if (container && container !== box?.id && ownSnapshots(context).some(({ layer }) => layer)) return "lost";
+  if (box && box.id === context.stuckContainer?.()) return "stuck";
   const shape = boxSpecFor(context.installed).labels[LABELS.shape];
   return box && box.labels[LABELS.shape] !== shape ? "outdated" : undefined;
 }
 
-/** Carries the layer over to a new container, when walledbox now makes it differently or it was removed. */
+/** Carries the layer over to a new container, when walledbox now makes it differently, or it is stuck or gone. */
 export async function replaceContainer(context: RecoveryContext): Promise<void> {
   const cause = await findReasonToReplace(context);
-  if (cause === "outdated") {
-    await changeBox(context, "upgrade", async (present) => ({
+  if (cause === "outdated" || cause === "stuck") {
+    const why = cause === "stuck" ? "because the engine could no longer start it" : "for a new version of walledbox";
+    await changeBox(context, cause === "stuck" ? "repair" : "upgrade", async (present) => ({
       container: present && (await stageWhole(context, present)),
-      note: "The box's container was recreated for a new version of walledbox. All files outside /run are unchanged.",
+      note: `The box's container was recreated ${why}. All files outside /run are unchanged.`,
     }));
   }
   const last = ownSnapshots(context).findLast(({ layer }) => layer);

@@ -2,18 +2,22 @@ import { rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
 import { listLosses } from "../../backups/cli/losses.ts";
+import { showProgress } from "../../backups/cli/progress.ts";
 import { answerTo, canAsk } from "../../cli/ask.ts";
+import { interruption } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import { boxFolder } from "../../config/box-files.ts";
+import { unfinishedApply } from "../../config/cli/unfinished-apply.ts";
 import { sendLastBeat } from "../../heartbeat/cli/last-beat.ts";
 import { Failure } from "../../lib/failure.ts";
 import { orElse } from "../../lib/or-else.ts";
-import { removeBox } from "../control/take-down.ts";
-import { savedImageRepository } from "../names.ts";
-import { withBoxLock } from "./box-lock.ts";
+import { endContainers } from "../control/end-containers.ts";
+import { removeContainers } from "../control/take-down.ts";
+import { boxFilter, DESTROYING_ROLE, makeLabels, partName, savedImageRepository } from "../names.ts";
+import { runLongCommand } from "./box-lock.ts";
 import { checkedBoxName } from "./choose-box.ts";
-import { commandFor, openBox } from "./open-box.ts";
+import { commandFor, findBox, type OpenBox } from "./open-box.ts";
 
 /** Anything else that the owner keeps in the folder stays. */
 function removeConfig(folder: string): void {
@@ -21,9 +25,29 @@ function removeConfig(folder: string): void {
   orElse(() => rmdirSync(folder), undefined);
 }
 
+/** The box can be found, and so destroyed again, until all else of it is gone. */
+async function deleteEverything({ engine, home, box: { name } }: OpenBox, progress: (text: string) => void) {
+  // The name comes from a label, and is about to be part of a path.
+  const folder = boxFolder(home, checkedBoxName(name));
+  const mark = partName(name, DESTROYING_ROLE);
+  progress("Deleting the containers");
+  // A full disk must not keep a box from being destroyed.
+  await engine.volumes.create(mark, makeLabels(DESTROYING_ROLE, name)).catch(() => {});
+  await removeContainers(engine, name);
+  for (const image of await engine.images.list(savedImageRepository(name))) await engine.images.remove(image);
+  progress("Deleting the volumes");
+  const volumes = (await engine.box(name).volumes()).filter((volume) => volume.name !== mark);
+  await Promise.all(volumes.map((volume) => engine.volumes.remove(volume.name)));
+  removeConfig(folder);
+  unfinishedApply(home, name).end();
+  await engine.volumes.remove(mark);
+}
+
 async function destroy(options: BoxOptions): Promise<void> {
-  const { engine, home, box } = await openBox(options);
-  if (!options.yes) {
+  const opened = await findBox(options);
+  const { engine, home, box } = opened;
+  // The owner has already agreed to lose a box that is partly destroyed.
+  if (!options.yes && !box.isBeingDestroyed) {
     const losses = (await listLosses(engine, box)).map((loss) => `\n  - ${loss}`).join("");
     const keep = `To keep any of it, first run ${commandFor(box.name, "pull")} or ${commandFor(box.name, "snapshots export FILE")}.`;
     const warning = `Destroying "${box.name}" permanently deletes:${losses}\n${keep}`;
@@ -33,12 +57,19 @@ async function destroy(options: BoxOptions): Promise<void> {
     const answer = await answerTo("Type the box's name to confirm.");
     if (answer?.trim().normalize("NFC") !== box.name) throw new Failure("Nothing was destroyed.");
   }
-  // The name comes from a label, and is about to be part of a path.
-  const folder = boxFolder(home, checkedBoxName(box.name));
-  await sendLastBeat(engine, box);
-  await withBoxLock(home, box.name, () => removeBox(engine, box.name));
-  for (const image of await engine.images.list(savedImageRepository(box.name))) await engine.images.remove(image);
-  removeConfig(folder);
+  let left = "Nothing was deleted, but the box may be stopped.";
+  const again = ["destroy", "--yes"];
+  await runLongCommand({ engine, home, box: box.name, activity: "destroying", left: () => left, again }, () =>
+    showProgress(async (progress) => {
+      progress("Stopping the box");
+      await sendLastBeat(engine, box);
+      await endContainers(engine, boxFilter(box.name));
+      // The last chance to change one's mind. Half a box is of no use, so from here on Ctrl-C waits for the end.
+      interruption().throwIfAborted();
+      left = "The box may be partly destroyed.";
+      await deleteEverything(opened, progress);
+    }),
+  );
   if (options.json) sayJson({ name: box.name, state: "destroyed" });
   else say(`The box "${box.name}" is destroyed.`);
 }

@@ -7,7 +7,9 @@ import { isKilled, KILLED, refuseWhileKilled } from "../../kill/control/permit.t
 import { Failure } from "../../lib/failure.ts";
 import { shellWord } from "../../lib/plain-text.ts";
 import { refuseNewerFormat } from "../../lib/record.ts";
+import { ACTIVITIES } from "../activity.ts";
 import { BOX_FORMAT } from "../names.ts";
+import { peekAtWarden, stateOf } from "./box-state.ts";
 import { checkedBoxName, impliedBox } from "./choose-box.ts";
 import { confirmProject } from "./other-project.ts";
 
@@ -18,8 +20,21 @@ export function commandFor(box: string, command: string): string {
   return `\`walledbox ${command} --box ${shellWord(box)}\``;
 }
 
+/** Some of its volumes may be gone, and using it would put empty ones in their place. */
+export function refuseWhileBeingDestroyed({ name, isBeingDestroyed }: Box): void {
+  if (!isBeingDestroyed) return;
+  throw new Failure(`The box "${name}" is partly destroyed.`, { next: `Finish with ${commandFor(name, "destroy")}.` });
+}
+
 /** The box that a command is about. It must exist. */
 export async function openBox(options: BoxOptions): Promise<OpenBox> {
+  const opened = await findBox(options);
+  refuseWhileBeingDestroyed(opened.box);
+  return opened;
+}
+
+/** As `openBox`, even if the box is partly destroyed. */
+export async function findBox(options: BoxOptions): Promise<OpenBox> {
   const name = options.box === undefined ? undefined : checkedBoxName(options.box);
   const { engine, home } = await openEngine();
   const boxes = await listBoxes(engine);
@@ -42,6 +57,11 @@ export async function openRunningBox(options: BoxOptions, parts: (keyof Box["par
   refuseWhileKilled(home);
   const down = parts.find((part) => box.parts[part] !== "running");
   if (down) {
+    const state = stateOf(opened, await peekAtWarden(opened.engine, box));
+    if (state !== "stopping" && ACTIVITIES.some((activity) => activity === state)) {
+      const next = `Try again when ${commandFor(box.name, "status")} says that it is running.`;
+      throw new Failure(`In "${box.name}", the ${down} is not running yet (${state}).`, { next });
+    }
     const cause =
       box.state === "stopped"
         ? `The box "${box.name}" is stopped.`

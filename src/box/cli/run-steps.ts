@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { interruption } from "../../cli/interruption.ts";
+import { interruption, wasInterrupted } from "../../cli/interruption.ts";
 import { note, paint } from "../../cli/output.ts";
 import { plainLine } from "../../lib/plain-text.ts";
 import type { StepEvent } from "../step-event.ts";
@@ -12,6 +12,9 @@ const STYLES = { pending: "dim", running: "cyan", done: "green", skipped: "yello
 const REDRAW_MS = 100;
 const PLAIN_PROGRESS_MS = 10_000;
 
+/** A step that Ctrl-C ended has not failed. */
+const label = ({ status }: Row) => (status === "failed" && wasInterrupted() ? "aborted" : status).padEnd(8);
+
 function describe({ title, detail, startedMs, tookMs }: Row): string {
   const seconds = (tookMs ?? Date.now() - (startedMs ?? Date.now())) / 1000;
   const time = seconds >= 1 ? ` (${seconds.toFixed(0)} s)` : "";
@@ -23,13 +26,13 @@ export function displaySteps(steps: StepOutline[]): StepDisplay {
   const stream = process.stderr;
   const isLive = stream.isTTY && process.env.TERM !== "dumb" && stream.rows > steps.length;
   const rows = new Map<string, Row>(steps.map(({ id, title }) => [id, { id, title, status: "pending" }]));
-  const print = (row: Row) => note(`${row.status.padEnd(8)} ${describe(row)}`);
+  const print = (row: Row) => note(`${label(row)} ${describe(row)}`);
 
   let drawnRows = 0;
   const redraw = () => {
     const lines = [...rows.values()].map((row) => {
       const text = describe(row).slice(0, Math.max(stream.columns - 10, 0));
-      return `${paint(STYLES[row.status], row.status.padEnd(8), stream)} ${text}\x1b[K\n`;
+      return `${paint(STYLES[row.status], label(row), stream)} ${text}\x1b[K\n`;
     });
     // Wrapping is off meanwhile, since wide characters could still overrun a row.
     stream.write(`${drawnRows > 0 ? `\x1b[${drawnRows}A` : ""}\r\x1b[?7l${lines.join("")}\x1b[?7h`);

@@ -25,10 +25,10 @@ import { installedFrom, launchSteps, surroundings } from "../control/launch.ts";
 import { BOX_FORMAT } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import { resolveSource, type Source } from "../source.ts";
-import { withBoxLock } from "./box-lock.ts";
+import { runLongCommand } from "./box-lock.ts";
 import { checkedBoxName, impliedBox } from "./choose-box.ts";
 import { dailyCap, type NewBoxOptions, newSettings, newWalls } from "./new-box-files.ts";
-import { commandFor } from "./open-box.ts";
+import { commandFor, refuseWhileBeingDestroyed } from "./open-box.ts";
 import { openHost, refuseMissingWalls } from "./open-host.ts";
 import { confirmProject } from "./other-project.ts";
 import { runSteps } from "./run-steps.ts";
@@ -59,6 +59,7 @@ async function plan(host: Host, { name, source }: Target, options: Options) {
 
   const box = (await listBoxes(host.engine)).find((each) => each.name === name);
   refuseNewerFormat(box?.format, BOX_FORMAT, `The box "${name}"`);
+  if (box) refuseWhileBeingDestroyed(box);
   if (box && source && box.source !== source.location) {
     throw new Failure(`The box "${name}" exists, and holds ${box.source || "a repository of its own"}.`, {
       next: `Choose another name with --box NAME, or remove that box with ${commandFor(name, "destroy")}.`,
@@ -93,7 +94,8 @@ async function start(options: Options): Promise<void> {
   const host = await openHost(options);
   const target = await chooseTarget(await listBoxes(host.engine), { name: named, source }, options);
   const { name } = target;
-  await withBoxLock(home, name, async () => {
+  const left = "The steps that are done are kept. Once it has a warden, the box comes up even without this command.";
+  await runLongCommand({ ...host, box: name, activity: "starting", left }, async () => {
     const { launch, files } = await plan(host, target, options);
     saveIfMissing(files.walls);
     saveIfMissing(files.settings);

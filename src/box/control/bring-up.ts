@@ -19,6 +19,7 @@ import { PATHS } from "../paths.ts";
 import { boxSpec } from "../spec.ts";
 import type { Step, StepOutline } from "../step-graph.ts";
 import { MissingCaps, requestCaps, verifyCaps } from "./caps.ts";
+import { isStuck, startHelper } from "./start-helper.ts";
 import trustScript from "./trust.sh?raw";
 
 export const BRING_UP = [
@@ -39,6 +40,8 @@ type BringUp = {
   refuseWhileHeld(): Promise<void>;
   /** Keeps the box stopped until the owner starts it. */
   holdUntilStarted(reason: Failure): void;
+  /** Asks for a new container, with the files of this one. */
+  reportStuck(container: string): void;
 };
 
 const DOOR_WITHIN_MS = 120_000;
@@ -51,16 +54,22 @@ async function requirePart({ engine, installed }: BringUp, part: string): Promis
   return container;
 }
 
-async function startPart(up: BringUp, part: string): Promise<void> {
-  const container = await requirePart(up, part);
-  if (container.isRunning) return;
-  await up.engine.container(container.id).start();
-  up.record({ type: "part-started", part });
+async function startPart(up: BringUp, part: string, spec: ContainerSpec): Promise<void> {
+  if (await startHelper(up.engine, spec)) up.record({ type: "part-started", part });
 }
 
-async function startGate(up: BringUp): Promise<void> {
-  await up.engine.ensureHelper(gateSpec(up.installed));
-  return startPart(up, "gate");
+const startGate = (up: BringUp) => startPart(up, "gate", gateSpec(up.installed));
+
+async function startBoxContainer(up: BringUp): Promise<void> {
+  const { id, isRunning } = await requirePart(up, "box");
+  if (isRunning) return;
+  try {
+    await up.engine.container(id).start();
+  } catch (error) {
+    if (isStuck(error)) up.reportStuck(id);
+    throw error;
+  }
+  up.record({ type: "part-started", part: "box" });
 }
 
 /** The box's container as this engine is to make it, without the caps that the owner waived. */
@@ -87,7 +96,7 @@ async function startBox(up: BringUp): Promise<void> {
   }
   const box = await requirePart(up, "box");
   await requestCaps(up.engine, up.installed, box);
-  await startPart(up, "box");
+  await startBoxContainer(up);
   await verifyCaps(up.engine, up.installed, box.id).catch((error) => {
     // A running box that lost a cap may get it back with a new start. One that starts without it never will.
     if (error instanceof MissingCaps && !box.isRunning) up.holdUntilStarted(error);
@@ -103,10 +112,9 @@ async function wire(up: BringUp): Promise<void> {
   if (wiring.of === runs || isTrusted(installed.walls)) return;
 
   const door = engine.box(installed.name).part("door");
-  await engine.ensureHelper(doorSpec(installed, box.id));
   // One left from before a restart would be in the box's old namespace.
   await door.stop(0);
-  await door.start();
+  await startHelper(engine, doorSpec(installed, box.id));
   const signal = AbortSignal.timeout(DOOR_WITHIN_MS);
   const exitCode = await door
     .waitForExit("not-running", signal)
@@ -139,8 +147,7 @@ async function relay(up: BringUp): Promise<void> {
       next: "Use `walledbox open`, or take them out of walls.toml.",
     });
   const box = await requirePart(up, "box");
-  await engine.ensureHelper(relaySpec(installed, box.id, box.startedAt));
-  await startPart(up, "relay");
+  await startPart(up, "relay", relaySpec(installed, box.id, box.startedAt));
 }
 
 /** Adds the owner's CAs to the box's own bundle, once for each container and set of CAs. This is no wall. */

@@ -9,15 +9,15 @@ type Labels = Record<string, string>;
 const EXPORTERS = ["warden", ONE_SHOT_ROLE];
 const END_WITHIN_MS = 60_000;
 
+export const isAlive = ({ status }: { status: string }) => ["running", "paused", "restarting"].includes(status);
+
 /** Looks again until none runs, since a start may have been under way. */
 async function endMatching(engine: Engine, filter: string[], isMeant: (labels: Labels) => boolean): Promise<Labels[]> {
   const ended = new Map<string, Labels>();
   const refusals = new Set<string>();
   for (const deadline = Date.now() + END_WITHIN_MS; ; await sleep(refusals.size > 0 ? 250 : 10)) {
     engine.interruptExports();
-    const alive = (await engine.containers(...filter)).filter(
-      ({ status, labels }) => ["running", "paused", "restarting"].includes(status) && isMeant(labels),
-    );
+    const alive = (await engine.containers(...filter)).filter((each) => isAlive(each) && isMeant(each.labels));
     if (alive.length === 0) return [...ended.values()];
     if (Date.now() > deadline) {
       const ids = alive.map(({ id }) => id.slice(0, 12)).join(", ");

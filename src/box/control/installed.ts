@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib";
 import { packFiles, Unreadable } from "../../engine/archive.ts";
 import type { Engine } from "../../engine/client.ts";
 import { type Installed, installedRecord } from "../../policy/installed.ts";
+import { partName } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import { makeMounts } from "../volumes.ts";
 import { runScriptJob } from "./script-job.ts";
@@ -18,7 +19,9 @@ export async function readSetupFile(engine: Engine, box: string, path: string): 
     if (!(error instanceof Unreadable)) throw error;
   }
   const image = container?.imageId ?? (await engine.images.list("walledbox"))[0];
-  if (!image) return undefined;
+  // The engine would make a missing volume for the job, without the labels by which `destroy` finds it.
+  const hasVolume = (await engine.box(box).volumes()).some(({ name }) => name === partName(box, "setup"));
+  if (!image || !hasVolume) return undefined;
   const mounts = makeMounts(box, { readOnly: ["setup"] });
   const script = '[ ! -e "$1" ] || cat "$1"';
   return (await runScriptJob(engine, { image, box, mounts, script, args: [path] })) || undefined;

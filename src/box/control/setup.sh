@@ -2,13 +2,15 @@
 # Sets up a box from within. The arguments are one of these functions and its own.
 
 install_packages() {
+  # An install that was cut short keeps apt from working. This fails if another one is under way, which is as well.
+  [ -z "$(ls -A /var/lib/dpkg/updates 2>/dev/null)" ] || dpkg --configure -a || true
   for name; do
     shift
     dpkg-query --show --showformat='${db:Status-Status}' "$name" 2>/dev/null | grep -q ^installed || set -- "$@" "$name"
   done
   [ $# -gt 0 ] || exit 0
   apt-get update
-  apt-get install -y -o DPkg::Lock::Timeout=600 --no-install-recommends "$@"
+  apt-get install -y --fix-broken -o DPkg::Lock::Timeout=600 --no-install-recommends "$@"
 }
 
 install_with_docker() {
@@ -18,9 +20,12 @@ install_with_docker() {
 
 # MARK FOLDER COMMAND. The mark is made once the command has succeeded, so the next start runs a failed one again.
 run_once() {
+  # The lock waits out a run that a killed `start` left behind.
+  exec 9>/run/walledbox-setup.lock
+  flock 9
   [ ! -e "$1" ] || exit 0
   cd "$2" || exit
-  /bin/sh -c "$3" </dev/null
+  /bin/sh -c "$3" </dev/null 9>&-
   mkdir -p "${1%/*}"
   : >"$1"
 }

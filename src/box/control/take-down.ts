@@ -1,7 +1,7 @@
 import type { Engine } from "../../engine/client.ts";
 import { stopServices } from "../../services/control/stop-services.ts";
 import { boxFilter, LABELS } from "../names.ts";
-import { endContainers } from "./end-containers.ts";
+import { endContainers, isAlive } from "./end-containers.ts";
 
 /** A paused box cannot stop its services. The snapshot that paused it is given up first, so that none is torn. */
 async function thaw(engine: Engine, box: string): Promise<void> {
@@ -20,9 +20,11 @@ export async function stopBox(engine: Engine, box: string, tell: (problem: strin
   // A start that the warden had asked for may still be under way, so look again until all is still.
   for (let round = 0; round < 3; round++) {
     const containers = await engine.box(box).containers();
-    if (round > 0 && !containers.some(({ status }) => status === "running" || status === "paused")) return;
+    if (round > 0 && !containers.some(isAlive)) return;
     await Promise.all(containers.map(({ id }) => engine.container(id).stop()));
   }
+  // What still runs is killed. This throws if even that does not end it.
+  await endContainers(engine, boxFilter(box));
 }
 
 export async function removeContainers(engine: Engine, box: string): Promise<void> {

@@ -14,6 +14,9 @@ import {
   wardenReplySchema,
 } from "../warden-protocol.ts";
 
+/** The warden ended in the middle of a request, perhaps with its engine. */
+export class WardenGone extends Failure {}
+
 /** Calls a method and yields its replies. It has no network, so the way to it is an exec. */
 export async function* askWarden<Request>(
   engine: Engine,
@@ -29,6 +32,7 @@ export async function* askWarden<Request>(
   const abort = () => connection.destroy();
   signal?.addEventListener("abort", abort);
   try {
+    signal?.throwIfAborted();
     connection.write(`${JSON.stringify(type === HELLO.name ? { type, ...request } : { type, request })}\n`);
     for await (const line of readLines(readStdout(connection), MAX_CONTROL_LINE_BYTES)) {
       const reply = wardenReplySchema.safeParse(tryParseJson(line)).data;
@@ -42,14 +46,15 @@ export async function* askWarden<Request>(
     signal?.removeEventListener("abort", abort);
     connection.destroy();
   }
-  throw new Failure("The warden exited before it answered.", {
+  throw new WardenGone("The warden exited before it answered.", {
     output: await warden.recentOutput(),
     next: "See `walledbox logs`. `walledbox start` brings it back.",
   });
 }
 
-export async function wardenStatus(engine: Engine, box: string): Promise<WardenStatus> {
-  for await (const reply of askWarden(engine, box, STATUS, undefined)) if (reply.type === "status") return reply;
+export async function wardenStatus(engine: Engine, box: string, signal?: AbortSignal): Promise<WardenStatus> {
+  for await (const reply of askWarden(engine, box, STATUS, undefined, signal))
+    if (reply.type === "status") return reply;
   throw new Failure("The warden gave no status.");
 }
 

@@ -1,4 +1,3 @@
-import type { Engine } from "../../engine/client.ts";
 import { fingerprintSpec } from "../../engine/spec-json.ts";
 import { rememberEngine } from "../../kill/control/known-engines.ts";
 import { ensurePermit, refuseWhileKilled } from "../../kill/control/permit.ts";
@@ -13,18 +12,8 @@ import type { Step } from "../step-graph.ts";
 import { BRING_UP_BOX, HELLO } from "../warden-protocol.ts";
 import { BRING_UP } from "./bring-up.ts";
 import type { Host } from "./host.ts";
+import { startHelper } from "./start-helper.ts";
 import { askWarden, callWarden } from "./warden-client.ts";
-
-/** After WSL restarts, the mounts of a container made before can be gone. A new container gets new ones. */
-async function startHelper(engine: Engine, spec: ContainerSpec): Promise<void> {
-  const helper = engine.container(spec.name);
-  await engine.ensureHelper(spec);
-  await helper.start().catch(async () => {
-    await helper.remove();
-    await engine.ensureHelper(spec);
-    await helper.start();
-  });
-}
 
 /** Starts the warden on the first socket path that turns out to be this very engine's. */
 async function startWarden(host: Host, installed: Installed, signal: AbortSignal): Promise<undefined> {

@@ -27,6 +27,9 @@ export function createSupervisor(engine: Engine, installed: () => Promise<Instal
   let failures = 0;
   let fault: string | undefined;
   let isCheckDue = false;
+  let attemptsUnderWay = 0;
+  let stuck: string | undefined;
+  let onStuck = () => {};
   const services = createServiceWatch(engine, journal, checkSoon);
 
   async function attempt(onEvent?: (event: StepEvent) => void): Promise<void> {
@@ -42,6 +45,13 @@ export function createSupervisor(engine: Engine, installed: () => Promise<Instal
       }
       if (held) throw held;
     };
+    const reportStuck = (container: string) => {
+      const isFirst = stuck === undefined;
+      stuck = container;
+      // Once until the box is up again: if a new container does not help, nor will a third.
+      if (isFirst) onStuck();
+    };
+    attemptsUnderWay++;
     try {
       const up = {
         engine,
@@ -50,11 +60,13 @@ export function createSupervisor(engine: Engine, installed: () => Promise<Instal
         record: journal.record,
         refuseWhileHeld,
         holdUntilStarted,
+        reportStuck,
       };
       await runGraph(bringUpSteps(up), { onEvent: onEvent ?? (() => {}) });
       services.keep(up.installed.name, { afresh: onEvent !== undefined });
       failures = 0;
       fault = undefined;
+      stuck = undefined;
     } catch (error) {
       if (held) {
         failures = 0;
@@ -69,6 +81,8 @@ export function createSupervisor(engine: Engine, installed: () => Promise<Instal
       }
       checkSoon();
       throw error;
+    } finally {
+      attemptsUnderWay--;
     }
   }
 
@@ -101,6 +115,13 @@ export function createSupervisor(engine: Engine, installed: () => Promise<Instal
     bringUp: (onEvent?: (event: StepEvent) => void) => exclusively(() => attempt(onEvent)),
     checkSoon,
     fault: () => fault,
+    isBringingUp: () => fault === undefined && (attemptsUnderWay > 0 || isCheckDue),
+    /** The id of the box's container, if the engine can no longer start it. */
+    stuckContainer: () => stuck,
+    whenStuck(listener: () => void): void {
+      onStuck = listener;
+      if (stuck) listener();
+    },
     /** Keeps the box from being started for as long as `reason` gives one. */
     holdWhile: (reason: Hold) => void holds.push(reason),
     exclusively,

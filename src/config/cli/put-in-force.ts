@@ -1,3 +1,4 @@
+import { hasEngineStopped } from "../../box/cli/cut-short.ts";
 import { commandFor, type OpenBox } from "../../box/cli/open-box.ts";
 import { refuseMissingWalls } from "../../box/cli/open-host.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
@@ -16,6 +17,7 @@ import type { Installed } from "../../policy/installed.ts";
 import { type BoxFiles, refuseImpossibleLimits } from "../box-files.ts";
 import { listWallChanges } from "./changes.ts";
 import type { Previous } from "./installed-files.ts";
+import { unfinishedApply } from "./unfinished-apply.ts";
 
 /** The record that `files` make. Walls that this engine cannot give are refused. */
 export async function planInstall({ engine, home, box }: OpenBox, files: BoxFiles, previous?: Installed) {
@@ -32,6 +34,7 @@ async function put(host: Host, box: Box, launch: Launch): Promise<void> {
 }
 
 async function refuseDrift(engine: Engine, installed: Installed): Promise<void> {
+  note("Checking the walls...");
   const failed = failedChecks(await quickCheck(engine, installed));
   if (failed.length === 0) return;
   const output = failed.map(({ name, detail }) => `expected that ${name}, but ${detail}`).join("\n");
@@ -52,11 +55,13 @@ export async function applyInstalled(host: Host, box: Box, previous: Previous, n
     await put(host, box, { ...next, previous, source });
     if (hasNewWalls && box.state !== "stopped") await refuseDrift(host.engine, next.installed);
   } catch (error) {
-    if (wasInterrupted()) throw error;
+    // Neither says anything about the new walls. Repeating the command checks them.
+    if (wasInterrupted() || (await hasEngineStopped(host.engine))) throw error;
     note("Restoring the previous configuration...");
     // Written first and alone, so that they are back even if the box will not come up with them either.
     const old = { ...previous.installed, ...surroundings(host, previous.installed) };
     await writeInstalled(host.engine, old, previous.wallsText);
+    unfinishedApply(host.home, box.name).end();
     await put(host, box, { installed: old, wallsText: previous.wallsText, previous: next, source }).catch(reportError);
     const { cause, output, next: advice } = serializeFailure(error);
     throw new Failure(`The new ${hasNewWalls ? "walls" : "settings"} were rolled back. ${cause}`, {

@@ -1,4 +1,4 @@
-import { withBoxLock } from "../../box/cli/box-lock.ts";
+import { runLongCommand } from "../../box/cli/box-lock.ts";
 import type { OpenBox } from "../../box/cli/open-box.ts";
 import { readInstalled, readSetupFile } from "../../box/control/installed.ts";
 import { PATHS } from "../../box/paths.ts";
@@ -20,7 +20,8 @@ export async function recoverWalls(opened: OpenBox, options: InstallOptions): Pr
   const { engine, home, box } = opened;
   const damage = await readInstalled(engine, box.name).catch((error) => error);
   if (!(damage instanceof DamagedRecord)) return false;
-  return withBoxLock(home, box.name, async () => {
+  const left = "The record may be there again, but the walls have not been checked.";
+  return runLongCommand({ engine, home, box: box.name, activity: "applying", left }, async () => {
     const folder = boxFolder(home, box.name);
     const { walls, settings = settingsFile(folder, defaultSettings(home)) } = readBoxFiles(folder);
     const lastApplied = await readSetupFile(engine, box.name, PATHS.wallsCopy);

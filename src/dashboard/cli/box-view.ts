@@ -68,7 +68,7 @@ export function boxView(overview: BoxOverview, nowMs: number): Markup {
   const refusedRows = refused.map((host) => [host.host, host.refused, host.rules.join(", ")]);
   const snapshotRows = snapshots.map(({ id, bytes, good }) => [id, formatSize(bytes), good ? "" : "broken system"]);
   return html`<section>
-    <h2>${box.name} <span class="state ${box.state}">${box.state}</span></h2>
+    <h2>${box.name} <span class="state ${overview.state}">${overview.state}</span></h2>
     <p class="facts">${facts.filter(Boolean).join(" · ")}</p>
     ${loop.task && html`<p>Task: ${brief(loop.task.text, 300)}</p>`}
     ${panel("Inbox and proposals", inbox, "Nothing needs you.", inbox.length > 0 ? "needs-you" : "")}

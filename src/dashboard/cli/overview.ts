@@ -1,8 +1,8 @@
 import { recordedSnapshots } from "../../backups/cli/records.ts";
+import { peekAtWarden, stateOf } from "../../box/cli/box-state.ts";
 import { readInstalled } from "../../box/control/installed.ts";
-import { within } from "../../box/control/timeouts.ts";
-import { wardenStatus } from "../../box/control/warden-client.ts";
 import { listWallsDown } from "../../config/cli/walls-down.ts";
+import { resolveHome } from "../../config/home.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { JOURNAL, readAlerts, readEvents, readLoopState, readWardenFiles } from "../../journal/cli/read-journal.ts";
@@ -30,7 +30,7 @@ export async function readBoxOverview(engine: Engine, box: Box) {
       recordedSnapshots(engine, name),
       readProposals(engine, box),
       recordedStorage(engine, name),
-      box.parts.warden === "running" ? within(5000, wardenStatus(engine, name)).catch(() => undefined) : undefined,
+      peekAtWarden(engine, box),
     ]);
   const sessions = sessionsIn(events, warden !== undefined);
   const latest = sessions.at(-1);
@@ -39,6 +39,7 @@ export async function readBoxOverview(engine: Engine, box: Box) {
     : "";
   return {
     box,
+    state: stateOf({ home: resolveHome(process.env), box }, warden),
     installed,
     loop,
     alerts,

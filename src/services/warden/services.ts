@@ -18,7 +18,8 @@ export function createServiceWatch(engine: Engine, journal: Journal, checkSoon: 
 
   async function watch(box: string, mine: AbortController): Promise<void> {
     const beganAtMs = performance.now();
-    const options = { input: new PassThrough(), signal: mine.signal };
+    // The watch ends with its input, and the services that it started must stay.
+    const options = { input: new PassThrough(), signal: mine.signal, outlivesAbort: true };
     const command = ["bash", "-c", watchScript, "watch", ...WATCH_ARGUMENTS];
     const end = await engine
       .box(box)

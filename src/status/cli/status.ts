@@ -1,14 +1,15 @@
 import { join } from "node:path";
 import type { Command } from "commander";
 import { recoveryPart } from "../../backups/cli/status.ts";
-import { commandFor, openBox } from "../../box/cli/open-box.ts";
+import { stateOf } from "../../box/cli/box-state.ts";
+import { commandFor, findBox } from "../../box/cli/open-box.ts";
 import { readInstalled } from "../../box/control/installed.ts";
 import { wardenStatus } from "../../box/control/warden-client.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { sayJson, sayTable } from "../../cli/output.ts";
 import { boxFolder } from "../../config/box-files.ts";
 import { readToml } from "../../config/toml-file.ts";
-import { PARTS } from "../../engine/boxes.ts";
+import { type Box, PARTS } from "../../engine/boxes.ts";
 import { harnessPart } from "../../harness/cli/status.ts";
 import { heartbeatPart } from "../../heartbeat/cli/status.ts";
 import { readAlerts, readEvents } from "../../journal/cli/read-journal.ts";
@@ -57,8 +58,20 @@ function describeCaps({ caps, walls }: Installed): string {
   ].join(", ");
 }
 
+/** Its records may be gone already. */
+function sayRemains({ name, source, parts }: Box, state: string, options: BoxOptions): void {
+  const advice = state === "destroying" ? "" : `; finish with ${commandFor(name, "destroy")}`;
+  if (options.json) sayJson({ name, state, source, parts });
+  else
+    sayTable([
+      ["Box", name],
+      ["State", `${state}${advice}`],
+    ]);
+}
+
 async function status(options: BoxOptions): Promise<void> {
-  const { engine, home, box } = await openBox(options);
+  const { engine, home, box } = await findBox(options);
+  if (box.isBeingDestroyed) return sayRemains(box, stateOf({ home, box }, undefined), options);
   let unreadable: string | undefined;
   // The owner needs the rest of the status most when the walls cannot be read.
   const noteUnreadable = (error: unknown) => {
@@ -74,7 +87,7 @@ async function status(options: BoxOptions): Promise<void> {
   const path = join(boxFolder(home, box.name), "walls.toml");
   const wallsFile = { path, ...wallsFileState(path, installed?.walls) };
   const web = box.state === "running" && warden?.wired === true;
-  const state = box.state === "running" && !web ? "degraded" : box.state;
+  const state = stateOf({ home, box }, warden);
   const known = { engine, home, box, installed, events, warden };
   const parts = await Promise.all(STATUS_PARTS.map((part) => part(known)));
   const alerts = await readAlerts(engine, box.name);
