@@ -137,6 +137,9 @@ test("an audit refutes false claims by their evidence alone, and files the true 
     ["C3", "C4", "C5"].map((id) => ({ id, by: "evidence", critics: [{ fate: "accepted" }, { fate: "accepted" }] })),
   );
   expect(report.costUsd).toBeGreaterThan(0);
+  const listed = JSON.parse(await succeeds(box.cli(["sessions", "--json"]))).sessions;
+  const own = listed.filter(({ startedAt }) => startedAt >= report.startedAt).map(({ costUsd }) => costUsd);
+  expect(own.reduce((sum, usd) => sum + usd)).toBeCloseTo(report.costUsd, 6);
   for (const stage of ["hypotheses", "research", "verify", "deepen", "reconcile"])
     expect(await begun(`# Audit: ${stage}`), stage).toHaveLength(1);
   const critics = (await begun("# Audit: critic")).map((body) => JSON.parse(body));

@@ -40,10 +40,10 @@ const runSchema = z.object({
   startedAt: z.string(),
   state: z.enum(["running", "done", "failed", "cancelled"]),
   problem: z.string().optional(),
-  /** By the gate's meter. */
+  /** The sum of `sessionCosts`. */
   costUsd: z.number(),
-  /** The gate's figure when the cost was last brought up to date, for as long as the run has the box. */
-  spend: z.object({ day: z.string(), usd: z.number() }).optional(),
+  /** Each of its sessions, with what the gate's ledger last said of it. */
+  sessionCosts: z.record(z.string(), z.number()).optional(),
   /** The model's service has said not to ask before this. */
   notBeforeMs: z.number().optional(),
   /** What each finished piece of work gave, so that none is done twice. */

@@ -26,11 +26,14 @@ function excerpt(text: string): string {
 
 export const describeSettingProblem = ({ setting, effect }: SettingProblem) => plainLine(`${setting} ${effect}.`);
 
+export const describeCommits = ({ commits, areCommitsUnknown }: Pick<SessionEnd, "commits" | "areCommitsUnknown">) =>
+  areCommitsUnknown ? "an unknown number of commits" : counted(commits.length, "commit");
+
 function describeEnd(end: SessionEnd): string {
   const { session, outcome, commits, costUsd, summary, outOfMemory, settingProblems = [] } = end;
   const cost = costUsd === undefined ? "" : `, $${costUsd.toFixed(2)}`;
   return [
-    `Session ${session} ended: ${outcome}, ${counted(commits.length, "commit")}${cost}${outOfMemory ? ", out of memory" : ""}`,
+    `Session ${session} ended: ${outcome}, ${describeCommits(end)}${cost}${outOfMemory ? ", out of memory" : ""}`,
     ...commits.map(({ id, subject }) => plainLine(`  commit ${id.slice(0, 7)} ${subject}`)),
     ...settingProblems.map((problem) => `  setting: ${describeSettingProblem(problem)}`),
     ...(outcome === "success" || !summary ? [] : [quoted("  | ", summary)]),

@@ -42,7 +42,9 @@ const sessionEndSchema = z.object({
   /** The agent's last words, or why the session failed. */
   summary: z.string(),
   commits: z.array(z.object({ id: z.string(), subject: z.string() })),
-  /** What the gate metered while the session ran. */
+  /** Git could not be asked, so `commits` says nothing. */
+  areCommitsUnknown: z.boolean().optional(),
+  /** A copy of the ledger's figure, which outlasts the ledger's own. */
   costUsd: z.number().optional(),
   /** The kernel killed a process of the box for want of memory while the session ran. */
   outOfMemory: z.boolean().optional(),

@@ -2,8 +2,13 @@ import type { JournalEntry } from "./entry.ts";
 
 export type SessionRecord = ReturnType<typeof sessionsIn>[number];
 
-/** Each session that the events tell of, oldest first. */
-export function sessionsIn(events: JournalEntry[], isWardenRunning: boolean) {
+/** A request can still be charged after its session's end was recorded. */
+export function withCost(entry: JournalEntry, costs: Map<string, number>): JournalEntry {
+  return entry.type === "session-ended" ? { ...entry, costUsd: costs.get(entry.session) ?? entry.costUsd } : entry;
+}
+
+/** Each session that the events tell of, oldest first. `costs` is the ledger's, and has those with no end too. */
+export function sessionsIn(events: JournalEntry[], isWardenRunning: boolean, costs = new Map<string, number>()) {
   const starts = events.filter((entry) => entry.type === "session-started");
   const ends = new Map(events.filter((entry) => entry.type === "session-ended").map((end) => [end.session, end]));
   // An audit or a wave runs several at once.
@@ -19,7 +24,8 @@ export function sessionsIn(events: JournalEntry[], isWardenRunning: boolean) {
       outcome: end?.outcome ?? (isWardenRunning && start.time >= wardenSince ? "running" : "interrupted"),
       summary: end?.summary ?? "",
       commits: end?.commits ?? [],
-      costUsd: end?.costUsd ?? null,
+      areCommitsUnknown: !end || (end.areCommitsUnknown ?? false),
+      costUsd: costs.get(start.session) ?? end?.costUsd ?? null,
       outOfMemory: end?.outOfMemory ?? false,
       settingProblems: end?.settingProblems ?? [],
     };

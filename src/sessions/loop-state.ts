@@ -36,11 +36,12 @@ const runningSchema = z.object({
   /** The owner's messages that it was given, and the id after which a message is still to be handed to it. */
   told: z.array(z.number()),
   toldUpTo: z.number(),
-  /** The repository's refs and the day's spend before it, by which a later warden can close its record. */
+  /** The repository's refs before it, by which a later warden can close its record. */
   before: z
     .object({
       folder: z.string().optional(),
       tips: z.array(z.string()).optional(),
+      /** The day's spend, from a warden whose gate did not yet charge requests to sessions. */
       spend: z.object({ day: z.string(), usd: z.number() }).optional(),
     })
     .optional(),

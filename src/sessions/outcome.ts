@@ -2,6 +2,8 @@ import type { AgentResult } from "../agents/agent.ts";
 import type { Outcome } from "../journal/entry.ts";
 import type { LoginStatus } from "../login/status.ts";
 
+export type StoppedPart = "engine" | "box" | "gate";
+
 export type SessionFacts = {
   startedAtMs: number;
   endedAtMs: number;
@@ -9,11 +11,13 @@ export type SessionFacts = {
   result: AgentResult | undefined;
   /** Why the warden ended the session, if it did. */
   endedFor: "silence" | "length" | "interruption" | undefined;
+  /** What stopped or restarted under it. */
+  stopped?: StoppedPart;
   /** Whether one of the agent's settings denied a call, removed a tool or stopped the session. */
   settings?: { isRestricted: boolean; isStopped: boolean };
   /** It made a commit, or something of it reached GitHub. */
   hasDelivered: boolean;
-  /** What the gate metered meanwhile. */
+  /** What the gate charged to it. */
   costUsd: number | undefined;
   /** What the gate says afterwards. Limits, logins and money are judged by this, since the box can forge its result. */
   gate: LoginStatus | undefined;
@@ -27,6 +31,8 @@ export type Verdict = {
   retryAtMs?: number;
   /** `credit`: it is the account that is out of money, not the day's cap. `refusal`: the model refused the request. */
   cause?: "credit" | "refusal";
+  /** What cut an interrupted session short, unless the warden did. */
+  stopped?: StoppedPart;
 };
 
 type ModelFailure = NonNullable<NonNullable<LoginStatus["answers"]>["lastFailure"]>;
@@ -75,20 +81,24 @@ function byOwnAccount({ result, endedFor, hasDelivered }: SessionFacts): Verdict
 }
 
 function judgeEnding(facts: SessionFacts): Verdict {
-  const { result, endedFor, gate } = facts;
+  const { result, endedFor, gate, stopped } = facts;
   const hasReachedModel = (facts.costUsd ?? 0) > 0 || timeInSession(gate?.answers?.lastSuccessAt, facts) !== undefined;
   const named = (outcome: Outcome) => ({ outcome, hasReachedModel });
 
   if (endedFor === "interruption") return named("interrupted");
+  const interrupted = { ...named("interrupted"), stopped };
+  if (stopped === "engine" || stopped === "box") return interrupted;
   if (gate?.isNative) return byOwnAccount(facts);
   // A hook that blocks the prompt ends in "success" too, with no word to the model.
   if (result && !result.isError && (hasReachedModel || !gate)) return named("success");
   if (endedFor === "length" && facts.hasDelivered) return named("success");
-  if (!gate) return named("back-off");
+  if (!gate) return stopped ? interrupted : named("back-off");
   if (!gate.model || gate.model.rejected) return named("needs-login");
   if (!gate.spend || isCapReached(gate)) return named("out-of-money");
   const failure = endingFailure(facts);
   if (failure) return { ...verdictOn(failure), hasReachedModel };
+  // A session that reached the model through the new gate had got over the restart.
+  if (stopped && !gate.answers?.lastSuccessAt) return interrupted;
   return named(endedFor ? "stalled" : "failed");
 }
 

@@ -13,6 +13,7 @@ import { openAlertsWithWebhook } from "../heartbeat/warden/outbox.ts";
 import { openJournal } from "../journal/journal.ts";
 import { watchPermit } from "../kill/warden/permit-watch.ts";
 import { type Handler, implement } from "../lib/rpc.ts";
+import { withTimeout } from "../lib/wait.ts";
 import { logLastAttempts, serveAttempts } from "../network/warden/blocked-attempts.ts";
 import { startProposals } from "../proposals/warden/proposals.ts";
 import { startLoop } from "../sessions/warden/loop/loop.ts";
@@ -22,11 +23,19 @@ import { watchGateRecords } from "./gate-records.ts";
 import { type Reply, serveControl } from "./rpc-server.ts";
 import { guardRecords, type RecordGuard } from "./unreadable-records.ts";
 
+/** The engine kills it after ten seconds. */
+const END_WITHIN_MS = 8000;
+
+type LastWork = () => Promise<unknown>;
+
 /** The warden is crash-only: on any error it ends, and the engine starts it again. */
 export async function main(): Promise<void> {
-  let beforeEnd = async () => {};
+  const beforeEnd: LastWork[] = [];
   // As process 1 it would otherwise ignore the signal.
-  process.on("SIGTERM", () => beforeEnd().finally(() => process.exit(0)));
+  process.on("SIGTERM", async () => {
+    await withTimeout(END_WITHIN_MS, Promise.allSettled(beforeEnd.map((work) => work())));
+    process.exit(0);
+  });
 
   const engine = await connectEngine({ host: `unix://${PATHS.engineSocket}` });
   // Not from the installed walls, which may be damaged.
@@ -35,17 +44,22 @@ export async function main(): Promise<void> {
     throw new Error("The engine that the warden is connected to does not have this box.");
 
   const guard = guardRecords(engine, name);
-  const started = startParts(engine, name, guard);
+  const started = startParts(engine, name, guard, beforeEnd);
   serveControl(PATHS.wardenControl, () => {
     guard.refuseWhileHeld();
     return started;
   });
-  beforeEnd = () => logLastAttempts({ engine, installed: async () => readInstalled() });
+  beforeEnd.push(() => logLastAttempts({ engine, installed: async () => readInstalled() }));
   await started.catch(guard.holdForGood);
 }
 
 /** Starts each feature's part of the warden, and gives the methods that they serve. */
-async function startParts(engine: Engine, name: string, { installed, alertThrough }: RecordGuard) {
+async function startParts(
+  engine: Engine,
+  name: string,
+  { installed, alertThrough }: RecordGuard,
+  beforeEnd: LastWork[],
+) {
   const { journal, alerts } = openAlertsWithWebhook(openJournal(PATHS.journal));
   journal.record({ type: "warden-started" });
   await watchPermit(engine, name, journal);
@@ -65,6 +79,7 @@ async function startParts(engine: Engine, name: string, { installed, alertThroug
   const [storage, recovery] = await Promise.all([startStorageWatch(warden), startRecovery(warden)]);
   await startProposals(warden);
   const loop = await startLoop(warden, { storage, recovery });
+  beforeEnd.push(loop.closeBeforeEnd);
   const runs = startRuns(warden, { loop, storage });
   startHeartbeat(warden, loop.status);
   startCanary(warden);

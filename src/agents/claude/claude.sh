@@ -1,6 +1,8 @@
 # shellcheck shell=sh
 # The box's `claude` command. setup.ts sets the variables above this line.
 if [ -n "$GATE_PLACEHOLDER" ]; then
+  # The gate charges a request to the session that this names. Claude Code knows an approved key by its end.
+  [ -z "$WALLEDBOX_SESSION" ] || GATE_PLACEHOLDER="$GATE_PLACEHOLDER.$WALLEDBOX_SESSION.$GATE_PLACEHOLDER"
   # The placeholder goes in the variable that matches the real credential's kind.
   unset ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN CLAUDE_CODE_OAUTH_TOKEN
   if [ "$WALLEDBOX_MODEL_LOGIN" = subscription ]; then

@@ -16,6 +16,9 @@ import { plainJson, plainText } from "../../lib/plain-text.ts";
 import { parseOrReport } from "../../lib/record.ts";
 import { printDamage } from "../../lib/state-file.ts";
 import type { Installed } from "../../policy/installed.ts";
+import { readLedger } from "../../providers/control/read-ledger.ts";
+import { dollars } from "../../providers/totals.ts";
+import { costOfRun } from "../cost.ts";
 import {
   CANCEL_RUN,
   type Progress,
@@ -84,14 +87,14 @@ async function watch(engine: Engine, box: string, id: string): Promise<void> {
 
 function sayRun({ id, order, state, startedAt, costUsd, report, problem }: Run, options: RunOptions): void {
   const json = { id, kind: order.kind, state, startedAt, costUsd, problem: problem ?? null, ...report?.json };
+  const progress = state === "failed" ? `abandoned: ${problem}` : `${state}.`;
   if (options.out && report) {
     mkdirSync(options.out, { recursive: true });
     writeFileSync(join(options.out, `${order.kind}-${id}.md`), `${plainText(report.markdown)}\n`);
     writeFileSync(join(options.out, `${order.kind}-${id}.json`), `${plainJson(json, 2)}\n`);
   }
   if (options.json) sayJson(json);
-  else
-    say(report?.markdown ?? `The ${order.kind} ${id} is ${state === "failed" ? `abandoned: ${problem}` : `${state}.`}`);
+  else say(report?.markdown ?? `The ${order.kind} ${id} is ${progress}\nIt has cost ${dollars(costUsd)}.`);
   if (state !== "running" && !report?.isWhole) process.exitCode = 1;
 }
 
@@ -121,7 +124,8 @@ export async function followRun(
     await watch(engine, box.name, id).catch((error) => {
       if (!wasInterrupted()) throw error;
     });
-  sayRun(await findRun(engine, box.name, kind, id), options);
+  const [run, ledger] = await Promise.all([findRun(engine, box.name, kind, id), readLedger(engine, box.name)]);
+  sayRun({ ...run, ...costOfRun(run, ledger) }, options);
 }
 
 export function takeRunOptions(command: Command): Command {

@@ -1,20 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isDeepStrictEqual } from "node:util";
 import { GUEST_ID } from "../../box/paths.ts";
 import { describeSettingProblem } from "../../journal/describe.ts";
 import { hasCompleted } from "../../journal/entry.ts";
 import { doubledMs } from "../../lib/backoff.ts";
+import { Failure } from "../../lib/failure.ts";
 import { shortened, shortTime } from "../../lib/plain-text.ts";
 import type { LoginStatus } from "../../login/status.ts";
 import type { Installed } from "../../policy/installed.ts";
+import { readLedger } from "../../providers/control/read-ledger.ts";
 import { endSessionProcesses } from "../../sessions/control/box-commands.ts";
-import { runSession, spentSince } from "../../sessions/control/session.ts";
+import { runSession } from "../../sessions/control/session.ts";
 import { isCapReached } from "../../sessions/outcome.ts";
 import { recordEnd, recordStart } from "../../sessions/warden/session-record.ts";
 import { newSessionId } from "../../sessions/warden/sessions.ts";
 import type { StorageWatch } from "../../storage/warden/watch.ts";
 import type { Warden } from "../../warden/context.ts";
 import { gateStatus } from "../../warden/gate-client.ts";
+import { costOfRun } from "../cost.ts";
 import type { Assignment, RunContext } from "../environment.ts";
 import type { RunSpec } from "../protocol.ts";
 import type { RunStore } from "./run-store.ts";
@@ -36,14 +38,12 @@ const LOOK_EVERY_MS = 2000;
 const LONGEST_BACK_OFF_MS = 30 * 60_000;
 export const WAITING_ALERT = "run-waits";
 
-/** Brings the run's cost up to date. While it has the box, all that the gate meters is its own. */
-export async function meter({ store }: RunServices): Promise<LoginStatus | undefined> {
-  const gate = (await gateStatus())?.logins;
-  const { day, usd } = gate?.spend ?? {};
-  if (day !== undefined && usd !== undefined && !isDeepStrictEqual(store.latest()?.spend, { day, usd })) {
-    store.change((run) => ({ costUsd: run.costUsd + (spentSince(run.spend, gate) ?? 0), spend: { day, usd } }));
-  }
-  return gate;
+const logins = async () => (await gateStatus())?.logins;
+
+/** Brings the run's cost up to date. */
+export async function meter({ warden, store, installed }: RunServices): Promise<void> {
+  const ledger = await readLedger(warden.engine, installed.name);
+  store.change((run) => costOfRun(run, ledger));
 }
 
 function findBlocker(gate: LoginStatus | undefined, notBeforeMs = 0): { text: string; next?: string } | undefined {
@@ -58,7 +58,7 @@ function findBlocker(gate: LoginStatus | undefined, notBeforeMs = 0): { text: st
 async function waitForModel(services: RunServices, onOutput: Assignment["onOutput"]): Promise<LoginStatus | undefined> {
   const { warden, store, kind, signal, shortage } = services;
   for (;;) {
-    const gate = await meter(services);
+    const gate = await logins();
     const forSpace = (await shortage()) && { text: "free disk space in the box", next: "See `walledbox storage`." };
     const { text, next } = forSpace || (findBlocker(gate, store.latest()?.notBeforeMs) ?? {});
     if (!text) {
@@ -72,10 +72,11 @@ async function waitForModel(services: RunServices, onOutput: Assignment["onOutpu
 }
 
 async function runOnce(services: RunServices, work: Assignment) {
-  const { warden, installed, kind, signal } = services;
+  const { warden, store, installed, kind, signal } = services;
   const gate = await waitForModel(services, work.onOutput);
   signal.throwIfAborted();
   const record = { id: newSessionId(), kind, task: shortened(work.title, 200), startedAtMs: Date.now() };
+  store.change((run) => ({ sessionCosts: { ...costOfRun(run, undefined).sessionCosts, [record.id]: 0 } }));
   const own = { session: record.id, wrapper: work.asGuest ? [...AS_GUEST, "env", `HOME=${work.folder}.home`] : [] };
   const report = await runSession(warden.engine, {
     ...work,
@@ -85,16 +86,17 @@ async function runOnce(services: RunServices, work: Assignment) {
     limits: installed.walls.sessions,
     signal,
     gate,
-    readGate: () => meter(services),
+    readGate: logins,
     cleanUp: () => endSessionProcesses(warden.engine, installed.name, own),
     onEvent: recordStart(warden, record, work.prompt, (entry) => {
       if (entry.type === "tool")
         work.onOutput(`${shortened(`${entry.name} ${entry.text}`.replace(/\s+/g, " "), 100)}\n`);
     }),
   });
-  // The gate's meter cannot tell apart the sessions that run at once, so only the whole run has a cost.
-  recordEnd(warden, record, { ...report, commits: [], costUsd: undefined });
+  recordEnd(warden, record, { ...report, commits: [] });
   signal.throwIfAborted();
+  // The run is then taken up again, but only so often: it may be an agent that ends the box.
+  if (report.stopped === "box" || report.stopped === "engine") throw new Failure(report.summary);
   if (report.startError) throw report.startError;
   return report;
 }

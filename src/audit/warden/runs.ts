@@ -2,8 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { PATHS } from "../../box/paths.ts";
 import { describeFailure, type StepEvent } from "../../box/step-event.ts";
 import { runGraph } from "../../box/step-graph.ts";
+import { doubledMs } from "../../lib/backoff.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
+import { waitUntil } from "../../lib/wait.ts";
 import type { Loop } from "../../sessions/warden/loop/loop.ts";
 import { newSessionId } from "../../sessions/warden/sessions.ts";
 import type { StorageWatch } from "../../storage/warden/watch.ts";
@@ -14,12 +16,14 @@ import { planWave } from "../wave.ts";
 import { createRunContext } from "./box-environment.ts";
 import { meter, WAITING_ALERT } from "./run-session.ts";
 import { openRunStore } from "./run-store.ts";
+import { waitForBox } from "./wait-for-box.ts";
 
 const LOOK_EVERY_MS = 300;
 const ATTEMPTS = 5;
+const LONGEST_RETRY_MS = 30_000;
 const ALERT = "run-ended";
 
-type Parts = { loop: Pick<Loop, "reserveBox" | "interrupt">; storage: StorageWatch };
+type Parts = { loop: Pick<Loop, "reserveBox" | "interrupt" | "status">; storage: StorageWatch };
 
 /** Carries out the owner's audits and waves, one at a time. A run that was cut short goes on from what it had stored. */
 export function startRuns(warden: Warden, { loop, storage }: Parts) {
@@ -34,7 +38,6 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
     const installed = await warden.installed();
     const services = { warden, store, kind: run.order.kind, shortage: storage.shortage, installed, signal };
     try {
-      await meter(services);
       const context = createRunContext(services, run.id, (reason) => {
         progress.waiting = reason;
         const detail = reason && `waiting for ${reason}`;
@@ -51,17 +54,11 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
       store.change(() => ({ state: "done", report: plan.report(), results: {} }));
     } finally {
       await meter(services);
-      store.change(() => ({ spend: undefined }));
     }
   }
 
-  async function findObstacle(): Promise<string | undefined> {
-    try {
-      await warden.supervisor.bringUp();
-    } catch {
-      return "the box to come up";
-    }
-    return (await storage.shortage()) ? "free disk space in the box" : undefined;
+  function onWait(reason: string): void {
+    progress.waiting = reason;
   }
 
   /** An attempt that is interrupted has not failed. */
@@ -75,17 +72,23 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
 
   async function runToEnd(): Promise<void> {
     for (let run = running(), failures = 0; run; run = running()) {
-      const obstacle = await findObstacle();
-      progress.waiting = obstacle ?? "the agent: it is paused, or in another session";
       try {
-        if (!obstacle) await attemptWithBox(run);
+        await waitForBox({
+          supervisor: warden.supervisor,
+          shortage: storage.shortage,
+          isPaused: () => loop.status().state === "paused",
+          isCancelled: () => !running(),
+          onWait,
+        });
+        onWait("the agent, which is in another session");
+        if (running()) await attemptWithBox(run);
       } catch (error) {
         const problem = describeFailure(error);
         const isHopeless = ++failures >= ATTEMPTS || (error instanceof Failure && error.exitCode === 2);
         if (isHopeless) store.change(() => ({ state: "failed", problem }));
         else progress.waiting = `another attempt, after this: ${problem}`;
       }
-      if (running()) await sleep(1000 * 2 ** failures);
+      await waitUntil(() => !running(), { withinMs: doubledMs(1000, failures, LONGEST_RETRY_MS) });
     }
     const { id, order, state, report, problem } = store.latest() ?? {};
     warden.alerts.clear(WAITING_ALERT);

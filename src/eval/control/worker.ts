@@ -130,7 +130,9 @@ export function createWorker(context: WorkerContext): Worker {
         return ready.gate;
       },
     });
-    const { outcome, cause, retryAtMs, costUsd = 0 } = report;
+    const { cause, retryAtMs, costUsd = 0 } = report;
+    // A box that ended spoils its own job, and not the whole run.
+    const outcome = report.stopped ? "failed" : report.outcome;
     const gathered = transcript();
     // A judge that hung may still be running.
     ready.hasRunTools ||= outcome !== "success";

@@ -13,8 +13,11 @@ import {
 } from "../../forges/github/delivery-event.ts";
 import { readLines } from "../../lib/lines.ts";
 import { plainJson } from "../../lib/plain-text.ts";
+import { readLedger } from "../../providers/control/read-ledger.ts";
+import { sessionCosts } from "../../providers/totals.ts";
 import { describeEntry, withTime } from "../describe.ts";
 import { type JournalEntry, journalRecord } from "../entry.ts";
+import { withCost } from "../sessions.ts";
 import followScript from "./follow-files.sh?raw";
 import { JOURNAL, readEvents, readWardenFiles } from "./read-journal.ts";
 
@@ -47,8 +50,10 @@ async function* followed(engine: Engine, box: string): AsyncGenerator<Entry> {
 
 async function logs(options: BoxOptions & { follow?: boolean; lines: number }): Promise<void> {
   const { engine, box } = await openBox(options);
-  const all = await history(engine, box.name);
-  const entries = all.slice(Math.max(all.length - options.lines, 0));
+  const [all, costs] = await Promise.all([history(engine, box.name), readLedger(engine, box.name).then(sessionCosts)]);
+  const entries = all
+    .slice(Math.max(all.length - options.lines, 0))
+    .map((entry) => ("repository" in entry ? entry : withCost(entry, costs)));
   if (options.json && !options.follow) return sayJson({ entries });
 
   const print = options.json ? (entry: Entry) => say(plainJson(entry)) : show;

@@ -1,13 +1,10 @@
 import { plainLine } from "../../lib/plain-text.ts";
+import { describeAmount, dollars } from "../../providers/totals.ts";
 import type { LoginStatus } from "../status.ts";
 
 type Row = [label: string, text: string];
 
 const EXPIRY_WARNING_MS = 7 * 24 * 3600_000;
-
-function dollars(usd: number): string {
-  return usd > 0 && usd < 0.005 ? "under $0.01" : `$${usd.toFixed(2)}`;
-}
 
 function describeModel(model: LoginStatus["model"]): string {
   if (!model) return "not logged in; run: walledbox login model";
@@ -18,7 +15,7 @@ function describeModel(model: LoginStatus["model"]): string {
 }
 
 function describeSpend({ usd, capUsd }: NonNullable<LoginStatus["spend"]>, isSubscription: boolean): string {
-  const spent = `${dollars(usd)}${isSubscription ? " at API prices" : ""}`;
+  const spent = describeAmount(usd, isSubscription);
   if (capUsd === null) return `${spent} today (UTC), with no daily cap`;
   const reached = usd >= capUsd ? "; the cap is reached, so model requests are refused until 00:00 UTC" : "";
   return `${spent} of ${dollars(capUsd)} today (UTC)${reached}`;

@@ -6,9 +6,11 @@ import type { Engine } from "../../engine/client.ts";
 import { JOURNAL, readEvents, readWardenFiles } from "../../journal/cli/read-journal.ts";
 import { describeEntry, describeSettingProblem, quoted, withTime } from "../../journal/describe.ts";
 import { type JournalEntry, journalRecord } from "../../journal/entry.ts";
-import { type SessionRecord, sessionsIn } from "../../journal/sessions.ts";
+import { type SessionRecord, sessionsIn, withCost } from "../../journal/sessions.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
+import { readCosts } from "../../providers/cli/read-costs.ts";
+import { describeLastDay, dollars } from "../../providers/totals.ts";
 
 type Options = BoxOptions & { all?: boolean; prompt?: boolean };
 
@@ -18,6 +20,11 @@ function formatDuration({ startedAt, endedAt }: SessionRecord): string {
   if (!endedAt) return "";
   const seconds = Math.max(Math.round((Date.parse(endedAt) - Date.parse(startedAt)) / 1000), 0);
   return seconds < 120 ? `${seconds} s` : `${Math.round(seconds / 60)} min`;
+}
+
+function formatCommits({ commits, areCommitsUnknown, outcome }: SessionRecord): string {
+  if (outcome === "running") return "";
+  return areCommitsUnknown ? "?" : String(commits.length);
 }
 
 function list(all: SessionRecord[], options: Options): void {
@@ -30,11 +37,16 @@ function list(all: SessionRecord[], options: Options): void {
       session.outcome,
       formatDuration(session),
       session.costUsd === null ? "" : `$${session.costUsd.toFixed(2)}`,
-      String(session.commits.length),
+      formatCommits(session),
       shortened(session.task.replace(/\s+/g, " "), 40),
     ]),
   ]);
   if (shown.length < all.length) say(`These are the last ${shown.length} of ${all.length}. --all lists every one.`);
+  if (all.at(-1)?.outcome === "interrupted" && !all.at(-1)?.endedAt)
+    say("The last session was cut short. Its commits are counted when the box is next started.");
+}
+
+function explainLast(all: SessionRecord[]): void {
   const last = all.findLast(({ endedAt }) => endedAt);
   if (!last) return;
   const reasons = last.settingProblems.map(describeSettingProblem);
@@ -51,18 +63,31 @@ async function show(engine: Engine, box: string, session: SessionRecord, events:
     const text = entry.type === "prompt" && options.prompt ? quoted("prompt: ", entry.text) : describeEntry(entry);
     say(withTime(entry.time, text));
   }
+  if (!end && session.costUsd !== null) say(`It has cost ${dollars(session.costUsd)}.`);
   if (transcript.length === 0) say("Its transcript is no longer kept.");
 }
 
 async function sessions(id: string | undefined, options: Options): Promise<void> {
   const { engine, box } = await openBox(options);
   const events = await readEvents(engine, box.name);
-  const all = sessionsIn(events, box.parts.warden === "running");
-  if (id === undefined && options.json) return sayJson({ sessions: all });
-  if (id === undefined) return all.length > 0 ? list(all, options) : say("No session has run in this box.");
+  const { bySession, totals } = await readCosts(engine, box, events);
+  const all = sessionsIn(events, box.parts.warden === "running", bySession);
+  if (id === undefined && options.json) return sayJson({ sessions: all, spending: totals ?? null });
+  if (id === undefined) {
+    if (all.length > 0) list(all, options);
+    else say("No session has run in this box.");
+    if (totals && (totals.lastDayUsd > 0 || totals.todayUsd === null)) say(`Last 24 h: ${describeLastDay(totals)}.`);
+    return explainLast(all);
+  }
   const session = all.findLast((each) => id === "last" || each.id === id || each.id.endsWith(`-${id}`));
   if (!session) throw new Failure(`There is no session "${id}".`, { next: `See ${commandFor(box.name, "sessions")}.` });
-  return show(engine, box.name, session, events, options);
+  return show(
+    engine,
+    box.name,
+    session,
+    events.map((entry) => withCost(entry, bySession)),
+    options,
+  );
 }
 
 export function define(command: Command): void {

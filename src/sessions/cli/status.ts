@@ -1,6 +1,8 @@
 import { readLoopState } from "../../journal/cli/read-journal.ts";
+import { describeCommits } from "../../journal/describe.ts";
 import type { Outcome } from "../../journal/entry.ts";
-import { counted, quotedLine } from "../../lib/plain-text.ts";
+import { sessionsIn } from "../../journal/sessions.ts";
+import { quotedLine } from "../../lib/plain-text.ts";
 import type { StatusPart } from "../../status/cli/part.ts";
 import { describeLoop, loopJson } from "./describe-loop.ts";
 
@@ -28,9 +30,13 @@ export const loopPart: StatusPart = async ({ engine, box, warden, events }) => {
     rows.push(["Agent", isHalted ? "will continue when the box is started" : describeLoop(state)]);
   if (session) rows.push(["Session", `${session.id} is running ${quotedLine(session.task, 60)}`]);
   const lastSession = last && { id: last.session, endedAt: last.time, outcome: last.outcome, commits: last.commits };
-  if (lastSession) {
-    const { id, outcome, commits } = lastSession;
-    rows.push(["Last session", `${id} ${OUTCOMES[outcome]}, with ${counted(commits.length, "commit")}`]);
-  }
-  return { json: { loop, session: session ?? null, lastSession: lastSession ?? null }, rows };
+  const latest = sessionsIn(events, box.parts.warden === "running").at(-1);
+  const cutShort = latest?.outcome === "interrupted" && !latest.endedAt ? latest.id : null;
+  if (cutShort) rows.push(["Last session", `${cutShort} was interrupted; its commits are counted at the next start`]);
+  else if (last)
+    rows.push(["Last session", `${last.session} ${OUTCOMES[last.outcome]}, with ${describeCommits(last)}`]);
+  return {
+    json: { loop, session: session ?? null, lastSession: lastSession ?? null, cutShortSession: cutShort },
+    rows,
+  };
 };

@@ -4,10 +4,9 @@ import { aroundPauses, within } from "../../box/control/timeouts.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import type { ExecSpec } from "../../engine/exec.ts";
-import { shortened } from "../../lib/plain-text.ts";
+import { type Baseline, listCommitsCommand, parseCommits } from "../commits.ts";
 
 const ANSWER_WITHIN_MS = 20_000;
-const MAX_COMMITS = 100;
 const MAX_TIPS = 5000;
 
 /** The command's output, or undefined unless it succeeded in time and all of it was kept. */
@@ -36,13 +35,9 @@ export async function refTips(engine: Engine, box: string, folder: string = PATH
   return output === undefined ? undefined : (output.match(/^[0-9a-f]{40,64}$/gm) ?? []).slice(0, MAX_TIPS);
 }
 
-/** Commits on local branches that `tips` do not hold, oldest first. */
-export async function commitsSince(engine: Engine, box: string, tips?: string[], folder: string = PATHS.workspace) {
-  // Without the tips, the whole history would pass for new.
-  if (!tips) return [];
-  const log = ["log", "--ignore-missing", "--stdin", "--branches", "HEAD", `-${MAX_COMMITS}`, "--reverse"];
-  const command = ["git", "-C", folder, ...log, "--format=%H %<(300,trunc)%s"];
-  const output = (await ask(engine, box, { command }, tips.map((tip) => `^${tip}\n`).join(""))) ?? "";
-  const matches = [...output.matchAll(/^([0-9a-f]{40,64}) (.*)$/gm)].slice(0, MAX_COMMITS);
-  return matches.map(([, id = "", subject = ""]) => ({ id, subject: shortened(subject.trimEnd(), 200) }));
+/** Oldest first, or undefined if the box could not say. */
+export async function commitsSince(engine: Engine, box: string, baseline: Baseline) {
+  const { command, input } = listCommitsCommand(baseline);
+  const output = await ask(engine, box, { command }, input);
+  return output === undefined ? undefined : parseCommits(output);
 }

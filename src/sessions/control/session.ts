@@ -3,10 +3,13 @@ import { aroundPauses, within } from "../../box/control/timeouts.ts";
 import type { Engine } from "../../engine/client.ts";
 import { errorMessage } from "../../lib/failure.ts";
 import type { LoginStatus } from "../../login/status.ts";
+import { readLedger } from "../../providers/control/read-ledger.ts";
+import { sessionCosts } from "../../providers/totals.ts";
 import { judgeSession, type Verdict } from "../outcome.ts";
 import { type AgentRun, type SessionLimits, summarize } from "../summary.ts";
 import { runAgent, type Watch } from "./run-agent.ts";
 import { type AgentStart, startAgent } from "./start-agent.ts";
+import { watchParts } from "./stopped-part.ts";
 
 const EXIT_CODE_WITHIN_MS = 3000;
 
@@ -26,17 +29,11 @@ export type SessionReport = Verdict &
   Partial<Pick<AgentRun, "result" | "endedFor" | "settings">> & {
     summary: string;
     hasDelivered: boolean;
-    /** What the gate metered meanwhile, for the whole box. */
+    /** What the gate charged to it. Unknown if the ledger could not be read. */
     costUsd?: number;
     /** Why the agent could not be started, which is no fault of its own. */
     startError?: unknown;
   };
-
-/** Unknown if the gate did not answer. Of a session that ran past midnight, only the new day's part is known. */
-export function spentSince(before: { day: string; usd: number } | undefined, gate: LoginStatus | undefined) {
-  if (!before || !gate?.spend) return undefined;
-  return Math.max(gate.spend.usd - (before.day === gate.spend.day ? before.usd : 0), 0);
-}
 
 function startAndRun(engine: Engine, session: Session) {
   const { box, prompt, limits } = session;
@@ -55,12 +52,16 @@ function startAndRun(engine: Engine, session: Session) {
 /** Runs the agent once in the box, and names how it went. */
 export async function runSession(engine: Engine, session: Session): Promise<SessionReport> {
   const startedAtMs = Date.now();
+  const findStopped = await watchParts(engine, session.box);
   const run = await startAndRun(engine, session);
+  const isExplained = run.endedFor === "interruption" || run.endedFor === "length" || run.result?.isError === false;
+  const stopped = isExplained ? undefined : await findStopped();
   // Cleaning up may restart the box, and may take long enough for the gate's news to be another's.
   const gate = await session.readGate();
   await session.cleanUp?.();
   const hasDelivered = (await session.hasDelivered?.()) ?? false;
-  const costUsd = spentSince(session.gate?.spend, gate);
-  const verdict = judgeSession({ ...run, startedAtMs, endedAtMs: Date.now(), hasDelivered, costUsd, gate });
+  const ledger = await readLedger(engine, session.box);
+  const costUsd = ledger && (sessionCosts(ledger).get(session.session) ?? 0);
+  const verdict = judgeSession({ ...run, startedAtMs, endedAtMs: Date.now(), hasDelivered, costUsd, gate, stopped });
   return { ...run, ...verdict, summary: summarize(run, verdict, session.limits), hasDelivered, costUsd };
 }

@@ -37,13 +37,16 @@ export function recordStart(
 
 export function recordEnd(
   { journal }: Warden,
-  { id, startedAtMs }: Recorded,
-  report: Pick<SessionEnd, "outcome" | "summary" | "commits" | "costUsd"> & { settings?: SettingFindings },
+  { id, startedAtMs }: Pick<Recorded, "id" | "startedAtMs">,
+  report: Pick<SessionEnd, "outcome" | "summary" | "commits" | "areCommitsUnknown" | "costUsd"> & {
+    settings?: SettingFindings;
+  },
 ): JournalEntry {
-  const { outcome, summary, commits, costUsd } = report;
+  const { outcome, summary, commits, areCommitsUnknown, costUsd } = report;
   const outOfMemory = journal
     .events()
     .some((entry) => entry.type === "note" && entry.topic === "memory" && Date.parse(entry.time) >= startedAtMs);
-  const end = { outcome, summary, commits, costUsd, outOfMemory, settingProblems: report.settings?.problems };
+  const settingProblems = report.settings?.problems;
+  const end = { outcome, summary, commits, areCommitsUnknown, costUsd, outOfMemory, settingProblems };
   return journal.record({ type: "session-ended", session: id, ...end });
 }

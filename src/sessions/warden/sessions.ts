@@ -1,15 +1,20 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { restartBox } from "../../box/warden/restart-box.ts";
-import type { JournalEntry, SessionEnd, SessionKind } from "../../journal/entry.ts";
+import { Held } from "../../box/warden/supervisor.ts";
+import type { JournalEntry, SessionKind } from "../../journal/entry.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
+import { waitUntil } from "../../lib/wait.ts";
 import { hasDeliveredSince } from "../../network/warden/gate-log.ts";
 import type { Warden } from "../../warden/context.ts";
 import { gateStatus } from "../../warden/gate-client.ts";
-import { commitsSince, endSessionProcesses, refTips } from "../control/box-commands.ts";
-import { runSession, type SessionReport, spentSince } from "../control/session.ts";
+import { endSessionProcesses, refTips } from "../control/box-commands.ts";
+import { runSession, type SessionReport } from "../control/session.ts";
+import { ENGINE_NOTICES_WITHIN_MS } from "../control/stopped-part.ts";
 import type { LoopState, RunningSession } from "../loop-state.ts";
+import { recordAbandoned } from "./abandoned.ts";
+import { type Counted, countCommits } from "./count-commits.ts";
 import type { Store } from "./loop/store.ts";
 import { recordEnd, recordStart } from "./session-record.ts";
 import { clearSettingAlerts } from "./setting-alerts.ts";
@@ -43,16 +48,21 @@ export function newSessionId(): string {
   return `${new Date().toISOString().replace(/[-:]/g, "").replace("T", "-").slice(0, 15)}-${randomBytes(2).toString("hex")}`;
 }
 
-function failedToRun(error: unknown): SessionReport {
-  return { outcome: "failed", summary: errorMessage(error), hasDelivered: false, hasReachedModel: false };
+async function failedToRun({ engine, installed }: Warden, error: unknown): Promise<SessionReport> {
+  const isBoxUp = await installed()
+    .then(({ name }) => engine.box(name).isRunning())
+    .catch(() => false);
+  const outcome = isBoxUp && !(error instanceof Held) ? "failed" : "interrupted";
+  return { outcome, summary: errorMessage(error), hasDelivered: false, hasReachedModel: false };
 }
 
 const logins = async () => (await gateStatus())?.logins;
 
 /** Runs one session at a time, and keeps its record. */
 export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
-  const { engine, installed, journal } = warden;
+  const { engine, installed } = warden;
   let current: { controller: AbortController; ended: Promise<unknown> } | undefined;
+  let isWardenEnding = false;
 
   /** Resolves only once no process of any session is left. */
   async function clearBox(): Promise<void> {
@@ -62,6 +72,8 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
       if (!(await engine.box(name).isRunning())) return;
       if (await endSessionProcesses(engine, name)) return;
     }
+    const hasEnded = async () => !(await engine.box(name).isRunning());
+    if (await waitUntil(hasEnded, { withinMs: ENGINE_NOTICES_WITHIN_MS })) return;
     await restartBox(warden, "it could not run a command, as happens when its processes or memory are used up.");
   }
 
@@ -74,12 +86,13 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
   async function runAndRecord(spec: SessionSpec, running: RunningSession, signal: AbortSignal): Promise<void> {
     const { folder } = spec;
     const onEvent = recordStart(warden, running, spec.prompt, spec.onEntry);
-    let commits: SessionEnd["commits"] = [];
+    let counted: Counted | undefined;
+    const count = () => countCommits(warden, store.get().running ?? running);
     const attempt = async () => {
       const [{ name, model, walls, project }] = await Promise.all([installed(), clearBox(), hooks.exchangeMail()]);
       const startedAtMs = Date.now();
       const [gate, tips] = await Promise.all([logins(), refTips(engine, name, folder)]);
-      const before = { folder, tips, spend: gate?.spend };
+      const before = { folder, tips };
       store.update((state) => ({ ...state, running: { ...(state.running ?? running), before } }));
       return runSession(engine, {
         ...spec,
@@ -95,17 +108,20 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
         readGate: logins,
         cleanUp: clearBox,
         async hasDelivered() {
-          commits = await commitsSince(engine, name, tips, folder);
-          return commits.length > 0 || hasDeliveredSince(startedAtMs);
+          counted = await count();
+          return counted.commits.length > 0 || hasDeliveredSince(startedAtMs);
         },
       });
     };
-    const report = await attempt().catch(failedToRun);
+    const report = await attempt().catch((error) => failedToRun(warden, error));
+    counted ??= await count();
     // `walledbox done` must be known before the next step is chosen.
     await hooks.exchangeMail();
+    // It is the next warden that goes on from here.
+    if (isWardenEnding) return new Promise(() => {});
     const { present, problems = [] } = report.settings ?? {};
     if (present) clearSettingAlerts(warden.alerts, [...present, ...problems.map(({ setting }) => setting)]);
-    const end = recordEnd(warden, running, { ...report, commits });
+    const end = recordEnd(warden, running, { ...report, ...counted });
     store.update((state) => ({ ...spec.settle(state, report), running: undefined }));
     spec.onEntry?.(end);
     hooks.afterSession();
@@ -156,6 +172,16 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
       await current?.ended;
     },
 
+    /** Puts the running session on record before the warden ends, if the box still answers. */
+    async closeBeforeEnd(): Promise<void> {
+      const { running } = store.get();
+      // An audit or a wave would take the end of its agents for their failure.
+      if (!running || running.kind === "audit" || running.kind === "wave") return;
+      isWardenEnding = true;
+      current?.controller.abort();
+      if (await endSessionProcesses(engine, (await installed()).name)) await recordAbandoned(warden, running);
+    },
+
     /** An agent outlives the warden that started it, and would go on with nobody reading it. */
     closeAbandoned(settle: (state: LoopState) => LoopState): Promise<void> {
       const close = async ({ running } = store.get()) => {
@@ -163,15 +189,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
         // The next session clears the box again, and does not start unless it can.
         await clearBox().catch(() => {});
         await warden.supervisor.bringUp().catch(() => {});
-        const { tips, folder, spend } = running.before ?? {};
-        const commits = await commitsSince(engine, (await installed()).name, tips, folder);
-        const events = journal.events();
-        const isRecorded = events.some((entry) => entry.type === "session-ended" && entry.session === running.id);
-        const summary = "The warden was stopped during this session.";
-        const costUsd = spentSince(spend, await logins());
-        const isReserved = running.kind === "audit" || running.kind === "wave";
-        if (!isRecorded && !isReserved)
-          recordEnd(warden, running, { outcome: "interrupted", summary, commits, costUsd });
+        await recordAbandoned(warden, running);
         store.update((state) => ({ ...settle(state), running: undefined }));
         hooks.afterSession();
       };

@@ -6,8 +6,11 @@ import { readStdout } from "../../engine/streams.ts";
 import { DELIVERIES_FILE, type DeliveryEvent, deliveryRecord } from "../../forges/github/delivery-event.ts";
 import { readWardenFiles } from "../../journal/cli/read-journal.ts";
 import type { JournalEntry } from "../../journal/entry.ts";
+import { sessionsIn } from "../../journal/sessions.ts";
 import { counted } from "../../lib/plain-text.ts";
 import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../../network/net-event.ts";
+import { readCosts } from "../../providers/cli/read-costs.ts";
+import { describeAmount, describeLastDay, type Totals } from "../../providers/totals.ts";
 import type { StatusPart } from "./part.ts";
 import tailScript from "./tail-log.sh?raw";
 
@@ -32,9 +35,16 @@ export async function readRecentTraffic(engine: Engine, box: Box): Promise<NetEv
   return netEventRecord.parseLines(await text(readStdout(connection)));
 }
 
-export function summarizeLastDay(events: JournalEntry[], deliveries: DeliveryEvent[], nowMs: number) {
+/** `totals` is undefined for a box whose spending is not tracked. */
+type Known = { isWardenRunning: boolean; totals: Totals | undefined };
+
+export function summarizeLastDay(events: JournalEntry[], deliveries: DeliveryEvent[], nowMs: number, known?: Known) {
+  const { isWardenRunning = true, totals } = known ?? {};
+  const sessions = sessionsIn(events, isWardenRunning);
   const isRecent = ({ time }: { time: string }) => nowMs - Date.parse(time) < DAY_MS;
-  const ends = events.filter((entry) => entry.type === "session-ended").filter(isRecent);
+  const ends = sessions.filter(
+    (each) => each.outcome !== "running" && isRecent({ time: each.endedAt ?? each.startedAt }),
+  );
   const recent = deliveries.filter(isRecent);
   const pushes = recent.filter((event) => event.type === "push");
   const opened = recent.filter(
@@ -46,25 +56,33 @@ export function summarizeLastDay(events: JournalEntry[], deliveries: DeliveryEve
     commits: ends.reduce((sum, { commits }) => sum + commits.length, 0),
     pushes: pushes.filter(({ refs }) => refs.some(({ outcome }) => outcome === "done")).length,
     pullRequests: opened.length,
-    costUsd: ends.reduce((sum, { costUsd = 0 }) => sum + costUsd, 0),
+    costUsd: totals?.lastDayUsd ?? 0,
   };
   const failed = counts.failedSessions > 0 ? ` (${counts.failedSessions} failed)` : "";
   const words = [
     `${counted(counts.sessions, "session")}${failed}`,
-    counted(counts.commits, "commit"),
+    `${ends.some(({ areCommitsUnknown }) => areCommitsUnknown) ? "at least " : ""}${counted(counts.commits, "commit")}`,
     counted(counts.pullRequests, "pull request"),
-    `$${counts.costUsd.toFixed(2)} spent`,
+    ...(totals ? [describeLastDay(totals)] : []),
   ];
   return { counts, words: words.join(", ") };
 }
 
 export const lastDayPart: StatusPart = async ({ engine, box, events, warden }) => {
-  const { counts, words } = summarizeLastDay(events, await readDeliveries(engine, box.name), Date.now());
+  const [deliveries, { totals }] = await Promise.all([
+    readDeliveries(engine, box.name),
+    readCosts(engine, box, events),
+  ]);
+  const isWardenRunning = box.parts.warden === "running";
+  const { counts, words } = summarizeLastDay(events, deliveries, Date.now(), { isWardenRunning, totals });
   const run = warden?.run;
+  // A gate that answers has its own row, with the cap.
+  const today = !warden?.logins && totals?.todayUsd != null && describeAmount(totals.todayUsd, totals.atApiPrices);
   return {
-    json: { lastDay: counts, run: run ?? null },
+    json: { lastDay: counts, run: run ?? null, spending: totals ?? null },
     rows: [
       ["Under way", run ? `the ${run.kind} ${run.id}` : ""],
+      ["Spend", today ? `${today} today (UTC)` : ""],
       ["Last 24 h", words],
     ],
   };

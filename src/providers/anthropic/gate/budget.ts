@@ -1,4 +1,6 @@
-import type { Ledger } from "./ledger.ts";
+import { orElse } from "../../../lib/or-else.ts";
+import { dayOf } from "../../spending.ts";
+import type { Ledger, Spender } from "./ledger.ts";
 
 /** One request's account. Amounts are millionths of a dollar. */
 export type Reservation = {
@@ -17,16 +19,21 @@ export function dailyBudget(ledger: Ledger) {
   const running = new Set<{ cost: number; ceiling: number; day: string }>();
   const waiting = new Set<() => void>();
 
-  function reserve(ceiling: number): Reservation {
-    const account = { cost: 0, ceiling, day: ledger.today().day };
-    running.add(account);
+  function reserve(ceiling: number, spender: Spender): Reservation {
+    let account = ledger.accountFor(spender);
+    const request = { cost: 0, ceiling, day: dayOf(account.time) };
+    running.add(request);
     function update(cost: number, ceiling: number): void {
-      const { day } = ledger.today();
-      // A reply that runs past midnight counts in full towards the new day.
-      const counted = account.day === day ? account.cost : 0;
-      Object.assign(account, { cost, ceiling, day });
+      // A reply that runs past midnight counts in full towards the new day, and no longer towards the old one.
+      if (request.day !== ledger.today().day) {
+        orElse(() => ledger.add(-request.cost, account), undefined);
+        account = ledger.accountFor(spender);
+        request.cost = 0;
+      }
+      const counted = request.cost;
+      Object.assign(request, { cost, ceiling, day: dayOf(account.time) });
       try {
-        ledger.add(cost - counted);
+        ledger.add(cost - counted, account);
       } finally {
         for (const tryAgain of [...waiting]) tryAgain();
       }
@@ -34,13 +41,18 @@ export function dailyBudget(ledger: Ledger) {
     return {
       update,
       close(cost) {
-        running.delete(account);
+        running.delete(request);
         update(cost, cost);
       },
     };
   }
 
-  function admit(cap: number, ceiling: number, hungUp: AbortSignal): Promise<Reservation | "capped" | "gone"> {
+  function admit(
+    cap: number,
+    ceiling: number,
+    hungUp: AbortSignal,
+    spender: Spender = { session: null },
+  ): Promise<Reservation | "capped" | "gone"> {
     return new Promise((resolve) => {
       const finish = (outcome: Reservation | "capped" | "gone") => {
         waiting.delete(attempt);
@@ -51,13 +63,13 @@ export function dailyBudget(ledger: Ledger) {
         const today = ledger.today();
         let settled = today.microUsd;
         let atWorst = today.microUsd;
-        for (const account of running) {
-          const counted = account.day === today.day ? account.cost : 0;
+        for (const request of running) {
+          const counted = request.day === today.day ? request.cost : 0;
           settled -= counted;
-          atWorst += Math.max(account.ceiling, account.cost) - counted;
+          atWorst += Math.max(request.ceiling, request.cost) - counted;
         }
         if (settled >= cap) finish("capped");
-        else if (atWorst < cap) finish(reserve(ceiling));
+        else if (atWorst < cap) finish(reserve(ceiling, spender));
         else waiting.add(attempt);
       };
       attempt();

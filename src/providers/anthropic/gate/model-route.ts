@@ -8,6 +8,7 @@ import { shortened } from "../../../lib/plain-text.ts";
 import type { CredentialStore, ModelCredential } from "../../../login/gate/credential-store.ts";
 import type { LoginStatus } from "../../../login/status.ts";
 import { dailyCapUsd, type ModelWalls } from "../../../policy/model.ts";
+import { sessionOfPlaceholder } from "../../placeholder.ts";
 import { priceTable } from "../prices.ts";
 import { answerRecord } from "./answers.ts";
 import type { Budget } from "./budget.ts";
@@ -58,7 +59,14 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
     exchange.response.once("close", () => hungUp.abort());
     try {
       const cap = capUsd === null ? Infinity : Math.round(capUsd * 1e6);
-      const reservation = await budget.admit(cap, ceilingMicroUsd(inputs, NOTHING_READ, prices), hungUp.signal);
+      const { "x-api-key": key, authorization } = exchange.request.headers;
+      const spender = { session: sessionOfPlaceholder(String(key ?? authorization)), login: credential.kind };
+      const reservation = await budget.admit(
+        cap,
+        ceilingMicroUsd(inputs, NOTHING_READ, prices),
+        hungUp.signal,
+        spender,
+      );
       if (typeof reservation === "object") return startMeter(inputs, reservation, prices);
       if (reservation === "capped") {
         const next = "It starts again at 00:00 UTC. The owner can raise model.daily_cap_usd in walls.toml.";

@@ -12,6 +12,7 @@ const HOUR_MS = 60 * MINUTE_MS;
 const LONGEST_MS = { busy: 30 * MINUTE_MS, idle: 6 * HOUR_MS, storage: 6 * HOUR_MS };
 /** The longest limit is a week's. */
 const LONGEST_LIMIT_MS = 8 * 24 * HOUR_MS;
+const CRASHES_EXCUSED = 3;
 const CLOCKS_DIFFER_MS = 5000;
 /** The model's service can fix either of these with no sign to the gate. */
 const RETRY_MS = { login: HOUR_MS, credit: 30 * MINUTE_MS };
@@ -82,7 +83,9 @@ export function afterSession(before: LoopState, kind: SessionKind, report: Repor
   const state = { ...withoutToldMessages(before, report), briefedAtMs };
   // A repair session would remove rules that the owner may want.
   if (hasCompleted(report.outcome)) return afterSuccess(state, kind, report, moment);
-  const isFailure = report.outcome === "failed" || report.outcome === "stalled";
+  // Something in a box that ends in session after session is ending it, and only a repair gets past that.
+  const keepsCrashing = report.stopped === "box" && !report.hasDelivered && state.counts.setbacks >= CRASHES_EXCUSED;
+  const isFailure = report.outcome === "failed" || report.outcome === "stalled" || keepsCrashing;
   return (isFailure ? afterFailure : afterSetback)(state, kind, report, moment);
 }
 

@@ -33,6 +33,7 @@ export type Loop = {
   reserveBox: Sessions["reserve"];
   /** Ends the running session, if it is of this kind. */
   interrupt(kind: SessionKind): Promise<void>;
+  closeBeforeEnd: Sessions["closeBeforeEnd"];
 };
 
 /** Runs session after session on the owner's task. An error in it ends the warden, which the engine starts again. */
@@ -170,6 +171,7 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
   return {
     reserveBox: (...spec) => ready.then(() => sessions.reserve(...spec)),
     interrupt,
+    closeBeforeEnd: sessions.closeBeforeEnd,
     status() {
       const { running } = store.get();
       return { state: getPhase(store.get()), session: running && { id: running.id, task: running.task } };

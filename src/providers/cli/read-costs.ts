@@ -1,0 +1,15 @@
+import type { Box } from "../../engine/boxes.ts";
+import type { Engine } from "../../engine/client.ts";
+import type { JournalEntry } from "../../journal/entry.ts";
+import { readLedger } from "../control/read-ledger.ts";
+import { listCosts, sessionCosts, sumSpending } from "../totals.ts";
+
+/** What a box has spent, whether or not it runs. A trusted box goes past the gate, so it has no totals. */
+export async function readCosts(engine: Engine, box: Box, events: JournalEntry[]) {
+  const ledger = await readLedger(engine, box.name);
+  return {
+    bySession: sessionCosts(ledger),
+    byTime: listCosts(ledger, events),
+    totals: box.isTrusted ? undefined : sumSpending(ledger, events, Date.now()),
+  };
+}
