@@ -23,10 +23,8 @@ export type AgentRun = Pick<SessionFacts, "result" | "endedFor"> & {
 };
 export type SessionLimits = Pick<SessionWalls, "max_silence_minutes" | "max_hours">;
 
-export const describeStop = (part: string) => `The ${part} stopped during this session.`;
-
 function describeEnding({ result, endedFor, errorText, exitCode }: AgentRun, verdict: Verdict, limits: SessionLimits) {
-  if (verdict.stopped) return describeStop(verdict.stopped);
+  if (verdict.stopped) return `The ${verdict.stopped} stopped during this session.`;
   const said = shortened(result?.text ?? "", MAX_TEXT);
   if (result && verdict.outcome === "failed" && !result.isError)
     return `${agent.name} ended without asking the model anything. ${said}\n${errorText}`.trim();

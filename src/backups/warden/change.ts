@@ -61,7 +61,7 @@ async function stopAndSave(context: RecoveryContext, reason: Reason): Promise<Sn
   const works = isWreck ? false : isRunning ? await systemWorks(context) : undefined;
   if (isRunning) {
     context.progress("Stopping the box");
-    context.beforeStop();
+    await context.beforeStop();
     await windDown({ ...context, installed: async () => context.installed });
   }
   return snapshotNow(context, reason, works).catch((error) => {

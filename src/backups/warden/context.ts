@@ -9,7 +9,7 @@ import { RECOVERY_STATE, recoveryRecord } from "../state.ts";
 type BoxControl = {
   exclusively<T>(work: () => Promise<T>): Promise<T>;
   bringUp(): Promise<void>;
-  beforeStop(): void;
+  beforeStop(): Promise<unknown>;
   /** The id of the box's container, if the engine can no longer start it. */
   stuckContainer?(): string | undefined;
 };

@@ -28,7 +28,7 @@ export async function main([engineId, request = ""]: string[]): Promise<void> {
     const journal = openJournal(PATHS.journal);
     const recovery = openRecovery(
       { engine, journal, alerts: openAlerts(PATHS.journal, journal) },
-      { exclusively: (work) => work(), bringUp: async () => {}, beforeStop: () => {} },
+      { exclusively: (work) => work(), bringUp: async () => {}, beforeStop: async () => {} },
     );
     const context = { ...recovery, installed, progress: (text: string) => reply(progressReply(text)) };
     await clearUp(context, []);

@@ -6,6 +6,7 @@ import { PATHS } from "../../box/paths.ts";
 import { pickBoxImage } from "../../box/spec.ts";
 import { hasPermit } from "../../kill/warden/permit-watch.ts";
 import { errorMessage } from "../../lib/failure.ts";
+import { withTimeout } from "../../lib/wait.ts";
 import type { Installed } from "../../policy/installed.ts";
 import type { Warden } from "../../warden/context.ts";
 import { boxContainer } from "../control/run-task.ts";
@@ -22,6 +23,8 @@ import { carryOut, clearUp, progressReply } from "./requests.ts";
 export type Recovery = Awaited<ReturnType<typeof startRecovery>>;
 
 const LOOK_EVERY_MS = 60_000;
+/** A wrecked box must not hold up its own restore. */
+const LISTENERS_WITHIN_MS = 20_000;
 const OUTDATED_ALERT = "container-outdated";
 
 type Work<T> = (context: RecoveryContext) => Promise<T>;
@@ -35,14 +38,12 @@ function keyOf(request: RecoveryRequest, installed: Installed): string | undefin
 }
 
 export async function startRecovery({ supervisor, ...warden }: Warden) {
-  const listeners: (() => void)[] = [];
+  const listeners: (() => Promise<void>)[] = [];
   const recovery = openRecovery(warden, {
     exclusively: supervisor.exclusively,
     bringUp: () => supervisor.bringUp(),
     stuckContainer: supervisor.stuckContainer,
-    beforeStop: () => {
-      for (const listener of listeners) listener();
-    },
+    beforeStop: () => withTimeout(LISTENERS_WITHIN_MS, Promise.allSettled(listeners.map((listener) => listener()))),
   });
   supervisor.holdWhile(({ byOwner }) => findUnfinishedRestore(recovery, byOwner));
 
@@ -161,7 +162,7 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
       change(CHANGES.repair, repairSystem).catch((error) => record("Reinstalling the system")(error) ?? false),
     /** Makes the box's container again, with its layer, if it no longer fits what is installed. It never throws. */
     replaceOutdatedContainer: () => firstReplacement.then(replaceIfNeeded),
-    /** `listener` is called just before the box is stopped for one of those. */
-    beforeBoxStops: (listener: () => void) => void listeners.push(listener),
+    /** `listener` is called, and waited for, just before the box is stopped for one of those. */
+    beforeBoxStops: (listener: () => Promise<void>) => void listeners.push(listener),
   };
 }

@@ -3,12 +3,12 @@ import { describeEntry } from "../../journal/describe.ts";
 import { html, type Markup } from "../../lib/markup.ts";
 import { quotedLine, shortened, shortTime } from "../../lib/plain-text.ts";
 import { formatSize } from "../../lib/size.ts";
+import { dollars } from "../../providers/totals.ts";
 import { describeLoop } from "../../sessions/cli/describe-loop.ts";
 import type { BoxOverview } from "./overview.ts";
 import { hourlyPlot, type Point } from "./plot.ts";
 
 const ROWS = 8;
-const dollars = (usd: number) => `$${usd.toFixed(2)}`;
 const when = (time: string) => shortTime(time).slice(5, 16);
 const brief = (text: string, length: number) => shortened(text.replace(/\s+/g, " "), length);
 
@@ -45,20 +45,20 @@ function timelineRows({ sessions, deliveries }: BoxOverview): string[][] {
 }
 
 export function boxView(overview: BoxOverview, nowMs: number): Markup {
-  const { box, loop, warden, sessions, hosts, snapshots, storage, traffic } = overview;
-  const spend = warden?.logins?.spend;
+  const { box, loop, warden, sessions, hosts, snapshots, storage, traffic, totals } = overview;
+  const capUsd = warden?.logins?.spend?.capUsd;
   const latest = sessions.at(-1);
   const inbox = inboxRows(overview);
   const facts = [
     describeLoop(loop),
     `last 24 hours: ${overview.lastDay}`,
-    spend?.capUsd != null && `${dollars(spend.usd)} of ${dollars(spend.capUsd)} today`,
+    totals?.todayUsd != null && `${dollars(totals.todayUsd)}${capUsd == null ? "" : ` of ${dollars(capUsd)}`} today`,
   ];
-  const costs = sessions.map((each): Point => [each.endedAt ?? each.startedAt, each.costUsd ?? 0]);
+  const costs = overview.costs.map(({ time, microUsd }): Point => [time, microUsd / 1e6]);
   const used = (storage.history ?? []).map(({ time, usedBytes }): Point => [time, usedBytes]);
   const moved = traffic.map(({ time, bytesIn = 0, bytesOut = 0 }): Point => [time, bytesIn + bytesOut]);
   const plots = [
-    { title: "Spend", format: dollars, points: costs },
+    { title: "Spend", format: dollars, points: costs, isUnknown: totals?.todayUsd == null },
     { title: "Storage", format: formatSize, points: used, isLevel: true },
     { title: "Traffic", format: formatSize, points: moved },
   ];

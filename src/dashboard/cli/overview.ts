@@ -12,6 +12,7 @@ import { sumByHost } from "../../network/cli/by-host.ts";
 import { refreshAttempts, WATCH_EVERY_MS } from "../../network/cli/fresh-attempts.ts";
 import { paired } from "../../network/cli/select.ts";
 import { openProposals, readProposals } from "../../proposals/cli/box-proposals.ts";
+import { readCosts } from "../../providers/cli/read-costs.ts";
 import { readDeliveries, readRecentTraffic, summarizeLastDay } from "../../status/cli/last-day.ts";
 import { recordedStorage } from "../../storage/cli/status.ts";
 
@@ -32,7 +33,9 @@ export async function readBoxOverview(engine: Engine, box: Box) {
       recordedStorage(engine, name),
       peekAtWarden(engine, box),
     ]);
-  const sessions = sessionsIn(events, warden !== undefined);
+  const { bySession, byTime, totals } = await readCosts(engine, box, events);
+  const isWardenRunning = box.parts.warden === "running";
+  const sessions = sessionsIn(events, isWardenRunning, bySession);
   const latest = sessions.at(-1);
   const transcript = latest
     ? (await readWardenFiles(engine, name, [JOURNAL.transcript(latest.id)])).split("\n").slice(-40).join("\n")
@@ -49,11 +52,13 @@ export async function readBoxOverview(engine: Engine, box: Box) {
     storage,
     warden,
     sessions,
+    costs: byTime,
+    totals,
     transcript: journalRecord.parseLines(transcript),
     hosts: await sumByHost(paired(traffic.toReversed())),
     proposals: installed ? openProposals(proposals, installed.walls) : [],
     wallsDown: (await listWallsDown(engine, installed)).words,
-    lastDay: summarizeLastDay(events, deliveries, Date.now()).words,
+    lastDay: summarizeLastDay(events, deliveries, Date.now(), { isWardenRunning, totals }).words,
   };
 }
 

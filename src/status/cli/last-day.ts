@@ -38,8 +38,8 @@ export async function readRecentTraffic(engine: Engine, box: Box): Promise<NetEv
 /** `totals` is undefined for a box whose spending is not tracked. */
 type Known = { isWardenRunning: boolean; totals: Totals | undefined };
 
-export function summarizeLastDay(events: JournalEntry[], deliveries: DeliveryEvent[], nowMs: number, known?: Known) {
-  const { isWardenRunning = true, totals } = known ?? {};
+export function summarizeLastDay(events: JournalEntry[], deliveries: DeliveryEvent[], nowMs: number, known: Known) {
+  const { isWardenRunning, totals } = known;
   const sessions = sessionsIn(events, isWardenRunning);
   const isRecent = ({ time }: { time: string }) => nowMs - Date.parse(time) < DAY_MS;
   const ends = sessions.filter(

@@ -77,8 +77,8 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
       wakeUp.abort();
     },
   });
-  // A session that a restore or a rebuild cuts short has not failed.
-  features.recovery.beforeBoxStops(() => void sessions.interrupt());
+  // A session that a restore or a rebuild cuts short has not failed, and its commits are counted while they exist.
+  features.recovery.beforeBoxStops(sessions.interrupt);
   const effects = createEffects(warden, features, store, sessions);
   const { walls } = await installed();
   const ready = sessions.closeAbandoned((state) => afterAbandoned(state, { nowMs: Date.now(), walls: walls.sessions }));
