@@ -178,6 +178,18 @@ test("a restore brings back the volumes and the system, and can be undone", asyn
   expect(contents()).toEqual(["new", "new"]);
 });
 
+test("repeating `restore latest` does not undo it", async () => {
+  await restore(context, "latest");
+  await restore(context, "latest");
+  expect(contents()).toEqual(["old", "old"]);
+});
+
+test("a container that the engine cannot start is made again from itself, and its snapshot counts as good", async () => {
+  const { id } = Object.assign(find(BOX), { isRunning: false });
+  await replaceContainer({ ...context, stuckContainer: () => id });
+  expect([contents(), find(id), ownSnapshots(context).at(-1).good]).toEqual([["new", "new"], undefined, true]);
+});
+
 test("a half-restored box is held even if the restore's record is damaged, until a restore or the owner's start", async () => {
   const loseRecord = async () => {
     world.before = failAt("write-volumes");

@@ -1,5 +1,5 @@
 import { runLongCommand } from "../../box/cli/box-lock.ts";
-import type { OpenBox } from "../../box/cli/open-box.ts";
+import { commandFor, type OpenBox } from "../../box/cli/open-box.ts";
 import { callWarden } from "../../box/control/warden-client.ts";
 import { requireAgreement } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
@@ -74,6 +74,7 @@ export function installFiles(opened: OpenBox, options: InstallOptions, edit: Edi
     }
     if (changes.length > 0 && box.state !== "stopped") await callWarden(engine, box.name, ANSWER_PROPOSAL, {});
     unfinished.end();
+    if (box.state === "stopped") note(`The box is stopped. Start it with ${commandFor(box.name, "start")}.`);
     return { files, previous: previous.installed, installed, changes };
   });
 }
