@@ -83,7 +83,7 @@ async function restore(id: string, options: Options): Promise<void> {
 
 export function define(command: Command): void {
   command
-    .argument("<id>", 'a snapshot\'s id, its last four characters, or "latest"')
+    .argument("<id>", 'a snapshot\'s id, its last four characters, or "latest" (never one that a restore took)')
     .option("--path <path>", "restore only this file or folder; a relative path is in /workspace")
     .option("--as <name>", "restore into a new box with this name, and leave this box unchanged")
     .option("-y, --yes", "do not ask for confirmation")
