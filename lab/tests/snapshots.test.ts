@@ -56,10 +56,10 @@ test("the mirror moves only forward, runs nothing of the box's, and `pull` touch
   const pulled = JSON.parse(await succeeds(box.cli(["pull", "--json"], { cwd: checkout })));
   const remote = `walledbox-${box.name}`;
   expect(pulled.branches.map(({ ref, commit }) => [ref.replace(/@\d{8}-\d{6}$/, "@DATE"), commit])).toEqual([
-    [`${remote}/gone`, kept],
+    [`${remote}/gone@DATE`, kept],
     [`${remote}/later`, rewritten],
-    [`${remote}/main`, kept],
-    [`${remote}/main@DATE`, rewritten],
+    [`${remote}/main`, rewritten],
+    [`${remote}/main@DATE`, kept],
   ]);
   expect([git(checkout, "status", "--porcelain=v2", "--branch"), readFileSync(join(checkout, ".git/config"))]).toEqual(
     before,
@@ -68,7 +68,7 @@ test("the mirror moves only forward, runs nothing of the box's, and `pull` touch
     "refs/heads/main",
   );
 
-  expect(await succeeds(box.cli(["mirror"]))).toMatch(/Git LFS +in use; its objects are not held/);
+  expect(await succeeds(box.cli(["mirror"]))).toMatch(/Git LFS +in use; its objects are held here/);
   expect((await reported(box, "status")).alerts).toMatchObject([{ cause: "history-rewritten" }]);
   await succeeds(box.cli(["mirror", "dismiss"]));
   expect(

@@ -22,6 +22,8 @@ const checkoutSchema = z.object({
   staged: objectIdSchema.nullable(),
   /** A commit of the working files that are not ignored, if they are not HEAD's. */
   uncommitted: objectIdSchema.nullable(),
+  /** Whether a file was changed again after it was staged, so that only `staged` has that version. */
+  isStagedApart: z.boolean().optional(),
   /** The changes that a rebase or a merge has put aside until it ends. */
   autostash: objectIdSchema.nullable(),
   /** The first of the files that those commits change. */
@@ -29,6 +31,9 @@ const checkoutSchema = z.object({
   fileCount: z.number(),
 });
 export type CheckoutState = z.output<typeof checkoutSchema>;
+
+/** For a checkout whose files were not read. */
+export const NO_FILES = { index: null, hasConflicts: false, staged: null, uncommitted: null, files: [], fileCount: 0 };
 
 const repositorySchema = z.object({
   /** Empty for the workspace's own repository, and for a submodule its path from there. */

@@ -63,7 +63,7 @@ export type Saved = z.output<typeof savedSchema>;
 export const catalogSchema = z.object({ snapshots: z.array(snapshotSchema), images: z.array(digestSchema) });
 export type Catalog = z.output<typeof catalogSchema>;
 
-const mirrorContentsSchema = z.object({
+export const mirrorContentsSchema = z.object({
   refs: z.array(z.tuple([refNameSchema, objectIdSchema])),
   state: boxStateSchema.optional(),
   /** If commits were given, those that are in the box's history, and that history's first commits. */

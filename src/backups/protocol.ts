@@ -47,6 +47,8 @@ export const mirrorReportSchema = z.object({
   lfs: z.object({ used: z.boolean(), held: z.boolean() }),
   /** The first of the other things that are only in the box. */
   left: z.array(leftSchema).optional(),
+  /** The workspace's uncommitted files, which are mirrored too. */
+  uncommitted: z.object({ files: z.array(z.string()), fileCount: z.number() }).optional(),
 });
 export type MirrorReport = z.output<typeof mirrorReportSchema>;
 

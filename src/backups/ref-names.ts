@@ -19,7 +19,7 @@ export function datedName(name: string, now: Date, isTaken: (name: string) => bo
 export const escapeDates = (ref: string) => ref.replace(/@(?=\d{8}-\d{6}(\/|$))/g, "%40");
 
 /** Any text, as one part of a ref's name. */
-function refPart(text: string): string {
+export function refPart(text: string): string {
   const part = text.replace(/[^\w-]/gu, (character) =>
     Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&"),
   );
@@ -38,7 +38,7 @@ export function refsUnder(refs: Refs, prefix: string, replacement = ""): Refs {
 export const isBranchOrTag = (ref: string) => /^refs\/(heads|tags)\//.test(ref);
 
 /** The name for something of one checkout, such as `detached`. */
-const checkoutLabel = (worktree: string | undefined, what: string) =>
+export const checkoutLabel = (worktree: string | undefined, what: string) =>
   worktree === undefined ? what : `worktree-${refPart(worktree)}-${what}`;
 
 const otherRefLabel = (ref: string) => `ref-${refPart(ref.slice("refs/".length))}`;
@@ -52,4 +52,10 @@ export function listOtherTips(repository: RepositoryState): Refs {
     if (autostash) tips.set(checkoutLabel(name, "autostash"), autostash);
   }
   return tips;
+}
+
+export const REF_FORMAT = "--format=%(refname) %(objectname)";
+
+export function parseRefs(listed: string): Refs {
+  return new Map([...listed.matchAll(/^([^ \n]+) (\w+)$/gm)].map(([, ref = "", id = ""]) => [ref, id]));
 }

@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { runProgram } from "../lib/program.ts";
 
-type Options = { input?: Buffer | string; env?: NodeJS.ProcessEnv };
+type Options = { input?: Buffer | string; env?: NodeJS.ProcessEnv; signal?: AbortSignal };
 
 /** Variables such as GIT_DIR, set by a hook that runs walledbox, would point git at another repository. */
 function ownerEnvironment(): NodeJS.ProcessEnv {
@@ -14,9 +14,13 @@ function ownerEnvironment(): NodeJS.ProcessEnv {
 }
 
 /** Runs git with the owner's settings, and without their hooks. */
-export function git(folder: string, args: string[], { input, env }: Options = {}): Promise<Buffer> {
+export function git(folder: string, args: string[], { input, env, signal }: Options = {}): Promise<Buffer> {
   const quiet = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"];
-  return runProgram("git", ["-C", folder, ...quiet, ...args], { env: { ...ownerEnvironment(), ...env }, input });
+  return runProgram("git", ["-C", folder, ...quiet, ...args], {
+    env: { ...ownerEnvironment(), ...env },
+    input,
+    signal,
+  });
 }
 
 /** Asks something that runs no hook, so that git answers with exactly the owner's settings. */

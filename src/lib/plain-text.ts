@@ -50,3 +50,9 @@ export function shellWord(text: string): string {
 export const shortTime = (time: string | number) => new Date(time).toISOString().slice(0, 19).replace("T", " ");
 
 export const counted = (count: number, one: string, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
+
+/** The first few of `count` names, on one line that is safe to print. */
+export function someNames(names: string[], count = names.length, most = 10): string {
+  const shown = names.slice(0, most).map((name) => plainLine(shortened(name, 100)));
+  return `${shown.join(", ")}${count > shown.length ? ` and ${count - shown.length} more` : ""}`;
+}

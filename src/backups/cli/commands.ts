@@ -1,7 +1,7 @@
 import type { Commands } from "../../lib/commands.ts";
 
 export default {
-  pull: ["Review", "fetch the box's branches into your checkout", () => import("./pull.ts")],
+  pull: ["Review", "fetch the agent's work into your checkout", () => import("./pull.ts")],
   snapshots: ["Recover", "list, export or verify snapshots", () => import("./snapshots.ts")],
   restore: ["Recover", "restore a snapshot, or one file or folder from it", () => import("./restore.ts")],
   snapshot: ["Recover", "take a snapshot now", () => import("./snapshot.ts")],

@@ -4,7 +4,7 @@ import { commandFor, openBox } from "../../box/cli/open-box.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
 import { textOnly } from "../../lib/commands.ts";
-import { counted, shortTime } from "../../lib/plain-text.ts";
+import { counted, shortened, shortTime, someNames } from "../../lib/plain-text.ts";
 import { pipeTask } from "../control/run-task.ts";
 import { type MirrorReport, mirrorReportSchema } from "../protocol.ts";
 import { askRecovery, type Target } from "./ask-recovery.ts";
@@ -13,13 +13,23 @@ import { openJobContext, readRecoveryState } from "./records.ts";
 const short = (ref: string) => ref.replace("refs/heads/", "").replace("refs/tags/", "tag ");
 
 function formatRows(report: MirrorReport): string[][] {
+  const { uncommitted, left = [], lfs } = report;
   return [
     ["Holds", `${counted(report.branches, "branch", "branches")} and ${counted(report.tags, "tag")}`],
     ["Default branch", short(report.defaultBranch ?? "none")],
     ...report.rewritten.map(({ ref, keptAs }) => ["Rewritten", `${short(ref)}; its new tip is ${short(keptAs)}`]),
     ...report.deleted.map((ref) => ["Deleted in the box, kept here", short(ref)]),
     ...report.refused.map((ref) => ["Not mirrored", `${short(ref)}, whose objects fail git's checks`]),
-    ["Git LFS", report.lfs.used ? "in use; its objects are not held here, only in snapshots" : "not in use"],
+    ...(uncommitted?.fileCount
+      ? [["Uncommitted, kept here", someNames(uncommitted.files, uncommitted.fileCount)]]
+      : []),
+    ...left.map(({ path, reason }) => ["Not mirrored", `${shortened(path, 200)}, because ${reason}`]),
+    [
+      "Git LFS",
+      lfs.used
+        ? `in use; its objects are ${lfs.held ? "held here" : "not all held here, only in snapshots"}`
+        : "not in use",
+    ],
   ];
 }
 

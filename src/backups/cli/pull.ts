@@ -1,78 +1,95 @@
-import { isAbsolute, resolve } from "node:path";
 import type { Command } from "commander";
-import { openBox } from "../../box/cli/open-box.ts";
+import { type OpenBox, openBox } from "../../box/cli/open-box.ts";
 import { gitRemoteName } from "../../box/names.ts";
-import { findCheckoutRoot, git } from "../../checkout/git.ts";
 import { wasInterrupted } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
-import { note, say, sayJson, sayTable } from "../../cli/output.ts";
+import { note, say, sayJson } from "../../cli/output.ts";
 import { refuseWhileKilled } from "../../kill/control/permit.ts";
-import { errorMessage, Failure, usageFailure } from "../../lib/failure.ts";
-import { shellWord } from "../../lib/plain-text.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
+import { plainLine } from "../../lib/plain-text.ts";
+import { pipeTask } from "../control/run-task.ts";
+import type { MirrorContents } from "../job-task.ts";
 import { askRecovery } from "./ask-recovery.ts";
+import { showProgress } from "./progress.ts";
+import { chooseCheckout, listFirstCommits, refuseUnrelated } from "./pull/choose-checkout.ts";
+import { formatPull, toJson } from "./pull/format-pull.ts";
+import { stateFromReport } from "./pull/from-report.ts";
+import { checkBranchName, makeLocalBranch } from "./pull/local-branch.ts";
+import { type Mirror, pullWork } from "./pull/pull-work.ts";
+import { listMirrorRefs, mirrorAddress, readMirrorContents } from "./read-mirror.ts";
+import { openJobContext, readRecoveryState } from "./records.ts";
 
-/** Nothing but the refs that are named, and their objects. The mirror has checked those. */
-const FETCH = [
-  ...["fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc"],
-  ...["--no-recurse-submodules", "--no-write-commit-graph", "--refmap="],
-];
+type Options = BoxOptions & { into?: string; branch?: string };
 
-async function chooseCheckout(into: string | undefined, source: string): Promise<string> {
-  const folders = into === undefined ? [".", ...(isAbsolute(source) ? [source] : [])] : [into];
-  for (const folder of folders) {
-    const checkout = await findCheckoutRoot(resolve(folder)).catch(() => undefined);
-    if (checkout) return checkout;
+/** Resolves to why the mirror is not up to date, if it is not. What it does have is still worth fetching. */
+async function sync(opened: OpenBox): Promise<Failure | undefined> {
+  try {
+    await askRecovery(opened, { type: "mirror" });
+    return undefined;
+  } catch (error) {
+    if (wasInterrupted()) throw error;
+    const { next, output } = error instanceof Failure ? error : new Failure("");
+    const cause = "The mirror could not be brought up to date, so the latest work may be missing.";
+    return new Failure(`${cause} ${errorMessage(error)}`, { output, next: next ?? "Run the same command again." });
   }
-  const next = "Run this in your checkout, or name it with --into.";
-  throw usageFailure(`${resolve(into ?? ".")} is not a git checkout.`, next);
 }
 
-async function tipsIn(checkout: string, remote: string): Promise<Map<string, string>> {
-  const format = "--format=%(refname:lstrip=2) %(objectname)";
-  const listed = await git(checkout, ["for-each-ref", format, `refs/remotes/${remote}/`]);
-  return new Map([...listed.toString().matchAll(/^([^ \n]+) (\w+)$/gm)].map(([, name = "", id = ""]) => [name, id]));
+async function openMirror(opened: OpenBox, contents: MirrorContents): Promise<Mirror> {
+  const { engine, box } = opened;
+  const refs = new Map(contents.refs);
+  return {
+    address: mirrorAddress(box.name),
+    refs,
+    state: contents.state ?? stateFromReport(refs, (await readRecoveryState(engine, box.name))?.mirrored?.report),
+    // A mirror with no record has no such objects, and its program may not know the task.
+    sendLfs: async (ids, take) =>
+      contents.state && pipeTask(await openJobContext(opened), { type: "send-lfs", ids }, take),
+  };
 }
 
-async function pull(options: BoxOptions & { into?: string }): Promise<void> {
+async function pull(options: Options): Promise<void> {
   const opened = await openBox(options);
   const { name, source } = opened.box;
   refuseWhileKilled(opened.home);
   const checkout = await chooseCheckout(options.into, source);
-  const isFresh = await askRecovery(opened, { type: "mirror" }).then(
-    () => true,
-    (error) => {
-      if (wasInterrupted()) throw error;
-      note(`The mirror could not be brought up to date, so the latest commits may be missing. ${errorMessage(error)}`);
-      return false;
-    },
-  );
+  if (options.branch !== undefined) await checkBranchName(checkout, options.branch);
+  const stale = await sync(opened);
 
-  const remote = gitRemoteName(name);
-  const before = await tipsIn(checkout, remote);
-  const farEnd = [process.execPath, resolve(process.argv[1] ?? ""), "mirror", "upload-pack", `--box=${name}`];
-  await git(checkout, [
-    ...["-c", "protocol.file.allow=always", ...FETCH, `--upload-pack=${farEnd.map(shellWord).join(" ")}`],
-    ...["/walledbox/mirror", `+refs/heads/*:refs/remotes/${remote}/*`],
-  ]).catch((error) => {
-    throw new Failure("The mirror's branches could not be fetched.", {
-      output: error instanceof Failure ? error.output : errorMessage(error),
-      next: "See what the mirror holds with `walledbox mirror`. If the box was made from a partial or shallow clone, run `git fetch` here and pull again.",
-    });
-  });
+  const firstCommits = options.into === undefined ? await listFirstCommits(checkout) : [];
+  const answer = await readMirrorContents(opened, firstCommits);
+  const contents = answer ?? (await listMirrorRefs(name, checkout));
+  if (stale && contents.refs.length === 0) throw stale;
+  if (options.into === undefined) await refuseUnrelated(checkout, source, firstCommits, contents);
+  const [mirror, remote] = [await openMirror(opened, contents), gitRemoteName(name)];
+  const pulled = await showProgress((progress) => pullWork(checkout, remote, mirror, progress));
 
-  const branches = [...(await tipsIn(checkout, remote))].map(([ref, commit]) => ({
-    ref,
-    commit,
-    change: !before.has(ref) ? "new" : before.get(ref) === commit ? "none" : "updated",
-  }));
-  if (options.json) return sayJson({ name, checkout, isFresh, branches });
-  const changed = branches.filter(({ change }) => change !== "none");
-  sayTable(changed.map(({ change, ref, commit }) => [change, ref, commit.slice(0, 12)]));
-  say(`${changed.length === 0 ? "Nothing is new. " : ""}The box's branches are under ${remote}/ in ${checkout}.`);
+  const failures: unknown[] = stale ? [stale] : [];
+  const local =
+    options.branch === undefined
+      ? undefined
+      : await makeLocalBranch(checkout, options.branch, mirror.state.repositories[0]).catch(
+          (error) => void failures.push(error),
+        );
+  if (pulled.left.some(({ isError }) => isError)) {
+    const next = "Fix what is listed as left behind, then pull again. Everything else was fetched.";
+    failures.push(new Failure("Some of the box's work could not be fetched.", { next }));
+  }
+  if (options.json) sayJson({ name, checkout, isFresh: !stale, ...toJson(pulled, remote), localBranch: local ?? null });
+  else {
+    for (const line of formatPull(pulled, remote, !stale)) say(line);
+    if (local)
+      say(plainLine(`The local branch ${local.name} is at ${local.commit.slice(0, 12)}, the box's ${local.from}.`));
+  }
+  if (!answer) {
+    const rest = "uncommitted files, stashes, a detached HEAD, submodules and Git LFS objects";
+    note(`This box's program mirrors only branches and tags. To fetch ${rest} too, run \`walledbox upgrade\`.`);
+  }
+  if (failures.length > 0) throw new AggregateError(failures);
 }
 
 export function define(command: Command): void {
   command
     .option("--into <folder>", "the checkout (default: this one, or the one that the box was made from)")
+    .option("--branch <name>", "also make a local branch, at the box's branch of that name or else at its HEAD")
     .action(pull);
 }

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { errorMessage, Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
-import { type CheckoutState, objectIdSchema, refNameSchema } from "../box-state.ts";
+import { type CheckoutState, NO_FILES, objectIdSchema, refNameSchema } from "../box-state.ts";
 import type { Refs } from "../ref-names.ts";
 import { addChanges, type Scan } from "./mirror-changes.ts";
 import { locateFrom, smallText } from "./mirror-files.ts";
@@ -11,8 +11,6 @@ import { makeStandIn, type Reading, type Source } from "./mirror-source.ts";
 
 const MAX_NAMED_FILES = 100;
 const AUTOSTASH_FILES = ["rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"];
-
-export const NO_FILES = { index: null, hasConflicts: false, staged: null, uncommitted: null, files: [], fileCount: 0 };
 
 /** `path` is what the owner is told. The two folders are paths here. */
 export type Place = { path: string; gitFolder: string; folder: string | undefined };
@@ -42,26 +40,16 @@ async function commitTrees(index: Index, parent: string | null, trees: { staged:
   const env = Object.fromEntries(
     identity.flatMap(([key, value]) => ["AUTHOR", "COMMITTER"].map((role) => [`GIT_${role}_${key}`, value])),
   );
-  const names = new Set<string>();
-  async function commit(tree: string, subject: string): Promise<string | null> {
-    if (tree === base) return null;
-    for (const name of await index.list([
-      "diff-tree",
-      "-r",
-      "-z",
-      "--name-only",
-      "--ignore-submodules=none",
-      base,
-      tree,
-    ]))
-      names.add(name);
-    return ask(["commit-tree", ...(parent ? ["-p", parent] : []), "-m", subject, tree], env);
-  }
-  const staged = await commit(trees.staged, "Staged files in the box");
-  const uncommitted = await commit(trees.uncommitted, "Uncommitted files in the box");
+  const commit = async (tree: string, subject: string) =>
+    tree === base ? null : ask(["commit-tree", ...(parent ? ["-p", parent] : []), "-m", subject, tree], env);
+  const compare = async (from: string, to: string) =>
+    from === to ? [] : index.list(["diff-tree", "-r", "-z", "--name-only", "--ignore-submodules=none", from, to]);
+  const staged = new Set(await compare(base, trees.staged));
+  const names = new Set([...staged, ...(await compare(base, trees.uncommitted))]);
   return {
-    staged,
-    uncommitted,
+    staged: await commit(trees.staged, "Staged files in the box"),
+    uncommitted: await commit(trees.uncommitted, "Uncommitted files in the box"),
+    isStagedApart: staged.size > 0 && (await compare(trees.staged, trees.uncommitted)).some((name) => staged.has(name)),
     files: [...names].sort().slice(0, MAX_NAMED_FILES).map(decoded),
     fileCount: names.size,
   };

@@ -1,9 +1,8 @@
 // Copies one of the box's repositories into the mirror, and gives every commit that was read a ref there.
 import { writeFileSync } from "node:fs";
 import { posix } from "node:path";
-import { type CheckoutState, checkoutsOf, type RepositoryState } from "../box-state.ts";
+import { type CheckoutState, checkoutsOf, NO_FILES, type RepositoryState } from "../box-state.ts";
 import { isBranchOrTag, listOtherTips, mirrorPrefix, type Refs, refsUnder } from "../ref-names.ts";
-import { NO_FILES } from "./mirror-checkout.ts";
 import { smallText } from "./mirror-files.ts";
 import { findFailing, git, gitSucceeds, listRefs, missingFrom } from "./mirror-git.ts";
 import { copyPartialHistory, hasPromisorPack } from "./mirror-partial.ts";

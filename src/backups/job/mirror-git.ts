@@ -1,6 +1,6 @@
 import { Failure } from "../../lib/failure.ts";
 import { type OutputOptions, programOutput, runProgram } from "../../lib/program.ts";
-import type { Refs } from "../ref-names.ts";
+import { parseRefs, REF_FORMAT } from "../ref-names.ts";
 
 const ENVIRONMENT = {
   PATH: process.env.PATH,
@@ -55,12 +55,6 @@ export async function boundedGit(args: string[], options: OutputOptions = {}): P
     chunks.push(chunk);
   }
   return Buffer.concat(chunks);
-}
-
-export const REF_FORMAT = "--format=%(refname) %(objectname)";
-
-export function parseRefs(listed: string): Refs {
-  return new Map([...listed.matchAll(/^([^ \n]+) (\w+)$/gm)].map(([, ref = "", id = ""]) => [ref, id]));
 }
 
 export const listRefs = async (mirror: string) => parseRefs(await git(mirror, ["for-each-ref", REF_FORMAT]));

@@ -4,10 +4,11 @@ import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { RepositoryState } from "../box-state.ts";
 import { isWithin } from "../places.ts";
+import { parseRefs, REF_FORMAT } from "../ref-names.ts";
 import { NESTED_REPOSITORY } from "./mirror-changes.ts";
 import { describeError, type Place, readCheckout } from "./mirror-checkout.ts";
 import { isFolder, listFolder, locateFrom, smallText, statOf } from "./mirror-files.ts";
-import { boundedGit, parseRefs, REF_FORMAT } from "./mirror-git.ts";
+import { boundedGit } from "./mirror-git.ts";
 import { makeStandIn, type Reading, type Source } from "./mirror-source.ts";
 
 const MAX_REFS = 20_000;

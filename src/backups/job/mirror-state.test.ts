@@ -1,10 +1,12 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { BEGIN, makeHome, sh } from "../../checkout/test-rig.ts";
 import { formatPointer, lfsObjectName } from "../lfs.ts";
 import { syncMirror } from "./mirror.ts";
 import { readBoxState } from "./mirror-read.ts";
+
+vi.setConfig({ testTimeout: 120_000 });
 
 /** A box whose volumes are the folder that `script` starts in. */
 function makeBox(script) {

@@ -59,7 +59,11 @@ async function prepare(mirror: string, boxFormat: string): Promise<void> {
 }
 
 /** The commits of submodules that a repository's new commits name. */
-async function findPinned(mirror: string, state: RepositoryState, earlier: BoxState | undefined): Promise<string[]> {
+async function findPinned(
+  { mirror, left }: Reading,
+  state: RepositoryState,
+  earlier: BoxState | undefined,
+): Promise<string[]> {
   const before = earlier?.repositories.find(({ path }) => path === state.path);
   const tips = [...listTips(state).values(), ...(state.checkout.staged ? [state.checkout.staged] : [])];
   const range = [...tips, ...[...(before ? listTips(before).values() : [])].map((tip) => `^${tip}`)];
@@ -69,6 +73,12 @@ async function findPinned(mirror: string, state: RepositoryState, earlier: BoxSt
   const changes = await boundedGit([`--git-dir=${mirror}`, "diff-tree", "--stdin", "-r", "-m", "--root"], {
     input: commits.map((commit) => `${commit}\n`).join(""),
     allow: [128],
+  }).catch(() => {
+    left.push({
+      path: state.path || ".",
+      reason: "its new commits are too large to search for the submodule commits that they name",
+    });
+    return "";
   });
   return changes.toString().match(new RegExp(`(?<=^:\\d+ ${SUBMODULE_MODE} \\w+ )\\w+`, "gm")) ?? [];
 }
@@ -105,7 +115,7 @@ async function sync(reading: Reading, folder: string): Promise<MirrorReport & { 
   for (const repository of found) {
     const copy = await copyRepository(reading, repository, [...pinned]);
     copies.push(copy);
-    if (repository !== found.at(-1)) for (const id of await findPinned(mirror, copy.state, earlier)) pinned.add(id);
+    if (repository !== found.at(-1)) for (const id of await findPinned(reading, copy.state, earlier)) pinned.add(id);
   }
   const [own] = copies;
   if (!own) throw new Error("The workspace's repository was not read.");
@@ -121,7 +131,9 @@ async function sync(reading: Reading, folder: string): Promise<MirrorReport & { 
   const asPartial = hasPromisorPack(`${mirror}/objects`) ? AS_PARTIAL : [];
   if (copies.some(({ hasGrown }) => hasGrown)) await git(mirror, [...asPartial, "gc", "--auto", "--quiet"]);
   const refused = repositories.flatMap(({ path, refused }) => refused.map((ref) => (path ? `${ref} in ${path}` : ref)));
-  return { ...report, refused: refused.slice(0, MAX_LISTED), lfs, left: left.slice(0, MAX_LISTED), state };
+  const { files, fileCount } = own.state.checkout;
+  const rest = { left: left.slice(0, MAX_LISTED), uncommitted: { files, fileCount } };
+  return { ...report, refused: refused.slice(0, MAX_LISTED), lfs, ...rest, state };
 }
 
 /** `workspace` is a path of the box. */

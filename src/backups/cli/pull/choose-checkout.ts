@@ -1,0 +1,41 @@
+import { isAbsolute, resolve } from "node:path";
+import { findCheckoutRoot } from "../../../checkout/git.ts";
+import { Failure, usageFailure } from "../../../lib/failure.ts";
+import { shellWord } from "../../../lib/plain-text.ts";
+import type { MirrorContents } from "../../job-task.ts";
+import { askGit, splitLines } from "./owner-git.ts";
+
+const MAX_SAMPLE = 200;
+
+/** `source` is what the box was made from. */
+export async function chooseCheckout(into: string | undefined, source: string): Promise<string> {
+  const folders = into === undefined ? [".", ...(isAbsolute(source) ? [source] : [])] : [into];
+  for (const folder of folders) {
+    const checkout = await findCheckoutRoot(resolve(folder)).catch(() => undefined);
+    if (checkout) return checkout;
+  }
+  const next = "Run this in your checkout, or name it with --into.";
+  throw usageFailure(`${resolve(into ?? ".")} is not a git checkout.`, next);
+}
+
+/** The commits at which a checkout's history starts, or is cut off if it is shallow. */
+export async function listFirstCommits(checkout: string): Promise<string[]> {
+  return splitLines(await askGit(checkout, ["rev-list", "--max-parents=0", "--all"])).slice(-MAX_SAMPLE);
+}
+
+/** `contents` were read with the checkout's `firstCommits`. */
+export async function refuseUnrelated(
+  checkout: string,
+  source: string,
+  firstCommits: string[],
+  contents: MirrorContents,
+) {
+  // There is nothing to compare for a box that was made from an empty repository, or whose program is old.
+  if (checkout === source && (firstCommits.length === 0 || contents.shared.length === 0 || !contents.state)) return;
+  const walk = ["rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin"];
+  if (contents.shared.length > 0 && (await askGit(checkout, walk, contents.shared)) !== "") return;
+  const own = isAbsolute(source) && source !== checkout ? `, ${source}` : "";
+  throw new Failure(`${checkout} shares no history with the box, so nothing was fetched.`, {
+    next: `Run this in the project's own checkout${own}. To fetch into this one anyway, add \`--into ${shellWord(checkout)}\`.`,
+  });
+}

@@ -1,0 +1,48 @@
+import { askIfAny } from "../../../checkout/git.ts";
+import { errorMessage, Failure, usageFailure } from "../../../lib/failure.ts";
+import { shellWord } from "../../../lib/plain-text.ts";
+import type { RepositoryState } from "../../box-state.ts";
+import { askGit, gitAgrees, isAncestor, splitLines } from "./owner-git.ts";
+
+/** `from` is the box's branch, or HEAD. */
+export type LocalBranch = { name: string; commit: string; from: string; change: "new" | "updated" | "none" };
+
+export async function checkBranchName(checkout: string, name: string): Promise<void> {
+  const isValid =
+    !/^(-|HEAD$|@$)/.test(name) && (await gitAgrees(checkout, ["check-ref-format", `refs/heads/${name}`]));
+  if (!isValid)
+    throw usageFailure(`"${name}" cannot be the name of a branch.`, "Give --branch a name such as agent/fix.");
+}
+
+/** Puts a local branch at the box's branch of that name, or else at the box's HEAD. It only ever moves one forward. */
+export async function makeLocalBranch(
+  checkout: string,
+  name: string,
+  state: RepositoryState | undefined,
+): Promise<LocalBranch> {
+  const ref = `refs/heads/${name}`;
+  const commit = state?.refs[ref] ?? state?.checkout.commit;
+  const refusal = (why: string, next: string, output?: string) =>
+    new Failure(`The work was fetched, but the branch ${name} ${why}.`, { next, output });
+  if (!state || !commit || state.refused.includes(ref)) {
+    throw refusal(
+      "was not made, because the mirror has no commit for it",
+      "Give --branch the name of one of the box's branches.",
+    );
+  }
+  const from = ref in state.refs ? name : (state.checkout.branch?.replace("refs/heads/", "") ?? "HEAD");
+  const earlier = await askIfAny(checkout, "show-ref", "--verify", "--hash", ref);
+  if (earlier === commit) return { name, commit, from, change: "none" };
+  if (earlier && !(await isAncestor(checkout, earlier, commit))) {
+    throw refusal("was not moved, because it has commits that the box's does not", "Give --branch another name.");
+  }
+  if (splitLines(await askGit(checkout, ["worktree", "list", "--porcelain"])).includes(`branch ${ref}`)) {
+    const next = `Run \`git merge --ff-only ${shellWord(commit.slice(0, 12))}\` there, or give --branch another name.`;
+    throw refusal("was not moved, because it is checked out", next);
+  }
+  await askGit(checkout, ["update-ref", "-m", "walledbox pull", ref, commit, earlier ?? ""]).catch((error) => {
+    const output = error instanceof Failure ? error.output : errorMessage(error);
+    throw refusal("could not be written", "Give --branch another name.", output);
+  });
+  return { name, commit, from, change: earlier ? "updated" : "new" };
+}
