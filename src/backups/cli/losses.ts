@@ -1,8 +1,10 @@
+import { commandFor } from "../../box/cli/open-box.ts";
 import { askBox } from "../../box/control/ask-box.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { counted, shortTime } from "../../lib/plain-text.ts";
+import { counted, shortTime, someNames } from "../../lib/plain-text.ts";
+import type { MirrorReport } from "../protocol.ts";
 import countScript from "./count-unsaved.sh?raw";
 import { readRecoveryState, recordedSnapshots } from "./records.ts";
 
@@ -13,21 +15,43 @@ async function unsavedWork(engine: Engine, box: Box): Promise<string | undefined
   if (box.parts.box !== "running") return undefined;
   const command = ["sh", "-c", countScript, "count", PATHS.workspace];
   const answer = await askBox(engine.box(box.name), { command }, ANSWER_WITHIN_MS);
-  const [, commits, files] = /^(\d{1,9}) (\d{1,9})\n$/.exec(answer?.stdout ?? "") ?? [];
+  const [, commits, files, names = ""] = /^(\d{1,9}) (\d{1,9})\n(.*)/s.exec(answer?.stdout ?? "") ?? [];
   if (!commits) return undefined;
-  return `${counted(Number(commits), "commit")} not pushed to any remote and ${counted(Number(files), "uncommitted change")}`;
+  const named = Number(files) > 0 ? ` (${someNames(names.split("\n").filter(Boolean), Number(files))})` : "";
+  return `${counted(Number(commits), "commit")} not pushed to any remote and ${counted(Number(files), "uncommitted change")}${named}`;
 }
 
-/** What destroying a box deletes. A box that is too broken to say can still be destroyed. */
-export async function listLosses(engine: Engine, box: Box): Promise<string[]> {
+/** For a box that is stopped, or gives no answer. */
+function lastSeenWork(mirrored: MirrorReport | undefined): string {
+  const { files = [], fileCount = 0 } = mirrored?.uncommitted ?? {};
+  const seen = fileCount > 0 ? ` (at the last sync, these were not committed: ${someNames(files, fileCount)})` : "";
+  return `everything that is not pushed${seen}`;
+}
+
+function howToKeep(box: string, mirrored: MirrorReport | undefined): string[] {
+  const left = [...(mirrored?.refused ?? []), ...(mirrored?.left ?? []).map(({ path }) => path)];
+  // A report without `left` is from a program that mirrors only branches.
+  const fetched =
+    mirrored && !mirrored.left
+      ? "Until you run `walledbox upgrade`, it fetches only branches and tags, and no uncommitted files."
+      : "It fetches commits, stashes and uncommitted files, but no ignored files and nothing outside the repository.";
+  return [
+    `To keep the git work, first run ${commandFor(box, "pull")}. ${fetched}`,
+    ...(left.length > 0 ? [`It would leave behind: ${someNames(left)}.`] : []),
+    `To keep the box's other files too, run ${commandFor(box, "snapshots export FILE")}.`,
+  ];
+}
+
+/** What destroying a box deletes, and how to keep it. A box that is too broken to say can still be destroyed. */
+export async function describeLosses(engine: Engine, box: Box): Promise<string> {
   const [work, snapshots, state] = await Promise.all([
     unsavedWork(engine, box),
     recordedSnapshots(engine, box.name).catch(() => []),
     readRecoveryState(engine, box.name).catch(() => undefined),
   ]);
   const [newest, mirrored] = [snapshots.at(-1), state?.mirrored?.report];
-  return [
-    `its copy of the repository, with ${work ?? "everything that is not pushed"}`,
+  const losses = [
+    `its copy of the repository, with ${work ?? lastSeenWork(mirrored)}`,
     "the agent's memory, the databases, the installed packages and all other files in the box",
     `the mirror of its git history${mirrored ? `, with ${counted(mirrored.branches, "branch", "branches")}` : ""}`,
     newest
@@ -35,4 +59,6 @@ export async function listLosses(engine: Engine, box: Box): Promise<string[]> {
       : "any snapshots",
     "its logs and transcripts, and its walls.toml and box.toml",
   ];
+  const list = losses.map((loss) => `  - ${loss}`);
+  return [`Destroying "${box.name}" permanently deletes:`, ...list, ...howToKeep(box.name, mirrored)].join("\n");
 }

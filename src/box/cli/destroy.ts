@@ -1,7 +1,7 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Command } from "commander";
-import { listLosses } from "../../backups/cli/losses.ts";
+import { describeLosses } from "../../backups/cli/losses.ts";
 import { showProgress } from "../../backups/cli/progress.ts";
 import { answerTo, canAsk } from "../../cli/ask.ts";
 import { interruption } from "../../cli/interruption.ts";
@@ -48,9 +48,7 @@ async function destroy(options: BoxOptions): Promise<void> {
   const { engine, home, box } = opened;
   // The owner has already agreed to lose a box that is partly destroyed.
   if (!options.yes && !box.isBeingDestroyed) {
-    const losses = (await listLosses(engine, box)).map((loss) => `\n  - ${loss}`).join("");
-    const keep = `To keep any of it, first run ${commandFor(box.name, "pull")} or ${commandFor(box.name, "snapshots export FILE")}.`;
-    const warning = `Destroying "${box.name}" permanently deletes:${losses}\n${keep}`;
+    const warning = await describeLosses(engine, box);
     if (!canAsk())
       throw new Failure(warning, { next: `If you are sure, run ${commandFor(box.name, "destroy --yes")}.` });
     note(warning);

@@ -1,12 +1,19 @@
 import type { Command } from "commander";
+import { PATHS } from "../../box/paths.ts";
 import { textOnly } from "../../lib/commands.ts";
+import { MAX_MAIL_LENGTH } from "../mail.ts";
 import { TASK_VARIABLE } from "../paths.ts";
 import { sendMail } from "./send-mail.ts";
+import { describeUncommitted } from "./uncommitted.ts";
 
 async function done(words: string[]): Promise<void> {
   const task = process.env[TASK_VARIABLE];
+  const uncommitted = await describeUncommitted(PATHS.workspace);
+  if (uncommitted) console.log(`${uncommitted} Commit what belongs to the task before you end your turn.`);
   if (task === "") return console.log("This is a single session, and no other will follow it. Just end your turn.");
-  await sendMail({ type: "done", text: words.join(" ").trim() || "The agent gave no summary.", task });
+  const summary = words.join(" ").trim() || "The agent gave no summary.";
+  const whole = uncommitted ? `${summary}\n\nWhen the agent reported this: ${uncommitted}` : summary;
+  await sendMail({ type: "done", text: whole.length <= MAX_MAIL_LENGTH ? whole : summary, task });
   console.log("The owner will be told. No further session starts until there is a new task or message.");
 }
 

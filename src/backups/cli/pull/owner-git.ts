@@ -3,7 +3,7 @@ import { git } from "../../../checkout/git.ts";
 import { parseRefs, REF_FORMAT, type Refs } from "../../ref-names.ts";
 
 /** A partial clone would otherwise ask its remote for each object that it lacks. */
-export const OFFLINE = { GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1", GIT_NO_REPLACE_OBJECTS: "1" };
+const OFFLINE = { GIT_ALLOW_PROTOCOL: "none", GIT_NO_LAZY_FETCH: "1", GIT_NO_REPLACE_OBJECTS: "1" };
 
 export async function askGit(
   folder: string,

@@ -3,7 +3,7 @@
 import { checkoutsOf, type RepositoryState } from "../../box-state.ts";
 import { checkoutLabel, DATED, datedName, escapeDates, listOtherTips, type Refs } from "../../ref-names.ts";
 
-export const isBranch = (name: string) => !name.startsWith("@");
+const isBranch = (name: string) => !name.startsWith("@");
 const isTag = (name: string) => name.startsWith("@tags/");
 export const uncommittedName = (worktree: string | undefined) => `@${checkoutLabel(worktree, "uncommitted")}`;
 
