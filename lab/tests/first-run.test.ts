@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { makeRepository } from "../git.ts";
+import { git, makeRepository } from "../git.ts";
 import { CHECKOUT } from "../layout.ts";
 import { labWalls, MODEL_KEY } from "../settings.ts";
 import { lab } from "../support/lab.ts";
@@ -37,6 +37,8 @@ beforeAll(async () => {
     cd "$0"; git init -qb stable; git add .; git -c user.name=lab -c user.email=lab@lab.test commit -qm Copy`;
   await succeeds(run("bash", ["-c", copy, source, join(home, ".npm"), await npm("cache")], { cwd: CHECKOUT }));
   makeRepository(project, { "README.md": "# First\n" });
+  git(project, "config", "user.name", "Ada O'Neil");
+  git(project, "config", "user.email", "ada@web.test");
   const defaults = join(home, ".config/walledbox/defaults");
   mkdirSync(defaults, { recursive: true });
   copyFileSync(lab.caFile, join(defaults, "ca.pem"));
@@ -104,6 +106,7 @@ test("install.sh and then the first run end at Claude Code's prompt", { timeout:
   await answer("With an API key", "\r");
   await answer(/Claude Console[\s\S]*API key/, `${MODEL_KEY}\r`);
   await answer("Daily spending cap in US dollars", "\x7f\x7f12\r");
+  await answer("commit as Ada O'Neil <ada@web.test>?", "\r");
   await answer(/bypass permissions on/i, "\x1d");
   await answer("detached", "walledbox\r");
   await answer(/first-project: running[\s\S]*Run unattended/, "\x03");
@@ -112,6 +115,7 @@ test("install.sh and then the first run end at Claude Code's prompt", { timeout:
   expect(readFileSync(join(home, ".config/walledbox/boxes/first-project/walls.toml"), "utf8")).toContain(
     "daily_cap_usd = 12",
   );
+  expect(await succeeds(user("~/.local/bin/walledbox exec -- git config user.name"))).toBe("Ada O'Neil");
 });
 
 test("upgrade moves the checkout forward on its own branch, and keeps the box", { timeout: 400_000 }, async () => {

@@ -14,6 +14,10 @@ export const PATHS = {
   agent: "/walledbox/agent",
   wallsCopy: "/walledbox/walls.toml",
   terminalConfig: "/walledbox/tmux.conf",
+  /** What adds a trailer to commits when box.toml has an identity. The link is in the first folder of root's PATH. */
+  gitWrapper: "/walledbox/git/bin/git",
+  gitWrapperLink: "/usr/local/sbin/git",
+  gitHooks: "/walledbox/git/hooks",
   /** walledbox, its Node and Claude Code, one folder per version, shared by all boxes. Read-only. */
   programs: "/walledbox/programs",
   /** Claude Code's managed settings. Read-only. */

@@ -85,7 +85,7 @@ async function carriedConfig(config: Config, toWeb: (address: string) => Promise
 }
 
 /** The text of a config file. `git config` would take one process for each entry. */
-function configText(config: Config): string {
+export function configText(config: Config): string {
   const quoted = (text: string) => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
   const sections = new Map<string, string>();
   for (const [key, value] of config) {

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { harnessSettingsSchema } from "../harness/settings.ts";
+import { identitySchema } from "../identity/settings.ts";
 import { formatSchema } from "../policy/schema.ts";
 import { projectSchema } from "./project-settings.ts";
 import { STACK_NAMES } from "./stacks.ts";
@@ -29,6 +30,7 @@ export const settingsSchema = z.strictObject({
       "Extra Debian packages. They are built into a new box's image, and installed with apt in an existing box.",
     ),
   project: projectSchema.prefault({}),
+  git: identitySchema.prefault({}),
   harness: harnessSettingsSchema
     .prefault({})
     .describe("The harness guides how the agent works. The agent can bypass it, so it is not a security boundary."),

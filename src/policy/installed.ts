@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { projectSchema } from "../config/project-settings.ts";
 import { installedHarnessSchema } from "../harness/settings.ts";
+import { identitySchema } from "../identity/settings.ts";
 import { defineRecord } from "../lib/record.ts";
 import { capsSchema } from "./limits.ts";
 import { wallsSchema } from "./schema.ts";
@@ -28,6 +29,7 @@ export const installedSchema = z.object({
   /** The box's own image, where the project names one. */
   boxImage: z.string().optional(),
   project: projectSchema.prefault({}),
+  git: identitySchema.prefault({}),
   /** Folders in the programs volume. */
   programs: z.object({ walledbox: z.string(), node: z.string(), agent: z.string(), gh: z.string() }),
   /** The engine's network mode for the gate. */

@@ -90,7 +90,7 @@ export function setupFiles(isNative: boolean, harness: HarnessBundle | undefined
     WALLEDBOX_AGENT: `${PATHS.agent}/claude`,
   });
   const command = ["#!/bin/sh", `export ${assignments(env)}`, variables, claudeCommand].join("\n");
-  const paths = assignments({ WALLEDBOX_BIN: PATHS.bin, WALLEDBOX_PATH: BOX_PATH });
+  const paths = assignments({ WALLEDBOX_BIN: PATHS.bin, WALLEDBOX_PATH: BOX_PATH, WALLEDBOX_GIT: PATHS.gitWrapper });
   const managed = JSON.stringify(managedSettings(env, isNative, harness), null, 2);
   return [
     { path: `${PATHS.bin}/claude`, content: command, mode: 0o755 },

@@ -1,6 +1,7 @@
 // Reads the engine's list of what a container changed in its image.
 import { posix } from "node:path";
 import * as z from "zod";
+import { PATHS } from "../../box/paths.ts";
 import { entryPath } from "../../lib/tar-entries.ts";
 import { ACCOUNT_FILES } from "../layer-selection.ts";
 import { classifyPath, isSystemPath, isWithin } from "../places.ts";
@@ -32,7 +33,7 @@ export function readChanges(changes: z.output<typeof changesSchema>) {
     packages: listPaths(ADDED).flatMap((path) => PACKAGE_LIST.exec(path)?.[1] ?? []),
     strays: listTops(ADDED)
       .filter((path) => !isSystemPath(path) || /^\/usr\/local\/(?!share\/)/.test(path))
-      .filter((path) => !path.startsWith("/usr/local/share/ca-certificates"))
+      .filter((path) => !path.startsWith("/usr/local/share/ca-certificates") && path !== PATHS.gitWrapperLink)
       .sort()
       .slice(0, MAX_STRAYS),
     hasEssentials: !ESSENTIALS.some((essential) => deleted.some((path) => isWithin(essential, path))),

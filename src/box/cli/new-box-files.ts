@@ -7,6 +7,8 @@ import { type Devcontainer, readDevcontainer } from "../../config/devcontainer.t
 import type { Home } from "../../config/home.ts";
 import type { Settings } from "../../config/settings.ts";
 import { guessStacks, manifestsIn } from "../../config/stacks.ts";
+import { wordIssue } from "../../config/toml-problems.ts";
+import { type Identity, identitySchema } from "../../identity/settings.ts";
 import { plainLine } from "../../lib/plain-text.ts";
 import type { Walls } from "../../policy/schema.ts";
 import type { Host } from "../control/host.ts";
@@ -14,7 +16,13 @@ import type { Source } from "../source.ts";
 
 // The files that a new box starts from, when the owner has written none.
 
-export type NewBoxOptions = { dailyCap?: number | "off"; devcontainer?: boolean; yes?: boolean };
+export type NewBoxOptions = {
+  dailyCap?: number | "off";
+  devcontainer?: boolean;
+  gitName?: string;
+  gitEmail?: string;
+  yes?: boolean;
+};
 
 export function capIn(text: string): number | "off" | undefined {
   const typed = text.trim().replace(/^\$/, "").toLowerCase();
@@ -26,6 +34,13 @@ export function dailyCap(text: string): number | "off" {
   if (cap === undefined) throw new InvalidArgumentError('It must be a number of US dollars, or "off".');
   return cap;
 }
+
+/** Reads `--git-name` or `--git-email`. */
+export const identityOption = (part: keyof Identity) => (text: string) => {
+  const { data, error } = identitySchema.shape[part].safeParse(text, { error: wordIssue });
+  if (error) throw new InvalidArgumentError(`It ${error.issues[0]?.message}.`);
+  return data;
+};
 
 export function newWalls({ home, facts }: Host, source: Source | undefined, { dailyCap }: NewBoxOptions): Walls {
   const walls = defaultWalls(home, facts, source?.url);
@@ -43,7 +58,9 @@ async function withConsent(found: Devcontainer | undefined, yes?: boolean): Prom
 }
 
 export async function newSettings(home: Home, source: Source | undefined, options: NewBoxOptions): Promise<Settings> {
-  const settings = defaultSettings(home);
+  const defaults = defaultSettings(home);
+  const git = { name: options.gitName ?? defaults.git.name, email: options.gitEmail ?? defaults.git.email };
+  const settings = { ...defaults, git };
   if (source?.kind !== "folder") return settings;
   const found =
     options.devcontainer === false ? undefined : await withConsent(readDevcontainer(source.location), options.yes);

@@ -27,7 +27,7 @@ import { PATHS } from "../paths.ts";
 import { resolveSource, type Source } from "../source.ts";
 import { runLongCommand } from "./box-lock.ts";
 import { checkedBoxName, impliedBox } from "./choose-box.ts";
-import { dailyCap, type NewBoxOptions, newSettings, newWalls } from "./new-box-files.ts";
+import { dailyCap, identityOption, type NewBoxOptions, newSettings, newWalls } from "./new-box-files.ts";
 import { commandFor, refuseWhileBeingDestroyed } from "./open-box.ts";
 import { openHost, refuseMissingWalls } from "./open-host.ts";
 import { confirmProject } from "./other-project.ts";
@@ -109,7 +109,7 @@ async function start(options: Options): Promise<void> {
       for (const warning of warnings) note(plainLine(warning));
     });
 
-    const { walls, model, project } = launch.installed;
+    const { walls, model, project, git } = launch.installed;
     if (project.folder || target.source?.folder) {
       const folder = plainLine(posix.join(PATHS.workspace, project.folder ?? ""));
       note(
@@ -118,7 +118,9 @@ async function start(options: Options): Promise<void> {
     }
     const shortage = findMemoryShortage(host.facts, walls.limits);
     if (shortage) note(`Warning: ${shortage.cause} ${shortage.next}`);
-    if (!isDeepStrictEqual([walls, model], [files.walls.value, files.settings.value.model])) {
+    if (
+      !isDeepStrictEqual([walls, model, git], [files.walls.value, files.settings.value.model, files.settings.value.git])
+    ) {
       note(`Your edits in ${boxFolder(home, name)} are not applied yet. Apply them with ${commandFor(name, "apply")}.`);
     }
     if (options.json) return sayJson({ name, state: "running", wallsFile: files.walls.path, steps });
@@ -133,6 +135,8 @@ export function define(command: Command): void {
     .option("--repo <url|path>", "the repository of a new box: cloned, or copied with its uncommitted changes")
     .option("--from <file>", "create a box from a file written by `snapshots export`")
     .option("--daily-cap <usd>", 'for a new box: its daily spending cap in US dollars, or "off"', dailyCap)
+    .option("--git-name <name>", "for a new box: the name on its commits", identityOption("name"))
+    .option("--git-email <address>", "for a new box: the email address on its commits", identityOption("email"))
     .option("--no-devcontainer", "for a new box: ignore the checkout's devcontainer.json")
     .option("-y, --yes", `${YES_TO_ENGINE}; also accept the image named in devcontainer.json`)
     .action(start);

@@ -4,6 +4,8 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import type { Engine } from "../../engine/client.ts";
 import type { ContainerState } from "../../engine/container.ts";
 import { hashShape } from "../../engine/spec-json.ts";
+import { linkGitWrapper } from "../../identity/control/link-wrapper.ts";
+import { hasIdentity } from "../../identity/settings.ts";
 import type { WardenEvent } from "../../journal/entry.ts";
 import { Failure } from "../../lib/failure.ts";
 import { shortHash } from "../../lib/short-hash.ts";
@@ -34,7 +36,7 @@ type BringUp = {
   engine: Engine;
   installed: Installed;
   /** Which runs of the box and the gate were last wired together. It lasts as long as the warden does. */
-  wiring: { of?: string };
+  wiring: { of?: string; gitLinkedIn?: string };
   record(event: WardenEvent): void;
   /** Throws while the box must not run. */
   refuseWhileHeld(): Promise<void>;
@@ -169,7 +171,21 @@ async function trust(up: BringUp): Promise<void> {
   writeFileSync(TRUSTED_RECORD, record);
 }
 
+/** Once for each run of the box, since a restore or a rebuild can take the link away. */
+async function linkGit(up: BringUp): Promise<void> {
+  if (!hasIdentity(up.installed.git)) return;
+  const { id, startedAt } = await requirePart(up, "box");
+  const run = `${id}@${startedAt}`;
+  if (up.wiring.gitLinkedIn !== run && (await linkGitWrapper(up.engine.container(id)))) up.wiring.gitLinkedIn = run;
+}
+
 export function bringUpSteps(up: BringUp): Step[] {
-  const work = { gate: startGate, box: startBox, network: wire, ports: relay, trust };
+  const work = {
+    gate: startGate,
+    box: startBox,
+    network: wire,
+    ports: relay,
+    trust: () => trust(up).then(() => linkGit(up)),
+  };
   return BRING_UP.map((step) => ({ ...step, run: () => work[step.id](up).then(() => undefined) }));
 }

@@ -67,6 +67,7 @@ export function installedFrom(
     packages,
     addedPackages: listPackages(settings.value).filter((each) => !packages.includes(each)),
     project,
+    git: settings.value.git,
     extraCa: readExtraCa(walls),
     credentialsVolume: CREDENTIALS_VOLUME,
     ...surroundings(host, { packages, project }),

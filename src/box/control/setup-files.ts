@@ -2,6 +2,7 @@ import { agent } from "../../agents/index.ts";
 import type { FileEntry } from "../../engine/archive.ts";
 import { GITCONFIG, ghConfigFiles, NATIVE_GITCONFIG } from "../../forges/github/box-setup.ts";
 import { harnessSetup } from "../../harness/install.ts";
+import { identityConfig, trailerFiles } from "../../identity/box-setup.ts";
 import { type Installed, installedRecord } from "../../policy/installed.ts";
 import { isTrusted } from "../../policy/profile.ts";
 import { GH_CONFIG_FOLDER } from "../environment.ts";
@@ -12,9 +13,7 @@ const INSIDE_COMMAND = `#!/bin/sh
 WALLEDBOX_ROLE=inside NODE_OPTIONS= NODE_EXTRA_CA_CERTS= exec ${PATHS.node}/bin/node ${PATHS.program}/main.js inside "$@"
 `;
 
-// The agent's commits are its own. It can set another name, as anyone can.
-const GIT_DEFAULTS =
-  "[user]\n\tname = walledbox agent\n\temail = agent@walledbox.invalid\n[init]\n\tdefaultBranch = main\n";
+const GIT_DEFAULTS = "[init]\n\tdefaultBranch = main\n";
 
 // tmux is there only to keep the agent's screen when the terminal closes, so it takes one key and no row.
 const TERMINAL_CONFIG = `set -g status off
@@ -38,6 +37,7 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
   const gh = `${programs.gh}/gh`;
   // A trusted box's gh keeps its own login, in /root.
   const nativeGh = `#!/bin/sh\nunset GH_CONFIG_DIR\nexec ${PATHS.programs}/${gh} "$@"\n`;
+  const gitconfig = [identityConfig(installed.git), GIT_DEFAULTS, isNative ? NATIVE_GITCONFIG : GITCONFIG];
   const link = (path: string, program: string) => ({ path, linkTo: `${PATHS.programs}/${program}` });
   return [
     { path: PATHS.installed, content: installedRecord.stringify(installed) },
@@ -51,7 +51,8 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
     link(`${PATHS.setup}/nodejs`, `${programs.node}/nodejs`),
     isNative ? { path: `${PATHS.bin}/gh`, content: nativeGh, mode: 0o755 } : link(`${PATHS.bin}/gh`, gh),
     { path: `${PATHS.bin}/walledbox`, content: INSIDE_COMMAND, mode: 0o755 },
-    { path: `${PATHS.setup}/gitconfig`, content: `${GIT_DEFAULTS}${isNative ? NATIVE_GITCONFIG : GITCONFIG}` },
+    { path: `${PATHS.setup}/gitconfig`, content: gitconfig.join("") },
+    ...trailerFiles(installed.git),
     { path: PATHS.terminalConfig, content: TERMINAL_CONFIG },
     ...Object.entries(ghConfigFiles()).map(([name, content]) => ({ path: `${GH_CONFIG_FOLDER}/${name}`, content })),
     harness.record,

@@ -1,6 +1,7 @@
 import { checkedBoxName } from "../../box/cli/choose-box.ts";
 import { capIn } from "../../box/cli/new-box-files.ts";
 import { resolveSource, type Source } from "../../box/source.ts";
+import { readOwnIdentity } from "../../identity/own-identity.ts";
 import { githubRepository } from "../../policy/repository.ts";
 import { reportError, say } from "../output.ts";
 import { runSelf } from "../run-self.ts";
@@ -14,6 +15,15 @@ async function askForRepository(): Promise<Source> {
     const source = await resolveSource(typed).catch((error) => void reportError(error));
     if (source) return source;
   }
+}
+
+/** The options for `start`. A no must also outweigh an identity in the owner's defaults. */
+async function askForIdentity({ kind, location }: Source): Promise<string[]> {
+  const own = await readOwnIdentity(kind === "folder" ? location : "/");
+  if (!own) return [];
+  const question = `Should the agent commit as ${own.name} <${own.email}>? A trailer will say that an agent wrote each commit.`;
+  const { name, email } = (await wants(question)) ? own : { name: "", email: "" };
+  return [`--git-name=${name}`, `--git-email=${email}`];
 }
 
 /** Runs a command until it succeeds, or the owner gives up on it. */
@@ -48,8 +58,17 @@ export async function firstRun(typedName: string | undefined): Promise<void> {
     login === "subscription" ? "off" : "50",
     (typed) => (capIn(typed) === undefined ? 'Type a number, or "off".' : undefined),
   );
+  const start = [
+    "start",
+    ...box,
+    "--repo",
+    pathOrAddress(source),
+    "--daily-cap",
+    cap,
+    ...(await askForIdentity(source)),
+  ];
   // `start` offers the kill switch for the desktop.
-  if (!(await insist("Making the box", ["start", ...box, "--repo", pathOrAddress(source), "--daily-cap", cap]))) return;
+  if (!(await insist("Making the box", start))) return;
   const offer = "Should GitHub alert you if the box stops reporting? This writes a workflow for you to commit.";
   if (hasGithub && (await wants(offer))) {
     await runSelf(["heartbeat", "install", ...box]);

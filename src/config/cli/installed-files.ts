@@ -28,12 +28,13 @@ export async function requirePrevious(engine: Engine, box: string): Promise<Prev
 }
 
 /** The box.toml that a record was made from. */
-export function extractSettings({ model, packages, addedPackages, project, harness }: Installed): Settings {
+export function extractSettings({ model, packages, addedPackages, project, git, harness }: Installed): Settings {
   return {
     format: CONFIG_FORMAT,
     model,
     packages: [...packages, ...addedPackages],
     project,
+    git,
     harness: harness.settings,
   };
 }
