@@ -166,6 +166,7 @@ test("the released box has sessions, a question, a proposal, spending and a snap
 test("today's program reads a box whose warden and gate are still the release's", async () => {
   await expectBoxReadsWhole();
   expect(lostFields(before.sync, await current("mirror sync"))).toEqual([]);
+  expect((await box.cli(["push"])).stderr).toContain("Run `walledbox upgrade`");
   const { checks } = JSON.parse((await box.cli(["doctor", "--json"])).stdout);
   expect(checks.filter(({ ok }) => !ok)).toMatchObject([{ name: "box's programs" }]);
 });

@@ -48,6 +48,8 @@ export const PATHS = {
   engineSocket: "/engine.sock",
   /** In the warden alone: the cgroups of the engine's machine, from which it reads the box's caps. */
   cgroups: "/cgroups",
+  /** The tmux socket of `launch`. */
+  launchSocket: "/run/walledbox-launch",
   workspace: "/workspace",
   memory: "/root/memory",
 } as const;

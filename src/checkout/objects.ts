@@ -24,16 +24,21 @@ async function writePack(copy: Copy, objects: Buffer | AsyncIterable<Buffer>): P
   return name ? `${base}-${name}` : undefined;
 }
 
-/** Packs all that the copy's refs and `others` lead to. `borrowing` is the copy with the owner's objects in view. */
-export async function copyHistory({ commonFolder, config }: Original, borrowing: Copy, others: string[]) {
-  const shallow = join(commonFolder, "shallow");
-  if (existsSync(shallow)) cpSync(shallow, join(borrowing.gitFolder, "shallow"));
+/** Packs the objects that `git rev-list` finds, less those that a partial clone lacks. Gives the path as `writePack` does. */
+export async function packHistory({ config }: Original, borrowing: Copy, options: string[], revisions: string[]) {
   const isPartial = promisorRemotes(config).length > 0;
-  const walk = ["rev-list", "--objects", ...(isPartial ? ["--missing=allow-any"] : []), "--all", "--reflog", "--stdin"];
-  const starts = joinRecords(await borrowing.findObjects(others), "\n");
-  const pack = await writePack(borrowing, borrowing.stream(walk, starts));
+  const walk = ["rev-list", "--objects", ...(isPartial ? ["--missing=allow-any"] : []), ...options, "--stdin"];
+  const pack = await writePack(borrowing, borrowing.stream(walk, joinRecords(revisions, "\n")));
   // This tells git that what the pack refers to and lacks can be fetched.
   if (pack && isPartial) writeFileSync(`${pack}.promisor`, "");
+  return pack;
+}
+
+/** Packs all that the copy's refs and `others` lead to. `borrowing` is the copy with the owner's objects in view. */
+export async function copyHistory(original: Original, borrowing: Copy, others: string[]) {
+  const shallow = join(original.commonFolder, "shallow");
+  if (existsSync(shallow)) cpSync(shallow, join(borrowing.gitFolder, "shallow"));
+  await packHistory(original, borrowing, ["--all", "--reflog"], await borrowing.findObjects(others));
 }
 
 /** Copies the index itself, which keeps its conflicts and its flags, and then the objects that only it names. */

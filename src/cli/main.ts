@@ -20,6 +20,7 @@ import login from "../login/cli/commands.ts";
 import network from "../network/cli/commands.ts";
 import proposals from "../proposals/cli/commands.ts";
 import providers from "../providers/cli/commands.ts";
+import push from "../push/cli/commands.ts";
 import sessions from "../sessions/cli/commands.ts";
 import status from "../status/cli/commands.ts";
 import storage from "../storage/cli/commands.ts";
@@ -35,6 +36,7 @@ const FEATURES: Commands[] = [
   status,
   sessions,
   inbox,
+  push,
   box,
   doctor,
   backups,

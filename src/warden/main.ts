@@ -16,6 +16,7 @@ import { type Handler, implement } from "../lib/rpc.ts";
 import { withTimeout } from "../lib/wait.ts";
 import { logLastAttempts, serveAttempts } from "../network/warden/blocked-attempts.ts";
 import { startProposals } from "../proposals/warden/proposals.ts";
+import { servePush } from "../push/warden/serve-push.ts";
 import { startLoop } from "../sessions/warden/loop/loop.ts";
 import { startStorageWatch } from "../storage/warden/watch.ts";
 import type { Warden } from "./context.ts";
@@ -81,6 +82,7 @@ async function startParts(
   const loop = await startLoop(warden, { storage, recovery });
   beforeEnd.push(loop.closeBeforeEnd);
   const runs = startRuns(warden, { loop, storage });
+  servePush(warden, loop);
   startHeartbeat(warden, loop.status);
   startCanary(warden);
   serveAttempts(warden);

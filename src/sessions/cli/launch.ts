@@ -20,7 +20,7 @@ async function launch(options: BoxOptions): Promise<void> {
     throw new Failure("The box's gate does not answer.", { next: `Run ${commandFor(box.name, "start")}.` });
   if (!logins.model) throw new Failure("You are not logged in to the model.", { next: "Run `walledbox login model`." });
 
-  const tmux = ["tmux", "-u", "-S", "/run/walledbox-launch", "-f", PATHS.terminalConfig];
+  const tmux = ["tmux", "-u", "-S", PATHS.launchSocket, "-f", PATHS.terminalConfig];
   // -A returns to the agent if it is running, and -D lets go of a terminal that was closed on it.
   const newSession = ["new-session", "-A", "-D", "-s", "agent"];
   const interactive = inSubfolder(installed.project.folder, agent.interactiveCommand(installed.model));

@@ -18,6 +18,7 @@ import { clearSettingAlerts } from "../setting-alerts.ts";
 import { afterAbandoned } from "./after-session.ts";
 import { loopAlerts } from "./alerts.ts";
 import { createEffects, type LoopFeatures } from "./effects.ts";
+import { createHold } from "./hold.ts";
 import { buildExchangeRequest, withMail } from "./mail.ts";
 import { describeNewTask, resumed, withClearInbox, withMessage, withTask } from "./owner.ts";
 import { onceSpec } from "./session-specs.ts";
@@ -31,6 +32,8 @@ export type Loop = {
   status(): LoopStatus;
   /** Holds the loop while an audit or a wave has the box. It does nothing while the agent is paused. */
   reserveBox: Sessions["reserve"];
+  /** Starts no session while `work` changes the repository. One that is running goes on. */
+  holdSessions<T>(work: (isSessionRunning: boolean) => Promise<T>): Promise<T>;
   /** Ends the running session, if it is of this kind. */
   interrupt(kind: SessionKind): Promise<void>;
   closeBeforeEnd: Sessions["closeBeforeEnd"];
@@ -79,7 +82,9 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
   });
   // A session that a restore or a rebuild cuts short has not failed, and its commits are counted while they exist.
   features.recovery.beforeBoxStops(sessions.interrupt);
-  const effects = createEffects(warden, features, store, sessions);
+  const hold = createHold();
+  const unheld = createEffects(warden, features, store, sessions);
+  const effects = { ...unheld, look: () => unheld.look().finally(hold.released) };
   const { walls } = await installed();
   const ready = sessions.closeAbandoned((state) => afterAbandoned(state, { nowMs: Date.now(), walls: walls.sessions }));
 
@@ -134,7 +139,10 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
             next: "See `walledbox storage`.",
           });
         }
-        const spec = onceSpec({ installed: await installed(), state: store.get(), journal }, request);
+        const spec = onceSpec(
+          { installed: await installed().finally(hold.released), state: store.get(), journal },
+          request,
+        );
         return sessions.run({ ...spec, onEntry: (entry) => reply({ type: "entry", entry }) });
       }
       case "interrupt":
@@ -169,7 +177,8 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
     });
   });
   return {
-    reserveBox: (...spec) => ready.then(() => sessions.reserve(...spec)),
+    reserveBox: (...spec) => ready.then(hold.released).then(() => sessions.reserve(...spec)),
+    holdSessions: (work) => ready.then(() => hold.during(() => work(store.get().running !== undefined))),
     interrupt,
     closeBeforeEnd: sessions.closeBeforeEnd,
     status() {
