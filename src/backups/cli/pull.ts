@@ -59,7 +59,7 @@ async function pull(options: Options): Promise<void> {
   const answer = await readMirrorContents(opened, firstCommits);
   const contents = answer ?? (await listMirrorRefs(name, checkout));
   if (stale && contents.refs.length === 0) throw stale;
-  if (options.into === undefined) await refuseUnrelated(checkout, source, firstCommits, contents);
+  if (options.into === undefined) await refuseUnrelated(checkout, opened.box, firstCommits, contents);
   const [mirror, remote] = [await openMirror(opened, contents), gitRemoteName(name)];
   const pulled = await showProgress((progress) => pullWork(checkout, remote, mirror, progress));
 

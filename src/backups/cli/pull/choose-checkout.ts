@@ -1,4 +1,5 @@
 import { isAbsolute, resolve } from "node:path";
+import { isSameProject } from "../../../box/project.ts";
 import { findCheckoutRoot } from "../../../checkout/git.ts";
 import { Failure, usageFailure } from "../../../lib/failure.ts";
 import { shellWord } from "../../../lib/plain-text.ts";
@@ -26,12 +27,14 @@ export async function listFirstCommits(checkout: string): Promise<string[]> {
 /** `contents` were read with the checkout's `firstCommits`. */
 export async function refuseUnrelated(
   checkout: string,
-  source: string,
+  box: { name: string; source: string },
   firstCommits: string[],
   contents: MirrorContents,
 ) {
-  // There is nothing to compare for a box that was made from an empty repository, or whose program is old.
-  if (checkout === source && (firstCommits.length === 0 || contents.shared.length === 0 || !contents.state)) return;
+  const { source } = box;
+  // An empty repository has no history to compare, and an old program cannot compare any.
+  const isUnknown = firstCommits.length === 0 || contents.shared.length === 0 || !contents.state;
+  if (isUnknown && (await isSameProject(checkout, box))) return;
   const walk = ["rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin"];
   if (contents.shared.length > 0 && (await askGit(checkout, walk, contents.shared)) !== "") return;
   const own = isAbsolute(source) && source !== checkout ? `, ${source}` : "";

@@ -177,7 +177,7 @@ test("a checkout must share history with the box, however shallow either is", as
   async function check(name, mirror = box.mirror) {
     const checkout = join(box.home, name);
     const first = await listFirstCommits(checkout);
-    return refuseUnrelated(checkout, "/elsewhere", first, await readMirror(first, mirror));
+    return refuseUnrelated(checkout, { name: "box", source: "/elsewhere" }, first, await readMirror(first, mirror));
   }
   await syncMirror(join(box.home, "shallow"), `${box.mirror}-shallow`);
   for (const [name, mirror] of [["repo"], ["shallow"], ["repo", `${box.mirror}-shallow`]]) await check(name, mirror);
