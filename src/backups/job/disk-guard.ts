@@ -1,4 +1,4 @@
-import { statfsSync } from "node:fs";
+import { existsSync, statfsSync } from "node:fs";
 import { PATHS } from "../../box/paths.ts";
 import { Failure } from "../../lib/failure.ts";
 import { runProgram } from "../../lib/program.ts";
@@ -17,9 +17,14 @@ export async function guardDisk(task: string, reserveBytes: number): Promise<nev
   });
 }
 
+/** The bytes that a folder takes on the disk. */
+export async function measure(folder: string): Promise<number> {
+  return existsSync(folder) ? Number.parseInt(String(await runProgram("du", ["-sB1", folder])), 10) : 0;
+}
+
 /** The mirror forgets nothing, so a box could fill the disk through it while staying small itself. */
 export async function refuseFullMirror(budgetBytes: number): Promise<void> {
-  const bytes = Number.parseInt(String(await runProgram("du", ["-sB1", PATHS.mirror])), 10);
+  const bytes = await measure(PATHS.mirror);
   if (bytes < budgetBytes) return;
   const cause = `The mirror holds ${formatSize(bytes)}, more than the box's own storage budget, so it is no longer updated.`;
   throw new Failure(cause, {

@@ -94,8 +94,11 @@ async function addFiles(scan: Scan, files: File[]): Promise<void> {
     else if (stats.size > LIMITS.fileBytes) leave(name, `it is uncommitted and over ${formatSize(LIMITS.fileBytes)}`);
     else if (stats.size > reading.room.bytes)
       leave(name, `at most ${formatSize(LIMITS.bytes)} of uncommitted files are taken`);
+    else if (stats.size > reading.room.spareBytes)
+      leave(name, "the mirror keeps the last quarter of storage.budget for commits");
     else {
       reading.room.bytes -= stats.size;
+      reading.room.spareBytes -= stats.size;
       plain.push(name);
     }
   }

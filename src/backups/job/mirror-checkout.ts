@@ -5,7 +5,7 @@ import { shortened } from "../../lib/plain-text.ts";
 import { type CheckoutState, NO_FILES, objectIdSchema, refNameSchema } from "../box-state.ts";
 import type { Refs } from "../ref-names.ts";
 import { addChanges, type Scan } from "./mirror-changes.ts";
-import { locateFrom, smallText } from "./mirror-files.ts";
+import { locateFrom, MAX_PATH_LENGTH, smallText } from "./mirror-files.ts";
 import { type Index, openIndex } from "./mirror-index.ts";
 import { makeStandIn, type Reading, type Source } from "./mirror-source.ts";
 
@@ -50,7 +50,10 @@ async function commitTrees(index: Index, parent: string | null, trees: { staged:
     staged: await commit(trees.staged, "Staged files in the box"),
     uncommitted: await commit(trees.uncommitted, "Uncommitted files in the box"),
     isStagedApart: staged.size > 0 && (await compare(trees.staged, trees.uncommitted)).some((name) => staged.has(name)),
-    files: [...names].sort().slice(0, MAX_NAMED_FILES).map(decoded),
+    files: [...names]
+      .sort()
+      .slice(0, MAX_NAMED_FILES)
+      .map((name) => shortened(decoded(name), MAX_PATH_LENGTH)),
     fileCount: names.size,
   };
 }

@@ -19,12 +19,14 @@ export type Volumes = { root: string; folders: string[] };
 
 const MAX_TEXT_BYTES = 1024 * 1024;
 const MAX_LINKS = 40;
+export const MAX_PATH_LENGTH = 4096;
 
 export const statOf = (path: PathLike | undefined) => (path ? orElse(() => lstatSync(path), undefined) : undefined);
 export const isFolder = (path: PathLike | undefined) => statOf(path)?.isDirectory() === true;
 
 /** Where a path of the box is here, with links followed as the box would. Undefined if it leaves the volumes. */
 function locate({ root, folders }: Volumes, path: string): string | undefined {
+  if (path.length > MAX_PATH_LENGTH) return undefined;
   const parts = path.split("/");
   let [at, links] = ["/", 0];
   for (let part = parts.shift(); part !== undefined; part = parts.shift()) {

@@ -6,7 +6,7 @@ import { listFolder, locateFrom, openFile, statOf } from "./mirror-files.ts";
 import type { Reading, Source } from "./mirror-source.ts";
 
 const MAX_OBJECTS = 200_000;
-const NO_LFS_ROOM = "Git LFS objects may take only half of storage.budget in the mirror";
+const NO_LFS_ROOM = "the mirror has no more room for Git LFS objects within storage.budget";
 
 /** No more than `size` bytes, however the file grows. */
 async function* readFile(path: PathLike, size: number): AsyncGenerator<Buffer> {
@@ -19,6 +19,7 @@ async function keep({ mirror, room }: Reading, id: string, path: PathLike, size:
   if (existsSync(`${mirror}/lfs/${lfsObjectName(id)}`)) return undefined;
   if (size > room.lfsBytes) return NO_LFS_ROOM;
   room.lfsBytes -= size;
+  room.spareBytes -= size;
   return (await storeLfsObject(`${mirror}/lfs`, id, readFile(path, size)))
     ? undefined
     : "its content does not match its hash";

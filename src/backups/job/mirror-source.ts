@@ -13,7 +13,7 @@ export type Reading = {
   /** Ends the reading of working files, so that one which never answers cannot keep commits out of the mirror. */
   deadline: AbortSignal;
   /** What may still be taken. */
-  room: { files: number; bytes: number; lfsBytes: number; checkouts: number };
+  room: { files: number; bytes: number; spareBytes: number; lfsBytes: number; checkouts: number };
   left: Left[];
 };
 

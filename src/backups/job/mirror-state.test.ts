@@ -140,6 +140,15 @@ test("files that cannot be read do not keep commits out of the mirror", async ()
   expect(box.inMirror("git log -1 --format=%s main")).toBe("three\n");
 });
 
+test("a mirror that is nearly full takes commits, and names the uncommitted files that it leaves", async () => {
+  const box = makeBox("head -c 800000 /dev/zero >log; echo x >draft");
+  const state = await box.sync({ budgetBytes: 1_000_000 });
+  expect([ownCheckout(state).files, reasons(state)]).toEqual([
+    ["draft"],
+    { log: expect.stringContaining("storage.budget") },
+  ]);
+});
+
 test("a broken ref is refused, and is not taken for a deleted one", async () => {
   const box = makeBox("git branch lost; git branch garbled");
   await box.sync();

@@ -1,6 +1,7 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { Failure } from "../../lib/failure.ts";
+import { shortened } from "../../lib/plain-text.ts";
 import { runProgram } from "../../lib/program.ts";
 import { withScratchFolder } from "../../lib/scratch-folder.ts";
 import { saveRecord } from "../../lib/state-file.ts";
@@ -8,9 +9,10 @@ import { writeAtomically } from "../../lib/write-atomically.ts";
 import { BOX_STATE_FILE, type BoxState, boxStateRecord, type RepositoryState } from "../box-state.ts";
 import type { MirrorReport } from "../protocol.ts";
 import { isBranchOrTag, type Refs, refsUnder } from "../ref-names.ts";
+import { measure } from "./disk-guard.ts";
 import { LIMITS } from "./mirror-changes.ts";
 import { copyRepository, listTips } from "./mirror-copy.ts";
-import { isFolder, smallText, type Volumes } from "./mirror-files.ts";
+import { isFolder, MAX_PATH_LENGTH, smallText, type Volumes } from "./mirror-files.ts";
 import { AS_PARTIAL, boundedGit, git, HARMLESS_FAULTS, listRefs } from "./mirror-git.ts";
 import { SUBMODULE_MODE } from "./mirror-index.ts";
 import { copyLfsObjects } from "./mirror-lfs.ts";
@@ -83,11 +85,12 @@ async function findPinned(
   return changes.toString().match(new RegExp(`(?<=^:\\d+ ${SUBMODULE_MODE} \\w+ )\\w+`, "gm")) ?? [];
 }
 
-async function describe(mirror: string, { plan, state, updated }: Copied, isFirst: boolean) {
+async function describe(mirror: string, { plan, state, updated }: Copied) {
   const after = await listRefs(mirror);
   const [branches, tags] = [refsUnder(after, "refs/heads/").size, refsUnder(after, "refs/tags/").size];
   const own: Refs = new Map(Object.entries(state.refs));
-  const chosen = isFirst && pickDefaultBranch(own, state.checkout.branch ?? undefined);
+  const hasDefault = after.has((await git(mirror, ["symbolic-ref", "HEAD"])).trim());
+  const chosen = !hasDefault && pickDefaultBranch(own, state.checkout.branch ?? undefined);
   if (chosen) await git(mirror, ["symbolic-ref", "HEAD", chosen]);
   const defaultBranch = branches > 0 ? (await git(mirror, ["symbolic-ref", "HEAD"])).trim() : null;
   const rewritten = plan.rewritten.filter(({ ref }) => isBranchOrTag(ref));
@@ -107,7 +110,6 @@ async function describe(mirror: string, { plan, state, updated }: Copied, isFirs
 async function sync(reading: Reading, folder: string): Promise<MirrorReport & { state: BoxState }> {
   const { mirror } = reading;
   const [at, earlier] = [new Date().toISOString(), readBoxState(mirror)];
-  const isFirst = (await git(mirror, ["for-each-ref", "--count=1", "refs/heads"])) === "";
   const found = await readRepositories(reading, folder);
   const copies: Copied[] = [];
   const pinned = new Set<string>();
@@ -119,13 +121,16 @@ async function sync(reading: Reading, folder: string): Promise<MirrorReport & { 
   }
   const [own] = copies;
   if (!own) throw new Error("The workspace's repository was not read.");
-  const report = await describe(mirror, own, isFirst);
+  const report = await describe(mirror, own);
   const leftBeforeLfs = reading.left.length;
   for (const { source } of found) if (await copyLfsObjects(reading, source)) usesLfs = true;
   const lfs = { used: usesLfs, held: usesLfs && reading.left.length === leftBeforeLfs };
 
   const repositories = copies.map(({ state }) => state);
-  const left = reading.left.toSorted((a, b) => Number(b.isError ?? 0) - Number(a.isError ?? 0)).slice(0, MAX_LEFT);
+  const left = reading.left
+    .toSorted((a, b) => Number(b.isError ?? 0) - Number(a.isError ?? 0))
+    .slice(0, MAX_LEFT)
+    .map((item) => ({ ...item, path: shortened(item.path, MAX_PATH_LENGTH) }));
   const state: BoxState = { format: 1, at, repositories, left, leftCount: reading.left.length };
   saveRecord(boxStateRecord, `${mirror}/${BOX_STATE_FILE}`, state);
   const asPartial = hasPromisorPack(`${mirror}/objects`) ? AS_PARTIAL : [];
@@ -146,10 +151,11 @@ export async function syncMirror(workspace: string, mirror: string, options: Opt
     });
   }
   await prepare(mirror, readObjectFormat(smallText(`${folder}/.git/config`)));
-  const lfsUsed = existsSync(`${mirror}/lfs`) ? String(await runProgram("du", ["-sB1", `${mirror}/lfs`])) : "0";
-  // Half, so that large files never stop commits from being mirrored.
-  const lfsBytes = budgetBytes / 2 - Number.parseInt(lfsUsed, 10);
-  const room = { files: LIMITS.files, bytes: LIMITS.bytes, lfsBytes, checkouts: MAX_CHECKOUTS };
+  // Large files must never be what fills the mirror, which would stop commits from being mirrored.
+  const [lfsUsed, used] = [await measure(`${mirror}/lfs`), await measure(mirror)];
+  const spareBytes = Math.max(budgetBytes * 0.75 - used, 0);
+  const lfsBytes = Math.min(budgetBytes / 2 - lfsUsed, spareBytes);
+  const room = { files: LIMITS.files, bytes: LIMITS.bytes, spareBytes, lfsBytes, checkouts: MAX_CHECKOUTS };
   const deadline = options.deadline ?? AbortSignal.timeout(READ_FILES_WITHIN_MS);
   return withScratchFolder(tmpdir(), (scratch) => sync({ volumes, mirror, scratch, deadline, room, left: [] }, folder));
 }
