@@ -7,7 +7,18 @@ import { boxNamed, type LabBox, startBox } from "../support/box.ts";
 import { sampleRepository } from "../support/lab.ts";
 import { run, succeeds, walledbox } from "../support/run.ts";
 
-const PAGES = ["boxes", "check", "credentials", "harness", "install", "network", "sessions", "bounds", "recovery"];
+const PAGES = [
+  "boxes",
+  "check",
+  "credentials",
+  "harness",
+  "install",
+  "network",
+  "sessions",
+  "bounds",
+  "git",
+  "recovery",
+];
 
 const LEFT_OUT = {
   "runs until Ctrl-C": / (-f|--follow|launch|open|dashboard|code)\b/,
