@@ -9,12 +9,13 @@ import { hasIdentity, type Identity } from "./settings.ts";
 const AGENT: Identity = { name: "walledbox agent", email: "agent@walledbox.invalid" };
 export const TRAILER = `Written-by: ${AGENT.name} <${AGENT.email}>`;
 
-/** Every hook that git runs in the repository where it was called. */
-const HOOKS = [
+const USUAL_HOOKS = [
   ...["pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "pre-merge-commit", "post-merge"],
-  ...["pre-rebase", "post-rewrite", "post-checkout", "pre-push", "pre-auto-gc", "reference-transaction"],
-  ...["applypatch-msg", "pre-applypatch", "post-applypatch", "post-index-change", "sendemail-validate"],
+  ...["pre-rebase", "post-rewrite", "post-checkout", "pre-push", "pre-auto-gc"],
+  ...["applypatch-msg", "pre-applypatch", "post-applypatch", "sendemail-validate"],
 ];
+/** The folders that git.sh chooses between. `all` has every hook that git runs in the repository where it was called. */
+const HOOKS = { usual: USUAL_HOOKS, all: [...USUAL_HOOKS, "reference-transaction", "post-index-change"] };
 
 /** For the box's system gitconfig. The agent can set another name, as anyone can. */
 export function identityConfig({ name, email }: Identity): string {
@@ -37,7 +38,9 @@ export function trailerFiles(identity: Identity, { gitWrapper, gitHooks, workspa
   const variables = { HOOKS: gitHooks, WORKSPACE: workspace, EMAIL: identity.email || AGENT.email, TRAILER };
   return [
     { path: `${gitHooks}/any`, ...script(hookScript, variables) },
-    ...HOOKS.map((name) => ({ path: `${gitHooks}/${name}`, linkTo: "any" })),
+    ...Object.entries(HOOKS).flatMap(([folder, names]) =>
+      names.map((name) => ({ path: `${gitHooks}/${folder}/${name}`, linkTo: "../any" })),
+    ),
     { path: gitWrapper, ...script(gitScript, { HOOKS: gitHooks }) },
   ];
 }

@@ -2,13 +2,16 @@
 # Every git hook, under its own name. It runs the project's hook of that name, and adds the trailer to a message.
 
 # Without the option that git.sh added, git finds the project's hooks, and they see the config that they expect.
-ours="'core.hooksPath'='$WALLEDBOX_HOOKS'"
-while :; do
-  case ${GIT_CONFIG_PARAMETERS-} in
-    *"$ours"*) GIT_CONFIG_PARAMETERS=${GIT_CONFIG_PARAMETERS%%"$ours"*}${GIT_CONFIG_PARAMETERS#*"$ours"} ;;
-    " "*) GIT_CONFIG_PARAMETERS=${GIT_CONFIG_PARAMETERS# } ;;
-    *) break ;;
-  esac
+# Git before 2.31 has no quotes around the equals sign.
+for ours in "'='$WALLEDBOX_HOOKS/usual" "'='$WALLEDBOX_HOOKS/all" "=$WALLEDBOX_HOOKS/usual" "=$WALLEDBOX_HOOKS/all"; do
+  ours="'core.hooksPath$ours'"
+  while :; do
+    case ${GIT_CONFIG_PARAMETERS-} in
+      *"$ours"*) GIT_CONFIG_PARAMETERS=${GIT_CONFIG_PARAMETERS%%"$ours"*}${GIT_CONFIG_PARAMETERS#*"$ours"} ;;
+      " "*) GIT_CONFIG_PARAMETERS=${GIT_CONFIG_PARAMETERS# } ;;
+      *) break ;;
+    esac
+  done
 done
 own=$(git rev-parse --git-path "hooks/${0##*/}") || exit
 case $own in /*) ;; *) own=./$own ;; esac

@@ -90,6 +90,21 @@ test.each([
   );
 });
 
+test("the hooks that run for every ref are passed on only to a project that has one", () => {
+  const calls = (name: string) =>
+    `GIT_TRACE=1 git -C web commit -q --allow-empty -m Work 2>&1 | grep -c /${name} || true;`;
+  const added = hook(".git/hooks/reference-transaction", "echo $1 >>~/ran");
+  expect(inBox(`${calls("reference-transaction")} ${calls("post-index-change")}`)).toBe("0\n0");
+  expect(inBox(`${added} git -C web commit -qam Work; grep -m1 committed ~/ran; ${SHOW}`)).toBe(
+    `committed\n${signed("Work")}`,
+  );
+});
+
+test("a project's own wrapper for git can call this one", () => {
+  const shim = hook("../shim/git", '[ -z "$CALLED" ] && CALLED=yes exec ~/bin/git "$@"');
+  expect(inBox(`${shim} (PATH=~/shim:$PATH; git commit -qam Work); ${SHOW}`)).toBe(signed("Work"));
+});
+
 test("without the keys, commits are the agent's own and have no trailer", () => {
   expect(inBox(`git commit -qam Work; ${SHOW}`, {})).toBe(
     "walledbox agent <agent@walledbox.invalid>|walledbox agent|Work",
