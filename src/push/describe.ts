@@ -39,9 +39,9 @@ function describeForAgent(placed: Placed): string {
   return `The owner pushed ${short(commit)} to ${ref}.${rewrite} The branch ${name} ${describeChange(placed)}${advice}`;
 }
 
-/** The notes for the next session. A push that changed nothing is no news. */
+/** The notes for the next session. A push that changed nothing and leaves nothing to merge is no news. */
 export function writeNews(all: Placed[]): string[] {
-  const news = all.filter((placed) => placed.isNew || hasMoved(placed)).map(describeForAgent);
+  const news = all.filter((placed) => placed.isNew || placed.reason || hasMoved(placed)).map(describeForAgent);
   if (news.length <= MAX_NOTES) return news;
   const more = `The owner pushed ${news.length - MAX_NOTES + 1} more branches. \`git branch -rv --list '${OWNER_REMOTE}/*'\` lists them.`;
   return [...news.slice(0, MAX_NOTES - 1), more];

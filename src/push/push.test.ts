@@ -74,6 +74,8 @@ describe("the box's branch", () => {
     const box = await openBoxOf(BEGIN);
     box.asOwner(commit("a"));
     await box.push([], { isSessionRunning: true });
+    // The owner is told that the next session is asked, whether or not an earlier one was.
+    expect(writeNews((await box.push([], { isSessionRunning: true })).placed)).toHaveLength(1);
     const again = await box.push();
     expect(again).toMatchObject({ sent: 0, isNew: false, change: "fast-forwarded" });
     expect(writeNews(again.placed)).toHaveLength(1);
