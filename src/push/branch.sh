@@ -6,8 +6,8 @@ shift 3
 
 git() { command git -c core.hooksPath=/dev/null -c core.fsmonitor=false -c gc.auto=0 -c maintenance.auto=false "$@"; }
 tip_of() { git for-each-ref --format='%(objectname) %(refname)' "$1" | while read -r id ref; do [ "$ref" != "$1" ] || echo "$id"; done; }
-# Gives a commit that is about to lose its ref another one.
-keep() { git update-ref "refs/walledbox-owner/$1" "$1"; }
+# Gives a commit that is about to lose its ref another one. `pull` does not take a remote's refs for the agent's work.
+keep() { git update-ref "refs/remotes/walledbox-kept/$1" "$1"; }
 
 is_being_rewritten() {
   common=$(git rev-parse --git-common-dir)

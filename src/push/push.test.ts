@@ -206,6 +206,8 @@ describe("submodules", () => {
     expect(box.inBox("git status --porcelain; cat lib/code new/code")).toBe("second\nfirst\n");
     expect(box.inBox("git -C lib show $(git rev-parse HEAD~2:lib):code")).toBe("dropped\n");
     expect(box.inBox("git -C lib cat-file --batch-all-objects --batch")).not.toContain("secret");
+    // `pull` would report any other ref as the agent's work.
+    expect(box.inBox("git -C lib for-each-ref --format='%(refname)'")).toMatch(/^(refs\/(heads|remotes)\/.*\n)+$/);
   });
 
   test("inside submodules do too", async () => {

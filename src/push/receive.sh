@@ -50,7 +50,7 @@ receive() {
   update_shallow
   git rev-list --quiet --objects --missing=allow-promisor --stdin --not --all <"$incoming/tips"
   # No branch leads to a submodule's commits.
-  [ "$GIT_DIR" = "$top" ] || sed 's|.*|update refs/walledbox-owner/& &|' "$incoming/tips" | git update-ref --stdin
+  [ "$GIT_DIR" = "$top" ] || sed 's|.*|update refs/remotes/walledbox-kept/& &|' "$incoming/tips" | git update-ref --stdin
 }
 
 action=$1
