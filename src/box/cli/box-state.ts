@@ -19,3 +19,9 @@ export async function peekAtWarden(engine: Engine, box: Box): Promise<WardenStat
 export function stateOf({ home, box }: { home: Home; box: Box }, warden: WardenStatus | undefined): BoxState {
   return decideState({ box, warden, command: readLockActivity(home, box.name) });
 }
+
+/** For a list of boxes, where a warden that is slow to answer does not make a running box "degraded". */
+export function listedStateOf(place: { home: Home; box: Box }, warden: WardenStatus | undefined): BoxState {
+  const state = stateOf(place, warden);
+  return state === "degraded" && !warden ? place.box.state : state;
+}

@@ -3,7 +3,7 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
 import { listBoxes } from "../../engine/boxes.ts";
 import { isKilled, KILLED_NOTICE } from "../../kill/control/permit.ts";
-import { peekAtWarden, stateOf } from "./box-state.ts";
+import { listedStateOf, peekAtWarden } from "./box-state.ts";
 import { openEngine } from "./open-box.ts";
 
 export function define(command: Command): void {
@@ -12,7 +12,11 @@ export function define(command: Command): void {
     const killed = isKilled(home);
     const boxes = await Promise.all(
       (await listBoxes(engine)).map(async (box) => {
-        return { name: box.name, state: stateOf({ home, box }, await peekAtWarden(engine, box)), source: box.source };
+        return {
+          name: box.name,
+          state: listedStateOf({ home, box }, await peekAtWarden(engine, box)),
+          source: box.source,
+        };
       }),
     );
     if (options.json) sayJson({ boxes, killed });

@@ -1,5 +1,5 @@
 import { recordedSnapshots } from "../../backups/cli/records.ts";
-import { peekAtWarden, stateOf } from "../../box/cli/box-state.ts";
+import { listedStateOf, peekAtWarden } from "../../box/cli/box-state.ts";
 import { readInstalled } from "../../box/control/installed.ts";
 import { listWallsDown } from "../../config/cli/walls-down.ts";
 import { resolveHome } from "../../config/home.ts";
@@ -42,7 +42,7 @@ export async function readBoxOverview(engine: Engine, box: Box) {
     : "";
   return {
     box,
-    state: stateOf({ home: resolveHome(process.env), box }, warden),
+    state: listedStateOf({ home: resolveHome(process.env), box }, warden),
     installed,
     loop,
     alerts,
