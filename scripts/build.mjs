@@ -33,10 +33,11 @@ const { metafile } = await build({
   logLevel: "warning",
 });
 
-// This runs in the box at every session's end, so it is one small file with no library.
+// This runs in the box at every session's end, so it is one small file with no library. To end one command, it
+// has a second name, because the sweep.js of a released box ignores its argument and would end the agent.
 await build({
   absWorkingDir: root,
-  entryPoints: { sweep: "src/sessions/sweep.ts" },
+  entryPoints: { sweep: "src/sessions/sweep.ts", "end-command": "src/sessions/sweep.ts" },
   outdir,
   bundle: true,
   format: "esm",

@@ -75,7 +75,7 @@ export type RunOptions = {
 
 /** The engine cannot end a command, so the box is asked to. This is no wall: it may not answer. */
 async function endCommand(api: Api, container: string, mark: string): Promise<void> {
-  const sweep = nodeInBox([`${PATHS.program}/sweep.js`, mark]);
+  const sweep = nodeInBox([`${PATHS.program}/end-command.js`, mark]);
   const sweeping = awaitExec(api, container, sweep, { signal: AbortSignal.timeout(END_WITHIN_MS) });
   await withTimeout(END_WITHIN_MS, sweeping).catch(() => {});
 }
