@@ -1,5 +1,7 @@
 import type { Command } from "commander";
+import { CHANGES } from "../../box/activity.ts";
 import { runLongCommand } from "../../box/cli/box-lock.ts";
+import { peekAtWarden } from "../../box/cli/box-state.ts";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
 import { openHost } from "../../box/cli/open-host.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
@@ -30,8 +32,8 @@ async function rebuild(options: BoxOptions): Promise<void> {
   const updateFailures: string[] = [];
   let left = "The box still has its old system.";
   let snapshots: Snapshot[] = [];
-  const command = { engine, home, box: box.name, activity: "rebuilding", left: () => left } as const;
-  const rebuilt = await runLongCommand(command, async () => {
+  let isJoining = false;
+  async function prepareWarden(): Promise<void> {
     const previous = await requirePrevious(engine, box.name);
     const settings = own.settings?.value ?? extractSettings(previous.installed);
     const wanted = {
@@ -46,18 +48,27 @@ async function rebuild(options: BoxOptions): Promise<void> {
     );
     // Only as far as the warden: the old system may be too wrecked to come up.
     await runSteps(steps.slice(0, steps.findIndex(({ id }) => id === "warden") + 1));
+  }
+  const command = { engine, home, box: box.name, activity: "rebuilding", left: () => left } as const;
+  const rebuilt = await runLongCommand(command, async () => {
+    // New updates would replace the warden, and so end the rebuild that this command is to join.
+    const doing = (await peekAtWarden(engine, box))?.recovery.doing;
+    isJoining = doing === CHANGES.rebuild || doing === CHANGES.resumeRebuild;
+    if (!isJoining) await prepareWarden();
     snapshots = await readSnapshots(opened);
     left = "If the new system was ready, the warden finishes the rebuild. Otherwise the box keeps its old one.";
     return rebuiltSchema.parse(await askRecoveryLocked(opened, { type: "rebuild" }));
   });
 
   const { undo, packages, leftBehind, missingPackages } = rebuilt;
-  const updated = updateFailures.length === 0;
+  // Only the command that began the rebuild saw how its updates went.
+  const updated = isJoining ? null : updateFailures.length === 0;
   if (options.json) sayJson({ name: box.name, ...rebuilt, updated, updateFailures });
   else {
-    const updates = updated ? "with the current security updates" : "but it may lack security updates";
+    const outcome = updated ? ", with the current security updates" : ", but it may lack security updates";
+    const updates = updated === null ? "" : outcome;
     say(
-      `The box "${box.name}" has a fresh system, ${updates}. To undo this, run ${commandFor(box.name, `restore ${undo}`)}.`,
+      `The box "${box.name}" has a fresh system${updates}. To undo this, run ${commandFor(box.name, `restore ${undo}`)}.`,
     );
     for (const line of describeEarlierUndos(box.name, snapshots, "rebuild", undo)) say(line);
     if (packages.length > 0) say(`Reinstalled: ${packages.join(", ")}.`);
