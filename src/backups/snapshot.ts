@@ -96,19 +96,19 @@ export function readLayerFacts(id: string): LayerFacts {
   return layerRecord.parse(readStoredText(`${STORE.layers}/${id}.json`) ?? "");
 }
 
-/**
- * The snapshot that `typed` means: its id, the id's last four characters, or "latest". That is never one that a restore
- * took of the state it replaced, or else repeating `restore latest` would undo it.
- */
+/** The snapshot that `typed` means: its id, the id's last four characters, or "latest". */
 export function findSnapshot(snapshots: Snapshot[], typed: string): Snapshot {
   const matches =
-    typed === "latest"
-      ? snapshots.filter(({ reason }) => reason !== "restore").slice(-1)
-      : snapshots.filter(({ id }) => id === typed || id.slice(-4) === typed);
+    typed === "latest" ? snapshots.slice(-1) : snapshots.filter(({ id }) => id === typed || id.slice(-4) === typed);
   const [found, another] = matches;
   if (found && !another) return found;
   const cause = found ? `Several snapshots end in "${typed}".` : `There is no snapshot "${typed.slice(0, 80)}".`;
   throw new Failure(cause, { next: "See their ids with `walledbox snapshots`." });
+}
+
+/** Here "latest" is never one that a restore took, or else repeating `restore latest` would undo it. */
+export function findSnapshotToRestore(snapshots: Snapshot[], typed: string): Snapshot {
+  return findSnapshot(typed === "latest" ? snapshots.filter(({ reason }) => reason !== "restore") : snapshots, typed);
 }
 
 /** What `--json` says of a snapshot. */

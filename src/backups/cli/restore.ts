@@ -15,7 +15,7 @@ import { shortTime } from "../../lib/plain-text.ts";
 import { withoutPorts } from "../../policy/schema.ts";
 import { savedPath } from "../places.ts";
 import { restoredSchema } from "../protocol.ts";
-import { findSnapshot, type Snapshot } from "../snapshot.ts";
+import { findSnapshotToRestore, type Snapshot } from "../snapshot.ts";
 import { askRecoveryLocked, hasWarden, requireInstalled, type Target } from "./ask-recovery.ts";
 import { describeEarlierUndos } from "./earlier-undos.ts";
 import { startFromSnapshot } from "./new-box.ts";
@@ -58,7 +58,7 @@ async function restore(id: string, options: Options): Promise<void> {
   const opened = await openBox(options);
   const { name } = opened.box;
   const snapshots = await readSnapshots(opened);
-  const snapshot = findSnapshot(snapshots, id);
+  const snapshot = findSnapshotToRestore(snapshots, id);
   if (id === "latest" && snapshot !== snapshots.at(-1))
     note(`"latest" is ${snapshot.id}. It leaves out newer snapshots, which hold what a restore replaced.`);
   if (newName !== undefined) return restoreAsNewBox(opened, snapshot, newName, options);

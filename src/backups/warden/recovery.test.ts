@@ -11,7 +11,7 @@ import { openAlerts } from "../../journal/alerts.ts";
 import { openJournal } from "../../journal/journal.ts";
 import { saveRecord } from "../../lib/state-file.ts";
 import { sampleInstalled } from "../../policy/sample-installed.ts";
-import { STORE, snapshotRecord } from "../snapshot.ts";
+import { findSnapshot, STORE, snapshotRecord } from "../snapshot.ts";
 import { RECOVERY_STATE } from "../state.ts";
 import { findUnfinishedRestore } from "./backups.ts";
 import { finishPending } from "./change.ts";
@@ -182,6 +182,8 @@ test("repeating `restore latest` does not undo it", async () => {
   await restore(context, "latest");
   await restore(context, "latest");
   expect(contents()).toEqual(["old", "old"]);
+  // For a copy or an export, it is still the newest.
+  expect(findSnapshot(ownSnapshots(context), "latest").reason).toBe("restore");
 });
 
 test("a container that the engine cannot start is made again from itself, and its snapshot counts as good", async () => {

@@ -7,7 +7,7 @@ import { type JobContext, runTask } from "../control/run-task.ts";
 import { stageContainer } from "../control/stage-container.ts";
 import { classifyPath, savedPath } from "../places.ts";
 import type { Restored } from "../protocol.ts";
-import { findSnapshot, type Snapshot } from "../snapshot.ts";
+import { findSnapshot, findSnapshotToRestore, type Snapshot } from "../snapshot.ts";
 import { refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
 import { ownSnapshots, type RecoveryContext } from "./context.ts";
@@ -41,7 +41,7 @@ async function stagePath(context: JobContext, snapshot: Snapshot, path: string, 
 }
 
 export async function restore(context: RecoveryContext, typed: string, typedPath: string): Promise<Restored> {
-  const snapshot = findSnapshot(ownSnapshots(context), typed);
+  const snapshot = findSnapshotToRestore(ownSnapshots(context), typed);
   const path = savedPath(typedPath);
   const { pending } = context.state();
   // Only a restore that covers an unfinished one can take its place.
