@@ -32,6 +32,7 @@ import { spendingRecord } from "./providers/spending.ts";
 import { serviceRecord } from "./services/inside/definition.ts";
 import { loopRecord } from "./sessions/loop-state.ts";
 import { storageRecord } from "./storage/protocol.ts";
+import { checkpointRecord } from "./undo/checkpoint.ts";
 
 const KINDS = {
   alertsRecord,
@@ -40,6 +41,7 @@ const KINDS = {
   boxStateRecord,
   canaryRecord,
   cellRecord,
+  checkpointRecord,
   deliveryRecord,
   engineRecord,
   filedIssuesRecord,

@@ -2,6 +2,7 @@
 // in lines of JSON. It ends when its input does, so that none outlives whoever started it.
 import * as z from "zod";
 import { failureSchema } from "../box/step-event.ts";
+import { checkpointIdSchema, checkpointOrderSchema, subjectSchema } from "../undo/checkpoint-id.ts";
 import { boxStateSchema, objectIdSchema, refNameSchema } from "./box-state.ts";
 import { selectionSchema } from "./layer-selection.ts";
 import { digestSchema, snapshotIdSchema, snapshotSchema } from "./snapshot.ts";
@@ -35,7 +36,12 @@ export const jobTaskSchema = z.discriminatedUnion("type", [
   task("verify", { share: z.string() }),
   task("send-archive", { description: z.string() }),
   task("take-archive", {}),
-  task("mirror", { reserveBytes, budgetBytes: z.number() }),
+  task("mirror", { reserveBytes, budgetBytes: z.number(), checkpoints: z.array(checkpointOrderSchema).optional() }),
+  // Takes the rest of its request as its input.
+  task("diff", { subject: subjectSchema.optional() }),
+  task("plan-undo", { subject: subjectSchema }),
+  task("mend", { subject: subjectSchema, id: checkpointIdSchema }),
+  task("undo", { subject: subjectSchema, id: checkpointIdSchema }),
   task("serve-mirror", {}),
   task("read-mirror", { commits: z.array(objectIdSchema).default([]) }),
   task("send-lfs", { ids: z.array(objectIdSchema) }),

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { defineMethod } from "../lib/rpc.ts";
+import { planUndoRequestSchema, undoRequestSchema } from "../undo/protocol.ts";
 import { leftSchema } from "./box-state.ts";
 import { reasonSchema, snapshotSchema } from "./snapshot.ts";
 
@@ -14,6 +15,8 @@ const recoveryRequestSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("verify") }),
   z.object({ type: z.literal("mirror") }),
   z.object({ type: z.literal("dismiss-rewrite") }),
+  planUndoRequestSchema,
+  undoRequestSchema,
 ]);
 export type RecoveryRequest = z.output<typeof recoveryRequestSchema>;
 

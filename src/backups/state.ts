@@ -37,6 +37,8 @@ const stateSchema = z.object({
   snapshot: attemptSchema.optional(),
   mirror: attemptSchema.optional(),
   mirrored: z.object({ at: z.iso.datetime(), report: mirrorReportSchema }).optional(),
+  /** An undo has changed refs since the last sync, so a rewrite that the next one finds is the owner's. */
+  isUndoUnmirrored: z.boolean().optional(),
   upkeep: attemptSchema.optional(),
   /** Counts the checks that passed, each of which read another share of the data. */
   checks: z.number().default(0),

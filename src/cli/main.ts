@@ -24,6 +24,7 @@ import push from "../push/cli/commands.ts";
 import sessions from "../sessions/cli/commands.ts";
 import status from "../status/cli/commands.ts";
 import storage from "../storage/cli/commands.ts";
+import undo from "../undo/cli/commands.ts";
 import { canAsk } from "./ask.ts";
 import { exitInterrupted, wasInterrupted } from "./interruption.ts";
 import { reportError } from "./output.ts";
@@ -39,6 +40,7 @@ const FEATURES: Commands[] = [
   push,
   box,
   doctor,
+  undo,
   backups,
   providers,
   journal,

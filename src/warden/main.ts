@@ -81,6 +81,7 @@ async function startParts(
   await startProposals(warden);
   const loop = await startLoop(warden, { storage, recovery });
   beforeEnd.push(loop.closeBeforeEnd);
+  recovery.holdSessionsWith(loop.holdSessions);
   const runs = startRuns(warden, { loop, storage });
   servePush(warden, loop);
   startHeartbeat(warden, loop.status);

@@ -26,6 +26,7 @@ const WORK_NAMES: Partial<Record<RecoveryRequest["type"], string>> = {
   restore: "restore",
   rebuild: "rebuild",
   verify: "check",
+  undo: "undo",
 };
 
 export async function requireInstalled({ engine, box }: Target): Promise<Installed> {

@@ -17,6 +17,7 @@ type Access = { role: "backup" | "mirror" | "transfer"; reads?: readonly Volume[
 
 const READS_STORE: Access = { role: "backup", reads: ["snapshots"] };
 const WRITES_STORE: Access = { role: "backup", writes: ["snapshots"] };
+const PUTS_BACK_WORK: Access = { role: "mirror", reads: ["mirror"], writes: [...DATA_VOLUMES, "tmp"] };
 
 /** No job can write both what the box wrote and a backup of it. */
 const ACCESS: Record<JobTask["type"], Access> = {
@@ -36,6 +37,10 @@ const ACCESS: Record<JobTask["type"], Access> = {
   mirror: { role: "mirror", reads: [...DATA_VOLUMES, "tmp"], writes: ["mirror"] },
   "read-mirror": { role: "transfer", reads: ["mirror"] },
   "send-lfs": { role: "transfer", reads: ["mirror"] },
+  diff: { role: "transfer", reads: ["mirror"] },
+  "plan-undo": { role: "mirror", reads: [...DATA_VOLUMES, "tmp", "mirror"] },
+  mend: PUTS_BACK_WORK,
+  undo: PUTS_BACK_WORK,
   "serve-mirror": { role: "transfer", reads: ["mirror"] },
   "send-archive": { role: "transfer", reads: ["snapshots", "mirror"] },
   "take-archive": { role: "transfer", writes: ["snapshots", "mirror"] },

@@ -1,9 +1,16 @@
 import { once } from "node:events";
 import { Writable } from "node:stream";
+import { json } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { PATHS } from "../../box/paths.ts";
 import { serializeFailure } from "../../box/step-event.ts";
 import { WRITABLE_VOLUMES } from "../../box/volumes.ts";
+import { diffRequestSchema } from "../../undo/changes.ts";
+import { mend } from "../../undo/job/damage.ts";
+import { diffPresent, diffSession } from "../../undo/job/diff.ts";
+import { planUndo } from "../../undo/job/plan.ts";
+import { takeCheckpoints } from "../../undo/job/take-checkpoint.ts";
+import { undoTo } from "../../undo/job/undo.ts";
 import { BOX_IN_JOB, type JobTask, jobTaskSchema } from "../job-task.ts";
 import { sendArchive, takeArchive } from "./archive.ts";
 import { carryAccounts } from "./carry-accounts.ts";
@@ -28,7 +35,12 @@ function send(chunks: AsyncIterable<Buffer>): Promise<void> {
   return pipeline(chunks, new Writable({ write }));
 }
 
-const READERS_OF_INPUT = ["save-layer", "save-image", "take-archive", "serve-mirror"];
+const READERS_OF_INPUT = ["save-layer", "save-image", "take-archive", "serve-mirror", "diff"];
+const PLACE = {
+  mirror: PATHS.mirror,
+  workspace: PATHS.workspace,
+  volumes: { root: BOX_IN_JOB, folders: WRITABLE_VOLUMES.map((volume) => `/${volume}`) },
+};
 
 async function carryOut(task: JobTask): Promise<unknown> {
   switch (task.type) {
@@ -60,12 +72,25 @@ async function carryOut(task: JobTask): Promise<unknown> {
       return send(sendArchive(task.description));
     case "take-archive":
       return takeArchive(process.stdin);
-    case "mirror":
+    case "mirror": {
       await refuseFullMirror(task.budgetBytes);
-      return syncMirror(PATHS.workspace, PATHS.mirror, {
-        volumes: { root: BOX_IN_JOB, folders: WRITABLE_VOLUMES.map((volume) => `/${volume}`) },
-        budgetBytes: task.budgetBytes,
-      });
+      const { workspace, mirror, volumes } = PLACE;
+      const synced = await syncMirror(workspace, mirror, { volumes, budgetBytes: task.budgetBytes });
+      if (task.checkpoints?.length) await takeCheckpoints(PLACE, synced.state, task.checkpoints);
+      return synced;
+    }
+    case "diff": {
+      const request = diffRequestSchema.parse(await json(process.stdin));
+      return task.subject
+        ? diffSession(PATHS.mirror, task.subject, request.withPatches)
+        : diffPresent(PATHS.mirror, request);
+    }
+    case "plan-undo":
+      return planUndo(PLACE, task.subject);
+    case "mend":
+      return mend(PLACE, task.subject, task.id);
+    case "undo":
+      return undoTo(PLACE, task.subject, task.id);
     case "read-mirror":
       return readMirror(task.commits);
     case "send-lfs":

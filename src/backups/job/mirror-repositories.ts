@@ -59,7 +59,7 @@ async function readStashes({ left }: Search, source: Source, path: string) {
 }
 
 /** The git folder of a checkout, which `.git` either is or names. */
-function findGitFolder({ volumes }: Reading, folder: string): string | undefined {
+export function findGitFolder({ volumes }: Pick<Reading, "volumes">, folder: string): string | undefined {
   const dotGit = locateFrom(volumes, folder, ".git");
   const named = /^gitdir: (.+)/.exec(smallText(dotGit))?.[1];
   const found = named ? locateFrom(volumes, folder, named) : dotGit;

@@ -5,6 +5,7 @@ import { serializeFailure } from "../../box/step-event.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { storageBounds } from "../../storage/settings.ts";
+import type { CheckpointOrder } from "../../undo/checkpoint-id.ts";
 import { boxStateSchema } from "../box-state.ts";
 import { saveImage } from "../control/images.ts";
 import { boxContainer, runTask } from "../control/run-task.ts";
@@ -123,20 +124,26 @@ function alertOnRewrite(context: RecoveryContext, report: MirrorReport, before: 
   });
 }
 
-async function copyToMirror(context: RecoveryContext) {
+export async function copyToMirror(context: RecoveryContext, checkpoints?: CheckpointOrder[]) {
   context.progress("Copying the history");
   const bounds = storageBounds(context.installed.walls.storage);
   const signal = AbortSignal.timeout(MIRROR_WITHIN_MS);
-  const result = await runTask(context, { type: "mirror", ...bounds }, { signal });
+  const result = await runTask(context, { type: "mirror", ...bounds, checkpoints }, { signal });
   const { state, ...report } = mirrorReportSchema.extend({ state: boxStateSchema.optional() }).parse(result);
-  alertOnRewrite(context, report, context.state().mirrored?.report);
-  context.remember({ mirrored: { at: new Date().toISOString(), report } });
+  if (!context.state().isUndoUnmirrored) alertOnRewrite(context, report, context.state().mirrored?.report);
+  context.remember({ mirrored: { at: new Date().toISOString(), report }, isUndoUnmirrored: undefined });
   return { report, state };
 }
 
-export function mirrorNow(context: RecoveryContext): Promise<MirrorReport> {
+/** `onCopied` is called once the checkpoints are stored, which they are even if some refs were refused. */
+export function mirrorNow(
+  context: RecoveryContext,
+  checkpoints?: CheckpointOrder[],
+  onCopied = () => {},
+): Promise<MirrorReport> {
   return attempted(context, "mirror", async () => {
-    const { report } = await copyToMirror(context);
+    const { report } = await copyToMirror(context, checkpoints);
+    onCopied();
     if (report.refused.length === 0) return report;
     throw new Failure(`Some refs have objects that are missing or fail git's checks: ${report.refused.join(", ")}.`, {
       next: "All the others were mirrored. Run `git fsck` in the box.",

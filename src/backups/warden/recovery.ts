@@ -8,6 +8,7 @@ import { hasPermit } from "../../kill/warden/permit-watch.ts";
 import { errorMessage } from "../../lib/failure.ts";
 import { withTimeout } from "../../lib/wait.ts";
 import type { Installed } from "../../policy/installed.ts";
+import { createCheckpoints } from "../../undo/warden/checkpoints.ts";
 import type { Warden } from "../../warden/context.ts";
 import { boxContainer } from "../control/run-task.ts";
 import { RECOVERY, type RecoveryRequest } from "../protocol.ts";
@@ -48,6 +49,7 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
   supervisor.holdWhile(({ byOwner }) => findUnfinishedRestore(recovery, byOwner));
 
   let doing: string | undefined;
+  let holdSessions = (work: () => Promise<unknown>) => work();
   const newContext = async (progress: (text: string) => void = () => {}): Promise<RecoveryContext> => ({
     ...recovery,
     installed: await warden.installed(),
@@ -141,7 +143,8 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
   warden.serve(RECOVERY, async (request, reply) => {
     const work: Work<unknown> = (context) => carryOut(context, request);
     const progress = (text: string) => reply(progressReply(text));
-    const isMirror = request.type === "mirror" || request.type === "dismiss-rewrite";
+    if (request.type === "undo") return holdSessions(() => inMirrorQueue(work, progress));
+    const isMirror = request.type === "mirror" || request.type === "dismiss-rewrite" || request.type === "plan-undo";
     if (isMirror) return (await inMirrorQueue(work, progress)) ?? null;
     const key = keyOf(request, await warden.installed());
     const joined = key && joinable.join(key, progress);
@@ -154,9 +157,15 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
   });
   return {
     status: () => ({ doing }),
-    /** Mirrors what a session committed. It never throws. */
-    afterSession: () =>
-      inMirrorQueue(async (context) => void (isReady() && (await mirrorNow(context)))).catch(() => {}),
+    ...createCheckpoints({
+      sync: (whenDue) =>
+        inMirrorQueue(async (context) => {
+          const orders = await whenDue();
+          if (!isReady()) return false;
+          return new Promise((resolve, reject) => mirrorNow(context, orders, () => resolve(true)).catch(reject));
+        }),
+      isChanging: () => Object.values(CHANGES).some((what) => what === doing),
+    }),
     /** Gives the box a new container with the system of the last good snapshot. Resolves to whether it could. */
     renewSystem: () =>
       change(CHANGES.repair, repairSystem).catch((error) => record("Reinstalling the system")(error) ?? false),
@@ -164,5 +173,9 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
     replaceOutdatedContainer: () => firstReplacement.then(replaceIfNeeded),
     /** `listener` is called, and waited for, just before the box is stopped for one of those. */
     beforeBoxStops: (listener: () => Promise<void>) => void listeners.push(listener),
+    /** `hold` keeps sessions from starting during an undo. */
+    holdSessionsWith(hold: typeof holdSessions): void {
+      holdSessions = hold;
+    },
   };
 }

@@ -1,4 +1,5 @@
 import type { WardenReply } from "../../box/warden-protocol.ts";
+import { planUndo, undo } from "../../undo/warden/undo.ts";
 import { boxContainer } from "../control/run-task.ts";
 import { removeLeftovers } from "../control/stage-container.ts";
 import type { RecoveryRequest } from "../protocol.ts";
@@ -36,6 +37,10 @@ export async function carryOut(context: RecoveryContext, request: RecoveryReques
     case "mirror":
       refuseWhilePending(context);
       return mirrorNow(context);
+    case "plan-undo":
+      return planUndo(context, request.subject);
+    case "undo":
+      return undo(context, request.subject, request.isDamaged);
     case "dismiss-rewrite":
       return context.alerts.clear(REWRITE_ALERT);
   }

@@ -38,7 +38,9 @@ export type SessionSpec = Partial<Pick<RunningSession, "told" | "toldUpTo">> & {
 type Hooks = {
   /** Brings the gate's mail into the state, and the state's messages to the gate. */
   exchangeMail(): Promise<void>;
-  afterSession(): void;
+  /** These take the checkpoints, and never throw. The first resolves to why it could not, if so. */
+  beforeSession(running: RunningSession, signal: AbortSignal): Promise<string | undefined>;
+  afterSession(running: RunningSession): Promise<void>;
 };
 
 export type Sessions = ReturnType<typeof createSessions>;
@@ -83,6 +85,13 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     return running;
   }
 
+  async function takeCheckpoint(running: RunningSession, signal: AbortSignal, onEntry?: SessionSpec["onEntry"]) {
+    const text = await hooks.beforeSession(running, signal);
+    if (!text) return;
+    const entry = warden.journal.record({ type: "note", topic: "checkpoint", text });
+    onEntry?.(entry);
+  }
+
   async function runAndRecord(spec: SessionSpec, running: RunningSession, signal: AbortSignal): Promise<void> {
     const { folder } = spec;
     const onEvent = recordStart(warden, running, spec.prompt, spec.onEntry);
@@ -90,6 +99,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     const count = () => countCommits(warden, store.get().running ?? running);
     const attempt = async () => {
       const [{ name, model, walls, project }] = await Promise.all([installed(), clearBox(), hooks.exchangeMail()]);
+      await takeCheckpoint(running, signal, spec.onEntry);
       const startedAtMs = Date.now();
       const [gate, tips] = await Promise.all([logins(), refTips(engine, name, folder)]);
       const before = { folder, tips };
@@ -123,8 +133,10 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     if (present) clearSettingAlerts(warden.alerts, [...present, ...problems.map(({ setting }) => setting)]);
     const end = recordEnd(warden, running, { ...report, ...counted });
     store.update((state) => ({ ...spec.settle(state, report), running: undefined }));
+    const mirrored = hooks.afterSession(running);
+    // What the owner does once `run --once` has returned is no part of the session.
+    if (running.kind === "once" && !signal.aborted) await mirrored;
     spec.onEntry?.(end);
-    hooks.afterSession();
   }
 
   return {
@@ -154,14 +166,15 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
         if (store.get().running) await sleep(100);
       }
       if (store.get().isPaused) return;
-      begin(kind, task);
+      const running = begin(kind, task);
       const controller = new AbortController();
       const ended = clearBox()
+        .then(() => takeCheckpoint(running, controller.signal))
         .then(() => work(controller.signal))
         .finally(async () => {
           await clearBox().catch(() => {});
           store.update((state) => ({ ...state, running: undefined }));
-          hooks.afterSession();
+          void hooks.afterSession(running);
         });
       current = { controller, ended: ended.catch(() => {}) };
       await ended;
@@ -191,7 +204,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
         await warden.supervisor.bringUp().catch(() => {});
         await recordAbandoned(warden, running);
         store.update((state) => ({ ...settle(state), running: undefined }));
-        hooks.afterSession();
+        void hooks.afterSession(running);
       };
       const ended = close();
       current = { controller: new AbortController(), ended };

@@ -74,10 +74,12 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
 
   const sessions = createSessions(warden, store, {
     exchangeMail: exchange,
-    afterSession() {
-      void features.recovery.afterSession();
+    beforeSession: features.recovery.beforeSession,
+    afterSession(running) {
+      const mirrored = features.recovery.afterSession(running);
       void logAttempts(warden);
       wakeUp.abort();
+      return mirrored;
     },
   });
   // A session that a restore or a rebuild cuts short has not failed, and its commits are counted while they exist.

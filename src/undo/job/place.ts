@@ -1,0 +1,65 @@
+// What the steps of an undo share.
+import { tmpdir } from "node:os";
+import { type BoxState, checkoutsOf } from "../../backups/box-state.ts";
+import { locateFrom, type Volumes } from "../../backups/job/mirror-files.ts";
+import type { Reading } from "../../backups/job/mirror-source.ts";
+import { Failure } from "../../lib/failure.ts";
+import { quotedLine } from "../../lib/plain-text.ts";
+import { withScratchFolder } from "../../lib/scratch-folder.ts";
+import type { Checkpoint } from "../checkpoint.ts";
+import { describeSubject, type Subject } from "../checkpoint-id.ts";
+import { ownRepository } from "./history.ts";
+import { findCheckpoints, readCheckpoint } from "./store.ts";
+
+const MAX_NAMED = 10;
+export const USE_SNAPSHOT = "Go back to a snapshot with `walledbox restore ID --path /workspace`.";
+
+/** `workspace` is a path of the box. */
+export type Place = { mirror: string; volumes: Volumes; workspace: string };
+
+/** In .git, where an undo puts what is in its way and could not be saved. */
+export const asideName = (id: string) => `walledbox-undo/${id}`;
+
+/** Where a path of the box is in this job. */
+export function here({ volumes }: Place, path: string): string {
+  const found = locateFrom(volumes, volumes.root, path);
+  if (!found) throw new Failure(`${quotedLine(path, 300)} leads out of the box's volumes.`);
+  return found;
+}
+
+/** For the mirror's own code that opens a repository without its config. Nothing is taken, so there is no room. */
+export function withReading<T>(place: Place, work: (reading: Reading) => Promise<T>): Promise<T> {
+  const room = { files: 0, bytes: 0, spareBytes: 0, lfsBytes: 0, checkouts: 0 };
+  const deadline = new AbortController().signal;
+  return withScratchFolder(tmpdir(), (scratch) => work({ ...place, scratch, deadline, room, left: [] }));
+}
+
+export function readTarget({ mirror }: Place, subject: Subject): Checkpoint & { id: string } {
+  const { before } = findCheckpoints(mirror, subject);
+  const checkpoint = readCheckpoint(before);
+  if (ownRepository(checkpoint.state).checkout.index !== null) return { ...checkpoint, id: before.id };
+  const cause = `The checkpoint from before ${describeSubject(subject.id)} lacks the working files, which could not be read.`;
+  throw new Failure(cause, { next: USE_SNAPSHOT });
+}
+
+export const savedFolder = ({ gitFolders }: Pick<Checkpoint, "gitFolders">, folder: string | null) =>
+  gitFolders.find((each) => each.folder === folder);
+
+export const listCheckouts = (state: BoxState) => state.repositories.flatMap(checkoutsOf);
+
+export function listNames(names: string[]): string {
+  const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";
+  return `${names
+    .slice(0, MAX_NAMED)
+    .map((name) => quotedLine(name, 200))
+    .join(", ")}${more}`;
+}
+
+/** What the mirror could not take, then or now. */
+export function describeLeft(...states: BoxState[]): string[] {
+  const reasons = new Map(states.flatMap(({ left }) => left.map(({ path, reason }) => [path, reason] as const)));
+  const lines = [...reasons].map(([path, reason]) => `${quotedLine(path, 300)} is left as it is, because ${reason}.`);
+  return lines.length > MAX_NAMED
+    ? [...lines.slice(0, MAX_NAMED), `So are ${lines.length - MAX_NAMED} more paths.`]
+    : lines;
+}
