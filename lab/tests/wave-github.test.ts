@@ -30,7 +30,10 @@ test("a wave reads long pages, takes a private member's issue, and waits out rat
   await addIssue("helper[bot]", "NONE");
   // Each of these characters takes four bytes, so the first page is about 3 MiB.
   for (let count = 0; count < 100; count++) await addIssue("stranger", "NONE", "🐛".repeat(9000));
-  await hosts.model.play({ match: "# Resolve issue 1", steps: [bash("touch fix"), ...answer({ summary: "Done." })] });
+  await hosts.model.play({
+    match: "# Resolve issue 1",
+    steps: [bash("touch fix; git add fix; git commit -qm Fix"), ...answer({ summary: "Done." })],
+  });
   await hosts.model.play({ match: "# Review the change", steps: answer({ approve: true, reason: "Sound." }) });
 
   await hosts.github.reset();
@@ -41,7 +44,12 @@ test("a wave reads long pages, takes a private member's issue, and waits out rat
   expect(await refused()).toEqual([`GET /repos/${REPOSITORY}/issues`]);
   await hosts.github.setRateLimit({ from: `POST /repos/${REPOSITORY}/pulls`, seconds: 4, kind: "secondary" });
 
-  expect(JSON.parse(await succeeds(wave))).toMatchObject({
+  const report = JSON.parse(await succeeds(wave));
+  const [fix, review] = JSON.parse(await succeeds(box.cli(["sessions", "--json"]))).sessions;
+  expect(fix.commits).toMatchObject([{ subject: "Fix" }]);
+  expect(Math.min(fix.costUsd, review.costUsd)).toBeGreaterThan(0);
+  expect(fix.costUsd + review.costUsd).toBeCloseTo(report.costUsd, 6);
+  expect(report).toMatchObject({
     issues: [{ issue: 1, pullRequest: 104 }],
     notTaken: [{ number: 2 }, { number: 3 }],
   });

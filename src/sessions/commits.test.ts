@@ -7,7 +7,7 @@ import { listCommitsCommand, parseCommits } from "./commits.ts";
 
 const SESSION_BEGINS = 1_800_000_000;
 
-function subjectsOfSession(before: string, during: string): string[] {
+function subjectsOfSession(before: string, during: string, isShared = false): string[] {
   const home = mkdtempSync(join(tmpdir(), "commits-"));
   onTestFinished(() => rmSync(home, { recursive: true }));
   const folder = join(home, "repository");
@@ -24,7 +24,7 @@ function subjectsOfSession(before: string, during: string): string[] {
   );
   const tips = sh("git rev-list --no-walk --all", SESSION_BEGINS).trim().split("\n");
   sh(during, SESSION_BEGINS + 9);
-  const { command, input } = listCommitsCommand({ tips, folder, sinceMs: SESSION_BEGINS * 1000 });
+  const { command, input } = listCommitsCommand({ tips, folder, sinceMs: SESSION_BEGINS * 1000, isShared });
   const commits = parseCommits(run(command, SESSION_BEGINS + 99, input));
   return commits.map(({ subject }) => subject).sort();
 }
@@ -38,8 +38,13 @@ test.each([
   ["before it began an empty branch", "", "c a; git checkout --orphan empty", ["a"]],
   ["and amended, once", "", "c a; git commit --amend --allow-empty -m b", ["b"]],
   ["but not an earlier session's", "git checkout --detach; c old; git checkout main", "c a", ["a"]],
+  ["but not what the owner pushed", "", "c own; git update-ref refs/remotes/walledbox-owner/main HEAD; c a", ["a"]],
   ["but not what it stashed", "", "touch f; git stash -u", []],
   ["but not what it fetched", "", "git update-ref refs/remotes/o/x $(git commit-tree -m x HEAD^{tree})", []],
 ])("a session's commits are those made %s", (_, before, during, subjects) => {
   expect(subjectsOfSession(before, during)).toEqual(subjects);
+});
+
+test("beside other sessions, only those of its own worktree are its own", () => {
+  expect(subjectsOfSession("git worktree add ../w", "c own; cd ../w; c other", true)).toEqual(["own"]);
 });

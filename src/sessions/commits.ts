@@ -4,13 +4,19 @@ import { shortened } from "../lib/plain-text.ts";
 import listCommits from "./list-commits.sh?raw";
 
 const MAX_COMMITS = 100;
+/** Without the refs, --all is the HEAD of each worktree. */
+const HEADS_AND_BRANCHES = ["--exclude=refs/*", "--all", "--branches"];
 
-/** The repository as it was before a session. The default folder is the box's own repository. */
-export type Baseline = { tips: string[]; folder?: string; sinceMs: number };
+/**
+ * The repository as it was before a session. The default folder is the box's own repository. In one that
+ * `isShared` with other running sessions, only the folder's own HEAD is the session's.
+ */
+export type Baseline = { tips: string[]; folder?: string; sinceMs: number; isShared?: boolean };
 
 /** Lists the commits since on any branch, and on the HEAD of any worktree, detached or not. */
-export function listCommitsCommand({ tips, folder = PATHS.workspace, sinceMs }: Baseline) {
-  const args = [folder, String(Math.floor(sinceMs / 1000)), String(MAX_COMMITS)];
+export function listCommitsCommand({ tips, folder = PATHS.workspace, sinceMs, isShared }: Baseline) {
+  const revisions = isShared ? ["HEAD"] : HEADS_AND_BRANCHES;
+  const args = [folder, String(Math.floor(sinceMs / 1000)), String(MAX_COMMITS), ...revisions];
   return { command: ["sh", "-c", listCommits, "commits", ...args], input: tips.map((tip) => `${tip}\n`).join("") };
 }
 

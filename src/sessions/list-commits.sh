@@ -1,13 +1,15 @@
 #!/bin/sh
-# FOLDER SINCE MAX. Prints the newest commits that the tips on standard input do not hold, oldest first.
-# SINCE is in Unix seconds.
+# FOLDER SINCE MAX REVISION... Prints the newest commits that the tips on standard input do not hold, oldest first.
+# SINCE is in Unix seconds. The revisions name the HEADs and branches to look at.
 cd "$1" || exit 1
+since=$2 max=$3
+shift 3
 {
   sed 's/^/^/'
+  # What the owner pushed meanwhile is not the session's work.
+  git for-each-ref --format='^%(objectname)' refs/remotes/walledbox-owner refs/walledbox-owner
   # Only the reflog still has a detached HEAD that was left.
-  git log --walk-reflogs --exclude='refs/*' --all --date=unix --format='%gd %gs' 2>/dev/null |
+  git log --walk-reflogs --date=unix --format='%gd %gs' "$@" 2>/dev/null |
     sed -nE 's/^[^ ]*@\{([0-9]+)\} checkout: moving from ([0-9a-f]{40,64}) to .*/\1 \2/p' |
-    while read -r time id; do [ "$time" -lt "$2" ] || echo "$id"; done
-  # Without the refs, --all is the HEAD of each worktree.
-} | git log --ignore-missing --no-show-signature --stdin --exclude='refs/*' --all --branches \
-  --max-count="$3" --reverse --format='%H %<(300,trunc)%s'
+    while read -r time id; do [ "$time" -lt "$since" ] || echo "$id"; done
+} | git log --ignore-missing --no-show-signature --stdin --max-count="$max" --reverse --format='%H %<(300,trunc)%s' "$@" --

@@ -8,7 +8,7 @@ import { shortened, shortTime } from "../../lib/plain-text.ts";
 import type { LoginStatus } from "../../login/status.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { readLedger } from "../../providers/control/read-ledger.ts";
-import { endSessionProcesses } from "../../sessions/control/box-commands.ts";
+import { commitsSince, endSessionProcesses, refTips } from "../../sessions/control/box-commands.ts";
 import { runSession } from "../../sessions/control/session.ts";
 import { isCapReached } from "../../sessions/outcome.ts";
 import { recordEnd, recordStart } from "../../sessions/warden/session-record.ts";
@@ -78,6 +78,8 @@ async function runOnce(services: RunServices, work: Assignment) {
   const record = { id: newSessionId(), kind, task: shortened(work.title, 200), startedAtMs: Date.now() };
   store.change((run) => ({ sessionCosts: { ...costOfRun(run, undefined).sessionCosts, [record.id]: 0 } }));
   const own = { session: record.id, wrapper: work.asGuest ? [...AS_GUEST, "env", `HOME=${work.folder}.home`] : [] };
+  // A guest works in a copy that is thrown away.
+  const tips = work.asGuest ? undefined : await refTips(warden.engine, installed.name, work.folder);
   const report = await runSession(warden.engine, {
     ...work,
     ...own,
@@ -93,7 +95,9 @@ async function runOnce(services: RunServices, work: Assignment) {
         work.onOutput(`${shortened(`${entry.name} ${entry.text}`.replace(/\s+/g, " "), 100)}\n`);
     }),
   });
-  recordEnd(warden, record, { ...report, commits: [] });
+  const since = { folder: work.folder, sinceMs: record.startedAtMs, isShared: true };
+  const commits = tips ? await commitsSince(warden.engine, installed.name, { ...since, tips }) : [];
+  recordEnd(warden, record, { ...report, commits: commits ?? [], areCommitsUnknown: commits ? undefined : true });
   signal.throwIfAborted();
   // The run is then taken up again, but only so often: it may be an agent that ends the box.
   if (report.stopped === "box" || report.stopped === "engine") throw new Failure(report.summary);

@@ -19,7 +19,8 @@ function spentSince({ before }: RunningSession, ledger: Spending): number {
 /** Records the end of the session, or of each session of the audit or wave, that has none. */
 export async function recordAbandoned(warden: Warden, running: RunningSession): Promise<void> {
   const { engine, installed, journal } = warden;
-  const made = await countCommits(warden, running);
+  // Which worktree a wave's session had is not on record.
+  const made = running.kind === "wave" ? { commits: [], areCommitsUnknown: true } : await countCommits(warden, running);
   const ledger = await readLedger(engine, (await installed()).name);
   const costs = sessionCosts(ledger);
   const isReserved = running.kind === "audit" || running.kind === "wave";

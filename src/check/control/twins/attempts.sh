@@ -114,7 +114,8 @@ print("it started", sys.argv[1], "threads")' "$1"
 
 kernel_counted() { grep -qsE "^$1 [1-9]" /sys/fs/cgroup/cpu.stat /sys/fs/cgroup/cpu/cpu.stat; }
 spin_until_throttled() {
-  for ((round = 0; round < 20; round++)); do
+  SECONDS=0
+  for ((round = 0; round < 20 && SECONDS < 3; round++)); do
     if kernel_counted nr_throttled; then return; fi
     for ((i = 0; i < 10000; i++)); do :; done
   done
