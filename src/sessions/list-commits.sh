@@ -9,7 +9,7 @@ shift 3
   # What the owner pushed meanwhile is not the session's work.
   git for-each-ref --format='^%(objectname)' refs/remotes/walledbox-owner refs/walledbox-owner
   # Only the reflog still has a detached HEAD that was left.
-  git log --walk-reflogs --date=unix --format='%gd %gs' "$@" 2>/dev/null |
+  git log --walk-reflogs --date=unix --format='%gd %gs' "$@" -- 2>/dev/null |
     sed -nE 's/^[^ ]*@\{([0-9]+)\} checkout: moving from ([0-9a-f]{40,64}) to .*/\1 \2/p' |
     while read -r time id; do [ "$time" -lt "$since" ] || echo "$id"; done
 } | git log --ignore-missing --no-show-signature --stdin --max-count="$max" --reverse --format='%H %<(300,trunc)%s' "$@" --
