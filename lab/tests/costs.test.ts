@@ -103,7 +103,11 @@ test("a stopped box has the commits and the cost of its last session, on a subsc
   await sessionInFlight("stopped", commit("before-stop"));
   await succeeds(box.cli(["stop"]));
   const session = await lastSession();
-  expect([session.outcome, subjects(session)]).toEqual(["interrupted", ["before-stop"]]);
+  // The warden has only seconds to count them. On a busy machine it must say that it could not.
+  const committed = session.areCommitsUnknown ? [] : ["before-stop"];
+  expect([session.outcome, subjects(session)]).toEqual(["interrupted", committed]);
   expect(session.costUsd).toBeGreaterThanOrEqual(1);
   expect(await succeeds(box.cli(["status"]))).toMatch(/^Spend +\$[\d.]+ at API prices today/m);
+  await succeeds(box.cli(["start"]));
+  await expectInterrupted(["before-stop"]);
 });

@@ -96,7 +96,7 @@ async function runOnce(services: RunServices, work: Assignment) {
     }),
   });
   const since = { folder: work.folder, sinceMs: record.startedAtMs, isShared: true };
-  const commits = tips ? await commitsSince(warden.engine, installed.name, { ...since, tips }) : [];
+  const commits = work.asGuest ? [] : tips && (await commitsSince(warden.engine, installed.name, { ...since, tips }));
   recordEnd(warden, record, { ...report, commits: commits ?? [], areCommitsUnknown: commits ? undefined : true });
   signal.throwIfAborted();
   // The run is then taken up again, but only so often: it may be an agent that ends the box.

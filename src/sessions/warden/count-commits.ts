@@ -42,7 +42,7 @@ async function listCommits(
 
 export async function countCommits(warden: Warden, { before, startedAtMs }: RunningSession): Promise<Counted> {
   // Without the tips, the whole history would pass for new.
-  if (!before?.tips) return { commits: [] };
+  if (!before?.tips) return { commits: [], areCommitsUnknown: before ? true : undefined };
   const commits = await listCommits(warden, { tips: before.tips, folder: before.folder, sinceMs: startedAtMs });
   return commits ? { commits } : { commits: [], areCommitsUnknown: true };
 }
