@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { addedComments } from "./comments.ts";
 import { coveragePercent } from "./coverage.ts";
 import { testsWithoutAssertion } from "./empty-tests.ts";
+import { initFrame } from "./init.ts";
 import { detectLanguage, tokenize } from "./tokens.ts";
 
 function commentLines(path, text) {
@@ -112,4 +113,14 @@ test("init overwrites nothing, and its hook rejects only what a commit adds, the
     sh("printf 'coverage = false\\ncomment_ban = false' >.walledbox/frame.toml; node .walledbox/frame.cjs --base HEAD~")
       .status,
   ).toBe(0);
+});
+
+test("init keeps every byte of a hook that is not UTF-8", () => {
+  const folder = mkdtempSync(join(tmpdir(), "frame-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  spawnSync("git", ["init", "-q", folder]);
+  const hook = join(folder, ".git/hooks/pre-commit");
+  writeFileSync(hook, "#!/bin/sh\necho José\n", { encoding: "latin1", mode: 0o755 });
+  initFrame(folder, Buffer.from(""));
+  expect(readFileSync(hook, "latin1")).toMatch(/frame\.cjs.*\necho José\n$/);
 });

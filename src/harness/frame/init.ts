@@ -53,17 +53,18 @@ function installHook(root: string, checker: Buffer): Written {
   }
   mkdirSync(dirname(path), { recursive: true });
   if (isPrivate) writeFileSync(join(dirname(path), "frame.cjs"), checker);
-  const old = textOf(path);
+  // As Latin-1, every byte of the hook is written back as it was, whatever its encoding.
+  const old = existsSync(path) ? readFileSync(path, "latin1") : "";
   if (old.includes(line)) return done("kept");
   if (path !== named) {
-    writeFileSync(path, `${line}\n${old}`);
+    writeFileSync(path, `${line}\n${old}`, "latin1");
     return done(old ? "extended" : "added");
   }
   const stats = lstatSync(path, { throwIfNoEntry: false });
   // Hook managers read their own file's name, so a shell script stays where it is and gains a line.
   if (stats?.isFile() && stats.mode & 0o100 && /^#!.*\b(ba|da|z)?sh\b.*\n/.test(old)) {
     const extended = old.replace("\n", () => `\n${line}\n`);
-    writeFileSync(path, extended);
+    writeFileSync(path, extended, "latin1");
     return done("extended");
   }
   const earlier = join(dirname(path), EARLIER_HOOK);
