@@ -1,13 +1,15 @@
-import { basename } from "node:path";
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { CREDENTIALS_VOLUME } from "../../src/box/names.ts";
-import { PATHS } from "../../src/box/paths.ts";
+import { MODEL_HOST, PATHS } from "../../src/box/paths.ts";
+import { CHECKOUT } from "../layout.ts";
 import { bash, requestsWith } from "../support/agent.ts";
 import { reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
-import { sampleRepository } from "../support/lab.ts";
-import { docker, succeeds } from "../support/run.ts";
+import { sampleRepository, scratchFolder } from "../support/lab.ts";
+import { docker, run, succeeds } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
 
 const DAMAGE = {
@@ -27,6 +29,11 @@ const LATER_RECORDS = {
 };
 /** Logs lose only their damaged lines. The other two mark work as done, and hold nothing to lose. */
 const isRecord = (path: string) => path.endsWith(".json") && !["filled.json", "trusted.json"].includes(basename(path));
+const MESSAGE = JSON.stringify({
+  model: "claude-sonnet-4-5",
+  max_tokens: 1,
+  messages: [{ role: "user", content: "Hi" }],
+});
 
 let box: LabBox;
 let image = "";
@@ -118,6 +125,14 @@ test("damaged spending fails closed until it is reset, and a damaged snapshot or
   expect(await alerts()).toMatch(/proxy login is damaged.*walledbox login proxy/);
   expect(await alerts()).toMatch(/record of a snapshot .*catalog.* is damaged/);
   expect(await session("while-damaged")).toEqual({ code: 1, reachedModel: false });
+  expect(await box.cli(["doctor"])).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^FAULT .*spending.*walledbox reset-spending/m),
+  });
+  const refusal = await box.sh(
+    `curl -sS http://${MODEL_HOST}/v1/messages -H 'content-type: application/json' -d '${MESSAGE}'`,
+  );
+  expect(refusal.stdout).toMatch(/spending.*damaged.*walledbox reset-spending/);
 
   expect(await reported(box, "reset-spending")).toMatchObject({ reset: true });
   expect(await session("after-the-reset")).toEqual({ code: 0, reachedModel: true });
@@ -126,6 +141,25 @@ test("damaged spending fails closed until it is reset, and a damaged snapshot or
   await box.cli(["snapshots", "verify"]);
   expect(await onVolumes(`ls ${PATHS.snapshots}/catalog`)).toContain(".json.damaged");
   await isStillUp();
+});
+
+test("a box whose warden cannot start is stopped, and its records are still read without a warden", async () => {
+  const broken = scratchFolder();
+  for (const part of ["dist", "image", "plugin", "package.json"])
+    cpSync(join(CHECKOUT, part), join(broken, part), { recursive: true });
+  const main = join(broken, "dist/main.js");
+  const crash = 'if (process.env.WALLEDBOX_ROLE === "warden") process.exit(1);';
+  writeFileSync(main, readFileSync(main, "utf8").replace(/^(#!.*\n)?/, `$1${crash}`));
+  expect(await run("node", [main, "start", "--box", box.name])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("must not run without a warden"),
+  });
+  expect(await inspect("box", "{{.State.Status}}")).toBe("exited");
+
+  await succeeds(docker(["rm", box.container("warden")]));
+  expect(await succeeds(box.cli(["sessions"]))).toContain("first-session");
+  expect((await reported(box, "status")).lastSession).not.toBeNull();
+  await succeeds(box.cli(["start"]));
 });
 
 test("damaged walls stop the box, also across a restart, until they are applied again", async () => {

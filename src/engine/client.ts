@@ -12,6 +12,7 @@ import { findLayerFolder, type LayerFolder } from "./layer-folder.ts";
 import { openNetworks } from "./networks.ts";
 import { interruptExports } from "./podman/exports.ts";
 import { openVolumes } from "./volumes.ts";
+import { openWardenFiles } from "./warden-files.ts";
 
 /** A handle on the box's own container, which also leads to the box's other containers and its volumes. */
 function openBox(api: Api, name: string) {
@@ -19,7 +20,7 @@ function openBox(api: Api, name: string) {
   return {
     ...part("box"),
     gate: part("gate"),
-    warden: part("warden"),
+    warden: { ...part("warden"), ...openWardenFiles(api, name) },
     part,
     containers: () => listContainers(api, boxFilter(name)),
     volumes: () => openVolumes(api).list(boxFilter(name)),

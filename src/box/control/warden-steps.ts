@@ -1,3 +1,4 @@
+import type { Engine } from "../../engine/client.ts";
 import { fingerprintSpec } from "../../engine/spec-json.ts";
 import { rememberEngine } from "../../kill/control/known-engines.ts";
 import { ensurePermit, refuseWhileKilled } from "../../kill/control/permit.ts";
@@ -7,13 +8,25 @@ import type { Installed } from "../../policy/installed.ts";
 import type { ContainerSpec } from "../container-spec.ts";
 import { wardenSpec } from "../helper-specs.ts";
 import { LABELS } from "../names.ts";
-import { deserializeFailure, type StepEvent } from "../step-event.ts";
+import { deserializeFailure, type StepEvent, serializeFailure } from "../step-event.ts";
 import type { Step } from "../step-graph.ts";
 import { BRING_UP_BOX, HELLO } from "../warden-protocol.ts";
 import { BRING_UP } from "./bring-up.ts";
 import type { Host } from "./host.ts";
 import { startHelper } from "./start-helper.ts";
+import { stopBox } from "./take-down.ts";
 import { askWarden, callWarden } from "./warden-client.ts";
+
+/** Stops a running box unless its warden has been up ever since `startedAt`. Gives whether it did. */
+async function stopIfUnwatched(engine: Engine, name: string, startedAt: string | undefined): Promise<boolean> {
+  const box = engine.box(name);
+  const [isRunning, warden, containers] = await Promise.all([box.isRunning(), box.warden.state(), box.containers()]);
+  // An engine also calls a container running while it waits to restart it.
+  const isUp = containers.some(({ id, status }) => id === warden?.id && status === "running");
+  if (!isRunning || (isUp && warden?.startedAt === startedAt)) return false;
+  await stopBox(engine, name);
+  return true;
+}
 
 /** Starts the warden on the first socket path that turns out to be this very engine's. */
 async function startWarden(host: Host, installed: Installed, signal: AbortSignal): Promise<undefined> {
@@ -25,10 +38,12 @@ async function startWarden(host: Host, installed: Installed, signal: AbortSignal
   const current = (await engine.box(installed.name).warden.state())?.labels[LABELS.spec];
   const specs = facts.socketPaths.map((socketPath) => wardenSpec(installed, { socketPath, permitFolder }));
   const failures: unknown[] = [];
+  let startedAt: string | undefined;
   const isCurrent = (spec: ContainerSpec) => Number(fingerprintSpec(spec) === current);
   for (const spec of specs.toSorted((a, b) => isCurrent(b) - isCurrent(a))) {
     try {
       await startHelper(engine, spec);
+      startedAt = (await engine.box(installed.name).warden.state())?.startedAt;
       await callWarden(engine, installed.name, HELLO, { engineId: facts.id }, signal);
       return undefined;
     } catch (error) {
@@ -37,7 +52,9 @@ async function startWarden(host: Host, installed: Installed, signal: AbortSignal
       failures.push(error);
     }
   }
-  throw failures[0];
+  if (!(await stopIfUnwatched(engine, installed.name, startedAt))) throw failures[0];
+  const { cause, ...details } = serializeFailure(failures[0]);
+  throw new Failure(`${cause} The box was stopped, because it must not run without a warden.`, details);
 }
 
 /** The warden's own steps, shown among the CLI's: each waits for the warden's word on it. */
