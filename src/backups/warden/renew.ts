@@ -1,6 +1,7 @@
 // New containers that the warden makes of its own accord. No data is rolled back by any of them.
 
 import { boxSpecFor } from "../../box/control/bring-up.ts";
+import { hasWaivedCap } from "../../box/control/caps.ts";
 import { LABELS } from "../../box/names.ts";
 import { pickBoxImage } from "../../box/spec.ts";
 import { shortTime } from "../../lib/plain-text.ts";
@@ -42,26 +43,32 @@ export async function repairSystem(context: RecoveryContext): Promise<boolean> {
   return !(await systemWorks(context)) && renewFrom(context, undefined);
 }
 
+const WHY_RECREATED = {
+  outdated: "for a new version of walledbox",
+  stuck: "because the engine could no longer start it",
+  capped: "without the caps that the owner waived",
+};
+
 /** Why the box needs a new container, if it does. */
 export async function findReasonToReplace(
   context: RecoveryContext,
-): Promise<"lost" | "outdated" | "stuck" | undefined> {
+): Promise<"lost" | keyof typeof WHY_RECREATED | undefined> {
   const [box, { container, pending }] = [await boxContainer(context), context.state()];
   if (pending) return undefined;
   if (container && container !== box?.id && ownSnapshots(context).some(({ layer }) => layer)) return "lost";
   if (box && box.id === context.stuckContainer?.()) return "stuck";
   const shape = boxSpecFor(context.installed).labels[LABELS.shape];
-  return box && box.labels[LABELS.shape] !== shape ? "outdated" : undefined;
+  if (box && box.labels[LABELS.shape] !== shape) return "outdated";
+  return box && hasWaivedCap(context.installed, box) ? "capped" : undefined;
 }
 
 /** Carries the layer over to a new container, when walledbox now makes it differently, or it is stuck or gone. */
 export async function replaceContainer(context: RecoveryContext): Promise<void> {
   const cause = await findReasonToReplace(context);
-  if (cause === "outdated" || cause === "stuck") {
-    const why = cause === "stuck" ? "because the engine could no longer start it" : "for a new version of walledbox";
+  if (cause && cause !== "lost") {
     await changeBox(context, cause === "stuck" ? "repair" : "upgrade", async (present) => ({
       container: present && (await stageWhole(context, present)),
-      note: `The box's container was recreated ${why}. All files outside /run are unchanged.`,
+      note: `The box's container was recreated ${WHY_RECREATED[cause]}. All files outside /run are unchanged.`,
     }));
   }
   const last = ownSnapshots(context).findLast(({ layer }) => layer);

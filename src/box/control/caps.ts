@@ -18,6 +18,11 @@ async function refuse(engine: Engine, installed: Installed, id: string, missing:
   });
 }
 
+/** Whether the container still has a cap that the owner has waived. An engine cannot take every cap off in place. */
+export function hasWaivedCap({ walls }: Installed, box: ContainerState): boolean {
+  return walls.limits.waive.some((cap) => box.caps[CAP_FIELDS[cap]] > 0);
+}
+
 /** Changes the container's caps to the installed ones. Without swap accounting an engine drops that part alone. */
 export async function requestCaps(engine: Engine, installed: Installed, box: ContainerState): Promise<void> {
   const { limits } = installed.walls;
