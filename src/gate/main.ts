@@ -1,4 +1,3 @@
-import { networkInterfaces } from "node:os";
 import { PATHS } from "../box/paths.ts";
 import { readInstalled } from "../config/read-installed.ts";
 import { serveHeartbeat } from "../heartbeat/gate/sender.ts";
@@ -6,7 +5,7 @@ import { mailMethods } from "../inbox/gate/mail-server.ts";
 import { errorMessage } from "../lib/failure.ts";
 import { credentialStore } from "../login/gate/credential-store.ts";
 import { networkMethods } from "../network/gate/methods.ts";
-import { listNetworks } from "../policy/own-networks.ts";
+import { ownNetworks } from "../network/gate/own-networks.ts";
 import { createContext } from "./context.ts";
 import { createDirectSender } from "./direct-sender.ts";
 import { createResolver } from "./dns/resolver.ts";
@@ -24,16 +23,17 @@ export async function main(): Promise<void> {
   try {
     const installed = readInstalled();
     const credentials = credentialStore(PATHS.credentials);
+    const networks = ownNetworks(installed.ownerNetworks);
     const outbound = {
       network: installed.walls.network,
       extraCa: installed.extraCa,
-      ownerNetworks: () => [...installed.ownerNetworks, ...listNetworks(networkInterfaces())],
+      ownerNetworks: networks.list,
       proxyLogin: async () => credentials.proxyLogin(),
     };
     const gate = createContext({ ...outbound, log, lookUp: createResolver() });
     await serveHeartbeat(installed, credentials, createDirectSender(outbound));
     await openPorts(installed, log);
-    await serve(gate, createRoutes(installed), [networkMethods(gate), mailMethods()]);
+    await serve(gate, createRoutes(installed), [networkMethods(gate), networks, mailMethods()]);
   } catch (error) {
     console.error(`The gate did not start, so nothing passes: ${errorMessage(error)}`);
     process.exit(1);

@@ -1,7 +1,8 @@
-import type { NetworkInterfaceInfo } from "node:os";
 import ipaddr from "ipaddr.js";
 
-function toNetwork({ address, cidr, family }: NetworkInterfaceInfo): string[] {
+type Address = { address: string; cidr: string | null; family: string };
+
+function toNetwork({ address, cidr, family }: Address): string[] {
   const network = cidr ?? `${address}/${family === "IPv4" ? 32 : 128}`;
   const [parsed, length] = ipaddr.parseCIDR(network);
   // These are refused anyway, and each container's link brings a new link-local address.
@@ -11,6 +12,6 @@ function toNetwork({ address, cidr, family }: NetworkInterfaceInfo): string[] {
 }
 
 /** A machine's addresses with their prefix lengths, in an order and form that stay put while its networks do. */
-export function listNetworks(interfaces: NodeJS.Dict<NetworkInterfaceInfo[]>): string[] {
+export function listNetworks(interfaces: NodeJS.Dict<Address[]>): string[] {
   return [...new Set(Object.values(interfaces).flatMap((addresses = []) => addresses.flatMap(toNetwork)))].sort();
 }

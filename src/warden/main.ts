@@ -15,6 +15,7 @@ import { watchPermit } from "../kill/warden/permit-watch.ts";
 import { type Handler, implement } from "../lib/rpc.ts";
 import { withTimeout } from "../lib/wait.ts";
 import { logLastAttempts, serveAttempts } from "../network/warden/blocked-attempts.ts";
+import { followEngineNetworks } from "../network/warden/engine-networks.ts";
 import { startProposals } from "../proposals/warden/proposals.ts";
 import { servePush } from "../push/warden/serve-push.ts";
 import { startLoop } from "../sessions/warden/loop/loop.ts";
@@ -87,6 +88,7 @@ async function startParts(
   startHeartbeat(warden, loop.status);
   startCanary(warden);
   serveAttempts(warden);
+  followEngineNetworks(warden);
   serveBox(warden, {
     gateStatus: watchGateRecords(alerts),
     beforeBringUp: recovery.replaceOutdatedContainer,
