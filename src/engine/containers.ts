@@ -10,17 +10,24 @@ import { withSelinuxLabel } from "./selinux.ts";
 import { fingerprintSpec, translateSpec } from "./spec-json.ts";
 
 const listedSchema = z.array(
-  z.object({ Id: z.string(), Names: z.array(z.string()), State: z.string(), Labels: z.record(z.string(), z.string()) }),
+  z.object({
+    Id: z.string(),
+    Names: z.array(z.string()),
+    State: z.string(),
+    Command: z.string().default(""),
+    Labels: z.record(z.string(), z.string()),
+  }),
 );
 
 /** Containers, running or not, that have all of these labels (`key` or `key=value`). */
 export async function listContainers(api: Api, ...labels: string[]) {
   const query = { all: true, filters: JSON.stringify({ label: labels }) };
   const listed = await get(api, "/containers/json", listedSchema, query);
-  return listed.map(({ Id, Names, State, Labels }) => ({
+  return listed.map(({ Id, Names, State, Command, Labels }) => ({
     id: Id,
     names: Names.map((name) => name.replace(/^\//, "")),
     status: State,
+    command: Command,
     labels: Labels,
   }));
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { uptime } from "node:os";
 import { join } from "node:path";
 import { errorCode } from "./failure.ts";
@@ -20,6 +20,12 @@ function isHolderAlive(path: string): boolean {
 export function readLockPurpose(folder: string, key: string): string | undefined {
   const path = join(folder, shortHash(key));
   return isHolderAlive(path) ? orElse(() => readFileSync(`${path}.pid`, "utf8").split("\n")[1], undefined) : undefined;
+}
+
+/** Whether a walledbox on this machine holds any lock but `key`, which the caller holds. */
+export function isAnyOtherHeld(folder: string, key: string): boolean {
+  const names = readdirSync(folder).flatMap((file) => /^(.*)\.lock$/.exec(file)?.[1] ?? []);
+  return names.some((name) => name !== shortHash(key) && isHolderAlive(join(folder, name)));
 }
 
 /** Runs `work` while no other walledbox on this machine holds `key`. `onWait` is called once, if it has to wait. */

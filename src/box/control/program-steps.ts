@@ -5,6 +5,7 @@ import { agent } from "../../agents/index.ts";
 import { packFiles } from "../../engine/archive.ts";
 import type { Input } from "../../engine/streams.ts";
 import { fetchGh, GH_VERSION } from "../../forges/github/gh-program.ts";
+import { withLock } from "../../lib/lock.ts";
 import { packageFiles } from "../../lib/package-files.ts";
 import { shortHash } from "../../lib/short-hash.ts";
 import type { Installed } from "../../policy/installed.ts";
@@ -19,6 +20,9 @@ import { imageFor, imageHash, imageSteps } from "./image-steps.ts";
 import { runScriptJob } from "./script-job.ts";
 
 type Programs = Installed["programs"];
+
+/** Held while programs are pruned, so that no launch counts on one that is about to go. */
+export const PROGRAMS_LOCK = "programs";
 
 /** The folders of the programs volume that this walledbox uses. Each is named for its content and never changes. */
 export function currentPrograms(): Programs {
@@ -47,11 +51,13 @@ export function prepareSteps(host: Host, packages: string[], { inUse, withoutGh,
     const mounts = [writable(PROGRAMS_VOLUME, PATHS.programs)];
     return runScriptJob(host.engine, { image, mounts, script, args, input });
   };
+  // Pruning spares a folder that was touched lately, since it cannot see a launch on another machine.
+  const list = () => job('cd "$1"; shift; touch -c -- "$@"; ls', [PATHS.programs, ...Object.values(programs)]);
   let listing: Promise<string> | undefined;
   const has = async (kind: keyof Programs) => {
     if (inUse?.[kind] === programs[kind]) return true;
     if (!(await host.engine.images.has(image))) return false;
-    listing ??= job('ls "$1"', [PATHS.programs]);
+    listing ??= withLock(host.home.locks, PROGRAMS_LOCK, list);
     return (await listing).split("\n").includes(programs[kind]);
   };
 
