@@ -104,7 +104,9 @@ test("the same data survives an upgrade of walledbox and a change of limits", LO
 
 test("rebuild keeps the data, and carries over the package, the account, the service and /etc", LONG, async () => {
   await sh("touch /usr/bin/stray-program");
-  const { packages, leftBehind } = await reported(box, "rebuild");
+  const { packages, leftBehind, updated, updateFailures } = await reported(box, "rebuild");
+  // The lab has no mirror of Debian.
+  expect([updated, updateFailures]).toEqual([false, [expect.stringMatching(/not be installed: Failed to fetch/)]]);
   expect(packages).toEqual(["lab-hello"]);
   expect(leftBehind).toContain("/data");
   await expectKept({ stray: false });

@@ -146,6 +146,8 @@ test("a trusted box keeps its data, logs in by itself and runs containers, and e
   // The lab has no mirror from which apt could fetch the client.
   await succeeds(trusted.cli(["cp", "/usr/bin/docker", ":/usr/local/bin/"]));
   await trusted.installWalls({ profile: "trusted" });
+  expect(await reported(trusted, "why", "nas.test:22")).toMatchObject({ allowed: true, rule: "trusted" });
+  expect(await succeeds(trusted.sh("walledbox why nas.test:22"))).toMatch(/^Allowed \(rule: trusted\)/);
 
   const build = `printf 'FROM ${imageFor([])}\\nCMD echo built and run' | docker build -q -t lab-built - && docker run --rm lab-built && docker rmi lab-built`;
   expect(await succeeds(trusted.sh(build))).toContain("built and run");

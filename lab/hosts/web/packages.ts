@@ -15,8 +15,8 @@ function archive(folder: string, name: string, files: Record<string, string>): B
   return readFileSync(join(folder, name));
 }
 
-function aptRepository(folder: string): Pages {
-  const control = "Package: lab-hello\nVersion: 1.0\nArchitecture: all\nMaintainer: lab\nDescription: Greets\n";
+function aptRepository(folder: string, path: string, version: string): Pages {
+  const control = `Package: lab-hello\nVersion: ${version}\nArchitecture: all\nMaintainer: lab\nDescription: Greets\n`;
   writeFiles(join(folder, "tree"), {
     "DEBIAN/control": control,
     "usr/bin/lab-hello": "#!/bin/sh\necho hello from apt\n",
@@ -26,9 +26,9 @@ function aptRepository(folder: string): Pages {
   const packages = `${control}Filename: ./lab-hello.deb\nSize: ${deb.length}\nSHA256: ${sha256(deb)}\n`;
   const release = `Date: ${new Date().toUTCString()}\nSHA256:\n ${sha256(packages)} ${packages.length} Packages\n`;
   return {
-    "/apt/Release": { body: release },
-    "/apt/Packages": { body: packages },
-    "/apt/lab-hello.deb": { body: deb },
+    [`${path}/Release`]: { body: release },
+    [`${path}/Packages`]: { body: packages },
+    [`${path}/lab-hello.deb`]: { body: deb },
   };
 }
 
@@ -62,7 +62,8 @@ function pythonIndex(folder: string): Pages {
 
 export function packagePages(folder: string): Pages {
   return {
-    ...aptRepository(join(folder, "apt")),
+    ...aptRepository(join(folder, "apt"), "/apt", "1.0"),
+    ...aptRepository(join(folder, "apt-updates"), "/apt-updates", "2.0"),
     ...npmRegistry(join(folder, "npm")),
     ...pythonIndex(join(folder, "python")),
   };
