@@ -63,7 +63,9 @@ async function pull(options: Options): Promise<void> {
   const [mirror, remote] = [await openMirror(opened, contents), gitRemoteName(name)];
   const pulled = await showProgress((progress) => pullWork(checkout, remote, mirror, progress));
 
-  const failures: unknown[] = stale ? [stale] : [];
+  // Programs were promised that a stale mirror shows in `isFresh`, and not in the exit code.
+  if (stale && options.json) note(stale.message);
+  const failures: unknown[] = stale && !options.json ? [stale] : [];
   const local =
     options.branch === undefined
       ? undefined
