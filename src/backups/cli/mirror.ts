@@ -17,7 +17,10 @@ function formatRows(report: MirrorReport): string[][] {
   return [
     ["Holds", `${counted(report.branches, "branch", "branches")} and ${counted(report.tags, "tag")}`],
     ["Default branch", short(report.defaultBranch ?? "none")],
-    ...report.rewritten.map(({ ref, keptAs }) => ["Rewritten", `${short(ref)}; its new tip is ${short(keptAs)}`]),
+    ...report.rewritten.map(({ ref, keptAs }) => [
+      "Rewritten",
+      `${short(ref)}; in the mirror, its new tip is ${short(keptAs)}`,
+    ]),
     ...report.deleted.map((ref) => ["Deleted in the box, kept here", short(ref)]),
     ...report.refused.map((ref) => ["Not mirrored", `${short(ref)}, whose objects fail git's checks`]),
     ...(uncommitted?.fileCount

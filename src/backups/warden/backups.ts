@@ -115,12 +115,11 @@ function alertOnRewrite(context: RecoveryContext, report: MirrorReport, before: 
   const rewrite = report.rewritten.find(({ ref, isNew }) => ref === branch && isNew);
   const isNewlyDeleted = report.deleted.includes(branch) && !before?.deleted.includes(branch);
   if (!rewrite && !isNewlyDeleted) return;
-  const kept = rewrite ? `, and has the new tip as ${short(rewrite.keptAs)}` : "";
   context.alerts.clear(REWRITE_ALERT);
   context.alerts.raise({
     cause: REWRITE_ALERT,
-    text: `The default branch, ${short(branch)}, was ${rewrite ? "rewritten" : "deleted"} in the box. The mirror keeps its old history${kept}.`,
-    next: "Look at it with `walledbox pull`, then clear this with `walledbox mirror dismiss`.",
+    text: `The default branch, ${short(branch)}, was ${rewrite ? "rewritten" : "deleted"} in the box. The mirror keeps its old history.`,
+    next: "`walledbox pull` fetches that under a name with a date. Then clear this with `walledbox mirror dismiss`.",
   });
 }
 
