@@ -4,7 +4,7 @@ import { errorMessage, Failure } from "../../../lib/failure.ts";
 import type { RepositoryState } from "../../box-state.ts";
 import { DATED, type Refs, refsUnder } from "../../ref-names.ts";
 import { askGit, excluding, gitAgrees, isAncestor, listRefs, splitLines } from "./owner-git.ts";
-import { listCurrent, listHeld, nameOfBoxRef, planRefs, tellCasesApart } from "./plan-refs.ts";
+import { isBranch, isUncommitted, listCurrent, listHeld, nameOfBoxRef, planRefs, tellCasesApart } from "./plan-refs.ts";
 
 /** Under this name go the submodules that the owner has not checked out. */
 export const SUBMODULES = "@submodules/";
@@ -43,6 +43,20 @@ async function findUnreached(folder: string, tips: string[], current: Refs): Pro
   const commits = splitLines(await askGit(folder, ["rev-list", "--stdin"], [...others, ...excluding(reached)]));
   const notCommits = (await askGit(folder, ["cat-file", "--batch-check"], others)).match(/^\w+(?= (?!commit))/gm) ?? [];
   return new Set([...commits, ...notCommits]);
+}
+
+/** Those of an earlier pull's uncommitted files that the box has committed since, exactly as they were. */
+async function findCommitted(folder: string, before: Refs, current: Refs): Promise<string[]> {
+  const listTrees = async (options: string[], commits: string[]): Promise<string[]> =>
+    (await askGit(folder, ["rev-list", "--format=%T", ...options, "--stdin"], commits)).match(/^\w+$/gm) ?? [];
+  const branches = [...current].filter(([name]) => isBranch(name)).map(([, tip]) => tip);
+  const committed = [];
+  for (const [name, tip] of before) {
+    if (!isUncommitted(name) || current.get(name) === tip) continue;
+    const [tree = ""] = await listTrees(["--no-walk"], [tip]);
+    if ((await listTrees([], [...branches, ...excluding([tip])])).includes(tree)) committed.push(tip);
+  }
+  return committed;
 }
 
 /** Dated names are written first, so that an interruption loses nothing. Names are freed before a/b can replace a. */
@@ -97,6 +111,7 @@ export async function bringRefs(
     [...tips].filter((tip) => !known.has(tip)),
   );
   const unreached = await findUnreached(folder, [...before.values(), ...held.values()], current);
+  for (const tip of await findCommitted(folder, before, current)) unreached.delete(tip);
   const wanted = await planRefs({
     current,
     held,

@@ -3,8 +3,9 @@
 import { checkoutsOf, type RepositoryState } from "../../box-state.ts";
 import { checkoutLabel, DATED, datedName, escapeDates, listOtherTips, type Refs } from "../../ref-names.ts";
 
-const isBranch = (name: string) => !name.startsWith("@");
+export const isBranch = (name: string) => !name.startsWith("@");
 const isTag = (name: string) => name.startsWith("@tags/");
+export const isUncommitted = (name: string) => /^@(worktree-[^/]+-)?(uncommitted|staged)$/.test(name);
 export const uncommittedName = (worktree: string | undefined) => `@${checkoutLabel(worktree, "uncommitted")}`;
 
 /** For a ref of the mirror's, without the prefix of its repository. Undefined if it is not to be pulled. */

@@ -73,6 +73,15 @@ test("names that an earlier release pulled are put right, and files that the box
   expect(box.subjects()).toEqual(["@uncommitted@DATE Uncommitted files in the box", "main good", "main@DATE junk"]);
 });
 
+test("uncommitted files that the box has since committed leave no name behind", async () => {
+  const box = await makeProject();
+  box.inBox("echo x >draft");
+  await box.pull();
+  box.inBox(`git add draft; git commit -qm draft; ${commit("more")}`);
+  await box.pull();
+  expect(box.subjects()).toEqual(["main more"]);
+});
+
 test("awkward branch names are all pulled", async () => {
   const box = await makeProject("git config core.ignorecase true");
   const long = "x".repeat(245);
