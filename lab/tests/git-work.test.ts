@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { lfsObjectName } from "../../src/backups/lfs.ts";
 import { git } from "../git.ts";
+import { bash, requestsWith, waitUntilDone } from "../support/agent.ts";
 import { PATIENCE_MS, reported } from "../support/backups.ts";
 import { boxNamed, startBox } from "../support/box.ts";
 import { LIST_TIPS, randomGitWork } from "../support/git-work.ts";
+import { hosts } from "../support/hosts.ts";
 import { sampleRepository } from "../support/lab.ts";
 import { succeeds } from "../support/run.ts";
 
@@ -17,6 +19,7 @@ const checkout = sampleRepository();
 const remote = `walledbox-${box.name}`;
 const sh = (script) => succeeds(box.sh(`set -e\n${script}`));
 const pull = (...args) => box.cli(["pull", ...args], { cwd: checkout });
+const subject = (name) => git(checkout, "log", "-1", "--format=%s", `${remote}/${name}`);
 
 beforeAll(async () => {
   const library = sampleRepository({ "lib.txt": "A library\n" });
@@ -36,7 +39,6 @@ test("a detached HEAD, a submodule, LFS objects, worktrees and an uncommitted fi
     echo x >tables/x; git -C tables stash -qu; git add tables; git commit -qm Tables
     sha256sum big.bin >&3`);
   const printed = await succeeds(pull("--branch", "review"));
-  console.log(printed);
   expect(printed).toMatch(/@detached.* Detached\n.*big\.bin +\| \+3 -0.*In the submodule lib:.* Inner\n/s);
   expect(printed).toMatch(/In the submodule tables, which you have not checked out:.* More\n.*@stash-0/s);
   expect(printed).toContain(`Not committed in /workspace: draft.txt. Fetched as ${remote}/@uncommitted.`);
@@ -50,7 +52,12 @@ test("a detached HEAD, a submodule, LFS objects, worktrees and an uncommitted fi
 });
 
 test("`done` and `destroy` name the uncommitted file, and `destroy` says what `pull` would leave", async () => {
-  expect(await sh("walledbox done Finished")).toContain("1 change in /workspace is not committed: draft.txt.");
+  await hosts.model.play({ match: "Leave a draft", steps: [bash("walledbox done Finished"), { text: "Over." }] });
+  await succeeds(box.cli(["run", "Leave a draft"]));
+  await waitUntilDone(box);
+  const named = "1 change in /workspace is not committed: draft.txt.";
+  expect(await requestsWith(named)).not.toEqual([]);
+  expect((await reported(box, "inbox")).done).toContain(named);
   const { stderr } = await box.cli(["destroy"]);
   expect(stderr).toMatch(/1 uncommitted change \(draft\.txt\).*no ignored files.*leave behind: \/opt\/in-opt\./s);
 });
@@ -67,23 +74,33 @@ test("a checkout that shares no history gets nothing, unless --into names it", a
   expect((await reported(box, "pull", "--into", other)).branches).toMatchObject([{ ref: `${remote}/main` }]);
 });
 
-test("`pull` fails if the mirror refused a ref or could not be updated, and still fetches the rest", async () => {
+test("`pull` says if the mirror refused a ref or could not be updated, and still fetches the rest", async () => {
   await sh(`git switch -qf main; git worktree remove --force /opt/in-opt; mv tables /srv
     git commit -q --allow-empty -m Sound; echo ${"1".repeat(40)} >.git/refs/heads/broken`);
-  const refused = await pull("--json");
-  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("refs/heads/broken") });
-  expect([JSON.parse(refused.stdout).isFresh, git(checkout, "log", "-1", "--format=%s", `${remote}/main`)]).toEqual([
-    false,
-    "Sound",
-  ]);
+  expect(await pull()).toMatchObject({ code: 1, stderr: expect.stringContaining("refs/heads/broken") });
+  expect(subject("main")).toBe("Sound");
   await sh("rm .git/refs/heads/broken; mv .git /srv/moved");
-  expect(await pull()).toMatchObject({ code: 1, stderr: expect.stringContaining("could not be brought up to date") });
+  const stale = await pull("--json");
+  expect(stale).toMatchObject({ code: 0, stderr: expect.stringContaining("could not be brought up to date") });
+  expect(JSON.parse(stale.stdout).isFresh).toBe(false);
   await sh("mv /srv/moved .git");
+});
+
+test("after a restore, the branch's name follows the box, and the work that was given up gets a date", async () => {
+  const { id } = await reported(box, "snapshot");
+  const junk = await sh("git commit -q --allow-empty -m Junk; git rev-parse HEAD");
+  await succeeds(pull());
+  await reported(box, "restore", id);
+  await sh("git commit -q --allow-empty -m Good");
+  const [, kept] = /^rewritten .*\/main .*^kept +\S+\/(main@\S+)/ms.exec(await succeeds(pull()));
+  expect([subject("main"), subject(kept)]).toEqual(["Good", "Junk"]);
+  expect(await sh("git -c safe.directory='*' --git-dir=/walledbox/mirror rev-parse main")).toBe(junk);
 });
 
 test("every commit of random work that a sync saw is in the checkout after `pull`", async () => {
   const seen = new Set();
-  for (const step of randomGitWork(2, 12, "/root")) {
+  // This seed amends, detaches, edits, resets, stashes, tags, rebases, deletes main, commits and branches.
+  for (const step of randomGitWork(202, 10, "/root")) {
     for (const id of (await sh(`${step}\n${LIST_TIPS}`)).split("\n").filter(Boolean)) seen.add(id);
     await reported(box, "mirror", "sync");
   }

@@ -27,5 +27,9 @@ test.each([1, 2, 3, 4, 5, 6, 7, 8])(
     const plain = pulled.filter((line) => !line.includes("@")).map((line) => line.replace("%40", "@"));
     expect(plain.sort()).toEqual(branches.sort());
     expect((await box.pull()).text).toContain("Nothing is new.");
+
+    const [head, files] = lines(box.inBox("git rev-parse HEAD^{tree}; git add -A; git write-tree"));
+    const uncommitted = box.asOwner("git for-each-ref --format='%(tree)' refs/remotes/box/@uncommitted");
+    expect(uncommitted.trim()).toBe(files === head ? "" : files);
   },
 );
