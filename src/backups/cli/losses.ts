@@ -25,7 +25,7 @@ async function unsavedWork(engine: Engine, box: Box): Promise<string | undefined
 function lastSeenWork(mirrored: MirrorReport | undefined): string {
   const { files = [], fileCount = 0 } = mirrored?.uncommitted ?? {};
   const seen = fileCount > 0 ? ` (at the last sync, these were not committed: ${someNames(files, fileCount)})` : "";
-  return `everything that is not pushed${seen}`;
+  return `everything that is not pushed or not committed${seen}`;
 }
 
 function howToKeep(box: string, mirrored: MirrorReport | undefined): string[] {
