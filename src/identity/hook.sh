@@ -26,6 +26,8 @@ esac
 ! grep -qxF "$WALLEDBOX_TRAILER" "$1" || exit 0
 # A rebase or a cherry-pick repeats a commit that someone else may have written.
 ! git rev-parse --quiet --verify CHERRY_PICK_HEAD >/dev/null || exit 0
+# After a conflict there is only REBASE_HEAD, which can outlive its rebase.
+[ ! -d "$(git rev-parse --git-path rebase-merge)" ] || ! git rev-parse --quiet --verify REBASE_HEAD >/dev/null || exit 0
 # A project's tests make repositories of their own, under names of their own, and may compare the messages.
 case "$(git rev-parse --path-format=absolute --git-common-dir) $(git var GIT_AUTHOR_IDENT)" in
   "$WALLEDBOX_WORKSPACE"/* | *"<$WALLEDBOX_EMAIL>"*) ;;

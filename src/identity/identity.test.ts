@@ -66,6 +66,12 @@ test("it joins the other trailers, and a revert gets it too", () => {
 
 test.each([
   ["a rebase of the owner's commit", "git checkout -q a; git rebase -qf HEAD~", "two"],
+  [
+    "such a rebase with a conflict",
+    `git checkout -q a; git switch -qc side HEAD~; echo 3 >a; git commit -qam Side; git switch -q main
+     ! git rebase side >/dev/null 2>&1; echo 4 >a; git add a; GIT_EDITOR=true git rebase --continue >/dev/null 2>&1`,
+    "two",
+  ],
   ["a test's own repository", "git init -q ../t; cd ../t; git -c user.email=t@t commit -q --allow-empty -m two", "two"],
   ["an empty message, which is still refused", "git commit -qam '' || git commit -qav || true", "two"],
 ])("there is no trailer for %s", (_, script, message) => {
