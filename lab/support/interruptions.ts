@@ -53,6 +53,7 @@ export async function discoverSteps({ box, arrange, check }: Scenario): Promise<
 /** Cuts the command at the first of `left` that it reaches, and takes that step off the list. */
 async function runOnce(box: LabBox, args: string[], cut: Cut, left: Set<string>) {
   const running = watched(box, args);
+  running.child.stderr.setMaxListeners(0);
   const step = await Promise.any([...left].map((each) => running.reaches(each).then(() => each))).catch(() => {});
   if (step) {
     left.delete(step);

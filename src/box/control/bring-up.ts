@@ -57,7 +57,10 @@ async function requirePart({ engine, installed }: BringUp, part: string): Promis
 }
 
 async function startPart(up: BringUp, part: string, spec: ContainerSpec): Promise<void> {
-  if (await startHelper(up.engine, spec)) up.record({ type: "part-started", part });
+  await up.engine.ensureHelper(spec);
+  if ((await requirePart(up, part)).isRunning) return;
+  await startHelper(up.engine, spec);
+  up.record({ type: "part-started", part });
 }
 
 const startGate = (up: BringUp) => startPart(up, "gate", gateSpec(up.installed));

@@ -14,16 +14,14 @@ export function isStuck(startError: unknown): boolean {
 
 /**
  * Starts a helper, in a new container if the one that it has will not start. That one may be stuck, or have lost its
- * mounts when WSL restarted. Gives false if it was running already.
+ * mounts when WSL restarted.
  */
-export async function startHelper(engine: Engine, spec: ContainerSpec): Promise<boolean> {
+export async function startHelper(engine: Engine, spec: ContainerSpec): Promise<void> {
   const helper = engine.container(spec.name);
   await engine.ensureHelper(spec);
-  if (await helper.isRunning()) return false;
   await helper.start().catch(async () => {
     await helper.remove();
     await engine.ensureHelper(spec);
     await helper.start();
   });
-  return true;
 }
