@@ -50,27 +50,37 @@ export async function discoverSteps({ box, arrange, check }: Scenario): Promise<
   return stepsIn(result.stderr);
 }
 
-/** Cuts the command at the first of `left` that it reaches, and takes that step off the list. */
+/** Steps of a launch run side by side, so one cut can hit several. */
+function isUnderWay(step: string, stderr: string): boolean {
+  return step.startsWith("running") && stderr.includes(step) && !stderr.includes(step.replace("running", "done   "));
+}
+
+/** Cuts the command at the first of `left` that it reaches, and takes the steps that this hits off the list. */
 async function runOnce(box: LabBox, args: string[], cut: Cut, left: Set<string>) {
   const running = watched(box, args);
   running.child.stderr.setMaxListeners(0);
-  const step = await Promise.any([...left].map((each) => running.reaches(each).then(() => each))).catch(() => {});
-  if (step) {
-    left.delete(step);
-    await CUTS[cut](running);
-  }
-  return { step, ...(await running.result) };
+  const first = await Promise.any([...left].map((each) => running.reaches(each).then(() => each))).catch(() => {});
+  const hit = [...left].filter((step) => first && (step === first || isUnderWay(step, running.output.stderr)));
+  for (const step of hit) left.delete(step);
+  if (first) await CUTS[cut](running);
+  return { hit, ...(await running.result) };
 }
+
+/** The matrix takes long, so it tells how it is going. */
+const tell = (text: string) => process.stderr.write(`${new Date().toISOString().slice(11, 19)} ${text}\n`);
 
 /** Asks for one state, and follows advice until a run succeeds. Every run is added to `log`. */
 async function runToTheEnd({ box, arrange, check, isChained }: Scenario, cut: Cut, left: Set<string>, log: string[]) {
   let args = await arrange();
   for (let steps = left; ; steps = isChained ? left : new Set()) {
     const result = await runOnce(box, args, cut, steps);
-    const { step, code, stderr } = result;
-    log.push(`$ walledbox ${args.join(" ")}\n${stderr}[${step ? `${cut} at "${step}"` : "not cut"}; exit ${code}]`);
+    const { hit, code, stderr } = result;
+    const fate = hit.length > 0 ? `${cut} at ${hit.map((step) => `"${step}"`).join(", ")}` : "not cut";
+    const summary = `walledbox ${args.join(" ")}: ${fate}; exit ${code}`;
+    tell(summary);
+    log.push(`${summary}\n${stderr}`);
     if (code === 0) return check(result);
-    if (!step) throw new Error("It failed although it was not cut short.");
+    if (hit.length === 0) throw new Error("It failed although it was not cut short.");
     if (code !== (cut === "Ctrl-C" ? 130 : 1)) throw new Error("The exit code is wrong.");
     args = adviceIn(stderr);
   }
@@ -83,7 +93,9 @@ export async function cutAtEach(scenario: Scenario, cut: Cut, steps: string[]): 
   for (const left = new Set(steps); left.size > 0; ) {
     const [log, before] = [[] as string[], left.size];
     await runToTheEnd(scenario, cut, left, log).catch((error) => {
-      failures.push([errorMessage(error), ...log.slice(-2)].join("\n"));
+      const report = [errorMessage(error), ...log.slice(-2)].join("\n");
+      tell(`Failed: ${report}`);
+      failures.push(report);
     });
     if (left.size === before) return [...failures, `These steps were never reached: ${[...left].join(", ")}`];
   }
