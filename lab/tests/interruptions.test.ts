@@ -65,9 +65,6 @@ test("after Ctrl-C a restore goes on and is shown, and `restore latest` joins it
   const args = await scenario.arrange();
   const first = watched(box, args);
   await first.reaches("Saving the system");
-  first.child.kill("SIGINT");
-  expect(await first.result).toMatchObject({ code: 130, stderr: expect.stringContaining("The restore goes on") });
-
   // A paused job holds the restore where it is, however fast the machine.
   const job = await waitFor("a job to pause", async () => {
     const running = (await engine.box(box.name).containers()).find(
@@ -81,6 +78,9 @@ test("after Ctrl-C a restore goes on and is shown, and `restore latest` joins it
         .then(() => engine.container(running.id))
     );
   });
+  first.child.kill("SIGINT");
+  expect(await first.result).toMatchObject({ code: 130, stderr: expect.stringContaining("The restore goes on") });
+
   expect(await succeeds(box.cli(["status"]))).toMatch(/^State +restoring$/m);
   expect((await reported(box, "list")).boxes).toContainEqual(
     expect.objectContaining({ name: box.name, state: "restoring" }),
