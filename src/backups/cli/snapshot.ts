@@ -10,7 +10,9 @@ import { askRecovery } from "./ask-recovery.ts";
 async function snapshot(options: BoxOptions): Promise<void> {
   const opened = await openBox(options);
   const left = "The box's files are unchanged, and a snapshot that was not finished is not kept.";
-  const taken = await explainIfCutShort({ engine: opened.engine, box: opened.box.name, left }, async () =>
+  // Joining it would leave out what has changed since it began.
+  const inOrderTo = "wait for it and then take a new one. `walledbox snapshots` lists it once it is done";
+  const taken = await explainIfCutShort({ engine: opened.engine, box: opened.box.name, left, inOrderTo }, async () =>
     snapshotSchema.parse(await askRecovery(opened, { type: "snapshot", reason: "asked" })),
   );
   if (!taken.good) note("The box's system is not in working order. Its files were saved anyway.");

@@ -15,6 +15,8 @@ export type Aftermath = {
   left: string | (() => string);
   /** The command that leads to what was asked for. By default it is the one that was typed. */
   again?: string[] | (() => string[]);
+  /** What that command does about work that `GoesOn`, if it does not join it. */
+  inOrderTo?: string;
 };
 
 /** A command line that means the same box from any folder, in backquotes. */
@@ -34,10 +36,11 @@ export async function hasEngineStopped(engine: Engine): Promise<boolean> {
   );
 }
 
-async function explain(error: unknown, { engine, box, left, again }: Aftermath): Promise<unknown> {
+async function explain(error: unknown, aftermath: Aftermath): Promise<unknown> {
+  const { engine, box, left, again, inOrderTo = "see it through" } = aftermath;
   const state = typeof left === "string" ? left : left();
   const command = commandLineFor(box, (typeof again === "function" ? again() : again) ?? process.argv.slice(2));
-  if (error instanceof GoesOn) return new Interrupted(error.message, { next: `Run ${command} to see it through.` });
+  if (error instanceof GoesOn) return new Interrupted(error.message, { next: `Run ${command} to ${inOrderTo}.` });
   if (wasInterrupted()) return new Interrupted(state, { next: `Run ${command}.` });
   if (await hasEngineStopped(engine))
     return new Failure(`The engine stopped answering. ${state}`, { next: `Once it is running, run ${command}.` });
