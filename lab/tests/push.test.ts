@@ -43,7 +43,10 @@ test("a push updates an idle box, and the next session is told and commits under
     stdout: `walledbox-owner/main is now at ${tip}. The box's main was fast-forwarded.\n`,
     stderr: expect.stringMatching(/^Sending 1 commit...\nNot sent: uncommitted changes to 1 file /),
   });
-  expect(await succeeds(box.sh("git status --porcelain; ls; cat a.bin"))).toBe("a.bin\nlarge");
+  // The hooks are listed first, because Git LFS installs its own when `git status` runs its filter.
+  expect(await succeeds(box.sh("ls .githooks; git status --porcelain -uno; ls; cat a.bin"))).toBe(
+    "pre-commit\na.bin\nlarge",
+  );
 
   const task = `Sign ${box.name}`;
   const sign = "echo signed >signed; git add signed; git commit -m Sign; git commit --amend --no-edit";
