@@ -14,6 +14,8 @@ export const undoPlanSchema = filesSchema.extend({
   /** Why .git has to be made again. The rest of the plan is then only as new as the mirror. */
   damage: z.string().nullable(),
   commits: commitsSchema,
+  /** The commits that come back, as when an undo is undone. */
+  returning: commitsSchema,
   refs: z.array(refChangeSchema),
   /** Sentences about HEAD, stashes, the index, submodules and worktrees. */
   others: z.array(z.string()),

@@ -25,6 +25,7 @@ function patchLines({ patch = "", isCut, path }: FileChange): string[] {
 /** As `git diff --stat`. */
 export function statLines({ files, hasMoreFiles }: Files, maxFiles = files.length): string[] {
   if (files.length === 0) return [];
+  const over = hasMoreFiles ? "over " : "";
   const sum = (key: "added" | "removed") => files.reduce((total, file) => total + (file[key] ?? 0), 0);
   const rows = files.slice(0, maxFiles).map(({ path, oldPath, added, removed }) => ({
     name: plainLine(oldPath === null ? path : `${oldPath} => ${path}`),
@@ -41,8 +42,8 @@ export function statLines({ files, hasMoreFiles }: Files, maxFiles = files.lengt
     ...rows.map(({ name, count, added, removed }) =>
       ` ${name.padEnd(nameWidth)} | ${count.padStart(countWidth)} ${bar("green", "+", added)}${bar("red", "-", removed)}`.trimEnd(),
     ),
-    ...(rows.length < files.length ? [` and ${files.length - rows.length} more`] : []),
-    ` ${hasMoreFiles ? "over " : ""}${counted(files.length, "file")} changed, ${counted(sum("added"), "insertion")}(+), ${counted(sum("removed"), "deletion")}(-)`,
+    ...(rows.length < files.length ? [` and ${over}${files.length - rows.length} more`] : []),
+    ` ${over}${counted(files.length, "file")} changed, ${counted(sum("added"), "insertion")}(+), ${counted(sum("removed"), "deletion")}(-)`,
   ];
 }
 

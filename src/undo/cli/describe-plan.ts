@@ -27,6 +27,7 @@ export function describePlan(subject: Subject, plan: UndoPlan, sessions: Session
       : []),
     ...under(`It takes away the work of ${counted(sessions.length, "session")}:`, first(sessions.map(sessionLine))),
     ...under(`It takes away ${counted(plan.commits.count, "commit")}:`, commitLines(plan.commits, MAX_SHOWN)),
+    ...under(`It brings back ${counted(plan.returning.count, "commit")}:`, commitLines(plan.returning, MAX_SHOWN)),
     ...under(
       "It reverses these changes to the files:",
       statLines(plan, MAX_SHOWN).map((line) => ` ${line}`),

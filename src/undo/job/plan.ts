@@ -110,6 +110,7 @@ export async function planUndo(place: Place, subject: Subject): Promise<UndoPlan
     at: target.state.at,
     damage,
     commits: await describeCommits(mirror, (await walk(mirror, tipsOf(is), tipsOf(was))).fresh),
+    returning: await describeCommits(mirror, (await walk(mirror, tipsOf(was), tipsOf(is))).fresh),
     refs: changedRefs(was, is).slice(0, MAX_LISTED),
     ...(await changedFiles(mirror, from, is.checkout.index === null ? from : to, budget)),
     others: describeOthers(target, now).slice(0, MAX_LISTED),

@@ -172,16 +172,18 @@ test(
   },
 );
 
-test("the plan has the work of later sessions, and changes nothing", SLOW, async () => {
+test("the plan has the work of later sessions, and that of its own undo has it coming back", SLOW, async () => {
   const box = makeBox();
   await box.session("s1", "echo 3 >a; git commit -qam three");
   await box.session("s2", "git checkout -qb next; echo 3 >b; git commit -qam four; echo u >u");
-  expect((await box.undo("s1")).plan).toMatchObject({
+  const { plan, undo } = await box.undo("s1");
+  expect(plan).toMatchObject({
     commits: { count: 2, newest: [{ subject: "four" }, { subject: "three" }] },
     files: [{ path: "a" }, { path: "b" }, { path: "u" }],
     refs: [{ ref: "refs/heads/main" }, { ref: "refs/heads/next", from: null }],
     others: ["HEAD goes back from next to main."],
   });
+  expect((await box.undo(undo)).plan).toMatchObject({ commits: { count: 0 }, returning: plan.commits });
 });
 
 describe("checkpoints", SLOW, () => {
