@@ -30,13 +30,14 @@ function lastSeenWork(mirrored: MirrorReport | undefined): string {
 
 function howToKeep(box: string, mirrored: MirrorReport | undefined): string[] {
   const left = [...(mirrored?.refused ?? []), ...(mirrored?.left ?? []).map(({ path }) => path)];
-  // A report without `left` is from a program that mirrors only branches.
   const fetched =
-    mirrored && !mirrored.left
-      ? "Until you run `walledbox upgrade`, it fetches only branches and tags, and no uncommitted files."
-      : "It fetches commits, stashes and uncommitted files, but no ignored files and nothing outside the repository.";
+    "It fetches commits, stashes and uncommitted files, but no ignored files and nothing outside the repository.";
+  const upgrade =
+    "If the box still runs an earlier release, run `walledbox upgrade` before that, or it fetches only branches and tags.";
+  // A report without `left` is from a program that mirrors only branches. The box may have been upgraded since.
+  const isOld = mirrored && !mirrored.left;
   return [
-    `To keep the git work, first run ${commandFor(box, "pull")}. ${fetched}`,
+    `To keep the git work, first run ${commandFor(box, "pull")}. ${fetched}${isOld ? ` ${upgrade}` : ""}`,
     ...(left.length > 0 ? [`It would leave behind: ${someNames(left)}.`] : []),
     `To keep the box's other files too, run ${commandFor(box, "snapshots export FILE")}.`,
   ];
