@@ -27,6 +27,11 @@ type Options = {
 
 const MAX_REPORT_CHARACTERS = 64 * 1024 * 1024;
 
+const tooLong = () =>
+  new Failure("A job's report is too long to read: it is over 64 MiB.", {
+    next: "The box may have too many refs or files to list. You can still copy files out of it with `walledbox cp`.",
+  });
+
 async function converse({ progress }: JobContext, connection: Duplex, options: Options): Promise<unknown> {
   let inputError: unknown;
   async function* input() {
@@ -60,8 +65,10 @@ async function converse({ progress }: JobContext, connection: Duplex, options: O
         received += data.length;
         await options.output?.(data);
       } else {
-        const lines = `${unread}${decoder.decode(data, { stream: true })}`.split("\n");
-        unread = (lines.pop() ?? "").slice(-MAX_REPORT_CHARACTERS);
+        const [rest, ...later] = decoder.decode(data, { stream: true }).split("\n");
+        const lines = [`${unread}${rest}`, ...later];
+        if (lines.some((line) => line.length > MAX_REPORT_CHARACTERS)) throw tooLong();
+        unread = lines.pop() ?? "";
         for (const line of lines) await hear(line);
       }
       if (done?.sent !== received) continue;
