@@ -42,6 +42,8 @@ const repositorySchema = z.object({
   refs: z.record(refNameSchema, objectIdSchema),
   /** Refs that the box has, and that could not be copied. */
   refused: z.array(z.string()),
+  /** The tips of refs whose names are too long to keep. */
+  unnamed: z.array(objectIdSchema).optional(),
   /** Newest first. */
   stashes: z.array(z.object({ commit: objectIdSchema, message: z.string() })),
   checkout: checkoutSchema,

@@ -6,6 +6,16 @@ export type Refs = Map<string, string>;
 
 export const DATED = /@\d{8}-\d{6}$/;
 const MAX_PART_LENGTH = 150;
+export const MAX_REF_BYTES = 500;
+/** A file's name has 255 bytes, and git adds ".lock" to it. */
+const MAX_FILE_NAME_BYTES = 250;
+
+export const isTooLong = (ref: string) =>
+  Buffer.byteLength(ref) > MAX_REF_BYTES ||
+  ref.split("/").some((part) => Buffer.byteLength(part) > MAX_FILE_NAME_BYTES);
+
+/** The name for a tip that cannot have its own. */
+export const commitLabel = (id: string) => `commit-${id.slice(0, 12)}`;
 
 /** `name@DATE`. Two tips can be set aside within one second, so it takes the first second that is free. */
 export function datedName(name: string, now: Date, isTaken: (name: string) => boolean): string {
@@ -47,6 +57,7 @@ const otherRefLabel = (ref: string) => `ref-${refPart(ref.slice("refs/".length))
 export function listOtherTips(repository: RepositoryState): Refs {
   const tips: Refs = new Map();
   for (const [ref, tip] of Object.entries(repository.refs)) if (!isBranchOrTag(ref)) tips.set(otherRefLabel(ref), tip);
+  for (const tip of repository.unnamed ?? []) tips.set(commitLabel(tip), tip);
   for (const { name, branch, commit, autostash } of checkoutsOf(repository)) {
     if (commit && !(branch && branch in repository.refs)) tips.set(checkoutLabel(name, "detached"), commit);
     if (autostash) tips.set(checkoutLabel(name, "autostash"), autostash);

@@ -75,8 +75,8 @@ async function carryOut(task: JobTask): Promise<unknown> {
     case "mirror": {
       await refuseFullMirror(task.budgetBytes);
       const { workspace, mirror, volumes } = PLACE;
-      const synced = await syncMirror(workspace, mirror, { volumes, budgetBytes: task.budgetBytes });
-      if (task.checkpoints?.length) await takeCheckpoints(PLACE, synced.state, task.checkpoints);
+      const { state, ...synced } = await syncMirror(workspace, mirror, { volumes, budgetBytes: task.budgetBytes });
+      if (task.checkpoints?.length) await takeCheckpoints(PLACE, state, task.checkpoints);
       return synced;
     }
     case "diff": {

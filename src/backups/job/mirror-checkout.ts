@@ -3,7 +3,7 @@ import { posix } from "node:path";
 import { errorMessage, Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { type CheckoutState, NO_FILES, objectIdSchema, refNameSchema } from "../box-state.ts";
-import type { Refs } from "../ref-names.ts";
+import { isTooLong, type Refs } from "../ref-names.ts";
 import { addChanges, type Scan } from "./mirror-changes.ts";
 import { locateFrom, MAX_PATH_LENGTH, smallText } from "./mirror-files.ts";
 import { type Index, openIndex } from "./mirror-index.ts";
@@ -27,7 +27,9 @@ async function readHead(reading: Reading, source: Source, gitFolder: string, ref
   }
   const branch = refNameSchema.safeParse(head.trim()).data ?? null;
   const autostash = AUTOSTASH_FILES.map((name) => asId(read(name))).find(Boolean) ?? null;
-  return { branch, commit: branch ? (refs.get(branch) ?? null) : asId(head), autostash };
+  const commit = branch ? (refs.get(branch) ?? null) : asId(head);
+  // A branch whose name is not recorded counts as a detached HEAD.
+  return { branch: branch && isTooLong(branch) ? null : branch, commit, autostash };
 }
 
 /** The commits have their parent's date, so that the same files always give the same commit. */

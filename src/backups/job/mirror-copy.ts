@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { posix } from "node:path";
 import { type CheckoutState, checkoutsOf, NO_FILES, type RepositoryState } from "../box-state.ts";
-import { isBranchOrTag, listOtherTips, mirrorPrefix, type Refs, refsUnder } from "../ref-names.ts";
+import { commitLabel, isBranchOrTag, listOtherTips, mirrorPrefix, type Refs, refsUnder } from "../ref-names.ts";
 import { smallText } from "./mirror-files.ts";
 import { findFailing, git, gitSucceeds, listRefs, missingFrom } from "./mirror-git.ts";
 import { copyPartialHistory, hasPromisorPack } from "./mirror-partial.ts";
@@ -75,11 +75,13 @@ function without(bad: Set<string>, state: RepositoryState, { left }: Reading): R
   }
   for (const [at, { commit }] of state.stashes.entries())
     if (isBad(commit)) leave(posix.join(state.path, `stash@{${at}}`), "its");
+  for (const tip of state.unnamed?.filter(isBad) ?? []) leave(posix.join(state.path, tip), "its");
   const refs = Object.entries(state.refs);
   return {
     ...state,
     refs: Object.fromEntries(refs.filter(([, tip]) => !isBad(tip))),
     refused: [...state.refused, ...refs.filter(([, tip]) => isBad(tip)).map(([ref]) => ref)],
+    ...(state.unnamed && { unnamed: state.unnamed.filter((tip) => !isBad(tip)) }),
     stashes: state.stashes.filter(({ commit }) => !isBad(commit)),
     checkout: checked(state.checkout),
     worktrees: state.worktrees.map(checked),
@@ -112,7 +114,7 @@ export async function copyRepository(reading: Reading, { source, state: read }: 
   // A tip whose name git would not take, such as one that a date makes too long, is still kept.
   const kept: Refs = new Map([
     ...listFileCommits(state).map((id) => [`refs/kept/${id}`, id] as const),
-    ...unwritten.map(([, id]) => [`${prefix}work/commit-${id.slice(0, 12)}`, id] as const),
+    ...unwritten.map(([, id]) => [`${prefix}work/${commitLabel(id)}`, id] as const),
   ]);
   const fresh = [...kept].filter(([ref]) => !before.has(ref));
   if (fresh.length > 0)

@@ -4,7 +4,7 @@ import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { RepositoryState } from "../box-state.ts";
 import { isWithin } from "../places.ts";
-import { parseRefs, REF_FORMAT } from "../ref-names.ts";
+import { commitLabel, isTooLong, MAX_REF_BYTES, parseRefs, REF_FORMAT, type Refs } from "../ref-names.ts";
 import { NESTED_REPOSITORY } from "./mirror-changes.ts";
 import { describeError, type Place, readCheckout } from "./mirror-checkout.ts";
 import { isFolder, listFolder, locateFrom, smallText, statOf } from "./mirror-files.ts";
@@ -13,6 +13,7 @@ import { makeStandIn, type Reading, type Source } from "./mirror-source.ts";
 
 const MAX_REFS = 20_000;
 const MAX_STASHES = 1000;
+const MAX_MESSAGE_LENGTH = 300;
 export const MAX_CHECKOUTS = 200;
 const MAX_MODULE_DEPTH = 8;
 const TOO_MANY = `at most ${MAX_CHECKOUTS} worktrees and submodules are read`;
@@ -39,7 +40,22 @@ async function readRefs({ folder }: Source) {
     });
   }
   const broken = printed.match(/(?<=ignoring (broken ref|ref with broken name) ).+/g) ?? [];
-  return { refs, broken: broken.filter((ref) => !NOT_OWN.test(ref)) };
+  return { refs, broken: broken.filter((ref) => !NOT_OWN.test(ref)).map((ref) => shortened(ref, MAX_REF_BYTES)) };
+}
+
+/** A ref whose name is too long is reported, and only its tip is recorded. */
+function recordRefs({ left }: Search, path: string, refs: Refs): Pick<RepositoryState, "refs" | "unnamed"> {
+  const named: Refs = new Map();
+  const unnamed = new Set<string>();
+  for (const [ref, tip] of refs) {
+    if (!isTooLong(ref)) named.set(ref, tip);
+    else {
+      unnamed.add(tip);
+      const reason = `its name is too long, so its commits are pulled as @${commitLabel(tip)}`;
+      left.push({ path: posix.join(path, shortened(ref, 100)), reason });
+    }
+  }
+  return { refs: Object.fromEntries(named), ...(unnamed.size > 0 && { unnamed: [...unnamed] }) };
 }
 
 async function readStashes({ left }: Search, source: Source, path: string) {
@@ -51,7 +67,7 @@ async function readStashes({ left }: Search, source: Source, path: string) {
   });
   const stashes = [...log.matchAll(/^(\w+) (.*)$/gm)].map(([, commit = "", message = ""]) => ({
     commit,
-    message: shortened(message, 1000),
+    message: shortened(message, MAX_MESSAGE_LENGTH),
   }));
   if (stashes.length > MAX_STASHES)
     left.push({ path: where, reason: `only the newest ${MAX_STASHES} stashes are taken` });
@@ -141,7 +157,8 @@ async function readRepository(search: Search, place: Place): Promise<void> {
   const worktrees = [];
   for (const worktree of findWorktrees(search, source))
     worktrees.push({ name: worktree.name, ...(await read(worktree)) });
-  const state = { path: place.path, refs: Object.fromEntries(refs), refused: broken, stashes, checkout, worktrees };
+  const recorded = recordRefs(search, place.path, refs);
+  const state = { path: place.path, ...recorded, refused: broken, stashes, checkout, worktrees };
   search.found.set(place.gitFolder, { source, state });
 }
 

@@ -169,3 +169,25 @@ test("Git LFS objects are kept only if they match their hash and fit, and a new 
   expect(box.inMirror("find lfs -type f -exec cat {} \\; -exec echo \\; | sort")).toBe("foo\nnewer\n");
   expect(reasons(state)).toEqual({ [`${box.workspace}/.git/lfs/${forged}`]: "its content does not match its hash" });
 });
+
+test("long names and messages stay out of the record, and their commits are kept", async () => {
+  const long = `refs/heads/${"deep/".repeat(2000)}end`;
+  const box = makeBox(`echo x >a; git stash -qm ${"m".repeat(900)}; id=$(git commit-tree -p HEAD -m far HEAD^{tree})
+    printf '%s\\n' "$id ${long}" "${"1".repeat(40)} ${long}-lost" >.git/packed-refs`);
+  const state = await box.sync();
+  expect(JSON.stringify(state)).not.toMatch(/[^"]{501}/);
+  expect(state.left).toMatchObject([
+    { path: "1".repeat(40), isError: true },
+    { path: expect.stringMatching(/^refs\/heads\/deep/), reason: expect.stringContaining("name is too long") },
+    { reason: expect.stringContaining("name is too long") },
+  ]);
+  expect(box.inMirror("git for-each-ref --format='%(subject)' 'refs/work/commit-*'")).toBe("far\n");
+});
+
+test("a record that is too large is refused, and the last one and the new commits are kept", async () => {
+  const box = makeBox("");
+  const state = await box.sync();
+  box.inBox("git commit -q --allow-empty -m three");
+  await expect(box.sync({ maxStateBytes: 100 })).rejects.toThrow("too many to record");
+  expect([readBoxState(box.mirror), box.inMirror("git log -1 --format=%s main")]).toEqual([state, "three\n"]);
+});

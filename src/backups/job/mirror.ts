@@ -26,8 +26,9 @@ const MAX_LISTED = 100;
 const MAX_LEFT = 1000;
 const MAX_SEARCHED_COMMITS = 2000;
 const READ_FILES_WITHIN_MS = 5 * 60_000;
+const MAX_STATE_MIB = 16;
 
-type Options = { volumes?: Volumes; budgetBytes?: number; deadline?: AbortSignal };
+type Options = { volumes?: Volumes; budgetBytes?: number; deadline?: AbortSignal; maxStateBytes?: number };
 type Copied = Awaited<ReturnType<typeof copyRepository>>;
 
 /** Makes the mirror a repository, with none of what a killed job may have left. */
@@ -107,7 +108,17 @@ async function describe(mirror: string, { plan, state, updated }: Copied) {
   };
 }
 
-async function sync(reading: Reading, folder: string): Promise<MirrorReport & { state: BoxState }> {
+/** The record is read whole, by jobs and by `pull`. It is measured in parts, since it may not fit in one string. */
+function refuseOversized({ repositories, left }: BoxState, maxBytes = MAX_STATE_MIB * 1024 ** 2): void {
+  const bytes = [...repositories, left].reduce((sum, part) => sum + Buffer.byteLength(JSON.stringify(part)), 0);
+  if (bytes <= maxBytes) return;
+  const cause = `The box's refs, stashes and changed files are too many to record: their names take over ${MAX_STATE_MIB} MiB.`;
+  throw new Failure(cause, {
+    next: "The commits were mirrored. Delete some refs, stashes or submodules in the box, then run `walledbox mirror sync`.",
+  });
+}
+
+async function sync(reading: Reading, folder: string, options: Options): Promise<MirrorReport & { state: BoxState }> {
   const { mirror } = reading;
   const [at, earlier] = [new Date().toISOString(), readBoxState(mirror)];
   const found = await readRepositories(reading, folder);
@@ -132,6 +143,7 @@ async function sync(reading: Reading, folder: string): Promise<MirrorReport & { 
     .slice(0, MAX_LEFT)
     .map((item) => ({ ...item, path: shortened(item.path, MAX_PATH_LENGTH) }));
   const state: BoxState = { format: 1, at, repositories, left, leftCount: reading.left.length };
+  refuseOversized(state, options.maxStateBytes);
   saveRecord(boxStateRecord, `${mirror}/${BOX_STATE_FILE}`, state);
   const asPartial = hasPromisorPack(`${mirror}/objects`) ? AS_PARTIAL : [];
   if (copies.some(({ hasGrown }) => hasGrown)) await git(mirror, [...asPartial, "gc", "--auto", "--quiet"]);
@@ -157,5 +169,7 @@ export async function syncMirror(workspace: string, mirror: string, options: Opt
   const lfsBytes = Math.min(budgetBytes / 2 - lfsUsed, spareBytes);
   const room = { files: LIMITS.files, bytes: LIMITS.bytes, spareBytes, lfsBytes, checkouts: MAX_CHECKOUTS };
   const deadline = options.deadline ?? AbortSignal.timeout(READ_FILES_WITHIN_MS);
-  return withScratchFolder(tmpdir(), (scratch) => sync({ volumes, mirror, scratch, deadline, room, left: [] }, folder));
+  return withScratchFolder(tmpdir(), (scratch) =>
+    sync({ volumes, mirror, scratch, deadline, room, left: [] }, folder, options),
+  );
 }

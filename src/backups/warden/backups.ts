@@ -6,7 +6,6 @@ import { errorMessage, Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { storageBounds } from "../../storage/settings.ts";
 import type { CheckpointOrder } from "../../undo/checkpoint-id.ts";
-import { boxStateSchema } from "../box-state.ts";
 import { saveImage } from "../control/images.ts";
 import { boxContainer, runTask } from "../control/run-task.ts";
 import { takeSnapshot } from "../control/take-snapshot.ts";
@@ -128,10 +127,10 @@ export async function copyToMirror(context: RecoveryContext, checkpoints?: Check
   const bounds = storageBounds(context.installed.walls.storage);
   const signal = AbortSignal.timeout(MIRROR_WITHIN_MS);
   const result = await runTask(context, { type: "mirror", ...bounds, checkpoints }, { signal });
-  const { state, ...report } = mirrorReportSchema.extend({ state: boxStateSchema.optional() }).parse(result);
+  const report = mirrorReportSchema.parse(result);
   if (!context.state().isUndoUnmirrored) alertOnRewrite(context, report, context.state().mirrored?.report);
   context.remember({ mirrored: { at: new Date().toISOString(), report }, isUndoUnmirrored: undefined });
-  return { report, state };
+  return report;
 }
 
 /** `onCopied` is called once the checkpoints are stored, which they are even if some refs were refused. */
@@ -141,7 +140,7 @@ export function mirrorNow(
   onCopied = () => {},
 ): Promise<MirrorReport> {
   return attempted(context, "mirror", async () => {
-    const { report } = await copyToMirror(context, checkpoints);
+    const report = await copyToMirror(context, checkpoints);
     onCopied();
     if (report.refused.length === 0) return report;
     throw new Failure(`Some refs have objects that are missing or fail git's checks: ${report.refused.join(", ")}.`, {

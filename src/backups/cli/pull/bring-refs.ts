@@ -4,7 +4,16 @@ import { errorMessage, Failure } from "../../../lib/failure.ts";
 import type { RepositoryState } from "../../box-state.ts";
 import { DATED, type Refs, refsUnder } from "../../ref-names.ts";
 import { askGit, excluding, gitAgrees, isAncestor, listRefs, splitLines } from "./owner-git.ts";
-import { isBranch, isUncommitted, listCurrent, listHeld, nameOfBoxRef, planRefs, tellCasesApart } from "./plan-refs.ts";
+import {
+  isBranch,
+  isUncommitted,
+  listCurrent,
+  listHeld,
+  nameOfBoxRef,
+  planRefs,
+  tellCasesApart,
+  withWritableNames,
+} from "./plan-refs.ts";
 
 /** Under this name go the submodules that the owner has not checked out. */
 export const SUBMODULES = "@submodules/";
@@ -102,6 +111,7 @@ export async function bringRefs(
   }
   if ((await askIfAny(folder, "config", "--type=bool", "core.ignorecase")) === "true")
     current = tellCasesApart(current);
+  current = withWritableNames(current);
 
   const known = new Set(all.values());
   const tips = new Set([...current.values(), ...held.values()]);

@@ -32,8 +32,9 @@ export async function refuseUnrelated(
   contents: MirrorContents,
 ) {
   const { source } = box;
-  // An empty repository has no history to compare, and an old program cannot compare any.
-  const isUnknown = firstCommits.length === 0 || contents.shared.length === 0 || !contents.state;
+  const isShallow = (await askGit(checkout, ["rev-parse", "--is-shallow-repository"])).trim() === "true";
+  // An empty repository has no history to compare, a shallow one may begin after the box's, and an old program cannot compare any.
+  const isUnknown = isShallow || firstCommits.length === 0 || contents.shared.length === 0 || !contents.state;
   if (isUnknown && (await isSameProject(checkout, box))) return;
   const walk = ["rev-list", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin"];
   if (contents.shared.length > 0 && (await askGit(checkout, walk, contents.shared)) !== "") return;

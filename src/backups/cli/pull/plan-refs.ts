@@ -1,7 +1,16 @@
 // Decides the names that the box's work has in the owner's checkout. A plain name is where the box has it now, and
 // anything else that was ever mirrored or pulled has a date. Names that are not a branch's begin with "@".
 import { checkoutsOf, type RepositoryState } from "../../box-state.ts";
-import { checkoutLabel, DATED, datedName, escapeDates, listOtherTips, type Refs } from "../../ref-names.ts";
+import {
+  checkoutLabel,
+  commitLabel,
+  DATED,
+  datedName,
+  escapeDates,
+  isTooLong,
+  listOtherTips,
+  type Refs,
+} from "../../ref-names.ts";
 
 export const isBranch = (name: string) => !name.startsWith("@");
 const isTag = (name: string) => name.startsWith("@tags/");
@@ -54,6 +63,12 @@ export function tellCasesApart(current: Refs): Refs {
   return renamed(current, (name) => (twins.has(name) ? `${name}%${sorted.indexOf(name)}` : name));
 }
 
+/** Packed refs can have names that no file can, and one such name would keep all the others from being written. */
+export function withWritableNames(current: Refs): Refs {
+  const isUnwritable = (name: string) => isTooLong(name) || foldersOf(name).some((folder) => current.has(folder));
+  return new Map([...current].map(([name, tip]) => [isUnwritable(name) ? `@${commitLabel(tip)}` : name, tip]));
+}
+
 type Facts = {
   current: Refs;
   /** What the mirror holds. */
@@ -93,7 +108,7 @@ export async function planRefs({ current, held, before, isReached, isAncestor, n
 
     const own = `${stem}${name.slice(undated.length)}`;
     const canKeepDate = name !== undated && !wanted.has(own) && (before.get(own) ?? tip) === tip;
-    const short = fits ? stem : `@commit-${tip.slice(0, 12)}`;
+    const short = fits ? stem : `@${commitLabel(tip)}`;
     wanted.set(canKeepDate && fits ? own : datedName(short, now, isUsed), tip);
   }
   return wanted;

@@ -192,3 +192,29 @@ test("a checkout must share history with the box, however shallow either is", as
   for (const [name, mirror] of [["repo"], ["shallow"], ["repo", `${box.mirror}-shallow`]]) await check(name, mirror);
   for (const name of ["other", "empty"]) await expect(check(name)).rejects.toThrow("shares no history");
 });
+
+test("a branch whose name cannot be written arrives under a short name, and the others move", async () => {
+  const box = await makeProject();
+  const names = { long: "x".repeat(300), escaped: `@${"x".repeat(249)}`, under: "main/under" };
+  const pack = ([subject, name]) =>
+    `echo $(git commit-tree -p HEAD -m ${subject} HEAD^{tree}) refs/heads/${name} >>.git/packed-refs;`;
+  box.inBox(`${commit("moved")} touch .git/packed-refs; sed -i '/^#/d' .git/packed-refs
+    ${Object.entries(names).map(pack).join("")}`);
+  expect((await box.pull()).text).toMatch(/Left behind:\n +refs\/heads\/x+…, because its name is too long/);
+  expect(box.subjects().map((line) => line.replace(/-\w{12}/, ""))).toEqual(
+    expect.arrayContaining(["@commit long", "@commit escaped", "@commit under", "main moved"]),
+  );
+});
+
+test("a shallow clone that was made after the project moved on is known by its remote", async () => {
+  const box = await makeProject();
+  await box.sync();
+  box.asOwner(`${commit("later")} git clone -q --depth 1 file://$PWD ../shallow
+    git -C ../shallow remote set-url origin https://origin.invalid/repo`);
+  const checkout = join(box.home, "shallow");
+  const first = await listFirstCommits(checkout);
+  const contents = await readMirror(first, box.mirror);
+  const check = (source) => refuseUnrelated(checkout, { name: "box", source }, first, contents);
+  await check("https://origin.invalid/repo");
+  await expect(check("https://origin.invalid/other")).rejects.toThrow("shares no history");
+});
