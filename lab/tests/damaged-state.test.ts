@@ -5,7 +5,7 @@ import { CREDENTIALS_VOLUME } from "../../src/box/names.ts";
 import { MODEL_HOST, PATHS } from "../../src/box/paths.ts";
 import { CHECKOUT } from "../layout.ts";
 import { bash, requestsWith } from "../support/agent.ts";
-import { reported } from "../support/backups.ts";
+import { PATIENCE_MS, reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { sampleRepository, scratchFolder } from "../support/lab.ts";
@@ -70,13 +70,13 @@ beforeAll(async () => {
   box = await startBox({ repo: sampleRepository() });
   image = await inspect("warden", "{{.Image}}");
   expect(await session("first-session")).toEqual({ code: 0, reachedModel: true });
-  await succeeds(box.cli(["snapshot"]));
+  await reported(box, "snapshot");
   const later = Object.entries(LATER_RECORDS).map(
     ([name, fields]) => `echo '${JSON.stringify({ format: 1, ...fields })}' >whole/journal/${name}`,
   );
   await onVolumes(`cd /walledbox/journal; mkdir /tmp/whole; cp -a /walledbox/journal /walledbox/ledger /tmp/whole
     mv /tmp/whole .; mkdir -p whole/journal/runs; ${later.join("; ")}`);
-});
+}, PATIENCE_MS);
 afterAll(async () => {
   await hosts.model.reset();
   await box?.destroy();

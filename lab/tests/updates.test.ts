@@ -1,7 +1,7 @@
 // One box through a change of the machine's networks, security updates, waived caps and an upgrade.
 import { appendFileSync, cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { imageFor } from "../../src/box/control/image-steps.ts";
 import { PROGRAMS_VOLUME } from "../../src/box/names.ts";
 import { PATHS } from "../../src/box/paths.ts";
@@ -16,6 +16,7 @@ import { waitFor } from "../support/wait.ts";
 
 const LONG = { timeout: PATIENCE_MS };
 const DAY_MS = 86_400_000;
+const NEW_ADDRESS = "203.0.113.241";
 /** No other test has this image, so its updates reach no other test. */
 const IMAGE = imageFor(["lab-hello"]);
 const source = (name) => `deb [trusted=yes] http://web.test/${name} ./`;
@@ -38,6 +39,7 @@ const version = (part) =>
     (line) => line.split("\t")[1],
   );
 const versions = () => Promise.all(["box", "gate", "warden"].map(version));
+const rule = async () => (await reported(box, "why", NEW_ADDRESS)).rule;
 const onPrograms = (script) =>
   succeeds(
     docker(["run", "--rm", "--network=none", "-v", `${PROGRAMS_VOLUME}:/p`, "-w", "/p", IMAGE, "sh", "-ec", script]),
@@ -48,20 +50,16 @@ beforeAll(async () => {
   const quiet = { onOutput() {}, signal: new AbortController().signal };
   await engine.images.build({ reference: IMAGE, context, args: {}, onHostNetwork: false, withoutCache: true }, quiet);
   box = await startBox({ settings: { packages: ["lab-hello"] }, walls: { limits: { waive: ["processes"] } } });
+  // The warden looks once a minute, so the machine gets its new address some tests ahead of the one that needs it.
+  expect(await rule()).toBe("treat-as-public");
+  await succeeds(docker(["network", "create", "--subnet=203.0.113.240/29", `--gateway=${NEW_ADDRESS}`, box.name]));
 }, LONG.timeout);
 afterAll(async () => {
   await second.cli(["destroy", "--yes"]);
   await box?.destroy();
+  if (box) await docker(["network", "rm", box.name]);
   const tags = await succeeds(docker(["images", "--format={{.Repository}}:{{.Tag}}", `${IMAGE}*`]));
   await docker(["rmi", ...tags.split("\n")]);
-});
-
-test("a gate on a bridge refuses an address that the machine gets while the box runs", LONG, async () => {
-  const rule = async () => (await reported(box, "why", "203.0.113.241")).rule;
-  expect(await rule()).toBe("treat-as-public");
-  await succeeds(docker(["network", "create", "--subnet=203.0.113.240/29", "--gateway=203.0.113.241", box.name]));
-  onTestFinished(async () => void (await docker(["network", "rm", box.name])));
-  await waitFor("the gate to know the address", async () => (await rule()) === "own-address", 240_000);
 });
 
 test("cp refuses a file that is over its limit before it writes anything", async () => {
@@ -85,6 +83,10 @@ test("a snapshot refuses a huge sparse file outside the volumes, and its advice 
   });
   // The rebuild below takes a snapshot.
   await succeeds(box.cli(["storage", "free", "/opt/holes", "--no-snapshot", "--yes"]));
+});
+
+test("a gate on a bridge refuses an address that the machine got while the box ran", LONG, async () => {
+  await waitFor("the gate to know the address", async () => (await rule()) === "own-address", 240_000);
 });
 
 test(
