@@ -167,6 +167,8 @@ test("today's program reads a box whose warden and gate are still the release's"
   await expectBoxReadsWhole();
   expect(lostFields(before.sync, await current("mirror sync"))).toEqual([]);
   expect((await box.cli(["push"])).stderr).toContain("Run `walledbox upgrade`");
+  expect((await box.cli(["diff"])).stderr).toContain("Run `walledbox upgrade`");
+  expect((await box.cli(["undo"])).stderr).toContain("Run `walledbox upgrade`");
   const { checks } = JSON.parse((await box.cli(["doctor", "--json"])).stdout);
   expect(checks.filter(({ ok }) => !ok)).toMatchObject([{ name: "box's programs" }]);
 });

@@ -1,9 +1,16 @@
 import * as z from "zod";
 import { commitsSchema, filesSchema, refChangeSchema } from "./changes.ts";
-import { subjectSchema } from "./checkpoint-id.ts";
+import { checkpointIdSchema, subjectSchema } from "./checkpoint-id.ts";
 
 export const planUndoRequestSchema = z.object({ type: z.literal("plan-undo"), subject: subjectSchema });
-export const undoRequestSchema = z.object({ type: z.literal("undo"), subject: subjectSchema, isDamaged: z.boolean() });
+export const undoRequestSchema = z.object({
+  type: z.literal("undo"),
+  subject: subjectSchema,
+  isDamaged: z.boolean(),
+  /** The id of an earlier try that did not finish. Its checkpoint has the state that the owner left. */
+  unfinished: checkpointIdSchema.optional(),
+});
+export type UndoRequest = z.output<typeof undoRequestSchema>;
 
 /** What an undo would change. Each change is given as it was made, from the checkpoint to the present. */
 export const undoPlanSchema = filesSchema.extend({

@@ -15,9 +15,9 @@ export async function withPause<T>(
   context: JobContext,
   box: ContainerState | undefined,
   work: (pause: Pause) => Promise<T>,
+  limit = context.installed.walls.backups.max_pause_seconds,
 ) {
-  const { engine, installed } = context;
-  const limit = installed.walls.backups.max_pause_seconds;
+  const { engine } = context;
   const overdue = new AbortController();
   let [before, startedMs, isPaused] = [box, 0, false];
   let timer: NodeJS.Timeout | undefined;

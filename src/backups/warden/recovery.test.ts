@@ -92,6 +92,11 @@ const jobs = watched({
     saveRecord(snapshotRecord, `${STORE.catalog}/${snapshot.id}.json`, snapshot);
     return snapshot;
   },
+  mirror() {
+    const lists = { rewritten: [], deleted: [], refused: [], left: [] };
+    return { branches: 1, tags: 0, defaultBranch: null, updated: 0, lfs: { used: false, held: false }, ...lists };
+  },
+  undo: ({ id, subject }) => ({ undo: id, undid: subject.id, at: new Date().toISOString(), notes: [] }),
   "find-in-volumes": () => {},
   "plan-layer": () => ({ deletions: [], packages: [], strays: [] }),
   "send-layer": ({ snapshot, selection }, { send }) =>
@@ -129,7 +134,7 @@ function withAttachedJob({ command }, talk, signal) {
 const engine = {
   ...watched({ create }),
   container,
-  box: () => container(BOX),
+  box: () => ({ ...container(BOX), warden: { isRunning: async () => true } }),
   withAttachedJob,
   images: { list: async () => [IMAGE] },
 };
@@ -272,6 +277,33 @@ test("a pause that lasts too long is ended, and so is its snapshot", async () =>
   world.before = (name) => name === "read-volumes" && new Promise(() => vi.advanceTimersByTime(limitMs));
   await expect(takeSnapshot(context)).rejects.toThrow("within a pause of");
   expect([find(BOX).isPaused, ownSnapshots(context).length]).toEqual([false, 1]);
+});
+
+const undoSession = (fields) => carryOut(context, { type: "undo", subject: { id: "s1" }, isDamaged: false, ...fields });
+
+test("an undo pauses the box from its save to its end, and no failure or dead warden leaves it paused", async () => {
+  const seen = [];
+  world.before = (name) => ["mirror", "undo"].includes(name) && seen.push(`${name} ${find(BOX).isPaused}`);
+  await undoSession();
+  expect(seen).toEqual(["mirror true", "undo true", "mirror false"]);
+  for (const step of ["mirror", "undo"]) {
+    world.before = failAt(step);
+    await expect(undoSession()).rejects.toThrow("The disk is full.");
+    expect([find(BOX).isPaused, context.alerts.causes()]).toEqual([false, step === "undo" ? ["undo-unfinished"] : []]);
+  }
+  await new Promise((died) => {
+    world.before = (name) => name === "undo" && new Promise(() => died());
+    void undoSession();
+  });
+  await clearUp(startWarden(), []);
+  expect(find(BOX).isPaused).toBe(false);
+});
+
+test("an undo that fails again names the way back to before the first try", async () => {
+  world.before = failAt("undo");
+  await expect(undoSession({ unfinished: "undo-000001" })).rejects.toMatchObject({
+    next: expect.stringContaining("To go back instead, run `walledbox undo undo-000001`."),
+  });
 });
 
 test("a wrecked box gets the system of its last good snapshot, and keeps its data", async () => {

@@ -143,13 +143,14 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
   warden.serve(RECOVERY, async (request, reply) => {
     const work: Work<unknown> = (context) => carryOut(context, request);
     const progress = (text: string) => reply(progressReply(text));
-    if (request.type === "undo") return holdSessions(() => inMirrorQueue(work, progress));
     const isMirror = request.type === "mirror" || request.type === "dismiss-rewrite" || request.type === "plan-undo";
     if (isMirror) return (await inMirrorQueue(work, progress)) ?? null;
     const key = keyOf(request, await warden.installed());
     const joined = key && joinable.join(key, progress);
     if (joined) return joined;
     if (doing) progress(`Waiting for ${doing} to finish`);
+    // It takes the store's turn as well: an undo and a snapshot would each end the other's pause.
+    if (request.type === "undo") return holdSessions(() => withStore("an undo", () => inMirrorQueue(work, progress)));
     if (request.type === "restore" || request.type === "rebuild" || request.type === "adopt")
       return change(CHANGES[request.type], work, key, progress);
     if (request.type === "verify") return (await withStore("a check", work, progress)) ?? null;

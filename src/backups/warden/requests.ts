@@ -40,7 +40,7 @@ export async function carryOut(context: RecoveryContext, request: RecoveryReques
     case "plan-undo":
       return planUndo(context, request.subject);
     case "undo":
-      return undo(context, request.subject, request.isDamaged);
+      return undo(context, request);
     case "dismiss-rewrite":
       return context.alerts.clear(REWRITE_ALERT);
   }

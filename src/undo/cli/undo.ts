@@ -37,10 +37,12 @@ function carryOut(opened: OpenBox, subject: Subject, plan: UndoPlan) {
   const left = "The repository may be partly put back. Nothing is lost, since it is saved before it is changed.";
   const command = { ...opened, box: opened.box.name, left, again: ["undo", subject.id, "--yes"] };
   return runLongCommand(command, async () => {
-    const { damage } = (await stopAgent(opened))
+    const { damage, lastUndo } = (await stopAgent(opened))
       ? undoPlanSchema.parse(await askRecoveryLocked(opened, { type: "plan-undo", subject }, () => {}))
       : plan;
-    return undoneSchema.parse(await askRecoveryLocked(opened, { type: "undo", subject, isDamaged: damage !== null }));
+    const unfinished = lastUndo?.isFinished === false ? lastUndo.id : undefined;
+    const request = { type: "undo", subject, isDamaged: damage !== null, unfinished } as const;
+    return undoneSchema.parse(await askRecoveryLocked(opened, request));
   });
 }
 

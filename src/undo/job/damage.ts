@@ -1,6 +1,6 @@
 // A .git that is gone or broken is made again from the mirror, so that the working files can be saved like any others.
 import { cpSync, existsSync, mkdirSync, renameSync } from "node:fs";
-import type { BoxState } from "../../backups/box-state.ts";
+import type { BoxState, RepositoryState } from "../../backups/box-state.ts";
 import { describeError } from "../../backups/job/mirror-checkout.ts";
 import { isFolder, smallText, statOf } from "../../backups/job/mirror-files.ts";
 import { readBoxState } from "../../backups/job/mirror-read.ts";
@@ -23,6 +23,8 @@ import {
 
 /** Enough to notice lost packs, and quick in a history of any length. */
 const CHECKED_COMMITS = 2000;
+/** Git waits for good if a file that it reads is a pipe. A large history needs longer than a config. */
+const READ_WITHIN_MS = { config: 10_000, history: 60_000 };
 /** These are of use without the rest. */
 const CARRIED = ["hooks", "modules", "worktrees", "lfs", "walledbox-undo"];
 
@@ -33,6 +35,29 @@ function findGap(state: BoxState | undefined, target: Checkpoint): string | unde
   if (checkout.index === null) return "its HEAD or its index cannot be read";
   const isNew = (ref: string) => !ownRepository(target.state).refused.includes(ref);
   return refused.some(isNew) ? "some of its refs are broken" : undefined;
+}
+
+/** The mirror's last record, with the checkpoint's values for only what could not be read. */
+function fillGaps(last: BoxState, target: BoxState): RepositoryState {
+  const [is, was] = [ownRepository(last), ownRepository(target)];
+  const refs = {
+    ...Object.fromEntries(Object.entries(was.refs).filter(([ref]) => is.refused.includes(ref))),
+    ...is.refs,
+  };
+  const head = is.checkout.branch || is.checkout.commit ? is.checkout : was.checkout;
+  const commit = head.branch ? (refs[head.branch] ?? null) : head.commit;
+  // The checkpoint's index fits only its own commit.
+  const staged =
+    is.checkout.index === null && commit === was.checkout.commit ? was.checkout.staged : is.checkout.staged;
+  return { ...is, refs, refused: [], checkout: { ...is.checkout, branch: head.branch, commit, staged } };
+}
+
+function findUnreadable(path: string, args: string[], withinMs: number): Promise<string | undefined> {
+  const signal = AbortSignal.timeout(withinMs);
+  return boxGit(path, args, [], signal).then(
+    () => undefined,
+    (error) => `git cannot read it (${signal.aborted ? "it took too long" : describeError(error)})`,
+  );
 }
 
 /** The reason follows the word "because". */
@@ -46,6 +71,8 @@ export async function findDamage(place: Place, target: Checkpoint): Promise<stri
     return "it has another format now";
   const gap = findGap(readBoxState(place.mirror), target);
   if (gap) return gap;
+  const unreadable = await findUnreadable(path, ["rev-parse", "--git-dir"], READ_WITHIN_MS.config);
+  if (unreadable) return unreadable;
   const check = ["rev-list", "--quiet", "--objects", "--missing=allow-promisor", `--max-count=${CHECKED_COMMITS}`];
   const tips = [
     "--branches",
@@ -55,13 +82,10 @@ export async function findDamage(place: Place, target: Checkpoint): Promise<stri
   ];
   // Refs that were broken all along would fail it.
   if (ownRepository(target.state).refused.length > 0) return undefined;
-  return boxGit(path, [...check, ...tips, "--"]).then(
-    () => undefined,
-    (error) => `git cannot read it (${describeError(error)})`,
-  );
+  return findUnreadable(path, [...check, ...tips, "--"], READ_WITHIN_MS.history);
 }
 
-async function fill({ mirror }: Place, path: string, repository: BoxState["repositories"][number], saved: GitFolder) {
+async function fill({ mirror }: Place, path: string, repository: RepositoryState, saved: GitFolder) {
   if (existsSync(path)) await removeLocks(path);
   await createRepository(path, saved);
   writeGitFiles(path, {
@@ -80,13 +104,12 @@ export async function mend(place: Place, subject: Subject, id: string): Promise<
   if (!(await findDamage(place, target))) return [];
   const saved = savedFolder(target, place.workspace);
   if (!saved) throw new Failure("The checkpoint lacks git's settings.", { next: USE_SNAPSHOT });
-  const last = readBoxState(place.mirror);
-  const state = last && !findGap(last, target) ? last : target.state;
+  const last = readBoxState(place.mirror) ?? target.state;
 
   // It is made in a draft, which a second try goes on with.
   const path = `${here(place, place.workspace)}/.git`;
   const draft = `${path}-walledbox-undo`;
-  await fill(place, draft, ownRepository(state), saved);
+  await fill(place, draft, fillGaps(last, target.state), saved);
   const kept = `${asideName(id)}/damaged.git`;
   const wasThere = statOf(path) !== undefined;
   for (const name of isFolder(path) ? CARRIED : [])
@@ -99,7 +122,9 @@ export async function mend(place: Place, subject: Subject, id: string): Promise<
     cpSync(`${place.mirror}/lfs/objects`, `${draft}/lfs/objects`, { recursive: true, force: false });
   renameSync(draft, path);
 
-  for (const repository of state.repositories.slice(1)) {
+  // Submodules are found through the index, so a record with a gap may lack some.
+  const states = findGap(last, target) ? [last, target.state] : [last];
+  for (const repository of states.flatMap(({ repositories }) => repositories.slice(1))) {
     const inner = savedFolder(target, repository.checkout.folder);
     // What fails here is named when its turn comes in the undo.
     if (inner && !statOf(here(place, inner.path)))

@@ -9,12 +9,16 @@ import type { GitFolder } from "../checkpoint.ts";
 
 const MiB = 1024 ** 2;
 const MAX_NAMES = 2000;
+/** What a file takes in a checkpoint besides its name and its content. */
+const ENTRY_BYTES = 64;
 
 const SETTINGS = ["config", "config.worktree", "shallow", "info/exclude", "info/attributes", "info/sparse-checkout"];
 export const OPERATION_REFS = ["CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD", "MERGE_AUTOSTASH", "AUTO_MERGE"];
+const OPERATION_FOLDERS = ["rebase-merge", "rebase-apply", "sequencer"];
 const OPERATION = [
   ...OPERATION_REFS,
-  ...["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_RR", "SQUASH_MSG", "rebase-merge", "rebase-apply", "sequencer"],
+  ...OPERATION_FOLDERS,
+  ...["MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_RR", "SQUASH_MSG"],
   ...["START", "LOG", "NAMES", "TERMS", "HEAD", "EXPECTED_REV", "ANCESTORS_OK", "FIRST_PARENT"].map(
     (end) => `BISECT_${end}`,
   ),
@@ -30,10 +34,12 @@ type Room = { fileBytes: number; indexBytes: number };
 function readFolder(path: string, room: Room): Pick<GitFolder, "files" | "index"> {
   const files: GitFolder["files"] = {};
   const within = (name: string) => listFolder(`${path}/${name}`, MAX_NAMES).map((inner) => `${name}/${inner}`);
-  for (const name of [...SETTINGS, ...OPERATION, ...OPERATION.flatMap(within)]) {
+  for (const name of [...SETTINGS, ...OPERATION, ...OPERATION_FOLDERS.flatMap(within)]) {
     const stats = statOf(`${path}/${name}`);
-    if (!stats?.isFile() || stats.size > room.fileBytes || !isFolder(dirname(`${path}/${name}`))) continue;
-    room.fileBytes -= stats.size;
+    if (!stats?.isFile() || !isFolder(dirname(`${path}/${name}`))) continue;
+    const bytes = stats.size + Buffer.byteLength(JSON.stringify(name)) + ENTRY_BYTES;
+    if (bytes > room.fileBytes) continue;
+    room.fileBytes -= bytes;
     files[name] = readStart(`${path}/${name}`, stats.size).toString("base64");
   }
   const stats = statOf(`${path}/index`);

@@ -34,11 +34,27 @@ export function withReading<T>(place: Place, work: (reading: Reading) => Promise
   return withScratchFolder(tmpdir(), (scratch) => work({ ...place, scratch, deadline, room, left: [] }));
 }
 
+/** Why an undo cannot tell from this record which files were saved. It follows the word "because". */
+function findUnsaved(state: BoxState): string | undefined {
+  if (ownRepository(state).checkout.index === null) return "the working files could not be read";
+  if (state.leftCount <= state.left.length) return undefined;
+  return `the mirror cannot take ${state.leftCount} paths, which is too many to keep track of`;
+}
+
+export function requireSaved(present: BoxState): void {
+  const reason = findUnsaved(present);
+  if (!reason) return;
+  throw new Failure(`No file was changed, because ${reason}.`, {
+    next: "Remove or ignore what `walledbox mirror sync` lists as not mirrored, or go back to a snapshot with `walledbox restore ID --path /workspace`.",
+  });
+}
+
 export function readTarget({ mirror }: Place, subject: Subject): Checkpoint & { id: string } {
   const { before } = findCheckpoints(mirror, subject);
   const checkpoint = readCheckpoint(before);
-  if (ownRepository(checkpoint.state).checkout.index !== null) return { ...checkpoint, id: before.id };
-  const cause = `The checkpoint from before ${describeSubject(subject.id)} lacks the working files, which could not be read.`;
+  const reason = findUnsaved(checkpoint.state);
+  if (!reason) return { ...checkpoint, id: before.id };
+  const cause = `The checkpoint from before ${describeSubject(subject.id)} is incomplete, because ${reason}.`;
   throw new Failure(cause, { next: USE_SNAPSHOT });
 }
 

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { CheckoutState } from "../../backups/box-state.ts";
 import { readBoxState } from "../../backups/job/mirror-read.ts";
-import { counted, quotedLine } from "../../lib/plain-text.ts";
+import { counted, quotedLine, shortened } from "../../lib/plain-text.ts";
 import type { Checkpoint } from "../checkpoint.ts";
 import type { Subject } from "../checkpoint-id.ts";
 import type { UndoPlan } from "../protocol.ts";
@@ -20,11 +20,12 @@ import {
   tipsOf,
   walk,
 } from "./history.ts";
-import { describeLeft, listCheckouts, type Place, readTarget, savedFolder } from "./place.ts";
+import { describeLeft, listCheckouts, type Place, readTarget, requireSaved, savedFolder } from "./place.ts";
 import { findLastUndo, listCheckpoints, readCheckpoint } from "./store.ts";
 
 /** The plan travels as one line. */
 const MAX_LISTED = 200;
+const brief = (name: string) => shortened(name, 300);
 
 type Moment = Pick<Checkpoint, "state" | "gitFolders">;
 
@@ -93,6 +94,7 @@ export async function planUndo(place: Place, subject: Subject): Promise<UndoPlan
   const target = readTarget(place, subject);
   const damage = (await findDamage(place, target)) ?? null;
   const state = readBoxState(mirror) ?? target.state;
+  if (!damage) requireSaved(state);
   const now = { state, gitFolders: damage ? target.gitFolders : readGitFolders(place.volumes, state) };
   const [was, is] = [ownRepository(target.state), ownRepository(state)];
 
@@ -105,14 +107,18 @@ export async function planUndo(place: Place, subject: Subject): Promise<UndoPlan
   const empty = await emptyTree(mirror);
   const budget = { ...newBudget(false), files: MAX_LISTED };
   const [from, to] = [filesOf(was.checkout) ?? empty, filesOf(is.checkout) ?? empty];
+  const { files, hasMoreFiles } = await changedFiles(mirror, from, is.checkout.index === null ? from : to, budget);
   return {
     isNeeded,
     at: target.state.at,
     damage,
     commits: await describeCommits(mirror, (await walk(mirror, tipsOf(is), tipsOf(was))).fresh),
     returning: await describeCommits(mirror, (await walk(mirror, tipsOf(was), tipsOf(is))).fresh),
-    refs: changedRefs(was, is).slice(0, MAX_LISTED),
-    ...(await changedFiles(mirror, from, is.checkout.index === null ? from : to, budget)),
+    refs: changedRefs(was, is)
+      .slice(0, MAX_LISTED)
+      .map((change) => ({ ...change, ref: brief(change.ref) })),
+    files: files.map((file) => ({ ...file, path: brief(file.path), oldPath: file.oldPath && brief(file.oldPath) })),
+    hasMoreFiles,
     others: describeOthers(target, now).slice(0, MAX_LISTED),
     notes: describeLeft(target.state, state),
     lastUndo,

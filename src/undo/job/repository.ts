@@ -22,9 +22,14 @@ const ENVIRONMENT = {
 
 const asInput = (lines: string[]) => lines.map((line) => `${line}\n`).join("");
 
-export async function boxGit(path: string, args: string[], lines: string[] = []): Promise<string> {
+export async function boxGit(
+  path: string,
+  args: string[],
+  lines: string[] = [],
+  signal?: AbortSignal,
+): Promise<string> {
   const command = [`--git-dir=${path}`, `--work-tree=${path}`, ...QUIET, ...args];
-  return (await boundedGit(command, { input: asInput(lines), env: ENVIRONMENT, cwd: "/" })).toString();
+  return (await boundedGit(command, { input: asInput(lines), env: ENVIRONMENT, cwd: "/", signal })).toString();
 }
 
 export const usesReftable = (config: string) => /^\s*refstorage\s*=\s*reftable\s*$/im.test(config);
@@ -38,7 +43,7 @@ export async function createRepository(path: string, saved: GitFolder): Promise<
   await boundedGit(["init", "--quiet", "--bare", "--template=", ...formats, path], { cwd: "/" });
 }
 
-/** No session is running, so a lock is one that a killed command left. */
+/** The box is paused or stopped. A command that still holds a lock must not finish its write after the undo. */
 export async function removeLocks(path: string): Promise<void> {
   const skipped = ["objects", "lfs", "walledbox-undo"].flatMap((name) => ["-path", `${path}/${name}`, "-prune", "-o"]);
   await runProgram("find", [path, ...skipped, "-type", "f", "-name", "*.lock", "-exec", "rm", "-f", "{}", "+"]);

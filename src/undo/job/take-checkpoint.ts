@@ -1,9 +1,9 @@
 import { type BoxState, refNameSchema } from "../../backups/box-state.ts";
 import { makeStandIn } from "../../backups/job/mirror-source.ts";
 import { parseRefs } from "../../backups/ref-names.ts";
-import type { CheckpointOrder } from "../checkpoint-id.ts";
+import { type CheckpointOrder, isUndoId } from "../checkpoint-id.ts";
 import { readGitFolders, textOf } from "./git-folder.ts";
-import { here, type Place, withReading } from "./place.ts";
+import { here, type Place, requireSaved, withReading } from "./place.ts";
 import { storeCheckpoint } from "./store.ts";
 
 const MAX_TRACKING_REFS = 1000;
@@ -20,6 +20,8 @@ function readTracking(place: Place, path: string): Promise<Record<string, string
 
 /** `state` is what a sync of the mirror has just found. */
 export async function takeCheckpoints(place: Place, state: BoxState, orders: CheckpointOrder[]): Promise<void> {
+  // Once this is stored, the undo counts as begun.
+  if (orders.some(({ id, at }) => isUndoId(id) && at === "before")) requireSaved(state);
   const gitFolders = readGitFolders(place.volumes, state);
   for (const each of gitFolders)
     if (/^\[remote /m.test(textOf(each, "config")))

@@ -1,6 +1,8 @@
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { MAX_CONTROL_LINE_BYTES } from "../../box/warden-protocol.ts";
 import { cloneWith } from "../../checkout/test-rig.ts";
+import { planUndo } from "./plan.ts";
 import { findCheckpoints, listCheckpoints, readCheckpoint, storeCheckpoint } from "./store.ts";
 import { makeBox } from "./test-rig.ts";
 
@@ -87,6 +89,48 @@ test.each([
   expect(box.run(LOOK)).toBe(before);
   await box.undo(undo);
   expect(box.run("cat late")).toBe("precious\n");
+});
+
+test.each(["refs/heads/side", "index", "HEAD"])(
+  "undoing an undo that mended .git/%s brings back the session's commits and stashes",
+  SLOW,
+  async (name) => {
+    const box = makeBox("git branch side");
+    const work = "echo 3 >a; git commit -qam three; git tag v3; echo s >a; git stash -q; echo u >u";
+    await box.session("s1", `${work}; (${LOOK}) >../look; echo junk >.git/${name}`);
+    const { plan, undo } = await box.undo("s1");
+    expect([plan.damage, box.run("git log --all --format=%s")]).toEqual([expect.any(String), "two\none\n"]);
+    await box.undo(undo);
+    expect(box.run(LOOK)).toBe(box.run("cat ../look"));
+  },
+);
+
+test("a config that keeps git waiting counts as damage", SLOW, async () => {
+  const box = makeBox();
+  await box.session("s1", "echo 3 >a; mkfifo .git/p; git config include.path p");
+  expect((await box.undo("s1")).plan.damage).toBe("git cannot read it (it took too long)");
+  expect(box.run("git status --porcelain; cat a")).toBe("2\n");
+});
+
+test("with more unsaved paths than are listed, now or then, an undo is refused before it begins", SLOW, async () => {
+  const box = makeBox();
+  const nested = `mkdir -p $(seq -f n%g/.git/objects 1001) $(seq -f n%g/.git/refs 1001)
+    for each in n*; do echo 'ref: refs/heads/main' >$each/.git/HEAD; done`;
+  await box.session("s1", `echo 3 >a; ${nested}`);
+  await expect(planUndo(box, { id: "s1" })).rejects.toThrow("cannot take 1001 paths");
+  await expect(box.sync({ id: box.newUndoId(), at: "before" })).rejects.toThrow("cannot take 1001 paths");
+  await box.session("s2", "rm -r n*");
+  await expect(box.undo("s2")).rejects.toThrow("before the session s2 is incomplete");
+  expect((await box.undo("s1")).plan.lastUndo).toBeNull();
+});
+
+test("a plan with long paths fits in the warden's reply", SLOW, async () => {
+  const box = makeBox();
+  const folder = `$(printf '${`${"\\001".repeat(250)}/`.repeat(8)}')`;
+  await box.session("s1", `mkdir -p "${folder}"; cd "${folder}"; touch $(seq 200)`);
+  const plan = await planUndo(box, { id: "s1" });
+  expect(plan.files).toHaveLength(200);
+  expect(JSON.stringify(plan).length).toBeLessThan(MAX_CONTROL_LINE_BYTES / 2);
 });
 
 test("a file whose line ends git converts is not shown as changed afterwards", SLOW, async () => {
@@ -203,6 +247,19 @@ describe("checkpoints", SLOW, () => {
     const [before, after] = listCheckpoints(box.mirror);
     expect(findCheckpoints(box.mirror, { id: "s", inRunAtMs: before.timeMs }).before).toEqual(before);
     expect(() => findCheckpoints(box.mirror, { id: "s", inRunAtMs: after.timeMs + 1 })).toThrow("no checkpoint");
+  });
+
+  test("names count towards the size, and only git's own folders are entered", async () => {
+    const box = makeBox("mkdir .git/MERGE_MSG; touch .git/MERGE_MSG/inner");
+    for (const name of ["rebase-merge", "rebase-apply", "sequencer"]) {
+      const folder = `${box.workspace}/.git/${name}`;
+      mkdirSync(folder);
+      for (let at = 0; at < 2000; at++) writeFileSync(`${folder}/${"\x01".repeat(250)}${at}`, "");
+    }
+    await box.sync({ id: "s1", at: "before" });
+    const [{ files }] = readCheckpoint(listCheckpoints(box.mirror)[0]).gitFolders;
+    expect(JSON.stringify(files).length).toBeLessThan(8 * 1024 ** 2);
+    expect(["config" in files, "MERGE_MSG/inner" in files]).toEqual([true, false]);
   });
 
   test("the first and the newest are kept", async () => {

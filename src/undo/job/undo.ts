@@ -16,7 +16,6 @@ import {
   type Place,
   readTarget,
   savedFolder,
-  USE_SNAPSHOT,
   withReading,
 } from "./place.ts";
 import { copyObjects, createRepository, removeLocks, restoreRefs, restoreTracking } from "./repository.ts";
@@ -59,12 +58,10 @@ async function restoreAll(undo: Undo): Promise<void> {
   }
 }
 
-/** `id` names the checkpoint of the present. */
+/** `id` names the checkpoint of the present, which is stored only if it is complete. */
 export async function undoTo(place: Place, subject: Subject, id: string): Promise<Undone> {
   const target = readTarget(place, subject);
   const present = readCheckpoint(findCheckpoints(place.mirror, { id }).before);
-  if (ownRepository(present.state).checkout.index === null || present.state.leftCount > present.state.left.length)
-    throw new Failure("The working files could not all be saved, so none was changed.", { next: USE_SNAPSHOT });
   const notes = describeLeft(target.state, present.state);
   const aside = `${place.workspace}/.git/${asideName(id)}`;
   await withReading(place, (reading) => restoreAll({ ...place, reading, target, present, aside, notes }));

@@ -1,7 +1,8 @@
 // Both of these run in the mirror's turn, so no sync sees half an undo.
 import { randomBytes } from "node:crypto";
 import * as z from "zod";
-import { runTask } from "../../backups/control/run-task.ts";
+import { type Pause, withPause } from "../../backups/control/pause.ts";
+import { boxContainer, runTask } from "../../backups/control/run-task.ts";
 import { copyToMirror, mirrorNow, refuseWhilePending } from "../../backups/warden/backups.ts";
 import type { RecoveryContext } from "../../backups/warden/context.ts";
 import { PATHS } from "../../box/paths.ts";
@@ -12,10 +13,12 @@ import { shortTime } from "../../lib/plain-text.ts";
 import { loadRecord, saveRecord } from "../../lib/state-file.ts";
 import { findIdleReason, loopRecord } from "../../sessions/loop-state.ts";
 import { describeSubject, isUndoId, type Subject } from "../checkpoint-id.ts";
-import { type Undone, type UndoPlan, undoneSchema, undoPlanSchema } from "../protocol.ts";
+import { type Undone, type UndoPlan, type UndoRequest, undoneSchema, undoPlanSchema } from "../protocol.ts";
 
 const UNFINISHED_ALERT = "undo-unfinished";
 const JOB_WITHIN_MS = 20 * 60_000;
+/** Each of the three jobs has its own deadline. A shorter pause would only leave the undo half done. */
+const MAX_PAUSE_SECONDS = (3 * JOB_WITHIN_MS) / 1000;
 
 const inTime = () => ({ signal: AbortSignal.timeout(JOB_WITHIN_MS) });
 
@@ -60,27 +63,39 @@ function describeUndo(subject: Subject, { at }: Undone): string {
   return `The owner undid ${describeSubject(subject.id)}. The repository's branches, stashes and uncommitted files are as they were at ${shortTime(at)} UTC. ${later} Ignored files, the rest of the box and what was pushed are unchanged.`;
 }
 
-export async function undo(context: RecoveryContext, subject: Subject, isDamaged: boolean): Promise<Undone> {
-  refuseWhilePending(context);
-  await keepLoopPaused(context);
+const quietly = (context: RecoveryContext) => ({ ...context, progress: () => {} });
+
+async function saveAndPutBack(context: RecoveryContext, { subject, isDamaged, unfinished }: UndoRequest) {
   const id = `undo-${randomBytes(3).toString("hex")}`;
   const mended = isDamaged ? await mend(context, subject, id) : [];
 
-  const quietly = { ...context, progress: () => {} };
   context.progress("Saving the present state");
-  await copyToMirror(quietly, [{ id, at: "before" }]).catch((error) => Promise.reject(notSaved(error)));
+  await copyToMirror(quietly(context), [{ id, at: "before" }]).catch((error) => Promise.reject(notSaved(error)));
   context.progress("Putting the repository back");
   context.commit({ isUndoUnmirrored: true });
   const undone = await runTask(context, { type: "undo", subject, id }, inTime()).then(undoneSchema.parse, (error) => {
     const text = `The undo did not finish, and the repository may be partly changed. ${errorMessage(error)}`;
-    const { output, next = `Finish it with \`walledbox undo ${subject.id}\`.` } = serializeFailure(error);
-    const failure = new Failure(text, { output, next: `${next} To go back instead, run \`walledbox undo ${id}\`.` });
-    context.alerts.raise({ cause: UNFINISHED_ALERT, text, next: failure.next ?? next });
-    throw failure;
+    const { output, next: finish = `Finish it with \`walledbox undo ${subject.id}\`.` } = serializeFailure(error);
+    const next = `${finish} To go back instead, run \`walledbox undo ${unfinished ?? id}\`.`;
+    context.alerts.raise({
+      cause: UNFINISHED_ALERT,
+      text,
+      next: `${next} \`walledbox inbox --clear\` dismisses this.`,
+    });
+    throw new Failure(text, { output, next });
   });
   context.journal.record({ type: "note", topic: "undo", text: describeUndo(subject, undone), forAgent: true });
   context.alerts.clear(UNFINISHED_ALERT);
-  // A failure has raised its own alert, and the undo is done all the same.
-  await mirrorNow(quietly, [{ id: undone.undo, at: "after", undid: undone.undid }]).catch(() => {});
   return { ...undone, notes: [...mended, ...undone.notes] };
+}
+
+export async function undo(context: RecoveryContext, request: UndoRequest): Promise<Undone> {
+  refuseWhilePending(context);
+  await keepLoopPaused(context);
+  // What a shell or a service wrote after the save would be written over, and kept nowhere.
+  const work = (pause: Pause) => pause.begin().then(() => saveAndPutBack(context, request));
+  const undone = await withPause(context, await boxContainer(context), work, MAX_PAUSE_SECONDS);
+  // A failure has raised its own alert, and the undo is done all the same.
+  await mirrorNow(quietly(context), [{ id: undone.undo, at: "after", undid: undone.undid }]).catch(() => {});
+  return undone;
 }

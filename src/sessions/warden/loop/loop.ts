@@ -162,7 +162,11 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
       case "clear-inbox":
         store.update((state) => withClearInbox(state, request.upTo));
         for (const cause of alerts.causes())
-          if (cause.startsWith("pull-request:") || cause.startsWith(DAMAGE_PREFIX) || cause === "run-ended")
+          if (
+            cause.startsWith("pull-request:") ||
+            cause.startsWith(DAMAGE_PREFIX) ||
+            ["run-ended", "undo-unfinished"].includes(cause)
+          )
             alerts.clear(cause);
         clearSettingAlerts(alerts);
         return exchange();
