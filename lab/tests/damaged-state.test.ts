@@ -156,7 +156,8 @@ test("a box whose warden cannot start is stopped, and its records are still read
   });
   expect(await inspect("box", "{{.State.Status}}")).toBe("exited");
 
-  await succeeds(docker(["rm", box.container("warden")]));
+  // It is gone already if the last socket path that `start` tried does not exist.
+  await succeeds(docker(["rm", "--force", box.container("warden")]));
   expect(await succeeds(box.cli(["sessions"]))).toContain("first-session");
   expect((await reported(box, "status")).lastSession).not.toBeNull();
   await succeeds(box.cli(["start"]));
