@@ -159,7 +159,7 @@ export async function syncMirror(workspace: string, mirror: string, options: Opt
   const folder = `${volumes.root}${workspace}`;
   if (!isFolder(`${folder}/.git`) || !isFolder(`${folder}/.git/objects`)) {
     throw new Failure("/workspace/.git is missing or is not a repository's own folder, so nothing was mirrored.", {
-      next: "The mirror keeps what it had. Put the repository back with `walledbox restore ID --path /workspace`.",
+      next: "The mirror keeps what it had. Put the repository back with `walledbox undo`, or with `walledbox restore ID --path /workspace`.",
     });
   }
   await prepare(mirror, readObjectFormat(smallText(`${folder}/.git/config`)));
