@@ -68,7 +68,8 @@ function save({ changes = {}, exported, day = 1, image = IMAGE }) {
     ...{ files: 0, bytes: 0, storedBytes: 0, pauseSeconds: 0, volumesSeconds: 0 },
   };
   const line = JSON.stringify(Object.entries(changes).map(([Path, Kind]) => ({ Path, Kind })));
-  return saveLayer({ draft, hasLayer: true }, Readable.from([Buffer.from(`${line}\n`), exported]));
+  const input = Readable.from([Buffer.from(`${line}\n`), exported]);
+  return saveLayer({ draft, hasLayer: true, budgetBytes: 1024 ** 3 }, input);
 }
 const saveEmpty = async (fields) => save({ exported: await tar({}), ...fields });
 

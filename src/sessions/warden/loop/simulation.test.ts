@@ -53,7 +53,8 @@ async function simulate(seed) {
   const now = () => elapsedMs + offsetMs;
   const iso = (ms = now()) => new Date(ms).toISOString();
   const today = () => ({ day: iso().slice(0, 10), microUsd: seen.spend.get(iso().slice(0, 10)) ?? 0 });
-  const budget = dailyBudget({ today, add: (cost) => seen.spend.set(today().day, today().microUsd + cost) });
+  const add = (cost) => seen.spend.set(today().day, today().microUsd + cost);
+  const budget = dailyBudget({ today, add, accountFor: () => ({ time: iso() }) });
   const store = {
     get: () => state,
     update: (change) => {
