@@ -10,8 +10,9 @@ export default defineConfig({
           include: ["lab/tests/**/*.test.ts"],
           // The lab's hosts count visitors and its engine holds one login, so files take turns.
           fileParallelism: false,
-          testTimeout: 180_000,
-          hookTimeout: 180_000,
+          // Only to end a hang. On a busy machine, a box's first snapshot alone takes minutes.
+          testTimeout: 600_000,
+          hookTimeout: 600_000,
         },
       },
     ],

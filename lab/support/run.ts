@@ -19,7 +19,7 @@ export function begin(program: string, args: string[], options: RunOptions = {})
   const child = spawn(program, args, {
     cwd: options.cwd ?? lab.scratch,
     env: labEnvironment({ ...lab.variables, ...options.env }),
-    timeout: (options.timeoutMs ?? 170_000) * SLOWDOWN,
+    timeout: (options.timeoutMs ?? 590_000) * SLOWDOWN,
     killSignal: "SIGKILL",
   });
   const output = { stdout: "", stderr: "" };

@@ -13,7 +13,7 @@ import { lab, sampleRepository } from "../support/lab.ts";
 import { docker, restart, SLOWDOWN, succeeds, walledbox } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
 
-vi.setConfig({ testTimeout: 600_000 * SLOWDOWN, hookTimeout: 180_000 * SLOWDOWN });
+vi.setConfig({ testTimeout: 600_000 * SLOWDOWN, hookTimeout: 600_000 * SLOWDOWN });
 const WITHIN_MS = 120_000 * SLOWDOWN;
 
 const EXPECTED = {
