@@ -154,6 +154,20 @@ test("kill ends a box in the middle of a snapshot, and a reboot does not bring i
   await works();
 });
 
+// A stopped box has no warden to notice the kill switch, and Podman answers little else while it exports.
+test("kill ends the snapshot of a stopped box in the middle of its export", async () => {
+  await succeeds(box.cli(["stop"]));
+  const snapshot = watched(box, ["snapshot"]);
+  await snapshot.reaches("Saving the system");
+  if (lab.machine.engine === "podman") {
+    const isBlocked = async () => (await docker(["version"], { timeoutMs: 3000 })).code !== 0;
+    await waitFor("the export to hold Podman up", isBlocked, WITHIN_MS);
+  }
+  expect(JSON.parse(await succeeds(walledbox(["kill", "--json"])))).toMatchObject({ killed: true, complete: true });
+  expect([await running(), (await snapshot.result).code]).toEqual(["", 1]);
+  await succeeds(walledbox(["release"]));
+});
+
 test("destroy leaves no container or volume of the box", async () => {
   await box.destroy();
   const filter = `--filter=label=${LABELS.box}=${box.name}`;

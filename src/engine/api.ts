@@ -43,6 +43,14 @@ export function negotiateApi(offer: z.output<typeof versionSchema>): string {
   return `1.${Math.max(Math.min(minor(offer.ApiVersion), NEWEST_API), minor(offer.MinAPIVersion))}`;
 }
 
+const PODMAN_COMPONENT = "Podman Engine";
+
+/** What Podman's answer to a ping says of its version. Undefined if another engine answered. */
+function offerInPing({ headers }: IncomingMessage) {
+  const Version = headers["libpod-api-version"];
+  return Version && { Version, ApiVersion: headers["api-version"], Components: [{ Name: PODMAN_COMPONENT }] };
+}
+
 async function refusal(response: IncomingMessage): Promise<Failure> {
   const body = await text(response);
   const message = z.object({ message: z.string() }).safeParse(tryParseJson(body)).data?.message ?? body.trim();
@@ -67,7 +75,8 @@ export async function inspect<T>(api: Api, container: string, schema: z.ZodType<
   return status === 404 ? undefined : schema.parse(body);
 }
 
-export async function connectApi(endpoint: Endpoint) {
+/** Podman does not tell its version while it exports a container. One that `isPodman` is only pinged. */
+export async function connectApi(endpoint: Endpoint & { isPodman?: boolean }) {
   // Without an empty servername, Node spends 8 ms on working one out.
   const options = { keepAlive: true, servername: "" };
   const agent = Object.assign(new Agent(options), { createConnection: diallerFor(endpoint) });
@@ -118,10 +127,11 @@ export async function connectApi(endpoint: Endpoint) {
         });
     });
 
-  const answer = await call("GET", "/version", { signal: AbortSignal.timeout(ANSWER_WITHIN_MS) });
-  const offer = versionSchema.safeParse(answer.body);
+  const signal = AbortSignal.timeout(ANSWER_WITHIN_MS);
+  const pinged = endpoint.isPodman ? offerInPing((await open("GET", "/_ping", { signal })).resume()) : undefined;
+  const offer = versionSchema.safeParse(pinged ?? (await call("GET", "/version", { signal })).body);
   if (!offer.success) throw new Error("the program listening there is neither Docker nor Podman");
   prefix = `/v${negotiateApi(offer.data)}`;
-  const name = offer.data.Components?.some(({ Name }) => Name === "Podman Engine") ? "Podman" : "Docker";
+  const name = offer.data.Components?.some(({ Name }) => Name === PODMAN_COMPONENT) ? "Podman" : "Docker";
   return { endpoint, name, version: offer.data.Version, open, call, upgrade, hasBeenDown: () => hasBeenDown } as const;
 }

@@ -54,6 +54,6 @@ export function wrapApi(api: Api) {
 /** A container engine, in our own terms. Making a handle with `box` or `container` asks it nothing. */
 export type Engine = ReturnType<typeof wrapApi>;
 
-export async function connectEngine(endpoint: Endpoint): Promise<Engine> {
+export async function connectEngine(endpoint: Endpoint & { isPodman?: boolean }): Promise<Engine> {
   return wrapApi(await connectApi(endpoint));
 }

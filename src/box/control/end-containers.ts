@@ -8,6 +8,7 @@ type Labels = Record<string, string>;
 /** The roles that take snapshots. */
 const EXPORTERS = ["warden", ONE_SHOT_ROLE];
 const END_WITHIN_MS = 60_000;
+const INTERRUPT_EVERY_MS = 200;
 
 export const isAlive = ({ status }: { status: string }) => ["running", "paused", "restarting"].includes(status);
 
@@ -16,7 +17,6 @@ async function endMatching(engine: Engine, filter: string[], isMeant: (labels: L
   const ended = new Map<string, Labels>();
   const refusals = new Set<string>();
   for (const deadline = Date.now() + END_WITHIN_MS; ; await sleep(refusals.size > 0 ? 250 : 10)) {
-    engine.interruptExports();
     const alive = (await engine.containers(...filter)).filter((each) => isAlive(each) && isMeant(each.labels));
     if (alive.length === 0) return [...ended.values()];
     if (Date.now() > deadline) {
@@ -49,6 +49,13 @@ export async function endContainers(
   // Podman would not list a box that is being exported, so whoever may be exporting one is ended first.
   const first = engine.name === "Podman" ? EXPORTERS.map((role) => [label, `${LABELS.role}=${role}`]) : [];
   const ended: Labels[] = [];
-  for (const filter of [...first, [label]]) ended.push(...(await endMatching(engine, filter, isMeant)));
-  return ended;
+  // Again and again, since this process's own snapshot may be about to begin its export, or to try it once more.
+  engine.interruptExports();
+  const interrupting = setInterval(engine.interruptExports, INTERRUPT_EVERY_MS);
+  try {
+    for (const filter of [...first, [label]]) ended.push(...(await endMatching(engine, filter, isMeant)));
+    return ended;
+  } finally {
+    clearInterval(interrupting);
+  }
 }
