@@ -158,7 +158,7 @@ test("a box whose warden cannot start is stopped, and its records are still read
 
   // It is gone already if the last socket path that `start` tried does not exist.
   await succeeds(docker(["rm", "--force", box.container("warden")]));
-  expect(await succeeds(box.cli(["sessions"]))).toContain("first-session");
+  expect(await succeeds(box.cli(["sessions"]))).toContain("after-the-reset");
   expect((await reported(box, "status")).lastSession).not.toBeNull();
   await succeeds(box.cli(["start"]));
 });
