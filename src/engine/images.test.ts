@@ -10,3 +10,11 @@ test.each([
   const engine = { open: async () => Readable.from([Buffer.from(`{"status": "Pulling"}\r\n${line}\r\n`)]) };
   await expect(openImages(engine).pull("a.test/app:1", { onOutput() {} })).rejects.toThrow(message);
 });
+
+test("the engine's output is passed on without its colours", async () => {
+  const lines = ["E:", " ", "Failed to fetch\n"].map((text) => JSON.stringify({ stream: `\x1b[91m${text}\x1b[0m` }));
+  const engine = { open: async () => Readable.from([Buffer.from(`${lines.join("\n")}\n`)]) };
+  const heard = [];
+  await openImages(engine).pull("a.test/app:1", { onOutput: (text) => heard.push(text) });
+  expect(heard.join("")).toBe("E: Failed to fetch\n");
+});

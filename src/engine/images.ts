@@ -1,4 +1,5 @@
 import type { Readable } from "node:stream";
+import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { Failure } from "../lib/failure.ts";
 import { readLines, tryParseJson } from "../lib/lines.ts";
@@ -24,7 +25,8 @@ async function postAndFollow(api: Api, path: string, call: Call, { onOutput, sig
     const { stream, status, errorDetail, error } = progressSchema.safeParse(tryParseJson(line)).data ?? {};
     if (errorDetail || error)
       throw new Failure(errorDetail?.message || error || "The engine failed without giving a reason.");
-    onOutput(stream ?? (status ? `${status}\n` : ""));
+    // Docker colours each piece that a build writes to standard error, even in the middle of a line.
+    onOutput(stripVTControlCharacters(stream ?? (status ? `${status}\n` : "")));
   }
 }
 

@@ -1,5 +1,4 @@
 // An image keeps its name when it is updated, so every container that is made afterwards has the updates.
-import { stripVTControlCharacters } from "node:util";
 import type { Host } from "../../box/control/host.ts";
 import type { StepContext } from "../../box/step-graph.ts";
 import { packFiles } from "../../engine/archive.ts";
@@ -47,7 +46,7 @@ export async function updateImage(
     if ((await engine.images.inspect(name))?.id === present.id) await engine.images.remove(kept);
     signal.throwIfAborted();
     // The engine says only that the command failed, and apt says why.
-    const cause = /^E: (.*)/m.exec(stripVTControlCharacters(output))?.[1] ?? errorMessage(error);
+    const cause = /^E: (.*)/m.exec(output)?.[1] ?? errorMessage(error);
     return `${shortened(plainLine(cause.replace(/\s+/g, " ").replace(/[. ]+$/, "")), 300)}.`;
   }
 }
