@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { type OpenBox, openBox } from "../../box/cli/open-box.ts";
 import { gitRemoteName } from "../../box/names.ts";
+import { chooseCheckout } from "../../checkout/choose.ts";
 import { wasInterrupted } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
@@ -11,11 +12,11 @@ import { pipeTask } from "../control/run-task.ts";
 import type { MirrorContents } from "../job-task.ts";
 import { askRecovery } from "./ask-recovery.ts";
 import { showProgress } from "./progress.ts";
-import { chooseCheckout, listFirstCommits, refuseUnrelated } from "./pull/choose-checkout.ts";
 import { formatPull, toJson } from "./pull/format-pull.ts";
 import { stateFromReport } from "./pull/from-report.ts";
 import { checkBranchName, makeLocalBranch } from "./pull/local-branch.ts";
 import { type Mirror, pullWork } from "./pull/pull-work.ts";
+import { listFirstCommits, refuseUnrelated } from "./pull/shared-history.ts";
 import { listMirrorRefs, mirrorAddress, readMirrorContents } from "./read-mirror.ts";
 import { openJobContext, readRecoveryState } from "./records.ts";
 
@@ -51,7 +52,7 @@ async function pull(options: Options): Promise<void> {
   const opened = await openBox(options);
   const { name, source } = opened.box;
   refuseWhileKilled(opened.home);
-  const checkout = await chooseCheckout(options.into, source);
+  const checkout = await chooseCheckout(options.into, source, "--into");
   if (options.branch !== undefined) await checkBranchName(checkout, options.branch);
   const stale = await sync(opened);
 

@@ -1,14 +1,13 @@
 import { tmpdir } from "node:os";
-import { isAbsolute, resolve } from "node:path";
 import type { Command } from "commander";
 import { commandFor, type OpenBox, openRunningBox } from "../../box/cli/open-box.ts";
 import { callWarden } from "../../box/control/warden-client.ts";
+import { chooseCheckout } from "../../checkout/choose.ts";
 import { isWorkspaceFilled } from "../../checkout/control/copy-step.ts";
-import { findCheckoutRoot } from "../../checkout/git.ts";
 import { Interrupted, interruption } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
-import { errorMessage, Failure, usageFailure } from "../../lib/failure.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
 import { counted, plainLine } from "../../lib/plain-text.ts";
 import { withScratchFolder } from "../../lib/scratch-folder.ts";
 import { chooseBranches, countUncommitted } from "../branches.ts";
@@ -18,17 +17,6 @@ import { PLACE_BRANCHES, type Placed } from "../protocol.ts";
 import { sendBranches } from "../send-branches.ts";
 
 type Options = BoxOptions & { from?: string };
-
-async function chooseCheckout(from: string | undefined, source: string): Promise<string> {
-  for (const folder of from === undefined ? [".", ...(isAbsolute(source) ? [source] : [])] : [from]) {
-    const checkout = await findCheckoutRoot(resolve(folder)).catch(() => undefined);
-    if (checkout) return checkout;
-  }
-  throw usageFailure(
-    `${resolve(from ?? ".")} is not a git checkout.`,
-    "Run this in your checkout, or name it with --from.",
-  );
-}
 
 /** Asked before anything is sent, since that can take long. */
 async function refuseUnlessReady({ engine, box }: OpenBox): Promise<void> {
@@ -55,7 +43,7 @@ async function push(names: string[], options: Options): Promise<void> {
   const opened = await openRunningBox(options, ["box", "warden"]);
   const { engine, box } = opened;
   await refuseUnlessReady(opened);
-  const checkout = await chooseCheckout(options.from, box.source);
+  const checkout = await chooseCheckout(options.from, box.source, "--from");
   const branches = await chooseBranches(checkout, names);
   const signal = interruption();
   const ifInterrupted = (state: string) => (error: unknown) => {

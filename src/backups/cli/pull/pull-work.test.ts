@@ -4,9 +4,9 @@ import { cloneWith } from "../../../checkout/test-rig.ts";
 import { syncMirror } from "../../job/mirror.ts";
 import { readMirror } from "../../job/mirror-read.ts";
 import { lfsObjectName } from "../../lfs.ts";
-import { listFirstCommits, refuseUnrelated } from "./choose-checkout.ts";
 import { stateFromReport } from "./from-report.ts";
 import { checkBranchName, makeLocalBranch } from "./local-branch.ts";
+import { listFirstCommits, refuseUnrelated } from "./shared-history.ts";
 import { makeProject } from "./test-rig.ts";
 
 vi.setConfig({ testTimeout: 120_000 });

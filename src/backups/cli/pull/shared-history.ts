@@ -1,23 +1,11 @@
-import { isAbsolute, resolve } from "node:path";
+import { isAbsolute } from "node:path";
 import { isSameProject } from "../../../box/project.ts";
-import { findCheckoutRoot } from "../../../checkout/git.ts";
-import { Failure, usageFailure } from "../../../lib/failure.ts";
+import { Failure } from "../../../lib/failure.ts";
 import { shellWord } from "../../../lib/plain-text.ts";
 import type { MirrorContents } from "../../job-task.ts";
 import { askGit, splitLines } from "./owner-git.ts";
 
 const MAX_SAMPLE = 200;
-
-/** `source` is what the box was made from. */
-export async function chooseCheckout(into: string | undefined, source: string): Promise<string> {
-  const folders = into === undefined ? [".", ...(isAbsolute(source) ? [source] : [])] : [into];
-  for (const folder of folders) {
-    const checkout = await findCheckoutRoot(resolve(folder)).catch(() => undefined);
-    if (checkout) return checkout;
-  }
-  const next = "Run this in your checkout, or name it with --into.";
-  throw usageFailure(`${resolve(into ?? ".")} is not a git checkout.`, next);
-}
 
 /** The commits at which a checkout's history starts, or is cut off if it is shallow. */
 export async function listFirstCommits(checkout: string): Promise<string[]> {
