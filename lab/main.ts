@@ -3,6 +3,7 @@ import { startHosts } from "./hosts/index.ts";
 import { findLab, type Lab } from "./layout.ts";
 import { down, purge } from "./setup/down.ts";
 import { startEngine, stopEngine } from "./setup/engine.ts";
+import { runFirstDemo } from "./setup/first-demo.ts";
 import { restartHosts } from "./setup/hosts-process.ts";
 import { withLock } from "./setup/lock.ts";
 import { isWired } from "./setup/network.ts";
@@ -24,6 +25,7 @@ const COMMANDS: Record<string, (lab: Lab) => Promise<void>> = {
     await down(lab);
     await purge(lab);
   },
+  "first-demo": runFirstDemo,
   async "restart-engine"(lab) {
     requireUp(lab);
     await stopEngine(lab.machine);
