@@ -32,6 +32,8 @@ import { spendingRecord } from "./providers/spending.ts";
 import { serviceRecord } from "./services/inside/definition.ts";
 import { loopRecord } from "./sessions/loop-state.ts";
 import { storageRecord } from "./storage/protocol.ts";
+import { taskRecord } from "./tasks/task.ts";
+import { taskListRecord } from "./tasks/task-list.ts";
 import { checkpointRecord } from "./undo/checkpoint.ts";
 
 const KINDS = {
@@ -70,6 +72,8 @@ const KINDS = {
   snapshotRecord,
   spendingRecord,
   storageRecord,
+  taskListRecord,
+  taskRecord,
   unfinishedApplyRecord,
 };
 

@@ -1,5 +1,6 @@
+import { bash, SLOW } from "../box/command-output.ts";
 import { PATHS } from "../box/paths.ts";
-import { bash, output, type RunContext, SLOW } from "./environment.ts";
+import { output, type RunContext } from "./environment.ts";
 import type { Fix, WaveSetup } from "./fix-issue.ts";
 import { listPullRequests, openOnGithub } from "./github.ts";
 import { fenced, inline } from "./markdown.ts";

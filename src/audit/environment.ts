@@ -1,31 +1,12 @@
 import * as z from "zod";
-import { MAX_STDOUT_MIB, type Output } from "../box/command-output.ts";
+import { bash, type CommandOptions, type CommandResult, requireOutput, SLOW } from "../box/command-output.ts";
 import { GUEST_ID, PATHS } from "../box/paths.ts";
 import type { Step } from "../box/step-graph.ts";
-import { Failure } from "../lib/failure.ts";
-import { shortened } from "../lib/plain-text.ts";
 import type { Caps } from "../policy/limits.ts";
 import type { FiledIssue, RunReport } from "./protocol.ts";
 import guestCopyScript from "./scripts/guest-copy.sh?raw";
 
 const commitSchema = z.string().regex(/^[0-9a-f]{40,64}$/);
-
-export type CommandResult = Output & { code: number };
-
-export type CommandOptions = {
-  input?: string;
-  /** As a user who can change nothing of the project's. */
-  asGuest?: boolean;
-  withinSeconds?: number;
-};
-
-/** For a command that copies or sends a whole repository. */
-export const SLOW = { withinSeconds: 1800 };
-
-/** The command that runs one of the files in scripts/, which stops at its first error. */
-export function bash(script: string, ...args: string[]): string[] {
-  return ["bash", "-eo", "pipefail", "-c", script, "walledbox", ...args];
-}
 
 export type Assignment = {
   title: string;
@@ -60,24 +41,9 @@ export type RunContext = {
 /** A run's steps, and its report once they have run. */
 export type Plan = { steps: Step[]; report(): RunReport };
 
-/** The box ran a command, and the command said no. Trying the run again would change nothing. */
-export class CommandFailure extends Failure {}
-
-/** The whole output of a command that succeeded. Otherwise throws. */
-export function requireOutput(what: string, { code, stdout, stderr, isCut }: CommandResult): string {
-  if (code !== 0)
-    throw new CommandFailure(`Could not ${what} (exit ${code}).`, { output: shortened(stderr || stdout, 2000) });
-  if (isCut) throw new CommandFailure(`Could not ${what}: the answer is longer than ${MAX_STDOUT_MIB} MiB.`);
-  return stdout;
-}
-
 /** The output of a command that must succeed. */
 export async function output(context: RunContext, what: string, command: string[], options?: CommandOptions) {
   return requireOutput(what, await context.exec(command, options));
-}
-
-export function outputTail({ stdout, stderr }: CommandResult, length = 3000): string {
-  return `${stdout}${stderr}`.trim().slice(-length);
 }
 
 /** A clone at `commit` that belongs to the guest, with no remote. Gives its folder. */

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { MAX_STDOUT_MIB } from "../box/command-output.ts";
+import { bash, MAX_STDOUT_MIB, outputTail } from "../box/command-output.ts";
 import { PATHS } from "../box/paths.ts";
 import { shortened } from "../lib/plain-text.ts";
 import type { Evidence, RaisedClaim } from "./claims.ts";
-import { bash, guestCopy, outputTail, type RunContext } from "./environment.ts";
+import { guestCopy, type RunContext } from "./environment.ts";
 import { squeezed } from "./markdown.ts";
 import quote from "./scripts/quote.sh?raw";
 import runLine from "./scripts/run-line.sh?raw";

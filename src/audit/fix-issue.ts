@@ -1,18 +1,10 @@
 import * as z from "zod";
+import { bash, CommandFailure, outputTail, SLOW } from "../box/command-output.ts";
 import { PATHS } from "../box/paths.ts";
 import { describeFailure } from "../box/step-event.ts";
 import { ask } from "./ask.ts";
 import type { Chosen } from "./choose-issues.ts";
-import {
-  bash,
-  CommandFailure,
-  guestCopy,
-  output,
-  outputTail,
-  type RunContext,
-  resolveCommit,
-  SLOW,
-} from "./environment.ts";
+import { guestCopy, output, type RunContext, resolveCommit } from "./environment.ts";
 import { asData } from "./markdown.ts";
 import type { WaveSpec } from "./protocol.ts";
 import commitRest from "./scripts/commit-rest.sh?raw";

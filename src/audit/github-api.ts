@@ -1,10 +1,11 @@
 import * as z from "zod";
+import { CommandFailure, requireOutput } from "../box/command-output.ts";
 import { PATHS } from "../box/paths.ts";
 import { type GithubReply, LONGEST_RATE_LIMIT_MS, rateLimitWaitMs } from "../forges/github/rate-limit.ts";
 import { doubledMs } from "../lib/backoff.ts";
 import { tryParseJson } from "../lib/lines.ts";
 import { shortTime } from "../lib/plain-text.ts";
-import { CommandFailure, type RunContext, requireOutput } from "./environment.ts";
+import type { RunContext } from "./environment.ts";
 
 // GitHub as a run sees it: through the box's `gh`, and so through the gate's rules.
 

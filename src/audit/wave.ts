@@ -1,4 +1,5 @@
 import pLimit from "p-limit";
+import { bash, SLOW } from "../box/command-output.ts";
 import { PATHS } from "../box/paths.ts";
 import { describeFailure } from "../box/step-event.ts";
 import type { Step } from "../box/step-graph.ts";
@@ -6,7 +7,7 @@ import { Failure, usageFailure } from "../lib/failure.ts";
 import { shortened } from "../lib/plain-text.ts";
 import { agentsAtOnce, authorsInDoubt, chooseIssues } from "./choose-issues.ts";
 import { type Conflict, conflictsAmong, describeConflict, openPullRequest } from "./deliver.ts";
-import { bash, output, type Plan, type RunContext, removeGuestCopies, resolveCommit, SLOW } from "./environment.ts";
+import { output, type Plan, type RunContext, removeGuestCopies, resolveCommit } from "./environment.ts";
 import { ownIssues } from "./file-issues.ts";
 import { type Fix, fixIssue, worktreesFolder } from "./fix-issue.ts";
 import { canPush, defaultBranch, type Issue, listIssues, listPullRequests } from "./github.ts";

@@ -24,6 +24,7 @@ import push from "../push/cli/commands.ts";
 import sessions from "../sessions/cli/commands.ts";
 import status from "../status/cli/commands.ts";
 import storage from "../storage/cli/commands.ts";
+import tasks from "../tasks/cli/commands.ts";
 import undo from "../undo/cli/commands.ts";
 import { canAsk } from "./ask.ts";
 import { exitInterrupted, wasInterrupted } from "./interruption.ts";
@@ -35,6 +36,7 @@ const FEATURES: Commands[] = [
   demo,
   login,
   status,
+  tasks,
   sessions,
   inbox,
   push,

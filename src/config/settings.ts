@@ -2,6 +2,7 @@ import * as z from "zod";
 import { harnessSettingsSchema } from "../harness/settings.ts";
 import { identitySchema } from "../identity/settings.ts";
 import { formatSchema } from "../policy/schema.ts";
+import { taskSettingsSchema } from "../tasks/settings.ts";
 import { projectSchema } from "./project-settings.ts";
 import { STACK_NAMES } from "./stacks.ts";
 
@@ -31,6 +32,7 @@ export const settingsSchema = z.strictObject({
     ),
   project: projectSchema.prefault({}),
   git: identitySchema.prefault({}),
+  tasks: taskSettingsSchema.prefault({}),
   harness: harnessSettingsSchema
     .prefault({})
     .describe("The harness guides how the agent works. The agent can bypass it, so it is not a security boundary."),

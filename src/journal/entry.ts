@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { defineRecord } from "../lib/record.ts";
 
-const outcomeSchema = z.enum([
+export const outcomeSchema = z.enum([
   "success",
   "restricted",
   "limit",
@@ -21,8 +21,8 @@ export const hasCompleted = (outcome: Outcome) => outcome === "success" || outco
 const settingProblemSchema = z.object({ setting: z.string(), effect: z.string() });
 export type SettingProblem = z.output<typeof settingProblemSchema>;
 
-/** `work` is on the loop's task, and `once` on that of `run --once`. `repair` and `free-space` have fixed prompts. */
-export const sessionKindSchema = z.enum(["work", "once", "repair", "free-space", "audit", "wave"]);
+/** `work` is for `run`, `once` for `run --once`, and `task` for the queue. `repair` and `free-space` have fixed prompts. */
+export const sessionKindSchema = z.enum(["work", "once", "repair", "free-space", "audit", "wave", "task"]);
 export type SessionKind = z.output<typeof sessionKindSchema>;
 
 const transcriptLineSchema = z.discriminatedUnion("type", [

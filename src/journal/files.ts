@@ -9,6 +9,10 @@ export function journalFiles(folder: string) {
     loop: `${folder}/loop.json`,
     /** A file for each audit and wave. */
     runs: `${folder}/runs`,
+    /** A file for each task, and the list that is derived from them. */
+    tasks: `${folder}/tasks`,
+    task: (id: string) => `${folder}/tasks/${id}.json`,
+    taskList: `${folder}/tasks.json`,
     filedIssues: `${folder}/issues.json`,
     transcripts: `${folder}/sessions`,
     transcript: (session: string) => `${folder}/sessions/${session}.jsonl`,

@@ -20,6 +20,7 @@ import { startProposals } from "../proposals/warden/proposals.ts";
 import { servePush } from "../push/warden/serve-push.ts";
 import { startLoop } from "../sessions/warden/loop/loop.ts";
 import { startStorageWatch } from "../storage/warden/watch.ts";
+import { openTasks, startTasks } from "../tasks/warden/start.ts";
 import type { Warden } from "./context.ts";
 import { watchGateRecords } from "./gate-records.ts";
 import { type Reply, serveControl } from "./rpc-server.ts";
@@ -80,10 +81,12 @@ async function startParts(
 
   const [storage, recovery] = await Promise.all([startStorageWatch(warden), startRecovery(warden)]);
   await startProposals(warden);
+  const tasks = openTasks(warden);
   const loop = await startLoop(warden, { storage, recovery });
   beforeEnd.push(loop.closeBeforeEnd);
   recovery.holdSessionsWith(loop.holdSessions);
-  const runs = startRuns(warden, { loop, storage });
+  startTasks(warden, tasks.queue, loop);
+  const runs = startRuns(warden, { loop, storage, queue: tasks.queue });
   servePush(warden, loop);
   startHeartbeat(warden, loop.status);
   startCanary(warden);

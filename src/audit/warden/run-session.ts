@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { GUEST_ID } from "../../box/paths.ts";
 import { describeSettingProblem } from "../../journal/describe.ts";
 import { hasCompleted } from "../../journal/entry.ts";
 import { doubledMs } from "../../lib/backoff.ts";
@@ -8,10 +7,8 @@ import { shortened, shortTime } from "../../lib/plain-text.ts";
 import type { LoginStatus } from "../../login/status.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { readLedger } from "../../providers/control/read-ledger.ts";
-import { commitsSince, endSessionProcesses, refTips } from "../../sessions/control/box-commands.ts";
-import { runSession } from "../../sessions/control/session.ts";
 import { isCapReached } from "../../sessions/outcome.ts";
-import { recordEnd, recordStart } from "../../sessions/warden/session-record.ts";
+import { runParallelSession } from "../../sessions/warden/parallel-session.ts";
 import { newSessionId } from "../../sessions/warden/sessions.ts";
 import type { StorageWatch } from "../../storage/warden/watch.ts";
 import type { Warden } from "../../warden/context.ts";
@@ -20,8 +17,6 @@ import { costOfRun } from "../cost.ts";
 import type { Assignment, RunContext } from "../environment.ts";
 import type { RunSpec } from "../protocol.ts";
 import type { RunStore } from "./run-store.ts";
-
-// One agent of an audit or a wave. Several work at once, so each is ended by its own mark.
 
 export type RunServices = {
   warden: Warden;
@@ -32,13 +27,9 @@ export type RunServices = {
   shortage: StorageWatch["shortage"];
 };
 
-export const AS_GUEST = ["setpriv", `--reuid=${GUEST_ID}`, `--regid=${GUEST_ID}`, "--clear-groups"];
-
 const LOOK_EVERY_MS = 2000;
 const LONGEST_BACK_OFF_MS = 30 * 60_000;
 export const WAITING_ALERT = "run-waits";
-
-const logins = async () => (await gateStatus())?.logins;
 
 /** Brings the run's cost up to date. */
 export async function meter({ warden, store, installed }: RunServices): Promise<void> {
@@ -55,16 +46,13 @@ function findBlocker(gate: LoginStatus | undefined, notBeforeMs = 0): { text: st
   return isCapReached(gate) ? { text: "00:00 UTC, since the daily cap is reached", next } : undefined;
 }
 
-async function waitForModel(services: RunServices, onOutput: Assignment["onOutput"]): Promise<LoginStatus | undefined> {
+async function waitForModel(services: RunServices, onOutput: Assignment["onOutput"]): Promise<void> {
   const { warden, store, kind, signal, shortage } = services;
   for (;;) {
-    const gate = await logins();
+    const gate = (await gateStatus())?.logins;
     const forSpace = (await shortage()) && { text: "free disk space in the box", next: "See `walledbox storage`." };
     const { text, next } = forSpace || (findBlocker(gate, store.latest()?.notBeforeMs) ?? {});
-    if (!text) {
-      warden.alerts.clear(WAITING_ALERT);
-      return gate;
-    }
+    if (!text) return warden.alerts.clear(WAITING_ALERT);
     onOutput(`waiting for ${text}\n`);
     if (next) warden.alerts.raise({ cause: WAITING_ALERT, text: `The ${kind} waits for ${text}.`, next });
     await sleep(LOOK_EVERY_MS, undefined, { signal });
@@ -72,32 +60,22 @@ async function waitForModel(services: RunServices, onOutput: Assignment["onOutpu
 }
 
 async function runOnce(services: RunServices, work: Assignment) {
-  const { warden, store, installed, kind, signal } = services;
-  const gate = await waitForModel(services, work.onOutput);
+  const { warden, store, kind, signal } = services;
+  await waitForModel(services, work.onOutput);
   signal.throwIfAborted();
-  const record = { id: newSessionId(), kind, task: shortened(work.title, 200), startedAtMs: Date.now() };
-  store.change((run) => ({ sessionCosts: { ...costOfRun(run, undefined).sessionCosts, [record.id]: 0 } }));
-  const own = { session: record.id, wrapper: work.asGuest ? [...AS_GUEST, "env", `HOME=${work.folder}.home`] : [] };
-  // A guest works in a copy that is thrown away.
-  const tips = work.asGuest ? undefined : await refTips(warden.engine, installed.name, work.folder);
-  const report = await runSession(warden.engine, {
+  const id = newSessionId();
+  store.change((run) => ({ sessionCosts: { ...costOfRun(run, undefined).sessionCosts, [id]: 0 } }));
+  const report = await runParallelSession(warden, {
     ...work,
-    ...own,
-    box: installed.name,
-    answerFormat: { schema: work.shape },
-    limits: installed.walls.sessions,
+    id,
+    kind,
     signal,
-    gate,
-    readGate: logins,
-    cleanUp: () => endSessionProcesses(warden.engine, installed.name, own),
-    onEvent: recordStart(warden, record, work.prompt, (entry) => {
+    answerFormat: { schema: work.shape },
+    onEntry(entry) {
       if (entry.type === "tool")
         work.onOutput(`${shortened(`${entry.name} ${entry.text}`.replace(/\s+/g, " "), 100)}\n`);
-    }),
+    },
   });
-  const since = { folder: work.folder, sinceMs: record.startedAtMs, isShared: true };
-  const commits = work.asGuest ? [] : tips && (await commitsSince(warden.engine, installed.name, { ...since, tips }));
-  recordEnd(warden, record, { ...report, commits: commits ?? [], areCommitsUnknown: commits ? undefined : true });
   signal.throwIfAborted();
   // The run is then taken up again, but only so often: it may be an agent that ends the box.
   if (report.stopped === "box" || report.stopped === "engine") throw new Failure(report.summary);

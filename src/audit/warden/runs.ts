@@ -9,6 +9,7 @@ import { waitUntil } from "../../lib/wait.ts";
 import type { Loop } from "../../sessions/warden/loop/loop.ts";
 import { newSessionId } from "../../sessions/warden/sessions.ts";
 import type { StorageWatch } from "../../storage/warden/watch.ts";
+import type { Queue } from "../../tasks/warden/queue.ts";
 import type { Warden } from "../../warden/context.ts";
 import { planAudit } from "../audit.ts";
 import { CANCEL_RUN, type Progress, type Run, START_RUN, WATCH_RUN } from "../protocol.ts";
@@ -23,7 +24,7 @@ const ATTEMPTS = 5;
 const LONGEST_RETRY_MS = 30_000;
 const ALERT = "run-ended";
 
-type Parts = { loop: Pick<Loop, "reserveBox" | "interrupt" | "status">; storage: StorageWatch };
+type Parts = { loop: Pick<Loop, "reserveBox" | "interrupt" | "status">; storage: StorageWatch; queue: Queue };
 
 /** Carries out the owner's audits and waves, one at a time. A run that was cut short goes on from what it had stored. */
 export function startRuns(warden: Warden, { loop, storage }: Parts) {

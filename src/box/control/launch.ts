@@ -68,6 +68,7 @@ export function installedFrom(
     addedPackages: listPackages(settings.value).filter((each) => !packages.includes(each)),
     project,
     git: settings.value.git,
+    tasks: settings.value.tasks,
     extraCa: readExtraCa(walls),
     credentialsVolume: CREDENTIALS_VOLUME,
     ...surroundings(host, { packages, project }),

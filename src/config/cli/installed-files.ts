@@ -28,13 +28,15 @@ export async function requirePrevious(engine: Engine, box: string): Promise<Prev
 }
 
 /** The box.toml that a record was made from. */
-export function extractSettings({ model, packages, addedPackages, project, git, harness }: Installed): Settings {
+export function extractSettings(installed: Installed): Settings {
+  const { model, packages, addedPackages, project, git, tasks, harness } = installed;
   return {
     format: CONFIG_FORMAT,
     model,
     packages: [...packages, ...addedPackages],
     project,
     git,
+    tasks,
     harness: harness.settings,
   };
 }

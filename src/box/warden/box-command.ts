@@ -1,0 +1,38 @@
+// The commands that the warden runs in the box for a task, an audit or a wave.
+import { SESSION_VARIABLE } from "../../inbox/paths.ts";
+import { Failure } from "../../lib/failure.ts";
+import type { Warden } from "../../warden/context.ts";
+import type { CommandOptions, CommandResult } from "../command-output.ts";
+import { aroundPauses, within } from "../control/timeouts.ts";
+import { BOX_ENVIRONMENT } from "../environment.ts";
+import { GUEST_ID } from "../paths.ts";
+
+const USUAL_SECONDS = 300;
+
+export const AS_GUEST = ["setpriv", `--reuid=${GUEST_ID}`, `--regid=${GUEST_ID}`, "--clear-groups"];
+
+/** The command is marked as the session `mark`, so that whatever it leaves running can be ended as a session's is. */
+export type CommandScope = { warden: Pick<Warden, "engine" | "installed">; mark: string; signal: AbortSignal };
+
+/** It throws only if the command had no fair run: it was aborted, or the box or the engine went away. */
+export async function runInBox(
+  scope: CommandScope,
+  args: string[],
+  options: CommandOptions = {},
+): Promise<CommandResult> {
+  const { warden, mark, signal } = scope;
+  const { input, asGuest, withinSeconds = USUAL_SECONDS } = options;
+  signal.throwIfAborted();
+  const { name } = await warden.installed();
+  const box = warden.engine.box(name);
+  const before = await box.state();
+  const command = [...(asGuest ? AS_GUEST : []), "timeout", "--kill-after=5", String(withinSeconds), ...args];
+  const env = { ...BOX_ENVIRONMENT, [SESSION_VARIABLE]: mark, GIT_TERMINAL_PROMPT: "0" };
+  const { exitCode, ...result } = await aroundPauses(warden.engine, name, () =>
+    within((withinSeconds + 300) * 1000, box.exec({ command, env }, { input, signal })),
+  );
+  const after = await box.state();
+  // A test that ended with the box has not failed.
+  if (!after?.isRunning || after.startedAt !== before?.startedAt) throw new Failure("The box was restarted meanwhile.");
+  return { code: exitCode, ...result };
+}

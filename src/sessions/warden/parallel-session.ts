@@ -1,0 +1,59 @@
+// One session of a task, an audit or a wave. Several work at once, so each is ended by its own mark.
+import type { AnswerFormat } from "../../agents/agent.ts";
+import { AS_GUEST } from "../../box/warden/box-command.ts";
+import type { JournalEntry, SessionEnd, SessionKind } from "../../journal/entry.ts";
+import { shortened } from "../../lib/plain-text.ts";
+import type { Warden } from "../../warden/context.ts";
+import { gateStatus } from "../../warden/gate-client.ts";
+import { commitsSince, endSessionProcesses, refTips } from "../control/box-commands.ts";
+import { runSession, type SessionReport } from "../control/session.ts";
+import { recordEnd, recordStart } from "./session-record.ts";
+
+export type ParallelSession = {
+  id: string;
+  kind: SessionKind;
+  /** The id of the task that it is for. */
+  task?: string;
+  title: string;
+  prompt: string;
+  model: string;
+  folder: string;
+  /** As a user who can change nothing of the project's, in a copy that is thrown away. */
+  asGuest?: boolean;
+  answerFormat?: AnswerFormat;
+  signal: AbortSignal;
+  onEntry?(entry: JournalEntry): void;
+};
+
+const logins = async () => (await gateStatus())?.logins;
+
+/** Runs the session and keeps its record. The caller must have reserved the box. */
+export async function runParallelSession(
+  warden: Warden,
+  session: ParallelSession,
+): Promise<SessionReport & Pick<SessionEnd, "commits">> {
+  const { id, kind, folder, asGuest } = session;
+  const { engine } = warden;
+  const { name, walls } = await warden.installed();
+  const record = { id, kind, task: shortened(session.title, 200), startedAtMs: Date.now() };
+  const own = { session: id, wrapper: asGuest ? [...AS_GUEST, "env", `HOME=${folder}.home`] : [] };
+  const tips = asGuest ? undefined : await refTips(engine, name, folder);
+  let commits: SessionEnd["commits"] | undefined;
+  const report = await runSession(engine, {
+    ...session,
+    ...own,
+    box: name,
+    limits: walls.sessions,
+    gate: await logins(),
+    readGate: logins,
+    cleanUp: () => endSessionProcesses(engine, name, own),
+    onEvent: recordStart(warden, record, session.prompt, session.onEntry),
+    async hasDelivered() {
+      const since = { folder, sinceMs: record.startedAtMs, isShared: true };
+      commits = asGuest ? [] : tips && (await commitsSince(engine, name, { ...since, tips }));
+      return (commits?.length ?? 0) > 0;
+    },
+  });
+  recordEnd(warden, record, { ...report, commits: commits ?? [], areCommitsUnknown: commits ? undefined : true });
+  return { ...report, commits: commits ?? [] };
+}

@@ -1,0 +1,32 @@
+import * as z from "zod";
+import { between } from "../sessions/settings.ts";
+
+const whole = (least: number, most: number) => between(least, most).int("must be a whole number");
+
+/** `[tasks]` in box.toml. */
+export const taskSettingsSchema = z.strictObject({
+  parallel: whole(1, 32).default(1).describe("How many tasks run at once. Fewer run if the box's memory is small."),
+  check: z
+    .string()
+    .max(10_000)
+    .optional()
+    .describe(
+      'The command that must pass before a task counts as done, unless the task has its own. If unset, it is guessed from the repository. "" means no check.',
+    ),
+  max_checks: whole(1, 20).default(3).describe("A task fails once its check has failed this many times."),
+  check_minutes: between(0.05, 1440).default(60).describe("A check that takes longer than this has failed."),
+  hours: z
+    .string()
+    .default("")
+    .describe('When tasks may run, such as "22:00-07:00" or "Mon-Fri 09:00-18:00". Leave empty for any time.'),
+  time_zone: z.string().default("UTC").describe('The time zone of `hours`, such as "Europe/Berlin".'),
+  github_label: z
+    .string()
+    .max(50)
+    .default("")
+    .describe(
+      "Turns on steering from GitHub: an issue to which you or a collaborator add this label becomes a task. Leave empty for none.",
+    ),
+  github_poll_seconds: between(1, 3600).default(60).describe("How often GitHub is asked for news of tasks."),
+});
+export type TaskSettings = z.output<typeof taskSettingsSchema>;

@@ -1,0 +1,51 @@
+// The list of tasks, which the warden derives from their records. Whatever shows many tasks reads this one file.
+import * as z from "zod";
+import { shortened } from "../lib/plain-text.ts";
+import { defineRecord } from "../lib/record.ts";
+import { type Task, taskCostUsd, taskSchema } from "./task.ts";
+
+export const MAX_UNFINISHED_TASKS = 2000;
+/** An older one leaves the list, but keeps its record. */
+export const MAX_LISTED_FINISHED_TASKS = 2000;
+const MAX_DETAIL_LENGTH = 300;
+
+const rowSchema = taskSchema
+  .pick({ id: true, title: true, source: true, state: true, position: true, createdAt: true, since: true })
+  .extend(taskSchema.pick({ branch: true, baseCommit: true, after: true, limits: true, nextAt: true }).shape)
+  .extend(taskSchema.pick({ question: true, ending: true, pullRequest: true, undelivered: true }).shape)
+  .extend({
+    costUsd: z.number(),
+    sessionCount: z.int(),
+    checkResult: z.enum(["passed", "failed", "not-checked"]).optional(),
+    summary: z.string().optional(),
+  });
+export type TaskRow = z.output<typeof rowSchema>;
+
+const taskListSchema = z.object({
+  format: z.literal(1),
+  /** In the queue's order. */
+  tasks: z.array(rowSchema),
+  /** Why no queued task can start, if the queue itself is the cause: "it is outside the working hours". */
+  heldBecause: z.string().optional(),
+});
+export type TaskList = z.output<typeof taskListSchema>;
+
+export const taskListRecord = defineRecord({
+  name: "The list of tasks",
+  schema: taskListSchema,
+  next: "No task is lost. Run `walledbox stop` and `walledbox start`, and the list is made again.",
+});
+
+export function toRow(task: Task): TaskRow {
+  const short = (text: string | undefined) => text && shortened(text, MAX_DETAIL_LENGTH);
+  return rowSchema.parse({
+    ...task,
+    question: short(task.question),
+    ending: task.ending && { ...task.ending, text: short(task.ending.text) },
+    undelivered: short(task.undelivered),
+    costUsd: taskCostUsd(task),
+    sessionCount: task.sessions.length,
+    checkResult: task.verification?.result,
+    summary: short(task.claim),
+  });
+}

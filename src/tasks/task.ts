@@ -1,0 +1,172 @@
+// A task, as the warden stores it. Every time is an ISO string in UTC.
+import * as z from "zod";
+import { outcomeSchema } from "../journal/entry.ts";
+import { defineRecord } from "../lib/record.ts";
+
+/** `scheduled` is a recurring task, which never runs itself and queues a copy each time that it is due. */
+export const TASK_STATES = [
+  "queued",
+  "running",
+  "verifying",
+  "waiting",
+  "review",
+  "accepted",
+  "rejected",
+  "cancelled",
+  "failed",
+  "scheduled",
+] as const;
+export type TaskState = (typeof TASK_STATES)[number];
+
+export const isFinished = (state: TaskState) => ["accepted", "rejected", "cancelled", "failed"].includes(state);
+export const isActive = (state: TaskState) => state === "running" || state === "verifying";
+export const hasPassed = (state: TaskState) => state === "review" || state === "accepted";
+
+/** The letter keeps it apart from the number of an issue, and from the id of a session or a commit. */
+export const taskIdSchema = z.string().regex(/^t[1-9]\d{0,8}$/);
+
+const sourceSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("owner") }),
+  // It works in /workspace and has no branch. `loopTask` is its id in the loop's state.
+  z.object({ type: z.literal("run"), loopTask: z.string() }),
+  z.object({ type: z.literal("issue"), number: z.int() }),
+  z.object({ type: z.literal("schedule"), task: taskIdSchema }),
+  z.object({ type: z.literal("wave"), wave: z.string(), number: z.int(), criticModel: z.string() }),
+]);
+
+export const limitsSchema = z.object({
+  budgetUsd: z.number().positive().optional(),
+  until: z.iso.datetime().optional(),
+  maxSessions: z.int().min(1).optional(),
+  /** How often the check may fail. The default is box.toml's. */
+  maxChecks: z.int().min(1).optional(),
+});
+
+export const repeatSchema = z.union([
+  z.object({ everyMs: z.number().positive() }),
+  z.object({ cron: z.string(), timeZone: z.string() }),
+]);
+
+const verificationSchema = z.object({
+  time: z.string(),
+  commit: z.string(),
+  result: z.enum(["passed", "failed", "not-checked"]),
+  command: z.string().optional(),
+  commandFrom: z.enum(["task", "box", "guess"]).optional(),
+  exitCode: z.number().optional(),
+  /** The end of the command's output, or else why the work was sent back. It comes from the box. */
+  output: z.string(),
+  /** What a wave's critic said of a change that it approved. */
+  review: z.string().optional(),
+});
+export type Verification = z.output<typeof verificationSchema>;
+
+const endingSchema = z.object({
+  reason: z.enum([
+    "budget",
+    "deadline",
+    "max-sessions",
+    "check",
+    "sessions-failed",
+    "no-progress",
+    "set-up",
+    "dependency",
+    "replaced",
+    "undone",
+    "owner",
+  ]),
+  text: z.string(),
+});
+export type Ending = z.output<typeof endingSchema>;
+
+const taskSessionSchema = z.object({
+  id: z.string(),
+  startedAt: z.string(),
+  /** Both are missing while it runs. */
+  endedAt: z.string().optional(),
+  outcome: outcomeSchema.optional(),
+  /** What the gate's ledger last said. */
+  costUsd: z.number(),
+  commits: z.int().optional(),
+});
+export type TaskSession = z.output<typeof taskSessionSchema>;
+
+/** Later sessions are given these. `answer` and `comment` are the owner's words, and the others come from the box. */
+const messageSchema = z.object({
+  id: z.int(),
+  time: z.string(),
+  type: z.enum(["note", "question", "answer", "comment", "check"]),
+  text: z.string(),
+});
+export type TaskMessage = z.output<typeof messageSchema>;
+
+const pullRequestSchema = z.object({ number: z.int(), url: z.string(), branch: z.string(), commit: z.string() });
+
+export const taskSchema = z.object({
+  format: z.literal(1),
+  id: taskIdSchema,
+  title: z.string(),
+  text: z.string(),
+  source: sourceSchema,
+  state: z.enum(TASK_STATES),
+  /** The lowest runs first. */
+  position: z.number(),
+  createdAt: z.string(),
+  /** When it came into its state. */
+  since: z.string(),
+
+  branch: z.string().optional(),
+  /** As the owner named it. */
+  base: z.string().optional(),
+  after: taskIdSchema.optional(),
+  check: z.string().optional(),
+  model: z.string().optional(),
+  limits: limitsSchema,
+  repeat: repeatSchema.optional(),
+  nextAt: z.string().optional(),
+
+  /** Set when the branch is made. */
+  baseCommit: z.string().optional(),
+  sessions: z.array(taskSessionSchema),
+  /** The limits count from here: what the task had used when it was last retried. */
+  usedBefore: z.object({ sessions: z.int(), costUsd: z.number() }),
+  failedChecks: z.int(),
+  messages: z.array(messageSchema),
+  /** The id of the last message that a session has been given. */
+  toldUpTo: z.int(),
+  /** The agent has said that it is done, and this is its summary. It is cleared when the task is sent back. */
+  claim: z.string().optional(),
+  /** What it is waiting for an answer to. */
+  question: z.string().optional(),
+  verification: verificationSchema.optional(),
+  /** Why it failed, or was cancelled or rejected. */
+  ending: endingSchema.optional(),
+  pullRequest: pullRequestSchema.optional(),
+  /** Why there is no pull request for its latest commit, in a box that has GitHub. */
+  undelivered: z.string().optional(),
+});
+export type Task = z.output<typeof taskSchema>;
+
+export const taskRecord = defineRecord({
+  name: "The record of a task",
+  schema: taskSchema,
+  next: "Its branch is still in the box. Add the task again with `walledbox task add --branch NAME`.",
+});
+
+/** Outside /workspace, so that no tool there finds the files of another task. */
+export const worktreeFolder = (id: string) => `/var/lib/walledbox/tasks/${id}`;
+
+/** Summed in millionths, as the ledger is. */
+export function taskCostUsd({ sessions }: Pick<Task, "sessions">): number {
+  return sessions.reduce((sum, { costUsd }) => sum + Math.round(costUsd * 1e6), 0) / 1e6;
+}
+
+/** Undefined if it has no budget. */
+export function budgetLeftUsd(task: Task): number | undefined {
+  return task.limits.budgetUsd && task.limits.budgetUsd - (taskCostUsd(task) - task.usedBefore.costUsd);
+}
+
+/** The owner's words that no session has been given. */
+export function unreadMessages({ messages, toldUpTo }: Task): TaskMessage[] {
+  return messages.filter(({ id, type }) => id > toldUpTo && (type === "answer" || type === "comment"));
+}

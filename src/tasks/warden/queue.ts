@@ -1,0 +1,110 @@
+// The warden's store of tasks: a file for each, and the list that is derived from them.
+import { mkdirSync, readdirSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { journalFiles } from "../../journal/files.ts";
+import { errorMessage, usageFailure } from "../../lib/failure.ts";
+import { listRecords, loadRecord, openStateFile, type ReportDamage, saveRecord } from "../../lib/state-file.ts";
+import { type Draft, newTask } from "../new-task.ts";
+import { isFinished, type Task, taskRecord } from "../task.ts";
+import { MAX_LISTED_FINISHED_TASKS, MAX_UNFINISHED_TASKS, type TaskRow, taskListRecord, toRow } from "../task-list.ts";
+
+export type Queue = ReturnType<typeof openQueue>;
+
+/** `before` is undefined for a new task. */
+type Listener = (task: Task, before: Task | undefined) => void;
+
+function listed(rows: TaskRow[]): TaskRow[] {
+  const finished = rows.filter(({ state }) => isFinished(state)).sort((a, b) => a.since.localeCompare(b.since));
+  const left = new Set(finished.slice(0, -MAX_LISTED_FINISHED_TASKS));
+  return rows.filter((row) => !left.has(row)).sort((a, b) => a.position - b.position);
+}
+
+export function openQueue(folder: string, report: ReportDamage) {
+  const files = journalFiles(folder);
+  mkdirSync(files.tasks, { recursive: true });
+  const list = openStateFile(taskListRecord, files.taskList, { tasks: [] }, () => {});
+  // A damaged record keeps its name, so its id is not given again.
+  const numbers = readdirSync(files.tasks).map((name) => Number(/^t(\d+)\./.exec(name)?.[1] ?? 0));
+  let lastNumber = numbers.reduce((most, number) => Math.max(most, number), 0);
+  /** What a full disk refused. It is written with the next change. */
+  const unsaved = new Map<string, Task>();
+  const listeners: Listener[] = [];
+
+  const rows = () => list.get().tasks;
+  function relist(tasks: Task[], without: string[] = []): void {
+    const replaced = new Set([...without, ...tasks.map(({ id }) => id)]);
+    list.change({ tasks: listed([...rows().filter(({ id }) => !replaced.has(id)), ...tasks.map(toRow)]) });
+  }
+
+  function find(id: string): Task | undefined {
+    const task = unsaved.get(id) ?? loadRecord(taskRecord, files.task(id), report);
+    if (!task && rows().some((row) => row.id === id)) relist([], [id]);
+    return task;
+  }
+
+  function get(id: string): Task {
+    const task = find(id);
+    if (!task) throw usageFailure(`There is no task ${id}.`, "See the tasks with `walledbox task list --all`.");
+    return task;
+  }
+
+  function store(tasks: Task[]): void {
+    for (const task of tasks) unsaved.set(task.id, task);
+    try {
+      for (const [id, task] of unsaved) {
+        saveRecord(taskRecord, files.task(id), task);
+        unsaved.delete(id);
+      }
+    } catch (error) {
+      console.error(`${taskRecord.name} cannot be written: ${errorMessage(error)}`);
+    }
+    relist(tasks);
+  }
+
+  function refuseOverLimit(more: number): void {
+    const unfinished = rows().filter(({ state }) => !isFinished(state)).length;
+    if (unfinished + more <= MAX_UNFINISHED_TASKS) return;
+    throw usageFailure(
+      `A box holds at most ${MAX_UNFINISHED_TASKS} unfinished tasks. It has ${unfinished}, so there is no room for ${more} more.`,
+      "Accept, reject or cancel some first.",
+    );
+  }
+
+  const stored = listRecords(files.tasks).flatMap((path) => {
+    const task = loadRecord(taskRecord, path, report);
+    return task ? [toRow(task)] : [];
+  });
+  list.change({ tasks: listed(stored), heldBecause: undefined });
+
+  return {
+    /** In the queue's order. */
+    rows,
+    find,
+    get,
+    /** Adds all of them or none, at the end of the queue. */
+    add(drafts: Draft[]): Task[] {
+      // The task of `run` is never refused.
+      const queued = drafts.filter(({ source }) => source.type !== "run");
+      if (queued.length > 0) refuseOverLimit(queued.length);
+      const last = rows().at(-1)?.position ?? 0;
+      const tasks = drafts.map((draft, index) => newTask(draft, `t${++lastNumber}`, last + index + 1, new Date()));
+      store(tasks);
+      for (const task of tasks) for (const listener of listeners) listener(task, undefined);
+      return tasks;
+    },
+    /** The one way to change a task. There is no await between the reading and the writing. */
+    change(id: string, change: (task: Task, now: Date) => Task): Task {
+      const before = get(id);
+      const task = change(before, new Date());
+      if (isDeepStrictEqual(task, before)) return before;
+      if (isFinished(before.state) && !isFinished(task.state) && task.source.type !== "run") refuseOverLimit(1);
+      store([task]);
+      for (const listener of listeners) listener(task, before);
+      return task;
+    },
+    onChange: (listener: Listener) => void listeners.push(listener),
+    setHeldBecause: (heldBecause: string | undefined) => list.change({ heldBecause }),
+    /** False while the disk refuses a change. */
+    isSaved: () => unsaved.size === 0,
+  };
+}

@@ -1,0 +1,4 @@
+import type { Warden } from "../../warden/context.ts";
+import type { Queue } from "./queue.ts";
+
+export function startSchedules(_warden: Warden, _queue: Queue): void {}
