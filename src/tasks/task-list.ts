@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { shortened } from "../lib/plain-text.ts";
 import { defineRecord } from "../lib/record.ts";
-import { type Task, taskCostUsd, taskSchema } from "./task.ts";
+import { openQuestions, type Task, taskCostUsd, taskSchema } from "./task.ts";
 
 export const MAX_UNFINISHED_TASKS = 2000;
 /** An older one leaves the list, but keeps its record. */
@@ -18,6 +18,7 @@ const rowSchema = taskSchema
     sessionCount: z.int(),
     checkResult: z.enum(["passed", "failed", "not-checked"]).optional(),
     summary: z.string().optional(),
+    openQuestions: z.array(z.object({ number: z.int().optional(), time: z.string(), text: z.string() })).optional(),
   });
 export type TaskRow = z.output<typeof rowSchema>;
 
@@ -38,6 +39,7 @@ export const taskListRecord = defineRecord({
 
 export function toRow(task: Task): TaskRow {
   const short = (text: string | undefined) => text && shortened(text, MAX_DETAIL_LENGTH);
+  const questions = openQuestions(task).map((each) => ({ ...each, text: short(each.text) }));
   return rowSchema.parse({
     ...task,
     question: short(task.question),
@@ -47,5 +49,6 @@ export function toRow(task: Task): TaskRow {
     sessionCount: task.sessions.length,
     checkResult: task.verification?.result,
     summary: short(task.claim),
+    openQuestions: questions.length > 0 ? questions : undefined,
   });
 }

@@ -97,6 +97,11 @@ const messageSchema = z.object({
   time: z.string(),
   type: z.enum(["note", "question", "answer", "comment", "check"]),
   text: z.string(),
+  /** A question's number in the inbox, and whether the owner has cleared it from there. */
+  number: z.int().optional(),
+  isCleared: z.boolean().optional(),
+  /** The id of the one question that the owner's words answer, or 0 for none. If unset, they answer all before them. */
+  answers: z.int().optional(),
 });
 export type TaskMessage = z.output<typeof messageSchema>;
 
@@ -134,6 +139,8 @@ export const taskSchema = z.object({
   messages: z.array(messageSchema),
   /** The id of the last message that a session has been given. */
   toldUpTo: z.int(),
+  /** The ids of the latest mail from its sessions, which the gate may send again. */
+  storedMail: z.array(z.string()).optional(),
   /** The agent has said that it is done, and this is its summary. It is cleared when the task is sent back. */
   claim: z.string().optional(),
   /** What it is waiting for an answer to. */
@@ -169,4 +176,15 @@ export function budgetLeftUsd(task: Task): number | undefined {
 /** The owner's words that no session has been given. */
 export function unreadMessages({ messages, toldUpTo }: Task): TaskMessage[] {
   return messages.filter(({ id, type }) => id > toldUpTo && (type === "answer" || type === "comment"));
+}
+
+/** The questions that the inbox shows. The one that the task is waiting on cannot be cleared from there. */
+export function openQuestions({ messages, state }: Task): TaskMessage[] {
+  if (isFinished(state)) return [];
+  const questions = messages.filter(({ type }) => type === "question");
+  const replies = messages.filter(({ type }) => type === "answer" || type === "comment");
+  const isAnswered = (question: number) =>
+    replies.some(({ id, answers }) => id > question && (answers ?? question) === question);
+  const blocking = state === "waiting" ? questions.at(-1) : undefined;
+  return questions.filter((each) => each === blocking || !(each.isCleared || isAnswered(each.id)));
 }
