@@ -7,20 +7,37 @@ import { proposedSchema } from "../proposals/proposal.ts";
 
 export const MAX_MAIL_LENGTH = 4000;
 export const MAX_OPEN_QUESTIONS = 50;
+/** Of one task of the queue, apart from the one that it waits on. */
+export const MAX_TASK_QUESTIONS = 10;
+export const MAX_WAITING_MAIL = 100;
 
 const text = z.string().trim().min(1).max(MAX_MAIL_LENGTH);
+
+/** It ends up in the name of a file. */
+export const sessionIdSchema = z.string().regex(/^[\w-]{1,40}$/);
+const sender = { task: z.string().max(64), session: sessionIdSchema };
+
+/** `task` is the session's WALLEDBOX_TASK, and `block` is a question that parks the task. */
+const taskLetterSchema = z.strictObject({
+  type: z.literal("task"),
+  kind: z.enum(["done", "note", "ask", "block"]),
+  text,
+  ...sender,
+});
+export type TaskLetter = z.output<typeof taskLetterSchema>;
 
 /** What the box may send. A `done` that names no task is about the current one. */
 const agentMessageSchema = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("done"), text, task: z.string().max(64).optional() }),
   z.strictObject({ type: z.literal("ask"), text }),
   proposedSchema.extend({ type: z.literal("propose"), text }),
+  taskLetterSchema,
 ]);
 export type AgentMessage = z.output<typeof agentMessageSchema>;
 
 /**
  * What waits for the warden, under the stored name `letter`. `read` says that the hook took one of the owner's messages,
- * and `damaged` that the gate lost its queue.
+ * `task-read` that it took those of a task up to one, and `damaged` that the gate lost its queue.
  */
 const mailSchema = z.object({
   id: z.string(),
@@ -28,6 +45,7 @@ const mailSchema = z.object({
   letter: z.union([
     agentMessageSchema,
     z.object({ type: z.literal("read"), message: z.number() }),
+    z.object({ type: z.literal("task-read"), message: z.number(), ...sender }),
     z.object({ type: z.literal("damaged"), file: z.string(), text: z.string(), next: z.string() }),
   ]),
 });

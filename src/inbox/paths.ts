@@ -15,3 +15,6 @@ export const TAKE_MESSAGES = defineMethod("POST /agent/take", NOTHING, {
 
 /** The gate keeps this file beside the box's socket while a message waits, so that the hook need not ask. */
 export const MESSAGE_FLAG = "message-waiting";
+
+/** Whether a value of WALLEDBOX_TASK names a task of the queue, which has a worktree, rather than the task of `run`. */
+export const isQueuedTask = (task: string | undefined): task is string => /^t[1-9]\d{0,8}$/.test(task ?? "");

@@ -9,14 +9,13 @@ import {
   type ExchangeRequest,
   MAX_MAIL_LENGTH,
   MAX_OPEN_QUESTIONS,
+  MAX_WAITING_MAIL,
   type Mail,
   mailRecord,
 } from "../mail.ts";
 import { MESSAGE_FLAG } from "../paths.ts";
 
 export type MailFolders = { ledger: string; boxSockets: string };
-
-const MAX_WAITING = 100;
 
 const asMail = (letter: Mail["letter"]): Mail => ({ id: randomUUID(), timeMs: Date.now(), letter });
 
@@ -62,7 +61,7 @@ export function openMailQueue(folders: MailFolders) {
       const questions = openQuestions + waiting.filter((mail) => mail.letter.type === "ask").length;
       if (message.type === "ask" && questions >= MAX_OPEN_QUESTIONS)
         return `The owner has ${MAX_OPEN_QUESTIONS} of your questions to answer already.`;
-      if (waiting.length >= MAX_WAITING) return "Too many messages are waiting for the warden. Try again later.";
+      if (waiting.length >= MAX_WAITING_MAIL) return "Too many messages are waiting for the warden. Try again later.";
       add([message]);
       return undefined;
     },

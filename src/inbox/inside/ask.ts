@@ -1,14 +1,30 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { textOnly } from "../../lib/commands.ts";
+import { isQueuedTask } from "../paths.ts";
+import { ownTask } from "./own-task.ts";
 import { sendMail } from "./send-mail.ts";
 
-async function ask(words: string[]): Promise<void> {
-  await sendMail({ type: "ask", text: words.join(" ") });
-  console.log("The question is in the owner's inbox. Continue with other work; the answer will arrive as a message.");
+/** The warden ends the session within seconds. If it is down, the gate's refusal of the next request does. */
+const ENDED_WITHIN_MS = 90_000;
+const IN_INBOX = "The question is in the owner's inbox.";
+
+async function ask(words: string[], { blocking }: { blocking?: boolean }): Promise<void> {
+  const text = words.join(" ");
+  const own = ownTask();
+  if (own && blocking) {
+    await sendMail({ type: "task", kind: "block", text, ...own });
+    console.log(`${IN_INBOX} This session ends now, and the task's next one will be given the answer.`);
+    return sleep(ENDED_WITHIN_MS);
+  }
+  await sendMail(own && isQueuedTask(own.task) ? { type: "task", kind: "ask", text, ...own } : { type: "ask", text });
+  if (blocking) console.log(`${IN_INBOX} This is not a session of a task, so nothing waits for the answer.`);
+  else console.log(`${IN_INBOX} Continue with other work; the answer will arrive as a message.`);
 }
 
 export function define(command: Command): void {
   textOnly(command)
     .argument("<question...>", "the question, with everything that the owner needs to answer it")
+    .option("--blocking", "end this session, and start no other for the task until the owner answers")
     .action(ask);
 }

@@ -1,3 +1,4 @@
+import { withLetter } from "../../inbox/task-letters.ts";
 import type { Warden } from "../../warden/context.ts";
 import type { Queue } from "./queue.ts";
 
@@ -6,6 +7,16 @@ export type TaskMail = {
   syncGate(): Promise<void>;
 };
 
-export function startTaskMail(_warden: Warden, _queue: Queue): TaskMail {
+export function startTaskMail(warden: Warden, queue: Queue): TaskMail {
+  const named = (task: string) =>
+    queue.rows().find(({ id, source }) => task === (source.type === "run" ? source.loopTask : id));
+
+  warden.mailReaders.push(async ({ letter, ...mail }) => {
+    if (letter.type !== "task") return;
+    const row = named(letter.task);
+    if (!row || !queue.find(row.id)) return;
+    queue.change(row.id, (task, now) => withLetter(task, { ...mail, letter }, now));
+    if (!queue.isSaved()) throw new Error("The task could not be saved.");
+  });
   return { async syncGate() {} };
 }

@@ -30,6 +30,8 @@ function withOneMail(state: LoopState, { letter, timeMs }: Mail): LoopState {
       return { ...state, questions: [...questions, { id, timeMs, text: letter.text }], lastQuestionId: id };
     }
     case "propose":
+    case "task":
+    case "task-read":
     case "damaged":
       return state;
     case "read":

@@ -1,0 +1,40 @@
+// What mail from a task's session does to the task.
+import { isActive, openQuestions, type Task } from "../tasks/task.ts";
+import { parked, withMessage } from "../tasks/transitions.ts";
+import { MAX_TASK_QUESTIONS, MAX_WAITING_MAIL, type TaskLetter } from "./mail.ts";
+
+type TaskMail = { id: string; timeMs: number; letter: TaskLetter };
+
+/**
+ * Whether the session still speaks for the task. What it sent while it ran may arrive after its end, such as when the
+ * warden was down, and counts until a check or another session has followed it.
+ */
+function isCurrent(task: Task, { timeMs, letter }: TaskMail): boolean {
+  const last = task.sessions.at(-1);
+  if (last?.id !== letter.session || !(isActive(task.state) || task.state === "queued")) return false;
+  if (!last.endedAt) return true;
+  return timeMs <= Date.parse(last.endedAt) && (task.verification?.time ?? "") < last.startedAt;
+}
+
+function applied(task: Task, mail: TaskMail, now: Date): Task {
+  const { kind, text, session } = mail.letter;
+  if (!task.sessions.some(({ id }) => id === session)) return task;
+  if (kind === "note") return withMessage(task, "note", text, now);
+  if (!isCurrent(task, mail)) return task;
+  if (kind === "done") return { ...task, claim: text };
+  const open = openQuestions(task);
+  // Each session starts afresh, and may well ask what the one before did.
+  const same = open.find((question) => question.text === text);
+  if (kind === "block") {
+    const messages = task.messages.map((each) => (each === same ? { ...each, isCleared: true } : each));
+    return parked({ ...task, messages }, text, now);
+  }
+  return same || open.length >= MAX_TASK_QUESTIONS ? task : withMessage(task, "question", text, now);
+}
+
+/** The id of the mail is stored in the same write as its effect, so it counts once whenever the warden ends. */
+export function withLetter(task: Task, mail: TaskMail, now: Date): Task {
+  const { storedMail = [] } = task;
+  if (storedMail.includes(mail.id)) return task;
+  return { ...applied(task, mail, now), storedMail: [...storedMail, mail.id].slice(-MAX_WAITING_MAIL) };
+}
