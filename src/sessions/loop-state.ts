@@ -65,6 +65,8 @@ const countsSchema = z.object({
 const loopStateSchema = z.object({
   format: z.literal(1),
   task: taskSchema.optional(),
+  /** What the queue of tasks has to do: a wave's tasks, others, or only some that wait for the working hours. */
+  queue: z.enum(["wave", "tasks", "after-hours"]).optional(),
   isPaused: z.boolean(),
   /** Every remedy has failed. */
   hasGivenUp: z.boolean(),
@@ -108,16 +110,28 @@ export const NEW_LOOP: LoopState = {
   storedMail: [],
 };
 
-/** Why the loop starts no session until the owner acts, if that is so. */
-export function findIdleReason(state: LoopState): "paused" | "no-task" | "given-up" | "done" | undefined {
+/** A message that came after `walledbox done` opens the task of `run` again. */
+export const isRunUnfinished = ({ task, messages }: LoopState) =>
+  task !== undefined && (!task.done || messages.length > 0);
+
+/** Whose turn it is: `work` for `run`, and `task` for the queue. Only a wave goes before `run`. */
+export function chooseWork(state: LoopState): "work" | "task" | undefined {
+  if (state.queue !== "wave" && isRunUnfinished(state)) return "work";
+  return state.queue === "wave" || state.queue === "tasks" ? "task" : undefined;
+}
+
+/** Why the loop starts no session until the owner acts or the working hours begin, if that is so. */
+export function findIdleReason(state: LoopState): "paused" | "no-task" | "given-up" | "done" | "hours" | undefined {
   if (state.isPaused) return "paused";
-  if (!state.task) return "no-task";
+  if (!state.task && !state.queue) return "no-task";
   if (state.hasGivenUp) return "given-up";
-  return state.task.done && state.messages.length === 0 ? "done" : undefined;
+  if (chooseWork(state)) return undefined;
+  return state.queue ? "hours" : "done";
 }
 
 export function getPhase(state: LoopState): LoopStatus["state"] {
   const idleReason = findIdleReason(state);
+  if (idleReason === "hours") return "waiting";
   if (idleReason) return idleReason === "given-up" ? "parked" : idleReason;
   const reason = state.running ? undefined : (state.blocked?.by ?? state.wait?.reason);
   if (reason === "held" || reason === "login" || reason === "credit") return "parked";

@@ -28,8 +28,8 @@ export const loopStatusSchema = z.object({
 });
 export type LoopStatus = z.output<typeof loopStatusSchema>;
 
-/** The id that the task of a `run` got, and the start of the unfinished task that it replaced. */
-const givenTaskSchema = z.object({ id: z.string(), replaced: z.string().optional() });
+/** The ids that the task of a `run` got in the loop and in the queue, and the start of the task that it replaced. */
+const givenTaskSchema = z.object({ id: z.string(), task: z.string().optional(), replaced: z.string().optional() });
 export type GivenTask = z.output<typeof givenTaskSchema>;
 
 /** `run-once` sends `entry` replies. Only `run` has a result, and an older warden gives none. */

@@ -12,7 +12,9 @@ const MAX_DETAIL_LENGTH = 300;
 const rowSchema = taskSchema
   .pick({ id: true, title: true, source: true, state: true, position: true, createdAt: true, since: true })
   .extend(taskSchema.pick({ branch: true, baseCommit: true, after: true, limits: true, nextAt: true }).shape)
-  .extend(taskSchema.pick({ question: true, ending: true, pullRequest: true, undelivered: true }).shape)
+  .extend(
+    taskSchema.pick({ question: true, ending: true, pullRequest: true, undelivered: true, hasWorktree: true }).shape,
+  )
   .extend({
     costUsd: z.number(),
     sessionCount: z.int(),

@@ -132,6 +132,8 @@ export const taskSchema = z.object({
 
   /** Set when the branch is made. */
   baseCommit: z.string().optional(),
+  /** The box may hold a worktree of it, which has yet to be removed. */
+  hasWorktree: z.boolean().optional(),
   sessions: z.array(taskSessionSchema),
   /** The limits count from here: what the task had used when it was last retried. */
   usedBefore: z.object({ sessions: z.int(), costUsd: z.number() }),

@@ -6,6 +6,7 @@ const IDLE_REASONS = {
   "no-task": "idle, with no task",
   "given-up": "stopped, because sessions kept failing and repairs did not help",
   done: "done; waiting for a new task or message",
+  hours: "waiting for the working hours to begin",
 };
 
 const WAIT_REASONS = {

@@ -60,6 +60,9 @@ export function createCheckpoints(mirror: Mirror, times = TIMES) {
       return problem && `No checkpoint was taken, so this session cannot be undone. ${shortened(problem, 300)}`;
     },
 
+    /** Mirrors what one session of a round did, and takes no checkpoint. */
+    mirrorSoon: () => void nextSync(),
+
     /** Mirrors what a session did. It never throws, and the work may go on after it has resolved. */
     async afterSession(session: Session): Promise<void> {
       const sync = nextSync();
