@@ -1,4 +1,5 @@
-// A checkpoint has the id of its session. An audit or a wave has one for all of its sessions, and an undo has its own.
+// A checkpoint has the id of its session. An audit, a wave or a round of the queue has one for all of its sessions,
+// and an undo has its own.
 import * as z from "zod";
 import type { SessionKind } from "../journal/entry.ts";
 
@@ -6,10 +7,10 @@ export const checkpointIdSchema = z.string().regex(/^[\w-]{1,64}$/);
 
 export const isUndoId = (id: string) => /^undo-[0-9a-f]{6}$/.test(id);
 export const isRunId = (id: string) => id.startsWith("run-");
-export const isRunKind = (kind: SessionKind) => kind === "audit" || kind === "wave";
+export const isRunKind = (kind: SessionKind) => kind === "audit" || kind === "wave" || kind === "task";
 export const checkpointId = ({ id, kind }: { id: string; kind: SessionKind }) => (isRunKind(kind) ? `run-${id}` : id);
 
-/** What the owner named. `inRunAtMs` is when a session of an audit or a wave began. */
+/** What the owner named. `inRunAtMs` is when a session that shares its checkpoint began. */
 export const subjectSchema = z.object({ id: checkpointIdSchema, inRunAtMs: z.number().optional() });
 export type Subject = z.output<typeof subjectSchema>;
 

@@ -5,10 +5,13 @@ import { quotedLine, shortened, shortTime } from "../../lib/plain-text.ts";
 import { formatSize } from "../../lib/size.ts";
 import { dollars } from "../../providers/totals.ts";
 import { describeLoop } from "../../sessions/cli/describe-loop.ts";
+import { describeNext } from "../../tasks/cli/report-lines.ts";
+import { summarizeTasks } from "../../tasks/report.ts";
 import type { BoxOverview } from "./overview.ts";
 import { hourlyPlot, type Point } from "./plot.ts";
 
 const ROWS = 8;
+const TASK_ROWS = 12;
 const when = (time: string) => shortTime(time).slice(5, 16);
 const brief = (text: string, length: number) => shortened(text.replace(/\s+/g, " "), length);
 
@@ -30,6 +33,20 @@ function inboxRows({ alerts, loop, proposals, wallsDown, warden }: BoxOverview):
       .filter(({ cause }) => cause !== "question" && cause !== "proposal")
       .map(({ text, next }) => ["Alert", `${text} Next: ${next}`]),
   ];
+}
+
+function tasksPanel({ box, tasks }: BoxOverview): Markup | undefined {
+  const summary = summarizeTasks(tasks);
+  if (!summary) return undefined;
+  const { questions, reviews, failed, running, queued, finished } = tasks.groups;
+  const waiting = [...questions, ...reviews];
+  const all = [...waiting, ...failed.toReversed(), ...running, ...queued, ...finished.toReversed()];
+  const rows = all
+    .slice(0, TASK_ROWS)
+    .map((task) => [task.id, brief(task.title, 70), task.detail, dollars(task.costUsd), describeNext(box.name, task)]);
+  const more = all.length > rows.length ? [["", `and ${all.length - rows.length} more`]] : [];
+  const title = `Tasks: ${summary}; ${dollars(tasks.costUsd)}`;
+  return panel(title, [...rows, ...more], "None is due.", waiting.length > 0 ? "needs-you" : "");
 }
 
 function timelineRows({ sessions, deliveries }: BoxOverview): string[][] {
@@ -71,6 +88,7 @@ export function boxView(overview: BoxOverview, nowMs: number): Markup {
     <h2>${box.name} <span class="state ${overview.state}">${overview.state}</span></h2>
     <p class="facts">${facts.filter(Boolean).join(" · ")}</p>
     ${loop.task && html`<p>Task: ${brief(loop.task.text, 300)}</p>`}
+    ${tasksPanel(overview)}
     ${panel("Inbox and proposals", inbox, "Nothing needs you.", inbox.length > 0 ? "needs-you" : "")}
     <div class="row">${plots.map((plot) => hourlyPlot(plot, nowMs))}</div>
     <div class="row">

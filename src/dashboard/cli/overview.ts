@@ -15,12 +15,13 @@ import { openProposals, readProposals } from "../../proposals/cli/box-proposals.
 import { readCosts } from "../../providers/cli/read-costs.ts";
 import { readDeliveries, readRecentTraffic, summarizeLastDay } from "../../status/cli/last-day.ts";
 import { recordedStorage } from "../../storage/cli/status.ts";
+import { readReport } from "../../tasks/cli/status.ts";
 
 /** All that the dashboard shows of one box. Most of its text is the box's own. */
 export async function readBoxOverview(engine: Engine, box: Box) {
   const { name } = box;
   void refreshAttempts(engine, box, WATCH_EVERY_MS);
-  const [installed, events, loop, alerts, deliveries, traffic, snapshots, proposals, storage, warden] =
+  const [installed, events, loop, alerts, deliveries, traffic, snapshots, proposals, storage, warden, tasks] =
     await Promise.all([
       readInstalled(engine, name),
       readEvents(engine, name),
@@ -32,6 +33,7 @@ export async function readBoxOverview(engine: Engine, box: Box) {
       readProposals(engine, box),
       recordedStorage(engine, name),
       peekAtWarden(engine, box),
+      readReport(engine, name),
     ]);
   const { bySession, byTime, totals } = await readCosts(engine, box, events);
   const isWardenRunning = box.parts.warden === "running";
@@ -45,6 +47,7 @@ export async function readBoxOverview(engine: Engine, box: Box) {
     state: listedStateOf({ home: resolveHome(process.env), box }, warden),
     installed,
     loop,
+    tasks,
     alerts,
     deliveries,
     traffic,

@@ -24,6 +24,8 @@ import { unwaivedCaps } from "../../policy/limits.ts";
 import { type Walls, wallsSchema } from "../../policy/schema.ts";
 import { loopPart } from "../../sessions/cli/status.ts";
 import { storagePart } from "../../storage/cli/status.ts";
+import { readReport, taskRows } from "../../tasks/cli/status.ts";
+import { countTasks } from "../../tasks/report.ts";
 import { imagePart } from "../../updates/cli/status.ts";
 import { lastDayPart } from "./last-day.ts";
 import { wallsPart } from "./walls.ts";
@@ -79,9 +81,10 @@ async function status(options: BoxOptions): Promise<void> {
     unreadable = explainError(error);
     return undefined;
   };
-  const [installed, events, warden] = await Promise.all([
+  const [installed, events, tasks, warden] = await Promise.all([
     readInstalled(engine, box.name).catch(noteUnreadable),
     readEvents(engine, box.name),
+    readReport(engine, box.name),
     box.parts.warden === "running" ? wardenStatus(engine, box.name).catch(() => undefined) : undefined,
   ]);
   const path = join(boxFolder(home, box.name), "walls.toml");
@@ -104,6 +107,7 @@ async function status(options: BoxOptions): Promise<void> {
       wallsFile,
       logins: warden?.logins ?? null,
       ...Object.assign({}, ...parts.map((part) => part.json)),
+      tasks: countTasks(tasks),
       alerts,
     });
   }
@@ -116,6 +120,7 @@ async function status(options: BoxOptions): Promise<void> {
   const access = box.isTrusted ? "open, because the box is trusted" : "connected; the gate checks every request";
   const rows = [
     ["Box", box.name],
+    ...taskRows(box.name, tasks),
     ["State", state === "degraded" ? `degraded: not fully up (${partStates})` : state],
     ["Fault", unreadable ?? warden?.fault],
     ["Repository", box.source],
