@@ -28,7 +28,7 @@ export function sayJson(value: unknown): void {
 
 /** Prints rows in aligned columns. */
 export function sayTable(rows: string[][]): void {
-  for (const line of tableLines(rows)) say(line);
+  if (rows.length > 0) say(tableLines(rows).join("\n"));
 }
 
 /** Prints an error's cause, output and next step, and gives the exit code for it. */

@@ -28,8 +28,10 @@ export function plainJson(value: unknown, indent?: number): string {
 /** Rows in aligned columns, safe to print. */
 export function tableLines(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map(plainLine));
-  const width = (column: number) => Math.max(...cells.map((row) => row[column]?.length ?? 0));
-  const pad = (cell: string, column: number) => cell.padEnd(width(column));
+  const widths: number[] = [];
+  for (const row of cells)
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, cell.length);
+  const pad = (cell: string, column: number) => cell.padEnd(widths[column] ?? 0);
   return cells.map((row) => row.map(pad).join("  ").trimEnd());
 }
 

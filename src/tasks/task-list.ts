@@ -9,7 +9,7 @@ export const MAX_UNFINISHED_TASKS = 2000;
 export const MAX_LISTED_FINISHED_TASKS = 2000;
 const MAX_DETAIL_LENGTH = 300;
 
-const rowSchema = taskSchema
+export const rowSchema = taskSchema
   .pick({ id: true, title: true, source: true, state: true, position: true, createdAt: true, since: true })
   .extend(taskSchema.pick({ branch: true, baseCommit: true, after: true, limits: true, nextAt: true }).shape)
   .extend(

@@ -1,9 +1,9 @@
 import { Argument, type Command } from "commander";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
-import { agrees, canAsk } from "../../cli/ask.ts";
+import { agrees } from "../../cli/ask.ts";
+import { findEditor, runEditor } from "../../cli/editor.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, reportError, say, sayJson } from "../../cli/output.ts";
-import { runSelf } from "../../cli/run-self.ts";
 import { changesBetween } from "../../lib/changes.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { wallsSchema } from "../../policy/schema.ts";
@@ -62,15 +62,14 @@ async function set(typed: string, words: string[], options: InstallOptions): Pro
 
 /** The owner's own file is edited, so nothing typed is lost. It has no effect on the box until it is applied. */
 async function edit(which: string, options: InstallOptions): Promise<void> {
-  const editor = process.env.VISUAL || process.env.EDITOR || (canAsk() ? "vi" : undefined);
+  const editor = findEditor();
   if (!editor) throw usageFailure("There is no terminal to open an editor in.", "Use `walledbox config set`.");
   const { engine, home, box } = await openBox(options);
   const keepWalls = which.startsWith("box");
   const file = installedFiles(home, await requirePrevious(engine, box.name))[keepWalls ? "settings" : "walls"];
   saveIfMissing(file);
   const kept = `Your edits are kept in ${file.path}, but are not applied.`;
-  // As in git, the variable is a shell command, so it can hold options such as `code --wait`.
-  while (await runSelf([file.path], ["sh", "-c", `${editor} "$@"`, editor])) {
+  while (await runEditor(editor, file.path)) {
     try {
       return reportApplied(await installFiles(await openBox({ box: box.name }), { ...options, keepWalls }), options);
     } catch (error) {

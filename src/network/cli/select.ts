@@ -1,3 +1,4 @@
+import { parseDuration } from "../../lib/duration.ts";
 import { isListed } from "../../policy/host.ts";
 import type { NetEvent } from "../net-event.ts";
 
@@ -9,12 +10,10 @@ export type Filter = {
   sinceMs?: number;
 };
 
-const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
-
 /** Reads `90s`, `10m`, `2h`, `7d` or an ISO date as an instant. */
 export function parseSince(text: string, nowMs: number): number | undefined {
-  const [, amount, unit] = /^(\d+(?:\.\d+)?)\s*([smhd])$/.exec(text.trim().toLowerCase()) ?? [];
-  if (unit) return nowMs - Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS];
+  const ageMs = parseDuration(text);
+  if (ageMs !== undefined) return nowMs - ageMs;
   const instant = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : Number.NaN;
   return Number.isNaN(instant) ? undefined : instant;
 }

@@ -81,6 +81,7 @@ export function openQueue(folder: string, report: ReportDamage) {
     rows,
     find,
     get,
+    refuseOverLimit,
     /** Adds all of them or none, at the end of the queue. */
     add(drafts: Draft[]): Task[] {
       // The task of `run` is never refused.
