@@ -1,4 +1,28 @@
+import { someNames } from "../../lib/plain-text.ts";
 import type { Warden } from "../../warden/context.ts";
+import { ADD_TASKS, CHANGE_TASKS, type Changed, type ChangeRequest } from "../protocol.ts";
 import type { Queue } from "./queue.ts";
+import { addTasks } from "./requests/add.ts";
+import { changeTasks } from "./requests/change.ts";
 
-export function serveTasks(_warden: Warden, _queue: Queue): void {}
+const VERBS: Record<ChangeRequest["type"], string> = {
+  cancel: "cancelled",
+  accept: "accepted",
+  retry: "retried",
+  reject: "rejected",
+  revise: "commented on",
+  answer: "answered",
+  move: "moved",
+  edit: "edited",
+};
+
+export function serveTasks(warden: Warden, queue: Queue): void {
+  function noted<Result extends Changed>(verb: string, result: Result): Result {
+    const text = `The owner ${verb} ${someNames(result.tasks.map(({ id }) => id))}.`;
+    warden.journal.record({ type: "note", topic: "task", text });
+    return result;
+  }
+
+  warden.serve(ADD_TASKS, async (request) => noted("added", await addTasks(warden, queue, request)));
+  warden.serve(CHANGE_TASKS, async (request) => noted(VERBS[request.type], await changeTasks(warden, queue, request)));
+}

@@ -1,0 +1,103 @@
+// What each of the owner's requests does to one task, and what the owner should be told about it.
+import { MAX_MAIL_LENGTH } from "../inbox/mail.ts";
+import { usageFailure } from "../lib/failure.ts";
+import { someNames } from "../lib/plain-text.ts";
+import { edited, fitsInComment } from "./edit.ts";
+import { hasDeadlinePassed, spentLimit, withChanges, withLimits } from "./limit-changes.ts";
+import type { ChangeRequest } from "./protocol.ts";
+import { firstTime } from "./repeat.ts";
+import { refuseBadDraft } from "./rules.ts";
+import { hasPassed, isActive, isFinished, type Task } from "./task.ts";
+import type { TaskRow } from "./task-list.ts";
+import { accepted, cancelled, rejected, retried, revised } from "./transitions.ts";
+
+export type OwnerChange = Exclude<ChangeRequest, { type: "move" }>;
+type Comment = Extract<ChangeRequest, { type: "revise" | "answer" }>;
+
+function checkedWords(text: string): string {
+  if (text.trim() === "") throw usageFailure("The message is empty.");
+  if (text.length <= MAX_MAIL_LENGTH) return text.trim();
+  throw usageFailure(
+    `The message is longer than ${MAX_MAIL_LENGTH} characters.`,
+    "Put it in a file of the repository, and name that file.",
+  );
+}
+
+function commented(task: Task, { type, text, limits }: Comment, now: Date): Task {
+  if (type === "answer" && task.state !== "waiting")
+    throw usageFailure(
+      `${task.id} is not waiting for an answer. Its state is "${task.state}".`,
+      isFinished(task.state) || task.repeat
+        ? `See \`walledbox task show ${task.id}\`.`
+        : `To tell it something, use \`walledbox task revise ${task.id} "..."\`.`,
+    );
+  const next = withLimits(revised(task, checkedWords(text), now), limits, now);
+  const spent = next.state !== task.state && spentLimit(next, now);
+  if (!spent) return next;
+  throw usageFailure(
+    `${task.id} would stop at once, because ${spent.text}. Nothing was changed.`,
+    `Run the command again with a new --${spent.flag}, or with --no-${spent.flag}.`,
+  );
+}
+
+function restarted(task: Task, { limits }: Extract<ChangeRequest, { type: "retry" }>, now: Date): Task {
+  const next = withLimits(retried(task, now), limits, now);
+  if (next.repeat) {
+    refuseBadDraft(next);
+    return { ...next, nextAt: firstTime(next.repeat, now) };
+  }
+  return hasDeadlinePassed(next.limits, now) ? { ...next, limits: withChanges(next.limits, { until: null }) } : next;
+}
+
+/** Throws if the task's state does not allow the change. */
+export function changedByOwner(task: Task, request: OwnerChange, now: Date): Task {
+  switch (request.type) {
+    case "cancel":
+      return cancelled(task, { reason: "owner", text: "You cancelled it." }, now);
+    case "accept":
+      return accepted(task, now);
+    case "reject":
+      return rejected(task, checkedWords(request.reason ?? "You rejected it."), now);
+    case "retry":
+      return restarted(task, request, now);
+    case "edit":
+      return edited(task, request.edit, now);
+    default:
+      return commented(task, request, now);
+  }
+}
+
+function editWarnings(before: Task, task: Task, now: Date) {
+  const { id, state } = task;
+  const isNewText = task.text !== before.text;
+  const spent = !isFinished(state) && state !== "review" && spentLimit(task, now);
+  return [
+    spent && `${id} will get no further session, because ${spent.text}.`,
+    isFinished(state) && `The state of ${id} is still "${state}". \`walledbox task retry ${id}\` starts it again.`,
+    state === "review" &&
+      (isNewText || task.check !== before.check) &&
+      `${id} stays in review. \`walledbox task revise ${id} "..."\` sends it back with the change.`,
+    isActive(state) && task.model !== before.model && "The new model is used from the next session on.",
+    isActive(state) &&
+      isNewText &&
+      !fitsInComment(task.text) &&
+      "The running session gets only the start of so long a text. The next one gets all of it.",
+  ];
+}
+
+/** `rows` is the queue without the tasks that the same request changes. */
+export function warningsAbout(request: OwnerChange, before: Task, task: Task, rows: TaskRow[], now: Date): string[] {
+  const { id, state } = task;
+  const isGivenUp = state !== before.state && isFinished(state) && !hasPassed(state);
+  const stranded = rows.filter((row) => isGivenUp && row.after === id && row.state === "queued" && !row.baseCommit);
+  const strandedIds = someNames(stranded.map((row) => row.id));
+  const warnings = [
+    stranded.length > 0 && `Without ${id}, the tasks that wait for it cannot start: ${strandedIds}.`,
+    request.type === "retry" &&
+      request.limits?.until === undefined &&
+      before.limits.until !== task.limits.until &&
+      `The deadline of ${id} had passed, so it now has none. \`walledbox task edit ${id} --until TIME\` sets one.`,
+    ...(request.type === "edit" ? editWarnings(before, task, now) : []),
+  ];
+  return warnings.filter((warning) => typeof warning === "string");
+}

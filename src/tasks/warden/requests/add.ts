@@ -1,0 +1,93 @@
+import { errorMessage, usageFailure } from "../../../lib/failure.ts";
+import { quotedLine } from "../../../lib/plain-text.ts";
+import type { Warden } from "../../../warden/context.ts";
+import { gateStatus } from "../../../warden/gate-client.ts";
+import { refusePastDeadline, withChanges } from "../../limit-changes.ts";
+import { type Draft, newTask } from "../../new-task.ts";
+import type { Added, AddRequest } from "../../protocol.ts";
+import { firstTime } from "../../repeat.ts";
+import { refuseBadDraft, refuseBadPredecessor, refuseTakenBranch } from "../../rules.ts";
+import { isFinished } from "../../task.ts";
+import { toRow } from "../../task-list.ts";
+import type { Queue } from "../queue.ts";
+import { askBoxBriefly, checkRefs } from "./check-refs.ts";
+
+/** What the tasks of one request have in common. */
+function sharedDraft({ from, ...settings }: AddRequest, now: Date): Draft {
+  const isBatch = "texts" in from && from.texts.length > 1;
+  if (isBatch && (settings.title ?? settings.branch) !== undefined)
+    throw usageFailure("Several tasks cannot share one --title or one --branch.");
+  refusePastDeadline(settings.limits ?? {}, now);
+  const source: Draft["source"] = "issue" in from ? { type: "issue", number: from.issue } : { type: "owner" };
+  const draft = { ...settings, source, text: "A task" };
+  refuseBadDraft(draft);
+  return settings.repeat ? { ...draft, nextAt: firstTime(settings.repeat, now) } : draft;
+}
+
+function refuseConflicts(queue: Queue, draft: Draft): void {
+  const { source, after } = draft;
+  const rows = queue.rows();
+  refuseTakenBranch(draft, rows);
+  if (after) refuseBadPredecessor(undefined, toRow(queue.get(after)), rows);
+  if (source.type !== "issue") return;
+  const twin = rows.find(
+    (row) => "number" in row.source && row.source.number === source.number && !isFinished(row.state),
+  );
+  if (twin)
+    throw usageFailure(
+      `Issue #${source.number} is already the task ${twin.id}.`,
+      `See \`walledbox task show ${twin.id}\`.`,
+    );
+}
+
+async function makeDrafts(warden: Warden, { from }: AddRequest, shared: Draft): Promise<Draft[]> {
+  if ("texts" in from) return from.texts.map((text) => ({ ...shared, text: text.trim() }));
+  return [withChanges(await draftFromIssue(warden, from.issue), { ...shared, text: undefined })];
+}
+
+async function planCheck(warden: Warden, draft: Draft): Promise<Pick<Added, "plannedCheck" | "warnings">> {
+  try {
+    const check = await askBoxBriefly(warden, (scope) => findCheck(scope, newTask(draft, "t1", 0, new Date())));
+    return { plannedCheck: check ?? null, warnings: [] };
+  } catch (error) {
+    const why = quotedLine(errorMessage(error), 200);
+    return { warnings: [`The check could not be guessed now, and will be when the task is done. The cause: ${why}`] };
+  }
+}
+
+async function loginWarnings(): Promise<string[]> {
+  const logins = (await gateStatus())?.logins;
+  if (!logins || logins.isNative || (logins.model && !logins.model.rejected)) return [];
+  return ["No task can start until the box has a working login. Run `walledbox login model`."];
+}
+
+export async function addTasks(warden: Warden, queue: Queue, request: AddRequest): Promise<Added> {
+  const shared = sharedDraft(request, new Date());
+  queue.refuseOverLimit("texts" in request.from ? request.from.texts.length : 1);
+  refuseConflicts(queue, shared);
+  const drafts = await makeDrafts(warden, request, shared);
+  for (const draft of drafts) refuseBadDraft(draft);
+  const [ofRefs, { plannedCheck, warnings }, ofLogin] = await Promise.all([
+    checkRefs(warden, shared),
+    planCheck(warden, shared),
+    loginWarnings(),
+  ]);
+  // Another request may have come in meanwhile.
+  refuseConflicts(queue, shared);
+  const tasks = queue.add(drafts);
+  return {
+    tasks: tasks.map(toRow),
+    task: tasks.length === 1 ? tasks[0] : undefined,
+    plannedCheck,
+    warnings: [...ofRefs, ...warnings, ...ofLogin],
+    isSaved: queue.isSaved(),
+  };
+}
+
+async function draftFromIssue(_warden: Warden, _number: number): Promise<Draft> {
+  throw usageFailure("Tasks cannot be made from issues yet.");
+}
+
+async function findCheck(_scope: unknown, { check }: Draft): Promise<Added["plannedCheck"]> {
+  return check ? { command: check, from: "task" } : undefined;
+}
