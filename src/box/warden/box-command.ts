@@ -12,7 +12,7 @@ const USUAL_SECONDS = 300;
 export const AS_GUEST = ["setpriv", `--reuid=${GUEST_ID}`, `--regid=${GUEST_ID}`, "--clear-groups"];
 
 /** The command is marked as the session `mark`, so that whatever it leaves running can be ended as a session's is. */
-export type CommandScope = { warden: Pick<Warden, "engine" | "installed">; mark: string; signal: AbortSignal };
+export type CommandScope = { warden: Warden; mark: string; signal: AbortSignal };
 
 /** It throws only if the command had no fair run: it was aborted, or the box or the engine went away. */
 export async function runInBox(

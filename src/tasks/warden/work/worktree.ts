@@ -1,0 +1,75 @@
+// A task's branch and worktree. Each function can be called again after a crash at any point.
+import { bash } from "../../../box/command-output.ts";
+import { PATHS } from "../../../box/paths.ts";
+import type { CommandScope } from "../../../box/warden/box-command.ts";
+import { TRAILER } from "../../../identity/box-setup.ts";
+import { hasIdentity } from "../../../identity/settings.ts";
+import { githubRepository } from "../../../policy/repository.ts";
+import { type Task, worktreeFolder } from "../../task.ts";
+import { branchOf, branchTip, checkout, findStart, outputOf, parseCommit } from "./git.ts";
+import makeBranch from "./make-branch.sh?raw";
+import saveWorkScript from "./save-work.sh?raw";
+import { setUp } from "./set-up.ts";
+
+const SET_UP_MINUTES = 60;
+
+/** The last piece of work that was begun on each task's worktree. */
+const underWay = new Map<string, Promise<unknown>>();
+
+/** The owner can cancel or retry a task while its worktree is being made or removed. */
+function inTurn<T>({ id }: Task, work: () => Promise<T>): Promise<T> {
+  const result = (underWay.get(id) ?? Promise.resolve()).then(work, work);
+  const forget = () => underWay.get(id) === result && underWay.delete(id);
+  underWay.set(id, result);
+  result.then(forget, forget);
+  return result;
+}
+
+async function chooseStart(scope: CommandScope, task: Task): Promise<string> {
+  const repository = githubRepository((await scope.warden.installed()).walls.repository.url);
+  return findStart(scope, task.base ?? "HEAD", repository && `https://github.com/${repository}.git`);
+}
+
+/** `startFrom` is the commit of the task that this one comes after. */
+export function prepareWorktree(scope: CommandScope, task: Task, startFrom?: string): Promise<{ baseCommit: string }> {
+  return inTurn(task, async () => {
+    const [branch, folder] = [branchOf(task), worktreeFolder(task.id)];
+    const start = task.baseCommit ?? startFrom ?? (await chooseStart(scope, task));
+    const fork = await outputOf(scope, `make the branch ${branch}`, bash(makeBranch, PATHS.workspace, branch, start));
+    if ((await checkout(scope, `make a worktree for ${branch}`, folder, "open", branch)) !== "ready") {
+      const tip = await branchTip(scope, branch);
+      await setUp(scope, folder, SET_UP_MINUTES);
+      await checkout(scope, "finish the worktree", folder, "finish", tip);
+    }
+    return { baseCommit: task.baseCommit ?? parseCommit(fork) };
+  });
+}
+
+/** Resolves to whether the branch now holds all the work. A repository inside the worktree may not fit on it. */
+async function save(scope: CommandScope, task: Task): Promise<boolean> {
+  const folder = worktreeFolder(task.id);
+  if ((await checkout(scope, "look at the worktree", folder, "find_work")) !== "ready") return true;
+  const { source, claim, title } = task;
+  const finished = source.type === "wave" ? `Resolve issue ${source.number}` : title;
+  const subject = claim === undefined ? `Unfinished: ${title}` : finished;
+  const trailer = hasIdentity((await scope.warden.installed()).git) ? [TRAILER] : [];
+  const message = [subject, `walledbox committed what the agent of ${task.id} had left uncommitted.`, ...trailer];
+  const command = bash(saveWorkScript, PATHS.workspace, folder, branchOf(task), message.join("\n\n"));
+  return (await outputOf(scope, `commit the work of ${task.id}`, command)) === "";
+}
+
+/** Commits what the agent left on the task's branch. No session of the task may be running. */
+export async function saveWork(scope: CommandScope, task: Task): Promise<void> {
+  if (task.branch) await inTurn(task, () => save(scope, task));
+}
+
+/** The branch stays. So does a worktree with work that could not be put on the branch. */
+export async function removeWorktree(scope: CommandScope, task: Task): Promise<void> {
+  if (!task.branch) return;
+  await inTurn(task, async () => {
+    await checkout(scope, "remove the check's checkout", checkFolder(task), "remove");
+    if (await save(scope, task)) await checkout(scope, "remove the worktree", worktreeFolder(task.id), "remove");
+  });
+}
+
+export const checkFolder = ({ id }: Task) => `${worktreeFolder(id)}-check`;
