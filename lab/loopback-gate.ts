@@ -80,6 +80,7 @@ export async function loopbackGate(walls: object, upstream: RequestListener) {
     begin,
     store: credentialStore(folders.credentials),
     status: () => logins.status(),
+    limits: () => logins.limits,
     async call(host: string, path: string, call?: Call) {
       const [reply]: IncomingMessage[] = await once(begin(host, path, call), "response");
       return reply && { status: reply.statusCode, headers: reply.headers, body: await text(reply) };

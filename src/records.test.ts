@@ -28,6 +28,7 @@ import { githubLoginRecord, modelLoginRecord, proxyLoginRecord } from "./login/g
 import { netEventRecord } from "./network/net-event.ts";
 import { installedRecord } from "./policy/installed.ts";
 import { proposalsRecord } from "./proposals/proposal.ts";
+import { sessionLimitsRecord } from "./providers/session-limits.ts";
 import { spendingRecord } from "./providers/spending.ts";
 import { serviceRecord } from "./services/inside/definition.ts";
 import { loopRecord } from "./sessions/loop-state.ts";
@@ -68,6 +69,7 @@ const KINDS = {
   recoveryRecord,
   runRecord,
   serviceRecord,
+  sessionLimitsRecord,
   shippedRecord,
   snapshotRecord,
   spendingRecord,

@@ -33,7 +33,8 @@ export async function main(): Promise<void> {
     const gate = createContext({ ...outbound, log, lookUp: createResolver() });
     await serveHeartbeat(installed, credentials, createDirectSender(outbound));
     await openPorts(installed, log);
-    await serve(gate, createRoutes(installed), [networkMethods(gate), networks, mailMethods()]);
+    const logins = createRoutes(installed);
+    await serve(gate, logins, [networkMethods(gate), networks, mailMethods(logins.limits)]);
   } catch (error) {
     console.error(`The gate did not start, so nothing passes: ${errorMessage(error)}`);
     process.exit(1);

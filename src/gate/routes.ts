@@ -10,6 +10,7 @@ import { githubRepository } from "../policy/repository.ts";
 import { dailyBudget } from "../providers/anthropic/gate/budget.ts";
 import { spendLedger } from "../providers/anthropic/gate/ledger.ts";
 import { modelRoute } from "../providers/anthropic/gate/model-route.ts";
+import { openSessionLimits, type SessionLimits } from "../providers/gate/session-limits.ts";
 import { bodyHolder } from "./held-body.ts";
 import type { Route } from "./route.ts";
 
@@ -25,12 +26,13 @@ function nativeLogins(): LoginStatus {
 export function createRoutes(
   { name, walls }: Pick<Installed, "name" | "walls">,
   folders: Folders = PATHS,
-): { routes: Route[]; status(): Promise<LoginStatus> } {
+): { routes: Route[]; status(): Promise<LoginStatus>; limits: SessionLimits } {
   const store = credentialStore(folders.credentials);
   const holdBody = bodyHolder();
-  const budget = dailyBudget(spendLedger(folders.ledger, Date.now));
+  const limits = openSessionLimits(folders.ledger);
+  const budget = dailyBudget(spendLedger(folders.ledger, Date.now, limits.isOpen));
   const refusesServerTools = isAllowlistEnforced(walls);
-  const model = modelRoute({ walls: walls.model, refusesServerTools, store, budget, holdBody });
+  const model = modelRoute({ walls: walls.model, refusesServerTools, store, budget, limits, holdBody });
   const repository = githubRepository(walls.repository.url);
   const policy = repository ? { box: name, repository, delivery: walls.repository.delivery } : undefined;
   const github = githubRoute({ policy, store, holdBody, logFolder: folders.log });
@@ -52,5 +54,5 @@ export function createRoutes(
     return { model: login, github: reading(github.login), spend, answers: model.answers(), problems };
   }
 
-  return { routes: [model.route, github.route], status };
+  return { routes: [model.route, github.route], status, limits };
 }

@@ -14,7 +14,7 @@ export const MAX_WAITING_MAIL = 100;
 const text = z.string().trim().min(1).max(MAX_MAIL_LENGTH);
 
 /** It ends up in the name of a file. */
-export const sessionIdSchema = z.string().regex(/^[\w-]{1,40}$/);
+const sessionIdSchema = z.string().regex(/^[\w-]{1,40}$/);
 const sender = { task: z.string().max(64), session: sessionIdSchema };
 
 /** `task` is the session's WALLEDBOX_TASK, and `block` is a question that parks the task. */
@@ -57,16 +57,35 @@ export const mailRecord = defineRecord({
   next: "A question, a proposal or a report that the task is done may have been lost.",
 });
 
+/** As a session is to read them. */
+const offeredSchema = z.array(z.object({ id: z.number(), text: z.string() }));
+
 const exchangeRequestSchema = z.object({
   /** The ids of mail that the warden has stored, and that the gate may forget. */
   stored: z.array(z.string()),
-  /** The owner's messages that the running session has not seen, as it is to read them. */
-  messages: z.array(z.object({ id: z.number(), text: z.string() })),
+  /** The owner's messages that the running session has not seen. */
+  messages: offeredSchema,
+  /** That session. Others may run beside it. */
+  session: z.string().optional(),
   openQuestions: z.number(),
+  /** An older warden can read no mail at all while a task's is among it. */
+  knowsTasks: z.boolean().optional(),
 });
 export type ExchangeRequest = z.output<typeof exchangeRequestSchema>;
+
+const taskSessionSchema = z.object({
+  ...sender,
+  /** The most that it may spend in all. */
+  allowanceUsd: z.number().optional(),
+  messages: offeredSchema,
+  openQuestions: z.number(),
+});
+/** What the gate is told of a running session of a task. */
+export type TaskSessionNotice = z.output<typeof taskSessionSchema>;
 
 const exchangeResultSchema = z.object({ mail: z.array(mailSchema) });
 
 export const SEND_MAIL = defineMethod("POST /agent/send", agentMessageSchema, NOTHING);
 export const EXCHANGE_MAIL = defineMethod("POST /agent/exchange", exchangeRequestSchema, exchangeResultSchema);
+/** It names them all, so one that it leaves out has ended. */
+export const SET_TASK_SESSIONS = defineMethod("POST /agent/task-sessions", z.array(taskSessionSchema), NOTHING);

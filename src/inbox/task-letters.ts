@@ -1,7 +1,8 @@
-// What mail from a task's session does to the task.
-import { isActive, openQuestions, type Task } from "../tasks/task.ts";
+// What mail from a task's session does to the task, and what the gate is told of the session.
+import { shortened } from "../lib/plain-text.ts";
+import { budgetLeftUsd, isActive, openQuestions, type Task, type TaskMessage, unreadMessages } from "../tasks/task.ts";
 import { parked, withMessage } from "../tasks/transitions.ts";
-import { MAX_TASK_QUESTIONS, MAX_WAITING_MAIL, type TaskLetter } from "./mail.ts";
+import { MAX_TASK_QUESTIONS, MAX_WAITING_MAIL, type TaskLetter, type TaskSessionNotice } from "./mail.ts";
 
 type TaskMail = { id: string; timeMs: number; letter: TaskLetter };
 
@@ -37,4 +38,39 @@ export function withLetter(task: Task, mail: TaskMail, now: Date): Task {
   const { storedMail = [] } = task;
   if (storedMail.includes(mail.id)) return task;
   return { ...applied(task, mail, now), storedMail: [...storedMail, mail.id].slice(-MAX_WAITING_MAIL) };
+}
+
+export const withRead = (task: Task, message: number): Task => ({
+  ...task,
+  toldUpTo: Math.max(task.toldUpTo, message),
+});
+
+/** The WALLEDBOX_TASK of its sessions. */
+export const nameInBox = ({ id, source }: Pick<Task, "id" | "source">) =>
+  source.type === "run" ? source.loopTask : id;
+
+/** A hook may add 10,000 characters in all. The next session's prompt has the whole of a longer message. */
+const MAX_OFFERED_LENGTH = 8000;
+/** The rest follow as these are read. */
+const MAX_OFFERED = 20;
+
+function describeMessage({ messages }: Task, { text, answers }: TaskMessage): string {
+  const question = messages.find(({ id }) => id === answers)?.text.replace(/\s+/g, " ");
+  const about = question ? `, in answer to your question "${shortened(question, 300)}"` : "";
+  return `A message from the owner${about}:\n${shortened(text, MAX_OFFERED_LENGTH)}`;
+}
+
+export function sessionNotices(task: Task): TaskSessionNotice[] {
+  const leftUsd = budgetLeftUsd(task);
+  // A session that is being ended would take a message and never act on it.
+  const unread = task.state === "running" ? unreadMessages(task).slice(0, MAX_OFFERED) : [];
+  return task.sessions
+    .filter(({ endedAt }) => !endedAt)
+    .map(({ id, costUsd }) => ({
+      task: nameInBox(task),
+      session: id,
+      allowanceUsd: leftUsd === undefined ? undefined : leftUsd + costUsd,
+      messages: unread.map((message) => ({ id: message.id, text: describeMessage(task, message) })),
+      openQuestions: openQuestions(task).length,
+    }));
 }

@@ -1,5 +1,5 @@
 import { formatAuthority } from "./host.ts";
-import { GATE_LIMITS, type Rule } from "./rules.ts";
+import { GATE_LIMITS, type Rule, type TaskRule } from "./rules.ts";
 
 export type Subject = { host?: string; port?: number; address?: string };
 export type Explanation = { reason: string; change: string };
@@ -15,7 +15,7 @@ function portChange(port: number | undefined, exception: string): string {
 }
 
 /** Why a rule applies and what would change the verdict, in words for a person or an agent. */
-export function explain(rule: Rule, { host = "This", port, address }: Subject): Explanation {
+export function explain(rule: Rule | TaskRule, { host = "This", port, address }: Subject): Explanation {
   const it = address && address !== host ? `${host} is at ${address}, which` : host;
   const pair = formatAuthority(host, port ?? 443);
   const exception = host.includes(":")
@@ -26,7 +26,7 @@ export function explain(rule: Rule, { host = "This", port, address }: Subject): 
   const fakeDns = "If every name resolves into 198.18.0.0/15, a VPN client's fake DNS is the cause: the owner can add";
   const isFakeDns = address !== host && /^198\.1[89]\./.test(address ?? "");
 
-  const texts: Record<Rule, [reason: string, change: string]> = {
+  const texts: Record<Rule | TaskRule, [reason: string, change: string]> = {
     public: [`${it} is on the public web.`, deny],
     "treat-as-public": [`${it} is in a range listed in treat_as_public.`, deny],
     allowlist: [`${host} is on the allowlist.`, `To refuse it, the owner can take it out of allow ${INSTALL}.`],
@@ -81,6 +81,14 @@ export function explain(rule: Rule, { host = "This", port, address }: Subject): 
     "log-unwritable": [
       "The gate cannot write its log, so nothing passes.",
       "The owner can free space on the engine's disk.",
+    ],
+    "task-budget": [
+      "The session's task has spent its budget, so the session gets no more model requests.",
+      "The owner can continue the task with `walledbox task retry ID`, which counts its budget afresh.",
+    ],
+    "task-waiting": [
+      "The session's task is waiting for the owner's answer, so the session gets no more model requests.",
+      "`walledbox inbox` shows the owner the question and how to answer it.",
     ],
     "no-such-name": [`${host} has no address in DNS.`, "No wall is in the way. Check its spelling."],
     "lookup-failed": [

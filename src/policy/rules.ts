@@ -29,6 +29,11 @@ export type RefusingRule =
   | "too-many-lookups"
   | "log-unwritable";
 
+/** These refuse the model requests of one session of a task, and nobody else's. */
+const TASK_RULES = ["task-budget", "task-waiting"] as const;
+export type TaskRule = (typeof TASK_RULES)[number];
+export const isTaskRule = (name: string): name is TaskRule => TASK_RULES.some((rule) => rule === name);
+
 /** No wall was in the way, but the outside world was. */
 export type FailureRule = "no-such-name" | "lookup-failed" | "unreachable";
 

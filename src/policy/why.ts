@@ -4,7 +4,7 @@ import { explain } from "./explain.ts";
 import { type Host, parseAuthority } from "./host.ts";
 import { type Decision, judge, type Policy } from "./judge.ts";
 import { isTrusted } from "./profile.ts";
-import { allow, refuse } from "./rules.ts";
+import { allow, isTaskRule, refuse } from "./rules.ts";
 import type { Walls } from "./schema.ts";
 
 export type Target = { host: Host; port: number | undefined };
@@ -41,6 +41,9 @@ export async function why(
   policy: Policy,
   lookUp: Parameters<typeof judge>[3],
 ): Promise<WhyAnswer> {
+  // These depend on who asks and not on the host, so they are asked about by name.
+  const name = target?.host.text ?? "";
+  if (isTaskRule(name)) return { allowed: false, ...explain(name, {}), rule: name };
   const excepted = policy.exceptions.find(
     (pair) => pair.host.text === target?.host.text && [80, 443].includes(pair.port),
   );

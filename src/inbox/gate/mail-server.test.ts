@@ -5,13 +5,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { answerCalls } from "../../gate/rpc-server.ts";
+import { openSessionLimits } from "../../providers/gate/session-limits.ts";
 import { MESSAGE_FLAG } from "../paths.ts";
 import { mailMethods } from "./mail-server.ts";
 
 async function startMail() {
   const folder = mkdtempSync(join(tmpdir(), "mail-"));
   function open() {
-    const { forBox, forWarden } = mailMethods({ ledger: folder, boxSockets: folder });
+    const { forBox, forWarden } = mailMethods(openSessionLimits(folder), { ledger: folder, boxSockets: folder });
     return { fromBox: answerCalls(forBox, "box"), fromWarden: answerCalls(forWarden, "warden") };
   }
   let mail = open();

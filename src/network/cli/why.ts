@@ -6,7 +6,7 @@ import { askWhy } from "./ask-why.ts";
 
 export function define(command: Command): void {
   command
-    .argument("<target>", "a host, host:port, URL or address; nothing connects to it")
+    .argument("<target>", "a host, host:port, URL or address (nothing connects to it), or task-budget or task-waiting")
     .action(async (target: string, options: BoxOptions) => {
       const { answer, source } = await askWhy(target, options);
       if (options.json) return sayJson(answer);

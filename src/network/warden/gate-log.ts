@@ -2,6 +2,7 @@
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { PATHS } from "../../box/paths.ts";
 import { DELIVERIES_FILE, deliveryRecord } from "../../forges/github/delivery-event.ts";
+import { isTaskRule } from "../../policy/rules.ts";
 import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../net-event.ts";
 
 const TAIL_BYTES = 512 * 1024;
@@ -29,8 +30,9 @@ export function hasDeliveredSince(timeMs: number): boolean {
     .includes("done");
 }
 
+/** A refusal that was for one session of a task is no news to any other. */
 export function refusalsSince(timeMs: number): NetEvent[] {
   return netEventRecord
     .parseKnownLines(readTail(NET_LOG_FILES[0]))
-    .filter((event) => event.verdict === "refused" && Date.parse(event.time) >= timeMs);
+    .filter((event) => event.verdict === "refused" && !isTaskRule(event.rule) && Date.parse(event.time) >= timeMs);
 }

@@ -77,5 +77,5 @@ export function dailyBudget(ledger: Ledger) {
     });
   }
 
-  return { admit, today: ledger.today };
+  return { admit, today: ledger.today, spentBy: ledger.spentBy };
 }

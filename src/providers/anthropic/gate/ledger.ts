@@ -3,7 +3,16 @@ import { join } from "node:path";
 import { readStoredText } from "../../../lib/state-file.ts";
 import { writeAtomically } from "../../../lib/write-atomically.ts";
 import type { ModelKind } from "../../../login/status.ts";
-import { type Cost, costKey, dayOf, LEDGER_FILE, mergeCosts, parseLedger, spendingRecord } from "../../spending.ts";
+import {
+  type Cost,
+  costKey,
+  dayOf,
+  LEDGER_FILE,
+  mergeCosts,
+  parseLedger,
+  spendingRecord,
+  sumMicroUsd,
+} from "../../spending.ts";
 
 const MIN_APPENDS = 64;
 /** As far back as the dashboard's chart goes. */
@@ -20,18 +29,22 @@ export type Spender = { session: string | null; login?: ModelKind };
 /** Where in the ledger a request's cost goes. */
 export type Account = Spender & { time: string };
 
+/** Whether the warden has named it as a session of a task, and has yet to copy its final cost into the task. */
+type IsOpen = (session: Cost["session"]) => boolean;
+
 /** Of older costs, only the sum for each session is kept, and that for each day outside sessions. */
-function compacted(costs: Cost[], nowMs: number): Cost[] {
+function compacted(costs: Cost[], nowMs: number, isOpen: IsOpen): Cost[] {
   const isRecent = ({ time }: Cost) => nowMs - Date.parse(time) < DETAILED_MS;
   const old = costs.filter((cost) => !isRecent(cost));
   const sums = mergeCosts(old, ({ time, session }) => session ?? costKey({ time: dayOf(time), session }));
-  return [...sums.slice(-MAX_OLD_COSTS), ...costs.filter(isRecent)].filter(({ microUsd }) => microUsd > 0);
+  const kept = sums.filter(({ session }, index) => index >= sums.length - MAX_OLD_COSTS || isOpen(session));
+  return [...kept, ...costs.filter(isRecent)].filter(({ microUsd }) => microUsd > 0);
 }
 
 const byKey = (costs: Cost[]) => new Map(costs.map((cost) => [costKey(cost), cost]));
 
 /** The day's spend and what each session has cost, kept across restarts. */
-export function spendLedger(folder: string, now: () => number) {
+export function spendLedger(folder: string, now: () => number, isOpen: IsOpen = () => false) {
   const file = join(folder, LEDGER_FILE);
   let state: { total: Total; costs: Map<string, Cost> } | undefined;
   // The first write, and the first after a failure, replaces the file, whose last line may be torn.
@@ -54,7 +67,7 @@ export function spendLedger(folder: string, now: () => number) {
     // One for every ten minutes.
     const time = `${new Date(now()).toISOString().slice(0, 15)}0Z`;
     const { costs } = load();
-    const hasRoom = costs.size < MAX_COSTS || costs.has(costKey({ time, session }));
+    const hasRoom = costs.size < MAX_COSTS || costs.has(costKey({ time, session })) || isOpen(session);
     return { time, session: hasRoom ? session : null, login };
   }
 
@@ -72,12 +85,15 @@ export function spendLedger(folder: string, now: () => number) {
     appendsLeft = 0;
     if (left > 0) appendFileSync(file, line(cost));
     else {
-      const costs = compacted([...kept.costs.values()], now());
+      const costs = compacted([...kept.costs.values()], now(), isOpen);
       kept.costs = byKey(costs);
       writeAtomically(file, costs.map(line).join("") || line());
     }
     appendsLeft = left > 0 ? left - 1 : MIN_APPENDS + kept.costs.size;
   }
 
-  return { today, accountFor, add };
+  const spentBy = (session: string) =>
+    sumMicroUsd([...load().costs.values()].filter((cost) => cost.session === session));
+
+  return { today, accountFor, add, spentBy };
 }

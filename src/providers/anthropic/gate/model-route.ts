@@ -4,10 +4,13 @@ import type { HoldBody } from "../../../gate/held-body.ts";
 import { answer, headersNamed, passReply } from "../../../gate/pass-reply.ts";
 import type { Exchange, Route } from "../../../gate/route.ts";
 import { errorMessage, explainError } from "../../../lib/failure.ts";
+import { orElse } from "../../../lib/or-else.ts";
 import { shortened } from "../../../lib/plain-text.ts";
 import type { CredentialStore, ModelCredential } from "../../../login/gate/credential-store.ts";
 import type { LoginStatus } from "../../../login/status.ts";
+import { explain } from "../../../policy/explain.ts";
 import { dailyCapUsd, type ModelWalls } from "../../../policy/model.ts";
+import type { SessionLimits } from "../../gate/session-limits.ts";
 import { sessionOfPlaceholder } from "../../placeholder.ts";
 import { priceTable } from "../prices.ts";
 import { answerRecord } from "./answers.ts";
@@ -31,10 +34,15 @@ type Parts = {
   refusesServerTools: boolean;
   store: CredentialStore;
   budget: Budget;
+  limits: SessionLimits;
   holdBody: HoldBody;
 };
 
-export function modelRoute({ walls, refusesServerTools, store, budget, holdBody }: Parts) {
+function sessionOf({ request: { headers } }: Exchange): string | null {
+  return sessionOfPlaceholder(String(headers["x-api-key"] ?? headers.authorization));
+}
+
+export function modelRoute({ walls, refusesServerTools, store, budget, limits, holdBody }: Parts) {
   const prices = priceTable(walls.prices);
   const answers = answerRecord();
   let rejectedLogin: string | undefined;
@@ -53,21 +61,32 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
     return undefined;
   }
 
+  /** Whether it did. The model is not asked, so this is no failure of its service for any other session. */
+  function refuseForTask(exchange: Exchange): boolean {
+    // A ledger that cannot be read refuses the request under its own rule.
+    const rule = limits.findRefusal(sessionOf(exchange), (session) => orElse(() => budget.spentBy(session), 0));
+    if (rule) refuse(exchange, rule, explain(rule, {}).reason);
+    return rule !== undefined;
+  }
+
   async function meterFor(exchange: Exchange, inputs: CostInputs, credential: ModelCredential) {
     const capUsd = dailyCapUsd(walls, credential.kind === "subscription");
     const hungUp = new AbortController();
     exchange.response.once("close", () => hungUp.abort());
     try {
       const cap = capUsd === null ? Infinity : Math.round(capUsd * 1e6);
-      const { "x-api-key": key, authorization } = exchange.request.headers;
-      const spender = { session: sessionOfPlaceholder(String(key ?? authorization)), login: credential.kind };
+      const spender = { session: sessionOf(exchange), login: credential.kind };
       const reservation = await budget.admit(
         cap,
         ceilingMicroUsd(inputs, NOTHING_READ, prices),
         hungUp.signal,
         spender,
       );
-      if (typeof reservation === "object") return startMeter(inputs, reservation, prices);
+      if (typeof reservation === "object") {
+        // It may have waited for its turn under the daily cap.
+        if (!refuseForTask(exchange)) return startMeter(inputs, reservation, prices);
+        orElse(() => reservation.close(0), undefined);
+      }
       if (reservation === "capped") {
         const next = "It starts again at 00:00 UTC. The owner can raise model.daily_cap_usd in walls.toml.";
         refuse(exchange, "daily-cap", `This box has reached its daily spending cap of $${capUsd}. ${next}`);
@@ -128,6 +147,7 @@ export function modelRoute({ walls, refusesServerTools, store, budget, holdBody 
     if (body === "gone") return;
     if (body === "too-large") return refuse(exchange, "model-request-size", "The request is larger than 32 MiB.");
     if (body === "busy") return refuse(exchange, "model-busy", "Too many large requests are under way. Try again.");
+    if (refuseForTask(exchange)) return;
     const read = readModelRequest(body);
     if (!read) return refuse(exchange, "model-request", "The body must be a Messages request, in plain JSON.");
     const reach = refusesServerTools ? read.outsideReach() : undefined;

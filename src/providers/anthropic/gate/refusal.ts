@@ -11,6 +11,8 @@ const REFUSALS = {
   "model-server-tools": [400, "invalid_request_error"],
   "daily-cap": [402, "billing_error"],
   "spend-record": [402, "billing_error"],
+  "task-budget": [402, "billing_error"],
+  "task-waiting": [402, "billing_error"],
 } as const;
 
 /** Answers in the form of the model's own errors, which Claude Code shows. */

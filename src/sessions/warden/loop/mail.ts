@@ -12,7 +12,9 @@ export function buildExchangeRequest({ running, messages, questions, storedMail 
   return {
     stored: storedMail,
     messages: untold.map((message) => ({ id: message.id, text: describeMessage(message) })),
+    session: running?.id,
     openQuestions: questions.length,
+    knowsTasks: true,
   };
 }
 
