@@ -21,7 +21,9 @@ export function sessionsIn(events: JournalEntry[], isWardenRunning: boolean, cos
       task: start.task,
       startedAt: start.time,
       endedAt: end?.time ?? null,
-      outcome: end?.outcome ?? (isWardenRunning && start.time >= wardenSince ? "running" : "interrupted"),
+      outcome:
+        end?.outcome ??
+        (isWardenRunning && start.time >= wardenSince ? ("running" as const) : ("interrupted" as const)),
       summary: end?.summary ?? "",
       commits: end?.commits ?? [],
       areCommitsUnknown: !end || (end.areCommitsUnknown ?? false),

@@ -19,6 +19,10 @@ export type SessionFacts = {
   hasDelivered: boolean;
   /** What the gate charged to it. */
   costUsd: number | undefined;
+  /** Its task's budget is spent, so the gate refuses its requests. */
+  isBudgetSpent?: boolean;
+  /** Other sessions ran beside it, so the gate's last answers may have been to them. */
+  isShared?: boolean;
   /** What the gate says afterwards. Limits, logins and money are judged by this, since the box can forge its result. */
   gate: LoginStatus | undefined;
 };
@@ -29,8 +33,11 @@ export type Verdict = {
   hasReachedModel: boolean;
   /** When the model's service said to come back. */
   retryAtMs?: number;
-  /** `credit`: it is the account that is out of money, not the day's cap. `refusal`: the model refused the request. */
-  cause?: "credit" | "refusal";
+  /**
+   * `credit`: it is the account that is out of money, not the day's cap. `refusal`: the model refused the request.
+   * `budget`: its task's budget is spent.
+   */
+  cause?: "credit" | "refusal" | "budget";
   /** What cut an interrupted session short, unless the warden did. */
   stopped?: StoppedPart;
 };
@@ -63,8 +70,13 @@ function endingFailure(facts: SessionFacts): ModelFailure | undefined {
   const failure = gate?.answers?.lastFailure;
   const failedAtMs = timeInSession(failure?.time, facts);
   if (failedAtMs === undefined) return undefined;
+  // The gate has seen the service fail, and only the agent can say which of the failures was its own.
+  if (facts.isShared && result?.apiStatus !== undefined && result.apiStatus !== failure?.status)
+    return { time: "", status: result.apiStatus };
   // The agent's side requests can succeed after the one that ends it has failed.
   if (result?.apiError !== undefined || result?.apiStatus !== undefined) return failure;
+  // An agent that ended by itself, with no word of the model, did not end of another's failure.
+  if (facts.isShared && !facts.endedFor) return undefined;
   // A request is also cut when the agent is killed, which is no fault of the model's.
   if (failure?.status === 0) return undefined;
   return failedAtMs >= (timeInSession(gate?.answers?.lastSuccessAt, facts) ?? 0) ? failure : undefined;
@@ -80,9 +92,15 @@ function byOwnAccount({ result, endedFor, hasDelivered }: SessionFacts): Verdict
   return { ...verdictOn({ time: "", status }), hasReachedModel: false };
 }
 
+/** For a session that cost nothing. Beside others, the gate's last answer counts only if the agent ended well. */
+function wasAnswered(facts: SessionFacts): boolean {
+  const mayBeOwn = !facts.isShared || facts.result?.isError === false;
+  return mayBeOwn && timeInSession(facts.gate?.answers?.lastSuccessAt, facts) !== undefined;
+}
+
 function judgeEnding(facts: SessionFacts): Verdict {
   const { result, endedFor, gate, stopped } = facts;
-  const hasReachedModel = (facts.costUsd ?? 0) > 0 || timeInSession(gate?.answers?.lastSuccessAt, facts) !== undefined;
+  const hasReachedModel = (facts.costUsd ?? 0) > 0 || wasAnswered(facts);
   const named = (outcome: Outcome) => ({ outcome, hasReachedModel });
 
   if (endedFor === "interruption") return named("interrupted");
@@ -92,6 +110,7 @@ function judgeEnding(facts: SessionFacts): Verdict {
   // A hook that blocks the prompt ends in "success" too, with no word to the model.
   if (result && !result.isError && (hasReachedModel || !gate)) return named("success");
   if (endedFor === "length" && facts.hasDelivered) return named("success");
+  if (facts.isBudgetSpent) return { ...named("interrupted"), cause: "budget" };
   if (!gate) return stopped ? interrupted : named("back-off");
   if (!gate.model || gate.model.rejected) return named("needs-login");
   if (!gate.spend || isCapReached(gate)) return named("out-of-money");

@@ -25,6 +25,7 @@ export type SessionLimits = Pick<SessionWalls, "max_silence_minutes" | "max_hour
 
 function describeEnding({ result, endedFor, errorText, exitCode }: AgentRun, verdict: Verdict, limits: SessionLimits) {
   if (verdict.stopped) return `The ${verdict.stopped} stopped during this session.`;
+  if (verdict.cause === "budget") return "The task's budget is spent.";
   const said = shortened(result?.text ?? "", MAX_TEXT);
   if (result && verdict.outcome === "failed" && !result.isError)
     return `${agent.name} ended without asking the model anything. ${said}\n${errorText}`.trim();

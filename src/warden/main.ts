@@ -20,6 +20,7 @@ import { startProposals } from "../proposals/warden/proposals.ts";
 import { servePush } from "../push/warden/serve-push.ts";
 import { startLoop } from "../sessions/warden/loop/loop.ts";
 import { startStorageWatch } from "../storage/warden/watch.ts";
+import { startRunner } from "../tasks/warden/runner/runner.ts";
 import { openTasks, startTasks } from "../tasks/warden/start.ts";
 import type { Warden } from "./context.ts";
 import { watchGateRecords } from "./gate-records.ts";
@@ -82,7 +83,7 @@ async function startParts(
   const [storage, recovery] = await Promise.all([startStorageWatch(warden), startRecovery(warden)]);
   await startProposals(warden);
   const tasks = openTasks(warden);
-  const loop = await startLoop(warden, { storage, recovery });
+  const loop = await startLoop(warden, { storage, recovery }, (access) => startRunner(warden, tasks, access));
   beforeEnd.push(loop.closeBeforeEnd);
   recovery.holdSessionsWith(loop.holdSessions);
   startTasks(warden, tasks.queue, loop);

@@ -10,7 +10,9 @@ const STEP_WITHIN_MS = 300_000;
 /** The warden moves the refs, so that no session starts meanwhile, and the agent is told even if the CLI has left. */
 export function servePush({ engine, installed, journal, serve }: Warden, loop: Pick<Loop, "holdSessions">): void {
   serve(PLACE_BRANCHES, ({ branches }) =>
-    loop.holdSessions(async (isSessionRunning) => {
+    loop.holdSessions(async (isBoxInUse, kind) => {
+      // Queued tasks work in worktrees, and a branch that one of those has checked out is not moved.
+      const isSessionRunning = isBoxInUse && kind !== "task";
       const inBox = runInBox(engine, (await installed()).name, { timeoutMs: STEP_WITHIN_MS });
       const placed: Placed[] = [];
       try {

@@ -23,6 +23,10 @@ export type Session = AgentStart &
     cleanUp?(): Promise<unknown>;
     /** Whether it made a commit, or something of it reached GitHub. Asked after the cleaning up. */
     hasDelivered?(): Promise<boolean>;
+    /** Whether its task has no money left, now that the session has cost this much. */
+    isBudgetSpent?(costUsd: number): boolean;
+    /** Other sessions run beside it. */
+    isShared?: boolean;
   };
 
 export type SessionReport = Verdict &
@@ -62,6 +66,7 @@ export async function runSession(engine: Engine, session: Session): Promise<Sess
   const hasDelivered = (await session.hasDelivered?.()) ?? false;
   const ledger = await readLedger(engine, session.box);
   const costUsd = ledger && (sessionCosts(ledger).get(session.session) ?? 0);
-  const verdict = judgeSession({ ...run, startedAtMs, endedAtMs: Date.now(), hasDelivered, costUsd, gate, stopped });
+  const known = { isShared: session.isShared, isBudgetSpent: session.isBudgetSpent?.(costUsd ?? 0), hasDelivered };
+  const verdict = judgeSession({ ...run, ...known, startedAtMs, endedAtMs: Date.now(), costUsd, gate, stopped });
   return { ...run, ...verdict, summary: summarize(run, verdict, session.limits), hasDelivered, costUsd };
 }

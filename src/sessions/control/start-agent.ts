@@ -21,7 +21,7 @@ export type AgentStart = {
   model: string;
   /** Where it works. The default is the repository. */
   folder?: string;
-  /** Where in the repository it starts, unless it has a `folder` or is a repair. */
+  /** Where in that folder it starts, unless it is a repair. */
   subfolder?: string;
   /** The id of the task that `walledbox done` finishes. */
   task?: string;
@@ -47,7 +47,7 @@ export async function startAgent(engine: Engine, start: AgentStart): Promise<Exe
   const folder = repairHome ?? start.folder;
   const shell = ["/bin/sh", "-c", startSession, "session", String(SESSION_MARK), folder ?? PATHS.workspace];
   const starting = engine.box(start.box).startExec({
-    command: [...shell, ...wrapper, ...inSubfolder(folder ? undefined : start.subfolder, command)],
+    command: [...shell, ...wrapper, ...inSubfolder(repairHome ? undefined : start.subfolder, command)],
     env: { ...BOX_ENVIRONMENT, ...agent.environment(gate?.model?.kind), ...env },
   });
   const exec = await within(START_WITHIN_MS, starting);

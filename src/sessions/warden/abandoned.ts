@@ -16,14 +16,15 @@ function spentSince({ before }: RunningSession, ledger: Spending): number {
   return Math.max(ledger.microUsd / 1e6 - (before.spend.day === ledger.day ? before.spend.usd : 0), 0);
 }
 
-/** Records the end of the session, or of each session of the audit or wave, that has none. */
+/** Records the end of the session, or of each session of the audit, wave or round, that has none. */
 export async function recordAbandoned(warden: Warden, running: RunningSession): Promise<void> {
   const { engine, installed, journal } = warden;
-  // Which worktree a wave's session had is not on record.
-  const made = running.kind === "wave" ? { commits: [], areCommitsUnknown: true } : await countCommits(warden, running);
+  // Which worktree such a session had is not on record.
+  const isInWorktree = running.kind === "wave" || running.kind === "task";
+  const made = isInWorktree ? { commits: [], areCommitsUnknown: true } : await countCommits(warden, running);
   const ledger = await readLedger(engine, (await installed()).name);
   const costs = sessionCosts(ledger);
-  const isReserved = running.kind === "audit" || running.kind === "wave";
+  const isReserved = running.kind === "audit" || isInWorktree;
   for (const { id, startedAt, endedAt } of sessionsIn(journal.events(), false)) {
     const startedAtMs = Date.parse(startedAt);
     if (endedAt || (isReserved ? startedAtMs < running.startedAtMs : id !== running.id)) continue;

@@ -6,7 +6,7 @@ import { shortened } from "../../lib/plain-text.ts";
 import type { Warden } from "../../warden/context.ts";
 import { gateStatus } from "../../warden/gate-client.ts";
 import { commitsSince, endSessionProcesses, refTips } from "../control/box-commands.ts";
-import { runSession, type SessionReport } from "../control/session.ts";
+import { runSession, type Session, type SessionReport } from "../control/session.ts";
 import { recordEnd, recordStart } from "./session-record.ts";
 
 export type ParallelSession = {
@@ -21,7 +21,10 @@ export type ParallelSession = {
   /** As a user who can change nothing of the project's, in a copy that is thrown away. */
   asGuest?: boolean;
   answerFormat?: AnswerFormat;
+  /** Where in `folder` the agent starts. */
+  subfolder?: string;
   signal: AbortSignal;
+  isBudgetSpent?: Session["isBudgetSpent"];
   onEntry?(entry: JournalEntry): void;
 };
 
@@ -43,6 +46,7 @@ export async function runParallelSession(
     ...session,
     ...own,
     box: name,
+    isShared: true,
     limits: walls.sessions,
     gate: await logins(),
     readGate: logins,

@@ -10,7 +10,7 @@ import { hasDeliveredSince } from "../../network/warden/gate-log.ts";
 import type { Warden } from "../../warden/context.ts";
 import { gateStatus } from "../../warden/gate-client.ts";
 import { endSessionProcesses, refTips } from "../control/box-commands.ts";
-import { runSession, type SessionReport } from "../control/session.ts";
+import { runSession, type Session, type SessionReport } from "../control/session.ts";
 import { ENGINE_NOTICES_WITHIN_MS } from "../control/stopped-part.ts";
 import type { LoopState, RunningSession } from "../loop-state.ts";
 import { recordAbandoned } from "./abandoned.ts";
@@ -31,6 +31,9 @@ export type SessionSpec = Partial<Pick<RunningSession, "told" | "toldUpTo">> & {
   folder?: string;
   task?: string;
   onEntry?(entry: JournalEntry): void;
+  /** The agent starts only once this has resolved. */
+  beforeAgent?(): Promise<void>;
+  isBudgetSpent?: Session["isBudgetSpent"];
   /** What its end changes in the loop's state. It is stored in the same write that closes the session. */
   settle(state: LoopState, report: SessionReport): LoopState;
 };
@@ -65,6 +68,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
   const { engine, installed } = warden;
   let current: { controller: AbortController; ended: Promise<unknown> } | undefined;
   let isWardenEnding = false;
+  let waitingToReserve = 0;
 
   /** Resolves only once no process of any session is left. */
   async function clearBox(): Promise<void> {
@@ -101,7 +105,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
       const [{ name, model, walls, project }] = await Promise.all([installed(), clearBox(), hooks.exchangeMail()]);
       await takeCheckpoint(running, signal, spec.onEntry);
       const startedAtMs = Date.now();
-      const [gate, tips] = await Promise.all([logins(), refTips(engine, name, folder)]);
+      const [gate, tips] = await Promise.all([logins(), refTips(engine, name, folder), spec.beforeAgent?.()]);
       const before = { folder, tips };
       store.update((state) => ({ ...state, running: { ...(state.running ?? running), before } }));
       return runSession(engine, {
@@ -109,7 +113,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
         box: name,
         session: running.id,
         model: spec.model ?? model,
-        subfolder: project.folder,
+        subfolder: folder ? undefined : project.folder,
         isRepair: running.kind === "repair" || running.kind === "free-space",
         limits: walls.sessions,
         signal,
@@ -143,6 +147,11 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     /** The caller must have seen that none is running. */
     async run(spec: SessionSpec): Promise<void> {
       const other = store.get().running;
+      if (other?.kind === "task") {
+        throw new Failure("Queued tasks are running in this box.", {
+          next: "Add this one with `walledbox task add`, or end their sessions with `walledbox pause`.",
+        });
+      }
       if (other) {
         throw new Failure(`The session ${other.id} is still running in this box.`, {
           next: "Watch it with `walledbox logs -f`, or end it with `walledbox pause`.",
@@ -161,17 +170,21 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
     /** Gives `work` the box in place of a session, as soon as none runs. It runs its own agents, and keeps their record. */
     async reserve(kind: SessionKind, task: string, work: (signal: AbortSignal) => Promise<void>): Promise<void> {
       // It follows the running session at once, before the loop can start the next.
+      waitingToReserve++;
       while (store.get().running) {
         await current?.ended.catch(() => {});
         if (store.get().running) await sleep(100);
       }
-      if (store.get().isPaused) return;
+      waitingToReserve--;
+      if (store.get().isPaused || isWardenEnding) return;
       const running = begin(kind, task);
       const controller = new AbortController();
       const ended = clearBox()
         .then(() => takeCheckpoint(running, controller.signal))
         .then(() => work(controller.signal))
         .finally(async () => {
+          // The next warden clears the box, and takes the checkpoint.
+          if (isWardenEnding) return;
           await clearBox().catch(() => {});
           store.update((state) => ({ ...state, running: undefined }));
           void hooks.afterSession(running);
@@ -179,6 +192,9 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
       current = { controller, ended: ended.catch(() => {}) };
       await ended;
     },
+    /** Whether an audit waits for the box. */
+    isWanted: () => waitingToReserve > 0,
+
     /** Resolves once the running session, if there is one, has ended. */
     async interrupt(): Promise<void> {
       current?.controller.abort();
@@ -192,7 +208,9 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
       if (!running || running.kind === "audit" || running.kind === "wave") return;
       isWardenEnding = true;
       current?.controller.abort();
-      if (await endSessionProcesses(engine, (await installed()).name)) await recordAbandoned(warden, running);
+      // A round closes its own sessions, in the journal and in their tasks.
+      if (running.kind === "task") await current?.ended;
+      else if (await endSessionProcesses(engine, (await installed()).name)) await recordAbandoned(warden, running);
     },
 
     /** An agent outlives the warden that started it, and would go on with nobody reading it. */

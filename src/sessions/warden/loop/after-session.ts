@@ -5,7 +5,7 @@ import { type LoopState, NO_COUNTS, type Wait } from "../../loop-state.ts";
 import type { SessionWalls } from "../../settings.ts";
 
 export type Moment = { nowMs: number; walls: SessionWalls };
-type Report = Omit<SessionReport, "summary">;
+export type Report = Omit<SessionReport, "summary">;
 
 const MINUTE_MS = 60_000;
 const HOUR_MS = 60 * MINUTE_MS;
@@ -27,6 +27,11 @@ function backOff(reason: keyof typeof LONGEST_MS, times: number, moment: Moment)
   return makeWait(reason, doubledMs(moment.walls.back_off_seconds * 1000, times - 1, LONGEST_MS[reason]), moment);
 }
 
+/** With the usual rest, unless a wait is still under way. */
+export function rested(state: LoopState, moment: Moment): LoopState {
+  return (state.wait?.untilMs ?? 0) > moment.nowMs ? state : { ...state, wait: makeWait("rest", 0, moment) };
+}
+
 /** A session that succeeded has acted on the messages that it was given. */
 export function withoutToldMessages(state: LoopState, report: Pick<Report, "outcome">): LoopState {
   const told = hasCompleted(report.outcome) ? (state.running?.told ?? []) : [];
@@ -41,13 +46,16 @@ function afterSuccess(state: LoopState, kind: SessionKind, report: Report, momen
     const wait = backOff("storage", counts.cleanups, moment);
     return { ...state, counts: { ...counts, cleanups: counts.cleanups + 1 }, unmended: undefined, wait };
   }
+  // The queue keeps its own count for each task, and the next task need not wait.
+  if (kind === "task")
+    return { ...state, counts: { ...NO_COUNTS, idle: counts.idle }, unmended: undefined, wait: undefined };
   const idle = report.hasDelivered || state.task?.done ? 0 : counts.idle + 1;
   return { ...state, counts: { ...NO_COUNTS, idle }, unmended: undefined, wait: backOff("idle", idle - 1, moment) };
 }
 
 function afterFailure(state: LoopState, kind: SessionKind, report: Report, moment: Moment): LoopState {
   // While the work goes forward between failures, the remedies are not used up.
-  const hasRecovered = kind === "work" && report.hasDelivered && state.counts.remedies > 0;
+  const hasRecovered = (kind === "work" || kind === "task") && report.hasDelivered && state.counts.remedies > 0;
   const counts = hasRecovered ? NO_COUNTS : state.counts;
   return {
     ...state,
@@ -81,12 +89,25 @@ export function afterSession(before: LoopState, kind: SessionKind, report: Repor
   const isBriefed = kind === "work" && report.hasReachedModel;
   const briefedAtMs = isBriefed ? (before.running?.startedAtMs ?? moment.nowMs) : before.briefedAtMs;
   const state = { ...withoutToldMessages(before, report), briefedAtMs };
+  if (report.cause === "budget") return rested(state, moment);
   // A repair session would remove rules that the owner may want.
   if (hasCompleted(report.outcome)) return afterSuccess(state, kind, report, moment);
   // Something in a box that ends in session after session is ending it, and only a repair gets past that.
   const keepsCrashing = report.stopped === "box" && !report.hasDelivered && state.counts.setbacks >= CRASHES_EXCUSED;
   const isFailure = report.outcome === "failed" || report.outcome === "stalled" || keepsCrashing;
   return (isFailure ? afterFailure : afterSetback)(state, kind, report, moment);
+}
+
+/** The same, for one of the sessions that run side by side in a round of the queue. */
+export function afterSessionInRound(before: LoopState, report: Report, startedAtMs: number, moment: Moment): LoopState {
+  const after = afterSession(before, "task", report, moment);
+  const { wait, counts } = before;
+  if (!wait || wait.fromMs <= startedAtMs || wait.reason === "rest" || wait.reason === "failure") return after;
+  // Another session has met a setback since this one began. One outage counts once, and the longer wait holds.
+  const longer =
+    after.wait && after.wait.untilMs > wait.untilMs && after.wait.reason !== wait.reason ? after.wait : wait;
+  const askedFor = (report.retryAtMs ?? 0) > longer.untilMs ? after.wait : undefined;
+  return { ...after, counts: { ...after.counts, setbacks: counts.setbacks }, wait: askedFor ?? longer };
 }
 
 /** The same, for a session whose warden ended. One beside the loop changes nothing. */

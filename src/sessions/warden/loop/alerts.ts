@@ -1,6 +1,6 @@
 import type { Alert } from "../../../journal/alerts.ts";
 import { quotedLine } from "../../../lib/plain-text.ts";
-import { findIdleReason, type LoopState } from "../../loop-state.ts";
+import { findIdleReason, isRunUnfinished, type LoopState } from "../../loop-state.ts";
 
 const IDLE_BEFORE_ALERT = 3;
 const SETBACKS_BEFORE_ALERT = 8;
@@ -43,7 +43,7 @@ export function loopAlerts(state: LoopState, nowMs: number): Record<string, Noti
       "Add credit or raise the limit in the Claude Console, then run `walledbox resume`.",
     ),
     "nothing-delivered": when(
-      isAtWork && counts.idle >= IDLE_BEFORE_ALERT,
+      isAtWork && isRunUnfinished(state) && counts.idle >= IDLE_BEFORE_ALERT,
       "Sessions keep ending with no commit and nothing sent to GitHub, so the wait between them now doubles, up to 6 hours.",
       "See `walledbox sessions`, then `walledbox tell` or `walledbox run`.",
     ),

@@ -25,6 +25,11 @@ const LOOP = [
   'When the whole task is finished, run `walledbox done "SUMMARY"`. To stop short of that, just end your turn.',
 ];
 
+export const TASK_MAIL = [
+  'If you cannot go on without the owner, run `walledbox ask --blocking "QUESTION"`. That ends this session, and the task waits for the answer.',
+  '`walledbox note "TEXT"` leaves a note for the later sessions of this task.',
+];
+
 export function section(title: string, lines: string[]): string[] {
   return lines.length > 0 ? [`# ${title}\n\n${lines.map((line) => `- ${line}`).join("\n")}`] : [];
 }
@@ -56,7 +61,12 @@ export function writeBriefing({ task, isLoop, installed, news, messages, questio
   return [
     `# The task\n\n${task}`,
     ...messages.map((message) => `# ${describeMessage(message)}`),
-    ...section("How this works", [...(isLoop ? LOOP : []), ask, ...describeBox(installed)]),
+    ...section("How this works", [
+      ...(isLoop ? LOOP : []),
+      ask,
+      ...(isLoop ? TASK_MAIL : []),
+      ...describeBox(installed),
+    ]),
     ...section("Since the last session", news),
     ...section("Questions of yours that the owner has yet to answer", asked),
   ].join("\n\n");

@@ -21,6 +21,7 @@ import { createEffects, type LoopFeatures } from "./effects.ts";
 import { createHold } from "./hold.ts";
 import { buildExchangeRequest, withMail } from "./mail.ts";
 import { describeNewTask, resumed, withClearInbox, withMessage, withTask } from "./owner.ts";
+import type { StartQueue } from "./round.ts";
 import { onceSpec } from "./session-specs.ts";
 import { openStore, STATE_LOST } from "./store.ts";
 import { takeTurn } from "./turn.ts";
@@ -33,14 +34,14 @@ export type Loop = {
   /** Holds the loop while an audit or a wave has the box. It does nothing while the agent is paused. */
   reserveBox: Sessions["reserve"];
   /** Starts no session while `work` changes the repository. One that is running goes on. */
-  holdSessions<T>(work: (isSessionRunning: boolean) => Promise<T>): Promise<T>;
+  holdSessions<T>(work: (isSessionRunning: boolean, kind?: SessionKind) => Promise<T>): Promise<T>;
   /** Ends the running session, if it is of this kind. */
   interrupt(kind: SessionKind): Promise<void>;
   closeBeforeEnd: Sessions["closeBeforeEnd"];
 };
 
-/** Runs session after session on the owner's task. An error in it ends the warden, which the engine starts again. */
-export async function startLoop(warden: Warden, features: LoopFeatures): Promise<Loop> {
+/** Runs session after session on the owner's tasks. An error in it ends the warden, which the engine starts again. */
+export async function startLoop(warden: Warden, features: LoopFeatures, startQueue: StartQueue): Promise<Loop> {
   const { journal, alerts, installed } = warden;
   let wakeUp = new AbortController();
   const oneAtATime = pLimit(1);
@@ -51,7 +52,10 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
       else alerts.clear(cause);
     }
   }
-  const store = openStore(PATHS.journal, alerts, showAlerts);
+  const listeners = [showAlerts];
+  const store = openStore(PATHS.journal, alerts, (state) => {
+    for (const listener of listeners) listener(state);
+  });
 
   function exchange(): Promise<void> {
     return oneAtATime(async () => {
@@ -85,13 +89,22 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
   // A session that a restore or a rebuild cuts short has not failed, and its commits are counted while they exist.
   features.recovery.beforeBoxStops(sessions.interrupt);
   const hold = createHold();
-  const unheld = createEffects(warden, features, store, sessions);
-  const effects = { ...unheld, look: () => unheld.look().finally(hold.released) };
   const { walls } = await installed();
   const ready = sessions.closeAbandoned((state) => afterAbandoned(state, { nowMs: Date.now(), walls: walls.sessions }));
+  const queue = startQueue({
+    store,
+    ready,
+    onChange: (listener) => void listeners.push(listener),
+    wake: () => wakeUp.abort(),
+    interruptRun: () => interrupt("work"),
+    hold: hold.during,
+    exchangeMail: exchange,
+    mirrorSoon: features.recovery.mirrorSoon,
+  });
+  const effects = createEffects(warden, features, { store, sessions, queue, hold });
 
   async function keepGoing(): Promise<never> {
-    await ready;
+    await queue.ready;
     await exchange();
     for (;;) {
       wakeUp = new AbortController();
@@ -128,8 +141,9 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
     const { replaced, note } = describeNewTask(store.get(), text);
     applyCommand((state) => withTask(state, task), note);
     alerts.clear(STATE_LOST);
+    const listed = queue.takeRunTask();
     await interrupt("work");
-    return { id: task.id, replaced };
+    return { id: task.id, task: listed, replaced };
   }
 
   async function handle(request: LoopRequest, reply: (reply: WardenReply) => void) {
@@ -184,7 +198,8 @@ export async function startLoop(warden: Warden, features: LoopFeatures): Promise
   });
   return {
     reserveBox: (...spec) => ready.then(hold.released).then(() => sessions.reserve(...spec)),
-    holdSessions: (work) => ready.then(() => hold.during(() => work(store.get().running !== undefined))),
+    holdSessions: (work) =>
+      ready.then(() => hold.during(() => work(store.get().running !== undefined, store.get().running?.kind))),
     interrupt,
     closeBeforeEnd: sessions.closeBeforeEnd,
     status() {

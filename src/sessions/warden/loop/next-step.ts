@@ -1,6 +1,6 @@
 import { doubledMs } from "../../../lib/backoff.ts";
 import type { LoginStatus } from "../../../login/status.ts";
-import { findIdleReason, type LoopState } from "../../loop-state.ts";
+import { chooseWork, findIdleReason, type LoopState } from "../../loop-state.ts";
 import { isCapReached } from "../../outcome.ts";
 import type { Moment } from "./after-session.ts";
 
@@ -18,7 +18,7 @@ type Sleep = { type: "sleep"; untilMs?: number };
 export type Step =
   | Sleep
   | { type: "blocked"; by: NonNullable<LoopState["blocked"]>["by"] }
-  | { type: "session"; kind: "work" | "repair" | "free-space" }
+  | { type: "session"; kind: "work" | "task" | "repair" | "free-space" }
   | { type: "restart" | "renew" | "give-up" };
 
 export type Conditions = { box: "up" | "held" | "down"; gate: LoginStatus | undefined; isShortOfRoom: boolean };
@@ -27,7 +27,8 @@ export type Conditions = { box: "up" | "held" | "down"; gate: LoginStatus | unde
 export function chooseSleep(state: LoopState, { nowMs, walls }: Moment): Sleep | undefined {
   if (state.running || findIdleReason(state)) return { type: "sleep" };
   const { wait } = state;
-  if (!wait) return undefined;
+  // That `run` delivers nothing is no reason for the queue to wait.
+  if (!wait || (wait.reason === "idle" && chooseWork(state) === "task")) return undefined;
   // These two end as soon as their cause has gone.
   const isSoft = wait.reason === "login" || wait.reason === "storage";
   // A cause that only seems to have gone must not make the loop spin.
@@ -56,5 +57,5 @@ export function nextStep(state: LoopState, { box, gate, isShortOfRoom }: Conditi
   if (isCapReached(gate)) return { type: "blocked", by: "cap" };
   if (box === "down" && isWaitingForBox) return { type: "blocked", by: "box" };
   if (isShortOfRoom && isWaitingFor("storage")) return { type: "sleep", untilMs: wait?.untilMs };
-  return chooseRepair(state) ?? { type: "session", kind: isShortOfRoom ? "free-space" : "work" };
+  return chooseRepair(state) ?? { type: "session", kind: isShortOfRoom ? "free-space" : (chooseWork(state) ?? "work") };
 }

@@ -33,13 +33,18 @@ export function withMessage(state: LoopState, told: { text: string; answers?: nu
       next: "Find out why no session has read them with `walledbox status`.",
     });
   }
+  const questions = state.questions.filter((each) => each !== question);
+  return withOwnersWords({ ...state, questions }, { text: told.text, question: question?.text }, nowMs);
+}
+
+/** Keeps the words for the next session, or for the one that is running. */
+export function withOwnersWords(state: LoopState, told: { text: string; question?: string }, nowMs: number): LoopState {
   const id = state.lastMessageId + 1;
-  const answers = question && shortened(question.text.replace(/\s+/g, " "), 300);
+  const answers = told.question && shortened(told.question.replace(/\s+/g, " "), 300);
   const isIdle = state.hasGivenUp || state.wait?.reason === "idle";
   return {
     ...(isIdle ? withFreshStart(state) : state),
     messages: [...state.messages, { id, timeMs: nowMs, text: told.text, answers }],
-    questions: state.questions.filter((each) => each !== question),
     lastMessageId: id,
   };
 }

@@ -1,0 +1,75 @@
+// Which tasks run next, and which end without running. All of it is decided from the list.
+import { shortTime } from "../../../lib/plain-text.ts";
+import type { Caps } from "../../../policy/limits.ts";
+import type { LoopState } from "../../../sessions/loop-state.ts";
+import { agentsAtOnce } from "../../slots.ts";
+import { type Ending, hasPassed, isActive, isFinished, type TaskState } from "../../task.ts";
+import type { TaskRow } from "../../task-list.ts";
+
+/** Undefined for a task that is no longer on record. */
+export type StateOf = (id: string) => TaskState | undefined;
+type Sourced = Pick<TaskRow, "source">;
+
+export const isOfWave = ({ source }: Sourced) => source.type === "wave";
+
+/** Once its branch is made, a task no longer needs the one that it was after. */
+const neededTask = ({ after, baseCommit }: TaskRow) => (baseCommit ? undefined : after);
+
+/** The tasks that are being worked on or could be, in the queue's order. */
+export function listRunnable(rows: TaskRow[], stateOf: StateOf): TaskRow[] {
+  return rows.filter((row) => {
+    if (row.source.type === "run" || !(row.state === "queued" || isActive(row.state))) return false;
+    const needed = neededTask(row);
+    return needed === undefined || hasPassed(stateOf(needed) ?? "failed");
+  });
+}
+
+export function findQueueWork(runnable: TaskRow[], isWithinHours: boolean): LoopState["queue"] {
+  if (runnable.some(isOfWave)) return "wave";
+  if (runnable.length === 0) return undefined;
+  return isWithinHours ? "tasks" : "after-hours";
+}
+
+export type Room = {
+  parallel: number;
+  caps: Caps;
+  /** False outside the working hours, and while `run` has a task. */
+  isOpenToAll: boolean;
+};
+
+/** The task to start beside those that are `busy`. Each wave has slots of its own, and all share the box's memory. */
+export function chooseTask(runnable: TaskRow[], busy: (Sourced & { id: string })[], room: Room): TaskRow | undefined {
+  if (busy.length >= agentsAtOnce(Infinity, room.caps)) return undefined;
+  const groupOf = ({ source }: Sourced) => (source.type === "wave" ? source.wave : undefined);
+  return runnable.find((row) => {
+    if (!(room.isOpenToAll || isOfWave(row)) || busy.some(({ id }) => id === row.id)) return false;
+    const slots = row.source.type === "wave" ? (row.source.parallel ?? room.parallel) : room.parallel;
+    return busy.filter((other) => groupOf(other) === groupOf(row)).length < slots;
+  });
+}
+
+export function findMissedDeadline({ id, limits }: Pick<TaskRow, "id" | "limits">, nowMs: number): Ending | undefined {
+  if (!limits.until || Date.parse(limits.until) > nowMs) return undefined;
+  const next = `Set a later one with \`walledbox task edit ${id} --until TIME\`, then retry it.`;
+  return { reason: "deadline", text: `Its deadline passed at ${shortTime(limits.until)} UTC. ${next}` };
+}
+
+/** Its deadline still applies. One that has claimed to be done is verified whatever the time. */
+export const hasDeadline = ({ limits, state, summary }: TaskRow) =>
+  limits.until !== undefined && !summary && (state === "queued" || state === "waiting" || state === "running");
+
+/** How a task fails where it stands, or that it goes back in the queue because the one that it is after has. */
+export function findDueChange(row: TaskRow, stateOf: StateOf, nowMs: number): Ending | "requeue" | undefined {
+  const missed = hasDeadline(row) && findMissedDeadline(row, nowMs);
+  if (missed) return missed;
+  const needed = neededTask(row);
+  const hasFailedForIt = row.state === "failed" && row.ending?.reason === "dependency";
+  if (!needed || !(row.state === "queued" || hasFailedForIt)) return undefined;
+  const state = stateOf(needed);
+  if (state && (!isFinished(state) || hasPassed(state))) return hasFailedForIt ? "requeue" : undefined;
+  if (hasFailedForIt) return undefined;
+  const text = state
+    ? `It comes after ${needed}, which ${state === "failed" ? "failed" : `was ${state}`}. \`walledbox task retry ${needed}\` queues both again.`
+    : `It comes after ${needed}, which is no longer on record. Add it again.`;
+  return { reason: "dependency", text };
+}

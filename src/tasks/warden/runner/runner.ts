@@ -1,0 +1,173 @@
+// Works through the queue. The loop decides when sessions may run, and this decides whose they are.
+import { setTimeout as sleep } from "node:timers/promises";
+import { orElse } from "../../../lib/or-else.ts";
+import type { Installed } from "../../../policy/installed.ts";
+import { isRunUnfinished } from "../../../sessions/loop-state.ts";
+import type { LoopAccess, QueueWork, Round } from "../../../sessions/warden/loop/round.ts";
+import type { Warden } from "../../../warden/context.ts";
+import { isWithinHours } from "../../hours.ts";
+import { isActive } from "../../task.ts";
+import { failed, inState, retried } from "../../transitions.ts";
+import type { RunnerContext } from "./context.ts";
+import { findHeldBecause } from "./held-because.ts";
+import { chooseTask, findDueChange, findQueueWork, hasDeadline, isOfWave, listRunnable, type StateOf } from "./plan.ts";
+import { createRunTask } from "./run-task.ts";
+import { openSessionBook } from "./session-book.ts";
+import { startWorker, type Worker } from "./worker.ts";
+import { createTidier, hasSpareWorktree } from "./worktrees.ts";
+
+/** While something depends on the time or on box.toml. Timers stand still while a laptop sleeps. */
+const LOOK_EVERY_MS = 3000;
+/** Each change rewrites the list, and the warden must go on answering while a long chain of tasks fails. */
+const CHANGES_AT_ONCE = 10;
+
+export function startRunner(
+  warden: Warden,
+  { queue, mail }: Pick<RunnerContext, "queue" | "mail">,
+  loop: LoopAccess,
+): QueueWork {
+  const { store } = loop;
+  const context = { warden, queue, mail, loop, book: openSessionBook(warden, queue) };
+  const runTask = createRunTask(context);
+  const tidier = createTidier(context);
+  const workers = new Map<string, Worker>();
+  const crashes = new Map<string, number>();
+  /** The task whose worktree is being removed outside any slot. */
+  let tidying: string | undefined;
+  let wakeRound = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  let isReady = false;
+  let isLookDue = false;
+
+  function states(): StateOf {
+    const listed = new Map(queue.rows().map(({ id, state }) => [id, state]));
+    return (id) => listed.get(id) ?? queue.find(id)?.state;
+  }
+  const isOpenToAll = ({ tasks }: Installed) => isWithinHours(tasks, new Date()) && !isRunUnfinished(store.get());
+
+  function makeDueChanges(): void {
+    const stateOf = states();
+    let made = 0;
+    for (const row of queue.rows()) {
+      const due = findDueChange(row, stateOf, Date.now());
+      const worker = workers.get(row.id);
+      if (!due || !queue.find(row.id)) continue;
+      // The queue may be full, and the task then stays as it is.
+      if (due === "requeue") made += orElse(() => queue.change(row.id, retried) && 1, 0);
+      // A worker saves the work first.
+      else if (worker) worker.endSession();
+      else made += queue.change(row.id, (task, now) => failed(task, due, now)) && 1;
+      if (made >= CHANGES_AT_ONCE) return;
+    }
+  }
+
+  function tidyOne(): void {
+    const row = queue.rows().find((each) => !workers.has(each.id) && tidier.isDue(each));
+    if (!row || tidying || warden.supervisor.fault()) return;
+    tidying = row.id;
+    void loop
+      .hold(() => tidier.tidy(row.id, new AbortController().signal))
+      .then(() => {
+        tidying = undefined;
+        lookSoon();
+      });
+  }
+
+  /** Brings the tasks and the loop's state up to date with each other, and with the clock. */
+  async function look(): Promise<void> {
+    isLookDue = false;
+    runTask.sync();
+    const isInHours = isWithinHours((await warden.installed()).tasks, new Date());
+    makeDueChanges();
+    if (!isInHours) for (const worker of workers.values()) if (!isOfWave(worker)) worker.endSession();
+    tidyOne();
+
+    const rows = queue.rows();
+    const work = findQueueWork(listRunnable(rows, states()), isInHours);
+    if (work !== store.get().queue) {
+      store.update((state) => ({ ...state, queue: work }));
+      loop.wake();
+    }
+    const isAnyQueued = rows.some(({ state }) => state === "queued");
+    queue.setHeldBecause(isAnyQueued ? findHeldBecause(store.get(), Date.now()) : undefined);
+    wakeRound.abort();
+
+    clearTimeout(timer);
+    if (work || rows.some((row) => hasDeadline(row) || hasSpareWorktree(row)))
+      timer = setTimeout(lookSoon, LOOK_EVERY_MS);
+  }
+
+  function lookSoon(): void {
+    if (isReady && !isLookDue) setImmediate(look);
+    isLookDue = true;
+  }
+
+  function chooseNext(installed: Installed) {
+    const runnable = listRunnable(queue.rows(), states()).filter(({ id }) => id !== tidying);
+    const room = { parallel: installed.tasks.parallel, caps: installed.caps, isOpenToAll: isOpenToAll(installed) };
+    return chooseTask(runnable, [...workers.values()], room);
+  }
+
+  /** Resolves to how long to wait before trying again. */
+  async function startNext(round: Round): Promise<number> {
+    if (round.signal.aborted || !chooseNext(await warden.installed())) return Infinity;
+    const waitMs = await round.askToStart();
+    if (waitMs > 0) return waitMs;
+    const row = chooseNext(await warden.installed());
+    if (!row || round.signal.aborted) return 0;
+    const isAllowed = async () => isOfWave(row) || isOpenToAll(await warden.installed());
+    const worker = startWorker(context, row, {
+      round,
+      crashes,
+      isAllowed,
+      tidy: () => tidier.tidy(row.id, round.signal),
+    });
+    workers.set(row.id, worker);
+    void worker.ended.then(() => {
+      workers.delete(row.id);
+      lookSoon();
+    });
+    return 0;
+  }
+
+  async function workThrough(round: Round): Promise<void> {
+    try {
+      for (;;) {
+        wakeRound = new AbortController();
+        const hadWorkers = workers.size > 0;
+        const waitMs = await startNext(round);
+        if (waitMs === 0) continue;
+        if (!hadWorkers) return;
+        await sleep(Math.min(waitMs, 10 * LOOK_EVERY_MS), undefined, { signal: wakeRound.signal }).catch(() => {});
+      }
+    } finally {
+      await Promise.all([...workers.values()].map(({ ended }) => ended));
+    }
+  }
+
+  async function recover(): Promise<void> {
+    await loop.ready;
+    // What a session said before the last warden ended is taken while that session is still open.
+    await loop.exchangeMail();
+    await context.book.closeAbandoned();
+    for (const { id, state, source } of queue.rows())
+      if (isActive(state) && source.type !== "run") queue.change(id, (task, now) => inState(task, "queued", now));
+    isReady = true;
+    await look();
+  }
+
+  queue.onChange(({ id, state }, before) => {
+    if (before && isActive(before.state) && !isActive(state)) workers.get(id)?.stop();
+    lookSoon();
+  });
+  loop.onChange(lookSoon);
+  return {
+    ready: recover(),
+    workThrough,
+    takeRunTask() {
+      for (const worker of workers.values()) if (!isOfWave(worker)) worker.stop();
+      return runTask.sync();
+    },
+    forRunTask: runTask.forSession,
+  };
+}

@@ -1,0 +1,111 @@
+// The sessions on each task's record, with their costs kept equal to the ledger's.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { SessionEnd } from "../../../journal/entry.ts";
+import { sessionsIn } from "../../../journal/sessions.ts";
+import { readLedger } from "../../../providers/control/read-ledger.ts";
+import { sessionCosts } from "../../../providers/totals.ts";
+import type { Warden } from "../../../warden/context.ts";
+import { budgetLeftUsd, type Task, type TaskSession } from "../../task.ts";
+import type { Queue } from "../queue.ts";
+
+const METER_EVERY_MS = 3000;
+/** A request can be charged after its session was killed. */
+const METER_AFTER_END_MS = 20_000;
+
+export type SessionBook = ReturnType<typeof openSessionBook>;
+type End = Pick<SessionEnd, "outcome" | "commits" | "areCommitsUnknown" | "costUsd">;
+
+function withSession(task: Task, id: string, fields: Partial<TaskSession>): Task {
+  return { ...task, sessions: task.sessions.map((each) => (each.id === id ? { ...each, ...fields } : each)) };
+}
+
+export function openSessionBook(warden: Warden, queue: Queue) {
+  const known = new Map<string, { task: string; costUsd: number }>();
+  /** The sessions whose cost may yet change, each with the time at which that is over. */
+  const live = new Map<string, number>();
+  let isMetering = false;
+
+  function change(task: string, session: string, fields: Partial<TaskSession>): void {
+    if (queue.find(task)) queue.change(task, (old) => withSession(old, session, fields));
+  }
+
+  async function meter(): Promise<void> {
+    const startedAtMs = performance.now();
+    const before = new Map(known);
+    const ledger = await readLedger(warden.engine, (await warden.installed()).name);
+    const costs = sessionCosts(ledger);
+    for (const [id, { task, costUsd: old }] of ledger ? before : []) {
+      // The ledger forgets old sessions, and it drops a first charge that it has taken back.
+      const costUsd = costs.get(id) ?? (live.has(id) ? 0 : old);
+      // The session's end may have brought a newer figure meanwhile.
+      if (costUsd !== old && known.get(id)?.costUsd === old) change(task, id, { costUsd });
+    }
+    for (const [id, untilMs] of ledger ? live : []) if (untilMs < startedAtMs) live.delete(id);
+  }
+
+  async function keepMetering(): Promise<void> {
+    if (isMetering) return;
+    isMetering = true;
+    while (live.size > 0) await sleep(METER_EVERY_MS).then(meter);
+    isMetering = false;
+  }
+
+  function watch(task: Task): void {
+    for (const { id, endedAt, costUsd } of task.sessions) {
+      known.set(id, { task: task.id, costUsd });
+      if (!endedAt) live.set(id, Infinity);
+      else if (live.get(id) === Infinity) live.set(id, performance.now() + METER_AFTER_END_MS);
+    }
+    void keepMetering();
+  }
+
+  /** Closes what is still open as the journal has it. No session of the task may be running. */
+  function closeAll(id: string): void {
+    const open = queue.find(id)?.sessions.filter(({ endedAt }) => !endedAt) ?? [];
+    const recorded = open.length > 0 ? sessionsIn(warden.journal.events(), false) : [];
+    for (const session of open) {
+      const { outcome = "interrupted", ...end } = recorded.find((each) => each.id === session.id) ?? {};
+      close(id, session.id, {
+        commits: [],
+        areCommitsUnknown: true,
+        ...end,
+        outcome: outcome === "running" ? "interrupted" : outcome,
+        costUsd: undefined,
+      });
+    }
+  }
+
+  function close(task: string, id: string, { outcome, commits, areCommitsUnknown, costUsd }: End): void {
+    const ended = {
+      endedAt: new Date().toISOString(),
+      outcome,
+      commits: areCommitsUnknown ? undefined : commits.length,
+    };
+    change(task, id, costUsd === undefined ? ended : { ...ended, costUsd });
+  }
+
+  const stored = queue.rows().flatMap(({ id, sessionCount }) => (sessionCount > 0 && queue.find(id)) || []);
+  const abandoned = stored.filter(({ sessions }) => sessions.some(({ endedAt }) => !endedAt)).map(({ id }) => id);
+  for (const task of stored) watch(task);
+  queue.onChange(watch);
+
+  return {
+    open(task: string, id: string): void {
+      queue.change(task, (old, now) => ({
+        ...old,
+        sessions: [...old.sessions, { id, startedAt: now.toISOString(), costUsd: 0 }],
+      }));
+    },
+    close,
+    closeAll,
+    /** For a warden that has just started, once the last one's sessions are ended. */
+    async closeAbandoned(): Promise<void> {
+      abandoned.forEach(closeAll);
+      if (known.size > 0) await meter();
+    },
+    isBudgetSpent(task: string, id: string, costUsd: number): boolean {
+      const found = queue.find(task);
+      return found !== undefined && (budgetLeftUsd(withSession(found, id, { costUsd })) ?? 1) <= 0;
+    },
+  };
+}
