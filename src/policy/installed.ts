@@ -3,7 +3,7 @@ import { projectSchema } from "../config/project-settings.ts";
 import { installedHarnessSchema } from "../harness/settings.ts";
 import { identitySchema } from "../identity/settings.ts";
 import { defineRecord } from "../lib/record.ts";
-import { taskSettingsSchema } from "../tasks/settings.ts";
+import { installedTaskSettingsSchema } from "../tasks/settings.ts";
 import { capsSchema } from "./limits.ts";
 import { wallsSchema } from "./schema.ts";
 
@@ -31,7 +31,7 @@ export const installedSchema = z.object({
   boxImage: z.string().optional(),
   project: projectSchema.prefault({}),
   git: identitySchema.prefault({}),
-  tasks: taskSettingsSchema.prefault({}),
+  tasks: installedTaskSettingsSchema.prefault({}),
   /** Folders in the programs volume. */
   programs: z.object({ walledbox: z.string(), node: z.string(), agent: z.string(), gh: z.string() }),
   /** The engine's network mode for the gate. */

@@ -1,8 +1,8 @@
 // When a recurring task is due.
 import { Cron } from "croner";
-import { formatDuration } from "../lib/duration.ts";
 import { errorMessage, usageFailure } from "../lib/failure.ts";
 import { quotedLine } from "../lib/plain-text.ts";
+import { isTimeZone } from "./hours.ts";
 import type { Task } from "./task.ts";
 
 type Repeat = NonNullable<Task["repeat"]>;
@@ -23,7 +23,12 @@ export function nextTime(repeat: Repeat, nowMs: number, lastDueMs = nowMs): stri
 /** When a new schedule is first due. Throws if it cannot be used. */
 export function firstTime(repeat: Repeat, now: Date): string {
   if ("everyMs" in repeat && (repeat.everyMs < MIN_INTERVAL_MS || repeat.everyMs > MAX_INTERVAL_MS))
-    throw usageFailure(`A task can recur every ${formatDuration(MIN_INTERVAL_MS)} at most, and once a year at least.`);
+    throw usageFailure("--every must be at least one minute, and at most one year.");
+  if ("cron" in repeat && !isTimeZone(repeat.timeZone))
+    throw usageFailure(
+      `The time zone ${quotedLine(repeat.timeZone, 100)} is not known.`,
+      "Name one with --time-zone, such as Europe/Berlin.",
+    );
   const line = "cron" in repeat ? repeat.cron : "";
   const refuse = (why: string) =>
     usageFailure(

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { between } from "../sessions/settings.ts";
+import { isTimeZone, parseHours } from "./hours.ts";
 
 const whole = (least: number, most: number) => between(least, most).int("must be a whole number");
 
@@ -17,9 +18,18 @@ export const taskSettingsSchema = z.strictObject({
   check_minutes: between(0.05, 1440).default(60).describe("A check that takes longer than this has failed."),
   hours: z
     .string()
+    .max(500)
+    .refine(
+      (text) => parseHours(text) !== undefined,
+      'must be times, days, or days and then times, such as "22:00-07:00" or "Mon-Fri 09:00-18:00; Sat-Sun"',
+    )
     .default("")
     .describe('When tasks may run, such as "22:00-07:00" or "Mon-Fri 09:00-18:00". Leave empty for any time.'),
-  time_zone: z.string().default("UTC").describe('The time zone of `hours`, such as "Europe/Berlin".'),
+  time_zone: z
+    .string()
+    .refine(isTimeZone, 'must be the name of a time zone, such as "Europe/Berlin"')
+    .default("UTC")
+    .describe('The time zone of `hours`, such as "Europe/Berlin".'),
   github_label: z
     .string()
     .max(50)
@@ -30,3 +40,6 @@ export const taskSettingsSchema = z.strictObject({
   github_poll_seconds: between(1, 3600).default(60).describe("How often GitHub is asked for news of tasks."),
 });
 export type TaskSettings = z.output<typeof taskSettingsSchema>;
+
+/** The containers' Node may know fewer zones than the owner's, and that must not make the box's walls unreadable. */
+export const installedTaskSettingsSchema = taskSettingsSchema.extend({ time_zone: z.string().default("UTC") });
