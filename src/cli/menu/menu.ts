@@ -32,9 +32,26 @@ const withAnswer =
   (question: string, ...command: string[]): Action =>
   async () => [...command, "--", await type(question)];
 
+const withTaskAndAnswer =
+  (question: string, command: string): Action =>
+  async () => ["task", command, "--", await type("Which task?"), await type(question)];
+
 const ACTIONS: Actions = {
   "Launch Claude Code": ["launch"],
   "Run unattended": withAnswer("What is the task?", "run"),
+  Tasks: () =>
+    pick("Tasks", {
+      Report: ["report"],
+      List: ["task", "list"],
+      "Add a task": withAnswer("What is the task?", "task", "add"),
+      "Add a checklist": async () => ["task", "add", `--each=${await type("Which Markdown file?")}`],
+      Show: withAnswer("Which task?", "task", "show"),
+      Answer: withTaskAndAnswer("What is your answer?", "answer"),
+      Accept: withAnswer("Which task?", "task", "accept"),
+      "Send back": withTaskAndAnswer("What should change?", "revise"),
+      Cancel: withAnswer("Which task?", "task", "cancel"),
+      Retry: withAnswer("Which task?", "task", "retry"),
+    }),
   "Status in full": ["status"],
   Plugins: () =>
     pick("Plugins", {
