@@ -9,6 +9,7 @@ const MIB = 1024 * 1024;
 const BOUNDS = { eventBytes: 2 * MIB, transcriptBytes: 4 * MIB, allTranscriptBytes: 256 * MIB, transcripts: 2000 };
 
 export type Journal = ReturnType<typeof openJournal>;
+type Follower = (session: string, line: TranscriptLine) => void;
 
 const sizeOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 const textOf = (path: string) => readStoredText(path) ?? "";
@@ -22,6 +23,7 @@ export function openJournal(folder: string, bounds = BOUNDS) {
   const files = journalFiles(folder);
   mkdirSync(files.transcripts, { recursive: true });
   const log: RotatingLog = { paths: [files.events, files.earlierEvents], maxFileBytes: bounds.eventBytes };
+  const followers = new Set<Follower>();
 
   // A full disk must not end the warden, whose other work matters more than its record.
   function tryWriting(write: () => void): void {
@@ -49,6 +51,11 @@ export function openJournal(folder: string, bounds = BOUNDS) {
     },
     events: () => journalRecord.parseKnownLines(`${textOf(files.earlierEvents)}\n${textOf(files.events)}`),
     transcript: (session: string) => journalRecord.parseKnownLines(textOf(files.transcript(session))),
+    /** Hears each new line of every transcript, until the function that it gives is called. */
+    follow(follower: Follower): () => void {
+      followers.add(follower);
+      return () => void followers.delete(follower);
+    },
     /** Transcripts are kept apart from the events, so that a flood from the box cannot push those out. */
     openTranscript(session: string) {
       dropOldTranscripts();
@@ -61,6 +68,7 @@ export function openJournal(folder: string, bounds = BOUNDS) {
       let bytes = 0;
       return (line: TranscriptLine) => {
         const entry = stamped(line);
+        for (const follower of followers) follower(session, line);
         if (bytes > bounds.transcriptBytes) return entry;
         const text = journalRecord.stringify(entry);
         bytes += Buffer.byteLength(text);

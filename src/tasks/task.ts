@@ -31,7 +31,15 @@ const sourceSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("run"), loopTask: z.string() }),
   z.object({ type: z.literal("issue"), number: z.int() }),
   z.object({ type: z.literal("schedule"), task: taskIdSchema }),
-  z.object({ type: z.literal("wave"), wave: z.string(), number: z.int(), criticModel: z.string(), parallel: z.int() }),
+  z.object({
+    type: z.literal("wave"),
+    wave: z.string(),
+    number: z.int(),
+    criticModel: z.string(),
+    parallel: z.int(),
+    /** Until then the wave opens the pull request. After it, the task is delivered as any other is. */
+    hasWaveEnded: z.boolean().optional(),
+  }),
 ]);
 
 export const limitsSchema = z.object({

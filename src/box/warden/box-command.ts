@@ -11,8 +11,11 @@ const USUAL_SECONDS = 300;
 
 export const AS_GUEST = ["setpriv", `--reuid=${GUEST_ID}`, `--regid=${GUEST_ID}`, "--clear-groups"];
 
-/** The command is marked as the session `mark`, so that whatever it leaves running can be ended as a session's is. */
-export type CommandScope = { warden: Warden; mark: string; signal: AbortSignal };
+/**
+ * The command is marked as the session `mark`, so that whatever it leaves running can be ended as a session's is.
+ * Whoever does not hold the box must give no mark: all marked processes are ended before and after each session.
+ */
+export type CommandScope = { warden: Warden; mark?: string; signal: AbortSignal };
 
 /** It throws only if the command had no fair run: it was aborted, or the box or the engine went away. */
 export async function runInBox(
@@ -27,7 +30,7 @@ export async function runInBox(
   const box = warden.engine.box(name);
   const before = await box.state();
   const command = [...(asGuest ? AS_GUEST : []), "timeout", "--kill-after=5", String(withinSeconds), ...args];
-  const env = { ...BOX_ENVIRONMENT, [SESSION_VARIABLE]: mark, GIT_TERMINAL_PROMPT: "0" };
+  const env = { ...BOX_ENVIRONMENT, ...(mark && { [SESSION_VARIABLE]: mark }), GIT_TERMINAL_PROMPT: "0" };
   const { exitCode, ...result } = await aroundPauses(warden.engine, name, () =>
     within((withinSeconds + 300) * 1000, box.exec({ command, env }, { input, signal })),
   );

@@ -104,6 +104,7 @@ export function openQueue(folder: string, report: ReportDamage) {
       return task;
     },
     onChange: (listener: Listener) => void listeners.push(listener),
+    heldBecause: () => list.get().heldBecause,
     setHeldBecause: (heldBecause: string | undefined) => list.change({ heldBecause }),
     /** False while the disk refuses a change. */
     isSaved: () => unsaved.size === 0,
