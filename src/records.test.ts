@@ -19,6 +19,7 @@ import { deliveryRecord } from "./forges/github/delivery-event.ts";
 import { hookStateRecord } from "./harness/state.ts";
 import { heartbeatRecord, outboxRecord } from "./heartbeat/protocol.ts";
 import { mailRecord } from "./inbox/mail.ts";
+import { taskAlertsRecord } from "./inbox/task-alerts.ts";
 import { alertsRecord } from "./journal/alerts.ts";
 import { journalRecord } from "./journal/entry.ts";
 import { engineRecord } from "./kill/control/known-engines.ts";
@@ -74,6 +75,7 @@ const KINDS = {
   snapshotRecord,
   spendingRecord,
   storageRecord,
+  taskAlertsRecord,
   taskListRecord,
   taskRecord,
   unfinishedApplyRecord,

@@ -63,7 +63,9 @@ function describeMessage({ messages }: Task, { text, answers }: TaskMessage): st
 export function sessionNotices(task: Task): TaskSessionNotice[] {
   const leftUsd = budgetLeftUsd(task);
   // A session that is being ended would take a message and never act on it.
-  const unread = task.state === "running" ? unreadMessages(task).slice(0, MAX_OFFERED) : [];
+  // The loop hands over the messages for the task of `run`.
+  const unread =
+    task.state === "running" && task.source.type !== "run" ? unreadMessages(task).slice(0, MAX_OFFERED) : [];
   return task.sessions
     .filter(({ endedAt }) => !endedAt)
     .map(({ id, costUsd }) => ({

@@ -43,6 +43,14 @@ export function openAlerts(folder: string, journal: Journal) {
     causes,
     raise,
     reportDamage,
+    /** Shows an alert, or rewords the one that is shown, without a word to the log or the webhook. */
+    showQuietly(alert: Omit<Alert, "since">): void {
+      const shown = file.get().alerts;
+      const alerts = causes().includes(alert.cause)
+        ? shown.map((each) => (each.cause === alert.cause ? { ...each, ...alert } : each))
+        : [...shown, { ...alert, since: new Date().toISOString() }];
+      file.change({ alerts });
+    },
     clear: (cause: string) => file.change({ alerts: file.get().alerts.filter((alert) => alert.cause !== cause) }),
   };
 }

@@ -59,7 +59,7 @@ const changeRequestSchema = z.discriminatedUnion("type", [
 ]);
 export type ChangeRequest = z.output<typeof changeRequestSchema>;
 
-const changedSchema = z.object({
+export const changedSchema = z.object({
   /** Rows, because whole records might not fit in a reply. */
   tasks: z.array(rowSchema),
   /** What the owner should know, although the request succeeded. */

@@ -1,22 +1,72 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { commandFor, type OpenBox, openRunningBox } from "../../box/cli/open-box.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
+import { readLoopState } from "../../journal/cli/read-journal.ts";
 import { usageFailure } from "../../lib/failure.ts";
+import { quotedLine, someNames } from "../../lib/plain-text.ts";
 import { askLoop } from "../../sessions/cli/ask-loop.ts";
 import { describeLoop, loopJson } from "../../sessions/cli/describe-loop.ts";
+import { askQueue } from "../../tasks/cli/ask-queue.ts";
+import { taskId } from "../../tasks/cli/flags.ts";
+import { readTaskList } from "../../tasks/cli/read-tasks.ts";
+import { isActive, type TaskState } from "../../tasks/task.ts";
+import type { TaskRow } from "../../tasks/task-list.ts";
 import { MAX_MAIL_LENGTH } from "../mail.ts";
+import { possibleRecipients } from "../owner-words.ts";
+import { TELL_TASK } from "../protocol.ts";
+import { listTaskQuestions } from "../task-questions.ts";
 
-async function tell(words: string[], options: BoxOptions & { answer?: number }): Promise<void> {
+type Options = BoxOptions & { answer?: number; task?: string };
+
+/** The task that the message is for, or undefined if it is for the loop. */
+async function findRecipient({ engine, box }: OpenBox, answer: number | undefined): Promise<string | undefined> {
+  const [loop, { tasks }] = await Promise.all([readLoopState(engine, box.name), readTaskList(engine, box.name)]);
+  if (answer !== undefined) return listTaskQuestions(tasks).find(({ id }) => id === answer)?.task;
+  const rows = possibleRecipients(loop, tasks).toSorted(
+    (a, b) => Number(isActive(b.state)) - Number(isActive(a.state)),
+  );
+  if (rows.length <= 1) return rows[0]?.id;
+  const names = rows.map(({ id, state }) => `${id} (${state})`);
+  throw usageFailure(
+    `The message was not sent, because it could be for any of these tasks: ${someNames(names, names.length, 5)}.`,
+    `Name one, as in ${commandFor(box.name, `tell --task ${rows[0]?.id} "TEXT"`)}.`,
+  );
+}
+
+function whatHappens({ id, title, state }: TaskRow, before: TaskState): string {
+  const task = `${id} ${quotedLine(title, 60)}`;
+  if (state === "waiting")
+    return `${task} is still waiting for the answer to another question, and gets both together.`;
+  if (before === "waiting") return `${task} is queued again, with your answer.`;
+  if (before === "review") return `${task} was in review, and is queued again with your message.`;
+  if (state === "running") return `${task} gets the message after its next tool call.`;
+  return `${task} gets the message in its next session${state === "verifying" ? ", which follows its check" : ""}.`;
+}
+
+async function tell(words: string[], options: Options): Promise<void> {
   const text = words.join(" ").trim();
   if (text === "") throw usageFailure("The message is empty.");
   if (text.length > MAX_MAIL_LENGTH) {
     const next = "Put it in a file in the box, and name that file.";
     throw usageFailure(`The message is longer than ${MAX_MAIL_LENGTH} characters.`, next);
   }
-  const { state } = await askLoop(options, { type: "tell", text, answers: options.answer });
+  const opened = await openRunningBox(options, ["warden"]);
+  const { engine, box } = opened;
+  const answers = options.answer;
+  const task = options.task ?? (await findRecipient(opened, answers));
+  if (task) {
+    const loop = options.json && loopJson(await readLoopState(engine, box.name));
+    return askQueue(opened, TELL_TASK, { task, text, answers }, ({ tasks: [row], before, warnings }) => {
+      if (options.json) sayJson({ loop, task: row, warnings });
+      else if (row) say(whatHappens(row, before));
+    });
+  }
+  const { state } = await askLoop({ box: box.name }, { type: "tell", text, answers });
   if (options.json) return sayJson({ loop: loopJson(state) });
   const kind = state.running?.kind;
   if (kind === "work" || kind === "once") say("The agent gets the message after its next tool call.");
+  else if (state.queue) say("The next session of `walledbox run` gets the message. No task of the queue does.");
   else say(`The next session gets the message. The agent's status: ${describeLoop(state)}.`);
 }
 
@@ -28,6 +78,7 @@ function questionNumber(text: string): number {
 export function define(command: Command): void {
   command
     .argument("<text...>", "the message")
+    .option("--task <id>", "the task that it is for", taskId)
     .option("--answer <number>", "the question in the inbox that this answers", questionNumber)
     .action(tell);
 }

@@ -1,4 +1,5 @@
 import { PATHS } from "../../box/paths.ts";
+import { serveTaskInbox } from "../../inbox/warden/task-inbox.ts";
 import type { Loop } from "../../sessions/warden/loop/loop.ts";
 import type { Warden } from "../../warden/context.ts";
 import { startGithub } from "../github/warden/start.ts";
@@ -19,6 +20,6 @@ export function startTasks(warden: Warden, queue: Queue, loop: Loop): void {
   serveTasks(warden, queue);
   serveUndoTask(warden, queue, loop);
   startSchedules(warden, queue);
-  startTaskAlerts(warden, queue);
+  serveTaskInbox(warden, queue, loop, startTaskAlerts(warden, queue));
   startGithub(warden, queue);
 }

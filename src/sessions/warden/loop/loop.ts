@@ -31,6 +31,8 @@ const MAIL_EVERY_MS = { inSession: 2000, idle: 5000 };
 
 export type Loop = {
   status(): LoopStatus;
+  /** For a task's question, so that no two in the inbox have the same. */
+  takeQuestionNumber(): number;
   /** Holds the loop while an audit or a wave has the box. It does nothing while the agent is paused. */
   reserveBox: Sessions["reserve"];
   /** Starts no session while `work` changes the repository. One that is running goes on. */
@@ -202,6 +204,10 @@ export async function startLoop(warden: Warden, features: LoopFeatures, startQue
       ready.then(() => hold.during(() => work(store.get().running !== undefined, store.get().running?.kind))),
     interrupt,
     closeBeforeEnd: sessions.closeBeforeEnd,
+    takeQuestionNumber() {
+      store.update((state) => ({ ...state, lastQuestionId: state.lastQuestionId + 1 }));
+      return store.get().lastQuestionId;
+    },
     status() {
       const { running } = store.get();
       return { state: getPhase(store.get()), session: running && { id: running.id, task: running.task } };
