@@ -15,6 +15,7 @@ const NAMES = ["a.test", "A.TEST.", "*.a.test", "b.a.test", "*.test", "c.test", 
 const CHOICES = {
   "repository.url": fc.constantFrom("", "https://github.com/a/b", "https://github.com/a/c"),
   "repository.delivery": fc.constantFrom("pull-request", "direct"),
+  "repository.task_label": fc.constantFrom("", "walledbox", "walledbox:night"),
   "limits.cpus": fc.constantFrom(undefined, 0.5, 2, 6),
   "limits.memory": fc.constantFrom(undefined, "900m", "1 GiB", "1024 MiB", "10g"),
   "limits.processes": fc.constantFrom(undefined, 64, 9000),
@@ -84,6 +85,7 @@ async function openings(walls) {
     disk: 1 / reserveBytes,
     tokensPerDollar: 1 / (walls.model.prices?.m.input ?? 1000),
     merging: Number(walls.repository.delivery === "direct"),
+    [`label ${walls.repository.task_label}`]: Number(walls.repository.task_label !== ""),
     serverTools: Number(!isAllowlistEnforced(walls)),
   };
 }
@@ -119,6 +121,7 @@ test.each([
 test.each([
   ["profile", "walled", "trusted"],
   ["repository.delivery", "pull-request", "direct"],
+  ["repository.task_label", "", "walledbox"],
   ["limits.cpus", 1, 2],
   ["limits.waive", [], ["cpus"]],
   ["storage.budget", "1g", "2g"],

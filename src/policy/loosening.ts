@@ -75,6 +75,13 @@ const RULES: Record<string, Rule> = {
     repository.delivery === "direct"
       ? ranked(true, "The agent may push to the default branch, and merge.")
       : ranked(false, "The agent may no longer push to the default branch, or merge."),
+  "repository.task_label": (_, { repository }) =>
+    repository.task_label === ""
+      ? ranked(false, "Labels and comments on GitHub no longer give the box work.")
+      : ranked(
+          true,
+          `Anyone with write access to the repository may give the box work, and so spend your money, with the label ${shown(repository.task_label)} and with comments.`,
+        ),
   "limits.cpus": amount("The cap on cores", "more", (walls) => walls.limits.cpus),
   "limits.memory": amount("The cap on memory", "more", (walls) => walls.limits.memory),
   "limits.processes": amount("The cap on processes", "more", (walls) => walls.limits.processes),

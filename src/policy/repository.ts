@@ -34,4 +34,14 @@ export const repositorySchema = z.strictObject({
     .describe(
       '"pull-request" refuses pushes to the default branch and all merges, so merging stays with you. "direct" allows both.',
     ),
+  task_label: z
+    .string()
+    .regex(
+      /^(walledbox(:[a-z0-9][a-z0-9_.-]{0,39})?)?$/,
+      'must be "walledbox", or "walledbox:" and a name in lower case, since only those labels are refused to every box',
+    )
+    .default("")
+    .describe(
+      'Turns on steering from GitHub: an issue that gets this label from someone with write access becomes a task, and their comments revise it. It is "walledbox" or "walledbox:NAME". Leave empty for no steering.',
+    ),
 });

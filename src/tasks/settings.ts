@@ -30,13 +30,6 @@ export const taskSettingsSchema = z.strictObject({
     .refine(isTimeZone, 'must be the name of a time zone, such as "Europe/Berlin"')
     .default("UTC")
     .describe('The time zone of `hours`, such as "Europe/Berlin".'),
-  github_label: z
-    .string()
-    .max(50)
-    .default("")
-    .describe(
-      "Turns on steering from GitHub: an issue to which you or a collaborator add this label becomes a task. Leave empty for none.",
-    ),
   github_poll_seconds: between(1, 3600).default(60).describe("How often GitHub is asked for news of tasks."),
 });
 export type TaskSettings = z.output<typeof taskSettingsSchema>;
