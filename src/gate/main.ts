@@ -6,6 +6,7 @@ import { errorMessage } from "../lib/failure.ts";
 import { credentialStore } from "../login/gate/credential-store.ts";
 import { networkMethods } from "../network/gate/methods.ts";
 import { ownNetworks } from "../network/gate/own-networks.ts";
+import { serveGithubCalls } from "../tasks/github/gate/methods.ts";
 import { createContext } from "./context.ts";
 import { createDirectSender } from "./direct-sender.ts";
 import { createResolver } from "./dns/resolver.ts";
@@ -31,7 +32,9 @@ export async function main(): Promise<void> {
       proxyLogin: async () => credentials.proxyLogin(),
     };
     const gate = createContext({ ...outbound, log, lookUp: createResolver() });
-    await serveHeartbeat(installed, credentials, createDirectSender(outbound));
+    const send = createDirectSender(outbound);
+    await serveHeartbeat(installed, credentials, send);
+    await serveGithubCalls({ installed, store: credentials, send, log, logFolder: PATHS.log });
     await openPorts(installed, log);
     const logins = createRoutes(installed);
     await serve(gate, logins, [networkMethods(gate), networks, mailMethods(logins.limits)]);

@@ -16,9 +16,18 @@ export function isFields(value: unknown): value is Fields {
 
 export const BOX_MARK = "> Written by an agent in the walledbox box ";
 
+const markOf = (box: string) => `${BOX_MARK}\`${box.replaceAll("`", "'")}\``;
+
+/** How the warden's own texts begin. The box cannot forge it, since its own mark goes before whatever it writes. */
+export const taskMark = (box: string, task: string) => `${markOf(box)}, for the task ${task}.`;
+
+/** Whether any box, or its warden, wrote or edited a text. */
+export const isMarked = (text: string) => text.trimStart().startsWith(BOX_MARK);
+export const hasTaskMark = (text: string) => isMarked(text) && /^[^`]*`[^`]*`, for the task /.test(text);
+
 /** The mark goes first, where no unclosed comment or code fence in the text can hide it. */
 function marked(text: string, box: string): string {
-  const mark = `${BOX_MARK}\`${box.replaceAll("`", "'")}\`.\n\n`;
+  const mark = `${markOf(box)}.\n\n`;
   return text.replaceAll("\r\n", "\n").startsWith(mark) ? text : `${mark}${text}`;
 }
 
