@@ -26,6 +26,7 @@ const FILES = {
 let box: LabBox;
 const sh = (line) => succeeds(box.sh(line));
 const play = (match, ...steps) => hosts.model.play({ match, steps: steps.flat() });
+const done = (summary) => [bash(`walledbox done "${summary}"`), { text: "Done." }];
 const checkout = () => sh("git symbolic-ref HEAD; git rev-parse HEAD; git status --porcelain; ls");
 const begun = async (match) => (await requestsWith(match)).filter((body) => !body.includes('"role":"assistant"'));
 
@@ -171,7 +172,7 @@ test("a wave of six works in parallel, and opens a pull request for each change 
     await play(
       `# Resolve issue ${number}`,
       bash(`${meet(number)}; ${change[number] ?? `touch fix-${number}`}`),
-      answer({ summary: "The tests pass, I promise." }),
+      done("The tests pass, I promise."),
     );
   }
   await play("# Review the change", answer({ approve: true, reason: "Sound." }));
@@ -203,6 +204,12 @@ test("a wave of six works in parallel, and opens a pull request for each change 
   expect(await begun("# Review the change")).toHaveLength(5);
   expect(before).toContain(refs["refs/heads/main"]);
   expect(await checkout()).toBe(before);
+
+  const { tasks } = JSON.parse(await succeeds(box.cli(["task", "list", "--all", "--json"])));
+  expect(tasks.map(({ source, state, pullRequest }) => [source.number, state, pullRequest?.number]).sort()).toEqual(
+    report.issues.map(({ issue, passed, pullRequest }) => [issue, passed ? "review" : "failed", pullRequest]).sort(),
+  );
+  expect(tasks.reduce((sum, { costUsd }) => sum + costUsd, 0)).toBeCloseTo(report.costUsd, 6);
 });
 
 test(
@@ -241,7 +248,8 @@ test(
       Date.parse(next.startedAt) >= headers["anthropic-ratelimit-unified-reset"] * 1000,
     ]).toEqual(["limit", true]);
 
-    await play("# Resolve issue 1", bash("touch fixed"), answer({ summary: "Fixed." }));
+    await play("# Resolve issue 1", bash("touch fixed"), done("Fixed."));
+    await play("# Review the change", answer({ approve: true, reason: "Sound." }));
     expect(await succeeds(local.cli(["wave", "1"]))).toMatch(/1 of 1 issues are ready[\s\S]*is on wave\/issue-1-/);
   },
 );

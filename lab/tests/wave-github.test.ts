@@ -1,7 +1,8 @@
 // A wave on a GitHub that is awkward in the ways that the real one is.
 import { randomBytes } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
-import { answer, bash } from "../support/agent.ts";
+import { answer, bash, requestsWith } from "../support/agent.ts";
+import { wardenKiller } from "../support/backups.ts";
 import { startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { succeeds, walledbox } from "../support/run.ts";
@@ -32,7 +33,7 @@ test("a wave reads long pages, takes a private member's issue, and waits out rat
   for (let count = 0; count < 100; count++) await addIssue("stranger", "NONE", "🐛".repeat(9000));
   await hosts.model.play({
     match: "# Resolve issue 1",
-    steps: [bash("touch fix; git add fix; git commit -qm Fix"), ...answer({ summary: "Done." })],
+    steps: [bash("touch fix; git add fix; git commit -qm Fix; walledbox done Done."), { text: "Done." }],
   });
   await hosts.model.play({ match: "# Review the change", steps: answer({ approve: true, reason: "Sound." }) });
 
@@ -55,4 +56,52 @@ test("a wave reads long pages, takes a private member's issue, and waits out rat
   });
   expect(await refused()).toEqual([`POST /repos/${REPOSITORY}/pulls`]);
   expect((await wave).stderr).toContain("GitHub's rate limit to pass");
+});
+
+test("a wave's tasks outlast a crash and the critic's outage, and are cancelled with it", LONG, async () => {
+  const repository = `team-${randomBytes(3).toString("hex")}/calm`;
+  await hosts.github.addRepository(repository, { "README.md": "# Calm\n", ".gitignore": "cache/\n" });
+  await hosts.github.grant(TOKEN, { repositories: [repository] });
+  await succeeds(walledbox(["login", "github", "--repo", repository], { input: TOKEN }));
+  onTestFinished(() => walledbox(["logout", "github", "--repo", repository]));
+  const box = await startBox({
+    repo: `https://github.com/${repository}.git`,
+    walls: { limits: { cpus: 2, memory: "4 GiB" }, sessions: { back_off_seconds: 0.1, rest_seconds: 0 } },
+    settings: { project: { on_create: ['echo "$GREETING" >installed'], env: { GREETING: "hello" } } },
+  });
+  onTestFinished(box.destroy);
+  onTestFinished(() => Promise.all([hosts.github.reset(), hosts.model.reset()]));
+  const json = async (...args) => JSON.parse((await box.cli([...args, "--json"], { timeoutMs: 400_000 })).stdout);
+  const play = (match, ...steps) => hosts.model.play({ match, steps: steps.flat() });
+  const finish = (line) => [bash(`${line}; walledbox done Done.`), { text: "Done." }];
+  for (const number of [1, 2, 3])
+    await hosts.github.addIssue(repository, { title: `Issue ${number}`, author_association: "OWNER", body: "" });
+
+  await play("# Resolve issue 1", { hang: true });
+  await play("# Resolve issue 2", bash("walledbox ask --blocking 'Which one?'"), { text: "Asked." });
+  await play("# Resolve issue 3", { hang: true });
+  const kill = await wardenKiller(box);
+  const check = "(setsid sleep 7654 &); grep hello installed && cat fix";
+  const wave = json("wave", "1", "2", "--test", check);
+  await waitFor("the first developer", async () => (await requestsWith("# Resolve issue 1")).length > 0, 200_000);
+  // The first try passes only in the worktree, thanks to an ignored file.
+  await play("# Resolve issue 1", finish("mkdir cache; echo fixed >cache/fix; ln -s cache/fix fix"));
+  await play("lacks these ignored files of the worktree: cache/", finish("rm fix; echo fixed >fix"));
+  const limit = { status: 429, type: "rate_limit_error", message: "Limit", headers: { "x-should-retry": "false" } };
+  await play("# Review the change", { error: limit, times: 4 }, answer({ approve: true, reason: "Sound." }));
+  kill();
+
+  const [fixed, asked] = (await wave).issues;
+  expect(fixed).toMatchObject({ task: "t1", passed: true, tries: 2, testOutput: "hello\nfixed", pullRequest: 4 });
+  expect(asked).toMatchObject({ task: "t2", passed: false, reason: expect.stringContaining("Which one?") });
+  expect(await succeeds(box.sh(`git diff --name-only main ${fixed.branch}; ! pgrep -x sleep -a | grep 7654`))).toBe(
+    "fix",
+  );
+
+  await json("wave", "3", "--test", "true", "--detach");
+  await waitFor("the third developer", async () => (await requestsWith("# Resolve issue 3")).length > 0, 200_000);
+  await json("wave", "--cancel");
+  const { tasks } = await json("task", "list", "--all");
+  expect(tasks.map(({ id, state }) => `${id} ${state}`).sort()).toEqual(["t1 review", "t2 waiting", "t3 cancelled"]);
+  expect(await json("wave", "--show")).toMatchObject({ state: "cancelled" });
 });

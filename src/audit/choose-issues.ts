@@ -1,5 +1,6 @@
 import { BOX_MARK } from "../forges/github/write.ts";
-import type { Caps } from "../policy/limits.ts";
+import { isFinished } from "../tasks/task.ts";
+import type { TaskRow } from "../tasks/task-list.ts";
 import type { Issue } from "./github.ts";
 import type { FiledIssue, WaveSpec } from "./protocol.ts";
 
@@ -40,6 +41,7 @@ export function chooseIssues(
   filed: FiledIssue[],
   branches: string[],
   writers: string[],
+  tasks: Pick<TaskRow, "id" | "source" | "state">[] = [],
 ): Choice {
   const choice: Choice = { taken: [], left: [] };
   for (const number of wantedNumbers(spec, open, filed)) {
@@ -47,7 +49,11 @@ export function chooseIssues(
     const audited = filed.find((each) => each.number === number);
     const leave = (reason: string) => choice.left.push({ number, reason });
     const isVouchedFor = audited !== undefined || spec.anyAuthor;
+    const task = tasks.find(
+      ({ source, state }) => source.type === "issue" && source.number === number && !isFinished(state),
+    );
     if (!issue) leave("there is no such open issue");
+    else if (task) leave(`it is already the task ${task.id}`);
     else if (branches.some((branch) => branch.startsWith(`wave/issue-${number}-`)))
       leave("an earlier wave's pull request for it is still open");
     else if (!isVouchedFor && issue.body.startsWith(BOX_MARK)) leave("a box wrote or edited it; --any-author takes it");
@@ -59,11 +65,4 @@ export function chooseIssues(
     else choice.taken.push({ number, title: (audited ?? issue).title, body: (audited ?? issue).body });
   }
   return choice;
-}
-
-const MIB = 1024 ** 2;
-
-/** An agent with its tests takes about 512 MiB and 64 threads, and the box's own services need some room. */
-export function agentsAtOnce(wanted: number, { memoryBytes, processes }: Caps): number {
-  return Math.max(1, Math.min(wanted, Math.floor(memoryBytes / (512 * MIB)) - 1, Math.floor(processes / 64) - 1));
 }

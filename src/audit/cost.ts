@@ -10,3 +10,9 @@ export function costOfRun(run: Run, ledger: Spending | undefined): Required<Pick
   const costs = stored.map(([id, usd]) => [id, (id === run.id ? undefined : charged.get(id)) ?? usd] as const);
   return { costUsd: costs.reduce((sum, [, usd]) => sum + usd, 0), sessionCosts: Object.fromEntries(costs) };
 }
+
+export function withSessions(run: Run, sessions: { id: string; costUsd: number }[]): Run {
+  const added = Object.fromEntries(sessions.map(({ id, costUsd }) => [id, costUsd]));
+  const all = { ...run, sessionCosts: { ...costOfRun(run, undefined).sessionCosts, ...added } };
+  return { ...all, ...costOfRun(all, undefined) };
+}

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { BOX_MARK } from "../forges/github/write.ts";
-import { agentsAtOnce, chooseIssues } from "./choose-issues.ts";
+import { agentsAtOnce } from "../tasks/slots.ts";
+import { chooseIssues } from "./choose-issues.ts";
 import { fenced, inline } from "./markdown.ts";
 import { decideClaims } from "./verdicts.ts";
 

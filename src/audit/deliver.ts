@@ -1,7 +1,7 @@
 import { bash, SLOW } from "../box/command-output.ts";
 import { PATHS } from "../box/paths.ts";
 import { output, type RunContext } from "./environment.ts";
-import type { Fix, WaveSetup } from "./fix-issue.ts";
+import type { Fix } from "./fix.ts";
 import { listPullRequests, openOnGithub } from "./github.ts";
 import { fenced, inline } from "./markdown.ts";
 import push from "./scripts/push.sh?raw";
@@ -45,7 +45,8 @@ export async function pushCommit(context: RunContext, { commit, branch }: Passed
 
 /** Pushes the commit that was tested and reviewed, and opens its pull request unless that is there already. */
 export async function openPullRequest(
-  { context, testCommand }: WaveSetup,
+  context: RunContext,
+  testCommand: string,
   fix: Passed,
   into: string,
   conflicts: Conflict[],

@@ -6,36 +6,39 @@ import { Failure } from "../../lib/failure.ts";
 import { shortened, shortTime } from "../../lib/plain-text.ts";
 import type { LoginStatus } from "../../login/status.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { readLedger } from "../../providers/control/read-ledger.ts";
+import type { SessionReport } from "../../sessions/control/session.ts";
 import { isCapReached } from "../../sessions/outcome.ts";
 import { runParallelSession } from "../../sessions/warden/parallel-session.ts";
 import { newSessionId } from "../../sessions/warden/sessions.ts";
 import type { StorageWatch } from "../../storage/warden/watch.ts";
 import type { Warden } from "../../warden/context.ts";
 import { gateStatus } from "../../warden/gate-client.ts";
-import { costOfRun } from "../cost.ts";
 import type { Assignment, RunContext } from "../environment.ts";
 import type { RunSpec } from "../protocol.ts";
-import type { RunStore } from "./run-store.ts";
 
-export type RunServices = {
+/** Where the sessions, and the wait that the model's service has asked for, are kept. */
+type SessionBook = {
+  open(id: string): void;
+  close?(id: string, report: SessionReport): void;
+  notBeforeMs(): number | undefined;
+  holdUntil(timeMs: number): void;
+};
+
+export type SessionServices = {
   warden: Warden;
-  store: RunStore;
   kind: RunSpec["kind"];
   installed: Installed;
   signal: AbortSignal;
-  shortage: StorageWatch["shortage"];
+  shortage?: StorageWatch["shortage"];
+  book: SessionBook;
 };
 
 const LOOK_EVERY_MS = 2000;
 const LONGEST_BACK_OFF_MS = 30 * 60_000;
 export const WAITING_ALERT = "run-waits";
 
-/** Brings the run's cost up to date. */
-export async function meter({ warden, store, installed }: RunServices): Promise<void> {
-  const ledger = await readLedger(warden.engine, installed.name);
-  store.change((run) => costOfRun(run, ledger));
-}
+export const describeToolUse = ({ name, text }: { name: string; text: string }) =>
+  `${shortened(`${name} ${text}`.replace(/\s+/g, " "), 100)}\n`;
 
 function findBlocker(gate: LoginStatus | undefined, notBeforeMs = 0): { text: string; next?: string } | undefined {
   if (Date.now() < notBeforeMs) return { text: `the model's service, until ${shortTime(notBeforeMs)} UTC` };
@@ -46,12 +49,12 @@ function findBlocker(gate: LoginStatus | undefined, notBeforeMs = 0): { text: st
   return isCapReached(gate) ? { text: "00:00 UTC, since the daily cap is reached", next } : undefined;
 }
 
-async function waitForModel(services: RunServices, onOutput: Assignment["onOutput"]): Promise<void> {
-  const { warden, store, kind, signal, shortage } = services;
+async function waitForModel(services: SessionServices, onOutput: Assignment["onOutput"]): Promise<void> {
+  const { warden, book, kind, signal, shortage } = services;
   for (;;) {
     const gate = (await gateStatus())?.logins;
-    const forSpace = (await shortage()) && { text: "free disk space in the box", next: "See `walledbox storage`." };
-    const { text, next } = forSpace || (findBlocker(gate, store.latest()?.notBeforeMs) ?? {});
+    const forSpace = (await shortage?.()) && { text: "free disk space in the box", next: "See `walledbox storage`." };
+    const { text, next } = forSpace || (findBlocker(gate, book.notBeforeMs()) ?? {});
     if (!text) return warden.alerts.clear(WAITING_ALERT);
     onOutput(`waiting for ${text}\n`);
     if (next) warden.alerts.raise({ cause: WAITING_ALERT, text: `The ${kind} waits for ${text}.`, next });
@@ -59,12 +62,12 @@ async function waitForModel(services: RunServices, onOutput: Assignment["onOutpu
   }
 }
 
-async function runOnce(services: RunServices, work: Assignment) {
-  const { warden, store, kind, signal } = services;
+async function runOnce(services: SessionServices, work: Assignment) {
+  const { warden, book, kind, signal } = services;
   await waitForModel(services, work.onOutput);
   signal.throwIfAborted();
   const id = newSessionId();
-  store.change((run) => ({ sessionCosts: { ...costOfRun(run, undefined).sessionCosts, [id]: 0 } }));
+  book.open(id);
   const report = await runParallelSession(warden, {
     ...work,
     id,
@@ -72,10 +75,10 @@ async function runOnce(services: RunServices, work: Assignment) {
     signal,
     answerFormat: { schema: work.shape },
     onEntry(entry) {
-      if (entry.type === "tool")
-        work.onOutput(`${shortened(`${entry.name} ${entry.text}`.replace(/\s+/g, " "), 100)}\n`);
+      if (entry.type === "tool") work.onOutput(describeToolUse(entry));
     },
   });
+  book.close?.(id, report);
   signal.throwIfAborted();
   // The run is then taken up again, but only so often: it may be an agent that ends the box.
   if (report.stopped === "box" || report.stopped === "engine") throw new Failure(report.summary);
@@ -84,8 +87,8 @@ async function runOnce(services: RunServices, work: Assignment) {
 }
 
 /** Runs sessions until one ends by the agent's own doing. What the model's service cuts short is no try. */
-export async function runAssignment(services: RunServices, work: Assignment): ReturnType<RunContext["session"]> {
-  const { installed, store } = services;
+export async function runAssignment(services: SessionServices, work: Assignment): ReturnType<RunContext["session"]> {
+  const { installed, book } = services;
   for (let setbacks = 0; ; setbacks++) {
     const { outcome, retryAtMs = 0, summary, result, settings } = await runOnce(services, work);
     const problems = (settings?.problems ?? []).map(describeSettingProblem);
@@ -94,6 +97,6 @@ export async function runAssignment(services: RunServices, work: Assignment): Re
     if (hasCompleted(outcome)) return failed("The session ended without an answer in the required shape.");
     if (outcome === "failed" || outcome === "stalled") return failed(`The session ${outcome}: ${summary}`);
     const backOffMs = doubledMs(installed.walls.sessions.back_off_seconds * 1000, setbacks, LONGEST_BACK_OFF_MS);
-    store.change((run) => ({ notBeforeMs: Math.max(run.notBeforeMs ?? 0, retryAtMs, Date.now() + backOffMs) }));
+    book.holdUntil(Math.max(book.notBeforeMs() ?? 0, retryAtMs, Date.now() + backOffMs));
   }
 }

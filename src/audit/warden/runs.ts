@@ -14,37 +14,47 @@ import type { Warden } from "../../warden/context.ts";
 import { planAudit } from "../audit.ts";
 import { CANCEL_RUN, type Progress, type Run, START_RUN, WATCH_RUN } from "../protocol.ts";
 import { planWave } from "../wave.ts";
-import { createRunContext } from "./box-environment.ts";
-import { meter, WAITING_ALERT } from "./run-session.ts";
+import { createRunContext, createWaveContext, meter } from "./box-environment.ts";
+import { WAITING_ALERT } from "./run-session.ts";
 import { openRunStore } from "./run-store.ts";
 import { waitForBox } from "./wait-for-box.ts";
+import { cancelWaveTasks, releaseWaveTasks } from "./wave-tasks.ts";
 
 const LOOK_EVERY_MS = 300;
 const ATTEMPTS = 5;
 const LONGEST_RETRY_MS = 30_000;
 const ALERT = "run-ended";
 
-type Parts = { loop: Pick<Loop, "reserveBox" | "interrupt" | "status">; storage: StorageWatch; queue: Queue };
+type Parts = {
+  loop: Pick<Loop, "reserveBox" | "holdSessions" | "interrupt" | "status">;
+  storage: StorageWatch;
+  queue: Queue;
+};
 
 /** Carries out the owner's audits and waves, one at a time. A run that was cut short goes on from what it had stored. */
-export function startRuns(warden: Warden, { loop, storage }: Parts) {
+export function startRuns(warden: Warden, { loop, storage, queue }: Parts) {
   const store = openRunStore(PATHS.journal, warden.alerts.reportDamage);
   const running = () => (store.latest()?.state === "running" ? store.latest() : undefined);
+  const isPaused = () => loop.status().state === "paused";
   let progress: Progress = { steps: [], events: [] };
+  let stoppingWave: AbortController | undefined;
   let working = Promise.resolve();
+
+  function showWait(reason?: string): void {
+    progress.waiting = reason;
+    const detail = reason && `waiting for ${reason}`;
+    progress.events = progress.events.map((event) => (event.status === "running" ? { ...event, detail } : event));
+  }
 
   async function attempt(run: Run, signal: AbortSignal): Promise<void> {
     progress.waiting = undefined;
     if (!running()) return;
     const installed = await warden.installed();
-    const services = { warden, store, kind: run.order.kind, shortage: storage.shortage, installed, signal };
+    const services = { warden, store, queue, kind: run.order.kind, shortage: storage.shortage, installed, signal };
     try {
-      const context = createRunContext(services, run.id, (reason) => {
-        progress.waiting = reason;
-        const detail = reason && `waiting for ${reason}`;
-        progress.events = progress.events.map((event) => (event.status === "running" ? { ...event, detail } : event));
-      });
-      const plan = await (run.order.kind === "audit" ? planAudit(context, run.order) : planWave(context, run.order));
+      const plan = await (run.order.kind === "audit"
+        ? planAudit(createRunContext(services, run.id, showWait), run.order)
+        : planWave(createWaveContext(services, run.id, showWait), run.order));
       progress = { steps: plan.steps.map(({ id, title, needs }) => ({ id, title, needs })), events: [] };
       const onEvent = (event: StepEvent) => {
         progress.events = [...progress.events.filter(({ id }) => id !== event.id), event];
@@ -52,7 +62,7 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
       await runGraph(plan.steps, { onEvent, signal });
       await meter(services);
       // The results are in the report, and are no longer needed.
-      store.change(() => ({ state: "done", report: plan.report(), results: {} }));
+      if (running()) store.change(() => ({ state: "done", report: plan.report(), results: {} }));
     } finally {
       await meter(services);
     }
@@ -63,12 +73,24 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
   }
 
   /** An attempt that is interrupted has not failed. */
-  function attemptWithBox(run: Run): Promise<void> {
-    return loop.reserveBox(run.order.kind, `The ${run.order.kind} ${run.id}`, (signal) =>
-      attempt(run, signal).catch((error) => {
-        if (!signal.aborted) throw error;
-      }),
-    );
+  function attemptUntil(run: Run, signal: AbortSignal): Promise<void> {
+    return attempt(run, signal).catch((error) => {
+      if (!signal.aborted) throw error;
+    });
+  }
+
+  /** The queue's runner needs the box for the wave's tasks, so the wave itself works beside it. */
+  async function attemptWave(run: Run): Promise<void> {
+    // This resolves once the agents that an earlier warden left have been ended.
+    await loop.holdSessions(async () => {});
+    stoppingWave = new AbortController();
+    const watch = setInterval(() => isPaused() && stoppingWave?.abort(), LOOK_EVERY_MS);
+    await attemptUntil(run, stoppingWave.signal).finally(() => clearInterval(watch));
+  }
+
+  function attemptAudit(run: Run): Promise<void> {
+    onWait("the agent, which is in another session");
+    return loop.reserveBox("audit", `The audit ${run.id}`, (signal) => attemptUntil(run, signal));
   }
 
   async function runToEnd(): Promise<void> {
@@ -77,35 +99,38 @@ export function startRuns(warden: Warden, { loop, storage }: Parts) {
         await waitForBox({
           supervisor: warden.supervisor,
           shortage: storage.shortage,
-          isPaused: () => loop.status().state === "paused",
+          isPaused,
           isCancelled: () => !running(),
           onWait,
         });
-        onWait("the agent, which is in another session");
-        if (running()) await attemptWithBox(run);
+        if (running()) await (run.order.kind === "wave" ? attemptWave(run) : attemptAudit(run));
       } catch (error) {
         const problem = describeFailure(error);
         const isHopeless = ++failures >= ATTEMPTS || (error instanceof Failure && error.exitCode === 2);
-        if (isHopeless) store.change(() => ({ state: "failed", problem }));
+        if (isHopeless && running()) store.change(() => ({ state: "failed", problem }));
         else progress.waiting = `another attempt, after this: ${problem}`;
       }
       await waitUntil(() => !running(), { withinMs: doubledMs(1000, failures, LONGEST_RETRY_MS) });
     }
     const { id, order, state, report, problem } = store.latest() ?? {};
     warden.alerts.clear(WAITING_ALERT);
+    releaseWaveTasks(queue, undefined);
     if (state === "cancelled") return;
     const ending = report ? `has ended: ${report.summary}.` : `failed: ${problem}`;
     const text = shortened(`The ${order?.kind} ${id} ${ending}`, 500);
     warden.alerts.raise({ cause: ALERT, text, next: `See \`walledbox ${order?.kind} --show ${id}\`.` });
   }
 
+  releaseWaveTasks(queue, running()?.id);
   if (running()) working = runToEnd();
 
   warden.serve(CANCEL_RUN, async () => {
     const other = running();
     if (!other) throw new Failure("No audit or wave is running.");
+    cancelWaveTasks(queue, other.id);
     store.change(() => ({ state: "cancelled" }));
-    await loop.interrupt(other.order.kind);
+    stoppingWave?.abort();
+    await loop.interrupt("audit");
     return working;
   });
   warden.serve(WATCH_RUN, async (request, reply) => {

@@ -1,5 +1,6 @@
 // Decides whether a task whose agent says that it is done has passed.
 import { posix } from "node:path";
+import { reviewChange } from "../../../audit/warden/review-change.ts";
 import { bash, CommandFailure, outputTail } from "../../../box/command-output.ts";
 import { PATHS } from "../../../box/paths.ts";
 import { describeFailure } from "../../../box/step-event.ts";
@@ -8,14 +9,14 @@ import { shortened } from "../../../lib/plain-text.ts";
 import { endSessionProcesses } from "../../../sessions/control/box-commands.ts";
 import { type Task, type Verification, worktreeFolder } from "../../task.ts";
 import type { Queue } from "../queue.ts";
-import { checkSubfolder, findCheck } from "./check.ts";
+import { type Check, checkSubfolder, findCheck } from "./check.ts";
 import { branchOf, branchTip, checkout } from "./git.ts";
 import listMissing from "./list-missing.sh?raw";
 import runCheckScript from "./run-check.sh?raw";
 import { setUp } from "./set-up.ts";
 import { checkFolder, saveWork } from "./worktree.ts";
 
-type Finding = Pick<Verification, "result" | "output" | "exitCode" | "review">;
+type Finding = Pick<Verification, "result" | "output" | "exitCode">;
 
 const failure = (output: string): Finding => ({ result: "failed", output });
 
@@ -63,7 +64,7 @@ async function runCheck(scope: CommandScope, task: Task, commit: string, line: s
   }
 }
 
-async function judge(scope: CommandScope, task: Task, commit: string, check: Awaited<ReturnType<typeof findCheck>>) {
+async function judge(scope: CommandScope, task: Task, commit: string, check: Check | undefined): Promise<Finding> {
   const base = task.baseCommit ?? commit;
   const holds = async (...args: string[]) =>
     (await runInBox(scope, ["git", "-C", PATHS.workspace, ...args])).code === 0;
@@ -73,18 +74,18 @@ async function judge(scope: CommandScope, task: Task, commit: string, check: Awa
       return failure(`The branch must build on ${base}.`);
     if (isUnchanged) return failure("Nothing was changed.");
   }
-  if (!check) return { result: "not-checked", output: "" } satisfies Finding;
+  if (!check) return { result: "not-checked", output: "" };
   const finding = await runCheck(scope, task, commit, check.command);
   // A task may only answer a question, and nobody has asked it to mend tests that were already failing.
   if (finding.result === "failed" && isUnchanged && check.commandFrom === "guess") {
     const output = `Nothing was changed, and the guessed check already fails without a change.\n\n${finding.output}`;
-    return { result: "not-checked", output } satisfies Finding;
+    return { result: "not-checked", output };
   }
   return finding;
 }
 
-/** Commits what the agent left uncommitted, and checks the branch's commit. */
-export async function verifyTask(scope: CommandScope, task: Task, _queue: Queue): Promise<Verification> {
+/** Commits what the agent left uncommitted, and checks the branch's commit. A wave's critic then reviews it. */
+export async function verifyTask(scope: CommandScope, task: Task, queue: Queue): Promise<Verification> {
   const unsaved = await saveWork(scope, task).catch((error) => {
     if (error instanceof CommandFailure) return failure(describeFailure(error));
     throw error;
@@ -92,5 +93,10 @@ export async function verifyTask(scope: CommandScope, task: Task, _queue: Queue)
   const commit = await branchTip(scope, branchOf(task));
   const check = await findCheck(scope, task);
   const finding = unsaved ?? (await judge(scope, task, commit, check));
+  const { source } = task;
+  if (source.type === "wave" && finding.result !== "failed") {
+    const { approve, reason } = await reviewChange(scope, queue, { task, source, commit, check: check?.command });
+    Object.assign(finding, approve ? { review: reason } : failure(`The critic turned it down: ${reason}`));
+  }
   return { time: new Date().toISOString(), commit, ...check, ...finding };
 }

@@ -45,30 +45,39 @@ export function prepareWorktree(scope: CommandScope, task: Task, startFrom?: str
   });
 }
 
+export type Worktree = { folder: string; branch: string; message: string };
+
 /** Resolves to whether the branch now holds all the work. A repository inside the worktree may not fit on it. */
-async function save(scope: CommandScope, task: Task): Promise<boolean> {
-  const folder = worktreeFolder(task.id);
+async function save(scope: CommandScope, { folder, branch, message }: Worktree): Promise<boolean> {
   if ((await checkout(scope, "look at the worktree", folder, "find_work")) !== "ready") return true;
-  const { source, claim, title } = task;
+  const trailer = hasIdentity((await scope.warden.installed()).git) ? `\n\n${TRAILER}` : "";
+  const command = bash(saveWorkScript, PATHS.workspace, folder, branch, `${message}${trailer}`);
+  return (await outputOf(scope, `commit the work on ${branch}`, command)) === "";
+}
+
+/** The branch stays. So does a worktree with work that could not be put on the branch. */
+export async function closeWorktree(scope: CommandScope, worktree: Worktree): Promise<void> {
+  if (await save(scope, worktree)) await checkout(scope, "remove the worktree", worktree.folder, "remove");
+}
+
+function worktreeOf(task: Task): Worktree {
+  const { id, source, claim, title } = task;
   const finished = source.type === "wave" ? `Resolve issue ${source.number}` : title;
   const subject = claim === undefined ? `Unfinished: ${title}` : finished;
-  const trailer = hasIdentity((await scope.warden.installed()).git) ? [TRAILER] : [];
-  const message = [subject, `walledbox committed what the agent of ${task.id} had left uncommitted.`, ...trailer];
-  const command = bash(saveWorkScript, PATHS.workspace, folder, branchOf(task), message.join("\n\n"));
-  return (await outputOf(scope, `commit the work of ${task.id}`, command)) === "";
+  const message = `${subject}\n\nwalledbox committed what the agent of ${id} had left uncommitted.`;
+  return { folder: worktreeFolder(id), branch: branchOf(task), message: message.replaceAll("\0", "") };
 }
 
 /** Commits what the agent left on the task's branch. No session of the task may be running. */
 export async function saveWork(scope: CommandScope, task: Task): Promise<void> {
-  if (task.branch) await inTurn(task, () => save(scope, task));
+  if (task.branch) await inTurn(task, () => save(scope, worktreeOf(task)));
 }
 
-/** The branch stays. So does a worktree with work that could not be put on the branch. */
 export async function removeWorktree(scope: CommandScope, task: Task): Promise<void> {
   if (!task.branch) return;
   await inTurn(task, async () => {
     await checkout(scope, "remove the check's checkout", checkFolder(task), "remove");
-    if (await save(scope, task)) await checkout(scope, "remove the worktree", worktreeFolder(task.id), "remove");
+    await closeWorktree(scope, worktreeOf(task));
   });
 }
 

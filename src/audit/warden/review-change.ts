@@ -1,0 +1,69 @@
+// The critic, who reviews the change of a wave's task once its check has passed.
+import * as z from "zod";
+import { CommandFailure } from "../../box/command-output.ts";
+import { type CommandScope, runInBox } from "../../box/warden/box-command.ts";
+import type { Task, TaskSession } from "../../tasks/task.ts";
+import type { Queue } from "../../tasks/warden/queue.ts";
+import { askUntilUsable } from "../ask.ts";
+import { guestCopy, type RunCommands, removeGuestCopies } from "../environment.ts";
+import { criticPrompt } from "../fix.ts";
+import { runAssignment, type SessionServices, WAITING_ALERT } from "./run-session.ts";
+
+const reviewSchema = z.object({ approve: z.boolean(), reason: z.string().min(1).max(3000) });
+
+type Change = {
+  task: Task;
+  source: Extract<Task["source"], { type: "wave" }>;
+  commit: string;
+  check: string | undefined;
+};
+
+/** Keeps the critic's sessions on the task's record, so that they are part of its cost. */
+function bookOf(queue: Queue, task: string): SessionServices["book"] {
+  let notBeforeMs = 0;
+  const change = (how: (sessions: TaskSession[], now: string) => TaskSession[]) =>
+    void queue.change(task, (old, now) => ({ ...old, sessions: how(old.sessions, now.toISOString()) }));
+  return {
+    open: (id) => change((sessions, startedAt) => [...sessions, { id, startedAt, costUsd: 0 }]),
+    close: (id, { outcome, costUsd }) =>
+      change((sessions, endedAt) =>
+        sessions.map((each) =>
+          each.id === id ? { ...each, endedAt, outcome, costUsd: costUsd ?? each.costUsd, commits: 0 } : each,
+        ),
+      ),
+    notBeforeMs: () => notBeforeMs,
+    holdUntil(timeMs) {
+      notBeforeMs = timeMs;
+    },
+  };
+}
+
+/** It waits out an outage of the model. It throws a `CommandFailure` if the critic gives no usable answer. */
+export async function reviewChange(scope: CommandScope, queue: Queue, { task, source, commit, check }: Change) {
+  const { warden, signal } = scope;
+  const installed = await warden.installed();
+  const services = { warden, kind: "wave", installed, signal, book: bookOf(queue, task.id) } as const;
+  const commandsUntil = (signal: AbortSignal): RunCommands => ({
+    id: task.id,
+    exec: (command, options) => runInBox({ ...scope, signal }, command, options),
+  });
+  try {
+    const review = await askUntilUsable(
+      (work) => runAssignment(services, work),
+      reviewSchema,
+      async () => ({
+        title: `Review for issue ${source.number}, try ${task.failedChecks + 1}`,
+        model: source.criticModel,
+        folder: await guestCopy(commandsUntil(signal), "review", commit),
+        prompt: criticPrompt(task, source.number, check),
+        asGuest: true,
+        onOutput() {},
+      }),
+    );
+    if (!review.value) throw new CommandFailure(`The critic: ${review.problem}`);
+    return review.value;
+  } finally {
+    warden.alerts.clear(WAITING_ALERT);
+    await removeGuestCopies(commandsUntil(new AbortController().signal)).catch(() => {});
+  }
+}
