@@ -7,18 +7,35 @@ export type Checklist = {
   nearMisses: string[];
 };
 
-const NEAR_MISS = /^\s*(?:[-*+•–]|\d+[.)])?\s*\[\s*\](?!\()\s*\S/u;
+const NEAR_MISS = /^[ \t]*(?:[-*+•–]|\d+[.)])?[ \t]*\[ *\](?![([]).*/gm;
+/** The start of a line, as far as its text. Text that was copied from a web page has no-break spaces there. */
+const MARKER = /^[ \t\xa0]*(?:(?:[-*+]|\d+[.)])[ \xa0]+(?:\[[ \xa0xX]\][ \xa0]+)?)?/gm;
 
 function collect(tokens: Token[], found: Checklist): Checklist {
+  const noteMisses = (text: string) => {
+    // A box with nothing after it is an empty line of a template.
+    if (text.trim() !== "[ ]") for (const [line] of text.matchAll(NEAR_MISS)) found.nearMisses.push(line);
+  };
   for (const token of tokens as MarkedToken[]) {
     if (token.type === "list") collect(token.items, found);
     else if (token.type === "list_item" && token.task) {
       if (!token.checked && token.text.trim() !== "") found.items.push(token.text.trim());
+      // Markdown joins a line that is not indented to the item above it.
+      noteMisses(
+        token.raw
+          .split("\n")
+          .slice(1)
+          .filter((line) => /^\S/.test(line))
+          .join("\n"),
+      );
     } else if (token.type === "list_item" || token.type === "blockquote") collect(token.tokens, found);
-    else if (token.type === "paragraph" || token.type === "text")
-      found.nearMisses.push(...token.raw.split("\n").filter((line) => NEAR_MISS.test(line)));
+    else if (token.type === "paragraph" || token.type === "text") noteMisses(token.raw);
+    else if (token.type === "html") noteMisses(token.raw.replace(/<!--.*?(-->|$)/gs, ""));
   }
   return found;
 }
 
-export const readChecklist = (markdown: string) => collect(lexer(markdown), { items: [], nearMisses: [] });
+export function readChecklist(markdown: string): Checklist {
+  const plain = markdown.replace(MARKER, (marker) => marker.replaceAll("\xa0", " "));
+  return collect(lexer(plain), { items: [], nearMisses: [] });
+}

@@ -6,7 +6,7 @@ import type { PlannedCheck } from "./protocol.ts";
 import type { Task } from "./task.ts";
 import type { TaskRow } from "./task-list.ts";
 
-export const CHECK_SOURCES: Record<PlannedCheck["from"], string> = {
+export const CHECK_SOURCES: Record<PlannedCheck["commandFrom"], string> = {
   task: "from --check",
   box: "from box.toml",
   guess: "guessed from the repository",

@@ -15,9 +15,10 @@ export const fitsInComment = (text: string) => NEW_TEXT.length + text.length <= 
 
 function refuseEdit(task: Task, edit: Edit): void {
   const { id } = task;
-  if (task.source.type === "run")
+  const ownWork = [edit.text, edit.check, edit.branch, edit.base, edit.after];
+  if (task.source.type === "run" && ownWork.some((value) => value !== undefined))
     throw usageFailure(
-      `${id} was given with \`walledbox run\`, and cannot be edited.`,
+      `${id} was given with \`walledbox run\`, so only its title, limits and model can be changed.`,
       "Send the agent a message with `walledbox tell`, or give a new task.",
     );
   if (task.state === "accepted")

@@ -69,7 +69,7 @@ export const changedSchema = z.object({
 });
 export type Changed = z.output<typeof changedSchema>;
 
-const plannedCheckSchema = z.object({ command: z.string(), from: z.enum(["task", "box", "guess"]) });
+const plannedCheckSchema = z.object({ command: z.string(), commandFrom: z.enum(["task", "box", "guess"]) });
 export type PlannedCheck = z.output<typeof plannedCheckSchema>;
 
 const addedSchema = changedSchema.extend({

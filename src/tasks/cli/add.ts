@@ -72,7 +72,7 @@ function describeAdded({ tasks, plannedCheck }: Added, options: Options): void {
     "First copy": first.nextAt && localTime(first.nextAt),
     Limits: describeLimits(first.limits),
     Check: plannedCheck
-      ? `${shortened(plannedCheck.command, 500)} (${CHECK_SOURCES[plannedCheck.from]})`
+      ? `${shortened(plannedCheck.command, 500)} (${CHECK_SOURCES[plannedCheck.commandFrom]})`
       : plannedCheck === null && `none, so the work will not be checked.${unchecked}`,
   };
   for (const [name, value] of Object.entries(lines)) if (value) say(plainLine(`${name}: ${value}`));

@@ -19,6 +19,8 @@ import { findTask, readTask, readTaskList } from "./read-tasks.ts";
 const LOOK_EVERY_MS = 1000;
 /** After a crash or a restart of the engine, a box looks stopped until the engine has started its warden. */
 const WARDEN_BACK_WITHIN_MS = 20_000;
+/** A box that was stopped from the first look has most likely been stopped for long. */
+const STARTED_WITHIN_MS = 5000;
 const ENGINE_BACK_WITHIN_MS = 300_000;
 
 /** What one look found. A `trouble` ends the wait if it lasts for `withinMs`. */
@@ -59,7 +61,8 @@ async function look(first: OpenBox, id: string): Promise<Sight> {
   // A command of the owner's, such as `apply`, is at work on the box.
   if (!["running", "stopped", "degraded"].includes(stateOf(opened, undefined))) return { task, progress };
   const failure = box.parts.warden === "running" ? new Failure(`The record of ${id} is gone.`) : notRunning(opened, id);
-  return { task, progress, trouble: { withinMs: WARDEN_BACK_WITHIN_MS, failure } };
+  const withinMs = first.box.state === "stopped" && box.state === "stopped" ? STARTED_WITHIN_MS : WARDEN_BACK_WITHIN_MS;
+  return { task, progress, trouble: { withinMs, failure } };
 }
 
 function withoutEngine(error: unknown): Sight {

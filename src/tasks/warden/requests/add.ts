@@ -4,12 +4,14 @@ import type { Warden } from "../../../warden/context.ts";
 import { gateStatus } from "../../../warden/gate-client.ts";
 import { refusePastDeadline, withChanges } from "../../limit-changes.ts";
 import { type Draft, newTask } from "../../new-task.ts";
+import { predecessorsIn } from "../../order.ts";
 import type { Added, AddRequest } from "../../protocol.ts";
 import { firstTime } from "../../repeat.ts";
 import { refuseBadDraft, refuseBadPredecessor, refuseTakenBranch } from "../../rules.ts";
 import { isFinished } from "../../task.ts";
 import { toRow } from "../../task-list.ts";
 import type { Queue } from "../queue.ts";
+import { findCheck } from "../work/check.ts";
 import { askBoxBriefly, checkRefs } from "./check-refs.ts";
 
 /** What the tasks of one request have in common. */
@@ -45,9 +47,18 @@ async function makeDrafts(warden: Warden, { from }: AddRequest, shared: Draft): 
   return [withChanges(await draftFromIssue(warden, from.issue), { ...shared, text: undefined })];
 }
 
+/** What a task would start from now. The tasks before it may have no branch yet. */
+function presentBase(queue: Queue, { base, after }: Draft): string | undefined {
+  if (!after) return base;
+  const chain = [after, ...predecessorsIn(queue.rows())(after)];
+  const madeIds = new Set(queue.rows().flatMap(({ id, baseCommit }) => (baseCommit ? id : [])));
+  const nearest = queue.find(chain.find((id) => madeIds.has(id)) ?? chain.at(-1) ?? after);
+  return nearest?.baseCommit ? nearest.branch : nearest?.base;
+}
+
 async function planCheck(warden: Warden, draft: Draft): Promise<Pick<Added, "plannedCheck" | "warnings">> {
   try {
-    const check = await askBoxBriefly(warden, (scope) => findCheck(scope, newTask(draft, "t1", 0, new Date())));
+    const check = await askBoxBriefly(warden, (scope) => findCheck(scope, newTask(draft, "", 0, new Date())));
     return { plannedCheck: check ?? null, warnings: [] };
   } catch (error) {
     const why = quotedLine(errorMessage(error), 200);
@@ -69,7 +80,7 @@ export async function addTasks(warden: Warden, queue: Queue, request: AddRequest
   for (const draft of drafts) refuseBadDraft(draft);
   const [ofRefs, { plannedCheck, warnings }, ofLogin] = await Promise.all([
     checkRefs(warden, shared),
-    planCheck(warden, shared),
+    planCheck(warden, { ...shared, base: presentBase(queue, shared) }),
     loginWarnings(),
   ]);
   // Another request may have come in meanwhile.
@@ -86,8 +97,4 @@ export async function addTasks(warden: Warden, queue: Queue, request: AddRequest
 
 async function draftFromIssue(_warden: Warden, _number: number): Promise<Draft> {
   throw usageFailure("Tasks cannot be made from issues yet.");
-}
-
-async function findCheck(_scope: unknown, { check }: Draft): Promise<Added["plannedCheck"]> {
-  return check ? { command: check, from: "task" } : undefined;
 }

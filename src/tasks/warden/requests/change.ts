@@ -1,14 +1,15 @@
 import { setImmediate as letOthersRun } from "node:timers/promises";
 import { usageFailure } from "../../../lib/failure.ts";
 import type { Warden } from "../../../warden/context.ts";
+import { withLimits } from "../../limit-changes.ts";
 import { positionsAfterMove, predecessorsIn } from "../../order.ts";
-import { changedByOwner, type OwnerChange, warningsAbout } from "../../owner-changes.ts";
 import type { Changed, ChangeRequest } from "../../protocol.ts";
 import { refuseBadPredecessor, refuseTakenBranch } from "../../rules.ts";
 import { isFinished, type Task } from "../../task.ts";
 import { type TaskRow, toRow } from "../../task-list.ts";
 import type { Queue } from "../queue.ts";
 import { checkRefs } from "./check-refs.ts";
+import { changedByOwner, type OwnerChange, warningsAbout } from "./owner-changes.ts";
 
 function move(queue: Queue, { id, place }: Extract<ChangeRequest, { type: "move" }>): Changed {
   const { state, source, after } = queue.get(id);
@@ -73,6 +74,11 @@ export async function changeTasks(warden: Warden, queue: Queue, request: ChangeR
   const ofRefs = edit ? await checkEditedRefs(warden, edit.before, edit.task) : [];
 
   const { changes, warnings } = rehearse(queue, ids, request);
+  // The runner queues a task again by itself when its predecessor is retried.
+  const change = (task: Task, now: Date) =>
+    request.type === "retry" && !isFinished(task.state)
+      ? withLimits(task, request.limits, now)
+      : changedByOwner(task, request, now);
   const rows = new Map<string, TaskRow>();
   for (const { id } of inSafeOrder(
     queue,
@@ -81,7 +87,7 @@ export async function changeTasks(warden: Warden, queue: Queue, request: ChangeR
   )) {
     // Each change writes the whole list, and a request may name thousands.
     if (rows.size > 0) await letOthersRun();
-    rows.set(id, toRow(queue.change(id, (task, now) => changedByOwner(task, request, now))));
+    rows.set(id, toRow(queue.change(id, change)));
   }
   return {
     tasks: ids.flatMap((id) => rows.get(id) ?? []),

@@ -1,18 +1,27 @@
 // What each of the owner's requests does to one task, and what the owner should be told about it.
-import { MAX_MAIL_LENGTH } from "../inbox/mail.ts";
-import { usageFailure } from "../lib/failure.ts";
-import { someNames } from "../lib/plain-text.ts";
-import { edited, fitsInComment } from "./edit.ts";
-import { hasDeadlinePassed, spentLimit, withChanges, withLimits } from "./limit-changes.ts";
-import type { ChangeRequest } from "./protocol.ts";
-import { firstTime } from "./repeat.ts";
-import { refuseBadDraft } from "./rules.ts";
-import { hasPassed, isActive, isFinished, type Task } from "./task.ts";
-import type { TaskRow } from "./task-list.ts";
-import { accepted, cancelled, rejected, retried, revised } from "./transitions.ts";
+import { MAX_MAIL_LENGTH } from "../../../inbox/mail.ts";
+import { usageFailure } from "../../../lib/failure.ts";
+import { someNames } from "../../../lib/plain-text.ts";
+import { edited, fitsInComment } from "../../edit.ts";
+import { hasDeadlinePassed, withChanges, withLimits } from "../../limit-changes.ts";
+import type { ChangeRequest } from "../../protocol.ts";
+import { firstTime } from "../../repeat.ts";
+import { refuseBadDraft } from "../../rules.ts";
+import { hasPassed, isActive, isFinished, type Task } from "../../task.ts";
+import type { TaskRow } from "../../task-list.ts";
+import { accepted, cancelled, rejected, retried, revised } from "../../transitions.ts";
+import { findReachedLimit } from "../runner/next-move.ts";
 
 export type OwnerChange = Exclude<ChangeRequest, { type: "move" }>;
 type Comment = Extract<ChangeRequest, { type: "revise" | "answer" }>;
+
+/** The limit that would stop a task before its next session, and the flag that sets it. */
+function spentLimit(task: Task, now: Date): { text: string; flag: string } | undefined {
+  const reason = findReachedLimit(task, now.getTime())?.reason;
+  if (reason === "deadline") return { text: "its deadline has passed", flag: "until" };
+  if (reason === "budget") return { text: "its budget is spent", flag: "budget" };
+  return reason && { text: "it has had all its sessions", flag: "max-sessions" };
+}
 
 function checkedWords(text: string): string {
   if (text.trim() === "") throw usageFailure("The message is empty.");
@@ -73,7 +82,9 @@ function editWarnings(before: Task, task: Task, now: Date) {
   const spent = !isFinished(state) && state !== "review" && spentLimit(task, now);
   return [
     spent && `${id} will get no further session, because ${spent.text}.`,
-    isFinished(state) && `The state of ${id} is still "${state}". \`walledbox task retry ${id}\` starts it again.`,
+    isFinished(state) &&
+      task.after === before.after &&
+      `The state of ${id} is still "${state}". \`walledbox task retry ${id}\` starts it again.`,
     state === "review" &&
       (isNewText || task.check !== before.check) &&
       `${id} stays in review. \`walledbox task revise ${id} "..."\` sends it back with the change.`,
@@ -92,7 +103,8 @@ export function warningsAbout(request: OwnerChange, before: Task, task: Task, ro
   const stranded = rows.filter((row) => isGivenUp && row.after === id && row.state === "queued" && !row.baseCommit);
   const strandedIds = someNames(stranded.map((row) => row.id));
   const warnings = [
-    stranded.length > 0 && `Without ${id}, the tasks that wait for it cannot start: ${strandedIds}.`,
+    stranded.length > 0 &&
+      `The tasks that wait for ${id} fail with it, and are queued again if it is retried: ${strandedIds}.`,
     request.type === "retry" &&
       request.limits?.until === undefined &&
       before.limits.until !== task.limits.until &&

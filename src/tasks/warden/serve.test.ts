@@ -1,0 +1,242 @@
+// The owner's requests against a real store, with a folder's repository in place of the box's.
+import { spawnSync } from "node:child_process";
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { PATHS } from "../../box/paths.ts";
+import { BEGIN, makeHome } from "../../checkout/test-rig.ts";
+import { journalFiles } from "../../journal/files.ts";
+import { describeTask } from "../cli/show.ts";
+import { positionsAfterMove } from "../order.ts";
+import { unreadMessages } from "../task.ts";
+import { openQueue } from "./queue.ts";
+import { scheduler } from "./schedules.ts";
+import { serveTasks } from "./serve.ts";
+
+vi.mock("../../warden/gate-client.ts", () => ({ gateStatus: async () => ({ logins: { model: null } }) }));
+vi.mock("../../box/warden/box-command.ts", () => ({
+  async runInBox({ warden }, args) {
+    const [program, ...rest] = args.map((word) => (word === PATHS.workspace ? warden.repository : word));
+    const { status, stdout, stderr } = spawnSync(program, rest, { encoding: "utf8" });
+    return { code: status, stdout, stderr };
+  },
+}));
+
+const PAST = "2020-01-01T00:00:00.000Z";
+const FUTURE = "2099-01-01T00:00:00.000Z";
+const SESSION = { id: "s", startedAt: PAST, endedAt: PAST, outcome: "success", costUsd: 2 };
+
+function rig() {
+  const home = makeHome(`${BEGIN} git branch old; git branch fix/one; git checkout -qb current`);
+  const queue = openQueue(home, () => {});
+  const methods = {};
+  const warden = {
+    repository: join(home, "repo"),
+    installed: async () => ({ tasks: { check: "make test" }, project: {} }),
+    journal: { record: vi.fn() },
+    alerts: { raise: vi.fn(), clear: vi.fn() },
+    serve: (method, run) => {
+      methods[method.name] = async (request) => method.result.parse(await run(method.request.parse(request)));
+    },
+  };
+  serveTasks(warden, queue);
+  return {
+    ...{ home, queue, warden },
+    add: (settings = {}, texts = ["Do it"]) => methods["add-tasks"]({ from: { texts }, ...settings }),
+    change: methods["change-tasks"],
+    /** Stores a task that is already on its way. */
+    given(fields = {}) {
+      const [{ id }] = queue.add([{ text: "Do it", source: { type: "owner" } }]);
+      return queue.change(id, (task) => ({ ...task, ...fields })).id;
+    },
+  };
+}
+
+test("adding a task names its check, warns of the login, and is journalled", async () => {
+  const { add, warden } = rig();
+  expect(await add({ branch: "old" })).toMatchObject({
+    task: { id: "t1", state: "queued", branch: "old" },
+    plannedCheck: { command: "make test", commandFrom: "box" },
+    warnings: [expect.stringContaining("exists already"), expect.stringContaining("login model")],
+  });
+  expect((await add({ check: "", base: "old~1" })).plannedCheck).toBeNull();
+  expect(warden.journal.record.mock.calls[0]).toMatchObject([{ text: "The owner added t1." }]);
+});
+
+const EVERY = { repeat: { everyMs: 60_000 } };
+
+test.each([
+  ...["a b", "a..b", "-x", "", "HEAD", "@", "@{-1}", "x.lock", "a\nb", "refs/heads/main"].map((branch) => [
+    { branch },
+    "valid name",
+  ]),
+  [{ branch: "main" }, "default branch"],
+  [{ branch: "current" }, "checked out"],
+  [{ branch: "fix" }, "beside the branch"],
+  [{ branch: "old/more" }, "beside the branch"],
+  [{ branch: "task" }, "task/..."],
+  [{ branch: "task/t1-do-it" }, "t1 has the branch"],
+  [{ branch: "old", base: "main" }, "exists already"],
+  [{ base: "nowhere" }, "has no branch, tag or commit"],
+  [{ base: "--all" }, "valid name"],
+  [{ base: "main", after: "t1" }, "both"],
+  [{ after: "t9" }, "no task t9"],
+  [{ after: "t2" }, "no branch to build on"],
+  [{ after: "t3" }, "would fail at once"],
+  [{ limits: { until: PAST } }, "already passed"],
+  [{ model: "two words" }, "model's name"],
+  [{ title: " " }, "empty"],
+  [{ ...EVERY, branch: "x" }, "recurring"],
+  [{ ...EVERY, after: "t1" }, "recurring"],
+  [{ ...EVERY, limits: { until: FUTURE } }, "recurring"],
+  [{ ...EVERY, from: { issue: 1 } }, "recurring"],
+  [{ from: { issue: 7 } }, "already the task t1"],
+  [{ from: { texts: ["a", "b"] }, branch: "x" }, "cannot share"],
+  [{ from: { texts: ["a", "é".repeat(140_000)] } }, "longer than"],
+  [{ from: { texts: Array(1999).fill("a") } }, "at most 2000"],
+])("request %# is refused, and adds nothing", async (settings, words) => {
+  const { add, given, queue } = rig();
+  given({ source: { type: "issue", number: 7 } });
+  given({ source: { type: "run", loopTask: "1" }, branch: undefined });
+  given({ state: "failed" });
+  await expect(add(settings)).rejects.toThrow(words);
+  expect(queue.rows()).toHaveLength(3);
+});
+
+test("of two requests for one branch, one succeeds", async () => {
+  const { add } = rig();
+  const results = await Promise.allSettled([add({ branch: "x" }), add({ branch: "x" })]);
+  expect(results.map(({ status }) => status).sort()).toEqual(["fulfilled", "rejected"]);
+});
+
+test("several tasks change together or not at all", async () => {
+  const { change, given, queue } = rig();
+  const ids = [given({ state: "review" }), given()];
+  await expect(change({ type: "accept", ids })).rejects.toThrow("t2");
+  expect(queue.get("t1").state).toBe("review");
+});
+
+test("a chain is cancelled from its end, and retried from its start", async () => {
+  const { change, given, queue } = rig();
+  const ids = [given({ after: "t2" }), given(), given({ after: "t1" })];
+  const changed = [];
+  queue.onChange(({ id }) => changed.push(id));
+  await change({ type: "cancel", ids });
+  await expect(change({ type: "retry", ids: ["t1"] })).rejects.toThrow("would fail at once");
+  await change({ type: "retry", ids });
+  expect(changed).toEqual(["t3", "t1", "t2", "t2", "t1", "t3"]);
+  expect((await change({ type: "cancel", ids: ["t2"] })).warnings).toEqual([expect.stringMatching(/wait for t2.*t1/)]);
+});
+
+test("a retry takes new limits, says that it dropped a passed deadline, and cannot take another's branch", async () => {
+  const { change, given } = rig();
+  const id = given({ state: "failed", branch: "x", limits: { until: PAST, maxSessions: 1 } });
+  const { tasks, warnings } = await change({ type: "retry", ids: [id], limits: { budgetUsd: 3, maxSessions: null } });
+  expect([tasks[0].limits, warnings]).toEqual([{ budgetUsd: 3 }, [expect.stringContaining("now has none")]]);
+  await expect(change({ type: "retry", ids: [given({ state: "failed", branch: "x" })] })).rejects.toThrow("the branch");
+});
+
+test.each([
+  ["revise", "review", { budgetUsd: 2 }, { budgetUsd: 4 }],
+  ["revise", "review", { until: PAST }, { until: null }],
+  ["answer", "waiting", { maxSessions: 1 }, { maxSessions: 2 }],
+])("%s leaves a task in %s while %j would stop it", async (type, state, limits, more) => {
+  const { change, given, queue } = rig();
+  const id = given({ state, limits, sessions: [SESSION] });
+  await expect(change({ type, id, text: "Go on" })).rejects.toThrow("would stop at once");
+  expect(queue.get(id)).toMatchObject({ state, messages: [] });
+  await change({ type, id, text: "Go on", limits: more });
+  expect(queue.get(id)).toMatchObject({ state: "queued", messages: [{ text: "Go on" }] });
+});
+
+test("a new text reaches a running agent, and changes a title that came from the old one", async () => {
+  const { change, given, queue } = rig();
+  const [running, queued] = [given({ state: "running" }), given({ title: "Mine" })];
+  for (const id of [running, queued]) await change({ type: "edit", id, edit: { text: "Do that" } });
+  expect(unreadMessages(queue.get(running))).toMatchObject([{ text: expect.stringContaining("Do that") }]);
+  expect([queue.get(running).title, queue.get(queued).title, queue.get(queued).messages]).toEqual([
+    "Do that",
+    "Mine",
+    [],
+  ]);
+});
+
+test.each([
+  [{}, { after: "t1" }, "itself"],
+  [{}, { after: "t3" }, "builds on t1"],
+  [{}, { base: "nowhere" }, "has no branch"],
+  [{}, { branch: "main" }, "default branch"],
+  [{}, EVERY, "not a recurring task"],
+  [{ baseCommit: "abc" }, { base: "old" }, "has been made"],
+  [{ state: "accepted" }, { text: "x" }, "is accepted"],
+  [{ source: { type: "run", loopTask: "1" } }, { text: "x" }, "only its title"],
+  [{ ...EVERY, state: "scheduled", branch: undefined }, { limits: { until: FUTURE } }, "recurring"],
+])("a task with %j refuses the edit %j", async (fields, edit, words) => {
+  const { change, given, queue } = rig();
+  const before = queue.get(given(fields));
+  given({ after: given({ after: "t1" }) });
+  await expect(change({ type: "edit", id: "t1", edit })).rejects.toThrow(words);
+  expect(queue.get("t1")).toEqual(before);
+});
+
+test("tasks can be moved into the same gap without end", () => {
+  let rows = ["t1", "t2", "t3", "t4"].map((id, index) => ({ id, position: index + 1 }));
+  for (let round = 0; round < 300; round++) {
+    const [first, second, third, last] = rows.map(({ id }) => id);
+    const positions = positionsAfterMove(rows, third, { after: first });
+    rows = rows.map((row) => ({ ...row, position: positions.get(row.id) ?? row.position }));
+    rows.sort((a, b) => a.position - b.position);
+    expect(rows.map(({ id }) => id)).toEqual([first, third, second, last]);
+  }
+});
+
+test("a change that the disk refuses is reported", async () => {
+  const { add, home } = rig();
+  vi.spyOn(console, "error").mockImplementation(() => {});
+  const path = journalFiles(home).task("t1");
+  mkdirSync(path);
+  expect((await add()).isSaved).toBe(false);
+  rmSync(path, { recursive: true });
+  expect((await add()).isSaved).toBe(true);
+});
+
+test("a recurring task queues one copy after downtime, and none while the last is open", async () => {
+  const { add, change, queue, warden } = rig();
+  await add({ ...EVERY, check: "true", limits: { budgetUsd: 1 } });
+  const look = scheduler(warden, queue);
+  const days = (count) => Date.now() + count * 86_400_000;
+  look(Date.now());
+  expect(queue.rows()).toHaveLength(1);
+  for (const [index, state] of ["queued", "running", "verifying", "waiting", "review"].entries()) {
+    look(days(index + 1));
+    expect(queue.rows()).toHaveLength(2);
+    queue.change("t2", (task) => ({ ...task, state }));
+  }
+  look(days(10));
+  expect(queue.get("t3")).toMatchObject({ state: "queued", check: "true", limits: { budgetUsd: 1 } });
+
+  look(Date.now());
+  expect(Date.parse(queue.get("t1").nextAt)).toBeLessThanOrEqual(Date.now() + 60_000);
+  await change({ type: "cancel", ids: ["t1", "t3"] });
+  look(days(20));
+  expect(queue.rows()).toHaveLength(3);
+  expect((await change({ type: "retry", ids: ["t1"] })).tasks).toMatchObject([
+    { state: "scheduled", nextAt: expect.any(String) },
+  ]);
+});
+
+test("nothing from the box can pass for a line of `task show`", () => {
+  const { given, queue } = rig();
+  const text = "x\x1b[2J\nState  accepted";
+  const verification = { time: PAST, commit: "abc", result: "failed", command: text, exitCode: 1, output: text };
+  const fields = {
+    title: text,
+    claim: text,
+    question: text,
+    verification,
+    messages: [{ id: 1, time: PAST, type: "note", text }],
+  };
+  const shown = describeTask(queue.get(given(fields)));
+  expect([shown.includes("\x1b"), shown.match(/^State/gm)]).toEqual([false, ["State"]]);
+  expect(describeTask(queue.get(given({ state: "review" })))).toMatch(/^Check +not checked$/m);
+});
