@@ -2,6 +2,7 @@ import { errorMessage, usageFailure } from "../../../lib/failure.ts";
 import { quotedLine } from "../../../lib/plain-text.ts";
 import type { Warden } from "../../../warden/context.ts";
 import { gateStatus } from "../../../warden/gate-client.ts";
+import { draftFromIssue } from "../../github/warden/issue.ts";
 import { refusePastDeadline, withChanges } from "../../limit-changes.ts";
 import { type Draft, newTask } from "../../new-task.ts";
 import { predecessorsIn } from "../../order.ts";
@@ -93,8 +94,4 @@ export async function addTasks(warden: Warden, queue: Queue, request: AddRequest
     warnings: [...ofRefs, ...warnings, ...ofLogin],
     isSaved: queue.isSaved(),
   };
-}
-
-async function draftFromIssue(_warden: Warden, _number: number): Promise<Draft> {
-  throw usageFailure("Tasks cannot be made from issues yet.");
 }
