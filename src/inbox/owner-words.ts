@@ -1,7 +1,7 @@
 // Where the owner's words go, and what they do to a task.
 import { usageFailure } from "../lib/failure.ts";
 import { isRunUnfinished, type LoopState } from "../sessions/loop-state.ts";
-import { spentLimit } from "../tasks/limit-changes.ts";
+import { spentLimit } from "../tasks/reached-limit.ts";
 import { isFinished, openQuestions, type Task } from "../tasks/task.ts";
 import type { TaskRow } from "../tasks/task-list.ts";
 import { revised, withMessage } from "../tasks/transitions.ts";

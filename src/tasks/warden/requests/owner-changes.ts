@@ -5,23 +5,15 @@ import { someNames } from "../../../lib/plain-text.ts";
 import { edited, fitsInComment } from "../../edit.ts";
 import { hasDeadlinePassed, withChanges, withLimits } from "../../limit-changes.ts";
 import type { ChangeRequest } from "../../protocol.ts";
+import { spentLimit } from "../../reached-limit.ts";
 import { firstTime } from "../../repeat.ts";
 import { refuseBadDraft } from "../../rules.ts";
 import { hasPassed, isActive, isFinished, type Task } from "../../task.ts";
 import type { TaskRow } from "../../task-list.ts";
 import { accepted, cancelled, rejected, retried, revised } from "../../transitions.ts";
-import { findReachedLimit } from "../runner/next-move.ts";
 
 export type OwnerChange = Exclude<ChangeRequest, { type: "move" }>;
 type Comment = Extract<ChangeRequest, { type: "revise" | "answer" }>;
-
-/** The limit that would stop a task before its next session, and the flag that sets it. */
-function spentLimit(task: Task, now: Date): { text: string; flag: string } | undefined {
-  const reason = findReachedLimit(task, now.getTime())?.reason;
-  if (reason === "deadline") return { text: "its deadline has passed", flag: "until" };
-  if (reason === "budget") return { text: "its budget is spent", flag: "budget" };
-  return reason && { text: "it has had all its sessions", flag: "max-sessions" };
-}
 
 function checkedWords(text: string): string {
   if (text.trim() === "") throw usageFailure("The message is empty.");

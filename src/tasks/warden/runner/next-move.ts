@@ -1,39 +1,12 @@
 // What becomes of one task next. All of it is decided from the task's record.
-import { hasCompleted } from "../../../journal/entry.ts";
-import { counted } from "../../../lib/plain-text.ts";
-import { dollars } from "../../../providers/totals.ts";
-import {
-  budgetLeftUsd,
-  type Ending,
-  type Task,
-  type TaskSession,
-  unreadMessages,
-  type Verification,
-} from "../../task.ts";
+
+import { findReachedLimit, hasFailed, isCounted } from "../../reached-limit.ts";
+import { type Ending, type Task, type TaskSession, unreadMessages, type Verification } from "../../task.ts";
 import { failed, inState, withMessage } from "../../transitions.ts";
-import { findMissedDeadline } from "./plan.ts";
 
 /** The loop repairs the box after three, and the fourth shows whether that helped. */
 const MAX_FAILED_SESSIONS = 4;
 const MAX_IDLE_SESSIONS = 3;
-
-const hasFailed = ({ outcome }: TaskSession) => outcome === "failed" || outcome === "stalled";
-
-/** What the model's service, the owner or a restart cut short counts against no task. */
-const isCounted = (session: TaskSession) => hasFailed(session) || hasCompleted(session.outcome ?? "interrupted");
-
-export function findReachedLimit(task: Task, nowMs: number): Ending | undefined {
-  const { id, limits, sessions, usedBefore } = task;
-  if ((budgetLeftUsd(task) ?? 1) <= 0) {
-    const text = `Its budget of ${dollars(limits.budgetUsd ?? 0)} is spent. \`walledbox task retry ${id}\` gives it as much again.`;
-    return { reason: "budget", text };
-  }
-  if (limits.maxSessions && sessions.slice(usedBefore.sessions).filter(isCounted).length >= limits.maxSessions) {
-    const text = `It reached its limit of ${counted(limits.maxSessions, "session")}. \`walledbox task retry ${id}\` gives it as many again.`;
-    return { reason: "max-sessions", text };
-  }
-  return findMissedDeadline(task, nowMs);
-}
 
 /** The sessions since the task last had a commit, or something new to go on. */
 function fruitlessSessions({ sessions, usedBefore, messages }: Task): TaskSession[] {

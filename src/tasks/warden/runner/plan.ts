@@ -1,7 +1,8 @@
 // Which tasks run next, and which end without running. All of it is decided from the list.
-import { shortTime } from "../../../lib/plain-text.ts";
+
 import type { Caps } from "../../../policy/limits.ts";
 import type { LoopState } from "../../../sessions/loop-state.ts";
+import { findMissedDeadline } from "../../reached-limit.ts";
 import { agentsAtOnce } from "../../slots.ts";
 import { type Ending, hasPassed, isActive, isFinished, type TaskState } from "../../task.ts";
 import type { TaskRow } from "../../task-list.ts";
@@ -46,12 +47,6 @@ export function chooseTask(runnable: TaskRow[], busy: (Sourced & { id: string })
     const slots = row.source.type === "wave" ? (row.source.parallel ?? room.parallel) : room.parallel;
     return busy.filter((other) => groupOf(other) === groupOf(row)).length < slots;
   });
-}
-
-export function findMissedDeadline({ id, limits }: Pick<TaskRow, "id" | "limits">, nowMs: number): Ending | undefined {
-  if (!limits.until || Date.parse(limits.until) > nowMs) return undefined;
-  const next = `Set a later one with \`walledbox task edit ${id} --until TIME\`, then retry it.`;
-  return { reason: "deadline", text: `Its deadline passed at ${shortTime(limits.until)} UTC. ${next}` };
 }
 
 /** Its deadline still applies. One that has claimed to be done is verified whatever the time. */

@@ -3,11 +3,11 @@ import { sessionsIn } from "../../../journal/sessions.ts";
 import { isRunUnfinished, type LoopState } from "../../../sessions/loop-state.ts";
 import { withClearInbox, withOwnersWords, withTask } from "../../../sessions/warden/loop/owner.ts";
 import type { SessionSpec } from "../../../sessions/warden/sessions.ts";
+import { findReachedLimit } from "../../reached-limit.ts";
 import { hasPassed, isActive, type Task, type TaskSession, unreadMessages } from "../../task.ts";
 import { cancelled, failed, inState } from "../../transitions.ts";
 import { describeHistory } from "./briefing.ts";
 import type { RunnerContext } from "./context.ts";
-import { findReachedLimit } from "./next-move.ts";
 
 function inReview(task: Task, now: Date): Task {
   if (hasPassed(task.state)) return task;
