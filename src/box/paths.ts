@@ -51,6 +51,8 @@ export const PATHS = {
   /** The tmux socket of `launch`. */
   launchSocket: "/run/walledbox-launch",
   workspace: "/workspace",
+  /** Holds a worktree for each task. */
+  tasks: "/var/lib/walledbox/tasks",
   memory: "/root/memory",
 } as const;
 

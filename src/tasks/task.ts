@@ -1,5 +1,6 @@
 // A task, as the warden stores it. Every time is an ISO string in UTC.
 import * as z from "zod";
+import { PATHS } from "../box/paths.ts";
 import { outcomeSchema } from "../journal/entry.ts";
 import { defineRecord } from "../lib/record.ts";
 
@@ -171,7 +172,7 @@ export const taskRecord = defineRecord({
 });
 
 /** Outside /workspace, so that no tool there finds the files of another task. */
-export const worktreeFolder = (id: string) => `/var/lib/walledbox/tasks/${id}`;
+export const worktreeFolder = (id: string) => `${PATHS.tasks}/${id}`;
 
 /** Summed in millionths, as the ledger is. */
 export function taskCostUsd({ sessions }: Pick<Task, "sessions">): number {

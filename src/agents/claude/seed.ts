@@ -6,13 +6,20 @@ import { tryParseJson } from "../../lib/lines.ts";
 import { shellWord } from "../../lib/plain-text.ts";
 import { writeAtomically } from "../../lib/write-atomically.ts";
 import { seededState } from "./seeded-state.ts";
-import { cloudVariables, LIST_SETTINGS_VARIABLE, listSettings, readSettingsFiles } from "./settings-files.ts";
+import {
+  cloudVariables,
+  findMainCheckout,
+  LIST_SETTINGS_VARIABLE,
+  listSettings,
+  readSettingsFiles,
+} from "./settings-files.ts";
 
 /** Claude Code then opens with no dialog. */
 function answerDialogs(): void {
   const path = join(homedir(), ".claude.json");
   const text = existsSync(path) ? readFileSync(path, "utf8") : "";
-  const state = seededState(text, process.cwd());
+  // So the tasks' sessions, which start side by side, find nothing to write.
+  const state = seededState(text, findMainCheckout(process.cwd()) ?? process.cwd());
   if (isDeepStrictEqual(state, tryParseJson(text))) return;
   if (text.trim() !== "" && tryParseJson(text) === undefined) renameSync(path, `${path}.damaged`);
   writeAtomically(path, JSON.stringify(state, null, 2), 0o600);

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { tryParseJson } from "../../lib/lines.ts";
+import { orElse } from "../../lib/or-else.ts";
 import { asObject } from "./seeded-state.ts";
 
 /** One entry of a settings file, such as `hooks.Stop`. Values can be secrets, so only permission rules are kept. */
@@ -46,16 +47,28 @@ function repositoryRoot(folder: string): string | undefined {
   return folder === dirname(folder) ? undefined : repositoryRoot(dirname(folder));
 }
 
+/** If `folder` is in a linked worktree, Claude Code takes its trust and its local settings from this folder. */
+export function findMainCheckout(folder: string): string | undefined {
+  const root = repositoryRoot(folder) ?? folder;
+  const readPath = (from: string, name: string) =>
+    resolve(
+      from,
+      readFileSync(join(from, name), "utf8")
+        .replace(/^gitdir: /, "")
+        .trim(),
+    );
+  const common = orElse(() => readPath(readPath(root, ".git"), "commondir"), "");
+  return basename(common) === ".git" ? dirname(common) : undefined;
+}
+
 /** The user's and the project's files that Claude Code reads when it starts in `folder`. Later ones outrank earlier. */
 export function readSettingsFiles(folder: string, home: string): SettingsFile[] {
   const root = repositoryRoot(folder) ?? folder;
-  const projectFiles = [
-    join(folder, ".claude/settings.json"),
-    join(folder, ".claude/settings.local.json"),
-    join(root, ".claude/settings.local.json"),
-  ];
+  const local = ".claude/settings.local.json";
   const names = new Map([[join(home, ".claude/settings.json"), "~/.claude/settings.json"]]);
-  for (const path of projectFiles) names.set(path, relative(root, path));
+  for (const path of [join(folder, ".claude/settings.json"), join(folder, local)])
+    names.set(path, relative(root, path));
+  names.set(join(findMainCheckout(folder) ?? root, local), local);
   return [...names].flatMap(([path, file]) =>
     existsSync(path) && statSync(path).isFile() ? [{ file, text: readFileSync(path, "utf8") }] : [],
   );

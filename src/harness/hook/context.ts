@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
+import { PATHS } from "../../box/paths.ts";
 import type { Invariant } from "../invariants.ts";
-import { writeIndex } from "../memory/index-file.ts";
+import { isIndexNew, writeIndex } from "../memory/index-file.ts";
 import { IN_BOX } from "../places.ts";
 import { PLUGIN_NAME, type ReadyHarness } from "../ready.ts";
 import { drawInvariant, WEIGHTS } from "../sampler.ts";
@@ -9,6 +11,7 @@ import { agentState } from "./agent-state.ts";
 import { findRole, type HookInput } from "./input.ts";
 import { streaksAfter } from "./repeats.ts";
 import { beginReview, CRITIC, endReview } from "./review.ts";
+import { checkoutOf } from "./worktree-guard.ts";
 
 /** Past 10,000 characters, Claude Code puts a hook's context in a file. */
 const MAX_SUBSET_LENGTH = 9000;
@@ -21,12 +24,30 @@ function draw(input: HookInput, harness: ReadyHarness, on: Extract<HarnessEvent,
   return [selfCheckPrompt(invariant)];
 }
 
-function orientation({ roles, review, consent }: ReadyHarness): string {
+/** A worktree has only what is committed, and Claude Code does not look for these in the main checkout. */
+function missingInstructions(worktree: string): string[] {
+  return ["CLAUDE.md", "CLAUDE.local.md"]
+    .filter((name) => existsSync(`${PATHS.workspace}/${name}`) && !existsSync(`${worktree}/${name}`))
+    .map((name) => `Read the project's instructions in ${PATHS.workspace}/${name}, which your worktree lacks.`);
+}
+
+/** The warden delivers a task's branch, so `walledbox done` is the last moment for a review. */
+const inTask = (worktree: string, review: boolean) => [
+  ...missingInstructions(worktree),
+  review ? `Before \`walledbox done\`, commit, then have ${CRITIC} review that commit.` : "",
+  "Other tasks share your memory, so keep it for what holds beyond this one, and use `walledbox note` for the rest.",
+  "Where a rule says to ask the developer, `walledbox ask` does that. Add `--blocking` only if no useful work is left without the answer.",
+];
+
+function orientation({ cwd, worktree }: HookInput, { roles, review, consent }: ReadyHarness): string {
+  const beforePush = review
+    ? `Before a push or a new pull request, commit, then have ${CRITIC} approve that commit.`
+    : "";
   const names = Object.keys(roles).map((name) => `${PLUGIN_NAME}:${name}`);
   const sentences = [
     `You work under the walledbox harness. Hand work to its roles where they fit: ${names.join(", ")}.`,
     consent === "standing" ? "Consent is standing: the task is your consent for all that it needs." : "",
-    review ? `Before a push or a new pull request, commit, then have ${CRITIC} approve that commit.` : "",
+    ...(checkoutOf(cwd) === worktree ? inTask(worktree, review) : [beforePush]),
   ];
   return sentences.filter(Boolean).join(" ");
 }
@@ -48,9 +69,11 @@ function atStart(input: HookInput, harness: ReadyHarness): string[] {
   forgetOldState(harness.stateFolder);
   const index = writeIndex(harness);
   // In a box Claude Code loads the index itself, but may have done so before this hook wrote it.
-  const isLoaded = harness.memoryFolder === IN_BOX.memoryFolder && !index.hasChanged;
+  // So may the hook of a task that started beside this one.
+  const isLoaded =
+    harness.memoryFolder === IN_BOX.memoryFolder && !index.hasChanged && !(input.worktree && isIndexNew(harness));
   return [
-    orientation(harness),
+    orientation(input, harness),
     ...(isLoaded ? [] : [index.text]),
     ...(input.source === "compact" ? draw(input, harness, "compaction") : []),
   ];
@@ -79,6 +102,9 @@ export function contextFor(input: HookInput, harness: ReadyHarness): string[] {
     case "SubagentStart": {
       const critical = harness.invariants.filter(({ risk }) => risk === "critical");
       const subset = subsetText(findRole(input, harness)?.invariants ?? critical);
+      // A subagent does not see the session's prompt.
+      if (checkoutOf(input.cwd) === input.worktree)
+        subset.push(`The task's checkout is ${input.worktree}. ${PATHS.workspace} holds other work.`);
       return input.agentType === CRITIC ? [...subset, beginReview(input, harness)] : subset;
     }
     case "SubagentStop":

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, describe, expect, test } from "vitest";
 import { readyForBox } from "../install.ts";
 import { harnessSettingsSchema } from "../settings.ts";
 import { contextFor } from "./context.ts";
@@ -92,4 +92,44 @@ test("a guard that crashes denies", () => {
   const hook = new URL("../../../plugin/dist/hook.cjs", import.meta.url).pathname;
   const { status, stderr } = spawnSync("node", [hook, "PreToolUse"], { input: "not JSON", encoding: "utf8" });
   expect([status, stderr]).toEqual([2, expect.stringContaining("The walledbox harness failed")]);
+});
+
+describe("in the session of a task", () => {
+  const own = "/var/lib/walledbox/tasks/t1";
+  const inTask = (fields, task = "t1") =>
+    parseHookInput(JSON.stringify({ hook_event_name: "PreToolUse", session_id: "s", cwd: own, ...fields }), task);
+  const shell = (command, task?) => judgeCall(inTask({ tool_name: "Bash", tool_input: { command } }, task), harness);
+
+  test.each([
+    "echo a >/workspace/a",
+    "cd /workspace && git commit -am a",
+    "git -C ../t12 checkout main",
+    "sed -i s/a/b/ ../t2/a",
+    "git stash",
+    "git stash pop",
+  ])("%s is refused, though not for the task of run", (command) => {
+    expect(shell(command)?.rule).toBe("worktree");
+    expect(shell(command, "0f8fad5b-d9cb-469f-a165-70867728950e")).toBeUndefined();
+  });
+
+  test.each([
+    "git add . && git commit -m a",
+    "cp /workspace/.env .env",
+    "git -C /workspace log",
+    "git stash list",
+    "cd /tmp/scratch && git stash",
+    "echo a >/workspace-notes",
+  ])("%s passes", (command) => expect(shell(command)).toBeUndefined());
+
+  test("an edit outside the worktree is told where it belongs", () => {
+    const write = (file_path) => judgeCall(inTask({ tool_name: "Write", tool_input: { file_path } }), harness);
+    expect(write("/workspace/a.ts")?.reason).toContain(own);
+    expect(write("a.ts")).toBeUndefined();
+  });
+
+  test("the agent hears of note and --blocking, and a critic in a copy of its own does not", () => {
+    const atStart = (cwd) => contextFor(inTask({ hook_event_name: "SessionStart", cwd }), harness)[0];
+    expect(atStart(`${own}/web`)).toMatch(/walledbox done.*walledbox note.*--blocking/);
+    expect(atStart(folder)).not.toContain("walledbox note");
+  });
 });

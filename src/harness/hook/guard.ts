@@ -11,6 +11,7 @@ import { findRole, type HookInput } from "./input.ts";
 import { onlyAdds, whyMemoryIsKept } from "./memory-guard.ts";
 import { timesRepeated } from "./repeats.ts";
 import { whyUnreviewed } from "./review.ts";
+import { whyNotOwnLine, whyNotOwnPath } from "./worktree-guard.ts";
 
 export type Ruling = { decision: "deny" | "ask"; rule: string; reason: string };
 
@@ -36,6 +37,7 @@ function judgeEdit(input: HookInput, harness: ReadyHarness): Ruling | undefined 
   const appends = () => onlyAdds(call, path);
   return (
     byRole(input, harness, () => `${call.name} changes a file`) ??
+    deny("worktree", input.worktree ? whyNotOwnPath(path, input.worktree) : undefined) ??
     deny("memory", whyMemoryIsKept(path, appends, harness)) ??
     consentTo(call.name === "Write" ? "write" : "edit", harness)
   );
@@ -54,6 +56,7 @@ function judgeShell(script: string, input: HookInput, harness: ReadyHarness): Ru
   const kept = writes.map(({ path, appends }) => path && whyMemoryIsKept(path, () => appends, harness));
   const unreviewed = harness.review ? deliveries.map((delivery) => whyUnreviewed(delivery, harness)) : [];
   return (
+    deny("worktree", input.worktree ? whyNotOwnLine(line, input.worktree) : undefined) ??
     deny("memory", kept.find(Boolean)) ??
     deny("review", unreviewed.find(Boolean)) ??
     consentTo(deliveries[0]?.kind ?? (commits ? "commit" : writes.length > 0 ? "write" : undefined), harness)

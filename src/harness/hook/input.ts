@@ -1,3 +1,5 @@
+import { PATHS } from "../../box/paths.ts";
+import { isQueuedTask } from "../../inbox/paths.ts";
 import { PLUGIN_NAME, type ReadyHarness, type Role } from "../ready.ts";
 
 export type ToolCall = { name: string; input: Record<string, unknown>; response: unknown };
@@ -13,13 +15,15 @@ function parseToolCall(value: unknown): ToolCall {
 }
 
 /** By hand, since loading a schema library would double the time of every hook. */
-export function parseHookInput(json: string) {
+export function parseHookInput(json: string, task?: string) {
   const fields = JSON.parse(json);
   if (text(fields?.hook_event_name) === "") throw new Error("its input names no event");
   return {
     event: text(fields.hook_event_name),
     session: text(fields.session_id),
     cwd: text(fields.cwd) || process.cwd(),
+    /** Empty unless the session is for a task of the queue. */
+    worktree: isQueuedTask(task) ? `${PATHS.tasks}/${task}` : "",
     /** Empty for the main agent. */
     agent: text(fields.agent_id),
     agentType: text(fields.agent_type),

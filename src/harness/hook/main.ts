@@ -1,6 +1,6 @@
 // Claude Code runs this once for each event. It is a bundle of its own, which has to start about as fast as Node.
 import { readFileSync, writeFileSync } from "node:fs";
-import { HARNESS_MARK } from "../../inbox/paths.ts";
+import { HARNESS_MARK, TASK_VARIABLE } from "../../inbox/paths.ts";
 import { waitingMessages } from "../../inbox/waiting-messages.ts";
 import { explainError } from "../../lib/failure.ts";
 import { recordEvent } from "../state.ts";
@@ -18,7 +18,7 @@ function answer({ event: hookEventName }: HookInput, fields: object): void {
 }
 
 async function main(): Promise<void> {
-  const input = parseHookInput(readFileSync(0, "utf8"));
+  const input = parseHookInput(readFileSync(0, "utf8"), isInBox ? process.env[TASK_VARIABLE] : undefined);
   if (input.event === "PermissionRequest") {
     if (isApproved(input.call, process.env)) answer(input, { decision: { behavior: "allow" } });
     return;

@@ -1,4 +1,4 @@
-import { appendFileSync } from "node:fs";
+import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../../lib/failure.ts";
 import { counted, shortened } from "../../lib/plain-text.ts";
@@ -11,6 +11,8 @@ const MAX_LINES = 180;
 const MAX_LENGTH = 6500;
 const MAX_PREVIEW = 160;
 const MAX_OTHER_FILES = 30;
+/** Longer than Claude Code takes to start. */
+const NEW_FOR_MS = 60_000;
 const MARK = "<!-- Written by walledbox at each session start (format 1). Edit the files that it lists. -->";
 /** Where an index that walledbox did not write is moved to. */
 const EARLIER_INDEX = "earlier-index.md";
@@ -81,4 +83,9 @@ export function writeIndex(memory: Memory): { text: string; hasChanged: boolean 
     const fault = `${INDEX_FILE} could not be written: ${shortened(errorMessage(error), MAX_PREVIEW)}\n`;
     return { text: indexText(memory) + fault, hasChanged: true };
   }
+}
+
+export function isIndexNew({ memoryFolder }: Memory): boolean {
+  const writtenAtMs = statSync(join(memoryFolder, INDEX_FILE), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return Date.now() - writtenAtMs < NEW_FOR_MS;
 }

@@ -16,7 +16,16 @@ export type GitActions = { commits: boolean; deliveries: Delivery[] };
 type Context = { home: string; aliasOf(folder: string | undefined, name: string): string | undefined };
 
 const COMMITS = ["commit", "merge", "rebase", "cherry-pick", "revert", "am"];
-const MOVES_REFS = [...COMMITS, "pull", "reset", "checkout", "switch", "update-ref", "symbolic-ref", "filter-branch"];
+export const MOVES_REFS = [
+  ...COMMITS,
+  "pull",
+  "reset",
+  "checkout",
+  "switch",
+  "update-ref",
+  "symbolic-ref",
+  "filter-branch",
+];
 // An alias cannot take the name of one of git's own commands, so these common ones cost no look-up.
 const NEVER_ALIASES = [
   ...MOVES_REFS,
