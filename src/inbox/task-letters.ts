@@ -64,15 +64,17 @@ export function sessionNotices(task: Task): TaskSessionNotice[] {
   const leftUsd = budgetLeftUsd(task);
   // A session that is being ended would take a message and never act on it.
   // The loop hands over the messages for the task of `run`.
-  const unread =
-    task.state === "running" && task.source.type !== "run" ? unreadMessages(task).slice(0, MAX_OFFERED) : [];
+  const unread = task.state === "running" && task.source.type !== "run" ? unreadMessages(task) : [];
   return task.sessions
     .filter(({ endedAt }) => !endedAt)
-    .map(({ id, costUsd }) => ({
+    .map(({ id, costUsd, briefedUpTo = 0 }) => ({
       task: nameInBox(task),
       session: id,
       allowanceUsd: leftUsd === undefined ? undefined : leftUsd + costUsd,
-      messages: unread.map((message) => ({ id: message.id, text: describeMessage(task, message) })),
+      messages: unread
+        .filter((message) => message.id > briefedUpTo)
+        .slice(0, MAX_OFFERED)
+        .map((message) => ({ id: message.id, text: describeMessage(task, message) })),
       openQuestions: openQuestions(task).length,
     }));
 }

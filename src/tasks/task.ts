@@ -97,6 +97,8 @@ const taskSessionSchema = z.object({
   /** What the gate's ledger last said. */
   costUsd: z.number(),
   commits: z.int().optional(),
+  /** The id of the last message that its prompt was made from. */
+  briefedUpTo: z.int().optional(),
 });
 export type TaskSession = z.output<typeof taskSessionSchema>;
 

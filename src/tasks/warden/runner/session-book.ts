@@ -90,10 +90,10 @@ export function openSessionBook(warden: Warden, queue: Queue) {
   queue.onChange(watch);
 
   return {
-    open(task: string, id: string): void {
+    open(task: string, id: string, briefedUpTo?: number): void {
       queue.change(task, (old, now) => ({
         ...old,
-        sessions: [...old.sessions, { id, startedAt: now.toISOString(), costUsd: 0 }],
+        sessions: [...old.sessions, { id, startedAt: now.toISOString(), costUsd: 0, briefedUpTo }],
       }));
     },
     close,

@@ -35,7 +35,7 @@ export async function runTaskSession(context: RunnerContext, { task, check, roun
     round.noteAnswer(startedAtMs);
   }
 
-  book.open(task.id, id);
+  book.open(task.id, id, lastGiven);
   await mail.syncGate();
   const report = await runParallelSession(warden, {
     id,
