@@ -66,7 +66,7 @@ test("a wave's tasks outlast a crash and the critic's outage, and are cancelled 
   onTestFinished(() => walledbox(["logout", "github", "--repo", repository]));
   const box = await startBox({
     repo: `https://github.com/${repository}.git`,
-    walls: { limits: { cpus: 2, memory: "4 GiB" }, sessions: { back_off_seconds: 0.1, rest_seconds: 0 } },
+    walls: { limits: { cpus: 2, memory: "4 GiB" }, sessions: { back_off_seconds: 0.1 } },
     settings: { project: { on_create: ['echo "$GREETING" >installed'], env: { GREETING: "hello" } } },
   });
   onTestFinished(box.destroy);
