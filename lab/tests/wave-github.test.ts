@@ -60,7 +60,11 @@ test("a wave reads long pages, takes a private member's issue, and waits out rat
 
 test("a wave's tasks outlast a crash and the critic's outage, and are cancelled with it", LONG, async () => {
   const repository = `team-${randomBytes(3).toString("hex")}/calm`;
-  await hosts.github.addRepository(repository, { "README.md": "# Calm\n", ".gitignore": "cache/\n" });
+  await hosts.github.addRepository(repository, {
+    "README.md": "# Calm\n",
+    ".gitignore": "cache/\n",
+    ".gitattributes": "fix filter=lfs -text\n",
+  });
   await hosts.github.grant(TOKEN, { repositories: [repository] });
   await succeeds(walledbox(["login", "github", "--repo", repository], { input: TOKEN }));
   onTestFinished(() => walledbox(["logout", "github", "--repo", repository]));
@@ -97,6 +101,8 @@ test("a wave's tasks outlast a crash and the critic's outage, and are cancelled 
   expect(await succeeds(box.sh(`git diff --name-only main ${fixed.branch}; ! pgrep -x sleep -a | grep 7654`))).toBe(
     "fix",
   );
+
+  expect((await hosts.github.repository(repository)).lfsObjects).toHaveLength(1);
 
   await json("wave", "3", "--test", "true", "--detach");
   await waitFor("the third developer", async () => (await requestsWith("# Resolve issue 3")).length > 0, 200_000);
