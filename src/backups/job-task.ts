@@ -3,6 +3,7 @@
 import * as z from "zod";
 import { failureSchema } from "../box/step-event.ts";
 import { checkpointIdSchema, checkpointOrderSchema, subjectSchema } from "../undo/checkpoint-id.ts";
+import { taskWorkSchema } from "../undo/task-work.ts";
 import { boxStateSchema, objectIdSchema, refNameSchema } from "./box-state.ts";
 import { selectionSchema } from "./layer-selection.ts";
 import { digestSchema, snapshotIdSchema, snapshotSchema } from "./snapshot.ts";
@@ -38,10 +39,15 @@ export const jobTaskSchema = z.discriminatedUnion("type", [
   task("take-archive", {}),
   task("mirror", { reserveBytes, budgetBytes: z.number(), checkpoints: z.array(checkpointOrderSchema).optional() }),
   // Takes the rest of its request as its input.
-  task("diff", { subject: subjectSchema.optional() }),
+  task("diff", { subject: subjectSchema.optional(), work: taskWorkSchema.optional() }),
   task("plan-undo", { subject: subjectSchema }),
   task("mend", { subject: subjectSchema, id: checkpointIdSchema }),
   task("undo", { subject: subjectSchema, id: checkpointIdSchema }),
+  task("plan-undo-task", { work: taskWorkSchema }),
+  task("undo-task", { work: taskWorkSchema }),
+  task("bring-back-task", { work: taskWorkSchema, saved: objectIdSchema }),
+  // Takes its questions as its input.
+  task("check-branches", {}),
   task("serve-mirror", {}),
   task("read-mirror", { commits: z.array(objectIdSchema).default([]) }),
   task("send-lfs", { ids: z.array(objectIdSchema) }),

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { defineMethod } from "../lib/rpc.ts";
 import { planUndoRequestSchema, undoRequestSchema } from "../undo/protocol.ts";
+import { taskUndoRequestSchemas } from "../undo/task-work.ts";
 import { leftSchema } from "./box-state.ts";
 import { reasonSchema, snapshotSchema } from "./snapshot.ts";
 
@@ -17,6 +18,7 @@ const recoveryRequestSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("dismiss-rewrite") }),
   planUndoRequestSchema,
   undoRequestSchema,
+  ...taskUndoRequestSchemas,
 ]);
 export type RecoveryRequest = z.output<typeof recoveryRequestSchema>;
 

@@ -65,6 +65,8 @@ const wardenEventSchema = z.discriminatedUnion("type", [
     session: z.string(),
     kind: sessionKindSchema.default("once"),
     task: z.string(),
+    /** The id of that task in the queue, if it has one. */
+    taskId: z.string().optional(),
   }),
   sessionEndSchema,
 ]);

@@ -19,6 +19,7 @@ export function sessionsIn(events: JournalEntry[], isWardenRunning: boolean, cos
       id: start.session,
       kind: start.kind,
       task: start.task,
+      taskId: start.taskId ?? null,
       startedAt: start.time,
       endedAt: end?.time ?? null,
       outcome:

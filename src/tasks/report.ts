@@ -26,7 +26,7 @@ function describeRow(row: TaskRow): string {
     case "review":
       return `in review; ${describeResult(row)}`;
     case "accepted":
-      return `${row.source.type === "run" ? "done" : "accepted"}; ${describeResult(row)}`;
+      return `accepted; ${describeResult(row)}`;
     case "failed":
     case "rejected":
     case "cancelled":
@@ -53,11 +53,14 @@ function nextCommands({ id, state, ending, after, branch }: TaskRow): string[] {
   return state === "failed" ? [show, retry] : [retry];
 }
 
+const countOtherQuestions = ({ openQuestions = [], state }: TaskRow) =>
+  Math.max(openQuestions.length - Number(state === "waiting"), 0);
+
 /** Summed in millionths, as the ledger is. */
 const costOf = (rows: TaskRow[]) => rows.reduce((sum, { costUsd }) => sum + Math.round(costUsd * 1e6), 0) / 1e6;
 
 /** Only finished tasks are left out for their age. */
-export function reportTasks({ tasks, heldBecause }: TaskList, sinceMs: number) {
+export function reportTasks({ tasks }: TaskList, sinceMs: number) {
   const shown = tasks
     .filter(({ state, since }) => !isFinished(state) || Date.parse(since) >= sinceMs)
     .map((row): ReportedTask => ({ ...row, detail: describeRow(row), next: nextCommands(row) }));
@@ -73,7 +76,8 @@ export function reportTasks({ tasks, heldBecause }: TaskList, sinceMs: number) {
       queued: inState("queued"),
       scheduled: inState("scheduled"),
     },
-    heldBecause,
+    /** Those that a task asked without waiting for the answer. */
+    otherQuestions: tasks.reduce((sum, row) => sum + countOtherQuestions(row), 0),
     costUsd: costOf(shown),
     olderCount: tasks.length - shown.length,
     /** False in a box that has only ever had `run`. */
@@ -82,9 +86,9 @@ export function reportTasks({ tasks, heldBecause }: TaskList, sinceMs: number) {
 }
 
 /** For `--json`. */
-export function countTasks({ groups, costUsd, heldBecause }: TaskReport) {
+export function countTasks({ groups, costUsd }: TaskReport) {
   const counts = Object.fromEntries(Object.entries(groups).map(([name, rows]) => [name, rows.length]));
-  return { ...counts, costUsd, heldBecause: heldBecause ?? null };
+  return { ...counts, costUsd };
 }
 
 /** In a few words, with what waits for the owner first. It is empty if there is nothing to say of a queue. */

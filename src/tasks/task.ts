@@ -161,6 +161,16 @@ export const taskSchema = z.object({
   verification: verificationSchema.optional(),
   /** Why it failed, or was cancelled or rejected. */
   ending: endingSchema.optional(),
+  /** How it stood when it was last undone, and a commit in the mirror of the work that it had. */
+  undone: z
+    .object({
+      state: z.enum(TASK_STATES),
+      ending: endingSchema.optional(),
+      question: z.string().optional(),
+      baseCommit: z.string().optional(),
+      commit: z.string().optional(),
+    })
+    .optional(),
   pullRequest: pullRequestSchema.optional(),
   /** Why there is no pull request for its latest commit, in a box that has GitHub. */
   undelivered: z.string().optional(),

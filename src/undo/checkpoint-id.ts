@@ -11,7 +11,12 @@ export const isRunKind = (kind: SessionKind) => kind === "audit" || kind === "wa
 export const checkpointId = ({ id, kind }: { id: string; kind: SessionKind }) => (isRunKind(kind) ? `run-${id}` : id);
 
 /** What the owner named. `inRunAtMs` is when a session that shares its checkpoint began. */
-export const subjectSchema = z.object({ id: checkpointIdSchema, inRunAtMs: z.number().optional() });
+export const subjectSchema = z.object({
+  id: checkpointIdSchema,
+  inRunAtMs: z.number().optional(),
+  /** For `diff`: the last of several sessions, of which `id` is the first. */
+  lastId: checkpointIdSchema.optional(),
+});
 export type Subject = z.output<typeof subjectSchema>;
 
 /** Asks a sync of the mirror to keep what it found. Past `notAfterMs` nobody waits, and the repository may move on. */

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { defineMethod, NOTHING } from "../lib/rpc.ts";
+import { taskIdSchema } from "../tasks/task.ts";
 import { commitsSchema, filesSchema, refChangeSchema } from "./changes.ts";
 import { checkpointIdSchema, subjectSchema } from "./checkpoint-id.ts";
 
@@ -9,8 +11,13 @@ export const undoRequestSchema = z.object({
   isDamaged: z.boolean(),
   /** The id of an earlier try that did not finish. Its checkpoint has the state that the owner left. */
   unfinished: checkpointIdSchema.optional(),
+  /** The task of `run` whose sessions these are, if the owner named that. */
+  task: taskIdSchema.optional(),
 });
 export type UndoRequest = z.output<typeof undoRequestSchema>;
+
+/** Ends a task that is about to be undone, and waits until the warden has let go of its branch and its worktree. */
+export const END_TASK_FOR_UNDO = defineMethod("end-task-for-undo", z.object({ task: taskIdSchema }), NOTHING);
 
 /** What an undo would change. Each change is given as it was made, from the checkpoint to the present. */
 export const undoPlanSchema = filesSchema.extend({

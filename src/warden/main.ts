@@ -80,13 +80,13 @@ async function startParts(
   alertThrough(alerts);
   await installed();
 
-  const [storage, recovery] = await Promise.all([startStorageWatch(warden), startRecovery(warden)]);
-  await startProposals(warden);
   const tasks = openTasks(warden);
+  const [storage, recovery] = await Promise.all([startStorageWatch(warden), startRecovery(warden, tasks.queue)]);
+  await startProposals(warden);
   const loop = await startLoop(warden, { storage, recovery }, (access) => startRunner(warden, tasks, access));
   beforeEnd.push(loop.closeBeforeEnd);
   recovery.holdSessionsWith(loop.holdSessions);
-  startTasks(warden, tasks.queue, loop);
+  startTasks(warden, tasks.queue);
   const runs = startRuns(warden, { loop, storage, queue: tasks.queue });
   servePush(warden, loop);
   startHeartbeat(warden, loop.status);

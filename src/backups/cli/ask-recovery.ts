@@ -27,6 +27,8 @@ const WORK_NAMES: Partial<Record<RecoveryRequest["type"], string>> = {
   rebuild: "rebuild",
   verify: "check",
   undo: "undo",
+  "undo-task": "undo",
+  "bring-back-task": "undo",
 };
 
 export async function requireInstalled({ engine, box }: Target): Promise<Installed> {

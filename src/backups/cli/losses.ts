@@ -4,6 +4,9 @@ import { PATHS } from "../../box/paths.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { counted, shortTime, someNames } from "../../lib/plain-text.ts";
+import { readTaskList } from "../../tasks/cli/read-tasks.ts";
+import { reportTasks, summarizeTasks } from "../../tasks/report.ts";
+import type { TaskList } from "../../tasks/task-list.ts";
 import type { MirrorReport } from "../protocol.ts";
 import countScript from "./count-unsaved.sh?raw";
 import { readRecoveryState, recordedSnapshots } from "./records.ts";
@@ -28,7 +31,12 @@ function lastSeenWork(mirrored: MirrorReport | undefined): string {
   return `everything that is not pushed or not committed${seen}`;
 }
 
-function howToKeep(box: string, mirrored: MirrorReport | undefined): string[] {
+function describeTasks(list: TaskList): string[] {
+  const summary = summarizeTasks(reportTasks(list, 0));
+  return summary ? [`its tasks (${summary}), with their branches and the uncommitted files of their worktrees`] : [];
+}
+
+function howToKeep(box: string, mirrored: MirrorReport | undefined, hasTasks: boolean): string[] {
   const left = [...(mirrored?.refused ?? []), ...(mirrored?.left ?? []).map(({ path }) => path)];
   const fetched =
     "It fetches commits, stashes and uncommitted files, but no ignored files and nothing outside the repository.";
@@ -39,20 +47,23 @@ function howToKeep(box: string, mirrored: MirrorReport | undefined): string[] {
   return [
     `To keep the git work, first run ${commandFor(box, "pull")}. ${fetched}${isOld ? ` ${upgrade}` : ""}`,
     ...(left.length > 0 ? [`It would leave behind: ${someNames(left)}.`] : []),
-    `To keep the box's other files too, run ${commandFor(box, "snapshots export FILE")}.`,
+    `To keep the box's other files${hasTasks ? " and its tasks" : ""} too, run ${commandFor(box, "snapshots export FILE")}.`,
   ];
 }
 
 /** What destroying a box deletes, and how to keep it. A box that is too broken to say can still be destroyed. */
 export async function describeLosses(engine: Engine, box: Box): Promise<string> {
-  const [work, snapshots, state] = await Promise.all([
+  const [work, snapshots, state, list] = await Promise.all([
     unsavedWork(engine, box),
     recordedSnapshots(engine, box.name).catch(() => []),
     readRecoveryState(engine, box.name).catch(() => undefined),
+    readTaskList(engine, box.name).catch(() => undefined),
   ]);
   const [newest, mirrored] = [snapshots.at(-1), state?.mirrored?.report];
+  const tasks = list ? describeTasks(list) : [];
   const losses = [
     `its copy of the repository, with ${work ?? lastSeenWork(mirrored)}`,
+    ...tasks,
     "the agent's memory, the databases, the installed packages and all other files in the box",
     `the mirror of its git history${mirrored ? `, with ${counted(mirrored.branches, "branch", "branches")}` : ""}`,
     newest
@@ -60,6 +71,10 @@ export async function describeLosses(engine: Engine, box: Box): Promise<string> 
       : "any snapshots",
     "its logs and transcripts, and its walls.toml and box.toml",
   ];
-  const list = losses.map((loss) => `  - ${loss}`);
-  return [`Destroying "${box.name}" permanently deletes:`, ...list, ...howToKeep(box.name, mirrored)].join("\n");
+  const lines = losses.map((loss) => `  - ${loss}`);
+  return [
+    `Destroying "${box.name}" permanently deletes:`,
+    ...lines,
+    ...howToKeep(box.name, mirrored, tasks.length > 0),
+  ].join("\n");
 }

@@ -13,6 +13,9 @@ import { namedPaths } from "../../harness/assemble.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { shortTime } from "../../lib/plain-text.ts";
 import { withoutPorts } from "../../policy/schema.ts";
+import { readTaskList } from "../../tasks/cli/read-tasks.ts";
+import type { TaskList } from "../../tasks/task-list.ts";
+import { describeRewound, listRewound } from "../../undo/cli/describe-tasks.ts";
 import { savedPath } from "../places.ts";
 import { restoredSchema } from "../protocol.ts";
 import { findSnapshotToRestore, type Snapshot } from "../snapshot.ts";
@@ -71,9 +74,13 @@ async function restore(id: string, options: Options): Promise<void> {
   // By its id, since "latest" may be another snapshot by then.
   const again = ["restore", snapshot.id, ...(path === "/" ? [] : ["--path", path])];
   const command = { ...opened, box: name, activity: "restoring", left: LEFT, again } as const;
+  const readTasks = () => readTaskList(opened.engine, name).catch((): TaskList => ({ format: 1, tasks: [] }));
+  const before = await readTasks();
   const { undo } = restoredSchema.parse(await runLongCommand(command, () => askRecoveryLocked(opened, request)));
-  if (options.json) return sayJson({ name, snapshot: snapshot.id, path, undo: undo ?? null });
+  const tasks = listRewound(before, await readTasks());
+  if (options.json) return sayJson({ name, snapshot: snapshot.id, path, undo: undo ?? null, tasks });
   say(`Restored ${what} to the snapshot ${snapshot.id}.`);
+  for (const line of describeRewound(name, tasks)) say(line);
   if (undo) say(`To undo this, run ${commandFor(name, `restore ${undo}`)}.`);
   for (const line of describeEarlierUndos(name, snapshots, "restore", undo)) say(line);
   // The restore is done, whatever has become of the engine since.

@@ -37,7 +37,7 @@ async function exportTo(typed: string, options: BoxOptions & { snapshot?: string
   );
   const { size } = statSync(file);
   if (options.json) return sayJson({ name: opened.box.name, file, bytes: size, snapshot: id });
-  say(`Wrote ${file} (${formatSize(size)}). It holds all the box's snapshots and its mirror, unencrypted.`);
+  say(`Wrote ${file} (${formatSize(size)}). It holds all the box's snapshots, its mirror and its tasks, unencrypted.`);
   say(`\`walledbox start --from FILE\` creates a box from it, starting from the snapshot ${id}.`);
 }
 

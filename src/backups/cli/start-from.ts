@@ -1,11 +1,15 @@
 import { resolve } from "node:path";
 import { checkedBoxName } from "../../box/cli/choose-box.ts";
+import { commandFor } from "../../box/cli/open-box.ts";
 import { openHost } from "../../box/cli/open-host.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
 import { defaultSettings } from "../../config/box-files.ts";
 import { resolveHome } from "../../config/home.ts";
+import { readLoopState } from "../../journal/cli/read-journal.ts";
 import { usageFailure } from "../../lib/failure.ts";
+import { readReport } from "../../tasks/cli/status.ts";
+import { countTasks, summarizeTasks } from "../../tasks/report.ts";
 import { readDescription } from "./archive-file.ts";
 import { startFromSnapshot } from "./new-box.ts";
 
@@ -16,8 +20,18 @@ export async function startFromArchive(typed: string, options: BoxOptions & { re
   const { name, snapshot, model, packages } = await readDescription(archive);
   const settings = { ...defaultSettings(resolveHome(process.env)), model, packages };
   const newBox = { name: checkedBoxName(options.box ?? name), snapshot, origin: { archive }, settings };
-  const started = await startFromSnapshot(await openHost(options), newBox);
-  if (options.json) return sayJson({ ...started, snapshot });
+  const host = await openHost(options);
+  const started = await startFromSnapshot(host, newBox);
+  const [tasks, { isPaused }] = await Promise.all([
+    readReport(host.engine, started.name),
+    readLoopState(host.engine, started.name),
+  ]);
+  if (options.json) return sayJson({ ...started, snapshot, tasks: countTasks(tasks), isPaused });
   say(`The box "${started.name}" is running, restored from the snapshot ${snapshot}.`);
-  say(`Archives do not include walls, logins or the task. Review ${started.wallsFile}, and set repository.url there.`);
+  say(`Archives do not include walls, logins or logs. Review ${started.wallsFile}, and set repository.url there.`);
+  if (summarizeTasks(tasks)) say(`It has the archive's tasks: ${summarizeTasks(tasks)}.`);
+  if (isPaused) {
+    const [report, resume] = ["report", "resume"].map((command) => commandFor(started.name, command));
+    say(`The agent is paused, so that no task starts unseen. Look at ${report}, then run ${resume}.`);
+  }
 }

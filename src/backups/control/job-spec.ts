@@ -12,7 +12,7 @@ import { DATA_VOLUMES, makeMounts } from "../../box/volumes.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { BOX_IN_JOB, type JobTask } from "../job-task.ts";
 
-type Volume = (typeof DATA_VOLUMES)[number] | "tmp" | "snapshots" | "mirror";
+type Volume = (typeof DATA_VOLUMES)[number] | "tmp" | "snapshots" | "mirror" | "journal";
 type Access = { role: "backup" | "mirror" | "transfer"; reads?: readonly Volume[]; writes?: readonly Volume[] };
 
 const READS_STORE: Access = { role: "backup", reads: ["snapshots"] };
@@ -41,9 +41,13 @@ const ACCESS: Record<JobTask["type"], Access> = {
   "plan-undo": { role: "mirror", reads: [...DATA_VOLUMES, "tmp", "mirror"] },
   mend: PUTS_BACK_WORK,
   undo: PUTS_BACK_WORK,
+  "plan-undo-task": { role: "mirror", reads: ["mirror"] },
+  "undo-task": PUTS_BACK_WORK,
+  "bring-back-task": PUTS_BACK_WORK,
+  "check-branches": { role: "mirror", reads: [...DATA_VOLUMES, "tmp"] },
   "serve-mirror": { role: "transfer", reads: ["mirror"] },
-  "send-archive": { role: "transfer", reads: ["snapshots", "mirror"] },
-  "take-archive": { role: "transfer", writes: ["snapshots", "mirror"] },
+  "send-archive": { role: "transfer", reads: ["snapshots", "mirror", "journal"] },
+  "take-archive": { role: "transfer", writes: ["snapshots", "mirror", "journal"] },
 };
 
 const TO_READ_ANY_FILE = ["DAC_OVERRIDE"];
@@ -56,7 +60,8 @@ export function jobSpec(installed: Installed, task: JobTask, storeOf = installed
   const mount = (volume: Volume, isReadOnly: boolean): Mount => ({
     kind: "volume",
     source: partName(volume === "snapshots" && isReadOnly ? storeOf : installed.name, volume),
-    target: volume === "snapshots" || volume === "mirror" ? PATHS[volume] : `${BOX_IN_JOB}/${volume}`,
+    target:
+      volume === "snapshots" || volume === "mirror" || volume === "journal" ? PATHS[volume] : `${BOX_IN_JOB}/${volume}`,
     isReadOnly,
   });
   const spec = helperSpec({

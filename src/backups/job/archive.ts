@@ -1,12 +1,14 @@
-// An archive is a tar of a description, the snapshots' store and the mirror.
-import { createWriteStream, mkdirSync, writeFileSync } from "node:fs";
+// An archive is a tar of a description, the snapshots' store, the mirror and the records of the tasks.
+import { createWriteStream, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { PATHS } from "../../box/paths.ts";
+import { journalFiles } from "../../journal/files.ts";
 import { programOutput, runProgram } from "../../lib/program.ts";
 import { pickEntries, readContent, type TarEntry, tarEntries } from "../../lib/tar-entries.ts";
 import { ARCHIVE_DESCRIPTION } from "../job-task.ts";
+import { isTaskRecord, receiveTasks } from "./archived-tasks.ts";
 
 // An archive may come from anyone. Only data is taken from it: no git config, hook, link or alternate.
 const CARRIED = [
@@ -20,15 +22,30 @@ const isCarried = ({ kind, path }: TarEntry) => kind === "file" && CARRIED.some(
 
 export async function* sendArchive(description: string): AsyncGenerator<Buffer> {
   writeFileSync(`${tmpdir()}/${ARCHIVE_DESCRIPTION}`, description);
-  const args = ["-c", "--sort=name", "-C", tmpdir(), ARCHIVE_DESCRIPTION, "-C", PATHS.setup, "snapshots", "mirror"];
-  const isWanted = (entry: TarEntry) => entry.path === `/${ARCHIVE_DESCRIPTION}` || isCarried(entry);
+  const tasks = existsSync(journalFiles(PATHS.journal).tasks) ? ["journal/tasks"] : [];
+  const args = [
+    "-c",
+    "--sort=name",
+    "-C",
+    tmpdir(),
+    ARCHIVE_DESCRIPTION,
+    "-C",
+    PATHS.setup,
+    "snapshots",
+    "mirror",
+    ...tasks,
+  ];
+  const isWanted = (entry: TarEntry) =>
+    entry.path === `/${ARCHIVE_DESCRIPTION}` || isCarried(entry) || isTaskRecord(entry);
   yield* pickEntries(programOutput("tar", args), isWanted);
 }
 
-/** Fills a new box's store and mirror. */
+/** Fills a new box's store and mirror, and gives it the tasks. */
 export async function takeArchive(archive: AsyncIterable<Buffer>): Promise<void> {
   await runProgram("find", [PATHS.snapshots, PATHS.mirror, "-mindepth", "1", "-delete"]);
+  const takeTask = receiveTasks(PATHS.journal);
   for await (const entry of tarEntries(archive)) {
+    if (isTaskRecord(entry)) await takeTask(entry);
     if (!isCarried(entry)) continue;
     const path = `${PATHS.setup}${entry.path}`;
     mkdirSync(dirname(path), { recursive: true });

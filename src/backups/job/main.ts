@@ -7,10 +7,12 @@ import { serializeFailure } from "../../box/step-event.ts";
 import { WRITABLE_VOLUMES } from "../../box/volumes.ts";
 import { diffRequestSchema } from "../../undo/changes.ts";
 import { mend } from "../../undo/job/damage.ts";
-import { diffPresent, diffSession } from "../../undo/job/diff.ts";
+import { diffPresent, diffSession, diffTask } from "../../undo/job/diff.ts";
 import { planUndo } from "../../undo/job/plan.ts";
 import { takeCheckpoints } from "../../undo/job/take-checkpoint.ts";
+import { bringTaskBack, checkBranches, planTaskUndo, takeTaskBack } from "../../undo/job/task-branch.ts";
 import { undoTo } from "../../undo/job/undo.ts";
+import { branchQuestionsSchema } from "../../undo/task-work.ts";
 import { BOX_IN_JOB, type JobTask, jobTaskSchema } from "../job-task.ts";
 import { sendArchive, takeArchive } from "./archive.ts";
 import { carryAccounts } from "./carry-accounts.ts";
@@ -35,7 +37,7 @@ function send(chunks: AsyncIterable<Buffer>): Promise<void> {
   return pipeline(chunks, new Writable({ write }));
 }
 
-const READERS_OF_INPUT = ["save-layer", "save-image", "take-archive", "serve-mirror", "diff"];
+const READERS_OF_INPUT = ["save-layer", "save-image", "take-archive", "serve-mirror", "diff", "check-branches"];
 const PLACE = {
   mirror: PATHS.mirror,
   workspace: PATHS.workspace,
@@ -81,6 +83,7 @@ async function carryOut(task: JobTask): Promise<unknown> {
     }
     case "diff": {
       const request = diffRequestSchema.parse(await json(process.stdin));
+      if (task.work) return diffTask(PATHS.mirror, task.work, request.withPatches);
       return task.subject
         ? diffSession(PATHS.mirror, task.subject, request.withPatches)
         : diffPresent(PATHS.mirror, request);
@@ -91,6 +94,14 @@ async function carryOut(task: JobTask): Promise<unknown> {
       return mend(PLACE, task.subject, task.id);
     case "undo":
       return undoTo(PLACE, task.subject, task.id);
+    case "plan-undo-task":
+      return planTaskUndo(PLACE, task.work);
+    case "undo-task":
+      return takeTaskBack(PLACE, task.work);
+    case "bring-back-task":
+      return bringTaskBack(PLACE, task.work, task.saved);
+    case "check-branches":
+      return checkBranches(PLACE, branchQuestionsSchema.parse(await json(process.stdin)));
     case "read-mirror":
       return readMirror(task.commits);
     case "send-lfs":

@@ -7,9 +7,11 @@ import { PATHS } from "../../box/paths.ts";
 import { serializeFailure } from "../../box/step-event.ts";
 import { windDown } from "../../box/warden/shutdown.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
+import { updateTasksAfter } from "../../undo/warden/tasks.ts";
 import { boxContainer, runTask } from "../control/run-task.ts";
 import { removeLeftovers, swapIn } from "../control/stage-container.ts";
 import { systemWorks } from "../control/system-check.ts";
+import { isWithin } from "../places.ts";
 import type { Reason, Snapshot } from "../snapshot.ts";
 import type { Pending } from "../state.ts";
 import { PENDING_MARK } from "../state.ts";
@@ -17,6 +19,7 @@ import { snapshotNow, unfinished } from "./backups.ts";
 import { ownSnapshots, type RecoveryContext } from "./context.ts";
 
 const UNFINISHED_ALERT = "restore-unfinished";
+const GIT_FOLDER = `${PATHS.workspace}/.git`;
 
 export async function finishPending(context: RecoveryContext): Promise<void> {
   const { pending } = context.state();
@@ -27,6 +30,7 @@ export async function finishPending(context: RecoveryContext): Promise<void> {
       context.progress("Restoring the volumes");
       await runTask(context, { type: "restore-volumes", snapshot, path }, { storeOf: from });
       writeFileSync(PATHS.filledMark, JSON.stringify({ format: 1 }));
+      if (isWithin(GIT_FOLDER, path) || isWithin(path, GIT_FOLDER)) await updateTasksAfter(context, "A restore");
     }
     if (pending.container) {
       context.progress("Switching to the new container");

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { openStateFile } from "../../lib/state-file.ts";
+import type { Queue } from "../../tasks/warden/queue.ts";
 import type { Warden } from "../../warden/context.ts";
 import type { JobContext } from "../control/run-task.ts";
 import { readSnapshotCatalog, type Snapshot } from "../snapshot.ts";
@@ -12,6 +13,7 @@ type BoxControl = {
   beforeStop(): Promise<unknown>;
   /** The id of the box's container, if the engine can no longer start it. */
   stuckContainer?(): string | undefined;
+  queue(): Queue;
 };
 
 /** What a backup or a restore works with, in the warden or in its one-shot stand-in. */

@@ -8,6 +8,7 @@ import { connectEngine } from "../../engine/client.ts";
 import { openAlerts } from "../../journal/alerts.ts";
 import { openJournal } from "../../journal/journal.ts";
 import { Failure } from "../../lib/failure.ts";
+import { openQueue, type Queue } from "../../tasks/warden/queue.ts";
 import { RECOVERY } from "../protocol.ts";
 import { openRecovery } from "./context.ts";
 import { carryOut, clearUp, progressReply } from "./requests.ts";
@@ -26,9 +27,16 @@ export async function main([engineId, request = ""]: string[]): Promise<void> {
 
     const installed = readInstalled();
     const journal = openJournal(PATHS.journal);
+    const alerts = openAlerts(PATHS.journal, journal);
+    let queue: Queue | undefined;
     const recovery = openRecovery(
-      { engine, journal, alerts: openAlerts(PATHS.journal, journal) },
-      { exclusively: (work) => work(), bringUp: async () => {}, beforeStop: async () => {} },
+      { engine, journal, alerts },
+      {
+        exclusively: (work) => work(),
+        bringUp: async () => {},
+        beforeStop: async () => {},
+        queue: () => (queue ??= openQueue(PATHS.journal, alerts.reportDamage)),
+      },
     );
     const context = { ...recovery, installed, progress: (text: string) => reply(progressReply(text)) };
     await clearUp(context, []);

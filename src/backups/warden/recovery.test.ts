@@ -146,7 +146,12 @@ function startWarden() {
   const bringUp = async () => {
     if (!recovery.state().pending) find(BOX).isRunning = true;
   };
-  const recovery = openRecovery(warden, { exclusively: (work) => work(), bringUp, beforeStop() {} });
+  const recovery = openRecovery(warden, {
+    exclusively: (work) => work(),
+    bringUp,
+    beforeStop() {},
+    queue: () => ({ rows: () => [] }),
+  });
   return { ...recovery, installed, progress() {} };
 }
 

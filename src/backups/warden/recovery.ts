@@ -8,6 +8,7 @@ import { hasPermit } from "../../kill/warden/permit-watch.ts";
 import { errorMessage } from "../../lib/failure.ts";
 import { withTimeout } from "../../lib/wait.ts";
 import type { Installed } from "../../policy/installed.ts";
+import type { Queue } from "../../tasks/warden/queue.ts";
 import { createCheckpoints } from "../../undo/warden/checkpoints.ts";
 import type { Warden } from "../../warden/context.ts";
 import { boxContainer } from "../control/run-task.ts";
@@ -38,12 +39,13 @@ function keyOf(request: RecoveryRequest, installed: Installed): string | undefin
   return request.type === "rebuild" ? `rebuild ${pickBoxImage(installed)}` : undefined;
 }
 
-export async function startRecovery({ supervisor, ...warden }: Warden) {
+export async function startRecovery({ supervisor, ...warden }: Warden, tasks: Queue) {
   const listeners: (() => Promise<void>)[] = [];
   const recovery = openRecovery(warden, {
     exclusively: supervisor.exclusively,
     bringUp: () => supervisor.bringUp(),
     stuckContainer: supervisor.stuckContainer,
+    queue: () => tasks,
     beforeStop: () => withTimeout(LISTENERS_WITHIN_MS, Promise.allSettled(listeners.map((listener) => listener()))),
   });
   supervisor.holdWhile(({ byOwner }) => findUnfinishedRestore(recovery, byOwner));
@@ -143,7 +145,7 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
   warden.serve(RECOVERY, async (request, reply) => {
     const work: Work<unknown> = (context) => carryOut(context, request);
     const progress = (text: string) => reply(progressReply(text));
-    const isMirror = request.type === "mirror" || request.type === "dismiss-rewrite" || request.type === "plan-undo";
+    const isMirror = ["mirror", "dismiss-rewrite", "plan-undo", "plan-undo-task"].includes(request.type);
     if (isMirror) return (await inMirrorQueue(work, progress)) ?? null;
     const key = keyOf(request, await warden.installed());
     const joined = key && joinable.join(key, progress);
@@ -151,6 +153,9 @@ export async function startRecovery({ supervisor, ...warden }: Warden) {
     if (doing) progress(`Waiting for ${doing} to finish`);
     // It takes the store's turn as well: an undo and a snapshot would each end the other's pause.
     if (request.type === "undo") return holdSessions(() => withStore("an undo", () => inMirrorQueue(work, progress)));
+    // Other tasks go on, but a snapshot must not see half of it.
+    if (request.type === "undo-task" || request.type === "bring-back-task")
+      return (await withStore("an undo", () => inMirrorQueue(work, progress))) ?? null;
     if (request.type === "restore" || request.type === "rebuild" || request.type === "adopt")
       return change(CHANGES[request.type], work, key, progress);
     if (request.type === "verify") return (await withStore("a check", work, progress)) ?? null;

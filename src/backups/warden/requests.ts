@@ -1,4 +1,5 @@
 import type { WardenReply } from "../../box/warden-protocol.ts";
+import { bringBackTask, planTaskUndo, undoTask } from "../../undo/warden/tasks.ts";
 import { planUndo, undo } from "../../undo/warden/undo.ts";
 import { boxContainer } from "../control/run-task.ts";
 import { removeLeftovers } from "../control/stage-container.ts";
@@ -41,6 +42,12 @@ export async function carryOut(context: RecoveryContext, request: RecoveryReques
       return planUndo(context, request.subject);
     case "undo":
       return undo(context, request);
+    case "plan-undo-task":
+      return planTaskUndo(context, request.task);
+    case "undo-task":
+      return undoTask(context, request.task);
+    case "bring-back-task":
+      return bringBackTask(context, request.task);
     case "dismiss-rewrite":
       return context.alerts.clear(REWRITE_ALERT);
   }

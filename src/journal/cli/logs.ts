@@ -1,69 +1,78 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, InvalidArgumentError } from "commander";
-import { openBox } from "../../box/cli/open-box.ts";
-import { PATHS } from "../../box/paths.ts";
+import { commandFor, type OpenBox, openBox } from "../../box/cli/open-box.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
-import type { Engine } from "../../engine/client.ts";
-import { readStdout } from "../../engine/streams.ts";
-import {
-  DELIVERIES_FILE,
-  type DeliveryEvent,
-  deliveryRecord,
-  describeDelivery,
-} from "../../forges/github/delivery-event.ts";
-import { readLines } from "../../lib/lines.ts";
 import { plainJson } from "../../lib/plain-text.ts";
 import { readLedger } from "../../providers/control/read-ledger.ts";
 import { sessionCosts } from "../../providers/totals.ts";
-import { describeEntry, withTime } from "../describe.ts";
-import { type JournalEntry, journalRecord } from "../entry.ts";
+import { readTask } from "../../tasks/cli/read-tasks.ts";
+import { isFinished, type Task } from "../../tasks/task.ts";
+import type { JournalEntry } from "../entry.ts";
 import { withCost } from "../sessions.ts";
-import followScript from "./follow-files.sh?raw";
-import { JOURNAL, readEvents, readWardenFiles } from "./read-journal.ts";
+import { follow } from "./follow.ts";
+import { boxHistory, taskHistory } from "./history.ts";
+import { describeLine, type Line, lineJson, taskLines } from "./lines.ts";
 
-const DELIVERIES = `${PATHS.log}/${DELIVERIES_FILE}`;
-type Entry = JournalEntry | DeliveryEvent;
-const parseEntries = (text: string): Entry[] => [...deliveryRecord.parseLines(text), ...journalRecord.parseLines(text)];
+type Options = BoxOptions & { follow?: boolean; lines?: number };
+type Print = (line: Line) => void;
 
-function show(entry: Entry): void {
-  say(withTime(entry.time, "repository" in entry ? describeDelivery(entry) : describeEntry(entry)));
-}
+const USUAL_LINES = 200;
+const LOOK_EVERY_MS = 2000;
+const NO_WARDEN = "The box's warden is not running, so there is nothing more to follow.";
 
-/** The warden's events, what went to GitHub, and the latest session's transcript, by time. */
-async function history(engine: Engine, box: string): Promise<Entry[]> {
-  const events = await readEvents(engine, box);
-  const latest = events.findLast((entry) => entry.type === "session-started");
-  const paths = [`${DELIVERIES}.1`, DELIVERIES, ...(latest ? [JOURNAL.transcript(latest.session)] : [])];
-  const others = parseEntries(await readWardenFiles(engine, box, paths));
-  // Within one millisecond, a session's start comes before its lines, and its end after them.
-  const rank = (entry: Entry) => ({ "session-started": -1, "session-ended": 1 })[entry.type as string] ?? 0;
-  return [...events, ...others].sort((a, b) => a.time.localeCompare(b.time) || rank(a) - rank(b));
-}
+const isOver = ({ state, sessions }: Task) =>
+  (isFinished(state) || state === "review" || state === "scheduled") && sessions.every(({ endedAt }) => endedAt);
 
-/** Each file from its first line, so that nothing falls between the history and what follows. */
-async function* followed(engine: Engine, box: string): AsyncGenerator<Entry> {
-  const flags = ["--quiet", "--lines=+1", "--sleep-interval=0.2"];
-  const command = ["sh", "-c", followScript, "follow", ...flags, JOURNAL.latestTranscript, DELIVERIES, JOURNAL.events];
-  const { connection } = await engine.box(box).warden.startExec({ command });
-  for await (const line of readLines(readStdout(connection), 1024 * 1024)) yield* parseEntries(line);
-}
-
-async function logs(options: BoxOptions & { follow?: boolean; lines: number }): Promise<void> {
-  const { engine, box } = await openBox(options);
-  const [all, costs] = await Promise.all([history(engine, box.name), readLedger(engine, box.name).then(sessionCosts)]);
-  const entries = all
-    .slice(Math.max(all.length - options.lines, 0))
-    .map((entry) => ("repository" in entry ? entry : withCost(entry, costs)));
-  if (options.json && !options.follow) return sayJson({ entries });
-
-  const print = options.json ? (entry: Entry) => say(plainJson(entry)) : show;
-  for (const entry of entries) print(entry);
-  if (!options.follow) return;
-  if (box.parts.warden === "running") {
-    const shown = new Set(all.map((entry) => JSON.stringify(entry)));
-    for await (const entry of followed(engine, box.name)) if (!shown.has(JSON.stringify(entry))) print(entry);
+/** Until the task is in review or finished. */
+async function followTask({ engine, box }: OpenBox, first: Task, events: JournalEntry[], print: Print) {
+  let task = first;
+  const stop = new AbortController();
+  async function watchRecord(): Promise<void> {
+    while (!isOver(task) && !stop.signal.aborted) {
+      await sleep(LOOK_EVERY_MS, undefined, { signal: stop.signal }).catch(() => {});
+      task = await readTask(engine, box.name, task.id);
+      taskLines(task).forEach(print);
+    }
   }
-  note("The box's warden is not running, so there is nothing more to follow.");
+  if (!isOver(task) && box.parts.warden === "running") {
+    const isWanted = ({ start }: Line) =>
+      start?.taskId === task.id || task.sessions.some(({ id }) => id === start?.session);
+    const both = [watchRecord(), follow({ engine, box: box.name, events, isWanted, print, signal: stop.signal })];
+    await Promise.all(both.map((work) => work.finally(() => stop.abort())));
+    (await taskHistory(engine, box.name, task)).lines.forEach(print);
+  }
+  const show = commandFor(box.name, `task show ${task.id}`);
+  note(isOver(task) ? `The state of ${task.id} is "${task.state}". See ${show}.` : NO_WARDEN);
+}
+
+async function logs(id: string | undefined, options: Options): Promise<void> {
+  const opened = await openBox(options);
+  const { engine, box } = opened;
+  const task = id === undefined ? undefined : await readTask(engine, box.name, id);
+  const [{ events, lines: all }, costs] = await Promise.all([
+    task ? taskHistory(engine, box.name, task) : boxHistory(engine, box.name),
+    readLedger(engine, box.name).then(sessionCosts),
+  ]);
+  const lines = all
+    .slice(Math.max(all.length - (options.lines ?? (task ? all.length : USUAL_LINES)), 0))
+    .map(({ entry, ...line }) => ({ ...line, entry: "repository" in entry ? entry : withCost(entry, costs) }));
+  if (options.json && !options.follow) return sayJson({ entries: lines.map(lineJson) });
+
+  const print: Print = (line) => say(options.json ? plainJson(lineJson(line)) : describeLine(line, !task));
+  lines.forEach(print);
+  if (task && all.length === 0) note(`${task.id} has had no session yet.`);
+  if (!options.follow) return;
+  const shown = new Set(all.map(({ key }) => key));
+  const printNew: Print = (line) => {
+    if (!shown.has(line.key)) print(line);
+    shown.add(line.key);
+  };
+  if (task) return followTask(opened, task, events, printNew);
+  const { signal } = new AbortController();
+  if (box.parts.warden === "running")
+    await follow({ engine, box: box.name, events, isWanted: () => true, print: printNew, signal });
+  note(NO_WARDEN);
 }
 
 function count(text: string): number {
@@ -73,8 +82,13 @@ function count(text: string): number {
 
 export function define(command: Command): void {
   command
-    .option("-f, --follow", "keep printing new entries")
-    .option("-n, --lines <count>", "how many of the latest entries to print", count, 200)
+    .argument("[task]", "show only this task, such as t3, with all its sessions")
+    .option("-f, --follow", "keep printing new entries; for a task, until it is in review or finished")
+    .option(
+      "-n, --lines <count>",
+      `how many of the latest entries to print (default: ${USUAL_LINES}, or all of a task's)`,
+      count,
+    )
     .option("--json", "print JSON; with --follow, one entry a line")
     .action(logs);
 }

@@ -1,5 +1,5 @@
 import { shortTime } from "../../lib/plain-text.ts";
-import { findIdleReason, getPhase, type LoopState } from "../loop-state.ts";
+import { chooseWork, findIdleReason, getPhase, type LoopState } from "../loop-state.ts";
 
 const IDLE_REASONS = {
   paused: "paused",
@@ -35,14 +35,17 @@ export function describeLoop(state: LoopState): string {
   if (idleReason) return IDLE_REASONS[idleReason];
   const { reason, untilMs = 0 } = currentWait(state);
   const next = untilMs > Date.now() ? `; the next session starts at ${shortTime(untilMs)} UTC` : "";
-  return reason ? `${WAIT_REASONS[reason]}${next}` : "working";
+  if (reason) return `${WAIT_REASONS[reason]}${next}`;
+  const isOnQueue = state.running ? state.running.kind === "task" : chooseWork(state) === "task";
+  return isOnQueue ? "working on the queue of tasks" : "working";
 }
 
 export function loopJson(state: LoopState) {
   const { reason = null, untilMs } = currentWait(state);
+  const idleReason = findIdleReason(state);
   return {
     state: getPhase(state),
-    reason: findIdleReason(state) === "given-up" ? "given-up" : reason,
+    reason: idleReason === "given-up" || idleReason === "hours" ? idleReason : reason,
     until: untilMs === undefined ? null : new Date(untilMs).toISOString(),
     task: state.task?.text ?? null,
     failures: state.counts.failures,

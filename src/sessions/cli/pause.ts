@@ -8,7 +8,9 @@ import { loopJson } from "./describe-loop.ts";
 async function pause(options: BoxOptions & { afterSession?: boolean }): Promise<void> {
   const { box, state } = await askLoop(options, { type: "pause", afterSession: options.afterSession ?? false });
   if (options.json) return sayJson({ loop: loopJson(state) });
-  const when = state.running ? `pauses when the session ${state.running.id} ends` : "is paused";
+  const { running } = state;
+  const ending = running?.kind === "task" ? "the sessions of its tasks end" : `the session ${running?.id} ends`;
+  const when = running ? `pauses when ${ending}` : "is paused";
   say(`The agent ${when}. The box and its services keep running. ${commandFor(box, "resume")} ends the pause.`);
 }
 

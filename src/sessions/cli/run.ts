@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { commandFor, openRunningBox } from "../../box/cli/open-box.ts";
 import { callWarden } from "../../box/control/warden-client.ts";
 import { PATHS } from "../../box/paths.ts";
@@ -14,12 +14,21 @@ import { describeEntry } from "../../journal/describe.ts";
 import type { Outcome } from "../../journal/entry.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { quotedLine } from "../../lib/plain-text.ts";
+import { readTaskList } from "../../tasks/cli/read-tasks.ts";
 import { LOOP } from "../protocol.ts";
 import { describeLoop, loopJson } from "./describe-loop.ts";
+import { askQueueOrReplace } from "./queue-or-replace.ts";
 import { runOnce } from "./run-once.ts";
 import { taskText } from "./task-text.ts";
 
-type Options = BoxOptions & { once?: boolean; file?: string; model?: string; folder?: string };
+type Options = BoxOptions & {
+  once?: boolean;
+  file?: string;
+  model?: string;
+  folder?: string;
+  queue?: boolean;
+  replace?: boolean;
+};
 
 const NEXT: Partial<Record<Outcome, string>> = {
   "needs-login": "Run `walledbox login model`.",
@@ -40,20 +49,41 @@ async function runOneSession(engine: Engine, box: string, task: string, options:
   process.exitCode = outcome === "interrupted" ? INTERRUPTED_EXIT_CODE : 1;
 }
 
+/** The task that `id` replaced. Several `run` commands may come at once, so the ending has to name it. */
+async function findReplaced(engine: Engine, box: string, id: string | undefined): Promise<string | undefined> {
+  const { tasks } = await readTaskList(engine, box);
+  const names = (text: string) => text.split(/\W/).includes(id ?? "-");
+  return tasks.findLast(({ ending }) => ending?.reason === "replaced" && names(ending.text))?.id;
+}
+
 async function startLoop(engine: Engine, box: string, task: string, options: Options): Promise<void> {
   const { task: old } = await readLoopState(engine, box);
   const given = await callWarden(engine, box, LOOP, { type: "run", task });
   // An older warden does not say what it replaced.
   const replaced = given ? given.replaced : old?.done ? undefined : old?.text;
   if (replaced !== undefined) note(`This replaces the unfinished task ${quotedLine(replaced, 200)}.`);
+  const replacedId = given && replaced !== undefined ? await findReplaced(engine, box, given.task) : undefined;
+  if (replacedId)
+    note(
+      `That stays on record as ${replacedId}, and ${commandFor(box, `task retry ${replacedId}`)} takes it up again.`,
+    );
   const state = await readLoopState(engine, box);
   const replacedBy = given && state.task?.id !== given.id ? state.task?.text : undefined;
   if (replacedBy !== undefined)
     note(`Another \`run\` has already replaced this task with ${quotedLine(replacedBy, 200)}.`);
   const loop = loopJson(state);
-  if (options.json) return sayJson({ loop, replaced: replaced ?? null, replacedBy: replacedBy ?? null });
+  const id = given?.task;
+  if (options.json)
+    return sayJson({
+      id: id ?? null,
+      loop,
+      replaced: replaced ?? null,
+      replacedId: replacedId ?? null,
+      replacedBy: replacedBy ?? null,
+    });
   if (replacedBy !== undefined) return;
   say("The agent has the task, and works on it until it is done. You can close this terminal.");
+  if (id) say(`The task's id is ${id}.`);
   if (loop.state !== "working") say(`It cannot start yet: ${describeLoop(state)}.`);
   say(`Watch with ${commandFor(box, "logs -f")}. Read its questions and alerts with ${commandFor(box, "inbox")}.`);
 }
@@ -73,7 +103,16 @@ async function run(typed: string | undefined, options: Options): Promise<void> {
       next: `Run ${commandFor(box.name, "start")}.`,
     });
   }
-  return (options.once ? runOneSession : startLoop)(engine, box.name, task, options);
+  if (options.once) return runOneSession(engine, box.name, task, options);
+  const isSaid = options.queue || options.replace || options.json;
+  const choice = isSaid
+    ? options.queue
+      ? "queue"
+      : "replace"
+    : await askQueueOrReplace(await readLoopState(engine, box.name));
+  if (choice === "replace") return startLoop(engine, box.name, task, options);
+  if (choice === "queue")
+    return (await import("../../tasks/cli/add.ts")).add(task, { box: box.name, json: options.json });
 }
 
 export function define(command: Command): void {
@@ -81,6 +120,8 @@ export function define(command: Command): void {
     .argument("[task]", "what the agent is to do")
     .option("--file <path>", "read the task from a file, or from standard input with -")
     .option("--once", "run one session, and wait for it")
+    .addOption(new Option("--queue", "add the task to the queue, as `task add` does").conflicts(["once", "replace"]))
+    .addOption(new Option("--replace", "replace an unfinished task without asking").conflicts("once"))
     .option("--model <name>", "with --once: the model to ask for, in place of box.toml's")
     .option("--folder <path>", "with --once: the folder in the box to work in, in place of the repository")
     .option("--json", "print JSON; with --once, the transcript goes to standard error")

@@ -11,6 +11,7 @@ import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { readCosts } from "../../providers/cli/read-costs.ts";
 import { describeLastDay, dollars } from "../../providers/totals.ts";
+import { isTaskId } from "../../tasks/cli/read-tasks.ts";
 
 type Options = BoxOptions & { all?: boolean; prompt?: boolean };
 
@@ -38,7 +39,7 @@ function list(all: SessionRecord[], options: Options): void {
       formatDuration(session),
       session.costUsd === null ? "" : `$${session.costUsd.toFixed(2)}`,
       formatCommits(session),
-      shortened(session.task.replace(/\s+/g, " "), 40),
+      [session.taskId, shortened(session.task.replace(/\s+/g, " "), 40)].filter(Boolean).join(" "),
     ]),
   ]);
   if (shown.length < all.length) say(`These are the last ${shown.length} of ${all.length}. --all lists every one.`);
@@ -80,7 +81,10 @@ async function sessions(id: string | undefined, options: Options): Promise<void>
     return explainLast(all);
   }
   const session = all.findLast((each) => id === "last" || each.id === id || each.id.endsWith(`-${id}`));
-  if (!session) throw new Failure(`There is no session "${id}".`, { next: `See ${commandFor(box.name, "sessions")}.` });
+  if (!session) {
+    const see = commandFor(box.name, isTaskId(id) ? `logs ${id}` : "sessions");
+    throw new Failure(`There is no session "${id}".`, { next: `See ${see}.` });
+  }
   return show(
     engine,
     box.name,

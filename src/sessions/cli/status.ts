@@ -26,17 +26,24 @@ export const loopPart: StatusPart = async ({ engine, box, warden, events }) => {
   if (state.task) rows.push(["Task", quotedLine(state.task.text, 60)]);
   const loop = loopJson(state);
   const isHalted = !warden && loop.state === "working";
-  if (state.task || state.isPaused)
+  if (state.task || state.queue || state.isPaused)
     rows.push(["Agent", isHalted ? "will continue when the box is started" : describeLoop(state)]);
-  if (session) rows.push(["Session", `${session.id} is running ${quotedLine(session.task, 60)}`]);
+  const all = sessionsIn(events, box.parts.warden === "running");
+  // A round of the queue has the box as one session would, and runs the real ones.
+  const isRound = state.running?.kind === "task" && state.running.id === session?.id;
+  const running = isRound ? all.filter(({ outcome }) => outcome === "running") : [];
+  for (const { id, taskId, task } of running)
+    rows.push(["Session", `${id} is running ${taskId} ${quotedLine(task, 60)}`]);
+  const single = isRound ? running[0] && { id: running[0].id, task: running[0].task } : session;
+  if (single && !isRound) rows.push(["Session", `${single.id} is running ${quotedLine(single.task, 60)}`]);
   const lastSession = last && { id: last.session, endedAt: last.time, outcome: last.outcome, commits: last.commits };
-  const latest = sessionsIn(events, box.parts.warden === "running").at(-1);
+  const latest = all.at(-1);
   const cutShort = latest?.outcome === "interrupted" && !latest.endedAt ? latest.id : null;
   if (cutShort) rows.push(["Last session", `${cutShort} was interrupted; its commits are counted at the next start`]);
   else if (last)
     rows.push(["Last session", `${last.session} ${OUTCOMES[last.outcome]}, with ${describeCommits(last)}`]);
   return {
-    json: { loop, session: session ?? null, lastSession: lastSession ?? null, cutShortSession: cutShort },
+    json: { loop, session: single ?? null, lastSession: lastSession ?? null, cutShortSession: cutShort },
     rows,
   };
 };

@@ -38,7 +38,7 @@ export async function runParallelSession(
   const { id, kind, folder, asGuest } = session;
   const { engine } = warden;
   const { name, walls } = await warden.installed();
-  const record = { id, kind, task: shortened(session.title, 200), startedAtMs: Date.now() };
+  const record = { id, kind, task: shortened(session.title, 200), taskId: session.task, startedAtMs: Date.now() };
   const own = { session: id, wrapper: asGuest ? [...AS_GUEST, "env", `HOME=${folder}.home`] : [] };
   const tips = asGuest ? undefined : await refTips(engine, name, folder);
   let commits: SessionEnd["commits"] | undefined;

@@ -21,12 +21,12 @@ function transcriptLine(event: AgentEvent): TranscriptLine | undefined {
 /** Returns the function that records the session's events. `onEntry` hears of each entry but the prompt. */
 export function recordStart(
   { journal, alerts }: Warden,
-  { id, kind, task }: Recorded,
+  { id, kind, task, taskId }: Recorded & { taskId?: string },
   prompt: string,
   onEntry: (entry: JournalEntry) => void = () => {},
 ): (event: AgentEvent) => void {
   const transcribe = journal.openTranscript(id);
-  onEntry(journal.record({ type: "session-started", session: id, kind, task }));
+  onEntry(journal.record({ type: "session-started", session: id, kind, task, taskId }));
   transcribe({ type: "prompt", text: prompt });
   return (event) => {
     const line = transcriptLine(event);

@@ -30,6 +30,8 @@ export type SessionSpec = Partial<Pick<RunningSession, "told" | "toldUpTo">> & {
   model?: string;
   folder?: string;
   task?: string;
+  /** The id of that task in the queue. */
+  taskId?: string;
   onEntry?(entry: JournalEntry): void;
   /** The agent starts only once this has resolved. */
   beforeAgent?(): Promise<void>;
@@ -98,7 +100,7 @@ export function createSessions(warden: Warden, store: Store, hooks: Hooks) {
 
   async function runAndRecord(spec: SessionSpec, running: RunningSession, signal: AbortSignal): Promise<void> {
     const { folder } = spec;
-    const onEvent = recordStart(warden, running, spec.prompt, spec.onEntry);
+    const onEvent = recordStart(warden, { ...running, taskId: spec.taskId }, spec.prompt, spec.onEntry);
     let counted: Counted | undefined;
     const count = () => countCommits(warden, store.get().running ?? running);
     const attempt = async () => {

@@ -82,7 +82,7 @@ function addedJson({ task, tasks, plannedCheck, warnings }: Added, isBatch: bool
   return { ...(isBatch ? { ids: tasks.map(({ id }) => id), tasks } : task), plannedCheck, warnings };
 }
 
-async function add(typed: string | undefined, options: Options): Promise<void> {
+export async function add(typed: string | undefined, options: Options): Promise<void> {
   const { title, branch, base, after, model, check, budget, until, maxSessions } = options;
   const request: AddRequest = {
     ...{ title, branch, base, after, model },

@@ -48,7 +48,7 @@ export function reportLines({ groups, costUsd, olderCount }: TaskReport, setting
     section("Running", running),
     section("Queued", queued, MAX_QUEUED),
     section("Recurring", scheduled),
-    halt && running.length + queued.length > 0 ? [plainLine(halt)] : [],
+    halt ? [halt] : [],
     [count > 0 ? `Total: ${dollars(costUsd)} for ${counted(count, "task")}.` : none, ...(olderCount ? [older] : [])],
   ];
   return blocks.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines));

@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { commandFor, openBox } from "../../box/cli/open-box.ts";
+import { openBox } from "../../box/cli/open-box.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
 import { readLoopState } from "../../journal/cli/read-journal.ts";
 import { shellWord } from "../../lib/plain-text.ts";
 import { parseSince } from "../../network/cli/select.ts";
-import { describeLoop, loopJson } from "../../sessions/cli/describe-loop.ts";
 import { REPORT_DAYS, type ReportedTask, reportTasks, usualSinceMs } from "../report.ts";
+import { describeHold, holdReason } from "./hold.ts";
 import { readTaskList } from "./read-tasks.ts";
 import { reportLines } from "./report-lines.ts";
 
@@ -16,10 +16,11 @@ async function report(options: BoxOptions & { since?: number }): Promise<void> {
   const [list, loop] = await Promise.all([readTaskList(engine, name), readLoopState(engine, name)]);
   const sinceMs = options.since ?? usualSinceMs(Date.now());
   const reported = reportTasks(list, sinceMs);
-  const otherQuestions = loop.questions.length;
+  const otherQuestions = loop.questions.length + reported.otherQuestions;
 
   if (options.json) {
-    const { groups, costUsd, olderCount, heldBecause = null } = reported;
+    const { groups, costUsd, olderCount } = reported;
+    const heldBecause = holdReason(box, list) ?? null;
     const toJson = (task: ReportedTask) => ({
       ...task,
       next: task.next.map((command) => `walledbox ${command} --box ${shellWord(name)}`),
@@ -28,12 +29,7 @@ async function report(options: BoxOptions & { since?: number }): Promise<void> {
     const since = new Date(sinceMs).toISOString();
     return sayJson({ name, since, ...lists, costUsd, olderCount, heldBecause, otherQuestions });
   }
-  const halt =
-    box.parts.warden !== "running"
-      ? `The box is stopped, so no task is being worked on. Start it with ${commandFor(name, "start")}.`
-      : loopJson(loop).state === "working"
-        ? undefined
-        : `The agent's status: ${describeLoop(loop)}.`;
+  const halt = describeHold(box, list);
   say(reportLines(reported, { box: name, sinceMs, otherQuestions, halt }).join("\n"));
 }
 

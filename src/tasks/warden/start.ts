@@ -1,6 +1,5 @@
 import { PATHS } from "../../box/paths.ts";
 import { serveTaskInbox } from "../../inbox/warden/task-inbox.ts";
-import type { Loop } from "../../sessions/warden/loop/loop.ts";
 import type { Warden } from "../../warden/context.ts";
 import { startGithub } from "../github/warden/start.ts";
 import { startTaskAlerts } from "./alerts.ts";
@@ -16,9 +15,9 @@ export function openTasks(warden: Warden) {
   return { queue, mail: startTaskMail(warden, queue) };
 }
 
-export function startTasks(warden: Warden, queue: Queue, loop: Loop): void {
+export function startTasks(warden: Warden, queue: Queue): void {
   serveTasks(warden, queue);
-  serveUndoTask(warden, queue, loop);
+  serveUndoTask(warden, queue);
   startSchedules(warden, queue);
   serveTaskInbox(warden, queue, loop, startTaskAlerts(warden, queue));
   startGithub(warden, queue);

@@ -6,7 +6,7 @@ import { describeSubject, type Subject } from "../checkpoint-id.ts";
 import type { UndoPlan } from "../protocol.ts";
 import { commitLines, refName, statLines } from "./describe-changes.ts";
 
-const MAX_SHOWN = 15;
+export const MAX_SHOWN = 15;
 
 function refLine({ ref, from, to }: RefChange): string {
   if (!from) return `The ${refName(ref)} is deleted.`;
@@ -15,7 +15,7 @@ function refLine({ ref, from, to }: RefChange): string {
 
 const first = (lines: string[]) =>
   lines.length > MAX_SHOWN ? [...lines.slice(0, MAX_SHOWN), `  and ${lines.length - MAX_SHOWN} more`] : lines;
-const under = (heading: string, lines: string[]) => (lines.length > 0 ? [heading, ...lines] : []);
+export const under = (heading: string, lines: string[]) => (lines.length > 0 ? [heading, ...lines] : []);
 
 /** `sessions` are those whose work goes. */
 export function describePlan(subject: Subject, plan: UndoPlan, sessions: SessionRecord[]): string[] {

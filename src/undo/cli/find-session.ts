@@ -3,6 +3,7 @@ import { readEvents } from "../../journal/cli/read-journal.ts";
 import { type SessionRecord, sessionsIn } from "../../journal/sessions.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { quotedLine } from "../../lib/plain-text.ts";
+import type { Task } from "../../tasks/task.ts";
 import { isRunKind, isUndoId, type Subject } from "../checkpoint-id.ts";
 
 type Session = Pick<SessionRecord, "id" | "kind" | "startedAt">;
@@ -23,6 +24,20 @@ export function findSubject(sessions: Session[], typed: string): Subject | undef
   }
   if (!session) return undefined;
   return { id: session.id, inRunAtMs: isRunKind(session.kind) ? Date.parse(session.startedAt) : undefined };
+}
+
+/** The task of `run` has no branch, so its work is that of its sessions. */
+export function subjectOfRun({ source, sessions }: Pick<Task, "source" | "sessions">): Subject | undefined {
+  const [first] = sessions;
+  return source.type === "run" && first ? { id: first.id, lastId: sessions.at(-1)?.id } : undefined;
+}
+
+/** The sessions since a task's first that did other work. A repair is part of the task that it interrupts. */
+export function othersSince({ sessions: own }: Pick<Task, "sessions">, all: Session[]): Session[] {
+  const ids = new Set(own.map(({ id }) => id));
+  const since = own[0]?.startedAt ?? "";
+  const isOther = ({ id, kind }: Session) => !ids.has(id) && kind !== "repair" && kind !== "free-space";
+  return all.filter((session) => session.startedAt > since && isOther(session));
 }
 
 export function noSuchSession(box: string, typed: string): Failure {

@@ -1,11 +1,15 @@
 // Works out what `diff` shows. It reads only the mirror, so no setting or file of the box has a say.
+import { posix } from "node:path";
 import type { BoxState } from "../../backups/box-state.ts";
 import { missingFrom } from "../../backups/job/mirror-git.ts";
 import { readBoxState } from "../../backups/job/mirror-read.ts";
+import { isWithin } from "../../backups/places.ts";
+import { PATHS } from "../../box/paths.ts";
 import { Failure } from "../../lib/failure.ts";
-import { quotedLine } from "../../lib/plain-text.ts";
+import { quotedLine, shortened } from "../../lib/plain-text.ts";
 import type { Changes, DiffRequest, Part } from "../changes.ts";
 import type { Subject } from "../checkpoint-id.ts";
+import type { TaskWork } from "../task-work.ts";
 import { newBudget } from "./changed-files.ts";
 import {
   type Comparison,
@@ -18,13 +22,13 @@ import {
   toPart,
   withFiles,
 } from "./compare.ts";
-import { changedRefs, headName, ownRepository, tipsOf, walk } from "./history.ts";
+import { changedRefs, checkoutAt, headName, ownRepository, tipsOf, walk } from "./history.ts";
 import { findCheckpoints, listCheckpoints, readCheckpoint } from "./store.ts";
 
 const MAX_NAMED = 20;
 const MAX_REFS = 200;
 
-function presentState(mirror: string): BoxState {
+export function presentState(mirror: string): BoxState {
   const state = readBoxState(mirror);
   if (state) return state;
   throw new Failure("The box's repository has not been mirrored yet.", { next: "Run `walledbox mirror sync`." });
@@ -39,6 +43,9 @@ function describeLeft({ left, leftCount, repositories }: BoxState): string[] {
   ];
 }
 
+const hasChanges = (part: Part | undefined): part is Part =>
+  Boolean(part && (part.files.length > 0 || part.hasMoreFiles || part.commits.count > 0));
+
 async function show(comparison: Comparison, only?: Span): Promise<Pick<Changes, "parts" | "notes">> {
   const spans = (only ? [only] : await listSpans(comparison)).filter(
     (span) => span.from !== span.to || span.commits.length > 0,
@@ -48,21 +55,20 @@ async function show(comparison: Comparison, only?: Span): Promise<Pick<Changes, 
   if (!only) parts.push(await stagedPart(comparison));
   const more = `Only the first ${MAX_PARTS} branches are shown. Name another with \`walledbox diff BRANCH\`.`;
   return {
-    parts: parts.filter((part): part is Part =>
-      Boolean(part && (part.files.length > 0 || part.hasMoreFiles || part.commits.count > 0)),
-    ),
+    parts: parts.filter(hasChanges),
     notes: [...(spans.length >= MAX_PARTS ? [more] : []), ...describeLeft(comparison.state)],
   };
 }
 
 export async function diffSession(mirror: string, subject: Subject, withPatches: boolean): Promise<Changes> {
-  const found = findCheckpoints(mirror, subject);
-  const before = readCheckpoint(found.before).state;
+  const first = findCheckpoints(mirror, subject);
+  const found = subject.lastId ? findCheckpoints(mirror, { id: subject.lastId }) : first;
+  const before = readCheckpoint(first.before).state;
   const state = found.next ? readCheckpoint(found.next).state : presentState(mirror);
   const known = tipsOf(ownRepository(before));
   const { parts, notes } = await show({ mirror, budget: newBudget(withPatches), state, before, known });
   if (subject.inRunAtMs !== undefined)
-    notes.push("The session was part of an audit or a wave, and this is all of that.");
+    notes.push("The session was part of an audit, a wave or a round of the queue, and this is all of that.");
   if (found.next?.id !== found.before.id) {
     const until = found.next ? "the next checkpoint" : "the mirror's last sync";
     notes.push(`There is no checkpoint from the end of the session, so this is all that changed until ${until}.`);
@@ -76,6 +82,31 @@ export async function diffSession(mirror: string, subject: Subject, withPatches:
   const [was, is] = [ownRepository(before).checkout, ownRepository(state).checkout];
   if (was.branch !== is.branch) notes.push(`HEAD went from ${headName(was)} to ${headName(is)}.`);
   return { checkout: null, parts, refs: [...refs.slice(0, MAX_REFS), ...dropped.slice(0, MAX_REFS)], notes };
+}
+
+/** All that a task has done since its branch was made. */
+export async function diffTask(mirror: string, work: TaskWork, withPatches: boolean): Promise<Changes> {
+  const state = presentState(mirror);
+  const { ref, folder, baseCommit } = work;
+  const [tip, worktree] = [ownRepository(state).refs[ref], checkoutAt(state, folder)];
+  async function spanTo(name: string, to: string | null): Promise<Span> {
+    return { name, from: baseCommit, to, commits: (await walk(mirror, to ? [to] : [], [baseCommit])).fresh };
+  }
+  const branch = tip ? [await spanTo(shortened(ref.replace("refs/heads/", ""), 300), tip)] : [];
+  const spans = worktree?.branch === ref ? branch.map((span) => withFiles(span, worktree)) : branch;
+  if (worktree?.commit && worktree.branch !== ref)
+    spans.push(withFiles(await spanTo(`${headName(worktree)} in the task's worktree`, worktree.commit), worktree));
+
+  const comparison = { mirror, budget: newBudget(withPatches) };
+  const parts = [];
+  for (const span of spans) parts.push(await toPart(comparison, span));
+  const left = state.left.filter(({ path }) => isWithin(posix.resolve(PATHS.workspace, path), folder));
+  const repositories = [
+    { ...ownRepository(state), refused: ownRepository(state).refused.filter((one) => one === ref) },
+  ];
+  const notes = describeLeft({ ...state, repositories, left, leftCount: left.length });
+  if (!tip) notes.push("The task's branch is no longer in the box.");
+  return { checkout: null, parts: parts.filter(hasChanges), refs: [], notes };
 }
 
 /** A branch with new work is shown by itself. Any other ref is a point to compare the working files with. */

@@ -89,7 +89,7 @@ export async function copyObjects(
       writeFileSync(`${path}/objects/pack/pack-${name}.promisor`, "");
 }
 
-const updateRefs = async (path: string, lines: string[]) =>
+export const updateRefs = async (path: string, lines: string[]) =>
   lines.length > 0 && boxGit(path, ["update-ref", "--no-deref", "-m", REASON, "--stdin"], lines);
 
 export async function restoreRefs(path: string, wanted: RepositoryState, present: RepositoryState | undefined) {

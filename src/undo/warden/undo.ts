@@ -14,18 +14,12 @@ import { loadRecord, saveRecord } from "../../lib/state-file.ts";
 import { findIdleReason, loopRecord } from "../../sessions/loop-state.ts";
 import { describeSubject, isUndoId, type Subject } from "../checkpoint-id.ts";
 import { type Undone, type UndoPlan, type UndoRequest, undoneSchema, undoPlanSchema } from "../protocol.ts";
+import { inTime, JOB_WITHIN_MS, notSaved, quietly } from "./steps.ts";
+import { endAsUndone, updateTasksAfter } from "./tasks.ts";
 
 const UNFINISHED_ALERT = "undo-unfinished";
-const JOB_WITHIN_MS = 20 * 60_000;
 /** Each of the three jobs has its own deadline. A shorter pause would only leave the undo half done. */
 const MAX_PAUSE_SECONDS = (3 * JOB_WITHIN_MS) / 1000;
-
-const inTime = () => ({ signal: AbortSignal.timeout(JOB_WITHIN_MS) });
-
-function notSaved(error: unknown): Failure {
-  const { cause, ...details } = serializeFailure(error);
-  return new Failure(`The present state could not be saved, so nothing was undone. ${cause}`, details);
-}
 
 export async function planUndo(context: RecoveryContext, subject: Subject): Promise<UndoPlan> {
   refuseWhilePending(context);
@@ -63,8 +57,6 @@ function describeUndo(subject: Subject, { at }: Undone): string {
   return `The owner undid ${describeSubject(subject.id)}. The repository's branches, stashes and uncommitted files are as they were at ${shortTime(at)} UTC. ${later} Ignored files, the rest of the box and what was pushed are unchanged.`;
 }
 
-const quietly = (context: RecoveryContext) => ({ ...context, progress: () => {} });
-
 async function saveAndPutBack(context: RecoveryContext, { subject, isDamaged, unfinished }: UndoRequest) {
   const id = `undo-${randomBytes(3).toString("hex")}`;
   const mended = isDamaged ? await mend(context, subject, id) : [];
@@ -95,6 +87,8 @@ export async function undo(context: RecoveryContext, request: UndoRequest): Prom
   // What a shell or a service wrote after the save would be written over, and kept nowhere.
   const work = (pause: Pause) => pause.begin().then(() => saveAndPutBack(context, request));
   const undone = await withPause(context, await boxContainer(context), work, MAX_PAUSE_SECONDS);
+  if (request.task) endAsUndone(context.queue(), request.task);
+  await updateTasksAfter(context, "An undo");
   // A failure has raised its own alert, and the undo is done all the same.
   await mirrorNow(quietly(context), [{ id: undone.undo, at: "after", undid: undone.undid }]).catch(() => {});
   return undone;

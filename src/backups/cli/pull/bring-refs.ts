@@ -24,8 +24,8 @@ const FETCH = [
   ...["--no-auto-gc", "--no-recurse-submodules", "--no-write-commit-graph", "--stdin"],
 ];
 
-/** `prefix` comes after refs/remotes/ in the names. */
-export type Destination = { folder: string; prefix: string };
+/** `prefix` comes after refs/remotes/ in the names. With `only`, a ref of the box, all others are left as they are. */
+export type Destination = { folder: string; prefix: string; only?: string };
 export type Brought = Awaited<ReturnType<typeof bringRefs>>;
 
 async function fetchObjects(folder: string, address: string[], tips: string[]): Promise<void> {
@@ -94,14 +94,16 @@ export async function bringRefs(
   state: RepositoryState | undefined,
   mirrorRefs: Refs,
 ) {
-  const { folder, prefix } = destination;
+  const { folder, prefix, only } = destination;
+  const undated = (name: string) => name.replace(DATED, "").replaceAll("%2F", "/");
+  const isAsked = (name: string) => only === undefined || undated(name) === undated(nameOfBoxRef(only) ?? "");
   const all = await listRefs(folder);
   const before = new Map(
-    [...refsUnder(all, `refs/remotes/${prefix}`)].filter(([name]) => !name.startsWith(SUBMODULES)),
+    [...refsUnder(all, `refs/remotes/${prefix}`)].filter(([name]) => !name.startsWith(SUBMODULES) && isAsked(name)),
   );
   // The box was given the owner's tags, and they need no second name.
   const isNews = ([name, tip]: [string, string]) =>
-    !name.startsWith("@tags/") || before.has(name) || all.get(`refs/${name.slice(1)}`) !== tip;
+    isAsked(name) && (!name.startsWith("@tags/") || before.has(name) || all.get(`refs/${name.slice(1)}`) !== tip);
   const held = new Map([...listHeld(mirrorRefs)].filter(isNews));
   let current = new Map([...(state ? listCurrent(state) : [])].filter(isNews));
   // A ref that could not be copied was not deleted, so it stays as it was last seen.

@@ -34,7 +34,7 @@ function formatRef({ ref, commit, change, isRewritten, commits = [], commitCount
   ];
 }
 
-function formatChanges({ path, refs, removed }: PulledRepository): string[] {
+export function formatChanges({ path, refs, removed }: PulledRepository): string[] {
   // Every submodule has refs, and most have nothing that the owner lacks.
   const changed = refs.filter(
     ({ change, commitCount }) => change !== "none" && !(path && change === "new" && commitCount === 0),
@@ -45,6 +45,13 @@ function formatChanges({ path, refs, removed }: PulledRepository): string[] {
     ...andMore(changed.length - MAX_REFS, "ref"),
     ...(gone.length > 0 ? [`gone  ${someNames(gone)}`] : []),
   ];
+}
+
+export function formatLeft({ left, leftCount }: Pick<Pulled, "left" | "leftCount">): string[] {
+  if (leftCount === 0) return [];
+  const shown = left.toSorted((a, b) => Number(b.isError ?? 0) - Number(a.isError ?? 0)).slice(0, MAX_LEFT);
+  const named = shown.map(({ path, reason }) => `${safe(path)}, because ${plainLine(shortened(reason, 400))}`);
+  return ["Left behind:", ...indented([...named, ...andMore(leftCount - shown.length, "item")])];
 }
 
 export function formatPull(
@@ -66,12 +73,8 @@ export function formatPull(
       `Not committed in ${safe(folder ?? "the box")}: ${someNames(files, fileCount)}. Fetched as ${safe(ref)}.`,
     );
   }
-  if (leftCount > 0) {
-    const shown = left.toSorted((a, b) => Number(b.isError ?? 0) - Number(a.isError ?? 0)).slice(0, MAX_LEFT);
-    const named = shown.map(({ path, reason }) => `${safe(path)}, because ${plainLine(shortened(reason, 400))}`);
-    lines.push("Left behind:", ...indented([...named, ...andMore(leftCount - shown.length, "item")]));
-    lines.push("You can copy files out of the box with `walledbox cp`.");
-  }
+  if (leftCount > 0)
+    lines.push(...formatLeft({ left, leftCount }), "You can copy files out of the box with `walledbox cp`.");
   return [...lines, `${nothing}The box's branches are under ${remote}/ in ${checkout}.`];
 }
 

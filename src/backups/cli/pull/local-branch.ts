@@ -14,23 +14,24 @@ export async function checkBranchName(checkout: string, name: string): Promise<v
     throw usageFailure(`"${name}" cannot be the name of a branch.`, "Give --branch a name such as agent/fix.");
 }
 
-/** Puts a local branch at the box's branch of that name, or else at the box's HEAD. It only ever moves one forward. */
+/** Puts a local branch at `boxRef`, the box's branch of that name, or else its HEAD. It only ever moves one forward. */
 export async function makeLocalBranch(
   checkout: string,
   name: string,
   state: RepositoryState | undefined,
+  boxRef?: string,
 ): Promise<LocalBranch> {
   const ref = `refs/heads/${name}`;
-  const commit = state?.refs[ref] ?? state?.checkout.commit;
+  const commit = boxRef ? state?.refs[boxRef] : (state?.refs[ref] ?? state?.checkout.commit);
   const refusal = (why: string, next: string, output?: string) =>
     new Failure(`The work was fetched, but the branch ${name} ${why}.`, { next, output });
-  if (!state || !commit || state.refused.includes(ref)) {
+  if (!state || !commit || state.refused.includes(boxRef ?? ref)) {
     throw refusal(
       "was not made, because the mirror has no commit for it",
       "Give --branch the name of one of the box's branches.",
     );
   }
-  const from = ref in state.refs ? name : (state.checkout.branch?.replace("refs/heads/", "") ?? "HEAD");
+  const from = (boxRef ?? (ref in state.refs ? ref : state.checkout.branch))?.replace("refs/heads/", "") ?? "HEAD";
   const earlier = await askIfAny(checkout, "show-ref", "--verify", "--hash", ref);
   if (earlier === commit) return { name, commit, from, change: "none" };
   if (earlier && !(await isAncestor(checkout, earlier, commit))) {

@@ -124,6 +124,7 @@ export function createRunTask({ warden, queue, mail, loop, book }: RunnerContext
     let session = "";
     return {
       ...spec,
+      taskId: task.id,
       model: task.model,
       prompt: [spec.prompt, ...history].join("\n\n"),
       beforeAgent: mail.syncGate,
