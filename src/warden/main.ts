@@ -86,7 +86,7 @@ async function startParts(
   const loop = await startLoop(warden, { storage, recovery }, (access) => startRunner(warden, tasks, access));
   beforeEnd.push(loop.closeBeforeEnd);
   recovery.holdSessionsWith(loop.holdSessions);
-  startTasks(warden, tasks.queue);
+  startTasks(warden, tasks.queue, loop);
   const runs = startRuns(warden, { loop, storage, queue: tasks.queue });
   servePush(warden, loop);
   startHeartbeat(warden, loop.status);

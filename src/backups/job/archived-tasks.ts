@@ -40,8 +40,8 @@ export function receiveTasks(journal: string): (entry: TarEntry) => Promise<void
   return async (entry) => {
     const what = `The archive's ${entry.path}`;
     if (entry.size > MAX_RECORD_BYTES) throw new Failure(`${what} is too large to be the record of a task.`);
-    const stored = parseOrReport(taskRecord, what, await text(readContent(entry)), ({ path }) =>
-      report({ type: "progress", text: `${path} is damaged, and is left out` }),
+    const stored = parseOrReport(taskRecord, what, await text(readContent(entry)), () =>
+      report({ type: "progress", text: `${what} is damaged, and is left out` }),
     );
     if (!stored) return;
     const task = imported(stored, new Date());

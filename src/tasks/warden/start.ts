@@ -1,5 +1,6 @@
 import { PATHS } from "../../box/paths.ts";
 import { serveTaskInbox } from "../../inbox/warden/task-inbox.ts";
+import type { Loop } from "../../sessions/warden/loop/loop.ts";
 import type { Warden } from "../../warden/context.ts";
 import { startGithub } from "../github/warden/start.ts";
 import { startTaskAlerts } from "./alerts.ts";
@@ -15,7 +16,7 @@ export function openTasks(warden: Warden) {
   return { queue, mail: startTaskMail(warden, queue) };
 }
 
-export function startTasks(warden: Warden, queue: Queue): void {
+export function startTasks(warden: Warden, queue: Queue, loop: Loop): void {
   serveTasks(warden, queue);
   serveUndoTask(warden, queue);
   startSchedules(warden, queue);

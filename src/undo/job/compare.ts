@@ -100,20 +100,27 @@ export async function listSpans(comparison: Comparison): Promise<Span[]> {
 
   const spans: Span[] = [];
   const bases = new Map<string, string | null>();
-  for (const checkout of [own.checkout, ...own.worktrees]) {
+  // A branch comes before those that were made from it, and no commit is shown twice.
+  const age = (tip: string | null) => order.get(tip ?? "") ?? order.size;
+  const others = named.map(([ref], at) => ({ ref, tip: tips[at] ?? "" })).filter(({ tip }) => order.has(tip));
+  others.sort((a, b) => age(b.tip) - age(a.tip)).splice(MAX_PARTS);
+  const branchSpans: Span[] = [];
+  async function addBranchesOlderThan(limit: number): Promise<void> {
+    for (const { ref, tip } of others.slice(branchSpans.length).filter((other) => age(other.tip) > limit))
+      branchSpans.push(await spanOf(shortened(ref.replace("refs/heads/", "").replace("refs/tags/", "tag "), 300), tip));
+  }
+  for (const checkout of [own.checkout, ...own.worktrees.toSorted((a, b) => age(b.commit) - age(a.commit))]) {
     const isCheckedOut = checkout === own.checkout;
+    // The worktree of a task may build on the branch of another.
+    if (!isCheckedOut) await addBranchesOlderThan(age(checkout.commit));
     const name = `${headName(checkout)}${isCheckedOut ? "" : ` in the worktree ${checkout.folder ?? "that was deleted"}`}`;
     const span = withFiles(await spanOf(name, checkout.commit), checkout, checkoutAt(before, checkout.folder));
     spans.push({ ...span, isCheckedOut });
     if (checkout.folder) bases.set(checkout.folder, span.from);
   }
   spans.push(...(await submoduleSpans(comparison, bases)));
-  // A branch comes before those that were made from it, and no commit is shown twice.
-  const others = named.map(([ref], at) => ({ ref, tip: tips[at] ?? "" })).filter(({ tip }) => order.has(tip));
-  others.sort((a, b) => (order.get(b.tip) ?? 0) - (order.get(a.tip) ?? 0));
-  for (const { ref, tip } of others.slice(0, MAX_PARTS))
-    spans.push(await spanOf(shortened(ref.replace("refs/heads/", "").replace("refs/tags/", "tag "), 300), tip));
-  return [...spans, ...(await stashSpans(comparison, (commit) => order.has(commit)))];
+  await addBranchesOlderThan(-1);
+  return [...spans, ...branchSpans, ...(await stashSpans(comparison, (commit) => order.has(commit)))];
 }
 
 export async function toPart({ mirror, budget }: Pick<Comparison, "mirror" | "budget">, span: Span): Promise<Part> {
