@@ -58,8 +58,8 @@ export type WaveTasks = {
 
 export type WaveContext = RunContext & {
   tasks: WaveTasks;
-  /** The test command of a commit, or "". */
-  guessCheck(commit: string): Promise<string>;
+  /** The check command of box.toml, or else a guess from the commit, or else "". */
+  usualCheck(commit: string): Promise<string>;
   closeWorktree(worktree: { folder: string; branch: string; message: string }): Promise<void>;
 };
 

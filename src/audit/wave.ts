@@ -37,7 +37,7 @@ async function survey(context: WaveContext, spec: WaveSpec) {
   const command = ["git", "-C", PATHS.workspace, ...fetch, `+refs/heads/${into}:${fetched}`];
   if (into) await output(context, `fetch ${into}`, command, SLOW);
   const base = await resolveCommit(context, into ? fetched : "HEAD");
-  const testCommand = spec.testCommand ?? (await context.guessCheck(base));
+  const testCommand = spec.testCommand ?? (await context.usualCheck(base));
   if (!testCommand)
     throw usageFailure("The project's test command cannot be guessed.", 'Name it with --test "COMMAND".');
   return { ...choice, into, base, testCommand };

@@ -39,7 +39,7 @@ export function define(command: Command): void {
     .option("--label <name>", "work on the open issues with this label")
     .option("--audit [id]", "work on the issues filed by the latest audit, or by the one with this id")
     .option("--any-author", "also accept issues written by outsiders or by a box")
-    .option("--test <command>", "the project's test command (default: guessed from the repository)")
+    .option("--test <command>", "the project's test command (default: tasks.check, or else a guess)")
     .option("--parallel <count>", "how many agents work at once; fewer if the box is small", wholeNumber(1, 32), 6)
     .option("--tries <count>", "how many attempts each issue gets", wholeNumber(1, 10), 3)
     .option("--model <name>", "the model that writes the fixes (default: the box's)", modelName)

@@ -63,7 +63,7 @@ export function createWaveContext(services: RunServices, id: string, showWait: S
       const known = store.latest()?.sessionCosts ?? {};
       if (sessions.some((each) => known[each.id] !== each.costUsd)) store.change((run) => withSessions(run, sessions));
     }),
-    guessCheck: (commit) => guessCheck({ warden, signal }, commit),
+    usualCheck: async (commit) => services.installed.tasks.check?.trim() || guessCheck({ warden, signal }, commit),
     closeWorktree: (worktree) => closeWorktree({ warden, signal }, worktree),
   };
 }
