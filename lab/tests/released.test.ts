@@ -137,6 +137,10 @@ beforeAll(async () => {
 
   await old(`start --repo ${sampleRepository()}`, stopped);
   await old("memory add about-me Stopped.", stopped);
+  const unfinished = bash("touch /srv/begun; until [ -e /srv/go ]; do sleep 0.2; done; walledbox done 'Carried on.'");
+  await hosts.model.play({ match: "unfinished-task", steps: [unfinished, { text: "Carried on." }] });
+  await old("run unfinished-task", stopped);
+  await waitFor("the task to be under way", () => sh("ls /srv/begun", stopped), 150_000);
   before.stop = await old("stop", stopped);
 
   before.stopped = await readAsOwner(released, stopped, STOPPED_READS);
@@ -173,10 +177,19 @@ test("today's program reads a box whose warden and gate are still the release's"
   expect(checks.filter(({ ok }) => !ok)).toMatchObject([{ name: "box's programs" }]);
 });
 
-test("it reads and starts a box that the release stopped", async () => {
+test("it reads and starts a box that the release stopped in mid-task, which carries on with that task", async () => {
   expectSameFields(before.stopped, await readAsOwner(walledbox, stopped, STOPPED_READS));
   expect(lostFields(before.start, await current("start", stopped))).toEqual([]);
   expect(await sh("walledbox memory show about-me; curl -fsS web.test", stopped)).toMatch(/Stopped\..*Hello from/s);
+
+  await sh("touch /srv/go", stopped);
+  const listed = async () => (await current("task list --all", stopped)).tasks;
+  await waitFor("the task to be done", async () => (await listed())[0]?.state === "review", 150_000);
+  const task = { id: "t1", title: "unfinished-task", source: { type: "run" }, summary: "Carried on.", sessionCount: 2 };
+  expect(await listed()).toMatchObject([task]);
+  const { loop, logins } = await current("status", stopped);
+  expect(loop.state).toBe("done");
+  expect((await listed())[0].costUsd).toBeCloseTo(logins.spend.usd, 6);
   expect(lostFields(before.stop, await current("stop", stopped))).toEqual([]);
 });
 

@@ -115,3 +115,27 @@ test.each([{ status: "allowed", overageStatus: "rejected" }, { status: "allowed_
     expect(judge({ result, answers: answered })).toEqual({ outcome: "success", hasReachedModel: true });
   },
 );
+
+test.each([
+  ["a crash, after another's outage", { answers: failed({ status: 529 }) }, { outcome: "failed" }],
+  [
+    "an outage, before another's refusal",
+    { result: { ...BAD, apiStatus: 529 }, answers: failed({ status: 404 }) },
+    { outcome: "back-off" },
+  ],
+  [
+    "a refusal, before another was killed",
+    { result: { ...BAD, apiStatus: 404 }, answers: failed({ status: 0 }) },
+    { outcome: "failed", cause: "refusal" },
+  ],
+  ["an outage that the gate did not see", { result: BAD, answers: answered }, { outcome: "failed" }],
+  ["no request, while another was answered", { costUsd: 0, answers: answered }, { hasReachedModel: false }],
+  [
+    "a spent budget, at the daily cap",
+    { result: BAD, isBudgetSpent: true, gate: { spend: { usd: 3, capUsd: 3 } } },
+    { outcome: "interrupted", cause: "budget" },
+  ],
+  ["a budget that its last reply spent", { result: GOOD, costUsd: 1, isBudgetSpent: true }, { outcome: "success" }],
+])("beside other sessions: %s", (_, facts, verdict) => {
+  expect(judge({ ...facts, isShared: true })).toMatchObject(verdict);
+});

@@ -2,6 +2,7 @@
 import type { AnswerFormat } from "../../agents/agent.ts";
 import { AS_GUEST } from "../../box/warden/box-command.ts";
 import type { JournalEntry, SessionEnd, SessionKind } from "../../journal/entry.ts";
+import { errorMessage } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { Warden } from "../../warden/context.ts";
 import { gateStatus } from "../../warden/gate-client.ts";
@@ -57,6 +58,14 @@ export async function runParallelSession(
       commits = asGuest ? [] : tips && (await commitsSince(engine, name, { ...since, tips }));
       return (commits?.length ?? 0) > 0;
     },
+  }).catch((error) => {
+    recordEnd(warden, record, {
+      outcome: "interrupted",
+      summary: errorMessage(error),
+      commits: [],
+      areCommitsUnknown: true,
+    });
+    throw error;
   });
   recordEnd(warden, record, { ...report, commits: commits ?? [], areCommitsUnknown: commits ? undefined : true });
   return { ...report, commits: commits ?? [] };

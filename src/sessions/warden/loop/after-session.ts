@@ -27,9 +27,12 @@ function backOff(reason: keyof typeof LONGEST_MS, times: number, moment: Moment)
   return makeWait(reason, doubledMs(moment.walls.back_off_seconds * 1000, times - 1, LONGEST_MS[reason]), moment);
 }
 
-/** With the usual rest, unless a wait is still under way. */
+/** With the usual rest, unless the box is already waiting for something. */
 export function rested(state: LoopState, moment: Moment): LoopState {
-  return (state.wait?.untilMs ?? 0) > moment.nowMs ? state : { ...state, wait: makeWait("rest", 0, moment) };
+  const { wait } = state;
+  return wait && wait.reason !== "idle" && wait.untilMs > moment.nowMs
+    ? state
+    : { ...state, wait: makeWait("rest", 0, moment) };
 }
 
 /** A session that succeeded has acted on the messages that it was given. */

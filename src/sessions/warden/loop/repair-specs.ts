@@ -3,11 +3,12 @@ import { PATHS } from "../../../box/paths.ts";
 import { describeEntry } from "../../../journal/describe.ts";
 import type { JournalEntry } from "../../../journal/entry.ts";
 import { shortened } from "../../../lib/plain-text.ts";
+import { worktreeFolder } from "../../../tasks/task.ts";
 import { describeBox, section } from "./briefing.ts";
 import type { Spec, SpecContext } from "./session-specs.ts";
 
 const RULES = [
-  `This session has a home of its own, and none of the box's agent settings. The other sessions run in ${PATHS.workspace} with HOME=/root.`,
+  `This session has a home of its own, and none of the box's agent settings. The other sessions run with HOME=/root, in ${PATHS.workspace} or in a task's worktree under ${worktreeFolder("")}.`,
   "Do not work on the project. Keep its commits, its uncommitted work and its data.",
   "End your turn with what you found and what you changed.",
 ];

@@ -1,4 +1,5 @@
 // Where the loop meets the queue of tasks. A round has the box in place of one session, and runs many.
+import pTimeout from "p-timeout";
 import { errorMessage } from "../../../lib/failure.ts";
 import type { Warden } from "../../../warden/context.ts";
 import type { SessionSpec, Sessions } from "../sessions.ts";
@@ -69,14 +70,25 @@ export function runRound({ warden, store, sessions, queue, effects }: Parts): Pr
     const { wait } = store.get();
     if (wait && wait.fromMs <= startedAtMs) store.update((state) => ({ ...state, wait: undefined }));
   }
+  /** A look waits for a restore, which waits for the round to end. */
+  async function askToStart(signal: AbortSignal): Promise<number> {
+    if (sessions.isWanted() || signal.aborted) return ASK_AGAIN_MS;
+    const waitMs = await pTimeout(takeTurnInRound(store, effects), { milliseconds: Infinity, signal }).catch(
+      (error) => {
+        if (!signal.aborted) throw error;
+      },
+    );
+    return waitMs ?? ASK_AGAIN_MS;
+  }
   const round = {
-    askToStart: async () => (sessions.isWanted() ? ASK_AGAIN_MS : takeTurnInRound(store, effects)),
     noteAnswer,
     settle,
     postponeRemedy: () => store.update((state) => ({ ...state, unmended: undefined })),
   };
   return sessions
-    .reserve("task", "The queue of tasks", (signal) => queue.workThrough({ ...round, signal }))
+    .reserve("task", "The queue of tasks", (signal) =>
+      queue.workThrough({ ...round, signal, askToStart: () => askToStart(signal) }),
+    )
     .catch((error) => {
       warden.journal.record({ type: "fault", text: `The queue could not have the box: ${errorMessage(error)}` });
       return settle(BOX_WENT_AWAY, beganAtMs);

@@ -7,11 +7,16 @@ import { agentsAtOnce } from "../../slots.ts";
 import { type Ending, hasPassed, isActive, isFinished, type TaskState } from "../../task.ts";
 import type { TaskRow } from "../../task-list.ts";
 
+/** Timers stand still while a laptop sleeps. */
+export const LONGEST_SLEEP_MS = 15_000;
+
 /** Undefined for a task that is no longer on record. */
 export type StateOf = (id: string) => TaskState | undefined;
 type Sourced = Pick<TaskRow, "source">;
 
-export const isOfWave = ({ source }: Sourced) => source.type === "wave";
+/** Once its wave has ended, a task that is sent back is like any other. */
+const waveOf = ({ source }: Sourced) => (source.type === "wave" && !source.hasWaveEnded ? source : undefined);
+export const isOfWave = (task: Sourced) => waveOf(task) !== undefined;
 
 /** Once its branch is made, a task no longer needs the one that it was after. */
 const neededTask = ({ after, baseCommit }: TaskRow) => (baseCommit ? undefined : after);
@@ -41,17 +46,23 @@ export type Room = {
 /** The task to start beside those that are `busy`. Each wave has slots of its own, and all share the box's memory. */
 export function chooseTask(runnable: TaskRow[], busy: (Sourced & { id: string })[], room: Room): TaskRow | undefined {
   if (busy.length >= agentsAtOnce(Infinity, room.caps)) return undefined;
-  const groupOf = ({ source }: Sourced) => (source.type === "wave" ? source.wave : undefined);
   return runnable.find((row) => {
     if (!(room.isOpenToAll || isOfWave(row)) || busy.some(({ id }) => id === row.id)) return false;
-    const slots = row.source.type === "wave" ? (row.source.parallel ?? room.parallel) : room.parallel;
-    return busy.filter((other) => groupOf(other) === groupOf(row)).length < slots;
+    const wave = waveOf(row);
+    return busy.filter((other) => waveOf(other)?.wave === wave?.wave).length < (wave?.parallel ?? room.parallel);
   });
 }
 
 /** Its deadline still applies. One that has claimed to be done is verified whatever the time. */
-export const hasDeadline = ({ limits, state, summary }: TaskRow) =>
+const hasDeadline = ({ limits, state, summary }: TaskRow) =>
   limits.until !== undefined && !summary && (state === "queued" || state === "waiting" || state === "running");
+
+/** How long nothing can change by the clock alone, or undefined if nothing depends on the clock. */
+export function findNextLookMs(rows: TaskRow[], usualMs: number | undefined, nowMs: number): number | undefined {
+  const ahead = rows.filter(hasDeadline).map(({ limits }) => Date.parse(limits.until ?? "") - nowMs);
+  const waits = [...ahead.filter((ms) => ms > 0), ...(usualMs === undefined ? [] : [usualMs])];
+  return waits.length > 0 ? Math.min(...waits, LONGEST_SLEEP_MS) : undefined;
+}
 
 /** How a task fails where it stands, or that it goes back in the queue because the one that it is after has. */
 export function findDueChange(row: TaskRow, stateOf: StateOf, nowMs: number): Ending | "requeue" | undefined {

@@ -69,8 +69,10 @@ export function createRunTask({ warden, queue, mail, loop, book }: RunnerContext
   }
 
   function handOverMessages(task: Task): void {
-    for (const { id, type, text } of unreadMessages(task)) {
-      const asked = task.messages.findLast((each) => each.type === "question" && each.id < id);
+    for (const { id, type, text, answers } of unreadMessages(task)) {
+      const asked = task.messages.findLast(
+        (each) => each.type === "question" && (answers ? each.id === answers : each.id < id),
+      );
       const question = type === "answer" ? asked?.text : undefined;
       store.update((state) => withOwnersWords(state, { text, question }, Date.now()));
       queue.change(task.id, (old) => ({ ...old, toldUpTo: id }));

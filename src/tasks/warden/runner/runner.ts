@@ -6,17 +6,27 @@ import { isRunUnfinished } from "../../../sessions/loop-state.ts";
 import type { LoopAccess, QueueWork, Round } from "../../../sessions/warden/loop/round.ts";
 import type { Warden } from "../../../warden/context.ts";
 import { isWithinHours } from "../../hours.ts";
-import { isActive } from "../../task.ts";
+import { findMissedDeadline } from "../../reached-limit.ts";
+import { isActive, type Task } from "../../task.ts";
 import { failed, inState, retried } from "../../transitions.ts";
 import type { RunnerContext } from "./context.ts";
 import { findHeldBecause } from "./held-because.ts";
-import { chooseTask, findDueChange, findQueueWork, hasDeadline, isOfWave, listRunnable, type StateOf } from "./plan.ts";
+import {
+  chooseTask,
+  findDueChange,
+  findNextLookMs,
+  findQueueWork,
+  isOfWave,
+  LONGEST_SLEEP_MS,
+  listRunnable,
+  type StateOf,
+} from "./plan.ts";
 import { createRunTask } from "./run-task.ts";
 import { openSessionBook } from "./session-book.ts";
 import { startWorker, type Worker } from "./worker.ts";
 import { createTidier, hasSpareWorktree } from "./worktrees.ts";
 
-/** While something depends on the time or on box.toml. Timers stand still while a laptop sleeps. */
+/** While tasks run, since the working hours may end and box.toml may change. */
 const LOOK_EVERY_MS = 3000;
 /** Each change rewrites the list, and the warden must go on answering while a long chain of tasks fails. */
 const CHANGES_AT_ONCE = 10;
@@ -50,15 +60,18 @@ export function startRunner(
     let made = 0;
     for (const row of queue.rows()) {
       const due = findDueChange(row, stateOf, Date.now());
-      const worker = workers.get(row.id);
-      if (!due || !queue.find(row.id)) continue;
-      // The queue may be full, and the task then stays as it is.
-      if (due === "requeue") made += orElse(() => queue.change(row.id, retried) && 1, 0);
-      // A worker saves the work first.
-      else if (worker) worker.endSession();
-      else made += queue.change(row.id, (task, now) => failed(task, due, now)) && 1;
-      if (made >= CHANGES_AT_ONCE) return;
+      // A worker saves the work first, and then fails the task itself.
+      if (!due || workers.has(row.id)) continue;
+      const change = due === "requeue" ? retried : (task: Task, now: Date) => failed(task, due, now);
+      // A full queue takes no task back.
+      const changed = orElse(() => queue.change(row.id, change), undefined);
+      if (changed && ++made >= CHANGES_AT_ONCE) return;
     }
+  }
+
+  function endLateSessions(isInHours: boolean): void {
+    for (const row of queue.rows().filter(({ id }) => workers.has(id)))
+      if (findMissedDeadline(row, Date.now()) || !(isInHours || isOfWave(row))) workers.get(row.id)?.endSession();
   }
 
   function tidyOne(): void {
@@ -79,7 +92,7 @@ export function startRunner(
     runTask.sync();
     const isInHours = isWithinHours((await warden.installed()).tasks, new Date());
     makeDueChanges();
-    if (!isInHours) for (const worker of workers.values()) if (!isOfWave(worker)) worker.endSession();
+    endLateSessions(isInHours);
     tidyOne();
 
     const rows = queue.rows();
@@ -93,8 +106,9 @@ export function startRunner(
     wakeRound.abort();
 
     clearTimeout(timer);
-    if (work || rows.some((row) => hasDeadline(row) || hasSpareWorktree(row)))
-      timer = setTimeout(lookSoon, LOOK_EVERY_MS);
+    const whileWaiting = work || rows.some(hasSpareWorktree) ? LONGEST_SLEEP_MS : undefined;
+    const waitMs = findNextLookMs(rows, workers.size > 0 ? LOOK_EVERY_MS : whileWaiting, Date.now());
+    if (waitMs !== undefined) timer = setTimeout(lookSoon, waitMs);
   }
 
   function lookSoon(): void {
@@ -138,7 +152,7 @@ export function startRunner(
         const waitMs = await startNext(round);
         if (waitMs === 0) continue;
         if (!hadWorkers) return;
-        await sleep(Math.min(waitMs, 10 * LOOK_EVERY_MS), undefined, { signal: wakeRound.signal }).catch(() => {});
+        await sleep(Math.min(waitMs, LONGEST_SLEEP_MS), undefined, { signal: wakeRound.signal }).catch(() => {});
       }
     } finally {
       await Promise.all([...workers.values()].map(({ ended }) => ended));

@@ -1,7 +1,6 @@
 // The sessions on each task's record, with their costs kept equal to the ledger's.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SessionEnd } from "../../../journal/entry.ts";
-import { sessionsIn } from "../../../journal/sessions.ts";
 import { readLedger } from "../../../providers/control/read-ledger.ts";
 import { sessionCosts } from "../../../providers/totals.ts";
 import type { Warden } from "../../../warden/context.ts";
@@ -11,9 +10,12 @@ import type { Queue } from "../queue.ts";
 const METER_EVERY_MS = 3000;
 /** A request can be charged after its session was killed. */
 const METER_AFTER_END_MS = 20_000;
+const WAIT_FOR_LEDGER_MS = 10 * 60_000;
 
 export type SessionBook = ReturnType<typeof openSessionBook>;
-type End = Pick<SessionEnd, "outcome" | "commits" | "areCommitsUnknown" | "costUsd">;
+type End = Pick<SessionEnd, "outcome" | "commits" | "areCommitsUnknown" | "costUsd"> & { time?: string };
+
+const NOT_RECORDED: End = { outcome: "interrupted", commits: [], areCommitsUnknown: true };
 
 function withSession(task: Task, id: string, fields: Partial<TaskSession>): Task {
   return { ...task, sessions: task.sessions.map((each) => (each.id === id ? { ...each, ...fields } : each)) };
@@ -40,7 +42,7 @@ export function openSessionBook(warden: Warden, queue: Queue) {
       // The session's end may have brought a newer figure meanwhile.
       if (costUsd !== old && known.get(id)?.costUsd === old) change(task, id, { costUsd });
     }
-    for (const [id, untilMs] of ledger ? live : []) if (untilMs < startedAtMs) live.delete(id);
+    for (const [id, untilMs] of live) if (untilMs + (ledger ? 0 : WAIT_FOR_LEDGER_MS) < startedAtMs) live.delete(id);
   }
 
   async function keepMetering(): Promise<void> {
@@ -60,24 +62,19 @@ export function openSessionBook(warden: Warden, queue: Queue) {
   }
 
   /** Closes what is still open as the journal has it. No session of the task may be running. */
-  function closeAll(id: string): void {
-    const open = queue.find(id)?.sessions.filter(({ endedAt }) => !endedAt) ?? [];
-    const recorded = open.length > 0 ? sessionsIn(warden.journal.events(), false) : [];
-    for (const session of open) {
-      const { outcome = "interrupted", ...end } = recorded.find((each) => each.id === session.id) ?? {};
-      close(id, session.id, {
-        commits: [],
-        areCommitsUnknown: true,
-        ...end,
-        outcome: outcome === "running" ? "interrupted" : outcome,
-        costUsd: undefined,
-      });
+  function closeAll(task: string): void {
+    const open = queue.find(task)?.sessions.filter(({ endedAt }) => !endedAt) ?? [];
+    const ends = open.length > 0 ? warden.journal.events().filter((entry) => entry.type === "session-ended") : [];
+    for (const { id } of open) {
+      const end = ends.findLast(({ session }) => session === id);
+      // The meter may have a later cost than the journal.
+      close(task, id, end ? { ...end, costUsd: undefined } : NOT_RECORDED);
     }
   }
 
-  function close(task: string, id: string, { outcome, commits, areCommitsUnknown, costUsd }: End): void {
+  function close(task: string, id: string, { outcome, commits, areCommitsUnknown, costUsd, time }: End): void {
     const ended = {
-      endedAt: new Date().toISOString(),
+      endedAt: time ?? new Date().toISOString(),
       outcome,
       commits: areCommitsUnknown ? undefined : commits.length,
     };

@@ -103,8 +103,10 @@ export function startWorker(context: RunnerContext, { id, source }: Pick<Task, "
     else crashes.delete(id);
 
     if (nextMove(queue.get(id), Date.now()) !== "session") return true;
+    const restMs = (await warden.installed()).walls.sessions.rest_seconds * 1000;
+    await sleep(restMs, undefined, { signal: order.signal }).catch(() => {});
+    // The working hours are over, and the owner may want to look at the branch meanwhile.
     if (session.signal.aborted) await save();
-    else await sleep((await warden.installed()).walls.sessions.rest_seconds * 1000, undefined, { signal });
     return true;
   }
 
