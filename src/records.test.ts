@@ -34,6 +34,7 @@ import { spendingRecord } from "./providers/spending.ts";
 import { serviceRecord } from "./services/inside/definition.ts";
 import { loopRecord } from "./sessions/loop-state.ts";
 import { storageRecord } from "./storage/protocol.ts";
+import { githubRecord } from "./tasks/github/record.ts";
 import { taskRecord } from "./tasks/task.ts";
 import { taskListRecord } from "./tasks/task-list.ts";
 import { checkpointRecord } from "./undo/checkpoint.ts";
@@ -50,6 +51,7 @@ const KINDS = {
   engineRecord,
   filedIssuesRecord,
   githubLoginRecord,
+  githubRecord,
   heartbeatRecord,
   historyRecord,
   hookStateRecord,

@@ -34,7 +34,8 @@ export function createRoutes(
   const refusesServerTools = isAllowlistEnforced(walls);
   const model = modelRoute({ walls: walls.model, refusesServerTools, store, budget, limits, holdBody });
   const repository = githubRepository(walls.repository.url);
-  const policy = repository ? { box: name, repository, delivery: walls.repository.delivery } : undefined;
+  const { delivery, task_label } = walls.repository;
+  const policy = repository ? { box: name, repository, delivery, isSteered: task_label !== "" } : undefined;
   const github = githubRoute({ policy, store, holdBody, logFolder: folders.log });
 
   async function status(): Promise<LoginStatus> {

@@ -27,7 +27,7 @@ export function execute(request: { query: string; variables?: Thing }, roots: { 
   if (/\bprojectCards\b/.test(request.query))
     return { errors: [{ message: "Projects (classic) is being deprecated." }] };
   const fragments = document.definitions.filter((node) => node.kind === Kind.FRAGMENT_DEFINITION);
-  const errors: { message: string; path: string[] }[] = [];
+  const errors: { type: string; message: string; path: string[] }[] = [];
 
   function complete(value: unknown, set: SelectionSetNode | undefined): unknown {
     if (value === undefined || value === null || !set) return value ?? null;
@@ -57,7 +57,12 @@ export function execute(request: { query: string; variables?: Thing }, roots: { 
         );
       } catch (error) {
         result[key] = null;
-        errors.push({ message: (error as Error).message, path: [key] });
+        const { message } = error as Error;
+        errors.push({
+          type: message.startsWith("Could not resolve") ? "NOT_FOUND" : "FORBIDDEN",
+          message,
+          path: [key],
+        });
       }
     }
     return result;

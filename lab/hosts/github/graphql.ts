@@ -1,24 +1,44 @@
-import { git } from "../../git.ts";
+import { actingOn, deleteRef } from "./conversation.ts";
 import { execute, type Thing } from "./execute.ts";
 import {
   ACCOUNT,
+  type Comment,
   type Grant,
   hasRight,
   type Issue,
-  merge,
   openIssue,
   type Repository,
+  type Review,
   refsOf,
   urlOf,
   visible,
   type World,
 } from "./world.ts";
 
-const TIME = "2026-01-01T00:00:00Z";
 const VIEWER = { __typename: "User", id: "U_1", login: ACCOUNT, name: "Lab" };
 
 type Filter = { states?: string[]; headRefName?: string };
 type Input = Record<string, string> & { labelIds?: string[] };
+type Paging = { first?: number; last?: number; before?: string };
+
+const REVIEW_STATES: Record<string, string> = { APPROVE: "APPROVED", REQUEST_CHANGES: "CHANGES_REQUESTED" };
+
+/** GraphQL gives a bot's login without the "[bot]" that REST adds. */
+const actor = (login: string | undefined) =>
+  login && { __typename: login.endsWith("[bot]") ? "Bot" : "User", login: login.replace("[bot]", "") };
+
+function paged(all: unknown[], { first, last, before }: Paging) {
+  const end = before ? Number(before) : Math.min(all.length, first ?? Infinity);
+  const start = Math.max(0, end - (last ?? end));
+  const pageInfo = { hasNextPage: false, hasPreviousPage: start > 0, startCursor: String(start) };
+  return { nodes: all.slice(start, end), totalCount: all.length, pageInfo };
+}
+
+const textNode = (text: Issue | Comment) => ({
+  ...text,
+  author: actor(text.user?.login ?? ACCOUNT),
+  editor: actor(text.editor),
+});
 
 const connection = (nodes: unknown[]) => ({ nodes, totalCount: nodes.length, pageInfo: { hasNextPage: false } });
 const labelNode = (repository: Repository, name: string) => ({
@@ -31,24 +51,67 @@ function fail(message: string): never {
   throw new Error(message);
 }
 
+function commentNode(repository: Repository, issue: Issue, comment: Comment): Thing {
+  return {
+    ...textNode(comment),
+    __typename: "IssueComment",
+    id: `IC_${repository.id}_${comment.id}`,
+    url: `${urlOf(repository, issue)}#issuecomment-${comment.id}`,
+    repository: () => repositoryNode(repository),
+  };
+}
+
+function reviewNode(repository: Repository, issue: Issue, review: Review): Thing {
+  const comments = review.comments.map((comment) => ({
+    ...textNode(comment),
+    url: `${urlOf(repository, issue)}#discussion_r${comment.id}`,
+    originalLine: comment.line,
+  }));
+  return {
+    ...commentNode(repository, issue, review),
+    __typename: "PullRequestReview",
+    id: `PRR_${repository.id}_${review.id}`,
+    url: `${urlOf(repository, issue)}#pullrequestreview-${review.id}`,
+    state: REVIEW_STATES[review.event] ?? "COMMENTED",
+    submittedAt: review.createdAt,
+    comments: (paging: Paging) => paged(comments, paging),
+  };
+}
+
+function timeline(issue: Issue, { itemTypes, ...paging }: Paging & { itemTypes: string[] }) {
+  const wanted = itemTypes.map((name) => name.replaceAll("_", ""));
+  const nodes = issue.events
+    .filter(({ type }) => wanted.includes(`${type.toUpperCase()}EVENT`))
+    .map(({ type, id, login, label, ...rest }) => ({
+      ...rest,
+      __typename: `${type}Event`,
+      id: `E_${id}`,
+      actor: actor(login),
+      label: { name: label },
+    }));
+  return paged(nodes, paging);
+}
+
 function issueNode(repository: Repository, issue: Issue): Thing {
   const checks = () => (repository.isPrivate ? fail("Resource not accessible by personal access token") : null);
   const commit = { oid: issue.head && refsOf(repository)[`refs/heads/${issue.head}`], statusCheckRollup: checks };
-  const comments = issue.comments.map(({ id, body }) => ({ id: `IC_${id}`, body, author: VIEWER, createdAt: TIME }));
+  const comments = issue.comments.map((comment) => commentNode(repository, issue, comment));
+  const reviews = issue.reviews.map((review) => reviewNode(repository, issue, review));
+  const { merged } = issue;
   return {
-    ...issue,
+    ...textNode(issue),
     __typename: issue.head ? "PullRequest" : "Issue",
     id: `I_${repository.id}_${issue.number}`,
     url: urlOf(repository, issue),
-    author: VIEWER,
-    createdAt: TIME,
-    updatedAt: TIME,
     repository: () => repositoryNode(repository),
     labels: connection(issue.labels.map((name) => labelNode(repository, name))),
-    comments: connection(comments),
-    reviews: connection([]),
+    comments: (paging: Paging) => paged(comments, paging),
+    reviews: (paging: Paging) => paged(reviews, paging),
+    timelineItems: (filter: Parameters<typeof timeline>[1]) => timeline(issue, filter),
+    mergedBy: actor(merged?.login),
+    mergeCommit: merged && { oid: merged.oid, signature: merged.isSigned ? { wasSignedByGitHub: true } : null },
     headRefName: issue.head,
-    headRefOid: commit.oid,
+    headRefOid: commit.oid ?? "0".repeat(40),
     baseRefName: issue.base,
     headRepository: () => repositoryNode(repository),
     headRepositoryOwner: { login: repository.fullName.split("/")[0] },
@@ -104,6 +167,13 @@ export function answerGraphql(world: World, grant: Grant, body: string): object 
     const { kind, key, repository, issue } = find(id);
     if (kind === "R") return repositoryNode(repository);
     if (kind === "I") return issueNode(repository, issue());
+    if (kind === "LA") return { ...labelNode(repository, key), repository: repositoryNode(repository) };
+    for (const parent of repository.issues) {
+      const comment = parent.comments.find((each) => String(each.id) === key);
+      const review = parent.reviews.find((each) => String(each.id) === key);
+      if (kind === "IC" && comment) return commentNode(repository, parent, comment);
+      if (kind === "PRR" && review) return reviewNode(repository, parent, review);
+    }
     const [, prefix, name] = /^(refs\/\w+\/)(.*)$/.exec(key) ?? [];
     return { __typename: "Ref", id, prefix, name, repository: repositoryNode(repository) };
   }
@@ -118,13 +188,18 @@ export function answerGraphql(world: World, grant: Grant, body: string): object 
       return { issue: shown, pullRequest: shown, commentEdge: { node: { url: shown?.url } }, labelable: shown };
     };
   const labelsIn = (input: Input) => (input.labelIds ?? []).map((id) => find(id).key);
-  const set = (idField: string, fields: (input: Input, issue: Issue) => Partial<Issue>) =>
-    change(idField, ({ issue }, input) => Object.assign(issue(), fields(input, issue())));
-  const edits = (input: Input, issue: Issue) => ({
-    title: input.title ?? issue.title,
-    body: input.body ?? issue.body,
-    labels: input.labelIds ? labelsIn(input) : issue.labels,
-  });
+  const login = grant.account ?? ACCOUNT;
+  const act = (idField: string, run: (acting: ReturnType<typeof actingOn>, input: Input) => unknown) =>
+    change(idField, ({ repository, issue }, input) => {
+      run(actingOn(repository, issue(), login), input);
+      return issue();
+    });
+  const edit = (idField: string) =>
+    act(idField, (acting, input) => {
+      acting.edit({ title: input.title, body: input.body, base: input.baseRefName });
+      if (input.labelIds) acting.setLabels(labelsIn(input));
+    });
+  const setState = (idField: string, state: Issue["state"]) => act(idField, (acting) => acting.setState(state));
   const open = change("repositoryId", ({ repository }, input) => {
     const { title = "", body = "", headRefName: head, baseRefName: base } = input;
     return openIssue(repository, { title, body, head, base, labels: labelsIn(input) });
@@ -133,24 +208,19 @@ export function answerGraphql(world: World, grant: Grant, body: string): object 
   const mutation = {
     createIssue: open,
     createPullRequest: open,
-    updateIssue: set("id", edits),
-    updatePullRequest: set("pullRequestId", edits),
-    closeIssue: set("issueId", () => ({ state: "CLOSED" })),
-    reopenIssue: set("issueId", () => ({ state: "OPEN" })),
-    closePullRequest: set("pullRequestId", () => ({ state: "CLOSED" })),
-    reopenPullRequest: set("pullRequestId", () => ({ state: "OPEN" })),
-    addLabelsToLabelable: set("labelableId", (input, { labels }) => ({ labels: [...labels, ...labelsIn(input)] })),
-    addComment: set("subjectId", ({ body = "" }, { comments }) => ({
-      comments: [...comments, { id: comments.length + 1, body }],
-    })),
-    addPullRequestReview: set("pullRequestId", ({ event = "", body = "" }, { reviews }) => ({
-      reviews: [...reviews, { event, body }],
-    })),
-    mergePullRequest: change("pullRequestId", ({ repository, issue }) => {
-      merge(repository, issue());
-      return Object.assign(issue(), { state: "MERGED" });
-    }),
-    deleteRef: change("refId", ({ repository, key }) => git(repository.folder, "update-ref", "-d", key)),
+    updateIssue: edit("id"),
+    updatePullRequest: edit("pullRequestId"),
+    closeIssue: setState("issueId", "CLOSED"),
+    reopenIssue: setState("issueId", "OPEN"),
+    closePullRequest: setState("pullRequestId", "CLOSED"),
+    reopenPullRequest: setState("pullRequestId", "OPEN"),
+    addLabelsToLabelable: act("labelableId", (acting, input) => acting.addLabels(labelsIn(input))),
+    addComment: act("subjectId", (acting, { body = "" }) => acting.comment(body)),
+    addPullRequestReview: act("pullRequestId", (acting, { event = "", body = "", comments = [] }) =>
+      acting.review(event, body, [comments].flat() as unknown as Review["comments"]),
+    ),
+    mergePullRequest: act("pullRequestId", (acting) => acting.merge("push")),
+    deleteRef: change("refId", ({ repository, key }) => deleteRef(repository, key, login)),
   };
 
   const query = {

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
@@ -5,6 +6,7 @@ import { buffer } from "node:stream/consumers";
 import { git, makeRepository } from "../../git.ts";
 import { createRecord, type SeenRequest, seenRequest } from "../record.ts";
 import { LOG_STORE, runLogArchive } from "./actions.ts";
+import { actingOn } from "./conversation.ts";
 import { LFS_STORE, serveGitHost, serveLfsStore } from "./git.ts";
 import { answerGraphql } from "./graphql.ts";
 import { createRateLimiter } from "./rate-limit.ts";
@@ -15,11 +17,12 @@ import { callerOf, type Grant, openIssue, type Repository, refsOf, type World } 
 const MAX_RECORDED_BODY_BYTES = 64 * 1024;
 const ASSET_STORE = "release-assets.githubusercontent.com";
 
+type Acts = ReturnType<typeof actingOn>;
 type Settings = Partial<Pick<Repository, "isPrivate" | "defaultBranch" | "movedTo" | "workflowStates" | "permissions">>;
 
 /** GitHub under all its names. Tests call the functions of `control`, whose arguments and results travel as JSON. */
 export function createGithub({ folder }: { folder: string }) {
-  const requests = createRecord<SeenRequest & { body: string }>();
+  const requests = createRecord<SeenRequest & { body: string; status?: number }>();
   let clockOffsetMs = 0;
   const world: World = { repositories: new Map(), grants: new Map(), now: () => Date.now() + clockOffsetMs };
   const limiter = createRateLimiter(world.now);
@@ -35,7 +38,7 @@ export function createGithub({ folder }: { folder: string }) {
   }
 
   async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const seen = { ...seenRequest(request), body: "" };
+    const seen = { ...seenRequest(request), body: "", status: undefined as number | undefined };
     requests.add(seen);
     const url = new URL(`https://${seen.host}${seen.url}`);
     const body = /\/git-(upload|receive)-pack$/.test(url.pathname) ? Buffer.alloc(0) : await buffer(request);
@@ -56,6 +59,11 @@ export function createGithub({ folder }: { folder: string }) {
     response.setHeader("date", new Date(world.now()).toUTCString());
     if (grant?.expires) response.setHeader("github-authentication-token-expiration", grant.expires);
     if (grant?.scopes) response.setHeader("x-oauth-scopes", grant.scopes);
+    const hash = createHash("sha256").update(`${request.headers.authorization} ${JSON.stringify(json)}`);
+    const etag = request.method === "GET" && status === 200 ? `W/"${hash.digest("hex")}"` : undefined;
+    if (etag) response.setHeader("etag", etag);
+    seen.status = etag && request.headers["if-none-match"] === etag ? 304 : status;
+    if (seen.status === 304) return void response.writeHead(304, limiter.headers()).end();
     response.writeHead(status, { "content-type": "application/json; charset=utf-8", ...limiter.headers(), ...headers });
     response.end(JSON.stringify(json));
   }
@@ -73,7 +81,7 @@ export function createGithub({ folder }: { folder: string }) {
       const own = mkdtempSync(join(folder, "repository-"));
       git(own, "clone", "--quiet", "--bare", makeRepository(join(own, "source"), files), "bare.git");
       const workflows = Object.keys(files).filter((path) => path.startsWith(".github/workflows/"));
-      const empty = { isPrivate: false, defaultBranch: "main", issues: [], labels: [], lfs: new Map() };
+      const empty = { isPrivate: false, defaultBranch: "main", issues: [], labels: [], lfs: new Map(), now: world.now };
       const repository = { ...empty, id: ++lastId, fullName, folder: join(own, "bare.git"), workflows, ...settings };
       world.repositories.set(fullName.toLowerCase(), repository);
       return repository.id;
@@ -85,6 +93,18 @@ export function createGithub({ folder }: { folder: string }) {
     },
     /** As if a person had opened it. Gives its number. */
     addIssue: (fullName: string, fields: Parameters<typeof openIssue>[1]) => openIssue(named(fullName), fields).number,
+    /** Does one of the things in conversation.ts, as if `login` had done it on GitHub's site. */
+    act<Name extends keyof Acts>(
+      fullName: string,
+      number: number,
+      login: string,
+      name: Name,
+      ...args: Parameters<Acts[Name]>
+    ) {
+      const issue = named(fullName).issues[number - 1];
+      if (!issue) throw new Error(`${fullName} has no number ${number}.`);
+      return Reflect.apply(actingOn(named(fullName), issue, login)[name], undefined, args);
+    },
     addReleaseAsset: (fullName: string, tag: string, name: string, base64: string) =>
       void releaseAssets.set(`/${fullName}/releases/download/${tag}/${name}`, Buffer.from(base64, "base64")),
     commitMessage: (fullName: string, id: string) => git(named(fullName).folder, "log", "-1", "--format=%B", id),

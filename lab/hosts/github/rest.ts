@@ -1,11 +1,13 @@
 import { git } from "../../git.ts";
 import { actionsOf, LOG_STORE } from "./actions.ts";
+import { actingOn, deleteRef } from "./conversation.ts";
 import { answerGitData } from "./git-data.ts";
 import {
   ACCOUNT,
   type Grant,
   hasRight,
   type Issue,
+  type LineComment,
   merge,
   openIssue,
   type Repository,
@@ -17,6 +19,8 @@ import {
 } from "./world.ts";
 
 export type Reply = [status: number, json?: unknown, headers?: Record<string, string>];
+
+type Fields = Issue & { name: string; event?: string; comments: LineComment[] };
 
 const NOT_FOUND: Reply = [404, { message: "Not Found" }];
 const FORBIDDEN: Reply = [403, { message: "Resource not accessible by personal access token" }];
@@ -36,6 +40,28 @@ function describe(repository: Repository) {
   return { id, node_id: `R_${id}`, full_name: fullName, private: isPrivate, default_branch: defaultBranch };
 }
 
+function shown(repository: Repository, issue: Issue) {
+  const { number, title, body, user, author_association, head, base, state, updatedAt } = issue;
+  return {
+    ...{ number, title, body, user, author_association, html_url: urlOf(repository, issue), updated_at: updatedAt },
+    state: state === "OPEN" ? "open" : "closed",
+    labels: issue.labels.map((name) => ({ name })),
+    comments: issue.comments.length,
+    ...(head && { pull_request: {}, head: { ref: head }, base: { ref: base } }),
+  };
+}
+
+const issueWithComment = (repository: Repository, id: number) =>
+  repository.issues.find(({ comments }) => comments.some((comment) => comment.id === id));
+
+function refusalToOpen(repository: Repository, { head, base }: Issue): string | undefined {
+  const [from, to] = [head, base].map((name) => refsOf(repository)[`refs/heads/${name}`]);
+  if (!from || !to) return "A branch is invalid.";
+  if (repository.issues.some((pull) => pull.state === "OPEN" && pull.head === head && pull.base === base))
+    return `A pull request already exists for ${head}.`;
+  return git(repository.folder, "rev-list", from, `^${to}`) ? undefined : `No commits between ${base} and ${head}`;
+}
+
 function read(repository: Repository, path: string, url: URL): Reply {
   if (path === "") return [200, describe(repository)];
   if (path === "actions/runs/1/logs")
@@ -43,15 +69,22 @@ function read(repository: Repository, path: string, url: URL): Reply {
   if (path.startsWith("branches/")) return [200, { protected: false }];
   const account = /^collaborators\/(.+)\/permission$/.exec(path)?.[1];
   if (account?.endsWith("[bot]")) return [404, { message: `${account} is not a user` }];
-  if (account)
-    return [200, { permission: repository.permissions?.[account] ?? (repository.isPrivate ? "none" : "read") }];
-  if (["keys", "hooks", "actions/secrets"].includes(path)) return [200, []];
+  const permissions: Record<string, string> = { [ACCOUNT]: "admin", ...repository.permissions };
+  if (account) return [200, { permission: permissions[account] ?? (repository.isPrivate ? "none" : "read") }];
+  const [, isComment, number] = /^(?:issues|pulls)\/(comments\/)?(\d+)$/.exec(path) ?? [];
+  const one = isComment ? issueWithComment(repository, Number(number)) : repository.issues[Number(number) - 1];
+  if (one) return [200, isComment ? one.comments.find(({ id }) => id === Number(number)) : shown(repository, one)];
+  if (["collaborators", "keys", "hooks", "actions/secrets"].includes(path)) return [200, []];
   if (path === "issues" || path === "pulls") {
     const [creator, state] = [url.searchParams.get("creator"), url.searchParams.get("state") ?? "open"];
+    const [label, head] = [url.searchParams.get("labels"), url.searchParams.get("head")?.split(":")[1]];
     const all = repository.issues
-      .map((issue) => ({ ...issue, state: issue.state === "OPEN" ? "open" : "closed", pull_request: issue.head && {} }))
+      .filter((issue) => (!label || issue.labels.includes(label)) && (!head || issue.head === head))
+      .map((issue) => shown(repository, issue))
       .filter((issue) => (path === "issues" || issue.head) && (!creator || issue.user?.login === creator))
       .filter((issue) => state === "all" || issue.state === state);
+    if (url.searchParams.get("sort") === "updated")
+      all.reverse().sort((a, b) => b.updated_at.localeCompare(a.updated_at));
     const [page, size] = [Number(url.searchParams.get("page") ?? 1), Number(url.searchParams.get("per_page") ?? 30)];
     const query = new URLSearchParams({ ...Object.fromEntries(url.searchParams), page: String(page + 1) });
     const next = `<https://api.github.com/repositories/${repository.id}/${path}?${query}>; rel="next"`;
@@ -63,12 +96,14 @@ function read(repository: Repository, path: string, url: URL): Reply {
   return found ? [200, found] : NOT_FOUND;
 }
 
-function write(repository: Repository, request: string, fields: Issue & { name: string }, login: string): Reply {
+function write(repository: Repository, request: string, fields: Fields, login: string): Reply {
   const issue = repository.issues[Number(request.split("/")[1]) - 1];
   const route = request.replace(/\/\d+/, "/N");
   if (route === "POST issues" || route === "POST pulls") {
+    const message = route === "POST pulls" && refusalToOpen(repository, fields);
+    if (message) return [422, { message: "Validation Failed", errors: [{ code: "custom", message }] }];
     const opened = openIssue(repository, { ...fields, user: { login }, author_association: "OWNER" });
-    return [201, { ...opened, html_url: urlOf(repository, opened) }];
+    return [201, shown(repository, opened)];
   }
   if (route === "POST labels") {
     repository.labels.push(fields.name);
@@ -77,17 +112,25 @@ function write(repository: Repository, request: string, fields: Issue & { name: 
   if (request.startsWith("DELETE git/refs/")) {
     const ref = request.slice("DELETE git/".length);
     if (!refsOf(repository)[ref]) return [422, { message: "Reference does not exist" }];
-    git(repository.folder, "update-ref", "-d", ref);
+    deleteRef(repository, ref, login);
     return [204];
   }
   if (route === "POST merges") merge(repository, fields);
-  else if (issue && route === "POST issues/N/comments")
-    issue.comments.push({ id: issue.comments.length + 1, body: fields.body });
-  else if (issue && route === "PATCH issues/N")
-    Object.assign(issue, fields, { state: (fields.state ?? issue.state).toUpperCase() });
-  else if (issue && route === "PUT pulls/N/merge") {
-    merge(repository, issue);
-    issue.state = "MERGED";
+  if (route === "PATCH issues/comments/N") {
+    const id = Number(request.split("/")[2]);
+    const parent = issueWithComment(repository, id);
+    if (parent) actingOn(repository, parent, login).editComment(id, fields.body);
+  }
+  const acting = issue && actingOn(repository, issue, login);
+  if (route === "POST issues/N/comments") acting?.comment(fields.body);
+  if (route === "POST issues/N/labels") acting?.addLabels(fields.labels);
+  if (route === "POST pulls/N/reviews") acting?.review(fields.event ?? "COMMENT", fields.body, fields.comments);
+  if (route === "PUT pulls/N/merge") acting?.merge("push");
+  if (issue && acting && (route === "PATCH issues/N" || route === "PATCH pulls/N")) {
+    acting.edit(fields);
+    if (fields.labels) acting.setLabels(fields.labels);
+    if (fields.state) acting.setState(fields.state.toUpperCase() === "OPEN" ? "OPEN" : "CLOSED");
+    return [200, shown(repository, issue)];
   }
   // Any other write is said to succeed, so that only the gate can be why a test sees one refused.
   return [200, {}];

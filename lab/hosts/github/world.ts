@@ -1,17 +1,30 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { git } from "../../git.ts";
+import { actingOn, timeOf } from "./conversation.ts";
 
-type Comment = { id: number; body: string };
+type Edited = { editor?: string; lastEditedAt?: string };
+export type Comment = Edited & { id: number; body: string; user: { login: string }; createdAt: string };
+export type LineComment = Comment & { path: string; line: number };
+export type Review = Comment & { event: string; comments: LineComment[] };
+/** `type` is GraphQL's name for it, without "Event". */
+export type IssueEvent = { id: number; type: string; login: string; createdAt: string } & Partial<
+  Record<"label" | "previousTitle" | "currentTitle", string>
+>;
 
 /** An issue, or with `head` a pull request. */
-export type Issue = {
+export type Issue = Edited & {
   number: number;
   title: string;
   body: string;
   state: "OPEN" | "CLOSED" | "MERGED";
   labels: string[];
   comments: Comment[];
-  reviews: { event: string; body: string }[];
+  reviews: Review[];
+  events: IssueEvent[];
+  createdAt: string;
+  updatedAt: string;
+  closedAt?: string;
+  merged?: { login: string; oid: string; isSigned: boolean };
   /** Set by the REST API. */
   user?: { login: string };
   author_association?: string;
@@ -36,6 +49,7 @@ export type Repository = {
   /** By account. An issue does not show these: a private member of an organisation is a CONTRIBUTOR or NONE there. */
   permissions?: Record<string, "admin" | "write" | "read">;
   lfs: Map<string, Buffer>;
+  now(): number;
 };
 
 export type Right = "contents" | "issues" | "pull_requests" | "actions" | "administration" | "secrets";
@@ -90,7 +104,10 @@ export function openIssue(
 ): Issue {
   if (fields.head && !refsOf(repository)[`refs/heads/${fields.head}`]) throw new Error("Head ref must be a branch");
   const number = repository.issues.length + 1;
-  const issue: Issue = { number, body: "", state: "OPEN", labels: [], comments: [], reviews: [], ...fields };
+  const times = { createdAt: timeOf(repository), updatedAt: timeOf(repository) };
+  const lists = { comments: [], reviews: [], events: [] };
+  const issue: Issue = { number, body: "", state: "OPEN", ...times, ...lists, ...fields, labels: [] };
+  actingOn(repository, issue, fields.user?.login ?? ACCOUNT).addLabels(fields.labels ?? []);
   repository.issues.push(issue);
   return issue;
 }

@@ -3,7 +3,7 @@ import { shortened } from "../../lib/plain-text.ts";
 import { type Operation, readArguments } from "./graphql-operation.ts";
 import { outwardRead, refuseRead } from "./graphql-reads.ts";
 import { malformed, notListed, type Refusal } from "./refusal.ts";
-import { isFields, judgeWrite, type Policy, readTitle, type Write } from "./write.ts";
+import { type Fields, isFields, judgeWrite, type Policy, readTitle, type Write } from "./write.ts";
 
 const MUTATIONS = new Map<string, [Write["type"], Write["action"]]>([
   ["createIssue", ["issue", "open"]],
@@ -54,6 +54,8 @@ export type Mutation = {
   title: string | undefined;
   /** These must still be shown to be in the repository. */
   nodeIds: unknown[];
+  labelIds: unknown[];
+  input: Fields;
 };
 
 /** The field with its input moved into a variable of the gate's own. */
@@ -102,7 +104,10 @@ export function judgeMutation(
     roots.push(field);
     variables[variable] = judged.fields;
     variableDefinitions.push(...definitions);
-    mutations.push({ key: (root.alias ?? root.name).value, write, title: readTitle(input), nodeIds });
+    const labelIds = [input.labelIds ?? [], input.labels ?? []]
+      .flat()
+      .map((label) => (isFields(label) ? label.labelId : label));
+    mutations.push({ key: (root.alias ?? root.name).value, write, title: readTitle(input), nodeIds, labelIds, input });
   }
   const definition = { ...operation.definition, variableDefinitions };
   return { operation: { ...operation, definition, roots, variables }, mutations };

@@ -6,6 +6,7 @@ export type Refusal = {
     | "github-default-branch"
     | "github-merge"
     | "github-reserved-ref"
+    | "github-steering"
     | "github-request"
     | "github-login"
     | "github-lookup";

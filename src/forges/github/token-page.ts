@@ -25,7 +25,7 @@ export function tokenSteps(repository: string): string {
   2. Repository access: "Only select repositories", then ${repository} and no other.
      The link cannot do this step for you.
   3. Read and write: Contents, Issues, Pull requests.
-     Read-only: Actions, Commit statuses.
+     Read-only: Actions, Commit statuses, Metadata (which GitHub adds by itself).
      Nothing else. Above all, no Administration and no Workflows.
   4. Generate the token and copy it.
 `;

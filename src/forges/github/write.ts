@@ -4,7 +4,7 @@ import type { Change } from "./delivery-event.ts";
 import { MERGE_REFUSAL, malformed, notListed, type Refusal } from "./refusal.ts";
 
 /** What the rules know of a box. */
-export type Policy = { box: string; repository: string; delivery: Delivery };
+export type Policy = { box: string; repository: string; delivery: Delivery; isSteered?: boolean };
 
 /** A kind of write that REST and GraphQL both offer. */
 export type Write = Pick<Change, "type" | "action">;
@@ -16,7 +16,7 @@ export function isFields(value: unknown): value is Fields {
 
 export const BOX_MARK = "> Written by an agent in the walledbox box ";
 
-const markOf = (box: string) => `${BOX_MARK}\`${box.replaceAll("`", "'")}\``;
+export const markOf = (box: string) => `${BOX_MARK}\`${box.replaceAll("`", "'")}\``;
 
 /** How the warden's own texts begin. The box cannot forge it, since its own mark goes before whatever it writes. */
 export const taskMark = (box: string, task: string) => `${markOf(box)}, for the task ${task}.`;
@@ -41,6 +41,8 @@ function assignsAgent(fields: Fields): boolean {
   return names.some((name) => typeof name === "string" && BOT.test(name.trim()));
 }
 
+const hasBody = (item: unknown): item is Fields & { body: string } => isFields(item) && typeof item.body === "string";
+
 /** Judges the fields of a listed write, and gives them as they are to be sent: with every text marked as the box's. */
 export function judgeWrite(write: Write, fields: Fields, policy: Policy): Refusal | { fields: Fields } {
   // An approval in the owner's name can be all that an automatic merge is waiting for.
@@ -57,11 +59,11 @@ export function judgeWrite(write: Write, fields: Fields, policy: Policy): Refusa
   if (write.action === "open" || write.action === "review" || "body" in fields) sent.body = marked(body, policy.box);
   // A review can bring comments on lines with it.
   for (const list of ["comments", "threads"]) {
-    const items = fields[list];
-    if (!Array.isArray(items)) continue;
-    sent[list] = items.map((item) =>
-      isFields(item) && typeof item.body === "string" ? { ...item, body: marked(item.body, policy.box) } : item,
-    );
+    if (fields[list] === undefined || fields[list] === null) continue;
+    // GraphQL takes one value for a list of one.
+    const items = [fields[list]].flat();
+    if (!items.every(hasBody)) return malformed("each comment of a review must have a body that is text");
+    sent[list] = items.map((item) => ({ ...item, body: marked(item.body, policy.box) }));
   }
   return { fields: sent };
 }

@@ -8,7 +8,13 @@ const MAX_PUBLIC_PROBES = 5;
 
 /** Rights that show themselves to a read, with a path below the repository that needs each. */
 const UNWANTED_RIGHTS = { Administration: "keys", Secrets: "actions/secrets", Webhooks: "hooks" };
-const NEEDED_RIGHTS = { Issues: "issues", "Pull requests": "pulls", Actions: "actions/runs" };
+// The list of collaborators shows that the warden can ask who has write access.
+const NEEDED_RIGHTS = {
+  Issues: "issues",
+  "Pull requests": "pulls",
+  Actions: "actions/runs",
+  Metadata: "collaborators",
+};
 
 const repositorySchema = z.object({ private: z.boolean(), default_branch: z.string() });
 const listSchema = z.array(z.object({ full_name: z.string() }));

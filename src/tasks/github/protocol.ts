@@ -7,6 +7,9 @@ import { pageOf, reviewCommentSchema, threadSchema } from "./thread.ts";
 /** In the folder of the warden's and the gate's sockets. */
 export const GITHUB_SOCKET = "github.sock";
 
+/** GitHub takes 65,536 characters. */
+export const MAX_BODY_LENGTH = 65_000;
+
 const problemSchema = z.object({
   /** `off`: the box has no repository on GitHub, or is trusted. `invalid`: GitHub refused what was asked for. */
   kind: z.enum(["off", "no-login", "rejected", "forbidden", "missing", "invalid", "rate-limit", "failed"]),
@@ -26,7 +29,7 @@ const branch = z.string().min(1).max(255);
 const cursor = z.string().max(200).optional();
 const nothing = z.object({});
 /** The gate puts the task's mark before it. */
-const text = { task: taskIdSchema, body: z.string().max(60_000) };
+const text = { task: taskIdSchema.or(z.literal("queue")), body: z.string().max(MAX_BODY_LENGTH) };
 
 /** Answered by the gate alone. */
 export const ACCESS = defineCall("access", nothing, z.object({ repository: z.string() }));

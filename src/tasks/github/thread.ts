@@ -43,6 +43,7 @@ const common = writtenSchema.extend({
 
 const issueSchema = common.extend({
   __typename: z.literal("Issue"),
+  labels: nodesOf(z.object({ name: z.string() })),
   labelled: nodesOf(z.object({ ...event, id: z.string(), label: z.object({ name: z.string() }) })),
   renamed: nodesOf(z.object({ ...event, previousTitle: z.string(), currentTitle: z.string() })),
 });

@@ -3,6 +3,7 @@ import { type Operation, parseOperation, printOperation } from "../graphql-opera
 import { judgeQuery } from "../graphql-reads.ts";
 import { judgeMutation, OPENED_ALIAS } from "../graphql-writes.ts";
 import { notListed } from "../refusal.ts";
+import { changesExisting, judgeChange, judgeLabels } from "../steering-rules.ts";
 import { isFields } from "../write.ts";
 import { mayDeleteRef, ownNodes } from "./lookups.ts";
 import { refuse } from "./refusal.ts";
@@ -21,9 +22,16 @@ async function serveMutation(call: RepositoryCall, operation: Operation): Promis
   const verdict = judgeMutation(operation, call.policy);
   if ("rule" in verdict) return refuse(exchange, verdict);
   const { mutations } = verdict;
-  const nodeIds = mutations.flatMap((mutation) => mutation.nodeIds);
+  const nodeIds = mutations.flatMap((mutation) => [...mutation.nodeIds, ...mutation.labelIds]);
   const nodes = await ownNodes(call, nodeIds);
   if (!nodes) return;
+  for (const { write, input, nodeIds, labelIds } of mutations) {
+    const texts = changesExisting(write) ? nodeIds.map((id) => nodes.get(id)?.body ?? "") : [];
+    const refusal =
+      judgeLabels(labelIds.map((id) => nodes.get(id)?.name)) ??
+      texts.map((text) => judgeChange(write, input, text, call.policy)).find(Boolean);
+    if (refusal) return refuse(exchange, refusal);
+  }
   const refOf = (id: unknown) => `${nodes.get(id)?.prefix}${nodes.get(id)?.name}`;
   for (const id of mutations.flatMap(({ write, nodeIds }) => (write.type === "branch" ? nodeIds : []))) {
     if (!refOf(id).startsWith("refs/heads/")) return refuse(exchange, notListed("deleting what is not a branch"));

@@ -3,6 +3,7 @@ import { tryParseJson } from "../../../lib/lines.ts";
 import { describeRateLimit, rateLimitWaitMs } from "../rate-limit.ts";
 import { judgeRefChange, judgeRefName } from "../ref-rules.ts";
 import { malformed, otherRepository, type Refusal } from "../refusal.ts";
+import { parseRequestPath } from "../request-path.ts";
 import { refuse } from "./refusal.ts";
 import type { RepositoryCall } from "./repository-call.ts";
 import type { Held } from "./upstream.ts";
@@ -14,16 +15,20 @@ const WHOSE_NODES = `query WalledboxWhose($ids: [ID!]!) { nodes(ids: $ids) {
   ... on Issue { url }
   ... on PullRequest { url }
   ... on Ref { prefix name }
+  ... on Label { name }
+  ... on Comment { body }
   ${NODE_TYPES.replace(/\w+/g, "... on $& { repository { nameWithOwner } }")}
 } }`;
 
 const factsSchema = z.object({ id: z.number(), default_branch: z.string().min(1) });
+const textSchema = z.object({ body: z.string().nullable() });
 const nodeSchema = z.object({
   nameWithOwner: z.string().optional(),
   repository: z.object({ nameWithOwner: z.string() }).optional(),
   url: z.string().optional(),
   prefix: z.string().optional(),
   name: z.string().optional(),
+  body: z.string().nullish(),
 });
 const nodesSchema = z.object({ data: z.object({ nodes: z.array(nodeSchema.nullable()) }) });
 
@@ -59,6 +64,19 @@ export async function mayDeleteRef(call: RepositoryCall, ref: string): Promise<b
   const refusal = "rule" in facts ? facts : judgeRefChange(change, facts.default_branch, call.policy.delivery);
   if (refusal) refuse(call.exchange, refusal);
   return !refusal;
+}
+
+/** The body of the issue, pull request or comment that a REST write is about. */
+export async function textAt({ exchange, upstream }: RepositoryCall, target: string): Promise<string | undefined> {
+  const [, owner, name, kind, ...rest] = parseRequestPath(target)?.segments ?? [];
+  const id = rest.slice(0, rest[0] === "comments" ? 2 : 1).join("/");
+  const held = await upstream.ask(`/repos/${owner}/${name}/${kind}/${id}`);
+  if (!held) return undefined;
+  const status = held.reply.statusCode;
+  const found = status === 200 ? textSchema.safeParse(tryParseJson(held.body.toString())).data : undefined;
+  if (found) return found.body ?? "";
+  const reason = `GitHub did not show what this would change (status ${status}), so it cannot be judged`;
+  return void refuse(exchange, failedLookup(held, reason));
 }
 
 /** The nodes by id, if all are in the box's repository. Ids are opaque, so only GitHub can say. */

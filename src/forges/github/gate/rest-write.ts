@@ -4,8 +4,9 @@ import { shortened } from "../../../lib/plain-text.ts";
 import { judgeRefName } from "../ref-rules.ts";
 import { malformed } from "../refusal.ts";
 import type { RestVerdict } from "../rest-rules.ts";
+import { changesExisting, judgeChange, judgeLabels, restLabels } from "../steering-rules.ts";
 import { isFields, judgeWrite, readTitle } from "../write.ts";
-import { mayDeleteRef } from "./lookups.ts";
+import { mayDeleteRef, textAt } from "./lookups.ts";
 import { refuse } from "./refusal.ts";
 import { jsonBody, type RepositoryCall } from "./repository-call.ts";
 
@@ -25,6 +26,14 @@ export async function serveRestWrite(call: RepositoryCall, verdict: Extract<Rest
   if (write.type === "branch" && write.action === "merge") {
     const base = typeof fields.base === "string" ? fields.base : "";
     const refusal = judgeRefName(`refs/heads/${base}`) ?? judgeRefName(`refs/${base}`);
+    if (refusal) return refuse(exchange, refusal);
+  }
+  const labelRefusal = judgeLabels(restLabels(write, target, fields));
+  if (labelRefusal) return refuse(exchange, labelRefusal);
+  if (changesExisting(write)) {
+    const text = await textAt(call, target);
+    if (text === undefined) return;
+    const refusal = judgeChange(write, fields, text, policy);
     if (refusal) return refuse(exchange, refusal);
   }
   if (deletedRef && !(await mayDeleteRef(call, deletedRef))) return;

@@ -14,7 +14,7 @@ export const THREAD_QUERY = `query WalledboxThread(
   repository(owner: $owner, name: $name) { issueOrPullRequest(number: $number) {
     __typename
     ... on Issue {
-      ${COMMON} issueState: state
+      ${COMMON} issueState: state labels(first: 100) { nodes { name } }
       labelled: timelineItems(last: 100, itemTypes: [LABELED_EVENT]) {
         nodes { ... on LabeledEvent { id actor ${WHO} createdAt label { name } } }
       }

@@ -1,4 +1,43 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { PATHS } from "../../../box/paths.ts";
+import { deliveryReader } from "../../../heartbeat/warden/deliveries.ts";
+import { errorMessage } from "../../../lib/failure.ts";
+import { openStateFile } from "../../../lib/state-file.ts";
+import { githubRepository } from "../../../policy/repository.ts";
 import type { Warden } from "../../../warden/context.ts";
 import type { Queue } from "../../warden/queue.ts";
+import { freshRecord, GITHUB_RECORD, githubRecord } from "../record.ts";
+import { pushFromBox } from "./deliver.ts";
+import { connectGithub } from "./github.ts";
+import { createSync } from "./sync.ts";
 
-export function startGithub(_warden: Warden, _queue: Queue): void {}
+const LOOK_EVERY_MS = 2000;
+
+function hasBoxMerged(since: string, url: string): boolean {
+  return deliveryReader(PATHS.log)("").some(
+    (event) => event.type !== "push" && event.action === "merge" && (event.time >= since || event.url === url),
+  );
+}
+
+export function startGithub(warden: Warden, queue: Queue): void {
+  const { alerts } = warden;
+  const record = openStateFile(githubRecord, join(PATHS.journal, GITHUB_RECORD), freshRecord(""), alerts.reportDamage);
+  const sync = createSync();
+  const push = pushFromBox(warden);
+
+  async function look(): Promise<void> {
+    const { name: box, walls, tasks } = await warden.installed();
+    const { url, delivery, task_label: label } = walls.repository;
+    const settings = { repository: githubRepository(url) ?? "", label, pollMs: tasks.github_poll_seconds * 1000 };
+    await sync({ github: connectGithub(), queue, box, push, record, alerts, delivery, hasBoxMerged }, settings);
+  }
+
+  // A fault here must not end the warden.
+  void (async () => {
+    for (;;) {
+      await look().catch((error) => console.error(`Tasks could not be followed on GitHub: ${errorMessage(error)}`));
+      await sleep(LOOK_EVERY_MS);
+    }
+  })();
+}

@@ -1,0 +1,24 @@
+import type { Alerts } from "../../../journal/alerts.ts";
+import type { Delivery } from "../../../policy/repository.ts";
+import type { GithubRecord, Progress } from "../record.ts";
+import type { DeliveryParts } from "./deliver.ts";
+
+/** What one round of work on GitHub has to hand. */
+export type Round = DeliveryParts & {
+  record: { get(): GithubRecord; change(fields: Partial<GithubRecord>): void };
+  alerts: Pick<Alerts, "raise" | "clear" | "causes">;
+  delivery: Delivery;
+  /** Whether the gate passed a merge for the box since `time`, or at any time for the pull request at `url`. */
+  hasBoxMerged(time: string, url: string): boolean;
+};
+
+/** GitHub's times are in whole seconds, and a change can take a moment to show, so this much is always read again. */
+const OVERLAP_MS = 10_000;
+export const settledBy = (time: string) => new Date(Date.parse(time) - OVERLAP_MS).toISOString();
+
+export const isBefore = (one: string, other: string) => Date.parse(one) < Date.parse(other);
+
+export function noteProgress({ record }: Round, id: string, progress: Progress): void {
+  const { tasks } = record.get();
+  record.change({ tasks: { ...tasks, [id]: { ...tasks[id], ...progress } } });
+}
