@@ -37,6 +37,7 @@ import { storageRecord } from "./storage/protocol.ts";
 import { githubRecord } from "./tasks/github/record.ts";
 import { taskRecord } from "./tasks/task.ts";
 import { taskListRecord } from "./tasks/task-list.ts";
+import { taskBatchRecord } from "./tasks/warden/batch.ts";
 import { checkpointRecord } from "./undo/checkpoint.ts";
 
 const KINDS = {
@@ -78,6 +79,7 @@ const KINDS = {
   spendingRecord,
   storageRecord,
   taskAlertsRecord,
+  taskBatchRecord,
   taskListRecord,
   taskRecord,
   unfinishedApplyRecord,

@@ -12,6 +12,7 @@ export function journalFiles(folder: string) {
     /** A file for each task, and the list that is derived from them. */
     tasks: `${folder}/tasks`,
     task: (id: string) => `${folder}/tasks/${id}.json`,
+    taskBatch: `${folder}/tasks-batch.json`,
     taskList: `${folder}/tasks.json`,
     filedIssues: `${folder}/issues.json`,
     transcripts: `${folder}/sessions`,

@@ -7,6 +7,10 @@ import { listRecords, loadRecord, openStateFile, type ReportDamage, saveRecord }
 import { type Draft, newTask } from "../new-task.ts";
 import { isFinished, type Task, taskRecord } from "../task.ts";
 import { MAX_LISTED_FINISHED_TASKS, MAX_UNFINISHED_TASKS, type TaskRow, taskListRecord, toRow } from "../task-list.ts";
+import { openBatch } from "./batch.ts";
+
+/** More new tasks than this are stored as a batch. */
+const MAX_FILED_AT_ONCE = 20;
 
 export type Queue = ReturnType<typeof openQueue>;
 
@@ -25,6 +29,8 @@ export function openQueue(folder: string, report: ReportDamage) {
   const list = openStateFile(taskListRecord, files.taskList, { tasks: [] }, () => {});
   // A damaged record keeps its name, so its id is not given again.
   const numbers = readdirSync(files.tasks).map((name) => Number(/^t(\d+)\./.exec(name)?.[1] ?? 0));
+  const batch = openBatch(files, new Set(numbers.map((number) => `t${number}`)), report);
+  for (const id of batch.unfiled.keys()) numbers.push(Number(id.slice(1)));
   let lastNumber = numbers.reduce((most, number) => Math.max(most, number), 0);
   /** What a full disk refused. It is written with the next change. */
   const unsaved = new Map<string, Task>();
@@ -37,7 +43,7 @@ export function openQueue(folder: string, report: ReportDamage) {
   }
 
   function find(id: string): Task | undefined {
-    const task = unsaved.get(id) ?? loadRecord(taskRecord, files.task(id), report);
+    const task = unsaved.get(id) ?? batch.unfiled.get(id) ?? loadRecord(taskRecord, files.task(id), report);
     if (!task && rows().some((row) => row.id === id)) relist([], [id]);
     return task;
   }
@@ -54,11 +60,13 @@ export function openQueue(folder: string, report: ReportDamage) {
       for (const [id, task] of unsaved) {
         saveRecord(taskRecord, files.task(id), task);
         unsaved.delete(id);
+        batch.unfiled.delete(id);
       }
     } catch (error) {
       console.error(`${taskRecord.name} cannot be written: ${errorMessage(error)}`);
     }
     relist(tasks);
+    void batch.file();
   }
 
   function refuseOverLimit(more: number): void {
@@ -74,7 +82,8 @@ export function openQueue(folder: string, report: ReportDamage) {
     const task = loadRecord(taskRecord, path, report);
     return task ? [toRow(task)] : [];
   });
-  list.change({ tasks: listed(stored), heldBecause: undefined });
+  list.change({ tasks: listed([...stored, ...[...batch.unfiled.values()].map(toRow)]), heldBecause: undefined });
+  void batch.file();
 
   return {
     /** In the queue's order. */
@@ -89,7 +98,9 @@ export function openQueue(folder: string, report: ReportDamage) {
       if (queued.length > 0) refuseOverLimit(queued.length);
       const last = rows().at(-1)?.position ?? 0;
       const tasks = drafts.map((draft, index) => newTask(draft, `t${++lastNumber}`, last + index + 1, new Date()));
-      store(tasks);
+      if (tasks.length > MAX_FILED_AT_ONCE && batch.add(tasks)) relist(tasks);
+      else store(tasks);
+      void batch.file();
       for (const task of tasks) for (const listener of listeners) listener(task, undefined);
       return tasks;
     },
@@ -103,6 +114,8 @@ export function openQueue(folder: string, report: ReportDamage) {
       for (const listener of listeners) listener(task, before);
       return task;
     },
+    /** Resolves when every task that was added can be read from its file. */
+    filed: batch.file,
     onChange: (listener: Listener) => void listeners.push(listener),
     heldBecause: () => list.get().heldBecause,
     setHeldBecause: (heldBecause: string | undefined) => list.change({ heldBecause }),

@@ -1,6 +1,6 @@
 // The owner's requests against a real store, with a folder's repository in place of the box's.
 import { spawnSync } from "node:child_process";
-import { mkdirSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { PATHS } from "../../box/paths.ts";
@@ -198,6 +198,23 @@ test("a change that the disk refuses is reported", async () => {
   expect((await add()).isSaved).toBe(false);
   rmSync(path, { recursive: true });
   expect((await add()).isSaved).toBe(true);
+});
+
+test("a crash while many tasks are added loses none of them, nor a change to one", async () => {
+  const { queue, home } = rig();
+  queue.add(Array(50).fill({ text: "Do it", source: { type: "owner" } }));
+  queue.change("t40", (task) => ({ ...task, state: "cancelled" }));
+  const crashed = join(home, "../crashed");
+  cpSync(home, crashed, { recursive: true });
+  const files = journalFiles(crashed);
+  expect(existsSync(files.task("t50"))).toBe(false);
+
+  const reopened = openQueue(crashed, () => {});
+  expect(reopened.rows()).toEqual(queue.rows());
+  expect(reopened.add([{ text: "More", source: { type: "owner" } }])).toMatchObject([{ id: "t51" }]);
+  await Promise.all([queue.filed(), reopened.filed()]);
+  expect([files.task("t50"), files.taskBatch].map(existsSync)).toEqual([true, false]);
+  expect([queue.get("t40").state, reopened.get("t40").state]).toEqual(["cancelled", "cancelled"]);
 });
 
 test("a recurring task queues one copy after downtime, and none while the last is open", async () => {

@@ -87,6 +87,7 @@ export async function addTasks(warden: Warden, queue: Queue, request: AddRequest
   // Another request may have come in meanwhile.
   refuseConflicts(queue, shared);
   const tasks = queue.add(drafts);
+  await queue.filed();
   return {
     tasks: tasks.map(toRow),
     task: tasks.length === 1 ? tasks[0] : undefined,
