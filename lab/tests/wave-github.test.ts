@@ -110,4 +110,10 @@ test("a wave's tasks outlast a crash and the critic's outage, and are cancelled 
   const { tasks } = await json("task", "list", "--all");
   expect(tasks.map(({ id, state }) => `${id} ${state}`).sort()).toEqual(["t1 review", "t2 waiting", "t3 cancelled"]);
   expect(await json("wave", "--show")).toMatchObject({ state: "cancelled" });
+
+  await play("# Resolve issue 2", finish("echo late >fix"));
+  await json("task", "revise", "t2", "The first.");
+  const pulls = async () => (await hosts.github.repository(repository)).issues.filter(({ head }) => head);
+  await waitFor("the pull request of the task that was answered", async () => (await pulls()).length === 2, 200_000);
+  expect((await pulls())[0].body).toMatch(/Closes #1\n\nDone\.\n\n## Tests\n/);
 });

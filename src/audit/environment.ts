@@ -53,11 +53,15 @@ export type WaveTasks = {
   add(issues: { number: number; draft: Draft; begun: Partial<Task> }[]): Record<number, string | undefined>;
   /** Resolves once no agent has anything more to do for the task. */
   waitFor(id: string, onOutput: (text: string) => void): Promise<void>;
+  /** Unless the task has one already. */
   setPullRequest(id: string, pullRequest: Task["pullRequest"]): void;
 };
 
 export type WaveContext = RunContext & {
   tasks: WaveTasks;
+  isTrusted: boolean;
+  /** Pushes a task's commit and opens its pull request, as the queue does for any task. */
+  deliverTask(id: string, text: { title: string; body: string }): Promise<Task>;
   /** The check command of box.toml, or else a guess from the commit, or else "". */
   usualCheck(commit: string): Promise<string>;
   closeWorktree(worktree: { folder: string; branch: string; message: string }): Promise<void>;

@@ -54,12 +54,17 @@ export async function callGithub<T>(context: RunContext, call: Call<T>): Promise
         output: z.prettifyError(parsed.error).slice(0, 2000),
       });
     }
-    if (waits === MAX_WAITS) {
-      throw new CommandFailure(`GitHub's rate limit still held after ${MAX_WAITS} waits.`, {
-        next: "See what else uses this GitHub account's API, and try again later.",
-      });
-    }
-    const waitMs = doubledMs(statedMs, waits, LONGEST_RATE_LIMIT_MS);
-    await context.wait(waitMs, `GitHub's rate limit to pass, until ${shortTime(Date.now() + waitMs)} UTC`);
+    await waitOutRateLimit(context, statedMs, waits);
   }
+}
+
+/** `waits` is how often this request has been held up before. */
+export async function waitOutRateLimit(context: Pick<RunContext, "wait">, statedMs: number, waits: number) {
+  if (waits === MAX_WAITS) {
+    throw new CommandFailure(`GitHub's rate limit still held after ${MAX_WAITS} waits.`, {
+      next: "See what else uses this GitHub account's API, and try again later.",
+    });
+  }
+  const waitMs = doubledMs(statedMs, waits, LONGEST_RATE_LIMIT_MS);
+  await context.wait(waitMs, `GitHub's rate limit to pass, until ${shortTime(Date.now() + waitMs)} UTC`);
 }

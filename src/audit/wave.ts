@@ -1,4 +1,4 @@
-import { CommandFailure, SLOW } from "../box/command-output.ts";
+import { SLOW } from "../box/command-output.ts";
 import { PATHS } from "../box/paths.ts";
 import { describeFailure } from "../box/step-event.ts";
 import type { Step, StepContext } from "../box/step-graph.ts";
@@ -101,7 +101,7 @@ export async function planWave(context: WaveContext, spec: WaveSpec): Promise<Pl
     }
   }
 
-  async function deliverOne(fix: Passed, into: string, { overNetwork }: StepContext) {
+  async function deliverOne(fix: Passed, into: string, { overNetwork, signal }: StepContext) {
     const { task, branch, commit } = fix;
     try {
       const number = await context.once(`pull request ${fix.issue}`, () =>
@@ -110,9 +110,9 @@ export async function planWave(context: WaveContext, spec: WaveSpec): Promise<Pl
       if (task) tasks.setPullRequest(task, { number, url: pullRequestUrl(number), branch, commit });
       return { pullRequest: number };
     } catch (error) {
+      signal.throwIfAborted();
       // One push that is refused must not hold back the others.
-      if (error instanceof CommandFailure) return { undelivered: describeFailure(error) };
-      throw error;
+      return { undelivered: describeFailure(error) };
     }
   }
 

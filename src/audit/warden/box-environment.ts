@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { runInBox } from "../../box/warden/box-command.ts";
+import { isTrusted } from "../../policy/profile.ts";
 import { githubRepository } from "../../policy/repository.ts";
 import { readLedger } from "../../providers/control/read-ledger.ts";
+import { deliverTask } from "../../tasks/github/warden/deliver.ts";
 import type { Queue } from "../../tasks/warden/queue.ts";
 import { guessCheck } from "../../tasks/warden/work/check.ts";
 import { closeWorktree } from "../../tasks/warden/work/worktree.ts";
@@ -63,6 +65,8 @@ export function createWaveContext(services: RunServices, id: string, showWait: S
       const known = store.latest()?.sessionCosts ?? {};
       if (sessions.some((each) => known[each.id] !== each.costUsd)) store.change((run) => withSessions(run, sessions));
     }),
+    isTrusted: isTrusted(services.installed.walls),
+    deliverTask: (task, text) => deliverTask(warden, queue, task, { text, signal }),
     usualCheck: async (commit) => services.installed.tasks.check?.trim() || guessCheck({ warden, signal }, commit),
     closeWorktree: (worktree) => closeWorktree({ warden, signal }, worktree),
   };

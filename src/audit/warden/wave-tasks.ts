@@ -65,7 +65,7 @@ export function openWaveTasks(services: Services, wave: string, onChange: (task:
       await waitUntil(look, { signal }).finally(stopFollowing);
     },
     setPullRequest(id, pullRequest) {
-      if (queue.find(id)) queue.change(id, (task) => ({ ...task, pullRequest }));
+      if (queue.find(id)) queue.change(id, (task) => ({ ...task, pullRequest: task.pullRequest ?? pullRequest }));
     },
   };
 }

@@ -24,7 +24,7 @@ export const threadOf = (row: Row, record: GithubRecord) => openPull(row, record
 export function dueFor(row: Row, record: GithubRecord): "deliver" | "tell" | "close" | undefined {
   const { state, since, source, pullRequest } = row;
   // A wave opens its pull requests itself, once it knows which of them conflict.
-  if (source.type === "run" || (source.type === "wave" && !pullRequest)) return undefined;
+  if (source.type === "run" || (source.type === "wave" && !source.hasWaveEnded && !pullRequest)) return undefined;
   const { delivered, told } = record.tasks[row.id] ?? {};
   if (state === "review" && delivered !== since) return "deliver";
   if (state === "rejected" || state === "cancelled") return openPull(row, record) ? "close" : undefined;

@@ -14,6 +14,8 @@ const problemSchema = z.object({
   /** `off`: the box has no repository on GitHub, or is trusted. `invalid`: GitHub refused what was asked for. */
   kind: z.enum(["off", "no-login", "rejected", "forbidden", "missing", "invalid", "rate-limit", "failed"]),
   text: z.string(),
+  /** How long a rate limit still holds. */
+  waitMs: z.number().optional(),
 });
 export type Problem = z.output<typeof problemSchema>;
 

@@ -29,7 +29,7 @@ const costOf = (task: Task) => `$${taskCostUsd(task).toFixed(2)}, in ${counted(t
 
 export const pullTitle = ({ title, id }: Task) => shortened(unlinked(plainLine(title)), 250) || id;
 
-export function pullBody(task: Task, notes: string[]): string {
+export function pullBody(task: Task): string {
   const review = task.verification?.review;
   return paragraphs(
     "number" in task.source && `Closes #${task.source.number}`,
@@ -37,7 +37,6 @@ export function pullBody(task: Task, notes: string[]): string {
     `## Check\n\n${checkSection(task)}`,
     review && `## The critic's approval (model-labelled)\n\n${quoted(review)}`,
     `## Cost\n\n${costOf(task)}.`,
-    ...notes,
   );
 }
 

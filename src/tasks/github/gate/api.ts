@@ -52,8 +52,8 @@ function failure({ status, json }: GithubReply): GithubFailure {
 export function createApi(send: Send, log: Log) {
   // GitHub may ban a client that goes on asking during a rate limit.
   let limitedUntilMs = 0;
-  const limited = () =>
-    new GithubFailure({ kind: "rate-limit", text: `${describeRateLimit(limitedUntilMs - Date.now())}.` });
+  const limited = (waitMs = limitedUntilMs - Date.now()) =>
+    new GithubFailure({ kind: "rate-limit", text: `${describeRateLimit(waitMs)}.`, waitMs });
 
   async function exchange(token: string, { method = "GET", target, body, etag }: Request): Promise<GithubReply> {
     const subject = { host: API_HOST, port: 443, method, path: loggedPath(target) };

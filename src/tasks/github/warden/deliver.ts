@@ -27,10 +27,12 @@ export type DeliveryParts = {
   push(args: string[]): Promise<CommandResult>;
 };
 
+type PullText = { title: string; body: string };
+
 class NoChange extends Failure {}
 
 export function pushFromBox(warden: Warden, signal = new AbortController().signal): DeliveryParts["push"] {
-  return (args) => runInBox({ warden, mark: "delivery", signal }, bash(pushScript, PATHS.workspace, ...args), SLOW);
+  return (args) => runInBox({ warden, signal }, bash(pushScript, PATHS.workspace, ...args), SLOW);
 }
 
 /** The branch of the nearest task that it builds on whose pull request is open, or else its base, or else the default. */
@@ -85,16 +87,16 @@ async function pushBranch({ github, box, push }: DeliveryParts, task: Task, comm
   });
 }
 
-async function pushAndOpen(parts: DeliveryParts, task: Task, notes: string[]): Promise<Task["pullRequest"]> {
+async function pushAndOpen(parts: DeliveryParts, task: Task, own?: PullText): Promise<Task["pullRequest"]> {
   const { github } = parts;
   const { id, verification, pullRequest: before } = task;
   const commit = verification?.commit;
   if (!commit || (commit === task.baseCommit && !before)) throw new NoChange(`${NO_CHANGE}: the task made no commit.`);
   const base = await targetOf(parts, task);
   const { branch, pull } = await pushBranch(parts, task, commit, base);
-  const text = { task: id, body: pullBody(task, notes) };
+  const text = { task: id, body: own?.body ?? pullBody(task) };
   if (!pull) {
-    const opening = github.write(calls.OPEN_PULL, { ...text, title: pullTitle(task), branch, base });
+    const opening = github.write(calls.OPEN_PULL, { ...text, title: pullTitle({ ...task, ...own }), branch, base });
     const { number, url } = await opening.catch((error) => {
       const isEmpty = isProblem(error, "invalid") && /No commits between/i.test(error.message);
       throw isEmpty ? new NoChange(`${NO_CHANGE}: ${base} on GitHub already has the task's commits.`) : error;
@@ -115,10 +117,10 @@ async function pushAndOpen(parts: DeliveryParts, task: Task, notes: string[]): P
 }
 
 /** Sets the task's `pullRequest`, or else its `undelivered`. It throws if trying again may help. */
-export async function deliver(parts: DeliveryParts, id: string, notes: string[] = []): Promise<Task> {
+export async function deliver(parts: DeliveryParts, id: string, own?: PullText): Promise<Task> {
   const { queue } = parts;
   try {
-    const pullRequest = await pushAndOpen(parts, queue.get(id), notes);
+    const pullRequest = await pushAndOpen(parts, queue.get(id), own);
     return queue.change(id, (task) => ({ ...task, pullRequest, undelivered: undefined }));
   } catch (error) {
     const task = queue.change(id, (task) => ({ ...task, undelivered: explainError(error) }));
@@ -127,13 +129,13 @@ export async function deliver(parts: DeliveryParts, id: string, notes: string[] 
   }
 }
 
-/** For a wave. `notes` are paragraphs of Markdown for the end of the description. */
+/** For a wave, which has its own text for a pull request. */
 export async function deliverTask(
   warden: Warden,
   queue: Queue,
   id: string,
-  { notes, signal }: { notes?: string[]; signal?: AbortSignal } = {},
+  { text, signal }: { text: PullText; signal: AbortSignal },
 ): Promise<Task> {
   const { name: box } = await warden.installed();
-  return deliver({ github: connectGithub(), queue, box, push: pushFromBox(warden, signal) }, id, notes);
+  return deliver({ github: connectGithub(), queue, box, push: pushFromBox(warden, signal) }, id, text);
 }

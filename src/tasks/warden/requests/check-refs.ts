@@ -15,7 +15,7 @@ const ANSWER_WITHIN_MS = 30_000;
 
 /** The owner is waiting, and under a fork loop a command in the box hangs. */
 export function askBoxBriefly<T>(warden: Warden, ask: (scope: CommandScope) => Promise<T>): Promise<T> {
-  const scope = { warden, mark: "task-request", signal: AbortSignal.timeout(ANSWER_WITHIN_MS) };
+  const scope = { warden, signal: AbortSignal.timeout(ANSWER_WITHIN_MS) };
   return withTimeout(ANSWER_WITHIN_MS, ask(scope), () => {
     throw new Failure("The box did not answer in time.", { next: "See `walledbox status`." });
   });
