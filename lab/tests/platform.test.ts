@@ -1,12 +1,14 @@
 // One box's life, from the demo to destroy. `scripts/test --engine NAME` runs it on each engine of the lab.
 import { createHash } from "node:crypto";
-import { afterAll, expect, test, vi } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
+import { helperSpec } from "../../src/box/container-spec.ts";
+import { endContainers } from "../../src/box/control/end-containers.ts";
 import { imageFor } from "../../src/box/control/image-steps.ts";
-import { LABELS } from "../../src/box/names.ts";
+import { boxFilter, LABELS } from "../../src/box/names.ts";
 import { WALLS } from "../../src/check/result.ts";
 import { OWNERS_SECRET } from "../engines/machine.ts";
 import { git } from "../git.ts";
-import { reported, watched } from "../support/backups.ts";
+import { engine, reported, watched } from "../support/backups.ts";
 import { boxNamed, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { lab, sampleRepository } from "../support/lab.ts";
@@ -40,6 +42,20 @@ test("the lab runs the engine that was asked for", async () => {
 
 test("the demo passes", async () => {
   expect(JSON.parse(await succeeds(walledbox(["demo", "--yes", "--json"]))).passed).toBe(true);
+});
+
+test("a container that the engine is still starting is ended too", async () => {
+  const { name } = boxNamed();
+  const spec = helperSpec({ role: "job", box: name, image: imageFor([]), command: ["sleep", "600"], mounts: [] });
+  await engine.create(spec);
+  const container = engine.container(spec.name);
+  onTestFinished(container.remove);
+  const starting = container.start();
+  // The engine has the request by the time that it has answered later ones.
+  for (let calls = 0; calls < 3; calls++) await engine.volumes.list(boxFilter(name));
+  await endContainers(engine, boxFilter(name));
+  await starting;
+  expect(await container.isRunning()).toBe(false);
 });
 
 test("a box starts, reaches the web and not the owner's network, and doctor finds no fault", async () => {

@@ -12,12 +12,20 @@ const INTERRUPT_EVERY_MS = 200;
 
 export const isAlive = ({ status }: { status: string }) => ["running", "paused", "restarting"].includes(status);
 
+async function listAlive(engine: Engine, filter: string[], isMeant: (labels: Labels) => boolean) {
+  const listed = (await engine.containers(...filter)).filter(({ labels }) => isMeant(labels));
+  if (listed.some(isAlive)) return listed.filter(isAlive);
+  // The engine finishes a start whose caller has been ended. The list does not wait for that, but an inspection does.
+  const areRunning = await Promise.all(listed.map(({ id }) => engine.container(id).isRunning()));
+  return listed.filter((_, index) => areRunning[index]);
+}
+
 /** Looks again until none runs, since a start may have been under way. */
 async function endMatching(engine: Engine, filter: string[], isMeant: (labels: Labels) => boolean): Promise<Labels[]> {
   const ended = new Map<string, Labels>();
   const refusals = new Set<string>();
   for (const deadline = Date.now() + END_WITHIN_MS; ; await sleep(refusals.size > 0 ? 250 : 10)) {
-    const alive = (await engine.containers(...filter)).filter((each) => isAlive(each) && isMeant(each.labels));
+    const alive = await listAlive(engine, filter, isMeant);
     if (alive.length === 0) return [...ended.values()];
     if (Date.now() > deadline) {
       const ids = alive.map(({ id }) => id.slice(0, 12)).join(", ");

@@ -5,7 +5,8 @@ import { stopBox } from "./take-down.ts";
 function engineWith(kill) {
   const gate = { id: "a".repeat(64), status: "running", labels: {} };
   const containers = async () => [{ ...gate }];
-  const handle = { state: async () => undefined, stop: async () => {}, kill: async () => kill(gate) };
+  const isRunning = async () => gate.status === "running";
+  const handle = { state: async () => undefined, isRunning, stop: async () => {}, kill: async () => kill(gate) };
   const box = () => ({ ...handle, warden: handle, containers });
   return { gate, engine: { box, containers, container: () => handle, interruptExports() {} } };
 }
