@@ -1,3 +1,4 @@
+import pRetry, { type Options } from "p-retry";
 import * as z from "zod";
 import type { ContainerSpec } from "../box/container-spec.ts";
 import { LABELS } from "../box/names.ts";
@@ -32,13 +33,21 @@ export async function listContainers(api: Api, ...labels: string[]) {
   }));
 }
 
+/** Docker fills an empty volume from the image, and of two containers that both find it empty, one can fail. */
+const AFTER_LOST_RACE: Options = {
+  retries: 3,
+  minTimeout: 100,
+  shouldRetry: ({ error }) => /\/volumes\/.*file exists/.test(error.message),
+};
+
 /** Creates the container, or adopts the one that has its name. */
 export async function createContainer(api: Api, spec: ContainerSpec): Promise<void> {
   const labelled = withSelinuxLabel(translateSpec(spec));
   const { name, ...config } = api.name === "Podman" ? await adaptForPodman(api, labelled) : labelled;
   const body = { ...config, Labels: { ...config.Labels, [LABELS.spec]: fingerprintSpec(spec) } };
   // The engine takes a name before its container can be seen, and a client that died may have left it midway.
-  const create = (allow: number[]) => api.call("POST", "/containers/create", { query: { name }, json: body, allow });
+  const create = (allow: number[]) =>
+    pRetry(() => api.call("POST", "/containers/create", { query: { name }, json: body, allow }), AFTER_LOST_RACE);
   const exists = async () => (await create([409])).status !== 409 || (await openContainer(api, name).state());
   if (!(await waitUntil(exists, { withinMs: 60_000, everyMs: 100 }))) await create([]);
 }
