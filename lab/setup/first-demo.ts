@@ -15,7 +15,8 @@ export function runFirstDemo({ machine }: Lab): Promise<void> {
   const onOutput = (text: string) => process.stderr.write(text);
   return withBuilder(machine.engine, (builder) =>
     withScratchFolder(CACHE, async (folder) => {
-      runDocker(builder, "system", "prune", "--all", "--force");
+      runDocker(builder, "container", "prune", "--force");
+      runDocker(builder, "image", "prune", "--all", "--force");
       const left = runDocker(builder, "images", "--quiet").filter(Boolean);
       if (left.length > 0) throw new Failure(`The builder still has the images ${left.join(", ")}.`);
 
