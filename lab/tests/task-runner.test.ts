@@ -1,14 +1,16 @@
 // The runner and the loop, with the real Claude Code. The 20-task backlog is in backlog.test.ts.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { readTaskList } from "../../src/tasks/cli/read-tasks.ts";
+import { git } from "../git.ts";
 import { bash, requestsWith, waitForLoop } from "../support/agent.ts";
 import { engine, reported, wardenKiller } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { sampleRepository } from "../support/lab.ts";
 import { succeeds } from "../support/run.ts";
-import { waitFor } from "../support/wait.ts";
+import { avoidMidnight, waitFor } from "../support/wait.ts";
 
+const checkout = sampleRepository({ "check.sh": "if [ -e broken ]; then echo test-$((6 * 7))-failed; exit 1; fi\n" });
 let box: LabBox;
 
 const commit = (file) => `echo ${file} >${file}; git add ${file}; git commit -qm 'Write ${file}'`;
@@ -33,8 +35,9 @@ const untilHeld = (name, times) =>
   until(`session ${times} of ${name}`, async () => (await sh(`wc -l </srv/${name}`)) === String(times));
 
 beforeAll(async () => {
+  await avoidMidnight(10);
   box = await startBox({
-    repo: sampleRepository({ "check.sh": "if [ -e broken ]; then echo test-$((6 * 7))-failed; exit 1; fi\n" }),
+    repo: checkout,
     walls: { sessions: { rest_seconds: 0.1, back_off_seconds: 0.5 } },
     settings: { tasks: { parallel: 2, check: "sh check.sh" } },
   });
@@ -116,4 +119,30 @@ test("a task that gets nowhere fails with its work kept, and takes only its depe
   await hosts.model.play({ match: "[idle]", steps: finish("test -e draft || exit") });
   await succeeds(box.cli(["task", "retry", idle]));
   await untilState(dependent, "review");
+});
+
+test("push, stop and restore work during a round, and the task carries on with its uncommitted work", async () => {
+  const steps = [bash("test -e kept || echo $$ >kept"), held("steady"), ...finish("git add kept; git commit -qm Keep")];
+  const id = await add("steady", steps);
+  await untilHeld("steady", 1);
+  const kept = await sh(`cat /var/lib/walledbox/tasks/${id}/kept`);
+
+  git(checkout, "commit", "--allow-empty", "-m", "From the owner");
+  await succeeds(box.cli(["push"], { cwd: checkout }));
+  expect(await sh("git -C /workspace log -1 --format=%s")).toBe("From the owner");
+
+  await succeeds(box.cli(["stop"]));
+  expect((await reported(box, "sessions")).sessions.at(-1)).toMatchObject({ endedAt: expect.any(String) });
+  await succeeds(box.cli(["start"]));
+  await untilHeld("steady", 2);
+
+  const snapshot = await reported(box, "snapshot");
+  await succeeds(box.cli(["restore", snapshot.id, "--yes"]));
+  await untilHeld("steady", 3);
+  await sh("touch /srv/steady.go");
+  await untilState(id, "review");
+  expect(await sh(`git -C /workspace show ${(await row(id)).branch}:kept`)).toBe(kept);
+
+  const spentUsd = (await reported(box, "status")).logins.spend.usd;
+  expect((await list()).tasks.reduce((sum, { costUsd }) => sum + costUsd, 0)).toBeCloseTo(spentUsd, 6);
 });

@@ -138,6 +138,8 @@ function rig({ plays = {}, before = () => {}, state: given = {}, ...settings } =
   void keepGoing();
   onTestFinished(() => {
     isOver = true;
+    // A warden is never stopped, so this one is left waiting.
+    warden.installed = () => new Promise(() => {});
   });
 
   const states = () => queue.rows().map(({ state, ending }) => ending?.reason ?? state);
