@@ -35,7 +35,7 @@ const logins = async () => (await gateStatus())?.logins;
 export async function runParallelSession(
   warden: Warden,
   session: ParallelSession,
-): Promise<SessionReport & Pick<SessionEnd, "commits">> {
+): Promise<SessionReport & Pick<SessionEnd, "commits"> & { hasLeftProcesses: boolean }> {
   const { id, kind, folder, asGuest } = session;
   const { engine } = warden;
   const { name, walls } = await warden.installed();
@@ -43,6 +43,7 @@ export async function runParallelSession(
   const own = { session: id, wrapper: asGuest ? [...AS_GUEST, "env", `HOME=${folder}.home`] : [] };
   const tips = asGuest ? undefined : await refTips(engine, name, folder);
   let commits: SessionEnd["commits"] | undefined;
+  let hasLeftProcesses = false;
   const report = await runSession(engine, {
     ...session,
     ...own,
@@ -51,7 +52,9 @@ export async function runParallelSession(
     limits: walls.sessions,
     gate: await logins(),
     readGate: logins,
-    cleanUp: () => endSessionProcesses(engine, name, own),
+    async cleanUp() {
+      hasLeftProcesses = !(await endSessionProcesses(engine, name, own));
+    },
     onEvent: recordStart(warden, record, session.prompt, session.onEntry),
     async hasDelivered() {
       const since = { folder, sinceMs: record.startedAtMs, isShared: true };
@@ -68,5 +71,5 @@ export async function runParallelSession(
     throw error;
   });
   recordEnd(warden, record, { ...report, commits: commits ?? [], areCommitsUnknown: commits ? undefined : true });
-  return { ...report, commits: commits ?? [] };
+  return { ...report, commits: commits ?? [], hasLeftProcesses };
 }

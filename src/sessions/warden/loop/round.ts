@@ -20,6 +20,8 @@ export const BOX_WENT_AWAY: Report = {
 export type Round = {
   /** Ends all of its work at once. */
   signal: AbortSignal;
+  /** Aborts `signal`. The box is then cleared, and restarted if nothing else clears it. */
+  end(): void;
   /** Resolves to 0 if a session may start now, and otherwise to how long to wait before asking again. */
   askToStart(): Promise<number>;
   /** The model has answered a session, so what the loop was waiting for when that began is over. */
@@ -81,6 +83,7 @@ export function runRound({ warden, store, sessions, queue, effects }: Parts): Pr
     return waitMs ?? ASK_AGAIN_MS;
   }
   const round = {
+    end: () => void sessions.interrupt(),
     noteAnswer,
     settle,
     postponeRemedy: () => store.update((state) => ({ ...state, unmended: undefined })),

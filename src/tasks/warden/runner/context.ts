@@ -9,17 +9,27 @@ import type { SessionBook } from "./session-book.ts";
 /** What each part of the runner works with. */
 export type RunnerContext = { warden: Warden; queue: Queue; mail: TaskMail; loop: LoopAccess; book: SessionBook };
 
+/** Whatever else the box said in that state is not to be believed, and only a restart may end the processes. */
+export class ProcessesLeft extends Error {
+  constructor() {
+    super("Its processes could not be ended, as happens when the box's processes or memory are used up.");
+  }
+}
+
+/** Ends what was started under `mark`, or throws. The first try may be ended by what it is there to end. */
+export async function sweep({ engine, installed }: Warden, mark: string): Promise<void> {
+  const { name } = await installed();
+  const attempt = () => endSessionProcesses(engine, name, { session: mark, wrapper: [] });
+  if (!((await attempt()) || (await attempt()))) throw new ProcessesLeft();
+}
+
 /** Lets `work` run commands in the box for a task, and ends what they leave running. */
-export async function withCommands<T>(
+export function withCommands<T>(
   warden: Warden,
   task: string,
   signal: AbortSignal,
   work: (scope: CommandScope) => Promise<T>,
 ): Promise<T> {
   const mark = `task-${task}`;
-  try {
-    return await work({ warden, mark, signal });
-  } finally {
-    await endSessionProcesses(warden.engine, (await warden.installed()).name, { session: mark, wrapper: [] });
-  }
+  return work({ warden, mark, signal }).finally(() => sweep(warden, mark));
 }

@@ -17,7 +17,7 @@ function inReview(task: Task, now: Date): Task {
 }
 
 /** The record of the loop's present task, as the loop's state has it. */
-export function followLoop(before: Task, state: LoopState, now: Date): Task {
+function followLoop(before: Task, state: LoopState, now: Date): Task {
   const isInSession = before.sessions.some(({ endedAt }) => !endedAt);
   const task = { ...before, claim: isRunUnfinished(state) ? undefined : state.task?.done?.summary };
   if (isInSession) return inState(task, "running", now);

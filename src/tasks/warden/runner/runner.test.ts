@@ -20,7 +20,9 @@ import { startRunner } from "./runner.ts";
 vi.mock("../../../sessions/warden/parallel-session.ts", () => ({
   runParallelSession: (warden, session) => warden.box.session(session),
 }));
-vi.mock("../../../sessions/control/box-commands.ts", () => ({ endSessionProcesses: async () => true }));
+vi.mock("../../../sessions/control/box-commands.ts", () => ({
+  endSessionProcesses: async (engine) => !engine.isJammed,
+}));
 vi.mock("../../../providers/control/read-ledger.ts", () => ({ readLedger: async (engine) => engine.readLedger() }));
 vi.mock("../../../sessions/warden/loop/briefing.ts", async (original) => ({
   ...(await original()),
@@ -114,7 +116,12 @@ function rig({ plays = {}, before = () => {}, state: given = {}, ...settings } =
   }
   const sessions = {
     isWanted: () => box.isWanted,
-    reserve: (kind, _title, work) => occupy(kind, () => work(new AbortController().signal)),
+    async reserve(kind, _title, work) {
+      const controller = new AbortController();
+      sessions.interrupt = () => controller.abort();
+      await occupy(kind, () => work(controller.signal));
+      engine.isJammed = false;
+    },
   };
   const effects = {
     now: Date.now,
@@ -144,7 +151,7 @@ function rig({ plays = {}, before = () => {}, state: given = {}, ...settings } =
 
   const states = () => queue.rows().map(({ state, ending }) => ending?.reason ?? state);
   return {
-    ...{ queue, box, add, store, gate, installed, runner },
+    ...{ queue, box, add, store, gate, installed, runner, engine },
     reach: (...expected) => until(() => expect(states()).toEqual(expected)),
     inSession: (...ids) => until(() => expect([...box.open.keys()].sort()).toEqual(ids)),
     sessions: () => box.did.filter((each) => !each.includes(" ")).join(" "),
@@ -298,6 +305,18 @@ test("a check that keeps ending the box fails its task in the end", async () => 
   add();
   await reach("sessions-failed", "review");
   expect(sessions()).toMatch(/^t1 .*t2$/);
+});
+
+test("a box whose processes are used up ends the round, and fails no task for what it could not run", async () => {
+  const { add, reach, inSession, box, engine, sessions } = rig({ parallel: 2, plays: { t1: ["stay", "done"] } });
+  const { prepare } = box;
+  box.prepare = (task) => (engine.isJammed ? Promise.reject(new CommandFailure("Cannot fork.")) : prepare(task));
+  add();
+  await inSession("t1");
+  engine.isJammed = true;
+  add();
+  await reach("review", "review");
+  expect(sessions().split(" ").sort()).toEqual(["t1", "t1", "t2"]);
 });
 
 test("for an audit, a round starts nothing more and lets its sessions end", async () => {

@@ -6,7 +6,7 @@ import { newSessionId } from "../../../sessions/warden/sessions.ts";
 import { type Task, worktreeFolder } from "../../task.ts";
 import { withMessage } from "../../transitions.ts";
 import { writeTaskBriefing } from "./briefing.ts";
-import type { RunnerContext } from "./context.ts";
+import { type RunnerContext, sweep } from "./context.ts";
 
 type Order = { task: Task; check: string | undefined; round: Round; signal: AbortSignal };
 
@@ -56,5 +56,6 @@ export async function runTaskSession(context: RunnerContext, { task, check, roun
   queue.change(task.id, (old, now) => withLastWords(old, report, now));
   book.close(task.id, id, report);
   loop.mirrorSoon();
+  if (report.hasLeftProcesses && !report.stopped) await sweep(warden, id);
   return { report, startedAtMs };
 }

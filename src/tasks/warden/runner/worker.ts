@@ -10,7 +10,7 @@ import { failed, inState } from "../../transitions.ts";
 import { findCheck } from "../work/check.ts";
 import { verifyTask } from "../work/verify.ts";
 import { prepareWorktree, saveWork } from "../work/worktree.ts";
-import { type RunnerContext, withCommands } from "./context.ts";
+import { ProcessesLeft, type RunnerContext, withCommands } from "./context.ts";
 import { afterVerification, findDeadEnd, nextMove } from "./next-move.ts";
 import { runTaskSession } from "./task-session.ts";
 
@@ -135,8 +135,11 @@ export function startWorker(context: RunnerContext, { id, source }: Pick<Task, "
   }
 
   async function workAndLeave(): Promise<void> {
-    // `recover` throws only if the task was taken away meanwhile.
-    await work().catch((error) => recover(error).catch(() => {}));
+    await work().catch(async (error) => {
+      // It throws only if the task was taken away meanwhile.
+      await recover(error).catch(() => {});
+      if (error instanceof ProcessesLeft) round.end();
+    });
     book.closeAll(id);
     const state = queue.find(id)?.state;
     if (state && isActive(state)) queue.change(id, (task, now) => inState(task, "queued", now));
