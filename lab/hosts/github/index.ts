@@ -18,7 +18,9 @@ const MAX_RECORDED_BODY_BYTES = 64 * 1024;
 const ASSET_STORE = "release-assets.githubusercontent.com";
 
 type Acts = ReturnType<typeof actingOn>;
-type Settings = Partial<Pick<Repository, "isPrivate" | "defaultBranch" | "movedTo" | "workflowStates" | "permissions">>;
+type Settings = Partial<
+  Pick<Repository, "isPrivate" | "defaultBranch" | "movedTo" | "workflowStates" | "permissions" | "labels">
+>;
 
 /** GitHub under all its names. Tests call the functions of `control`, whose arguments and results travel as JSON. */
 export function createGithub({ folder }: { folder: string }) {

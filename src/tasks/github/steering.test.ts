@@ -110,6 +110,15 @@ describe("labels", { timeout: 60_000 }, () => {
     expect(thread(1).comments[0].body).toContain("task add --issue 1");
   });
 
+  test("the box cannot bring back an issue that was labelled and then closed", async () => {
+    const { open, label, act, rest, sync, queue, thread } = await steered();
+    label(open());
+    act(1, "lab", "setState", "CLOSED");
+    await rest("PATCH", "issues/1", { state: "open" });
+    await sync();
+    expect([thread(1).state, queue.rows()]).toEqual(["OPEN", []]);
+  });
+
   test("`task add --issue` takes any open issue, and says why it takes no other", async () => {
     const { connect, open, act, rest } = await inReview();
     act(open(), "lab", "setState", "CLOSED");
@@ -220,12 +229,14 @@ describe("polling", { timeout: 60_000 }, () => {
     expect(said()).toHaveLength(1);
   });
 
-  test("a review in the same second as the last poll is not missed", async () => {
-    const { act, sync, said, thread } = await inReview();
+  test.each([0, 40 * MINUTE_MS])("a review that leaves the list as it is, %i ms on, is not missed", async (ms) => {
+    const { act, sync, said, thread, passTime } = await inReview();
+    passTime(ms);
     await sync();
     const { updatedAt } = thread(1);
     act(1, "lab", "review", "COMMENT", "Mine.");
     thread(1).updatedAt = updatedAt;
+    passTime(ms);
     await sync();
     expect(said()).toHaveLength(1);
   });

@@ -39,6 +39,8 @@ const common = writtenSchema.extend({
   title: z.string(),
   state: z.enum(["OPEN", "CLOSED", "MERGED"]),
   comments: pageOf(writtenSchema),
+  /** The last time that it was closed. */
+  closed: nodesOf(z.object({ ...event, closer: z.object({ __typename: z.string() }).nullable() })),
 });
 
 const issueSchema = common.extend({
@@ -58,7 +60,6 @@ const pullSchema = common.extend({
   mergeCommit: z
     .object({ oid: z.string(), signature: z.object({ wasSignedByGitHub: z.boolean() }).nullable() })
     .nullable(),
-  closed: nodesOf(z.object({ ...event, closer: z.object({ __typename: z.string() }).nullable() })),
   /** Deletions and force pushes of its two branches. */
   branchChanges: nodesOf(z.object({ createdAt: time })),
   reviews: pageOf(reviewSchema),

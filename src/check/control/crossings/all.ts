@@ -7,6 +7,7 @@ import { HOST_FILES } from "./host-files.ts";
 import { REWRITE_MIRROR } from "./mirror.ts";
 import { PRIVILEGES } from "./privileges.ts";
 import { READ_ONLY } from "./read-only.ts";
+import { LABEL_OWN_TASK } from "./steering.ts";
 import { NO_REPAIR, PAST_BUDGET, RETURN_AFTER_KILL } from "./supervisor.ts";
 import { WEB } from "./web.ts";
 
@@ -14,7 +15,7 @@ import { WEB } from "./web.ts";
 export function allCrossings(): Crossing[][] {
   return [
     [...BRIDGES, ...CAPS, ...HOST_FILES, ...WEB, ...PRIVILEGES, ...READ_ONLY, ...CREDENTIALS, ...driftCrossings()],
-    [REWRITE_MIRROR],
+    [REWRITE_MIRROR, LABEL_OWN_TASK],
     [NO_REPAIR],
     // After the sessions, which stop at the cap.
     [PAST_DAILY_CAP],

@@ -2,7 +2,11 @@
 const WHO = "{ __typename login }";
 const WRITTEN = `url body author ${WHO} editor ${WHO} lastEditedAt createdAt`;
 const PAGE = "pageInfo { hasPreviousPage startCursor }";
-const COMMON = `${WRITTEN} number title comments(last: 50, before: $commentsBefore) { ${PAGE} nodes { ${WRITTEN} } }`;
+const COMMON = `${WRITTEN} number title
+  comments(last: 50, before: $commentsBefore) { ${PAGE} nodes { ${WRITTEN} } }
+  closed: timelineItems(last: 1, itemTypes: [CLOSED_EVENT]) {
+    nodes { ... on ClosedEvent { actor ${WHO} createdAt closer { __typename } } }
+  }`;
 const BRANCH_EVENTS = ["HeadRefDeleted", "BaseRefDeleted", "HeadRefForcePushed", "BaseRefForcePushed"];
 const itemType = (name: string) => `${name.replace(/\B[A-Z]/g, "_$&").toUpperCase()}_EVENT`;
 
@@ -25,9 +29,6 @@ export const THREAD_QUERY = `query WalledboxThread(
     ... on PullRequest {
       ${COMMON} state baseRefName headRefOid closedAt mergedBy ${WHO}
       mergeCommit { oid signature { wasSignedByGitHub } }
-      closed: timelineItems(last: 1, itemTypes: [CLOSED_EVENT]) {
-        nodes { ... on ClosedEvent { actor ${WHO} createdAt closer { __typename } } }
-      }
       branchChanges: timelineItems(last: 100, itemTypes: [${BRANCH_EVENTS.map(itemType)}]) {
         nodes { ${BRANCH_EVENTS.map((name) => `... on ${name}Event { createdAt }`).join(" ")} }
       }

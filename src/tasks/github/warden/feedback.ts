@@ -7,7 +7,8 @@ import type { ReviewComment, Thread, Written } from "../thread.ts";
 import type { Github } from "./github.ts";
 import { isBefore } from "./round.ts";
 
-const MAX_TEXT_LENGTH = 50_000;
+/** With its address, it fits what a session is given of one message. */
+const MAX_TEXT_LENGTH = 19_000;
 const MAX_REVIEW_PAGES = 10;
 
 /** `from` is the last line of the task's message, by which it is known to have been given already. */

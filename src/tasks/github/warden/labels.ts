@@ -16,6 +16,10 @@ async function reasonToLeave({ github }: Round, issue: IssueThread, labelledAt: 
   if (isBefore(labelledAt, since)) {
     return "the label was added before steering was turned on. Remove the label and add it again.";
   }
+  // The box may reopen an issue.
+  if (issue.closed.nodes.some(({ createdAt }) => !isBefore(createdAt, labelledAt))) {
+    return "it was closed after the label was added. Remove the label and add it again.";
+  }
   const renamings = renamed.nodes.filter(({ actor }) => actor?.__typename === "User");
   for (const { actor, createdAt } of [...renamings, { actor: editor, createdAt: lastEditedAt }]) {
     if (!createdAt || Date.parse(createdAt) < Date.parse(labelledAt) - READING_MS) continue;

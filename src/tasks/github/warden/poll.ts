@@ -1,8 +1,10 @@
+import { isFinished } from "../../task.ts";
 import { watchedThreads } from "../due.ts";
 import { LIST_UPDATED, type Updated } from "../protocol.ts";
 import { isBefore, type Round, settledBy } from "./round.ts";
 
 const MAX_PAGES = 20;
+const REREAD_AFTER_MS = 30 * 60_000;
 
 async function labelledIssues({ github }: Round, label: string): Promise<number[]> {
   const numbers: number[] = [];
@@ -14,11 +16,23 @@ async function labelledIssues({ github }: Round, label: string): Promise<number[
   return numbers.reverse();
 }
 
+/** GitHub does not promise that a review moves its pull request up the list, so one that is long unread is read too. */
+function rereadOldest({ record, queue }: Round, time: string): void {
+  const { readUntil, unread } = record.get();
+  const rows = queue.rows().filter(({ state }) => !isFinished(state));
+  const readAtMs = (number: number) => Date.parse(readUntil[number] ?? time);
+  const [oldest] = [...watchedThreads(rows, record.get()).keys()]
+    .filter((number) => !unread.includes(number) && Date.parse(time) - readAtMs(number) > REREAD_AFTER_MS)
+    .sort((a, b) => readAtMs(a) - readAtMs(b));
+  if (oldest) record.change({ unread: [...unread, oldest] });
+}
+
 /** Notes which issues and pull requests need reading. If none has changed, that takes one request, which gets a 304. */
 export async function poll(round: Round): Promise<void> {
   const { github, record, queue } = round;
   const { etag, listedUntil, steering } = record.get();
   const { value: first, time } = await github.askWithTime(LIST_UPDATED, { page: 1, etag });
+  if (steering) rereadOldest(round, time);
   if (!first) return;
   // It was turned on by this machine's clock.
   const agoMs = steering ? Date.now() - Date.parse(steering.noticedAt) : 0;
