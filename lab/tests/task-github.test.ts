@@ -86,7 +86,9 @@ test(
     await until("the task to be accepted", async () => (await rows())[0].state === "accepted");
 
     const task = await readTask(engine, box.name, "t1");
-    expect(task.messages).toMatchObject([{ type: "comment", text: expect.stringContaining('In "first", line 1:') }]);
+    expect(task.messages.filter(({ type }) => type !== "note")).toMatchObject([
+      { type: "comment", text: expect.stringContaining('In "first", line 1:') },
+    ]);
     const { refs, issues } = await hosts.github.repository(REPOSITORY);
     expect(refs[`refs/heads/${task.branch}`]).toBe(task.verification.commit);
     expect([issues.length, (await updates()).length, (await rows()).length]).toEqual([4, 1, 1]);

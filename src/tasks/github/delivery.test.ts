@@ -92,7 +92,7 @@ describe("delivery", { timeout: 60_000 }, () => {
     expect(queue.rows().map((row) => row.pullRequest.branch)).toEqual(["task/t1-work-kit", "main-kit"]);
   });
 
-  test("takes over a pull request that the agent or a wave opened", async () => {
+  test("takes over a pull request that the agent opened, and leaves a wave's task to the wave", async () => {
     const { add, finish, sync, rest, thread, queue } = await setUp({ label: "" });
     add();
     add({ source: { type: "wave", wave: "w", number: 9, criticModel: "m", parallel: 1 } });
@@ -102,10 +102,6 @@ describe("delivery", { timeout: 60_000 }, () => {
     }
     await sync();
     expect([thread(1).body.startsWith(MARK), queue.get("t2").pullRequest]).toEqual([true, undefined]);
-    const pullRequest = { number: 2, url: `https://github.com/${REPOSITORY}/pull/2`, branch: "task/t2-work" };
-    queue.change("t2", (task) => ({ ...task, pullRequest: { ...pullRequest, commit: task.verification.commit } }));
-    await sync();
-    expect(thread(2).body).toBe(`${MARK.replace("t1", "t2")}\n\nOwn words`);
   });
 
   test.each(["true", "git commit -q --allow-empty -m Work; git push -q origin HEAD:main"])(

@@ -9,7 +9,7 @@ const MAX_COMMENTS = 10;
 const MAX_COMMENT_LENGTH = 2000;
 
 /** A title has no room for the box's mark, so a change of it in the name of the token's account is passed over. */
-export function titleOf({ title, renamed }: IssueThread, viewer: string): string {
+function titleOf({ title, renamed }: IssueThread, viewer: string): string {
   const byPerson = renamed.nodes.findLast(({ actor }) => actor?.__typename === "User" && actor.login !== viewer);
   return byPerson?.currentTitle ?? renamed.nodes[0]?.previousTitle ?? title;
 }

@@ -1,22 +1,12 @@
 // What is done on GitHub for a task that has come into a state.
-import { hasTaskMark, markOf } from "../../../forges/github/write.ts";
-import { shortened } from "../../../lib/plain-text.ts";
+import { hasTaskMark } from "../../../forges/github/write.ts";
 import { openPull, threadOf } from "../due.ts";
-import { CLOSE_PULL, DESCRIBE_PULL, FIND_PULL, MAX_BODY_LENGTH } from "../protocol.ts";
+import { CLOSE_PULL } from "../protocol.ts";
 import { closingComment, newsComment } from "../texts.ts";
 import { commentOnce } from "./comment.ts";
 import { deliver } from "./deliver.ts";
 import { readThread } from "./read.ts";
 import { noteProgress, type Round } from "./round.ts";
-
-/** Gives a pull request that was opened from the box the task's mark, so that the box can no longer close it. */
-async function takeOver({ github, box }: Round, id: string, branch: string): Promise<void> {
-  const pull = await github.ask(FIND_PULL, { branch });
-  const mark = `${markOf(box)}.`;
-  if (!pull?.body.startsWith(mark)) return;
-  const body = shortened(pull.body.slice(mark.length).trimStart(), MAX_BODY_LENGTH);
-  await github.write(DESCRIBE_PULL, { task: id, number: pull.number, body });
-}
 
 async function deliverOnce(round: Round, id: string): Promise<void> {
   const { queue, record } = round;
@@ -24,10 +14,7 @@ async function deliverOnce(round: Round, id: string): Promise<void> {
   const { since, pullRequest, verification, undelivered } = task;
   // A wave has delivered it, or the warden crashed just after it did.
   const isDone = !record.get().tasks[id]?.delivered && !undelivered && pullRequest?.commit === verification?.commit;
-  if (pullRequest && isDone) {
-    await takeOver(round, id, pullRequest.branch);
-    return noteProgress(round, id, { delivered: since });
-  }
+  if (pullRequest && isDone) return noteProgress(round, id, { delivered: since });
   // A pull request that was merged or closed a moment ago must not be followed by another.
   const number = openPull(task, record.get());
   if (number) await readThread(round, number);
