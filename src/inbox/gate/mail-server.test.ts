@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -98,4 +98,51 @@ test("a message that cannot be stored is not taken", async () => {
   const gate = await startMail();
   rmSync(gate.folder, { recursive: true });
   expect(await gate.send({ type: "done", text: "x" })).toMatchObject({ status: 503 });
+});
+
+const ofTask = (kind, number = 1) => ({ type: "task", kind, text: "Words", task: `t${number}`, session: `s${number}` });
+const notice = (number, ...texts) => ({
+  task: `t${number}`,
+  session: `s${number}`,
+  messages: texts.map((text, index) => ({ id: index + 1, text })),
+  openQuestions: 0,
+});
+
+test("a message goes to its own session, once, even if the gate restarts", async () => {
+  const gate = await startMail();
+  const take = async (session) => (await gate.post("fromBox", "/agent/take", { session })).messages;
+  const offer = () => gate.post("fromWarden", "/agent/task-sessions", [notice(1, "a", "b"), notice(2, "c"), notice(3)]);
+  await gate.exchange({ messages: [{ id: 1, text: "for run" }], session: "s0", knowsTasks: true });
+  await offer();
+  expect([await take("s3"), await take("s1"), await take("s0")]).toEqual([[], ["a", "b"], ["for run"]]);
+  gate.restart();
+  await offer();
+  expect(readdirSync(gate.folder).filter((name) => name.startsWith(MESSAGE_FLAG))).toEqual([`${MESSAGE_FLAG}.s2`]);
+  expect([await take("s1"), await take("s2")]).toEqual([[], ["c"]]);
+});
+
+test("a blocking question parks its session before the warden hears of it", async () => {
+  const gate = await startMail();
+  await gate.send(ofTask("ask", 1));
+  await gate.send(ofTask("block", 2));
+  const { findRefusal } = openSessionLimits(gate.folder);
+  expect(["s1", "s2"].map((session) => findRefusal(session, () => 0))).toEqual([undefined, "task-waiting"]);
+});
+
+test("an older warden is given no mail that it cannot read, and nothing is parked under it", async () => {
+  const gate = await startMail();
+  await gate.send(ofTask("note"));
+  expect(await gate.exchange()).toEqual([]);
+  expect(await gate.send(ofTask("block"))).toMatchObject({ error: expect.stringContaining("older version") });
+  expect(await gate.exchange({ knowsTasks: true })).toMatchObject([{ letter: ofTask("note") }]);
+});
+
+test("one task's questions and notes leave room for the others", async () => {
+  const gate = await startMail();
+  await gate.post("fromWarden", "/agent/task-sessions", [{ ...notice(1), openQuestions: 10 }]);
+  expect((await gate.send(ofTask("ask"))).status).toBe(429);
+  for (let sent = 0; sent < 50; sent++) await gate.send(ofTask("note"));
+  expect((await gate.send(ofTask("note"))).status).toBe(429);
+  for (const letter of [ofTask("block"), ofTask("ask", 2), ofTask("done", 2)])
+    expect((await gate.send(letter)).status).toBe(200);
 });

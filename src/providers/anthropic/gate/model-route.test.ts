@@ -1,11 +1,14 @@
 import { once } from "node:events";
-import { rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { brotliCompressSync, deflateSync, gzipSync } from "node:zlib";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { loopbackGate } from "../../../../lab/loopback-gate.ts";
 import { MODEL_HOST } from "../../../box/paths.ts";
+import { PLACEHOLDER } from "../../placeholder.ts";
+import { spendLedger } from "./ledger.ts";
 
 const KEY = "sk-ant-api03-made-up";
 const ORDER = { model: "claude-opus-5", max_tokens: 40_000, messages: [] };
@@ -284,5 +287,55 @@ describe("the daily cap", () => {
     rmSync(gate.folders.ledger, { recursive: true });
     expect(await ask()).toMatchObject({ status: 402, headers: { "x-walledbox-rule": "spend-record" } });
     expect(seen).toEqual([]);
+  });
+});
+
+describe("the session of a task", () => {
+  const as = (session) => ({ "x-api-key": `${PLACEHOLDER}.${session}.${PLACEHOLDER}` });
+  const refusal = (rule) => ({ status: 402, headers: { "x-walledbox-rule": rule, "x-should-retry": "false" } });
+
+  it("is refused once it has spent its allowance, across a restart, and no other is", async () => {
+    const { gate, ask, seen, spent } = await setUp();
+    gate.limits().setOpen([{ id: "s1", allowanceUsd: 1.5 }, { id: "s2" }]);
+    for (const total of [1, 2]) {
+      expect((await ask(ORDER, as("s1"))).status).toBe(200);
+      await expect.poll(spent).toBe(total);
+    }
+    gate.restart();
+    expect(await ask(ORDER, as("s1"))).toMatchObject(refusal("task-budget"));
+    expect([seen.length, (await gate.status()).answers]).toEqual([2, {}]);
+    expect((await ask(ORDER, as("s2"))).status).toBe(200);
+    gate.limits().setOpen([{ id: "s1", allowanceUsd: 3 }]);
+    expect((await ask(ORDER, as("s1"))).status).toBe(200);
+  });
+
+  it("sends nothing once it is parked, not even a count of tokens", async () => {
+    const { gate, ask, seen } = await setUp();
+    gate.limits().park("s1");
+    expect(await ask(ORDER, as("s1"))).toMatchObject(refusal("task-waiting"));
+    const count = await gate.call(MODEL_HOST, "/v1/messages/count_tokens", { body: ORDER, headers: as("s1") });
+    expect([count.status, seen]).toEqual([402, []]);
+  });
+
+  it("keeps its costs in a ledger that is full, and through its compaction", () => {
+    const folder = mkdtempSync(join(tmpdir(), "ledger-"));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    let nowMs = Date.UTC(2030, 0, 1);
+    const open = () =>
+      spendLedger(
+        folder,
+        () => nowMs,
+        (session) => session === "open",
+      );
+    let ledger = open();
+    const charge = (session) => ledger.add(1, ledger.accountFor({ session }));
+    charge("open");
+    for (let number = 0; number < 10_000; number++) charge(`other-${number}`);
+    nowMs += 600_000;
+    charge("open");
+    nowMs += 3 * 86_400_000;
+    ledger = open();
+    charge(null);
+    expect([open().spentBy("open"), open().spentBy("other-0")]).toEqual([2, 0]);
   });
 });
