@@ -67,8 +67,10 @@ async function planCheck(warden: Warden, draft: Draft): Promise<Pick<Added, "pla
   }
 }
 
-async function loginWarnings(): Promise<string[]> {
+async function loginWarnings({ limits }: Pick<Draft, "limits">): Promise<string[]> {
   const logins = (await gateStatus())?.logins;
+  if (logins?.isNative && limits?.budgetUsd !== undefined)
+    return ["A budget has no effect in a trusted box, which is not metered. Use --max-sessions or --until."];
   if (!logins || logins.isNative || (logins.model && !logins.model.rejected)) return [];
   return ["No task can start until the box has a working login. Run `walledbox login model`."];
 }
@@ -82,7 +84,7 @@ export async function addTasks(warden: Warden, queue: Queue, request: AddRequest
   const [ofRefs, { plannedCheck, warnings }, ofLogin] = await Promise.all([
     checkRefs(warden, shared),
     planCheck(warden, { ...shared, base: presentBase(queue, shared) }),
-    loginWarnings(),
+    loginWarnings(shared),
   ]);
   // Another request may have come in meanwhile.
   refuseConflicts(queue, shared);
