@@ -145,7 +145,9 @@ function rig({ plays = {}, before = () => {}, state: given = {}, ...settings } =
   void keepGoing();
   onTestFinished(() => {
     isOver = true;
-    // A warden is never stopped, so this one is left waiting.
+    // A warden is never stopped, so this one is left waiting, with nothing to do.
+    state = NEW_LOOP;
+    queue.rows = () => [];
     warden.installed = () => new Promise(() => {});
   });
 
