@@ -60,7 +60,8 @@ test("logs -f tells two sessions apart, and follows one task across its sessions
   const all = follow();
   await add("left", [
     held("left"),
-    bash("echo left-$((1 + 1)); walledbox ask --blocking Which-way"),
+    bash("echo left-$((1 + 1))"),
+    bash("walledbox ask --blocking Which-way"),
     { text: "Asked." },
   ]);
   await add("right", [
@@ -135,7 +136,7 @@ test("on a terminal, run asks whether to queue or to replace", async () => {
 test("a stopped box reports, and its records follow their branches through an undo and a restore", async () => {
   await succeeds(box.cli(["stop"]));
   const report = await reported(box, "report");
-  expect(report.reviews).toMatchObject(["t1", "t3"].map((id) => ({ id, checkResult: "passed" })));
+  expect(report.reviews).toMatchObject(["t3", "t1"].map((id) => ({ id, checkResult: "passed" })));
   const { sessions } = await reported(box, "sessions");
   expect(report.costUsd).toBeCloseTo(
     sessions.reduce((sum, { costUsd }) => sum + costUsd, 0),
@@ -143,6 +144,10 @@ test("a stopped box reports, and its records follow their branches through an un
   );
   expect(await succeeds(box.cli(["list"]))).toContain("2 to review, 3 finished, 1 queued");
   expect((await box.cli(["destroy"])).stderr).toContain("its tasks (2 to review");
+
+  const undone = await succeeds(box.cli(["undo", "t3", "--yes"]));
+  expect(await changed("t3")).toEqual([]);
+  await succeeds(box.cli(["undo", /undo-t3-\w+/.exec(undone)[0], "--yes"]));
 
   await succeeds(box.cli(["snapshot"]));
   const { tasks } = await reported(box, "undo", sessions[0].id, "--yes");
