@@ -1,9 +1,11 @@
-// The task commands on one paused box, so that no task runs. The many cases are in the unit tests.
+// The task commands on one box, which is mostly paused so that no task runs. The many cases are in the unit tests.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { bash } from "../support/agent.ts";
 import { wardenKiller } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
+import { hosts } from "../support/hosts.ts";
 import { sampleRepository, scratchFolder } from "../support/lab.ts";
 import { begin, CLI, restart, succeeds } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
@@ -35,7 +37,10 @@ beforeAll(async () => {
   // Its first copy is due while the other tests run.
   recurring = (await json("add", "Update the dependencies", "--every", "1m", "--budget", "2")).id;
 }, LONG.timeout);
-afterAll(() => box?.destroy());
+afterAll(async () => {
+  await hosts.model.reset();
+  await box?.destroy();
+});
 
 test("a task is added with its settings, and the owner is told how it will be checked", LONG, async () => {
   expect(await task("add", "Fix the login page")).toMatch(/^Queued t\d+: Fix the login page\n.*npm.* test.*guessed/s);
@@ -117,8 +122,30 @@ test("wait outlasts a crash of the warden and a restart of the engine", LONG, as
   expect(await waiting.result).toMatchObject({ code: 1, stdout: expect.stringContaining("cancelled") });
 });
 
+test("a task that asks is answered, passes its check, and is accepted", LONG, async () => {
+  await task("cancel", recurring);
+  await task("cancel", ...(await order()));
+  const play = (match, line) => hosts.model.play({ match, steps: [bash(line), { text: "Over." }] });
+  await play("Add a CSV export", "walledbox ask --blocking 'Commas or semicolons?'");
+  await play(
+    "Use commas",
+    "echo a,b >export.csv; git add .; git commit -qm Export; walledbox done 'Added the export.'",
+  );
+  const { id } = await json("add", "Add a CSV export", "--check", "test -s export.csv", "--budget", "5");
+  const waiting = begin(CLI, ["task", "wait", id, "--box", box.name]);
+  await succeeds(box.cli(["resume"]));
+  await waitFor("the question", () => waiting.output.stderr.includes("Commas or semicolons?"), 180_000);
+  await task("answer", id, "Use commas.");
+  expect(await waiting.result).toMatchObject({ code: 0, stdout: expect.stringContaining("check passed") });
+  expect(await task("show", id)).toMatch(
+    /Check +passed.*Sessions:.*semicolons.*Use commas.*Added the export.*task accept/s,
+  );
+  expect((await json("accept", id)).tasks).toMatchObject([{ state: "accepted" }]);
+  await succeeds(box.cli(["pause"]));
+});
+
 test("a stopped box still lists and shows its tasks, and wait fails with the cause", LONG, async () => {
-  const [id] = await order();
+  const { id } = await json("add", "Later");
   await succeeds(box.cli(["stop"]));
   expect(await task("list")).toMatch(/Fix the login page.*held, because the box is stopped/s);
   expect(await task("show", id)).toContain("queued");
