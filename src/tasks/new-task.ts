@@ -5,7 +5,7 @@ import { type Task, taskSchema } from "./task.ts";
 const MAX_TITLE_LENGTH = 100;
 const MAX_SLUG_LENGTH = 40;
 
-export const draftSchema = taskSchema
+const draftSchema = taskSchema
   .pick({ text: true, source: true, branch: true, base: true, after: true, check: true, model: true })
   .extend(taskSchema.pick({ title: true, limits: true, repeat: true, nextAt: true }).partial().shape);
 /** What is said of a task when it is added. */

@@ -13,7 +13,7 @@ const MAX_INTERVAL_MS = 366 * 86_400_000;
 const SMALL_CORRECTION_MS = 10 * 60_000;
 
 /** The first time after `nowMs`. An interval keeps in step with `lastDueMs`. */
-export function nextTime(repeat: Repeat, nowMs: number, lastDueMs = nowMs): string | undefined {
+function nextTime(repeat: Repeat, nowMs: number, lastDueMs = nowMs): string | undefined {
   if ("cron" in repeat)
     return new Cron(repeat.cron, { timezone: repeat.timeZone, mode: "5-part" }).nextRun(new Date(nowMs))?.toISOString();
   const steps = Math.floor((nowMs - lastDueMs) / repeat.everyMs) + 1;

@@ -32,7 +32,6 @@ export const taskSettingsSchema = z.strictObject({
     .describe('The time zone of `hours`, such as "Europe/Berlin".'),
   github_poll_seconds: between(1, 3600).default(60).describe("How often GitHub is asked for news of tasks."),
 });
-export type TaskSettings = z.output<typeof taskSettingsSchema>;
 
 /** The containers' Node may know fewer zones than the owner's, and that must not make the box's walls unreadable. */
 export const installedTaskSettingsSchema = taskSettingsSchema.extend({ time_zone: z.string().default("UTC") });

@@ -21,11 +21,10 @@ export function askBoxBriefly<T>(warden: Warden, ask: (scope: CommandScope) => P
   });
 }
 
-export const inspectCommand = (folder: string, { branch = "", base = "" }: Refs) =>
-  bash(inspectRefs, folder, branch, base);
+const inspectCommand = (folder: string, { branch = "", base = "" }: Refs) => bash(inspectRefs, folder, branch, base);
 
 /** Throws if the script's output rules the names out, and otherwise gives the warnings. */
-export function judgeRefs({ branch, base, after }: Refs, output: string): string[] {
+function judgeRefs({ branch, base, after }: Refs, output: string): string[] {
   const lines = output.split("\n");
   if (lines.includes("no-base"))
     throw usageFailure(
