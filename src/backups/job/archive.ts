@@ -1,11 +1,12 @@
 // An archive is a tar of a description, the snapshots' store, the mirror and the records of the tasks.
-import { createWriteStream, existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, createWriteStream, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { PATHS } from "../../box/paths.ts";
 import { journalFiles } from "../../journal/files.ts";
 import { programOutput, runProgram } from "../../lib/program.ts";
+import { listRecords } from "../../lib/state-file.ts";
 import { pickEntries, readContent, type TarEntry, tarEntries } from "../../lib/tar-entries.ts";
 import { ARCHIVE_DESCRIPTION } from "../job-task.ts";
 import { isTaskRecord, receiveTasks } from "./archived-tasks.ts";
@@ -20,21 +21,19 @@ const CARRIED = [
 ];
 const isCarried = ({ kind, path }: TarEntry) => kind === "file" && CARRIED.some((pattern) => pattern.test(path));
 
+/** The warden goes on saving tasks, and tar fails on a folder that changes while it is read. */
+function copyTasks(): string {
+  const top = mkdtempSync(`${tmpdir()}/tasks-`);
+  const folder = journalFiles(`${top}/journal`).tasks;
+  mkdirSync(folder, { recursive: true });
+  for (const path of listRecords(journalFiles(PATHS.journal).tasks)) copyFileSync(path, `${folder}/${basename(path)}`);
+  return top;
+}
+
 export async function* sendArchive(description: string): AsyncGenerator<Buffer> {
   writeFileSync(`${tmpdir()}/${ARCHIVE_DESCRIPTION}`, description);
-  const tasks = existsSync(journalFiles(PATHS.journal).tasks) ? ["journal/tasks"] : [];
-  const args = [
-    "-c",
-    "--sort=name",
-    "-C",
-    tmpdir(),
-    ARCHIVE_DESCRIPTION,
-    "-C",
-    PATHS.setup,
-    "snapshots",
-    "mirror",
-    ...tasks,
-  ];
+  const volumes = ["-C", PATHS.setup, "snapshots", "mirror"];
+  const args = ["-c", "--sort=name", "-C", tmpdir(), ARCHIVE_DESCRIPTION, ...volumes, "-C", copyTasks(), "journal"];
   const isWanted = (entry: TarEntry) =>
     entry.path === `/${ARCHIVE_DESCRIPTION}` || isCarried(entry) || isTaskRecord(entry);
   yield* pickEntries(programOutput("tar", args), isWanted);

@@ -21,7 +21,8 @@ import { tidy, verify } from "./upkeep.ts";
 vi.mock("../../box/paths.ts", async (original) => {
   const real = await original();
   const setup = (await import("node:fs")).mkdtempSync(`${(await import("node:os")).tmpdir()}/store-`);
-  return { ...real, PATHS: { ...real.PATHS, setup, snapshots: `${setup}/snapshots`, mirror: `${setup}/mirror` } };
+  const volumes = { snapshots: `${setup}/snapshots`, mirror: `${setup}/mirror`, journal: `${setup}/journal` };
+  return { ...real, PATHS: { ...real.PATHS, setup, ...volumes } };
 });
 vi.mock("./restic.ts", () => ({
   openForWriting: async () => {},
@@ -43,6 +44,7 @@ function store(content) {
 
 beforeEach(() => {
   fs.rmSync(PATHS.setup, { recursive: true });
+  fs.mkdirSync(PATHS.journal, { recursive: true });
   for (const folder of [PATHS.snapshots, PATHS.mirror]) fs.mkdirSync(folder, { recursive: true });
   vi.stubEnv("TMPDIR", PATHS.setup);
 });
@@ -177,7 +179,20 @@ test("an archive carries the store and the mirror's refs, and replaces what was 
   expect(fs.readFileSync(`${PATHS.mirror}/refs/heads/main`, "utf8")).toBe("commit");
 });
 
-test("only data is taken from an archive: no config, hook, link or file outside the two volumes", async () => {
+test("an archive is written while the warden goes on saving tasks", async () => {
+  const record = (id) => `${PATHS.journal}/tasks/${id}.json`;
+  // More than a pipe holds, so that tar is still among the records when one is saved.
+  for (const id of ["t1", "t2"]) write(record(id), "x".repeat(2 ** 21));
+  const chunks = [];
+  for await (const chunk of sendArchive("{}")) {
+    chunks.push(chunk);
+    write(`${record("t1")}.draft`, "y".repeat(chunks.length < 3 ? 2 ** 21 : 1));
+    fs.renameSync(`${record("t1")}.draft`, record("t1"));
+  }
+  expect((await namesIn(chunks)).slice(-2)).toEqual(["journal/tasks/t1.json", "journal/tasks/t2.json"]);
+});
+
+test("only data is taken from an archive: no config, hook, link or file outside its volumes", async () => {
   const archive = await tar({
     "mirror/HEAD": "ref: refs/heads/main",
     "mirror/config": "[core]",
@@ -187,7 +202,7 @@ test("only data is taken from an archive: no config, hook, link or file outside 
     "mirror/refs/heads/../../../installed.json": "{}",
   });
   await takeArchive(Readable.from([archive]));
-  expect([filesLeft(), fs.readdirSync(PATHS.setup)]).toEqual(["mirror/HEAD\n", ["mirror", "snapshots"]]);
+  expect([filesLeft(), fs.readdirSync(PATHS.setup)]).toEqual(["mirror/HEAD\n", ["journal", "mirror", "snapshots"]]);
 });
 
 test("no backup is written below the disk's reserve, or to a mirror that has outgrown the budget", async () => {
