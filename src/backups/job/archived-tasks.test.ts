@@ -28,3 +28,15 @@ test("an archive's tasks are parsed, and none of them starts by itself", async (
   expect(tasks[1].sessions).toMatchObject([{ id: "s1", outcome: "interrupted" }]);
   expect(read("loop.json").isPaused).toBe(true);
 });
+
+test("a task that the runner would queue again pauses the box too", async () => {
+  const home = makeHome("mkdir -p journal/tasks new");
+  const task = newTask({ text: "x", source: { type: "owner" }, after: "t1" }, "t2", 2, new Date());
+  const failed = { ...task, state: "failed", ending: { reason: "dependency", text: "" } };
+  writeFileSync(`${home}/journal/tasks/t2.json`, JSON.stringify(failed));
+  sh(home, "tar -cf archive.tar journal");
+  const take = receiveTasks(`${home}/new`);
+  for await (const entry of tarEntries(createReadStream(`${home}/archive.tar`)))
+    if (isTaskRecord(entry)) await take(entry);
+  expect(JSON.parse(readFileSync(`${home}/new/loop.json`, "utf8")).isPaused).toBe(true);
+});

@@ -30,6 +30,10 @@ function imported(stored: Task, now: Date): Task {
   return isActive(task.state) ? inState({ ...task, claim: undefined }, "queued", now) : task;
 }
 
+/** One that failed for the task that it comes after is queued again if that one has not ended. */
+const mayStart = ({ state, ending }: Task) =>
+  state === "queued" || state === "scheduled" || ending?.reason === "dependency";
+
 /** Gives the function that stores one of them in a new box's journal. */
 export function receiveTasks(journal: string): (entry: TarEntry) => Promise<void> {
   const files = journalFiles(journal);
@@ -45,7 +49,7 @@ export function receiveTasks(journal: string): (entry: TarEntry) => Promise<void
     );
     if (!stored) return;
     const task = imported(stored, new Date());
-    if (!isPaused && (task.state === "queued" || task.state === "scheduled")) {
+    if (!isPaused && mayStart(task)) {
       saveRecord(loopRecord, files.loop, { ...NEW_LOOP, isPaused: true });
       isPaused = true;
     }
