@@ -10,6 +10,8 @@ test.each([
   ["code and comments", "```\n- [ ] a\n```\n\n    - [ ] b\n\n<!--\n- [ ] c\n-->\n\n- [ ] d", ["d"]],
   ["prose and links", "# Plan\nSee [ ](x).\n\n- [](y)\n- plain", []],
   ["an empty line of a template", "- [ ] a\n- [ ]\n- [ ] \n", ["a"]],
+  ["an empty item below, which makes a heading", "- [ ] a\n  -\n- [x] b\n  -\n  - [ ] part", ["a\n-"]],
+  ["files that were joined, each with its byte order mark", "- [ ] a\n\ufeff- [ ] b", ["a", "b"]],
   ["no-break spaces", "-\xa0[\xa0]\xa0a\xa0b\n\xa0\xa0more", ["a\xa0b\nmore"]],
 ])("%s", (_name, markdown, items) => {
   expect(readChecklist(markdown)).toEqual({ items, nearMisses: [] });
@@ -21,6 +23,8 @@ test.each([
   "[ ] a",
   "• [ ] a",
   "- [ ]a",
+  "- \\[ \\] a",
+  "```\nnever closed\n\n- [ ] a",
   "- [ ] first\n-[ ] a",
   "- [ ]\n  a",
   "<details>\n- [ ] a\n</details>",
