@@ -20,6 +20,9 @@ export function possibleRecipients(loop: LoopState, rows: TaskRow[]): TaskRow[] 
   return loop.task ? [] : open.filter(({ source }) => source.type !== "run");
 }
 
+/** Whether the owner's words call for a session that the task would not otherwise have had. */
+export const needsSession = (before: Task, told: Task) => told.state !== before.state || told.claim !== undefined;
+
 export function withTold(task: Task, { text, answers }: Told, now: Date): Task {
   const open = openQuestions(task);
   const question = answers === undefined ? undefined : open.find(({ number }) => number === answers);
@@ -29,7 +32,7 @@ export function withTold(task: Task, { text, answers }: Told, now: Date): Task {
   // The answer to an earlier question is not the one that it is waiting for.
   const told =
     blocking && question && question !== blocking ? withMessage(task, "answer", text, now) : revised(task, text, now);
-  const spent = told.state !== task.state && spentLimit(told, now);
+  const spent = needsSession(task, told) && spentLimit(told, now);
   if (spent)
     throw usageFailure(
       `${task.id} would stop at once, because ${spent.text}. Nothing was sent.`,

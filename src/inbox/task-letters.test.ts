@@ -69,6 +69,7 @@ test("each answer closes its own question, and only the awaited one resumes the 
   expect(open(withClearedQuestions(waiting, 99))).toEqual(["C"]);
   const spent = { ...waiting, limits: { budgetUsd: 1 }, sessions: [session("s1", 1, 2, 1)] };
   expect(() => tell(spent)).toThrow("would stop at once");
+  expect(() => tell({ ...spent, state: "verifying", claim: "Done" })).toThrow("would stop at once");
 });
 
 test("the gate is told what the open session may spend in all, and what it has not been given", () => {

@@ -49,5 +49,7 @@ export function edited(task: Task, edit: Edit, now: Date): Task {
   }
   const hasBegun = isActive(task.state) || task.sessions.length > 0;
   if (next.text === task.text || !hasBegun) return next;
-  return withMessage(next, "comment", shortened(`${NEW_TEXT}${next.text}`, MAX_MAIL_LENGTH), now);
+  const { messages } = withMessage(next, "comment", shortened(`${NEW_TEXT}${next.text}`, MAX_MAIL_LENGTH), now);
+  // It answers no question, so those in the inbox stay open.
+  return { ...next, messages: messages.map((each) => (each === messages.at(-1) ? { ...each, answers: 0 } : each)) };
 }

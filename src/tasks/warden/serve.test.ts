@@ -8,7 +8,7 @@ import { BEGIN, makeHome } from "../../checkout/test-rig.ts";
 import { journalFiles } from "../../journal/files.ts";
 import { describeTask } from "../cli/show.ts";
 import { positionsAfterMove } from "../order.ts";
-import { unreadMessages } from "../task.ts";
+import { openQuestions, unreadMessages } from "../task.ts";
 import { openQueue } from "./queue.ts";
 import { scheduler } from "./schedules.ts";
 import { serveTasks } from "./serve.ts";
@@ -147,6 +147,20 @@ test.each([
   expect(queue.get(id)).toMatchObject({ state, messages: [] });
   await change({ type, id, text: "Go on", limits: more });
   expect(queue.get(id)).toMatchObject({ state: "queued", messages: [{ text: "Go on" }] });
+});
+
+test("a comment does not fail a task that is being checked and can have no further session", async () => {
+  const { change, given } = rig();
+  const id = given({ state: "verifying", claim: "Done", limits: { maxSessions: 1 }, sessions: [SESSION] });
+  await expect(change({ type: "revise", id, text: "Also this" })).rejects.toThrow("would stop at once");
+  await change({ type: "revise", id, text: "Also this", limits: { maxSessions: 2 } });
+});
+
+test("a new text answers no question", async () => {
+  const { change, given, queue } = rig();
+  const id = given({ state: "running", messages: [{ id: 1, time: PAST, type: "question", text: "Which?" }] });
+  await change({ type: "edit", id, edit: { text: "Do that" } });
+  expect(openQuestions(queue.get(id))).toHaveLength(1);
 });
 
 test("a new text reaches a running agent, and changes a title that came from the old one", async () => {

@@ -1,5 +1,6 @@
 // What each of the owner's requests does to one task, and what the owner should be told about it.
 import { MAX_MAIL_LENGTH } from "../../../inbox/mail.ts";
+import { needsSession } from "../../../inbox/owner-words.ts";
 import { usageFailure } from "../../../lib/failure.ts";
 import { someNames } from "../../../lib/plain-text.ts";
 import { edited, fitsInComment } from "../../edit.ts";
@@ -33,7 +34,7 @@ function commented(task: Task, { type, text, limits }: Comment, now: Date): Task
         : `To tell it something, use \`walledbox task revise ${task.id} "..."\`.`,
     );
   const next = withLimits(revised(task, checkedWords(text), now), limits, now);
-  const spent = next.state !== task.state && spentLimit(next, now);
+  const spent = needsSession(task, next) && spentLimit(next, now);
   if (!spent) return next;
   throw usageFailure(
     `${task.id} would stop at once, because ${spent.text}. Nothing was changed.`,
