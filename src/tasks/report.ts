@@ -44,7 +44,7 @@ function describeRow(row: TaskRow): string {
 
 function nextCommands({ id, state, ending, after, branch }: TaskRow): string[] {
   const [show, retry] = [`task show ${id}`, `task retry ${id}`];
-  if (state === "waiting") return [`task revise ${id} "ANSWER"`];
+  if (state === "waiting") return [`task answer ${id} "ANSWER"`];
   if (state === "review") return [`diff ${id}`, `task accept ${id}`];
   if (state === "accepted") return [branch ? `pull ${id}` : "pull"];
   if (isActive(state)) return [`logs ${id} -f`];
@@ -80,6 +80,7 @@ export function reportTasks({ tasks }: TaskList, sinceMs: number) {
     otherQuestions: tasks.reduce((sum, row) => sum + countOtherQuestions(row), 0),
     costUsd: costOf(shown),
     olderCount: tasks.length - shown.length,
+    olderFailedCount: tasks.filter(({ state }) => state === "failed").length - inState("failed").length,
     /** False in a box that has only ever had `run`. */
     hasQueue: tasks.some(({ source }) => source.type !== "run"),
   };

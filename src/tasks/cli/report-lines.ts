@@ -18,7 +18,7 @@ export type Setting = {
 export const describeNext = (box: string, { next }: ReportedTask) =>
   next.map((command) => commandFor(box, command)).join(", then ");
 
-export function reportLines({ groups, costUsd, olderCount }: TaskReport, setting: Setting): string[] {
+export function reportLines({ groups, costUsd, olderCount, olderFailedCount }: TaskReport, setting: Setting): string[] {
   const { box, sinceMs, otherQuestions, halt } = setting;
   const { questions, reviews, failed, finished, running, queued, scheduled } = groups;
   const count = Object.values(groups).flat().length;
@@ -37,7 +37,8 @@ export function reportLines({ groups, costUsd, olderCount }: TaskReport, setting
     olderCount > 0
       ? `No task is unfinished, and none has finished ${since}.`
       : `This box has no tasks. Add one with ${commandFor(box, "task add TEXT")}.`;
-  const older = `Left out: ${counted(olderCount, "task")} that finished before ${shortTime(sinceMs)} UTC. --since goes further back.`;
+  const ofWhich = olderFailedCount > 0 ? `, of which ${olderFailedCount} failed` : "";
+  const older = `Left out: ${counted(olderCount, "task")} that finished before ${shortTime(sinceMs)} UTC${ofWhich}. --since goes further back.`;
   const blocks = [
     section("Waiting for you", [...questions, ...reviews]),
     otherQuestions > 0

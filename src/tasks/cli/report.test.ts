@@ -27,7 +27,7 @@ test("what waits for the owner comes first, however old it is", () => {
     "Waiting for you (3)
       t5  "Work"  $0.10
           asks "Which one?"
-          Next: \`walledbox task revise t5 "ANSWER" --box app\`
+          Next: \`walledbox task answer t5 "ANSWER" --box app\`
       t3  "Work"  $0.10
           in review; check passed; https://github.test/pull/7
           Next: \`walledbox diff t3 --box app\`, then \`walledbox task accept t3 --box app\`
@@ -55,6 +55,11 @@ test("what waits for the owner comes first, however old it is", () => {
   `);
   expect(summarizeTasks(reported)).toBe("1 question, 2 to review, 1 failed, 1 running, 1 queued");
   expect(countTasks(reported)).toMatchObject({ reviews: 2, finished: 0, costUsd: 0.5 });
+});
+
+test("a failure that is too old to be shown is still mentioned", () => {
+  const reported = report({ state: "failed", since: OLD }, { state: "accepted", since: OLD });
+  expect(printed(reported)).toMatch(/Left out: 2 tasks that finished before .* UTC, of which 1 failed\./);
 });
 
 test("a box that has only had run gets no line in status or list", () => {
