@@ -42,3 +42,13 @@ test("no task starts because its branch came back, and no claim outlives its wor
   expect(afterRewind(task("queued"), GONE, "A restore", now)).toMatchObject({ state: "queued", claim: undefined });
   expect(afterRewind(task("accepted"), GONE, "A restore", now)).toEqual(task("accepted"));
 });
+
+test.each([task("failed"), task("waiting"), withSavedWork(undone(task("running"), "You undid it.", now), "work")])(
+  "a $state task forgets where it began while its branch is gone, and no longer",
+  (before) => {
+    const gone = stored(afterRewind(before, GONE, "A restore", now));
+    expect([gone.state, gone.baseCommit]).toEqual([before.state, undefined]);
+    const back = afterRewind(afterRewind(gone, GONE, "A restore", now), THERE, "A restore", now);
+    expect([back.state, back.baseCommit]).toEqual([before.state, "base"]);
+  },
+);

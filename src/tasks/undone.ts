@@ -41,16 +41,25 @@ export function expectedCommit(task: Task): string | undefined {
 
 type Found = { hasBranch: boolean; hasCommit: boolean; hasWorktree: boolean };
 
+/**
+ * Without its branch a task starts afresh, and not from a commit that may have gone too, such as another task's.
+ * Where it began is remembered, since the branch may come back.
+ */
+function withBase(task: Task, hasBranch: boolean): Task {
+  const { state, baseCommit } = task;
+  if (hasBranch) return { ...task, baseCommit: baseCommit ?? task.undone?.baseCommit };
+  return baseCommit ? { ...task, baseCommit: undefined, undone: { state, ...task.undone, baseCommit } } : task;
+}
+
 /** After the whole repository went to another point in time. `cause` begins a sentence, as "A restore" does. */
 export function afterRewind(before: Task, found: Found, cause: string, now: Date): Task {
   // A worktree that came back is removed again when no session needs it.
   const task = found.hasWorktree ? { ...before, hasWorktree: true } : before;
-  // Without its branch it starts afresh, and not from the work of another task that has gone too.
-  const baseCommit = found.hasBranch ? task.baseCommit : undefined;
   const commit = expectedCommit(task);
   if (commit && found.hasCommit) return broughtBack(task, now);
-  if (isFinished(task.state)) return task;
+  if (commit && task.state === "review")
+    return withBase(withSavedWork(undone(task, `${cause} took its work away.`, now), commit), found.hasBranch);
+  if (hasPassed(task.state)) return task;
   // The agent's claim was about work that may be gone.
-  if (!commit) return task.state === "review" ? task : { ...task, claim: undefined, baseCommit };
-  return { ...withSavedWork(undone(task, `${cause} took its work away.`, now), commit), baseCommit };
+  return withBase(isFinished(task.state) ? task : { ...task, claim: undefined }, found.hasBranch);
 }

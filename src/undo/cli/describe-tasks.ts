@@ -49,8 +49,14 @@ export function describeElsewhere(task: Task, plan: TaskUndoPlan | null, elsewhe
   const waiting = list.tasks
     .filter(({ after, baseCommit, state }) => after === task.id && !baseCommit && !isFinished(state))
     .map(({ id }) => id);
+  const sharing = list.tasks
+    .filter(
+      (row) => plan?.saved && row.id !== task.id && row.branch === task.branch && row.baseCommit && !isUndone(row),
+    )
+    .map(({ id }) => id);
   const { pullRequest } = task;
   return [
+    sharing.length > 0 && `These tasks worked on the same branch, and their commits may go too: ${someNames(sharing)}.`,
     builtOn.length > 0 && `These tasks build on it, and keep its commits: ${someNames(builtOn)}.`,
     waiting.length > 0 && `These tasks wait for it, and fail until it is retried: ${someNames(waiting)}.`,
     alsoOn.size > 0 && `These branches in the box have its commits, and keep them: ${someNames([...alsoOn])}.`,

@@ -5,7 +5,7 @@ import { runTask } from "../../backups/control/run-task.ts";
 import { copyToMirror, mirrorNow, refuseWhilePending } from "../../backups/warden/backups.ts";
 import type { RecoveryContext } from "../../backups/warden/context.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
-import { type Task, worktreeFolder } from "../../tasks/task.ts";
+import { isFinished, type Task, worktreeFolder } from "../../tasks/task.ts";
 import { afterRewind, broughtBack, expectedCommit, isUndone, undone, withSavedWork } from "../../tasks/undone.ts";
 import type { Queue } from "../../tasks/warden/queue.ts";
 import {
@@ -20,11 +20,22 @@ import { inTime, notSaved, quietly } from "./steps.ts";
 export const endAsUndone = (queue: Queue, id: string) =>
   queue.change(id, (task, now) => undone(task, "You undid it.", now));
 
+/** A task that is added with `--branch` can go on from the branch of a finished one. */
+function refuseSharedBranch(queue: Queue, { id, branch }: Task): void {
+  const holder = queue.rows().find((row) => row.id !== id && row.branch === branch && !isFinished(row.state));
+  if (!holder) return;
+  throw new Failure(`The unfinished task ${holder.id} has the same branch as ${id}, so the branch was not moved.`, {
+    next: `Finish or cancel ${holder.id} first.`,
+  });
+}
+
 /** Null if the task has no branch yet. */
 export async function planTaskUndo(context: RecoveryContext, id: string): Promise<TaskUndoPlan | null> {
   refuseWhilePending(context);
-  const work = workOf(context.queue().get(id));
+  const task = context.queue().get(id);
+  const work = workOf(task);
   if (!work) return null;
+  refuseSharedBranch(context.queue(), task);
   await copyToMirror(context).catch((error) => Promise.reject(notSaved(error)));
   return taskUndoPlanSchema.parse(await runTask(context, { type: "plan-undo-task", work }, inTime()));
 }
@@ -54,9 +65,11 @@ export async function bringBackTask(context: RecoveryContext, id: string): Promi
   refuseWhilePending(context);
   const queue = context.queue();
   const task = queue.get(id);
-  const [work, saved] = [workOf(task), task.undone?.commit];
+  const work = workOf({ ...task, baseCommit: task.baseCommit ?? task.undone?.baseCommit });
+  const saved = task.undone?.commit;
   if (!work || !saved || !isUndone(task))
     throw new Failure(`${id} is no longer undone.`, { next: `See \`walledbox task show ${id}\`.` });
+  refuseSharedBranch(queue, task);
   await copyToMirror(context);
   context.progress("Putting its work back");
   await runTask(context, { type: "bring-back-task", work, saved }, inTime());
