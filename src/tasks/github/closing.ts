@@ -12,6 +12,8 @@ export type Circumstances = {
   delivery: Delivery;
   /** The gate passed a merge for the box at about that time. */
   hasBoxMerged: boolean;
+  /** The triage role can close a pull request too, and so can its author. */
+  isByWriter: boolean;
 };
 
 function doubtOfMerge(pull: PullThread, { defaultBranch, delivery, hasBoxMerged }: Circumstances) {
@@ -33,13 +35,14 @@ function doubtOfClose({ body, closedAt, closed, branchChanges }: PullThread) {
 }
 
 /**
- * Why the box itself may have ended a pull request, if it may have. The gate refuses to close or merge one for it, but
- * GitHub also does both by itself when a branch changes.
+ * Why the end of a pull request may not be the decision of someone with write access. The gate refuses to close or merge
+ * one for the box, but GitHub also does both by itself when a branch changes.
  */
 export function doubtOfClosing(pull: PullThread, circumstances: Circumstances): string | undefined {
   const isMerged = pull.state === "MERGED";
   const actor = isMerged ? pull.mergedBy : pull.closed.nodes[0]?.actor;
-  if (actor?.__typename === "User" && actor.login !== circumstances.viewer) return undefined;
+  if (actor?.__typename === "User" && actor.login !== circumstances.viewer)
+    return circumstances.isByWriter ? undefined : "the person who did it has no write access";
   // A merge queue is a bot too, but so is a workflow that runs the box's code.
   if (actor?.__typename !== "User" && actor?.login !== "github-merge-queue") return "no person did it";
   return isMerged ? doubtOfMerge(pull, circumstances) : doubtOfClose(pull);

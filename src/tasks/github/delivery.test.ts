@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { cancelled, rejected, retried, revised } from "../transitions.ts";
+import { accepted, cancelled, failed, rejected, retried, revised } from "../transitions.ts";
 import { REPOSITORY, setUp, TOKEN } from "./test-rig.ts";
 
 const MARK = "> Written by an agent in the walledbox box `kit`, for the task t1.";
@@ -132,6 +132,28 @@ describe("delivery", { timeout: 60_000 }, () => {
     expect(thread(2).base).toBe("release");
   });
 
+  test.each([
+    ["the earlier task was accepted first", ["t1"], []],
+    ["all were accepted first", ["t1", "t2", "t3"], []],
+    ["the task between them was merged first", [], [2]],
+  ])("leaves no pull request aimed at a merged branch when %s", async (_, acceptedFirst, mergedFirst) => {
+    const { add, finish, sync, thread, act, queue, github } = await setUp({ label: "" });
+    for (const after of [undefined, "t1", "t2"]) await finish(add({ after })[0].id);
+    await sync();
+    for (const id of acceptedFirst) queue.change(id, accepted);
+    for (const number of [...mergedFirst, 1]) {
+      await sync();
+      act(number, "lab", "merge");
+    }
+    await sync();
+    expect(thread(mergedFirst.length + 2).base).toBe("main");
+    for (const number of [2, 3]) if (thread(number).state === "OPEN") act(number, "lab", "merge");
+    await sync();
+    github.reset();
+    await sync();
+    expect([queue.rows().map(({ state }) => state), github.requests()]).toEqual([Array(3).fill("accepted"), []]);
+  });
+
   test("does nothing in a box that has no login or is trusted", async () => {
     for (const profile of ["walled", "trusted"]) {
       const { add, finish, sync, gate, queue, raised, logged } = await setUp({ label: "", profile });
@@ -173,6 +195,8 @@ describe("the end of a pull request, with no steering", { timeout: 60_000 }, () 
     ["direct", "colleague", ["merge", "push"], "accepted"],
     ["direct", "lab", ["merge", "push"], "review"],
     ["pull-request", "lab", ["setState", "CLOSED"], "rejected"],
+    ["pull-request", "colleague", ["setState", "CLOSED"], "rejected"],
+    ["pull-request", "triager", ["setState", "CLOSED"], "review"],
     ["pull-request", "github-actions[bot]", ["setState", "CLOSED"], "review"],
     ["pull-request", "lab", ["comment", "Change it."], "review"],
   ])("with %s delivery, %s does %j: %s", async (delivery, login, what, state) => {
@@ -203,6 +227,33 @@ describe("the end of a pull request, with no steering", { timeout: 60_000 }, () 
     queue.change("t1", (task, now) => rejected(task, "No.", now));
     await sync();
     expect(raised.size).toBe(0);
+  });
+
+  test.each(["before", "after"])("no alert asks for a decision on a task that failed %s the closing", async (when) => {
+    const { revise, act, sync, queue, raised, github } = await delivered();
+    const fail = () => queue.change("t1", (task, now) => failed(task, { reason: "budget", text: "" }, now));
+    revise();
+    if (when === "before") fail();
+    act(1, "stale[bot]", "setState", "CLOSED");
+    await sync();
+    if (when === "after") fail();
+    await sync();
+    github.reset();
+    await sync();
+    expect([queue.get("t1").state, raised.size, github.requests()]).toEqual(["failed", 0, []]);
+  });
+
+  test("a pull request and its merge are not forgotten if the disk refused them before a crash", async () => {
+    const { add, finish, sync, act, losingChanges, queue } = await setUp({ label: "" });
+    add();
+    await finish("t1");
+    await losingChanges(sync);
+    await sync();
+    expect(queue.get("t1").pullRequest).toMatchObject({ number: 1 });
+    act(1, "lab", "merge");
+    await losingChanges(sync);
+    await sync();
+    expect(queue.get("t1").state).toBe("accepted");
   });
 
   test("a merge accepts a task that is being revised, and then nothing is polled", async () => {

@@ -1,4 +1,5 @@
 // What each task needs from GitHub, from its row alone.
+import { predecessorsIn } from "../order.ts";
 import { isFinished } from "../task.ts";
 import type { TaskRow } from "../task-list.ts";
 import type { GithubRecord } from "./record.ts";
@@ -34,12 +35,21 @@ export function dueFor(row: Row, record: GithubRecord): "deliver" | "tell" | "cl
 }
 
 /** The id of the task that each watched issue or pull request belongs to. */
-export function watchedThreads(rows: Row[], record: GithubRecord): Map<number, string> {
+export function watchedThreads(rows: TaskRow[], record: GithubRecord): Map<number, string> {
   const watched = new Map<number, string>();
+  const predecessors = predecessorsIn(rows);
+  const builtOn = new Set<string>();
+  for (const row of rows) {
+    // The rest of a chain is there already.
+    if (row.after && !builtOn.has(row.after) && openPull(row, record))
+      for (const id of predecessors(row.id)) builtOn.add(id);
+  }
   for (const row of rows) {
     const pull = openPull(row, record);
     // The pull request of a task that failed in a revision may still be merged.
     if (pull && (!isFinished(row.state) || row.state === "failed")) watched.set(pull, row.id);
+    // Others have to be retargeted when this one is merged.
+    if (pull && row.state === "accepted" && builtOn.has(row.id)) watched.set(pull, row.id);
     const issue = issueOf(row);
     if (issue && record.steering && record.tasks[row.id]?.askedAt && !isFinished(row.state)) watched.set(issue, row.id);
   }

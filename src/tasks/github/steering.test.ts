@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { failed, parked } from "../transitions.ts";
+import { failed, parked, retried } from "../transitions.ts";
 import { REPOSITORY, setUp } from "./test-rig.ts";
 import { draftFromIssue } from "./warden/issue.ts";
 
@@ -34,6 +34,27 @@ describe("labels", { timeout: 60_000 }, () => {
     await sync();
     expect(queue.rows().map(({ source, title }) => `${source.number} ${title}`)).toEqual(["3 Crash", "4 Crash"]);
     expect(thread(3).comments).toMatchObject([{ body: expect.stringContaining("Queued as t1") }]);
+  });
+
+  test("an issue is taken again if the disk refused its task before a crash", async () => {
+    const { open, label, sync, losingChanges, queue, thread } = await steered();
+    label(open());
+    await losingChanges(sync);
+    await sync();
+    expect([queue.rows().length, thread(1).comments.length]).toEqual([1, 1]);
+  });
+
+  test("an issue that a project once closed can be read, though the token may not see projects", async () => {
+    const { open, label, act, sync, queue, thread, passTime } = await steered();
+    act(open(), "lab", "setState", "CLOSED");
+    thread(1).events.at(-1).closer = () => {
+      throw new Error("Resource not accessible by personal access token");
+    };
+    passTime(MINUTE_MS);
+    act(1, "lab", "setState", "OPEN");
+    label(1);
+    await sync();
+    expect(queue.rows()).toHaveLength(1);
   });
 
   test("a label from before steering was on must be added again", async () => {
@@ -174,6 +195,21 @@ describe("comments", { timeout: 60_000 }, () => {
     expect(replies.map(({ status }) => status)).toEqual([403, 403, 403, 200]);
     await sync();
     expect(said()).toEqual([expect.stringMatching(/^Mine\./)]);
+  });
+
+  test("what is said to a task that has failed reaches it at the first poll after a retry", async () => {
+    const { act, sync, queue, said, passTime } = await inReview();
+    await sync();
+    queue.change("t1", (task, now) => failed(task, { reason: "budget", text: "It spent its budget." }, now));
+    act(1, "lab", "comment", "Try less.");
+    for (const _ of [1, 2, 3]) {
+      await sync();
+      passTime(MINUTE_MS);
+    }
+    expect(said()).toEqual([]);
+    queue.change("t1", retried);
+    await sync();
+    expect(said()).toEqual([expect.stringMatching(/^Try less/)]);
   });
 
   test("a question is posted on the issue, a reply answers it, and a failure is reported", async () => {

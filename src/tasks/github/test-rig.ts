@@ -1,6 +1,6 @@
 // The warden's part, the gate's two ways to GitHub and the lab's GitHub, on loopback, with a real git for the box.
 import { execFile } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { type IncomingMessage, request } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -10,6 +10,7 @@ import { loopbackGate } from "../../../lab/loopback-gate.ts";
 import { bash, type CommandResult } from "../../box/command-output.ts";
 import { createLog } from "../../gate/log/log.ts";
 import type { Alert } from "../../journal/alerts.ts";
+import { journalFiles } from "../../journal/files.ts";
 import { findCall } from "../../lib/rpc.ts";
 import { openStateFile } from "../../lib/state-file.ts";
 import { wallsSchema } from "../../policy/schema.ts";
@@ -76,6 +77,8 @@ export async function setUp({ label = "walledbox", delivery = "pull-request", pr
   };
 
   const queue = openQueue(folder, () => {});
+  /** The one that the next round uses. */
+  let wardensQueue = queue;
   const raised = new Map<string, Omit<Alert, "since">>();
   const alerts = {
     raise: (alert: Omit<Alert, "since">) => void raised.set(alert.cause, alert),
@@ -92,11 +95,21 @@ export async function setUp({ label = "walledbox", delivery = "pull-request", pr
     /** One round of a warden that has just started, and so knows only what it stored. */
     async sync(settings = {}): Promise<void> {
       const record = openStateFile(githubRecord, recordPath, freshRecord(""), () => {});
-      const parts = { github: connectGithub(call, 0), queue, box: "kit", push, record, alerts, delivery };
+      const parts = { github: connectGithub(call, 0), queue: wardensQueue, box: "kit", push, record, alerts, delivery };
       await createSync()(
         { ...parts, hasBoxMerged: () => false },
         { repository: REPOSITORY, label, pollMs: 0, ...settings },
       );
+    },
+    /** Runs `work` while no task can be written, and then forgets what was only in memory, as a crash does. */
+    async losingChanges(work: () => Promise<void>): Promise<void> {
+      const copy = mkdtempSync(join(folder, "lost-"));
+      cpSync(journalFiles(folder).tasks, journalFiles(copy).tasks, { recursive: true });
+      const lost = openQueue(copy, () => {});
+      const before = lost.rows();
+      wardensQueue = { ...lost, isSaved: () => lost.rows() === before };
+      await work();
+      wardensQueue = queue;
     },
     passTime(ms: number): void {
       aheadMs += ms;

@@ -39,13 +39,13 @@ const common = writtenSchema.extend({
   title: z.string(),
   state: z.enum(["OPEN", "CLOSED", "MERGED"]),
   comments: pageOf(writtenSchema),
-  /** The last time that it was closed. */
-  closed: nodesOf(z.object({ ...event, closer: z.object({ __typename: z.string() }).nullable() })),
 });
 
 const issueSchema = common.extend({
   __typename: z.literal("Issue"),
   labels: nodesOf(z.object({ name: z.string() })),
+  /** The last time that it was closed. */
+  closed: nodesOf(z.object({ createdAt: time })),
   labelled: nodesOf(z.object({ ...event, id: z.string(), label: z.object({ name: z.string() }) })),
   renamed: nodesOf(z.object({ ...event, previousTitle: z.string(), currentTitle: z.string() })),
 });
@@ -56,6 +56,7 @@ const pullSchema = common.extend({
   baseRefName: z.string(),
   headRefOid: z.string(),
   closedAt: time.nullable(),
+  closed: nodesOf(z.object({ actor: actorSchema, closer: z.object({ __typename: z.string() }).nullable() })),
   mergedBy: actorSchema,
   mergeCommit: z
     .object({ oid: z.string(), signature: z.object({ wasSignedByGitHub: z.boolean() }).nullable() })

@@ -3,10 +3,10 @@ const WHO = "{ __typename login }";
 const WRITTEN = `url body author ${WHO} editor ${WHO} lastEditedAt createdAt`;
 const PAGE = "pageInfo { hasPreviousPage startCursor }";
 const COMMON = `${WRITTEN} number title
-  comments(last: 50, before: $commentsBefore) { ${PAGE} nodes { ${WRITTEN} } }
-  closed: timelineItems(last: 1, itemTypes: [CLOSED_EVENT]) {
-    nodes { ... on ClosedEvent { actor ${WHO} createdAt closer { __typename } } }
-  }`;
+  comments(last: 50, before: $commentsBefore) { ${PAGE} nodes { ${WRITTEN} } }`;
+/** An issue's `closer` can be a project, which the token may not see, so only a pull request's is asked for. */
+const closed = (fields: string) =>
+  `closed: timelineItems(last: 1, itemTypes: [CLOSED_EVENT]) { nodes { ... on ClosedEvent { ${fields} } } }`;
 const BRANCH_EVENTS = ["HeadRefDeleted", "BaseRefDeleted", "HeadRefForcePushed", "BaseRefForcePushed"];
 const itemType = (name: string) => `${name.replace(/\B[A-Z]/g, "_$&").toUpperCase()}_EVENT`;
 
@@ -19,6 +19,7 @@ export const THREAD_QUERY = `query WalledboxThread(
     __typename
     ... on Issue {
       ${COMMON} issueState: state labels(first: 100) { nodes { name } }
+      ${closed("createdAt")}
       labelled: timelineItems(last: 100, itemTypes: [LABELED_EVENT]) {
         nodes { ... on LabeledEvent { id actor ${WHO} createdAt label { name } } }
       }
@@ -28,6 +29,7 @@ export const THREAD_QUERY = `query WalledboxThread(
     }
     ... on PullRequest {
       ${COMMON} state baseRefName headRefOid closedAt mergedBy ${WHO}
+      ${closed(`actor ${WHO} closer { __typename }`)}
       mergeCommit { oid signature { wasSignedByGitHub } }
       branchChanges: timelineItems(last: 100, itemTypes: [${BRANCH_EVENTS.map(itemType)}]) {
         nodes { ${BRANCH_EVENTS.map((name) => `... on ${name}Event { createdAt }`).join(" ")} }

@@ -3,7 +3,7 @@ import { isFinished } from "../../task.ts";
 import type { IssueThread } from "../thread.ts";
 import { commentOnce } from "./comment.ts";
 import { draftOf } from "./issue.ts";
-import { isBefore, type Round } from "./round.ts";
+import { isBefore, type Round, refuseUnlessSaved } from "./round.ts";
 
 /** An edit this shortly before the label may have come after the labeller read the issue. */
 const READING_MS = 5 * 60_000;
@@ -53,6 +53,7 @@ export async function takeIfLabelled(round: Round, issue: IssueThread, viewer: s
     // The owner may have added it meanwhile.
     if (draft && !hasTask()) added = queue.add([draft])[0]?.id;
   }
+  refuseUnlessSaved(round);
   record.change({ labelled: { ...record.get().labelled, [number]: event.id } });
   if (added) await say(added, `Queued as ${added}. Later edits of this issue do not change the task.`);
 }

@@ -1,4 +1,4 @@
-import { Failure } from "../../../lib/failure.ts";
+import { predecessorsIn } from "../../order.ts";
 import { isFinished, type Task } from "../../task.ts";
 import { accepted, inState, rejected } from "../../transitions.ts";
 import { doubtOfClosing } from "../closing.ts";
@@ -8,7 +8,7 @@ import type { PullThread } from "../thread.ts";
 import { targetOf } from "./deliver.ts";
 import { feedbackOn, withFeedback } from "./feedback.ts";
 import { takeIfLabelled } from "./labels.ts";
-import { isBefore, noteProgress, type Round, settledBy } from "./round.ts";
+import { isBefore, noteProgress, type Round, refuseUnlessSaved, settledBy } from "./round.ts";
 
 export const DOUBT_PREFIX = "github-closed:";
 /** It allows for a clock that differs from GitHub's. */
@@ -16,9 +16,11 @@ const MERGE_WINDOW_MS = 10 * 60_000;
 
 /** GitHub does this itself only when the merged branch is deleted. */
 async function retargetFollowers(round: Round, merged: Task): Promise<void> {
-  const { github, queue } = round;
-  for (const { id, after, state, pullRequest } of queue.rows()) {
-    if (after !== merged.id || isFinished(state) || !pullRequest) continue;
+  const { github, queue, record } = round;
+  const predecessors = predecessorsIn(queue.rows());
+  for (const row of queue.rows()) {
+    const { id, pullRequest } = row;
+    if (!pullRequest || !openPull(row, record.get()) || !predecessors(id).includes(merged.id)) continue;
     const pull = await github.ask(FIND_PULL, { branch: pullRequest.branch });
     if (!pull || pull.base !== merged.pullRequest?.branch) continue;
     await github.write(RETARGET_PULL, { number: pull.number, base: await targetOf(round, queue.get(id)) });
@@ -32,8 +34,10 @@ async function settle(round: Round, id: string, pull: PullThread, viewer: string
   const windowStart = new Date((Date.parse(closedAt ?? "") || 0) - MERGE_WINDOW_MS).toISOString();
   const hasBoxMerged = isMerged && round.hasBoxMerged(windowStart, url);
   const defaultBranch = await github.ask(DEFAULT_BRANCH, {});
-  const doubt = doubtOfClosing(pull, { viewer, defaultBranch, delivery, hasBoxMerged });
-  if (doubt) {
+  const isByWriter = isMerged || (await github.isWriter(pull.closed.nodes[0]?.actor ?? null));
+  const doubt = doubtOfClosing(pull, { viewer, defaultBranch, delivery, hasBoxMerged, isByWriter });
+  // A finished task leaves the owner nothing to decide.
+  if (doubt && !isFinished(queue.get(id).state)) {
     const decision = queue.get(id).state === "review" ? (isMerged ? "accept" : "reject") : "cancel";
     return alerts.raise({
       cause: `${DOUBT_PREFIX}${number}`,
@@ -42,12 +46,14 @@ async function settle(round: Round, id: string, pull: PullThread, viewer: string
     });
   }
   queue.change(id, (task, now) => {
-    if (isFinished(task.state) && !(isMerged && task.state === "failed")) return task;
+    if (doubt || (isFinished(task.state) && !(isMerged && task.state === "failed"))) return task;
     // The decision stands even if a revision is under way.
     const inReview = { ...inState(task, "review", now), question: undefined, ending: undefined };
     return isMerged ? accepted(inReview, now) : rejected(inReview, `Pull request #${number} was closed.`, now);
   });
+  refuseUnlessSaved(round);
   noteProgress(round, id, { closed: number });
+  alerts.clear(`${DOUBT_PREFIX}${number}`);
 }
 
 /** Reads one issue or pull request, and acts on what is new. Reading it twice does no harm. */
@@ -72,13 +78,11 @@ export async function readThread(round: Round, number: number): Promise<void> {
     const isAside = (task: Task) => !isPull && task.state === "review" && openPull(task, record.get());
     queue.change(id, (task, now) => (isAside(task) ? task : withFeedback(task, feedback, now)));
   }
-  if (!queue.isSaved()) throw new Failure("The tasks cannot be written.", { next: "Free some space on the disk." });
+  refuseUnlessSaved(round);
 
-  // What is said to a task that has failed is kept for when it is retried.
+  // What is said to a task that has failed is kept: once it is retried, its thread is long unread.
   const isKept = id !== undefined && queue.get(id).state === "failed";
-  const until = isKept
-    ? (readUntil[number] ?? new Date(0).toISOString())
-    : settledBy(found?.time ?? new Date().toISOString());
+  const until = isKept ? new Date(0).toISOString() : settledBy(found?.time ?? new Date().toISOString());
   record.change({
     unread: record.get().unread.filter((each) => each !== number),
     readUntil: { ...record.get().readUntil, ...(id && { [number]: until }) },

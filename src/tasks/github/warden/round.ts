@@ -1,4 +1,5 @@
 import type { Alerts } from "../../../journal/alerts.ts";
+import { Failure } from "../../../lib/failure.ts";
 import type { Delivery } from "../../../policy/repository.ts";
 import type { GithubRecord, Progress } from "../record.ts";
 import type { DeliveryParts } from "./deliver.ts";
@@ -17,6 +18,11 @@ const OVERLAP_MS = 10_000;
 export const settledBy = (time: string) => new Date(Date.parse(time) - OVERLAP_MS).toISOString();
 
 export const isBefore = (one: string, other: string) => Date.parse(one) < Date.parse(other);
+
+/** Comes before noting that something was dealt with, or a crash could keep the note and lose the change to the task. */
+export function refuseUnlessSaved({ queue }: Round): void {
+  if (!queue.isSaved()) throw new Failure("The tasks cannot be written.", { next: "Free some space on the disk." });
+}
 
 export function noteProgress({ record }: Round, id: string, progress: Progress): void {
   const { tasks } = record.get();

@@ -2,6 +2,7 @@
 import { doubledMs } from "../../../lib/backoff.ts";
 import { errorMessage, Failure } from "../../../lib/failure.ts";
 import { plainLine } from "../../../lib/plain-text.ts";
+import { isFinished } from "../../task.ts";
 import { dueFor, watchedThreads } from "../due.ts";
 import { isProblem } from "../failure.ts";
 import { ACCESS } from "../protocol.ts";
@@ -34,8 +35,13 @@ function tidy({ record, queue, alerts }: Round): boolean {
   const watched = watchedThreads(rows, record.get());
   const listed = new Set(rows.map(({ id }) => id));
   const isIdle = watched.size === 0 && !steering;
+  const finished = new Set(rows.flatMap(({ id, state }) => (isFinished(state) ? id : [])));
+  const toRead = [...watched].flatMap(([number, id]) => {
+    const hasNeedlessAlert = finished.has(id) && alerts.causes().includes(`${DOUBT_PREFIX}${number}`);
+    return !readUntil[number] || hasNeedlessAlert ? number : [];
+  });
   record.change({
-    unread: isIdle ? [] : [...new Set([...unread, ...[...watched.keys()].filter((number) => !readUntil[number])])],
+    unread: isIdle ? [] : [...new Set([...unread, ...toRead])],
     readUntil: Object.fromEntries(Object.entries(readUntil).filter(([number]) => watched.has(Number(number)))),
     tasks: Object.fromEntries(Object.entries(tasks).filter(([id]) => listed.has(id))),
     ...(isIdle && { listedUntil: undefined, etag: undefined }),

@@ -6,7 +6,7 @@ import { closingComment, newsComment } from "../texts.ts";
 import { commentOnce } from "./comment.ts";
 import { deliver } from "./deliver.ts";
 import { readThread } from "./read.ts";
-import { noteProgress, type Round } from "./round.ts";
+import { noteProgress, type Round, refuseUnlessSaved } from "./round.ts";
 
 async function deliverOnce(round: Round, id: string): Promise<void> {
   const { queue, record } = round;
@@ -14,13 +14,17 @@ async function deliverOnce(round: Round, id: string): Promise<void> {
   const { since, pullRequest, verification, undelivered } = task;
   // A wave has delivered it, or the warden crashed just after it did.
   const isDone = !record.get().tasks[id]?.delivered && !undelivered && pullRequest?.commit === verification?.commit;
-  if (pullRequest && isDone) return noteProgress(round, id, { delivered: since });
+  if (pullRequest && isDone) {
+    refuseUnlessSaved(round);
+    return noteProgress(round, id, { delivered: since });
+  }
   // A pull request that was merged or closed a moment ago must not be followed by another.
   const number = openPull(task, record.get());
   if (number) await readThread(round, number);
   const now = queue.get(id);
   if (now.state !== "review" || now.since !== since) return;
   const isOpen = !(await deliver(round, id)).undelivered;
+  refuseUnlessSaved(round);
   noteProgress(round, id, { delivered: since, ...(isOpen && { closed: undefined }) });
 }
 
