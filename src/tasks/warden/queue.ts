@@ -27,8 +27,8 @@ export function openQueue(folder: string, report: ReportDamage) {
   const files = journalFiles(folder);
   mkdirSync(files.tasks, { recursive: true });
   const list = openStateFile(taskListRecord, files.taskList, { tasks: [] }, () => {});
-  // A damaged record keeps its name, so its id is not given again.
-  const numbers = readdirSync(files.tasks).map((name) => Number(/^t(\d+)\./.exec(name)?.[1] ?? 0));
+  // A damaged record keeps its name, so its id is not given again. The draft that a crash leaves is no record.
+  const numbers = readdirSync(files.tasks).map((name) => Number(/^t(\d+)\.json(\.damaged)?$/.exec(name)?.[1] ?? 0));
   const batch = openBatch(files, new Set(numbers.map((number) => `t${number}`)), report);
   for (const id of batch.unfiled.keys()) numbers.push(Number(id.slice(1)));
   let lastNumber = numbers.reduce((most, number) => Math.max(most, number), 0);
