@@ -19,7 +19,7 @@ function makeWave(count, stored = {}) {
   const [queue, journal] = [openQueue(folder, () => {}), openJournal(folder)];
   const taken = Array.from({ length: count }, (_, index) => ({ number: index + 1, title: "Broken", body: "" }));
   const results = { survey: { taken, left: [], base: "base", testCommand: "make test" }, ...stored };
-  const [events, closed] = [[], []];
+  const [events, closed, stopping] = [[], [], new AbortController()];
   const context = {
     id: ID,
     caps: { memoryBytes: 2 ** 33, processes: 4096 },
@@ -28,7 +28,7 @@ function makeWave(count, stored = {}) {
     stored: (key) => results[key],
     costUsd: () => 0,
     closeWorktree: async ({ branch }) => closed.push(branch),
-    tasks: openWaveTasks({ warden: { journal }, queue, signal: new AbortController().signal }, ID, () => {}),
+    tasks: openWaveTasks({ warden: { journal }, queue, signal: stopping.signal }, ID, () => {}),
   };
   const verification = (result, more) => ({ time: "", commit: "c", result, output: "out", ...more });
   return {
@@ -36,6 +36,7 @@ function makeWave(count, stored = {}) {
     journal,
     results,
     closed,
+    stopping,
     plan: () => planWave(context, SPEC),
     run: (plan) => runGraph(plan.steps, { onEvent: (event) => events.push(event) }).then(() => plan.report()),
     shows: (event) => vi.waitFor(() => expect(events).toContainEqual(expect.objectContaining(event)), 20_000),
@@ -108,4 +109,12 @@ test("cancelling spares a task that has its pull request, and only an ended wave
   expect(queue.get("t1").source.hasWaveEnded).toBeUndefined();
   releaseWaveTasks(queue, undefined);
   expect(queue.get("t1").source.hasWaveEnded).toBe(true);
+});
+
+test("a wave that is cancelled just before it adds its tasks adds none", async () => {
+  const { queue, plan, stopping } = makeWave(2);
+  const planning = plan();
+  stopping.abort();
+  await planning.catch(() => {});
+  expect(queue.rows()).toEqual([]);
 });

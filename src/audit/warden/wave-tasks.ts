@@ -33,6 +33,8 @@ export function openWaveTasks(services: Services, wave: string, onChange: (task:
     rows: queue.rows,
     find: queue.find,
     add(issues) {
+      // Nothing would cancel the tasks of a wave that has just been cancelled.
+      signal.throwIfAborted();
       const idOf = (issue: number) =>
         rowsOfWave(queue, wave).find(({ source }) => source.type === "wave" && source.number === issue)?.id;
       // An earlier attempt may have ended between adding them and noting that it had.
