@@ -191,9 +191,10 @@ export function taskCostUsd({ sessions }: Pick<Task, "sessions">): number {
   return sessions.reduce((sum, { costUsd }) => sum + Math.round(costUsd * 1e6), 0) / 1e6;
 }
 
-/** Undefined if it has no budget. */
+/** Undefined if it has no budget. It is rounded as the gate rounds it, so that both find it spent at the same time. */
 export function budgetLeftUsd(task: Task): number | undefined {
-  return task.limits.budgetUsd && task.limits.budgetUsd - (taskCostUsd(task) - task.usedBefore.costUsd);
+  const { budgetUsd } = task.limits;
+  return budgetUsd && Math.round((budgetUsd - taskCostUsd(task) + task.usedBefore.costUsd) * 1e6) / 1e6;
 }
 
 /** The owner's words that no session has been given. */

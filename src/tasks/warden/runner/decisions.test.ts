@@ -26,9 +26,9 @@ test.each([
   ["----", { parallel: 3 }, [1, 2, 3]],
   ["----", { parallel: 4, caps: { memoryBytes: 1.5 * GIB, processes: 4096 } }, [1, 2]],
   ["--", { parallel: 2, caps: { memoryBytes: 0.25 * GIB, processes: 4096 } }, [1]],
-  ["--www", {}, [1, 3, 4]],
+  ["--www", {}, [3, 4, 1]],
   ["--www", { isOpenToAll: false }, [3, 4]],
-  ["-ww", { caps: { memoryBytes: 1.5 * GIB, processes: 4096 } }, [1, 2]],
+  ["-ww", { caps: { memoryBytes: 1.5 * GIB, processes: 4096 } }, [2, 3]],
 ])("of %s, with %j, these start: %j", (kinds, room, ids) => {
   expect(started(kinds, room)).toEqual(ids);
 });
@@ -50,6 +50,10 @@ test.each([
   ["session", { sessions: [idle, idle, idle], usedBefore: { sessions: 3, costUsd: 3 } }],
   ["sessions-failed", { sessions: [failed, idle, failed, failed, session("stalled")] }],
   ["budget", { sessions: [cut, cut], limits: { budgetUsd: 2 } }],
+  [
+    "budget",
+    { sessions: [{ ...cut, costUsd: 0.3 }], usedBefore: { sessions: 0, costUsd: 0.2 }, limits: { budgetUsd: 0.1 } },
+  ],
   ["verify", { sessions: [idle, idle, idle], limits: { budgetUsd: 2, maxSessions: 1 }, claim: "Done." }],
 ])("the next move is %s: %#", (expected, fields) => {
   const move = nextMove(task(fields), NOW.getTime());

@@ -46,11 +46,13 @@ export type Room = {
 /** The task to start beside those that are `busy`. Each wave has slots of its own, and all share the box's memory. */
 export function chooseTask(runnable: TaskRow[], busy: (Sourced & { id: string })[], room: Room): TaskRow | undefined {
   if (busy.length >= agentsAtOnce(Infinity, room.caps)) return undefined;
-  return runnable.find((row) => {
+  const canStart = (row: TaskRow) => {
     if (!(room.isOpenToAll || isOfWave(row)) || busy.some(({ id }) => id === row.id)) return false;
     const wave = waveOf(row);
     return busy.filter((other) => waveOf(other)?.wave === wave?.wave).length < (wave?.parallel ?? room.parallel);
-  });
+  };
+  // Where memory is short, a wave would otherwise wait for the whole backlog.
+  return runnable.filter(isOfWave).find(canStart) ?? runnable.find(canStart);
 }
 
 /** Its deadline still applies. One that has claimed to be done is verified whatever the time. */
