@@ -65,9 +65,13 @@ reopen() {
 # A folder that git has lost track of may hold the only copy of some work.
 set_aside() { [ ! -d "$folder" ] || [ -e "$folder.new" ] || mv "$folder" "$(mktemp -ud "$folder.kept-XXXX")"; }
 
-# Prints "ready", or else "new" for a worktree that needs its set-up commands and then `finish`.
+# Prints "ready", or "unsaved" if save-work.sh broke off in it, or else "new" for a worktree that needs its set-up
+# commands and then `finish`.
 open() {
-  if reopen; then echo ready && return; fi
+  if reopen; then
+    if [ -s "$(registrations | head -n 1)/walledbox-pending" ]; then echo unsaved; else echo ready; fi
+    return
+  fi
   set_aside
   create "$1" >&2
   echo new

@@ -1,14 +1,25 @@
 // The git commands that worktrees and checks share.
-import { bash, CommandFailure, requireOutput, SLOW } from "../../../box/command-output.ts";
+import { bash, CommandFailure, outputTail, requireOutput, SLOW } from "../../../box/command-output.ts";
 import { PATHS } from "../../../box/paths.ts";
 import { type CommandScope, runInBox } from "../../../box/warden/box-command.ts";
+import { Failure } from "../../../lib/failure.ts";
 import type { Task } from "../../task.ts";
 import checkoutScript from "./checkout.sh?raw";
 import findStartScript from "./find-start.sh?raw";
 
+/** What a shell exits with when a program is missing or cannot be run. */
+const NOT_RUN = [126, 127];
+
 /** The output of a command that must succeed. */
 export async function outputOf(scope: CommandScope, what: string, command: string[]): Promise<string> {
-  return requireOutput(what, await runInBox(scope, command, SLOW)).trim();
+  const result = await runInBox(scope, command, SLOW);
+  // Every task would meet this, so it is the box that needs a repair.
+  if (NOT_RUN.includes(result.code))
+    throw new Failure(`Could not ${what} (exit ${result.code}), because a program in the box is missing or broken.`, {
+      output: outputTail(result, 2000),
+      next: "If the box's own repair does not help, run `walledbox rebuild`.",
+    });
+  return requireOutput(what, result).trim();
 }
 
 export function parseCommit(text: string): string {

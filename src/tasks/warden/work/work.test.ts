@@ -137,6 +137,43 @@ describe("a worktree", () => {
     expect(box.inTask("git status --short --ignored; git diff main")).toBe("");
   });
 
+  test("whose set-up failed starts from the commit that mends it, unless the branch was the owner's", async () => {
+    const box = makeBox(`${BEGIN} git branch own`, { project: { on_create: ["cat mended"] } });
+    const old = box.inWorkspace("git rev-parse HEAD");
+    await expect(box.start()).rejects.toThrow("cat mended");
+    await expect(box.start({ branch: "own" }, "t2")).rejects.toThrow("cat mended");
+    await removeWorktree(box.scope, box.draft());
+    const mended = box.inWorkspace("touch mended; git add mended; git commit -qm mended; git rev-parse HEAD");
+    expect((await box.start()).baseCommit).toBe(mended);
+    await expect(box.start({ branch: "own" }, "t2")).rejects.toThrow("cat mended");
+    expect(box.inWorkspace("git rev-parse t1 own")).toBe(`${mended}\n${old}`);
+
+    // The warden ended before it could store where the branch starts.
+    box.inWorkspace("git commit -q --allow-empty -m later");
+    expect((await box.start()).baseCommit).toBe(mended);
+  });
+
+  test("whose save was cut short loses none of the work that follows", async () => {
+    const box = makeBox();
+    const task = await box.start();
+    box.inTask(`touch first; git add first
+      tip=$(git rev-parse HEAD); work=$(git commit-tree -m saved -p HEAD $(git write-tree))
+      echo forward $tip $work >~/repo/.git/worktrees/t1/walledbox-pending`);
+    await prepareWorktree(box.scope, task);
+    box.inTask("touch second; git add second; git commit -qm second; touch third");
+    await saveWork(box.scope, task);
+    expect(box.inWorkspace("git diff --name-only main t1 | xargs")).toBe("first second third");
+  });
+
+  test("that cannot be made because the box has lost git is the box's fault, not the task's", async () => {
+    const box = makeBox();
+    box.inWorkspace("mkdir ~/bin; ln -s $(command -v timeout bash) ~/bin");
+    vi.stubEnv("PATH", `${box.scope.warden.home}/bin`);
+    const error = await box.start().catch((error) => error);
+    vi.unstubAllEnvs();
+    expect([error.message, error instanceof CommandFailure]).toEqual([expect.stringContaining("exit 127"), false]);
+  });
+
   test("that git has lost track of is set aside", async () => {
     const box = makeBox();
     await box.start();

@@ -35,8 +35,12 @@ export function prepareWorktree(scope: CommandScope, task: Task, startFrom?: str
   return inTurn(task, async () => {
     const [branch, folder] = [branchOf(task), worktreeFolder(task.id)];
     const start = task.baseCommit ?? startFrom ?? (await chooseStart(scope, task));
-    const fork = await outputOf(scope, `make the branch ${branch}`, bash(makeBranch, PATHS.workspace, branch, start));
-    if ((await checkout(scope, `make a worktree for ${branch}`, folder, "open", branch)) !== "ready") {
+    const command = bash(makeBranch, PATHS.workspace, branch, start, task.id, task.baseCommit ? "" : folder);
+    const fork = await outputOf(scope, `make the branch ${branch}`, command);
+    const found = await checkout(scope, `make a worktree for ${branch}`, folder, "open", branch);
+    // If that save were finished after another session, it would put the branch and the files back to before it.
+    if (found === "unsaved") await save(scope, worktreeOf(task));
+    else if (found !== "ready") {
       const tip = await branchTip(scope, branch);
       await setUp(scope, folder, SET_UP_MINUTES);
       await checkout(scope, "finish the worktree", folder, "finish", tip);
