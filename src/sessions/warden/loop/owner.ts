@@ -16,6 +16,12 @@ export function withTask(state: LoopState, task: NonNullable<LoopState["task"]>)
   return { ...withFreshStart(state), task, isPaused: false };
 }
 
+/** A wave that begins is tried even in a box where all else has failed. */
+export function withQueueWork(state: LoopState, queue: LoopState["queue"]): LoopState {
+  const isNewWave = queue === "wave" && state.queue !== "wave";
+  return { ...(isNewWave && state.hasGivenUp ? withFreshStart(state) : state), queue };
+}
+
 /** The journal's note of a new task. It is the only record of a task that is replaced before its first session. */
 export function describeNewTask({ task: old }: LoopState, text: string): { note: string; replaced?: string } {
   const note = `The owner gave a new task: ${quotedLine(text, RECORDED_TASK_LENGTH)}`;

@@ -31,7 +31,7 @@ export function findHeldBecause(state: LoopState, nowMs: number): string | undef
   if (wait && wait.untilMs > nowMs) {
     const until = `until ${shortTime(wait.untilMs)} UTC`;
     if (wait.reason === "limit") return `the subscription's limit is reached ${until}`;
-    if (wait.reason === "busy") return `recent sessions were cut short, so it waits ${until}`;
+    if (wait.reason === "busy") return `recent sessions or set-ups did not finish, so it waits ${until}`;
     if (wait.reason === "login" || wait.reason === "credit" || wait.reason === "storage") return REASONS[wait.reason];
   }
   return chooseWork(state) === "work" ? OTHER_WORK.work : undefined;

@@ -8,7 +8,7 @@ import { CommandFailure } from "../../../box/command-output.ts";
 import { getPhase, NEW_LOOP } from "../../../sessions/loop-state.ts";
 import { sessionsSchema } from "../../../sessions/settings.ts";
 import { loopAlerts } from "../../../sessions/warden/loop/alerts.ts";
-import { withTask } from "../../../sessions/warden/loop/owner.ts";
+import { resumed, withTask } from "../../../sessions/warden/loop/owner.ts";
 import { runRound } from "../../../sessions/warden/loop/round.ts";
 import { takeTurn } from "../../../sessions/warden/loop/turn.ts";
 import { taskSettingsSchema } from "../../settings.ts";
@@ -297,6 +297,48 @@ test("a set-up that is refused fails the task and its chain, and a retry brings 
   box.prepare = prepare;
   queue.change("t1", retried);
   await reach("review", "review", "review");
+});
+
+test("set-ups that keep failing, as in an outage of the network, do not take the whole backlog", async () => {
+  const { add, reach, box, queue, installed, command } = rig();
+  const { prepare } = box;
+  installed.walls.sessions.back_off_seconds = 600;
+  box.prepare = () => Promise.reject(new CommandFailure("No network."));
+  for (let count = 0; count < 5; count++) add();
+  await until(() => expect(queue.heldBecause() ?? queue.get("t5").state).toMatch(/so it waits|failed/));
+  await reach("set-up", "set-up", "set-up", "queued", "queued");
+  box.prepare = prepare;
+  command(resumed);
+  await reach("set-up", "set-up", "set-up", "review", "review");
+});
+
+test("the worktree is looked at again after a failed check, whose save may have broken off", async () => {
+  const { add, reach, box } = rig();
+  const { prepare, verify } = box;
+  const results = ["failed", "passed"];
+  box.prepare = (task) => box.did.push("prepare t1") && prepare(task);
+  box.verify = async (task) => ({ ...(await verify(task)), result: results.shift() });
+  add();
+  await reach("review");
+  expect(box.did.slice(0, 4)).toEqual(["prepare t1", "t1", "prepare t1", "t1"]);
+});
+
+test("a session that the gate's refusal ended, because of its question, has not failed", async () => {
+  const { add, reach, queue, box, store } = rig();
+  box.session = async ({ task }) => {
+    queue.change(task, (old, now) => parked(old, "Which?", now));
+    return { outcome: "failed", summary: "API Error: 402", commits: [], hasReachedModel: true };
+  };
+  add();
+  await reach("waiting");
+  await until(() => expect(box.did).toContain("save t1"));
+  expect([queue.get("t1").sessions[0].outcome, store.get().counts.failures]).toEqual(["interrupted", 0]);
+});
+
+test("a new wave runs in a box whose loop had given up", async () => {
+  const { add, reach } = rig({ state: { hasGivenUp: true } });
+  add({ source: { type: "wave", wave: "w", number: 1, criticModel: "", parallel: 1 } });
+  await reach("review");
 });
 
 test("a check that keeps ending the box fails its task in the end", async () => {

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { orElse } from "../../../lib/or-else.ts";
 import type { Installed } from "../../../policy/installed.ts";
 import { isRunUnfinished } from "../../../sessions/loop-state.ts";
+import { withQueueWork } from "../../../sessions/warden/loop/owner.ts";
 import type { LoopAccess, QueueWork, Round } from "../../../sessions/warden/loop/round.ts";
 import type { Warden } from "../../../warden/context.ts";
 import { isWithinHours } from "../../hours.ts";
@@ -98,7 +99,7 @@ export function startRunner(
     const rows = queue.rows();
     const work = findQueueWork(listRunnable(rows, states()), isInHours);
     if (work !== store.get().queue) {
-      store.update((state) => ({ ...state, queue: work }));
+      store.update((state) => withQueueWork(state, work));
       loop.wake();
     }
     const isAnyQueued = rows.some(({ state }) => state === "queued");

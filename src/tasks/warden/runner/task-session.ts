@@ -37,7 +37,7 @@ export async function runTaskSession(context: RunnerContext, { task, check, roun
 
   book.open(task.id, id, lastGiven);
   await mail.syncGate();
-  const report = await runParallelSession(warden, {
+  const ended = await runParallelSession(warden, {
     id,
     kind: "task",
     task: task.id,
@@ -52,6 +52,9 @@ export async function runTaskSession(context: RunnerContext, { task, check, roun
   });
   // `walledbox done` must be known before the next move is chosen.
   await loop.exchangeMail();
+  // The gate refuses a session that has asked a blocking question, and that may end it before the warden does.
+  const isParked = ended.outcome === "failed" && queue.find(task.id)?.state === "waiting";
+  const report = isParked ? { ...ended, outcome: "interrupted" as const } : ended;
   if (report.hasReachedModel) markTold();
   queue.change(task.id, (old, now) => withLastWords(old, report, now));
   book.close(task.id, id, report);

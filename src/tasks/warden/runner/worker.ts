@@ -12,10 +12,14 @@ import { verifyTask } from "../work/verify.ts";
 import { prepareWorktree, saveWork } from "../work/worktree.ts";
 import { ProcessesLeft, type RunnerContext, withCommands } from "./context.ts";
 import { afterVerification, findDeadEnd, nextMove } from "./next-move.ts";
+import { isOfWave } from "./plan.ts";
 import { runTaskSession } from "./task-session.ts";
 
 /** The loop has tried a repair by then, so it is the task that ends the box. */
 const MAX_CRASHES = 7;
+
+/** The cause may be an outage, so after several in a row the queue waits rather than fail task after task. */
+const SET_UP_FAILED = { outcome: "interrupted", hasDelivered: false, hasReachedModel: false } as const;
 
 export type Slot = {
   round: Round;
@@ -39,7 +43,9 @@ export function startWorker(context: RunnerContext, { id, source }: Pick<Task, "
   const stopping = new AbortController();
   const signal = AbortSignal.any([round.signal, stopping.signal]);
   let session: AbortController | undefined;
+  /** It is false again after each save, so that no session works on top of one that broke off. */
   let isPrepared = false;
+  const beganAtMs = Date.now();
 
   const inBox = <T>(work: (scope: CommandScope) => Promise<T>) => withCommands(warden, id, signal, work);
   /** The owner may have taken the task away during any await. */
@@ -52,6 +58,7 @@ export function startWorker(context: RunnerContext, { id, source }: Pick<Task, "
   async function save(): Promise<void> {
     const task = queue.find(id);
     if (!task?.hasWorktree || !task.baseCommit || round.signal.aborted) return;
+    isPrepared = false;
     await withCommands(warden, id, round.signal, (scope) => saveWork(scope, task)).catch(() => {});
     loop.mirrorSoon();
   }
@@ -71,6 +78,7 @@ export function startWorker(context: RunnerContext, { id, source }: Pick<Task, "
 
   async function verify(): Promise<void> {
     const task = change((old, now) => inState(old, "verifying", now));
+    isPrepared = false;
     const verification = await inBox((scope) => verifyTask(scope, task, queue));
     const { tasks } = await warden.installed();
     change((old, now) => afterVerification(old, verification, tasks.max_checks, now));
@@ -126,6 +134,7 @@ export function startWorker(context: RunnerContext, { id, source }: Pick<Task, "
     if (signal.aborted || !queue.find(id)) return;
     if (error instanceof CommandFailure) {
       const reason = queue.get(id).state === "verifying" ? "check" : "set-up";
+      if (reason === "set-up" && !isOfWave({ source })) await round.settle(SET_UP_FAILED, beganAtMs);
       return fail({ reason, text: describeRefusal(error) });
     }
     const cause = shortened(errorMessage(error), 500);
