@@ -39,6 +39,12 @@ test.each(["done", "note", "ask", "block"])(
   },
 );
 
+test("a claim falls when the agent then reads a message, and one that follows the reading stands", () => {
+  const read = withRead(revised(after(task(), mail("done", "Early")), "One more thing", at(3)), 1);
+  expect(read.claim).toBeUndefined();
+  expect(withRead(after(read, mail("done", "Late", 4)), 1).claim).toBe("Late");
+});
+
 test.each([
   ["its session has ended", { sessions: [session("s1", 1, 3)], state: "queued" }, true],
   ["it was sent after that end", { sessions: [session("s1", 0, 1)] }, false],

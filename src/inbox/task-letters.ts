@@ -40,10 +40,9 @@ export function withLetter(task: Task, mail: TaskMail, now: Date): Task {
   return { ...applied(task, mail, now), storedMail: [...storedMail, mail.id].slice(-MAX_WAITING_MAIL) };
 }
 
-export const withRead = (task: Task, message: number): Task => ({
-  ...task,
-  toldUpTo: Math.max(task.toldUpTo, message),
-});
+/** A claim that the agent made before it read the message does not stand. */
+export const withRead = (task: Task, message: number): Task =>
+  message > task.toldUpTo ? { ...task, toldUpTo: message, claim: undefined } : task;
 
 /** The WALLEDBOX_TASK of its sessions. */
 export const nameInBox = ({ id, source }: Pick<Task, "id" | "source">) =>
