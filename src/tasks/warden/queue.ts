@@ -11,6 +11,7 @@ import { openBatch } from "./batch.ts";
 
 /** More new tasks than this are stored as a batch. */
 const MAX_FILED_AT_ONCE = 20;
+const SAVE_AGAIN_MS = 10_000;
 
 export type Queue = ReturnType<typeof openQueue>;
 
@@ -32,7 +33,7 @@ export function openQueue(folder: string, report: ReportDamage) {
   const batch = openBatch(files, new Set(numbers.map((number) => `t${number}`)), report);
   for (const id of batch.unfiled.keys()) numbers.push(Number(id.slice(1)));
   let lastNumber = numbers.reduce((most, number) => Math.max(most, number), 0);
-  /** What a full disk refused. It is written with the next change. */
+  /** What a full disk refused. It is tried again with each change, and on a timer. */
   const unsaved = new Map<string, Task>();
   const listeners: Listener[] = [];
 
@@ -84,6 +85,7 @@ export function openQueue(folder: string, report: ReportDamage) {
   });
   list.change({ tasks: listed([...stored, ...[...batch.unfiled.values()].map(toRow)]), heldBecause: undefined });
   void batch.file();
+  setInterval(() => unsaved.size > 0 && store([]), SAVE_AGAIN_MS).unref();
 
   return {
     /** In the queue's order. */
