@@ -81,6 +81,8 @@ export type Agent = {
   setupFiles(isNative: boolean, harness: HarnessBundle | undefined): SetupFile[];
   /** The files that it reads as it starts, where a repair looks first. */
   startupFiles: string[];
+  /** It reads each Markdown file in this folder as it starts, in every project. */
+  notesFolder: string;
   /** What its command needs in any shell of the box, for the kind of login that the gate holds. */
   environment(login: ModelKind | undefined): Record<string, string>;
   interactiveCommand(model: string): string[];

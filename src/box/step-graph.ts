@@ -14,7 +14,10 @@ export type StepOutline = { id: string; title: string; needs: string[] };
 /** `run` may resolve to a word on how it went, such as "cached". It must be safe to run again after any failure. */
 export type Step = StepOutline & { run(context: StepContext): Promise<string | undefined> };
 
-type Options = { onEvent(event: StepEvent): void; signal?: AbortSignal };
+/** A step that throws this is shown as failed, but the box is usable without it, so all else goes on. */
+export class StepWarning extends Failure {}
+
+type Options = { onEvent(event: StepEvent): void; onWarning?(warning: StepWarning): void; signal?: AbortSignal };
 
 const NETWORK_ATTEMPTS = 4;
 const KEPT_OUTPUT = 4000;
@@ -71,6 +74,10 @@ export async function runGraph(steps: Step[], options: Options): Promise<void> {
     } catch (error) {
       const { cause, next, output = context.output() } = serializeFailure(error);
       options.onEvent({ id, status: "failed", failure: { cause, next, output } });
+      if (error instanceof StepWarning) {
+        options.onWarning?.(error);
+        return true;
+      }
       const fallback = "Run the same command again to continue from where it stopped.";
       failures.push(new Failure(`${title}: ${cause}`, { next: next ?? fallback, output }));
       return false;

@@ -22,6 +22,7 @@ import proposals from "../proposals/cli/commands.ts";
 import providers from "../providers/cli/commands.ts";
 import push from "../push/cli/commands.ts";
 import sessions from "../sessions/cli/commands.ts";
+import setup from "../setup/cli/commands.ts";
 import status from "../status/cli/commands.ts";
 import storage from "../storage/cli/commands.ts";
 import tasks from "../tasks/cli/commands.ts";
@@ -41,6 +42,7 @@ const FEATURES: Commands[] = [
   inbox,
   push,
   box,
+  setup,
   doctor,
   undo,
   backups,

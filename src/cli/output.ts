@@ -31,13 +31,23 @@ export function sayTable(rows: string[][]): void {
   if (rows.length > 0) say(tableLines(rows).join("\n"));
 }
 
+function noteDetails({ output, next }: Failure): void {
+  const lines = output?.trim().split(/[\r\n]+/) ?? [];
+  for (const line of lines.slice(-25)) if (line) note(`  | ${line}`);
+  if (next) note(`Next: ${next}`);
+}
+
+/** Prints a failure that does not end the command. */
+export function reportWarning(failure: Failure): void {
+  note(`Warning: ${failure.message}`);
+  noteDetails(failure);
+}
+
 /** Prints an error's cause, output and next step, and gives the exit code for it. */
 export function reportError(error: unknown): number {
   if (error instanceof AggregateError && error.errors.length > 0) return Math.max(...error.errors.map(reportError));
   const failure = error instanceof Failure ? error : new Failure(errorMessage(error));
   process.stderr.write(`${paint("red", "walledbox:", process.stderr)} ${plainText(failure.message)}\n`);
-  const lines = failure.output?.trim().split(/[\r\n]+/) ?? [];
-  for (const line of lines.slice(-25)) if (line) note(`  | ${line}`);
-  if (failure.next) note(`Next: ${failure.next}`);
+  noteDetails(failure);
   return failure.exitCode;
 }

@@ -25,7 +25,9 @@ export const projectSchema = z.strictObject({
     )
     .default({})
     .describe("Environment variables for every program in the box. The agent can read them."),
-  on_create: commands.describe("Shell commands that `start` runs in the box once, in /workspace."),
+  on_create: commands.describe(
+    "Shell commands that `start` runs in the box once, in /workspace, and that run in each task's worktree. If unset, they are worked out from the lock files when the box is created.",
+  ),
   on_start: commands.describe("Shell commands that `start` runs in the box after each restart."),
 });
 export type Project = z.output<typeof projectSchema>;

@@ -19,6 +19,7 @@ import { followEngineNetworks } from "../network/warden/engine-networks.ts";
 import { startProposals } from "../proposals/warden/proposals.ts";
 import { servePush } from "../push/warden/serve-push.ts";
 import { startLoop } from "../sessions/warden/loop/loop.ts";
+import { serveSetup } from "../setup/warden/serve-setup.ts";
 import { startStorageWatch } from "../storage/warden/watch.ts";
 import { startRunner } from "../tasks/warden/runner/runner.ts";
 import { openTasks, startTasks } from "../tasks/warden/start.ts";
@@ -92,6 +93,7 @@ async function startParts(
   startHeartbeat(warden, loop.status);
   startCanary(warden);
   serveAttempts(warden);
+  serveSetup(warden);
   followEngineNetworks(warden);
   serveBox(warden, {
     gateStatus: watchGateRecords(alerts),

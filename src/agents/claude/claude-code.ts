@@ -16,6 +16,7 @@ export const claudeCode: Agent = {
   download: downloadAgent,
   setupFiles,
   startupFiles: [...PROJECT_FILES.map((name) => `${PATHS.workspace}/${name}`), "/root/.claude/", "/root/.claude.json"],
+  notesFolder: "/root/.claude/rules",
   environment: (login) => ({ WALLEDBOX_MODEL_LOGIN: login ?? "api-key" }),
   interactiveCommand,
   signIn,

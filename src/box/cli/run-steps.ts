@@ -1,9 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
 import { interruption, wasInterrupted } from "../../cli/interruption.ts";
-import { note, paint } from "../../cli/output.ts";
+import { note, paint, reportWarning } from "../../cli/output.ts";
 import { plainLine } from "../../lib/plain-text.ts";
 import type { StepEvent } from "../step-event.ts";
-import { runGraph, type Step, type StepOutline } from "../step-graph.ts";
+import { runGraph, type Step, type StepOutline, type StepWarning } from "../step-graph.ts";
 
 type Row = StepEvent & { title: string; startedMs?: number; tookMs?: number };
 export type StepDisplay = { onEvent(event: StepEvent): void; close(): void };
@@ -68,10 +68,12 @@ export async function runSteps(steps: Step[]): Promise<StepEvent[]> {
     ends.set(event.id, event);
     display.onEvent(event);
   };
+  const warnings: StepWarning[] = [];
   try {
-    await runGraph(steps, { onEvent, signal: interruption() });
+    await runGraph(steps, { onEvent, onWarning: (warning) => warnings.push(warning), signal: interruption() });
   } finally {
     display.close();
+    for (const warning of warnings) reportWarning(warning);
   }
   return [...ends.values()];
 }

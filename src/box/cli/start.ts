@@ -1,12 +1,13 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import {
   boxFolder,
   readBoxFiles,
   refuseImpossibleLimits,
+  saveFile,
   saveIfMissing,
   settingsFile,
   wallsFile,
@@ -19,9 +20,11 @@ import { offerShortcut } from "../../kill/cli/offer-shortcut.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { plainLine } from "../../lib/plain-text.ts";
 import { refuseNewerFormat } from "../../lib/record.ts";
+import { launchAndSetUp } from "../../setup/cli/launch-and-set-up.ts";
+import { leftToGuess, withCommands } from "../../setup/settings-file.ts";
 import { updateAdvice, updateStep } from "../../updates/control/update-step.ts";
 import type { Host } from "../control/host.ts";
-import { installedFrom, launchSteps, surroundings } from "../control/launch.ts";
+import { installedFrom, surroundings } from "../control/launch.ts";
 import { BOX_FORMAT } from "../names.ts";
 import { PATHS } from "../paths.ts";
 import { resolveSource, type Source } from "../source.ts";
@@ -31,9 +34,8 @@ import { dailyCap, identityOption, type NewBoxOptions, newSettings, newWalls } f
 import { commandFor, refuseWhileBeingDestroyed } from "./open-box.ts";
 import { openHost, refuseMissingWalls } from "./open-host.ts";
 import { confirmProject } from "./other-project.ts";
-import { runSteps } from "./run-steps.ts";
 
-type Options = BoxOptions & NewBoxOptions & { repo?: string; from?: string };
+type Options = BoxOptions & NewBoxOptions & { repo?: string; from?: string; setup?: string };
 type Target = { name: string; source?: Source };
 
 /** With no name: the box of the given repository, else this folder's or the only one, else a new one from here. */
@@ -67,15 +69,21 @@ async function plan(host: Host, { name, source }: Target, options: Options) {
   }
   const previous = box && (await readPrevious(host.engine, name));
   const fallback = previous && installedFiles(host.home, previous);
+  const settings =
+    own.settings ??
+    fallback?.settings ??
+    leftToGuess(settingsFile(folder, await newSettings(host.home, source, options)));
+  const commands = options.setup === undefined ? undefined : [options.setup].filter((line) => line.trim() !== "");
   const files = {
     walls: own.walls ?? fallback?.walls ?? wallsFile(folder, newWalls(host, source, options)),
-    settings: own.settings ?? fallback?.settings ?? settingsFile(folder, await newSettings(host.home, source, options)),
+    settings: commands ? withCommands(settings, commands) : settings,
   };
   // Only `install` changes the walls of a box that has them.
   const installed = previous
     ? { ...previous.installed, ...surroundings(host, previous.installed) }
     : installedFrom(host, name, files);
   if (!previous && source?.folder) installed.project.folder ??= source.folder;
+  if (commands) installed.project = { ...installed.project, on_create: commands };
   const wallsText = previous?.wallsText ?? files.walls.text;
   return { files, launch: { installed, wallsText, previous, source: box?.source ?? source?.location ?? "" } };
 }
@@ -98,14 +106,15 @@ async function start(options: Options): Promise<void> {
   await runLongCommand({ ...host, box: name, activity: "starting", left }, async () => {
     const { launch, files } = await plan(host, target, options);
     saveIfMissing(files.walls);
-    saveIfMissing(files.settings);
+    (options.setup === undefined ? saveIfMissing : saveFile)(files.settings);
     refuseMissingWalls(host, { walls: launch.installed.walls, path: files.walls.path });
     // The steps are redrawn in place, so warnings wait for the end, even if a later step fails.
     const warnings: string[] = [];
     const onWarning = (text: string) => warnings.push(text);
     const onFailure = (text: string) => onWarning(`Warning: ${text} ${updateAdvice(commandFor(name, "rebuild"))}`);
     const updates = launch.previous ? [] : [updateStep(host, launch.installed, { onlyIfOld: true, onFailure })];
-    const steps = await runSteps(launchSteps(host, { ...launch, onWarning }, updates)).finally(() => {
+    const around = { settingsPath: files.settings.path, before: updates };
+    const { steps } = await launchAndSetUp(host, { ...launch, onWarning }, around).finally(() => {
       for (const warning of warnings) note(plainLine(warning));
     });
 
@@ -137,6 +146,9 @@ export function define(command: Command): void {
     .option("--daily-cap <usd>", 'for a new box: its daily spending cap in US dollars, or "off"', dailyCap)
     .option("--git-name <name>", "for a new box: the name on its commits", identityOption("name"))
     .option("--git-email <address>", "for a new box: the email address on its commits", identityOption("email"))
+    .addOption(
+      new Option("--setup <command>", 'the command that installs the dependencies, or "" for none').conflicts("from"),
+    )
     .option("--no-devcontainer", "for a new box: ignore the checkout's devcontainer.json")
     .option("-y, --yes", `${YES_TO_ENGINE}; also accept the image named in devcontainer.json`)
     .action(start);

@@ -117,6 +117,6 @@ export function launchSteps(host: Host, launch: Launch, before: Step[] = []): St
     ...before,
     ...wardenSteps(host, installed, ["walls", ...before.map((step) => step.id)]),
     repositoryStep(host.engine, installed.name, launch.source, ["network", "trust"], launch.onWarning),
-    ...setupSteps(host.engine, installed),
+    ...setupSteps(host.engine, installed, previous?.installed),
   ];
 }

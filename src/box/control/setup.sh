@@ -18,16 +18,4 @@ install_with_docker() {
   install_packages "$@"
 }
 
-# MARK FOLDER COMMAND. The mark is made once the command has succeeded, so the next start runs a failed one again.
-run_once() {
-  # The lock waits out a run that a killed `start` left behind.
-  exec 9>/run/walledbox-setup.lock
-  flock 9
-  [ ! -e "$1" ] || exit 0
-  cd "$2" || exit
-  /bin/sh -c "$3" </dev/null 9>&-
-  mkdir -p "${1%/*}"
-  : >"$1"
-}
-
 "$@"

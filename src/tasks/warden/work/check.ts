@@ -4,6 +4,7 @@ import { PATHS } from "../../../box/paths.ts";
 import type { CommandScope } from "../../../box/warden/box-command.ts";
 import type { Project } from "../../../config/project-settings.ts";
 import { shortened } from "../../../lib/plain-text.ts";
+import { pytestAfter } from "../../../setup/guess.ts";
 import type { Task } from "../../task.ts";
 import { findStart, outputOf } from "./git.ts";
 import guessTests from "./guess-tests.sh?raw";
@@ -17,9 +18,12 @@ export function checkSubfolder({ source }: Task, project: Project): string {
 
 /** A command to run in `subfolder`, or "" if the commit has no usual one there or at its top. */
 export async function guessCheck(scope: CommandScope, commit: string, subfolder = ""): Promise<string> {
-  const install = (await scope.warden.installed()).project.on_create.length === 0 ? "install" : "";
-  const guess = async (folder: string) =>
-    shortened(await outputOf(scope, "look for tests", bash(guessTests, PATHS.workspace, commit, folder, install)), 200);
+  const { on_create } = (await scope.warden.installed()).project;
+  const install = on_create.length === 0 ? "install" : "";
+  const guess = async (folder: string) => {
+    const command = bash(guessTests, PATHS.workspace, commit, folder, install, pytestAfter(on_create, folder));
+    return shortened(await outputOf(scope, "look for tests", command), 200);
+  };
   const near = await guess(subfolder);
   const atTop = !near && subfolder && (await guess(""));
   return atTop ? `cd ${posix.relative(`/${subfolder}`, "/")} && ${atTop}` : near;

@@ -1,6 +1,7 @@
 import { bash, CommandFailure, outputTail } from "../../../box/command-output.ts";
 import { type CommandScope, runInBox } from "../../../box/warden/box-command.ts";
 import { shortened } from "../../../lib/plain-text.ts";
+import { setupCause } from "../../../setup/protocol.ts";
 import runSetUp from "./run-set-up.sh?raw";
 
 /** A command waits for those of other tasks, and that does not count toward its own time. */
@@ -15,6 +16,8 @@ export async function setUp(scope: CommandScope, folder: string, minutesEach: nu
     const command = bash(runSetUp, folder, String(seconds), line);
     const result = await runInBox(scope, command, { withinSeconds: seconds + LONGEST_WAIT_SECONDS });
     if (result.code === 0) continue;
+    // The owner and the agent know of this one, and it would fail every task alike.
+    if (scope.warden.alerts.causes().includes(setupCause(line))) return;
     const how = result.code === TIMED_OUT ? `did not end within ${minutesEach} min` : `failed (exit ${result.code})`;
     throw new CommandFailure(`The set-up command \`${shortened(line, 200)}\` ${how}.`, {
       output: outputTail(result),

@@ -1,4 +1,5 @@
 // Worktrees and checks against real git, with a temporary folder in place of the box.
+
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { text } from "node:stream/consumers";
@@ -6,6 +7,7 @@ import { describe, expect, test, vi } from "vitest";
 import { CommandFailure } from "../../../box/command-output.ts";
 import { BEGIN, cloneWith, makeHome, sh } from "../../../checkout/test-rig.ts";
 import { projectSchema } from "../../../config/project-settings.ts";
+import { setupCause } from "../../../setup/protocol.ts";
 import { newTask } from "../../new-task.ts";
 import { taskSettingsSchema } from "../../settings.ts";
 import { findCheck } from "./check.ts";
@@ -46,13 +48,16 @@ function makeBox(script = BEGIN, { project = {}, tasks = {}, url = "" } = {}) {
     git: { name: "", email: "" },
     walls: { repository: { url } },
   };
-  const scope = { warden: { home, workspace, installed: async () => installed }, signal: new AbortController().signal };
+  const causes = [];
+  const warden = { home, workspace, installed: async () => installed, alerts: { causes: () => causes } };
+  const scope = { warden, signal: new AbortController().signal };
   const draft = (fields = {}, id = "t1") =>
     newTask({ text: "Work", source: { type: "owner" }, branch: id, ...fields }, id, 1, new Date());
   return {
     scope,
     draft,
     installed,
+    causes,
     has: (path) => existsSync(`${home}/tasks/${path}`),
     inWorkspace: (line) => sh(workspace, line, home).trim(),
     inTask: (line, id = "t1") => sh(`${home}/tasks/${id}`, line, home).trim(),
@@ -135,6 +140,15 @@ describe("a worktree", () => {
     box.installed.project.on_create = [];
     await box.start();
     expect(box.inTask("git status --short --ignored; git diff main")).toBe("");
+  });
+
+  test("is made in spite of a set-up command that is known to fail in the workspace too, but of no other", async () => {
+    const box = makeBox(BEGIN, { project: { on_create: ["touch half; exit 3", "touch later"] } });
+    box.causes.push(setupCause("another command"));
+    await expect(box.start()).rejects.toThrow("exit 3");
+    box.causes.push(setupCause("touch half; exit 3"));
+    await box.start();
+    expect(box.inTask("git status --short --ignored")).toBe("!! half");
   });
 
   test("whose set-up failed starts from the commit that mends it, unless the branch was the owner's", async () => {
@@ -256,6 +270,8 @@ describe("the check", () => {
     [{ "package.json": needy, "package-lock.json": "{}" }, {}, "npm ci && npm test"],
     [{ "package.json": needy }, { on_create: ["npm install"] }, "npm test"],
     [{ "package.json": node({ scripts: { test: "echo no test specified && exit 1" } }) }, {}, undefined],
+    [{ "pyproject.toml": "" }, {}, "python3 -m pytest"],
+    [{ "pyproject.toml": "" }, { on_create: ["poetry install --no-interaction"] }, "poetry run pytest"],
     [{ "package.json": "{", Makefile: "test:" }, {}, "make test"],
     [{ "web/go.mod": "", Makefile: "test:" }, { folder: "web" }, "go test ./..."],
     [{ Makefile: "test:" }, { folder: "web/" }, "cd .. && make test"],
