@@ -33,7 +33,7 @@ async function findEvidenceProblem(context: RunContext, commit: string, item: Ev
   }
   const folder = await guestCopy(context, `evidence-${randomUUID()}`, commit);
   const command = bash(runLine, folder, `HOME=${folder}.home`, item.command);
-  const result = await context.exec(command, { asGuest: true, withinSeconds: COMMAND_WITHIN_SECONDS });
+  const result = await context.exec(command, { asGuest: true, inProject: true, withinSeconds: COMMAND_WITHIN_SECONDS });
   await context.exec(["rm", "-rf", folder, `${folder}.home`]);
   if (result.code !== item.exitCode) return `the command ends with ${result.code}, not ${item.exitCode}`;
   if (squeezed(result.stdout).includes(squeezed(item.output))) return undefined;

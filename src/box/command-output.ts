@@ -16,6 +16,8 @@ export type CommandOptions = {
   input?: string;
   /** As a user who can change nothing of the project's. */
   asGuest?: boolean;
+  /** For a command of the project's own, which must find the tools that the agent finds. */
+  inProject?: boolean;
   withinSeconds?: number;
 };
 

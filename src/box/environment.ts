@@ -16,6 +16,20 @@ export const BOX_ENVIRONMENT = {
 };
 
 /**
+ * A line of sh that takes on the project's environment. A box that an older walledbox started lacks the file, and
+ * `command` keeps the shell alive when the box has no process to spare.
+ */
+export const ENTER_ENVIRONMENT = `[ ! -r ${PATHS.environment} ] || command . ${PATHS.environment}`;
+
+/**
+ * Runs `command` with the tools that the agent and the owner see. walledbox's own scripts keep the fixed PATH, so that
+ * nothing that a project installs can break them.
+ */
+export function inProjectEnvironment(command: string[]): string[] {
+  return ["/bin/sh", "-c", `${ENTER_ENVIRONMENT}; exec "$@"`, "walledbox", ...command];
+}
+
+/**
  * Runs `command` in a folder under the current one. A branch may lack that folder, and the command then runs where it is.
  */
 export function inSubfolder(folder: string | undefined, command: string[]): string[] {

@@ -13,6 +13,8 @@ export const PATHS = {
   program: "/walledbox/program",
   agent: "/walledbox/agent",
   wallsCopy: "/walledbox/walls.toml",
+  /** A shell script that sets the variables of the project's commands. */
+  environment: "/walledbox/environment.sh",
   terminalConfig: "/walledbox/tmux.conf",
   /** What adds a trailer to commits when box.toml has an identity. The link is in the first folder of root's PATH. */
   gitWrapper: "/walledbox/git/bin/git",

@@ -42,12 +42,15 @@ const imageSchema = z
   .object({
     Id: z.string(),
     Created: z.string().optional(),
-    Config: z.object({ Labels: z.record(z.string(), z.string()).nullish() }).nullish(),
+    Config: z
+      .object({ Labels: z.record(z.string(), z.string()).nullish(), Env: z.array(z.string()).nullish() })
+      .nullish(),
   })
   .transform(({ Id, Created = "", Config }) => ({
     id: Id,
     createdMs: Date.parse(Created) || 0,
     labels: Config?.Labels ?? {},
+    searchPath: Config?.Env?.findLast((pair) => pair.startsWith("PATH="))?.slice("PATH=".length),
   }));
 
 export function openImages(api: Api) {

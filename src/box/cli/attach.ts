@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { Engine } from "../../engine/client.ts";
 import { readFrames } from "../../engine/streams.ts";
 import { errorCode } from "../../lib/failure.ts";
-import { BOX_ENVIRONMENT } from "../environment.ts";
+import { BOX_ENVIRONMENT, ENTER_ENVIRONMENT } from "../environment.ts";
 import { PATHS } from "../paths.ts";
 import { createTerminalFilter } from "./terminal-filter.ts";
 
@@ -35,7 +35,13 @@ export async function attach(
   const sizing = terminal ? `stty cols ${stdout.columns} rows ${stdout.rows}; ` : "";
   const exec = await engine.box(box).startExec({
     // Through a shell, so that a missing command or folder is told in the usual way.
-    command: ["/bin/sh", "-c", `${sizing}cd ${PATHS.workspace}; exec "$@"`, "walledbox", ...command],
+    command: [
+      "/bin/sh",
+      "-c",
+      `${sizing}cd ${PATHS.workspace}; ${ENTER_ENVIRONMENT}; exec "$@"`,
+      "walledbox",
+      ...command,
+    ],
     // The box does not know every terminal's name, and all in use understand this one.
     env: {
       ...BOX_ENVIRONMENT,

@@ -34,7 +34,11 @@ export async function readInstalled(engine: Engine, box: string): Promise<Instal
 }
 
 export async function writeInstalled(engine: Engine, installed: Installed, wallsText: string): Promise<void> {
-  const files = setupFiles(installed, wallsText).map((file) => ({ ...file, path: file.path.slice(1) }));
+  const image = installed.boxImage === undefined ? undefined : await engine.images.inspect(installed.boxImage);
+  const files = setupFiles(installed, wallsText, image?.searchPath).map((file) => ({
+    ...file,
+    path: file.path.slice(1),
+  }));
   await runScriptJob(engine, {
     image: installed.image,
     box: installed.name,

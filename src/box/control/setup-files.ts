@@ -6,6 +6,7 @@ import { identityConfig, trailerFiles } from "../../identity/box-setup.ts";
 import { type Installed, installedRecord } from "../../policy/installed.ts";
 import { isTrusted } from "../../policy/profile.ts";
 import { GH_CONFIG_FOLDER } from "../environment.ts";
+import { environmentFile } from "../environment-file.ts";
 import { PATHS } from "../paths.ts";
 import { SECCOMP_FILE, SECCOMP_PROFILE } from "../seccomp.ts";
 
@@ -30,7 +31,7 @@ bind -n C-] detach-client
 `;
 
 /** All that walledbox puts on a box's two read-only set-up volumes, by absolute path. */
-export function setupFiles(installed: Installed, wallsText: string): FileEntry[] {
+export function setupFiles(installed: Installed, wallsText: string, imagePath?: string): FileEntry[] {
   const { programs } = installed;
   const harness = harnessSetup(installed.harness);
   const isNative = isTrusted(installed.walls);
@@ -53,6 +54,7 @@ export function setupFiles(installed: Installed, wallsText: string): FileEntry[]
     { path: `${PATHS.bin}/walledbox`, content: INSIDE_COMMAND, mode: 0o755 },
     { path: `${PATHS.setup}/gitconfig`, content: gitconfig.join("") },
     ...trailerFiles(installed.git),
+    { path: PATHS.environment, content: environmentFile(imagePath) },
     { path: PATHS.terminalConfig, content: TERMINAL_CONFIG },
     ...Object.entries(ghConfigFiles()).map(([name, content]) => ({ path: `${GH_CONFIG_FOLDER}/${name}`, content })),
     harness.record,

@@ -4,7 +4,7 @@ import { Failure } from "../../lib/failure.ts";
 import type { Warden } from "../../warden/context.ts";
 import type { CommandOptions, CommandResult } from "../command-output.ts";
 import { aroundPauses, within } from "../control/timeouts.ts";
-import { BOX_ENVIRONMENT } from "../environment.ts";
+import { BOX_ENVIRONMENT, inProjectEnvironment } from "../environment.ts";
 import { GUEST_ID } from "../paths.ts";
 
 const USUAL_SECONDS = 300;
@@ -24,12 +24,13 @@ export async function runInBox(
   options: CommandOptions = {},
 ): Promise<CommandResult> {
   const { warden, mark, signal } = scope;
-  const { input, asGuest, withinSeconds = USUAL_SECONDS } = options;
+  const { input, asGuest, inProject, withinSeconds = USUAL_SECONDS } = options;
   signal.throwIfAborted();
   const { name } = await warden.installed();
   const box = warden.engine.box(name);
   const before = await box.state();
-  const command = [...(asGuest ? AS_GUEST : []), "timeout", "--kill-after=5", String(withinSeconds), ...args];
+  const limited = [...(asGuest ? AS_GUEST : []), "timeout", "--kill-after=5", String(withinSeconds), ...args];
+  const command = inProject ? inProjectEnvironment(limited) : limited;
   const env = { ...BOX_ENVIRONMENT, ...(mark && { [SESSION_VARIABLE]: mark }), GIT_TERMINAL_PROMPT: "0" };
   const { exitCode, ...result } = await aroundPauses(warden.engine, name, () =>
     within((withinSeconds + 300) * 1000, box.exec({ command, env }, { input, signal })),

@@ -13,6 +13,7 @@ case $file in
     ./end-leftovers
     rm -f signalled
     echo $$ >"$groupFile"
+    enter
     account=$(getent passwd "$user") || { echo "walledbox: there is no user $user"; exit 1; }
     HOME=$(echo "$account" | cut -d: -f6)
     export USER="$user" LOGNAME="$user" HOME

@@ -1,4 +1,5 @@
 // The files of a service's runit folder. Each is runit.sh, after the variables that it needs.
+import { ENTER_ENVIRONMENT } from "../../box/environment.ts";
 import { shellWord } from "../../lib/plain-text.ts";
 import { SERVICE_PATHS, SUPERVISOR_PID_FILE } from "../paths.ts";
 import type { Service } from "./definition.ts";
@@ -17,7 +18,8 @@ export function buildScripts(service: Service): Record<string, string> {
   return Object.fromEntries(
     ["end-leftovers", "run", "finish", "control/t", "log/run"].map((file) => {
       const lines = Object.entries({ file, ...settings }).map(([key, value]) => `${key}=${shellWord(String(value))}`);
-      return [file, ["#!/bin/sh", ...lines, file === "run" ? `set -- ${words.join(" ")}` : "", script].join("\n")];
+      const forRun = file === "run" ? [`set -- ${words.join(" ")}`, `enter() { ${ENTER_ENVIRONMENT}; }`] : [];
+      return [file, ["#!/bin/sh", ...lines, ...forRun, script].join("\n")];
     }),
   );
 }

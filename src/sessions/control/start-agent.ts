@@ -2,7 +2,7 @@ import { once } from "node:events";
 import type { AnswerFormat } from "../../agents/agent.ts";
 import { agent } from "../../agents/index.ts";
 import { within } from "../../box/control/timeouts.ts";
-import { BOX_ENVIRONMENT, inSubfolder } from "../../box/environment.ts";
+import { BOX_ENVIRONMENT, inProjectEnvironment, inSubfolder } from "../../box/environment.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import type { Exec } from "../../engine/exec.ts";
@@ -46,8 +46,10 @@ export async function startAgent(engine: Engine, start: AgentStart): Promise<Exe
   const { command, env } = agent.sessionCommand({ ...start, isNative: gate?.isNative ?? false, variables, repairHome });
   const folder = repairHome ?? start.folder;
   const shell = ["/bin/sh", "-c", startSession, "session", String(SESSION_MARK), folder ?? PATHS.workspace];
+  const wrapped = [...wrapper, ...inSubfolder(repairHome ? undefined : start.subfolder, command)];
   const starting = engine.box(start.box).startExec({
-    command: [...shell, ...wrapper, ...inSubfolder(repairHome ? undefined : start.subfolder, command)],
+    // What a repair has to mend may be that very environment.
+    command: [...shell, ...(repairHome ? wrapped : inProjectEnvironment(wrapped))],
     env: { ...BOX_ENVIRONMENT, ...agent.environment(gate?.model?.kind), ...env },
   });
   const exec = await within(START_WITHIN_MS, starting);

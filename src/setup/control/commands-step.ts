@@ -1,6 +1,6 @@
 import { agent } from "../../agents/index.ts";
 import { callWarden } from "../../box/control/warden-client.ts";
-import { BOX_ENVIRONMENT } from "../../box/environment.ts";
+import { BOX_ENVIRONMENT, inProjectEnvironment } from "../../box/environment.ts";
 import { PATHS } from "../../box/paths.ts";
 import { type Step, type StepContext, StepWarning } from "../../box/step-graph.ts";
 import type { Project } from "../../config/project-settings.ts";
@@ -34,7 +34,7 @@ export function commandsStep(engine: Engine, { name, project }: Installed, needs
   const box = engine.box(name);
   const env = { ...BOX_ENVIRONMENT, DEBIAN_FRONTEND: "noninteractive" };
   const call = (context: StepContext, ...args: string[]) =>
-    box.exec({ command: ["sh", "-euc", script, "walledbox", ...args], env }, context);
+    box.exec({ command: inProjectEnvironment(["sh", "-euc", script, "walledbox", ...args]), env }, context);
 
   async function findFailed(context: StepContext) {
     const commands = [

@@ -14,7 +14,7 @@ export async function setUp(scope: CommandScope, folder: string, minutesEach: nu
   const seconds = minutesEach * 60;
   for (const line of project.on_create) {
     const command = bash(runSetUp, folder, String(seconds), line);
-    const result = await runInBox(scope, command, { withinSeconds: seconds + LONGEST_WAIT_SECONDS });
+    const result = await runInBox(scope, command, { inProject: true, withinSeconds: seconds + LONGEST_WAIT_SECONDS });
     if (result.code === 0) continue;
     // The owner and the agent know of this one, and it would fail every task alike.
     if (scope.warden.alerts.causes().includes(setupCause(line))) return;

@@ -39,7 +39,7 @@ async function runInCleanCheckout(scope: CommandScope, task: Task, commit: strin
   await setUp(scope, folder, tasks.check_minutes);
   const [startedAtMs, withinSeconds] = [Date.now(), tasks.check_minutes * 60];
   const command = bash(runCheckScript, posix.join(folder, checkSubfolder(task, project)), line);
-  const ran = await runInBox(scope, command, { withinSeconds });
+  const ran = await runInBox(scope, command, { inProject: true, withinSeconds });
   if (ran.code === 0) return { result: "passed", exitCode: 0, output: outputTail(ran) };
   const remark =
     Date.now() - startedAtMs >= withinSeconds * 1000
