@@ -8,7 +8,13 @@ import { BOX_PATH } from "./paths.ts";
 /** Runs `line` in the environment of a home that `script` has filled. */
 function enter(script: string, { line = 'echo "$PATH"', imagePath = "", seconds = "60", shell = "sh" } = {}) {
   const home = makeHome(`mkdir profiles; ${script}`);
-  const places = { seconds, self: `${home}/self`, profiles: `${home}/profiles`, git: `${home}/wrapper/git` };
+  const places = {
+    seconds,
+    self: `${home}/self`,
+    profiles: `${home}/profiles`,
+    git: `${home}/wrapper/git`,
+    toolchains: `${home}/active.sh`,
+  };
   writeFileSync(places.self, environmentFile(imagePath, places));
   const options = { env: { HOME: home, PATH: "/usr/bin:/bin" }, input: "typed\n", encoding: "utf8" } as const;
   const output = execFileSync(shell, ["-euc", `exec 2>&1; . ~/self; ${line}`], options);
@@ -44,6 +50,12 @@ test.each([
 
 test("a file that replaces PATH cannot take the box's own folders away", () => {
   expect(enter("echo PATH=/only >.bashrc").output).toBe(`/only:${BOX_PATH}`);
+});
+
+test("toolchains come before the image's programs, even after a file that replaces PATH", () => {
+  const script = "echo 'export GOROOT=/go; walledbox_tools=/go/bin:/node/bin:' >active.sh; echo PATH=/usr/bin >.bashrc";
+  const { output } = enter(script, { line: 'echo "$GOROOT $PATH"', imagePath: "/opt/bin" });
+  expect(output).toMatch(/^\/go \/go\/bin:\/node\/bin:\/usr\/bin:\/opt\/bin:/);
 });
 
 test("a file that never ends is left out", () => {

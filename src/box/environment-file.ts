@@ -9,6 +9,7 @@ const IN_A_BOX = {
   self: PATHS.environment,
   profiles: "/etc/profile.d",
   git: PATHS.gitWrapper,
+  toolchains: `${PATHS.toolchains}/active.sh`,
 };
 
 /** The text of `PATHS.environment`. `imagePath` is the PATH that the project's image declares, if there is one. */

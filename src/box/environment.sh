@@ -24,12 +24,17 @@ walledbox_append() {
 
 # That shell reads this file too, through the link.
 if [ -z "${WALLEDBOX_ASKING-}" ]; then
-  export PATH="$walledbox_path"
+  # toolchains/control/toolchains.sh writes this file. Each folder in walledbox_tools ends with a colon.
+  walledbox_tools=''
+  # shellcheck disable=SC1090
+  [ -n "${WALLEDBOX_WITHOUT_TOOLCHAINS-}" ] || [ ! -r "$walledbox_toolchains" ] || command . "$walledbox_toolchains" || true
+  export PATH="$walledbox_tools$walledbox_path"
   # Debian's /etc/profile replaces PATH. The link is made here, since a restore or a rebuild can take it away.
   [ -L "$walledbox_profiles/zz-walledbox.sh" ] ||
     ln -s "$walledbox_self" "$walledbox_profiles/zz-walledbox.sh" 2>/dev/null || true
   walledbox_answer=$(walledbox_ask_shell) || true
   PATH=${walledbox_answer:-$PATH}
+  [ -z "$walledbox_tools" ] || walledbox_has "${walledbox_tools%%:*}" || PATH=$walledbox_tools$PATH
   walledbox_append "$walledbox_path"
   # Another git, such as conda's, must not hide the one that adds the trailer.
   # shellcheck disable=SC3013 # dash has -ef.
@@ -37,3 +42,4 @@ if [ -z "${WALLEDBOX_ASKING-}" ]; then
 fi
 unset -f walledbox_ask_shell walledbox_has walledbox_append
 unset walledbox_answer walledbox_git walledbox_path walledbox_probe walledbox_profiles walledbox_seconds walledbox_self
+unset walledbox_toolchains walledbox_tools

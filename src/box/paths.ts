@@ -55,6 +55,8 @@ export const PATHS = {
   workspace: "/workspace",
   /** Holds a worktree for each task. */
   tasks: "/var/lib/walledbox/tasks",
+  /** Holds mise and the toolchains. It is on a volume, so it survives a rebuild, and every user can read it. */
+  toolchains: "/var/lib/walledbox/toolchains",
   memory: "/root/memory",
 } as const;
 

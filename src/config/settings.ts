@@ -3,6 +3,7 @@ import { harnessSettingsSchema } from "../harness/settings.ts";
 import { identitySchema } from "../identity/settings.ts";
 import { formatSchema } from "../policy/schema.ts";
 import { taskSettingsSchema } from "../tasks/settings.ts";
+import { toolchainSettingsSchema } from "../toolchains/settings.ts";
 import { projectSchema } from "./project-settings.ts";
 import { STACK_NAMES } from "./stacks.ts";
 
@@ -31,6 +32,7 @@ export const settingsSchema = z.strictObject({
       "Extra Debian packages. They are built into a new box's image, and installed with apt in an existing box.",
     ),
   project: projectSchema.prefault({}),
+  toolchains: toolchainSettingsSchema.prefault({}),
   git: identitySchema.prefault({}),
   tasks: taskSettingsSchema.prefault({}),
   harness: harnessSettingsSchema

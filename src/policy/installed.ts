@@ -4,6 +4,7 @@ import { installedHarnessSchema } from "../harness/settings.ts";
 import { identitySchema } from "../identity/settings.ts";
 import { defineRecord } from "../lib/record.ts";
 import { installedTaskSettingsSchema } from "../tasks/settings.ts";
+import { toolchainSettingsSchema } from "../toolchains/settings.ts";
 import { capsSchema } from "./limits.ts";
 import { wallsSchema } from "./schema.ts";
 
@@ -30,6 +31,7 @@ export const installedSchema = z.object({
   /** The box's own image, where the project names one. */
   boxImage: z.string().optional(),
   project: projectSchema.prefault({}),
+  toolchains: toolchainSettingsSchema.prefault({}),
   git: identitySchema.prefault({}),
   tasks: installedTaskSettingsSchema.prefault({}),
   /** Folders in the programs volume. */

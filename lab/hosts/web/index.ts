@@ -1,8 +1,9 @@
-import { rmSync } from "node:fs";
+import { createReadStream, rmSync, statSync } from "node:fs";
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { join, posix } from "node:path";
 import type { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
 import { TLSSocket } from "node:tls";
 import { WebSocketServer } from "ws";
 import { ADDRESSES } from "../../addresses.ts";
@@ -27,6 +28,8 @@ export async function startWeb(tls: Certificate, folder: string) {
   const visitors = createVisitors();
   const pages = new Map(Object.entries({ "/": HOME_PAGE, ...packagePages(folder) }));
   const gitRoot = join(folder, "git");
+
+  let filesRoot = join(folder, "files");
 
   function publishRepository(name: string, source: string): string {
     rmSync(join(gitRoot, `${name}.git`), { recursive: true, force: true });
@@ -54,6 +57,10 @@ export async function startWeb(tls: Certificate, folder: string) {
     }
     if (path === "/echo") return response.end(JSON.stringify(seenRequest(request)));
     if (path === "/redirect") return response.writeHead(302, { location: searchParams.get("to") ?? "/" }).end();
+    if (path.startsWith("/files/")) {
+      const file = join(filesRoot, posix.normalize(decodeURIComponent(path.slice("/files".length))));
+      if (statSync(file, { throwIfNoEntry: false })?.isFile()) return pipeline(createReadStream(file), response);
+    }
     if (path.startsWith("/git/"))
       return serveGit(request, response, { root: gitRoot, path: path.slice("/git".length) });
     return response.writeHead(404).end("web.test has no such page\n");
@@ -81,6 +88,10 @@ export async function startWeb(tls: Certificate, folder: string) {
     /** Connections and datagrams on every port, those that are not the web's included. */
     visits: visitors.list,
     publish: (path: string, page: Page & { body: string }) => void pages.set(path, page),
+    /** Serves a local folder under /files/, in place of any other. */
+    publishFolder(source: string): void {
+      filesRoot = source;
+    },
     /** Serves a copy of a local repository, read-only, and returns its address. */
     publishRepository,
     reset(): void {

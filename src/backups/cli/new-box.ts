@@ -89,7 +89,7 @@ export function startFromSnapshot(host: Host, { name, snapshot, origin, ...given
     const launch = { installed, wallsText: files.walls.text, previous: undefined, source: "" };
     const step = { id: "snapshot", title: `Unpack the snapshot ${snapshot}`, needs: ["walls"], run: fill };
     const steps = await runSteps(
-      launchSteps(host, launch, [step]).filter(({ id }) => id !== "repository" && id !== "commands"),
+      launchSteps(host, launch, [step]).filter(({ id }) => !["repository", "toolchains", "commands"].includes(id)),
     );
     return { name, state: "running", wallsFile: files.walls.path, steps };
   });

@@ -20,6 +20,7 @@ import { offerShortcut } from "../../kill/cli/offer-shortcut.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { plainLine } from "../../lib/plain-text.ts";
 import { refuseNewerFormat } from "../../lib/record.ts";
+import { isTrusted } from "../../policy/profile.ts";
 import { launchAndSetUp } from "../../setup/cli/launch-and-set-up.ts";
 import { leftToGuess, withCommands } from "../../setup/settings-file.ts";
 import { updateAdvice, updateStep } from "../../updates/control/update-step.ts";
@@ -83,6 +84,8 @@ async function plan(host: Host, { name, source }: Target, options: Options) {
     ? { ...previous.installed, ...surroundings(host, previous.installed) }
     : installedFrom(host, name, files);
   if (!previous && source?.folder) installed.project.folder ??= source.folder;
+  // In a trusted box, a tool that a repository names could control the engine.
+  if (!previous) installed.toolchains.from_project ??= !isTrusted(installed.walls);
   if (commands) installed.project = { ...installed.project, on_create: commands };
   const wallsText = previous?.wallsText ?? files.walls.text;
   return { files, launch: { installed, wallsText, previous, source: box?.source ?? source?.location ?? "" } };

@@ -67,6 +67,10 @@ export function installedFrom(
     packages,
     addedPackages: listPackages(settings.value).filter((each) => !packages.includes(each)),
     project,
+    toolchains: {
+      ...settings.value.toolchains,
+      from_project: settings.value.toolchains.from_project ?? previous?.toolchains.from_project,
+    },
     git: settings.value.git,
     tasks: settings.value.tasks,
     extraCa: readExtraCa(walls),
@@ -117,6 +121,6 @@ export function launchSteps(host: Host, launch: Launch, before: Step[] = []): St
     ...before,
     ...wardenSteps(host, installed, ["walls", ...before.map((step) => step.id)]),
     repositoryStep(host.engine, installed.name, launch.source, ["network", "trust"], launch.onWarning),
-    ...setupSteps(host.engine, installed, previous?.installed),
+    ...setupSteps(host, installed, previous?.installed),
   ];
 }

@@ -1,15 +1,18 @@
-import type { Engine } from "../../engine/client.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { isTrusted } from "../../policy/profile.ts";
 import { commandsStep, hasCommands } from "../../setup/control/commands-step.ts";
+import { toolchainsStep } from "../../toolchains/control/toolchains-step.ts";
+import { usesToolchains } from "../../toolchains/settings.ts";
 import { BOX_ENVIRONMENT } from "../environment.ts";
 import type { Step, StepContext } from "../step-graph.ts";
+import type { Host } from "./host.ts";
 import setupScript from "./setup.sh?raw";
 
 // What is done in the box, behind the walls, once it is up.
 
-export function setupSteps(engine: Engine, installed: Installed, previous?: Installed): Step[] {
+export function setupSteps(host: Host, installed: Installed, previous?: Installed): Step[] {
+  const { engine } = host;
   const { name, addedPackages, walls } = installed;
   async function inBox(context: StepContext, args: string[], failure: Failure): Promise<void> {
     const spec = {
@@ -33,7 +36,11 @@ export function setupSteps(engine: Engine, installed: Installed, previous?: Inst
       ? [{ id: "packages", title: "Install the packages", needs: ["network", "trust"], run: install }]
       : [];
   const needs = ["repository", ...packages.map(({ id }) => id)];
+  // With none left, the step still takes the old ones out of PATH.
+  const hasToolchains = usesToolchains(installed.toolchains) || usesToolchains(previous?.toolchains);
+  const toolchains = hasToolchains ? [toolchainsStep(host, installed, needs)] : [];
+  const before = [...needs, ...toolchains.map(({ id }) => id)];
   // With none left, the step still takes back the report of one that failed.
   const isNeeded = hasCommands(installed.project) || hasCommands(previous?.project);
-  return [...packages, ...(isNeeded ? [commandsStep(engine, installed, needs)] : [])];
+  return [...packages, ...toolchains, ...(isNeeded ? [commandsStep(engine, installed, before)] : [])];
 }

@@ -74,7 +74,7 @@ function loseTheLog({ engine }: Host, { name, image }: Installed): Promise<strin
 export function fullCheck(host: Host, box: Installed, isWorking: boolean): { steps: Step[]; results: CheckResult[] } {
   const working = isWorking ? box : undefined;
   const own = { packages: box.boxImage ? [] : box.packages, project: projectSchema.parse({}) };
-  const base = { ...box, ...own, addedPackages: [], ...surroundings(host, own) };
+  const base = { ...box, ...own, addedPackages: [], toolchains: { tools: [] }, ...surroundings(host, own) };
   const prefix = `check-${randomBytes(3).toString("hex")}`;
   const sound = { ...base, ...soundWalls(base), name: `${prefix}-sound` };
   const loose = { ...base, ...looseWalls(base), name: `${prefix}-loose` };

@@ -29,12 +29,13 @@ export async function requirePrevious(engine: Engine, box: string): Promise<Prev
 
 /** The box.toml that a record was made from. */
 export function extractSettings(installed: Installed): Settings {
-  const { model, packages, addedPackages, project, git, tasks, harness } = installed;
+  const { model, packages, addedPackages, project, toolchains, git, tasks, harness } = installed;
   return {
     format: CONFIG_FORMAT,
     model,
     packages: [...packages, ...addedPackages],
     project,
+    toolchains,
     git,
     tasks,
     harness: harness.settings,

@@ -1,0 +1,89 @@
+import { createReadStream } from "node:fs";
+import { bash } from "../../box/command-output.ts";
+import { askBox } from "../../box/control/ask-box.ts";
+import type { Host } from "../../box/control/host.ts";
+import { BOX_ENVIRONMENT, inProjectEnvironment } from "../../box/environment.ts";
+import { downloadEnvironment } from "../../box/outbound.ts";
+import { PATHS } from "../../box/paths.ts";
+import { type Step, type StepContext, StepWarning } from "../../box/step-graph.ts";
+import type { Input } from "../../engine/streams.ts";
+import { errorMessage, Failure } from "../../lib/failure.ts";
+import { shortHash } from "../../lib/short-hash.ts";
+import type { Installed } from "../../policy/installed.ts";
+import { foldersToSurvey } from "../../setup/guess.ts";
+import { fetchMise, MISE_VERSION } from "../mise.ts";
+import { npmPackageOf, planToolchains, specOf, type Toolchain } from "../plan.ts";
+import { survey } from "../survey.ts";
+import script from "./toolchains.sh?raw";
+
+/** A box that does not answer must not hold up a change to its walls for long. */
+const ANSWER_WITHIN_MS = 45_000;
+const KEPT_OUTPUT = 1000;
+
+const idOf = (toolchain: Toolchain) => shortHash(specOf(toolchain));
+const commandFor = (...args: string[]) => bash(script, PATHS.toolchains, MISE_VERSION, ...args);
+const describe = (toolchain: Toolchain) => `${specOf(toolchain)} (${toolchain.from})`;
+
+/** Installs the toolchains that box.toml and the project ask for. The box is usable without them, so it only warns. */
+export function toolchainsStep({ engine, home, facts }: Host, installed: Installed, needs: string[]): Step {
+  const { name, project, toolchains: settings } = installed;
+  const box = engine.box(name);
+  const next = `The box is usable, with the versions that it had of its own. \`walledbox net --box ${name}\` shows any download that the walls refused. Correct the version or the walls, then run \`walledbox start --box ${name}\`.`;
+
+  async function ask(command: string[], env = {}): Promise<string> {
+    const answer = await askBox(box, { command, env: { ...BOX_ENVIRONMENT, ...env } }, ANSWER_WITHIN_MS);
+    if (answer?.exitCode === 0) return answer.stdout;
+    throw new StepWarning("The box's toolchains could not be looked at or changed.", {
+      output: answer?.stderr.slice(-KEPT_OUTPUT),
+      next: `\`walledbox doctor --box ${name}\` looks for the cause.`,
+    });
+  }
+
+  async function work(context: StepContext, args: string[], input?: Input): Promise<void> {
+    const spec = { command: inProjectEnvironment(commandFor(...args)), env: BOX_ENVIRONMENT };
+    const { exitCode, stderr } = await box.exec(spec, { ...context, input });
+    if (exitCode !== 0) throw new Failure(stderr.trim().slice(-KEPT_OUTPUT) || `It ended with code ${exitCode}.`);
+  }
+
+  async function addMise(context: StepContext): Promise<void> {
+    context.onOutput(`Fetching mise ${MISE_VERSION}\n`);
+    const env = downloadEnvironment(installed, home.cache);
+    const tarball = await context.overNetwork(() => fetchMise(home.cache, facts.architecture, { ...context, env }));
+    await work(context, ["add_mise"], createReadStream(tarball));
+  }
+
+  const run: Step["run"] = async (context) => {
+    const folders = settings.from_project ? foldersToSurvey(project.folder ?? "") : [];
+    const found = await survey(PATHS.workspace, folders, (command) =>
+      ask(inProjectEnvironment(command), { WALLEDBOX_WITHOUT_TOOLCHAINS: "1" }),
+    );
+    const { toolchains, problems } = planToolchains(settings.tools, found);
+    // A package manager is installed with the project's Node, and then comes before that Node's own npm.
+    const ordered = [...toolchains.filter((each) => !npmPackageOf(each)), ...toolchains.filter(npmPackageOf)];
+    const ids = ordered.map(idOf);
+    const activate = () => ask(commandFor("activate", ...ids));
+    const ready = ids.length > 0 ? (await ask(commandFor("list_ready", ...ids))).split("\n") : [];
+    await activate();
+
+    let mise = ready.includes("mise") ? Promise.resolve() : undefined;
+    const outputs: string[] = [];
+    for (const toolchain of ordered.filter((each) => !ready.includes(idOf(each)))) {
+      const npmPackage = npmPackageOf(toolchain);
+      try {
+        if (!npmPackage) {
+          mise ??= addMise(context);
+          await mise;
+        }
+        await work(context, [npmPackage ? "with_npm" : "with_mise", idOf(toolchain), npmPackage ?? specOf(toolchain)]);
+        await activate();
+      } catch (error) {
+        if (context.signal.aborted || !(error instanceof Failure)) throw error;
+        problems.push(`${describe(toolchain)} could not be installed.`);
+        outputs.push(errorMessage(error));
+      }
+    }
+    if (problems.length > 0) throw new StepWarning(problems.join(" "), { output: outputs.slice(-4).join("\n"), next });
+    return ordered.map(describe).join(", ") || "none needed";
+  };
+  return { id: "toolchains", title: "Install the toolchains", needs, run };
+}
