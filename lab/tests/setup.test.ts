@@ -89,9 +89,9 @@ describe("a devcontainer.json whose command exists only in its Compose service",
     writeFileSync(join(box.folder, "box.toml"), settingsOf(box).replace('"only-there"', '"touch /srv/mended"'));
     await succeeds(box.cli(["setup"]));
     expect(await alertsOf(box)).toBe("");
-    const count = async () => Number(await sh("wc -l </srv/ticks"));
-    const first = await count();
-    await waitFor("it to outlast the engine's hold on its output", async () => (await count()) > first + 20, 30_000);
+    // Docker goes on reading a finished command's output for about 12 seconds, which is 60 ticks.
+    await waitFor("100 ticks", async () => Number(await sh("wc -l </srv/ticks")) >= 100, 60_000);
+    await sh("grep -qx tick /var/log/walledbox-setup/*");
     await sh("test -e /srv/mended && test ! -e /root/.claude/rules/walledbox-setup.md");
   });
 });
