@@ -43,11 +43,17 @@ describe("a project with dependencies", () => {
 
   test("`setup` with no commands works them out afresh, and then runs them again", async () => {
     await succeeds(box.sh("npm install --silent && rm -r node_modules requirements.txt"));
+    // A tool that only the project's PATH has is not installed a second time.
+    const standIn = "mkdir ~/.vm && ln -s /bin/true ~/.vm/cargo && echo 'PATH=~/.vm:$PATH' >>~/.profile";
+    await succeeds(box.sh(`${standIn} && touch Cargo.lock`));
     await succeeds(box.cli(["start", "--setup", ""]));
     await succeeds(box.sh("test ! -e node_modules"));
     expect(await box.cli(["setup"])).toMatchObject({ code: 0, stderr: expect.stringContaining("\n  npm ci\n") });
     await succeeds(box.sh("rm -r node_modules"));
-    expect(await reported(box, "setup")).toMatchObject({ succeeded: true, commands: ["npm ci"] });
+    expect(await reported(box, "setup")).toMatchObject({
+      succeeded: true,
+      commands: ["npm ci", "cargo fetch --locked"],
+    });
     expect(await succeeds(box.sh("npm test --silent"))).toBe("hello from npm");
   });
 });

@@ -5,7 +5,7 @@ import { askBox } from "../../box/control/ask-box.ts";
 import type { Host } from "../../box/control/host.ts";
 import { writeInstalled } from "../../box/control/installed.ts";
 import { type Launch, launchSteps } from "../../box/control/launch.ts";
-import { BOX_ENVIRONMENT } from "../../box/environment.ts";
+import { BOX_ENVIRONMENT, inProjectEnvironment } from "../../box/environment.ts";
 import type { StepEvent } from "../../box/step-event.ts";
 import type { Step } from "../../box/step-graph.ts";
 import { note } from "../../cli/output.ts";
@@ -36,7 +36,8 @@ type Options = {
 /** The guess is made in the box, which has no ignored lock file, and has the files of a cloned repository. */
 async function guess({ engine }: Host, { name, project, walls }: Installed, isAskedFor: boolean): Promise<string[]> {
   const folder = project.folder ?? "";
-  const commands = guessSetup(await survey(folder, (command) => boxOutput(engine, name, command)), folder);
+  const found = await survey(folder, (command) => boxOutput(engine, name, inProjectEnvironment(command)));
+  const commands = guessSetup(found, folder);
   if (commands.length === 0) return [];
   if (isTrusted(walls) && !isAskedFor) {
     const why = "In a trusted box, their install scripts could control the engine";
