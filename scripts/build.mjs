@@ -112,7 +112,11 @@ writeFileSync(
 // dist/ is also copied into containers, where nothing else says that it holds ES modules.
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 writeFileSync(join(outdir, "package.json"), `${JSON.stringify({ type: "module", version })}\n`);
-chmodSync(join(outdir, "main.js"), 0o755);
+// Without --, Node takes `start --env-file` for its own option, and obeys the NODE_OPTIONS in that file. Not every env
+// can pass an argument, so sh does, in a line that Node reads as a string and a comment.
+const main = join(outdir, "main.js");
+writeFileSync(main, `#!/bin/sh\n":" //; exec node -- "$0" "$@"\n${readFileSync(main, "utf8")}`);
+chmodSync(main, 0o755);
 
 // Swapped in whole, so that an interrupted build leaves no half of a program.
 const dist = join(root, "dist");

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 // One program plays every part. Its first argument picks the role; anything else is a command of the owner's.
 
 type Role = () => Promise<{ main(args: string[]): Promise<void> }>;
