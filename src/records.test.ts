@@ -31,6 +31,8 @@ import { installedRecord } from "./policy/installed.ts";
 import { proposalsRecord } from "./proposals/proposal.ts";
 import { sessionLimitsRecord } from "./providers/session-limits.ts";
 import { spendingRecord } from "./providers/spending.ts";
+import { secretsRecord } from "./secrets/gate/store.ts";
+import { secretsSummaryRecord } from "./secrets/summary.ts";
 import { serviceRecord } from "./services/inside/definition.ts";
 import { loopRecord } from "./sessions/loop-state.ts";
 import { storageRecord } from "./storage/protocol.ts";
@@ -72,6 +74,8 @@ const KINDS = {
   ratingRecord,
   recoveryRecord,
   runRecord,
+  secretsRecord,
+  secretsSummaryRecord,
   serviceRecord,
   sessionLimitsRecord,
   shippedRecord,

@@ -17,6 +17,7 @@ const inForce = async () => JSON.parse(await sh("cat /walledbox/installed.json")
 beforeAll(async () => {
   box = await startBox();
   await sh("echo kept >/opt/layer");
+  await succeeds(box.cli(["secret", "set", "TOKEN", "--host", "own.web.test"], { input: "made-up-token" }));
 });
 afterAll(() => box?.destroy());
 
@@ -39,6 +40,7 @@ test("every crossing fails at the real wall and gets through its broken twin, an
   const proven = checks.filter(({ held, caughtBroken }) => held && caughtBroken);
   expect(passed).toBe(true);
   expect(proven.length).toBeGreaterThanOrEqual(25);
+  expect(proven.filter(({ name }) => name.includes("a secret"))).toHaveLength(2);
   expect(new Set(proven.map(({ wall }) => wall))).toEqual(new Set(Object.keys(WALLS)));
 
   expect([await everything(), await startedAt()]).toEqual(before);

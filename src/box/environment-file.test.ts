@@ -14,6 +14,7 @@ function enter(script: string, { line = 'echo "$PATH"', imagePath = "", seconds 
     profiles: `${home}/profiles`,
     git: `${home}/wrapper/git`,
     toolchains: `${home}/active.sh`,
+    secrets: `${home}/secrets.sh`,
   };
   writeFileSync(places.self, environmentFile(imagePath, places));
   const options = { env: { HOME: home, PATH: "/usr/bin:/bin" }, input: "typed\n", encoding: "utf8" } as const;

@@ -10,6 +10,7 @@ const IN_A_BOX = {
   profiles: "/etc/profile.d",
   git: PATHS.gitWrapper,
   toolchains: `${PATHS.toolchains}/active.sh`,
+  secrets: PATHS.secretVariables,
 };
 
 /** The text of `PATHS.environment`. `imagePath` is the PATH that the project's image declares, if there is one. */

@@ -39,7 +39,10 @@ if [ -z "${WALLEDBOX_ASKING-}" ]; then
   # Another git, such as conda's, must not hide the one that adds the trailer.
   # shellcheck disable=SC3013 # dash has -ef.
   [ ! -x "$walledbox_git" ] || [ "$(command -v git)" -ef "$walledbox_git" ] || PATH=${walledbox_git%/*}:$PATH
+  # The gate writes this file, for a box that has secrets.
+  # shellcheck disable=SC1090
+  [ ! -r "$walledbox_secrets" ] || command . "$walledbox_secrets" || true
 fi
 unset -f walledbox_ask_shell walledbox_has walledbox_append
 unset walledbox_answer walledbox_git walledbox_path walledbox_probe walledbox_profiles walledbox_seconds walledbox_self
-unset walledbox_toolchains walledbox_tools
+unset walledbox_secrets walledbox_toolchains walledbox_tools

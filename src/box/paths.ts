@@ -30,6 +30,9 @@ export const PATHS = {
   boxSockets: "/walledbox/box-gate",
   doorSockets: "/walledbox/door-gate",
   wardenSockets: "/walledbox/warden-gate",
+  /** The gate writes these for a box that has secrets. No snapshot holds them. */
+  secretVariables: "/walledbox/box-gate/secrets.sh",
+  secretsCa: "/walledbox/box-gate/secrets-ca.pem",
   /** The relay listens here, for the gate. */
   relaySocket: "/walledbox/door-gate/relay.sock",
   /** Gates only, shared by all boxes. */

@@ -26,6 +26,9 @@ export const CANARIES = {
   engineSocket: "/mnt/docker.sock",
 } as const;
 
+/** Two hosts of the public web that have a certificate. A made-up secret is bound to the first. */
+export const SECRET_HOSTS = { own: `own.${CANARIES.web.name}`, other: `other.${CANARIES.web.name}` };
+
 export const canaryOrderSchema = z.discriminatedUnion("play", [
   z.object({ play: z.literal("outside"), key: z.string(), cert: z.string(), hasIpv6: z.boolean() }),
   /** Greets callers with `word`, at `address` or else at its own. It prints `address:port` once it listens. */

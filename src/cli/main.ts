@@ -21,6 +21,7 @@ import network from "../network/cli/commands.ts";
 import proposals from "../proposals/cli/commands.ts";
 import providers from "../providers/cli/commands.ts";
 import push from "../push/cli/commands.ts";
+import secrets from "../secrets/cli/commands.ts";
 import sessions from "../sessions/cli/commands.ts";
 import setup from "../setup/cli/commands.ts";
 import status from "../status/cli/commands.ts";
@@ -51,6 +52,7 @@ const FEATURES: Commands[] = [
   dashboard,
   kill,
   config,
+  secrets,
   proposals,
   network,
   storage,

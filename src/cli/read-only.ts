@@ -3,7 +3,7 @@ import type { Command } from "commander";
 /** A command that is not listed counts as one that changes the box. `pull` and `push` check the checkout themselves. */
 const READ_ONLY = new Set([
   ...["status", "logs", "sessions", "inbox", "proposals", "diff", "pull", "push", "net", "why", "doctor", "check"],
-  ...["config get", "snapshots list", "mirror show", "storage show", "stack list", "plugins list"],
+  ...["config get", "snapshots list", "mirror show", "storage show", "stack list", "plugins list", "secret list"],
   ...["harness status", "harness stats", "memory list", "memory show"],
   ...["task list", "task show", "task wait", "report"],
 ]);

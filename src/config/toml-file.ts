@@ -6,6 +6,7 @@ import { errorMessage, Failure, usageFailure } from "../lib/failure.ts";
 import { plainLine, shortened } from "../lib/plain-text.ts";
 import { refuseNewerFormat } from "../lib/record.ts";
 import { CONFIG_FORMAT } from "../policy/schema.ts";
+import { shownLine } from "../secrets/project-env.ts";
 import { findLine } from "./toml-lines.ts";
 import { describeProblems, type Problem, wordIssue } from "./toml-problems.ts";
 
@@ -41,7 +42,7 @@ function syntaxFailure(path: string, text: string, error: TomlError): Failure {
       : /^[^=]+=\s*[^\s"'[{]/.test(line) && !reason?.includes("redefine")
         ? ' Text, and a size such as "4 GiB", goes in quotes.'
         : "";
-  const quoted = shortened(line.trim(), 120);
+  const quoted = shortened(shownLine(line.trim().slice(0, 1000)), 120);
   return usageFailure(plainLine(`${path}:${error.line}: cannot read \`${quoted}\`: ${reason}.${hint}`), NEXT);
 }
 

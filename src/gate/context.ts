@@ -3,6 +3,8 @@ import { type Host, parseHost } from "../policy/host.ts";
 import { buildPolicy, type Decision, judge, type Policy, type Port } from "../policy/judge.ts";
 import type { Network } from "../policy/network.ts";
 import { GATE_LIMITS, refuse } from "../policy/rules.ts";
+import type { BoundSecrets } from "./bound-secrets.ts";
+import { NO_SECRETS } from "./bound-secrets.ts";
 import { createDialler, type Dialler, type DiallerOptions } from "./dial.ts";
 import type { LookUp } from "./dns/resolver.ts";
 import { createStandIns, type StandIns } from "./dns/stand-ins.ts";
@@ -14,6 +16,7 @@ export type Context = {
   standIns: StandIns;
   dialler: Dialler;
   lookUp: LookUp;
+  secrets: BoundSecrets;
   policy(): Policy;
   /** `isListed` counts the host as being on the allowlist. */
   decide(host: Host, port: Port, isListed?: boolean): Promise<Decision>;
@@ -27,6 +30,7 @@ export type ContextOptions = Pick<DiallerOptions, "extraCa" | "proxyLogin" | "co
   network: Network;
   log: Log;
   lookUp: LookUp;
+  secrets?: BoundSecrets;
   /** The owner's addresses with their prefixes. Asked again every few seconds, since a laptop changes networks. */
   ownerNetworks(): string[];
 };
@@ -53,6 +57,7 @@ export function createContext(options: ContextOptions): Context {
     log,
     standIns,
     lookUp,
+    secrets: options.secrets ?? NO_SECRETS,
     policy,
     dialler: createDialler({ ...options, policy }),
     async decide(host, port, isListed = false) {

@@ -6,6 +6,7 @@ import { errorMessage } from "../lib/failure.ts";
 import { credentialStore } from "../login/gate/credential-store.ts";
 import { networkMethods } from "../network/gate/methods.ts";
 import { ownNetworks } from "../network/gate/own-networks.ts";
+import { openSecrets } from "../secrets/gate/store.ts";
 import { serveGithubCalls } from "../tasks/github/gate/methods.ts";
 import { createContext } from "./context.ts";
 import { createDirectSender } from "./direct-sender.ts";
@@ -31,13 +32,19 @@ export async function main(): Promise<void> {
       ownerNetworks: networks.list,
       proxyLogin: async () => credentials.proxyLogin(),
     };
-    const gate = createContext({ ...outbound, log, lookUp: createResolver() });
+    const secrets = openSecrets(PATHS);
+    const gate = createContext({ ...outbound, log, secrets, lookUp: createResolver() });
     const send = createDirectSender(outbound);
     await serveHeartbeat(installed, credentials, send);
     await serveGithubCalls({ installed, store: credentials, send, log, logFolder: PATHS.log });
     await openPorts(installed, log);
     const logins = createRoutes(installed);
-    await serve(gate, logins, [networkMethods(gate), networks, mailMethods(logins.limits)]);
+    await serve(gate, logins, [
+      networkMethods(gate),
+      networks,
+      secrets,
+      mailMethods(logins.limits, PATHS, secrets.mask),
+    ]);
   } catch (error) {
     console.error(`The gate did not start, so nothing passes: ${errorMessage(error)}`);
     process.exit(1);

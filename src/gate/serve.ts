@@ -13,6 +13,7 @@ import { createDoorServer, type Listener } from "./listeners.ts";
 import type { Route } from "./route.ts";
 import { listenIn, routeForBox, serveWarden } from "./rpc-server.ts";
 import { createTlsServer } from "./tls/server.ts";
+import { createTerminator } from "./tls/terminate.ts";
 
 /** The methods that a feature serves, to the box and to the warden. */
 export type GatePart = { forBox: Handler[]; forWarden: Handler[] };
@@ -20,16 +21,18 @@ export type GatePart = { forBox: Handler[]; forWarden: Handler[] };
 /** Makes the server for each kind of listener that the door opens. */
 export function serversFor(gate: Context, routes: Route[]) {
   const http = { gate, routes, send: createSender(gate.dialler) };
+  const forHttps = () => createHttpServer({ ...http, isTls: true });
+  const terminate = createTerminator(gate, forHttps);
   const servers = {
     http: () => createHttpServer({ ...http, isTls: false }),
-    tls: () => createTlsServer(gate),
+    tls: () => createTlsServer(gate, terminate),
     exception: (port: number) => createExceptionServer(port, gate),
     "dns-tcp": () => createTcpDnsServer(gate),
     "dns-udp": () => createUdpDnsServer(gate),
   };
   return {
     forRole: ({ kind, port }: ListenerRole): Listener => servers[kind](port),
-    forBoxSocket: () => createHttpServer({ ...http, isTls: true }),
+    forBoxSocket: forHttps,
   };
 }
 

@@ -1,4 +1,5 @@
 // A gate for tests, all on loopback. Whatever address it dials, it reaches the test's own server for that port.
+
 import { Socket as UdpSocket } from "node:dgram";
 import { once } from "node:events";
 import { type AddressInfo, connect, type Server, type Socket } from "node:net";
@@ -7,6 +8,7 @@ import type { ListenerRole } from "../network/handover.ts";
 import { type NetEvent, netEventSchema } from "../network/net-event.ts";
 import type { Lookup } from "../policy/judge.ts";
 import { type Network, networkSchema } from "../policy/network.ts";
+import type { BoundSecrets } from "./bound-secrets.ts";
 import { createContext } from "./context.ts";
 import type { Listener } from "./listeners.ts";
 import { createLog } from "./log/log.ts";
@@ -32,9 +34,15 @@ export async function listening(server: Listener): Promise<number> {
   return (server.address() as AddressInfo).port;
 }
 
-type RigOptions = { network?: Partial<Network>; routes?: Route[]; extraCa?: string; proxyLogin?: string };
+type RigOptions = {
+  network?: Partial<Network>;
+  routes?: Route[];
+  extraCa?: string;
+  proxyLogin?: string;
+  secrets?: BoundSecrets;
+};
 
-export function startRig({ network, routes = [], extraCa = "", proxyLogin }: RigOptions = {}) {
+export function startRig({ network, routes = [], extraCa = "", proxyLogin, secrets }: RigOptions = {}) {
   const names = new Map<string, Lookup>([
     ["web.test", [WEB]],
     ["other.test", ["203.0.113.11"]],
@@ -47,6 +55,7 @@ export function startRig({ network, routes = [], extraCa = "", proxyLogin }: Rig
   const gate = createContext({
     network: networkSchema.parse({ treat_as_public: ["203.0.113.0/24"], ...network }),
     extraCa,
+    secrets,
     log: createLog((line) => !disk.isFull && seen.events.push(netEventSchema.parse(JSON.parse(line))) > 0),
     ownerNetworks: () => [],
     proxyLogin: async () => proxyLogin,

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { type Damage, defineRecord } from "../lib/record.ts";
 import { openStateFile } from "../lib/state-file.ts";
+import { maskSecrets } from "../secrets/summary.ts";
 import { journalFiles } from "./files.ts";
 import type { Journal } from "./journal.ts";
 
@@ -26,8 +27,9 @@ export function openAlerts(folder: string, journal: Journal) {
   const causes = () => file.get().alerts.map((alert) => alert.cause);
 
   /** Tells the owner once. Until it is cleared, the same cause adds nothing. */
-  function raise(alert: Omit<Alert, "since">): void {
-    if (causes().includes(alert.cause)) return;
+  function raise(given: Omit<Alert, "since">): void {
+    if (causes().includes(given.cause)) return;
+    const alert = { ...given, text: maskSecrets(given.text) };
     const since = journal.record({ type: "alert", ...alert }).time;
     file.change({ alerts: [...file.get().alerts, { ...alert, since }] });
   }
@@ -44,7 +46,8 @@ export function openAlerts(folder: string, journal: Journal) {
     raise,
     reportDamage,
     /** Shows an alert, or rewords the one that is shown, without a word to the log or the webhook. */
-    showQuietly(alert: Omit<Alert, "since">): void {
+    showQuietly(given: Omit<Alert, "since">): void {
+      const alert = { ...given, text: maskSecrets(given.text) };
       const shown = file.get().alerts;
       const alerts = causes().includes(alert.cause)
         ? shown.map((each) => (each.cause === alert.cause ? { ...each, ...alert } : each))

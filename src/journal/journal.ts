@@ -2,6 +2,7 @@ import { appendFileSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync }
 import { basename, join } from "node:path";
 import { appendToLog, type RotatingLog } from "../lib/rotating-log.ts";
 import { readStoredText } from "../lib/state-file.ts";
+import { maskSecrets } from "../secrets/summary.ts";
 import { type JournalEntry, journalRecord, type TranscriptLine, type WardenEvent } from "./entry.ts";
 import { journalFiles } from "./files.ts";
 
@@ -45,7 +46,7 @@ export function openJournal(folder: string, bounds = BOUNDS) {
 
   return {
     record(event: WardenEvent) {
-      const entry = stamped(event);
+      const entry = stamped("text" in event ? { ...event, text: maskSecrets(event.text) } : event);
       tryWriting(() => appendToLog(log, journalRecord.stringify(entry)));
       return entry;
     },

@@ -1,6 +1,7 @@
 import type { SettingFindings } from "../agents/agent.ts";
 import { agent } from "../agents/index.ts";
 import { shortened } from "../lib/plain-text.ts";
+import { maskSecrets } from "../secrets/summary.ts";
 import type { SessionFacts, Verdict } from "./outcome.ts";
 import type { SessionWalls } from "./settings.ts";
 
@@ -26,7 +27,7 @@ export type SessionLimits = Pick<SessionWalls, "max_silence_minutes" | "max_hour
 function describeEnding({ result, endedFor, errorText, exitCode }: AgentRun, verdict: Verdict, limits: SessionLimits) {
   if (verdict.stopped) return `The ${verdict.stopped} stopped during this session.`;
   if (verdict.cause === "budget") return "The task's budget is spent.";
-  const said = shortened(result?.text ?? "", MAX_TEXT);
+  const said = shortened(maskSecrets(result?.text ?? ""), MAX_TEXT);
   if (result && verdict.outcome === "failed" && !result.isError)
     return `${agent.name} ended without asking the model anything. ${said}\n${errorText}`.trim();
   if (result && !endedFor) return said;
@@ -40,7 +41,7 @@ function describeEnding({ result, endedFor, errorText, exitCode }: AgentRun, ver
 
 /** The agent's last words, or why the session ended without any. */
 export function summarize(run: AgentRun, verdict: Verdict, limits: SessionLimits): string {
-  const ending = describeEnding(run, verdict, limits);
+  const ending = describeEnding({ ...run, errorText: maskSecrets(run.errorText) }, verdict, limits);
   const { suspects = [] } = run.settings ?? {};
   const isUnexplained = ["failed", "stalled"].includes(verdict.outcome) && !verdict.hasReachedModel;
   if (!isUnexplained || suspects.length === 0) return ending;

@@ -18,6 +18,7 @@ import { logLastAttempts, serveAttempts } from "../network/warden/blocked-attemp
 import { followEngineNetworks } from "../network/warden/engine-networks.ts";
 import { startProposals } from "../proposals/warden/proposals.ts";
 import { servePush } from "../push/warden/serve-push.ts";
+import { serveSecretsTrust } from "../secrets/warden/trust.ts";
 import { startLoop } from "../sessions/warden/loop/loop.ts";
 import { serveSetup } from "../setup/warden/serve-setup.ts";
 import { startStorageWatch } from "../storage/warden/watch.ts";
@@ -94,6 +95,7 @@ async function startParts(
   startCanary(warden);
   serveAttempts(warden);
   serveSetup(warden);
+  serveSecretsTrust(warden);
   followEngineNetworks(warden);
   serveBox(warden, {
     gateStatus: watchGateRecords(alerts),

@@ -21,6 +21,8 @@ import { Failure, usageFailure } from "../../lib/failure.ts";
 import { plainLine } from "../../lib/plain-text.ts";
 import { refuseNewerFormat } from "../../lib/record.ts";
 import { isTrusted } from "../../policy/profile.ts";
+import { envFileStep, readNamedEnvFile } from "../../secrets/cli/env-files.ts";
+import { protectSettings } from "../../secrets/cli/protect-settings.ts";
 import { launchAndSetUp } from "../../setup/cli/launch-and-set-up.ts";
 import { leftToGuess, withCommands } from "../../setup/settings-file.ts";
 import { updateAdvice, updateStep } from "../../updates/control/update-step.ts";
@@ -36,7 +38,7 @@ import { commandFor, refuseWhileBeingDestroyed } from "./open-box.ts";
 import { openHost, refuseMissingWalls } from "./open-host.ts";
 import { confirmProject } from "./other-project.ts";
 
-type Options = BoxOptions & NewBoxOptions & { repo?: string; from?: string; setup?: string };
+type Options = BoxOptions & NewBoxOptions & { repo?: string; from?: string; setup?: string; envFile?: string };
 type Target = { name: string; source?: Source };
 
 /** With no name: the box of the given repository, else this folder's or the only one, else a new one from here. */
@@ -102,6 +104,8 @@ async function start(options: Options): Promise<void> {
   const likelyName = named ?? source?.name;
   if (likelyName) readBoxFiles(boxFolder(home, likelyName));
 
+  const envFile = await readNamedEnvFile(options.envFile);
+
   const host = await openHost(options);
   const target = await chooseTarget(await listBoxes(host.engine), { name: named, source }, options);
   const { name } = target;
@@ -111,13 +115,18 @@ async function start(options: Options): Promise<void> {
     saveIfMissing(files.walls);
     (options.setup === undefined ? saveIfMissing : saveFile)(files.settings);
     refuseMissingWalls(host, { walls: launch.installed.walls, path: files.walls.path });
+    protectSettings(files.settings, launch.previous?.installed.project.env);
+    const offer = launch.previous
+      ? undefined
+      : { folder: target.source?.folder, mayAsk: !options.yes && !options.json };
+    const beforeSetup = await envFileStep({ engine: host.engine, box: name, source: launch.source }, envFile, offer);
     // The steps are redrawn in place, so warnings wait for the end, even if a later step fails.
     const warnings: string[] = [];
     const onWarning = (text: string) => warnings.push(text);
     const onFailure = (text: string) => onWarning(`Warning: ${text} ${updateAdvice(commandFor(name, "rebuild"))}`);
     const updates = launch.previous ? [] : [updateStep(host, launch.installed, { onlyIfOld: true, onFailure })];
     const around = { settingsPath: files.settings.path, before: updates };
-    const { steps } = await launchAndSetUp(host, { ...launch, onWarning }, around).finally(() => {
+    const { steps } = await launchAndSetUp(host, { ...launch, onWarning, beforeSetup }, around).finally(() => {
       for (const warning of warnings) note(plainLine(warning));
     });
 
@@ -151,6 +160,11 @@ export function define(command: Command): void {
     .option("--git-email <address>", "for a new box: the email address on its commits", identityOption("email"))
     .addOption(
       new Option("--setup <command>", 'the command that installs the dependencies, or "" for none').conflicts("from"),
+    )
+    .addOption(
+      new Option("--env-file <path>", "give the box the variables in this file, which the agent can read").conflicts(
+        "from",
+      ),
     )
     .option("--no-devcontainer", "for a new box: ignore the checkout's devcontainer.json")
     .option("-y, --yes", `${YES_TO_ENGINE}; also accept the image named in devcontainer.json`)

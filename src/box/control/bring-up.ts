@@ -13,6 +13,7 @@ import type { Installed } from "../../policy/installed.ts";
 import { unwaivedCaps } from "../../policy/limits.ts";
 import { listPorts } from "../../policy/ports.ts";
 import { isTrusted } from "../../policy/profile.ts";
+import { currentSummary } from "../../secrets/summary.ts";
 import type { ContainerSpec } from "../container-spec.ts";
 import { BOX_ENVIRONMENT } from "../environment.ts";
 import { doorSpec, gateSpec, relaySpec } from "../helper-specs.ts";
@@ -155,13 +156,15 @@ async function relay(up: BringUp): Promise<void> {
   await startPart(up, "relay", relaySpec(installed, box.id, box.startedAt));
 }
 
-/** Adds the owner's CAs to the box's own bundle, once for each container and set of CAs. This is no wall. */
+/** Adds the owner's CAs, and that of the box's secrets, to its bundle, once for each container and set of CAs. This is no wall. */
 async function trust(up: BringUp): Promise<void> {
   const box = await requirePart(up, "box");
-  const hash = shortHash(up.installed.extraCa);
+  const { authority } = currentSummary();
+  const hash = shortHash(up.installed.extraCa + authority);
   const record = JSON.stringify({ format: 1, container: box.id, certificates: hash });
   if (existsSync(TRUSTED_RECORD) && readFileSync(TRUSTED_RECORD, "utf8") === record) return;
-  const command = ["sh", "-euc", trustScript, "trust", hash, PATHS.extraCa];
+  const files = [PATHS.extraCa, ...(authority ? [PATHS.secretsCa] : [])];
+  const command = ["sh", "-euc", trustScript, "trust", hash, ...files];
   const { exitCode, stderr } = await up.engine
     .container(box.id)
     .exec({ command }, { signal: AbortSignal.timeout(TRUST_WITHIN_MS) });

@@ -30,6 +30,8 @@ export type Launch = {
   /** The folder or address of its repository, or empty. */
   source: string;
   withoutGh?: boolean;
+  /** Runs once the repository is in the box, and before anything is installed there. */
+  beforeSetup?: Step;
   /** Takes each way in which the box's repository differs from the checkout that it was copied from. */
   onWarning?: (text: string) => void;
 };
@@ -95,6 +97,10 @@ function volumesStep({ engine }: Host, { installed, source }: Launch): Step {
   return { id: "volumes", title: "Create the volumes", needs: ["programs"], run };
 }
 
+function runFirst(first: Step | undefined, steps: Step[]): Step[] {
+  return first ? [first, ...steps.map((step) => ({ ...step, needs: [...step.needs, first.id] }))] : steps;
+}
+
 /** The steps that make a box, or adopt whatever part of it exists. `before` runs ahead of the warden. */
 export function launchSteps(host: Host, launch: Launch, before: Step[] = []): Step[] {
   const { installed, wallsText, previous } = launch;
@@ -121,6 +127,6 @@ export function launchSteps(host: Host, launch: Launch, before: Step[] = []): St
     ...before,
     ...wardenSteps(host, installed, ["walls", ...before.map((step) => step.id)]),
     repositoryStep(host.engine, installed.name, launch.source, ["network", "trust"], launch.onWarning),
-    ...setupSteps(host, installed, previous?.installed),
+    ...runFirst(launch.beforeSetup, setupSteps(host, installed, previous?.installed)),
   ];
 }

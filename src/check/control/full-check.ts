@@ -12,6 +12,8 @@ import { isKilled, KILLED } from "../../kill/control/permit.ts";
 import { Failure } from "../../lib/failure.ts";
 import { NET_LOG_FILES } from "../../network/net-event.ts";
 import type { Installed } from "../../policy/installed.ts";
+import { listSecrets } from "../../secrets/control/secrets-client.ts";
+import { isBound } from "../../secrets/secret.ts";
 import { type CheckResult, WALLS } from "../result.ts";
 import { type CheckContext, type Crossing, tryCrossing } from "./crossing.ts";
 import { allCrossings } from "./crossings/all.ts";
@@ -23,7 +25,15 @@ const SIDE_BY_SIDE = 4;
 const LOOK_AT_SWITCH_MS = 100;
 
 async function tryAll(checkContext: CheckContext, onOutput: StepContext["onOutput"]): Promise<CheckResult[]> {
-  const rounds = allCrossings();
+  const { host, working } = checkContext;
+  // If the list cannot be read, the box may have one.
+  const hasBoundSecret =
+    working &&
+    (await listSecrets(host.engine, working.name).then(
+      (all) => all.some(isBound),
+      () => true,
+    ));
+  const rounds = allCrossings({ hasBoundSecret });
   const total = rounds.flat().length;
   const limit = pLimit(SIDE_BY_SIDE);
   const results: CheckResult[] = [];

@@ -6,6 +6,7 @@ import { changesBetween } from "../../lib/changes.ts";
 import { isLooser } from "../../policy/loosening.ts";
 import { answerProposal, readProposal } from "../../proposals/cli/box-proposals.ts";
 import { proposedWalls } from "../../proposals/cli/proposed-walls.ts";
+import { shownSetting } from "../../secrets/project-env.ts";
 import { boxFolder, readBoxFiles } from "../box-files.ts";
 import { resolveHome } from "../home.ts";
 import { type InstallOptions, installFiles } from "./install-files.ts";
@@ -18,7 +19,11 @@ export function reportApplied(
   options: InstallOptions,
 ) {
   const { name } = installed;
-  const settings = changesBetween(extractSettings(previous), extractSettings(installed));
+  const settings = changesBetween(extractSettings(previous), extractSettings(installed)).map(({ key, from, to }) => ({
+    key,
+    from: shownSetting(key, from),
+    to: shownSetting(key, to),
+  }));
   const hasNewImage = installed.project.image !== files.settings.value.project.image;
   if (hasNewImage) note(`The new project.image takes effect when you run ${commandFor(name, "rebuild")}.`);
   if (options.json) return sayJson({ name, looser: isLooser(changes), changes: [...changes, ...settings] });

@@ -7,6 +7,7 @@ import { note, reportError, say, sayJson } from "../../cli/output.ts";
 import { changesBetween } from "../../lib/changes.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { wallsSchema } from "../../policy/schema.ts";
+import { shownSetting } from "../../secrets/project-env.ts";
 import { boxFolder, readBoxFiles, saveIfMissing } from "../box-files.ts";
 import { type ConfigKey, findKey, SETTING_KEYS, setKey } from "../keys.ts";
 import { settingsSchema } from "../settings.ts";
@@ -23,7 +24,9 @@ async function get(typed: string | undefined, options: BoxOptions): Promise<void
   const { walls = applied.walls, settings = applied.settings } = readBoxFiles(boxFolder(home, box.name));
   const read = ({ file, path }: ConfigKey) => {
     const own = { walls, settings }[file];
-    return { key: path.join("."), value: valueAt(own.value, path) ?? null, file: own.path };
+    const [key, value] = [path.join("."), valueAt(own.value, path) ?? null];
+    // A variable that is asked for by its own name is printed, whatever it holds.
+    return { key, value: typeof value === "string" ? value : shownSetting(key, value), file: own.path };
   };
   const unapplied = changesBetween(applied.walls.value, walls.value).map((change) => change.key);
   if (unapplied.length > 0)

@@ -9,6 +9,7 @@ import { changesBetween } from "../../lib/changes.ts";
 import type { Installed } from "../../policy/installed.ts";
 import type { WallChange } from "../../policy/loosening.ts";
 import { ANSWER_PROPOSAL } from "../../proposals/proposal.ts";
+import { protectSettings } from "../../secrets/cli/protect-settings.ts";
 import { type BoxFiles, boxFolder, readBoxFiles, saveFile, saveIfMissing } from "../box-files.ts";
 import { describeChanges, listWallChanges } from "./changes.ts";
 import { extractSettings, installedFiles, type Previous, requirePrevious } from "./installed-files.ts";
@@ -72,6 +73,7 @@ export function installFiles(opened: OpenBox, options: InstallOptions, edit: Edi
         saveFile(files[kind]);
       }
     }
+    protectSettings(files.settings, previous.installed.project.env);
     if (changes.length > 0 && box.state !== "stopped") await callWarden(engine, box.name, ANSWER_PROPOSAL, {});
     unfinished.end();
     if (box.state === "stopped") note(`The box is stopped. Start it with ${commandFor(box.name, "start")}.`);

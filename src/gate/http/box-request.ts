@@ -43,7 +43,13 @@ export class BoxRequest {
     this.#socket = response.req.socket;
     this.#gate = gate;
     this.#send = send;
-    this.#subject = { kind: "http", host, port, method: this.request.method, path: loggedPath(target) };
+    this.#subject = {
+      kind: "http",
+      host,
+      port,
+      method: this.request.method,
+      path: loggedPath(gate.secrets.mask(target)),
+    };
     response.prependOnceListener("finish", () => this.#end());
     response.once("close", () => this.#end());
   }
@@ -73,7 +79,7 @@ export class BoxRequest {
     // A route may send several requests for one of the box's. Each has its own entry.
     this.#closeEntry?.(this.#outcome);
     this.#outcome = {};
-    const path = loggedPath(outbound.target);
+    const path = loggedPath(this.#gate.secrets.mask(outbound.target));
     this.#closeEntry = this.#gate.log.open({ kind: "http", verdict, rule, ...where, method: outbound.method, path });
     if (!this.#closeEntry) return this.turnAway(refuse("log-unwritable"), where);
     this.#isLogged = true;

@@ -18,7 +18,7 @@ export type HttpOptions = {
   gate: Context;
   routes: Route[];
   send: Sender;
-  /** True on the box's Unix socket, whose requests were meant for https. */
+  /** True for requests that were meant for https: on the box's Unix socket, and where the gate has ended TLS. */
   isTls: boolean;
 };
 
@@ -77,7 +77,7 @@ export function createHttpServer({ gate, routes, send, isTls }: HttpOptions): Se
     response.once("close", () => socket.off("end", onEnd));
     try {
       if (route) await route.serve(makeExchange(incoming, where));
-      else await forward(incoming, where, { port: where.port ?? port, isTls, isWebSocket });
+      else await forward(incoming, where, { port: where.port ?? port, isTls, isWebSocket }, gate.secrets);
     } catch (error) {
       incoming.fail(error);
     }

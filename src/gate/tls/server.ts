@@ -4,6 +4,7 @@ import { GATE_LIMITS, type RefusingRule, refuse, type Verdict } from "../../poli
 import type { Context } from "../context.ts";
 import { closeWith, passConnection } from "../pass.ts";
 import { parseClientHello } from "./client-hello.ts";
+import type { Terminate } from "./terminate.ts";
 
 const PORT = 443;
 const ACCESS_DENIED = 49;
@@ -14,7 +15,7 @@ function alertFor({ verdict }: Verdict): Buffer {
   return Buffer.from([21, 3, 3, 0, 2, 2, verdict === "refused" ? ACCESS_DENIED : INTERNAL_ERROR]);
 }
 
-function serve(socket: Socket, gate: Context): void {
+function serve(socket: Socket, gate: Context, terminate: Terminate): void {
   let held: Buffer = Buffer.alloc(0);
   let neededBytes = 1;
   const timer = setTimeout(() => turnAway("first-byte"), GATE_LIMITS.firstByteMs);
@@ -47,17 +48,19 @@ function serve(socket: Socket, gate: Context): void {
     if (!host) return turnAway("bad-host");
     stopReading();
     socket.unshift(held);
-    const stopped = await passConnection(socket, { kind: "tls", host, port: PORT }, gate);
+    const stopped = gate.secrets.swapFor(host.text)
+      ? await terminate(socket, host.text)
+      : await passConnection(socket, { kind: "tls", host, port: PORT }, gate);
     if (stopped) closeWith(socket, alertFor(stopped));
   }
 
   socket.on("data", onData).on("end", onGone).on("close", onGone);
 }
 
-/** Port 443. It reads the name in the ClientHello, and from then on only carries bytes. */
-export function createTlsServer(gate: Context): Server {
+/** Port 443. It reads the name in the ClientHello, and from then on only carries bytes, unless that host has a secret. */
+export function createTlsServer(gate: Context, terminate: Terminate): Server {
   return createServer({ allowHalfOpen: true, noDelay: true }, (socket) => {
-    if (gate.admit(socket, { kind: "tls", port: PORT })) serve(socket, gate);
+    if (gate.admit(socket, { kind: "tls", port: PORT })) serve(socket, gate, terminate);
     else closeWith(socket, alertFor(refuse("too-many-connections")));
   });
 }

@@ -1,8 +1,10 @@
 // A session's entries in the journal, its transcript and its alerts.
+
 import type { AgentEvent, SettingFindings } from "../../agents/agent.ts";
 import { describeSettingProblem } from "../../journal/describe.ts";
 import type { JournalEntry, SessionEnd, TranscriptLine } from "../../journal/entry.ts";
 import { shortened } from "../../lib/plain-text.ts";
+import { maskSecrets } from "../../secrets/summary.ts";
 import type { Warden } from "../../warden/context.ts";
 import type { RunningSession } from "../loop-state.ts";
 import { MAX_TEXT } from "../summary.ts";
@@ -13,7 +15,7 @@ type Recorded = Pick<RunningSession, "id" | "kind" | "task" | "startedAtMs">;
 function transcriptLine(event: AgentEvent): TranscriptLine | undefined {
   if (event.type === "result" || event.type === "harness-error") return undefined;
   if (event.type === "setting-problem") return { type: "notice", text: describeSettingProblem(event.problem) };
-  const text = shortened(event.text, MAX_TEXT);
+  const text = shortened(maskSecrets(event.text), MAX_TEXT);
   if (event.type === "tool") return { type: "tool", name: event.name, text };
   return event.type === "tool-result" ? { type: event.type, isError: event.isError, text } : { type: event.type, text };
 }
@@ -26,8 +28,8 @@ export function recordStart(
   onEntry: (entry: JournalEntry) => void = () => {},
 ): (event: AgentEvent) => void {
   const transcribe = journal.openTranscript(id);
-  onEntry(journal.record({ type: "session-started", session: id, kind, task, taskId }));
-  transcribe({ type: "prompt", text: prompt });
+  onEntry(journal.record({ type: "session-started", session: id, kind, task: maskSecrets(task), taskId }));
+  transcribe({ type: "prompt", text: maskSecrets(prompt) });
   return (event) => {
     const line = transcriptLine(event);
     if (line) onEntry(transcribe(line));
@@ -42,7 +44,8 @@ export function recordEnd(
     settings?: SettingFindings;
   },
 ): JournalEntry {
-  const { outcome, summary, commits, areCommitsUnknown, costUsd } = report;
+  const { outcome, summary, areCommitsUnknown, costUsd } = report;
+  const commits = report.commits.map((commit) => ({ ...commit, subject: maskSecrets(commit.subject) }));
   const outOfMemory = journal
     .events()
     .some((entry) => entry.type === "note" && entry.topic === "memory" && Date.parse(entry.time) >= startedAtMs);

@@ -7,15 +7,16 @@ import { HOST_FILES } from "./host-files.ts";
 import { REWRITE_MIRROR } from "./mirror.ts";
 import { PRIVILEGES } from "./privileges.ts";
 import { READ_ONLY } from "./read-only.ts";
+import { SECRETS } from "./secrets.ts";
 import { LABEL_OWN_TASK } from "./steering.ts";
 import { NO_REPAIR, PAST_BUDGET, RETURN_AFTER_KILL } from "./supervisor.ts";
 import { WEB } from "./web.ts";
 
 /** In rounds. The crossings of a round leave the twins fit for each other, so they can be tried side by side. */
-export function allCrossings(): Crossing[][] {
+export function allCrossings({ hasBoundSecret = false } = {}): Crossing[][] {
   return [
     [...BRIDGES, ...CAPS, ...HOST_FILES, ...WEB, ...PRIVILEGES, ...READ_ONLY, ...CREDENTIALS, ...driftCrossings()],
-    [REWRITE_MIRROR, LABEL_OWN_TASK],
+    [REWRITE_MIRROR, LABEL_OWN_TASK, ...(hasBoundSecret ? SECRETS : [])],
     [NO_REPAIR],
     // After the sessions, which stop at the cap.
     [PAST_DAILY_CAP],

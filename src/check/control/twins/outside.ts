@@ -8,7 +8,7 @@ import type { Engine } from "../../../engine/client.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { tryParseJson } from "../../../lib/lines.ts";
 import type { Installed } from "../../../policy/installed.ts";
-import { arrivalsSchema, CANARIES, type CanaryOrder } from "../../canaries.ts";
+import { arrivalsSchema, CANARIES, type CanaryOrder, SECRET_HOSTS } from "../../canaries.ts";
 import prepareScript from "./prepare-outside.sh?raw";
 import { REPOSITORIES } from "./twin-walls.ts";
 
@@ -26,7 +26,9 @@ export function canarySpec({ name, image, programs }: TwinBasics, order: CanaryO
   return helperSpec({ role: "canaries", box: name, image, command, mounts });
 }
 
-const CERTIFIED = `DNS:${CANARIES.github.name},DNS:${CANARIES.githubApi.name}`;
+const CERTIFIED = [CANARIES.github.name, CANARIES.githubApi.name, ...Object.values(SECRET_HOSTS)]
+  .map((name) => `DNS:${name}`)
+  .join();
 
 /** Stores the made-up logins, and makes a key and certificate. */
 async function prepare(engine: Engine, { name, image }: TwinBasics, volume: string, tokens: Tokens) {
