@@ -14,13 +14,15 @@ async function done(words: string[]): Promise<void> {
   if (uncommitted) console.log(`${uncommitted} Commit what belongs to the task before you end your turn.`);
   if (task === "") return console.log("This is a single session, and no other will follow it. Just end your turn.");
   const summary = words.join(" ").trim() || "The agent gave no summary.";
-  const whole = uncommitted ? `${summary}\n\nWhen the agent reported this: ${uncommitted}` : summary;
-  const text = whole.length <= MAX_MAIL_LENGTH ? whole : summary;
   const own = ownTask();
   if (own && isQueuedTask(task)) {
-    await sendMail({ type: "task", kind: "done", text, ...own });
-    return console.log("End your turn. What you have committed is then checked, and goes to the owner if it passes.");
+    await sendMail({ type: "task", kind: "done", text: summary, ...own });
+    return console.log(
+      "End your turn. Whatever is still uncommitted is then committed, and the branch goes to the owner if its check passes.",
+    );
   }
+  const whole = uncommitted ? `${summary}\n\nWhen the agent reported this: ${uncommitted}` : summary;
+  const text = whole.length <= MAX_MAIL_LENGTH ? whole : summary;
   await sendMail({ type: "done", text, task });
   console.log("The owner will be told. No further session starts until there is a new task or message.");
 }
