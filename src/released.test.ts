@@ -14,7 +14,9 @@ import { main as ownerMain } from "./cli/main.ts";
 import { settingsSchema } from "./config/settings.ts";
 import { frameSchema } from "./harness/frame/settings.ts";
 import { main as boxMain } from "./inside/main.ts";
+import { shortHash } from "./lib/short-hash.ts";
 import { wallsSchema } from "./policy/schema.ts";
+import { fingerprintOfWalls } from "./proposals/review.ts";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const fixture = (name) => readFileSync(join(root, "lab/released/fixtures", name), "utf8");
@@ -68,6 +70,10 @@ describe("config files", () => {
         expect(schema.safeParse(file), key).toMatchObject({ success: true, data: file });
       }
     }
+  });
+
+  test("a proposal that was made under the release's default walls is not outdated", () => {
+    expect(fingerprintOfWalls(wallsSchema.parse({}))).toBe(shortHash(JSON.stringify(config["walls.toml"].defaults)));
   });
 
   test("harness.toml is read, with every key", () => {

@@ -7,8 +7,10 @@ import type { Proposal } from "./proposal.ts";
 
 const FIRST_LINE = /^[ \t]*#?[ \t]*(not[ \t]+)?looser\.?[ \t]*$/i;
 
+/** Stored proposals hold this, so a key that the first release lacked counts only once it is set. */
 export function fingerprintOfWalls(walls: Walls): string {
-  return shortHash(JSON.stringify(walls));
+  const repository = { ...walls.repository, task_label: walls.repository.task_label || undefined };
+  return shortHash(JSON.stringify({ ...walls, repository }));
 }
 
 export type Review = { walls: Walls; changes: WallChange[]; isLooser: boolean };
