@@ -36,20 +36,21 @@ export async function forward(
   if (!reply) return;
   const { message, upgraded } = reply;
   const answered = swap?.inward(message.rawHeaders) ?? message.rawHeaders;
+  const phrase = swap?.inward(["status", message.statusMessage ?? ""])[1] ?? message.statusMessage;
 
   if (upgraded) {
     if (!isWebSocket) {
       upgraded.destroy();
       throw new Error("the server switched protocols unasked");
     }
-    request.socket.write(serialiseHead(`HTTP/1.1 101 ${message.statusMessage}`, answered));
+    request.socket.write(serialiseHead(`HTTP/1.1 101 ${phrase}`, answered));
     return tunnel(request.socket, upgraded, incoming.detach());
   }
 
   const isOnlyChunked = message.headers["transfer-encoding"]?.toLowerCase() === "chunked";
   response.sendDate = false;
   const replyHeaders = endToEnd(answered, isOnlyChunked ? ["transfer-encoding"] : []);
-  response.writeHead(message.statusCode ?? 502, message.statusMessage, replyHeaders);
+  response.writeHead(message.statusCode ?? 502, phrase, replyHeaders);
   // The head of a stream must not wait for its first event.
   if (!message.complete && message.readableLength === 0) response.flushHeaders();
   // A reply that was cut short must not look whole.

@@ -45,6 +45,7 @@ async function start({ network = {}, isServerTrusted = true } = {}) {
     world.certify(name).then((pem) => done(null, createSecureContext({ key: pem, cert: pem })));
   const server = createServer({ SNICallback }, async (incoming, response) => {
     seen.push(incoming);
+    response.statusMessage = incoming.headers.authorization ?? "OK";
     response.setHeader("x-echo", incoming.headers.authorization ?? "").end(await text(incoming));
   });
   await rig.upstream(443, server);
@@ -54,7 +55,12 @@ async function start({ network = {}, isServerTrusted = true } = {}) {
     const ca = [store.summary().authority, world.certificate()];
     const options = { host: "127.0.0.1", port, servername, ca, agent: false, headers: all, ...more };
     const [reply] = await once(request(options).end(body), "response");
-    return { status: reply.statusCode, echo: reply.headers["x-echo"], body: await text(reply) };
+    return {
+      status: reply.statusCode,
+      phrase: reply.statusMessage,
+      echo: reply.headers["x-echo"],
+      body: await text(reply),
+    };
   }
   return { ...store, ...rig, seen, send, port, worldCa: world.certificate() };
 }
@@ -71,12 +77,33 @@ test("the host gets the secret in headers alone, and the box, the warden and the
   expect(seen).toMatchObject([
     { url: `/${HELD}`, headers: { authorization: basic(VALUE), "x-api-key": `key=${VALUE}` } },
   ]);
-  expect(reply).toEqual({ status: 200, echo: basic(HELD), body: HELD });
+  expect(reply).toEqual({ status: 200, phrase: basic(HELD), echo: basic(HELD), body: HELD });
   expect(events[0]).toMatchObject({ kind: "http", host: "web.test", port: 443, method: "POST" });
   const outside = [...filesIn(folders.boxSockets), ...filesIn(folders.wardenSockets), JSON.stringify(events)].join();
   expect(outside).toContain(HELD);
   expect(outside).not.toMatch(/made-up|PRIVATE KEY/);
   for (const name of readdirSync(folders.ledger)) expect(statSync(join(folders.ledger, name)).mode & 0o777).toBe(0o600);
+});
+
+test("a secret that looks like base64 does not come back after the word Basic", async () => {
+  const { send, seen, change } = await start();
+  await change([bound("TOKEN", "madeUpLogin0", "web.test")]);
+  const { echo } = await send("web.test", { headers: { authorization: `Basic ${HELD}` } });
+  expect([seen[0]?.headers.authorization, echo]).toEqual(["Basic madeUpLogin0", `Basic ${HELD}`]);
+});
+
+test("a secret does not come back in the address of a redirect", async () => {
+  const { secrets } = await start();
+  const location = (token) => ["Location", `https://other.test/?token=${token}`];
+  expect(secrets.swapFor("web.test")?.inward(location(encodeURIComponent(VALUE)))).toEqual(location(HELD));
+});
+
+test("headers that servers repeat, and that carry no login, keep the placeholder", async () => {
+  const { send, seen } = await start();
+  const names = ["origin", "referer", "user-agent", "accept", "content-type", "x-forwarded-host", "x-request-id"];
+  const headers = Object.fromEntries(names.map((name) => [name, HELD]));
+  await send("web.test", { headers: { ...headers, "private-token": HELD, cookie: `id=${HELD}` } });
+  expect(seen[0]?.headers).toMatchObject({ ...headers, "private-token": VALUE, cookie: `id=${VALUE}` });
 });
 
 test("another host gets the placeholder, however the request is addressed, and so does TRACE", async () => {
