@@ -1,6 +1,7 @@
-import { bash, CommandFailure, outputTail } from "../../../box/command-output.ts";
+import { bash, CommandFailure } from "../../../box/command-output.ts";
 import { type CommandScope, runInBox } from "../../../box/warden/box-command.ts";
 import { shortened } from "../../../lib/plain-text.ts";
+import { maskedTail } from "../../../secrets/warden/masked-tail.ts";
 import { setupCause } from "../../../setup/protocol.ts";
 import runSetUp from "./run-set-up.sh?raw";
 
@@ -20,7 +21,7 @@ export async function setUp(scope: CommandScope, folder: string, minutesEach: nu
     if (scope.warden.alerts.causes().includes(setupCause(line))) return;
     const how = result.code === TIMED_OUT ? `did not end within ${minutesEach} min` : `failed (exit ${result.code})`;
     throw new CommandFailure(`The set-up command \`${shortened(line, 200)}\` ${how}.`, {
-      output: outputTail(result),
+      output: maskedTail(result),
       next: "If the command is at fault, the owner can fix project.on_create in box.toml and run `walledbox apply`.",
     });
   }

@@ -2,12 +2,12 @@
 
 import { posix } from "node:path";
 import { reviewChange } from "../../../audit/warden/review-change.ts";
-import { bash, CommandFailure, outputTail } from "../../../box/command-output.ts";
+import { bash, CommandFailure } from "../../../box/command-output.ts";
 import { PATHS } from "../../../box/paths.ts";
 import { describeFailure } from "../../../box/step-event.ts";
 import { type CommandScope, runInBox } from "../../../box/warden/box-command.ts";
 import { shortened } from "../../../lib/plain-text.ts";
-import { maskSecrets } from "../../../secrets/summary.ts";
+import { maskedTail } from "../../../secrets/warden/masked-tail.ts";
 import { endSessionProcesses } from "../../../sessions/control/box-commands.ts";
 import { type Task, type Verification, worktreeFolder } from "../../task.ts";
 import type { Queue } from "../queue.ts";
@@ -42,12 +42,12 @@ async function runInCleanCheckout(scope: CommandScope, task: Task, commit: strin
   const [startedAtMs, withinSeconds] = [Date.now(), tasks.check_minutes * 60];
   const command = bash(runCheckScript, posix.join(folder, checkSubfolder(task, project)), line);
   const ran = await runInBox(scope, command, { inProject: true, withinSeconds });
-  if (ran.code === 0) return { result: "passed", exitCode: 0, output: maskSecrets(outputTail(ran)) };
+  if (ran.code === 0) return { result: "passed", exitCode: 0, output: maskedTail(ran) };
   const remark =
     Date.now() - startedAtMs >= withinSeconds * 1000
       ? `The check was ended after ${tasks.check_minutes} min, which is tasks.check_minutes in box.toml.`
       : await explainMissing(scope, task);
-  return { ...failure([maskSecrets(outputTail(ran)), remark].filter(Boolean).join("\n\n")), exitCode: ran.code };
+  return { ...failure([maskedTail(ran), remark].filter(Boolean).join("\n\n")), exitCode: ran.code };
 }
 
 async function runCheck(scope: CommandScope, task: Task, commit: string, line: string): Promise<Finding> {
