@@ -15,7 +15,8 @@ import { isBound, type Secret } from "../secret.ts";
 import putFile from "./put-file.sh?raw";
 import { readSecretFile } from "./read-value.ts";
 
-type EnvFile = { path: string; text: string; secrets: Secret[] };
+/** `skipped` names the entries that are not set as variables. A copy of the file still holds them. */
+type EnvFile = { path: string; text: string; secrets: Secret[]; skipped: string[] };
 
 /** The box, and the folder or address that its repository came from. */
 type Target = { engine: Engine; box: string; source: string };
@@ -29,7 +30,7 @@ async function readEnvFile(path: string): Promise<EnvFile> {
   const { secrets, skipped } = parseEnvFile(text);
   for (const { name, reason } of skipped)
     note(plainLine(`${path}: ${name} is not set as a variable, because ${reason}.`));
-  return { path, text, secrets };
+  return { path, text, secrets, skipped: skipped.map(({ name }) => name) };
 }
 
 /** The file that `--env-file` names. A wrong one is refused before anything is made. */
@@ -61,9 +62,10 @@ async function offerEnvFile({ box, source }: Target, { folder = "", mayAsk }: Of
   return undefined;
 }
 
-async function bring({ engine, box, source }: Target, { path, text, secrets }: EnvFile): Promise<string> {
+async function bring({ engine, box, source }: Target, { path, text, secrets, skipped }: EnvFile): Promise<string> {
   const bound = (await listSecrets(engine, box)).filter(isBound).map(({ name }) => name);
-  const clash = secrets.find(({ name }) => bound.includes(name))?.name;
+  const inside = await ignoredPath(source, path);
+  const clash = [...secrets.map(({ name }) => name), ...(inside ? skipped : [])].find((name) => bound.includes(name));
   if (clash) {
     throw new Failure(`${clash} is bound to a host, and ${path} would let the box read it.`, {
       next: `Take that line out of the file, or run ${commandFor(box, `secret remove ${clash}`)}.`,
@@ -71,12 +73,12 @@ async function bring({ engine, box, source }: Target, { path, text, secrets }: E
   }
   await changeSecrets(engine, box, { set: secrets });
   const variables = counted(secrets.length, "variable");
-  const inside = await ignoredPath(source, path);
   if (!inside) return variables;
   const command = ["sh", "-euc", putFile, "put-file", PATHS.workspace, inside];
   const { exitCode, stderr } = await engine.box(box).exec({ command }, { input: text });
   if (exitCode !== 0) throw new Failure(`${inside} could not be written in the box.`, { output: stderr });
-  return `${variables}, and the file ${PATHS.workspace}/${inside}`;
+  const rest = skipped.length > 0 ? `, where the agent can also read ${skipped.join(", ")}` : "";
+  return `${variables}, and the file ${PATHS.workspace}/${inside}${rest}`;
 }
 
 /** The step that brings the named file, or the one that the owner of a new box agrees to bring. */

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { commandFor, openBox, openRunningBox } from "../../box/cli/open-box.ts";
 import { callWarden } from "../../box/control/warden-client.ts";
 import type { BoxOptions } from "../../cli/options.ts";
-import { say, sayJson, sayTable } from "../../cli/output.ts";
+import { note, say, sayJson, sayTable } from "../../cli/output.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { parseHost } from "../../policy/host.ts";
 import { changeSecrets, listSecrets } from "../control/secrets-client.ts";
@@ -43,8 +43,8 @@ async function set(name: string, options: BoxOptions & { host?: string[]; file?:
     });
   }
   // Forgetting --host when a token is renewed must not hand it to the box.
-  const earlier = bound ? undefined : (await listSecrets(engine, box.name)).find((each) => each.name === name);
-  if (earlier && isBound(earlier)) {
+  const earlier = (await listSecrets(engine, box.name)).find((each) => each.name === name);
+  if (!bound && earlier && isBound(earlier)) {
     throw new Failure(`${name} is bound to ${earlier.hosts.join(", ")}, and without --host the box could read it.`, {
       next: `Add --host ${earlier.hosts.join(" --host ")}, or first run ${commandFor(box.name, `secret remove ${name}`)}.`,
     });
@@ -52,6 +52,10 @@ async function set(name: string, options: BoxOptions & { host?: string[]; file?:
   const value = await readValue(name, options.file, bound);
   await changeSecrets(engine, box.name, { set: [{ name, value, hosts, isMasked: true }] });
   if (bound) await callWarden(engine, box.name, TRUST_AUTHORITY, undefined);
+  if (bound && earlier && !isBound(earlier))
+    note(
+      `The box could read ${name} until now. Its old value may still be in a running program, a copied env file or a snapshot, so bind a new one.`,
+    );
   if (options.json) return sayJson(describe({ name, hosts }));
   say(
     bound
