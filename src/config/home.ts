@@ -22,6 +22,7 @@ export function resolveHome(env: NodeJS.ProcessEnv) {
     evals: join(state, "evals"),
     locks: join(state, "locks"),
     unfinishedApplies: join(state, "unfinished-applies"),
+    unfinishedStarts: join(state, "unfinished-starts"),
     permit: join(state, "permit"),
     /** What a running `check` or `demo` needs. It is not in the cache, which others may share or clear. */
     scratch: join(state, "scratch"),

@@ -12,6 +12,7 @@ import { unfinishedApply } from "../../config/cli/unfinished-apply.ts";
 import { sendLastBeat } from "../../heartbeat/cli/last-beat.ts";
 import { Failure } from "../../lib/failure.ts";
 import { orElse } from "../../lib/or-else.ts";
+import { unfinishedStart } from "../../setup/cli/unfinished-start.ts";
 import { endContainers } from "../control/end-containers.ts";
 import { removeContainers } from "../control/take-down.ts";
 import { boxFilter, DESTROYING_ROLE, makeLabels, partName, savedImageRepository } from "../names.ts";
@@ -40,6 +41,7 @@ async function deleteEverything({ engine, home, box: { name } }: OpenBox, progre
   await Promise.all(volumes.map((volume) => engine.volumes.remove(volume.name)));
   removeConfig(folder);
   unfinishedApply(home, name).end();
+  unfinishedStart(home, name).end();
   await engine.volumes.remove(mark);
 }
 

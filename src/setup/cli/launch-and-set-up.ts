@@ -22,6 +22,7 @@ import { isSetupCause } from "../protocol.ts";
 import { awaitsGuess, withCommands } from "../settings-file.ts";
 import allowPip from "./allow-pip.sh?raw";
 import { survey } from "./survey.ts";
+import { unfinishedStart } from "./unfinished-start.ts";
 
 const ASK_WITHIN_MS = 10_000;
 
@@ -50,16 +51,17 @@ async function guess({ engine }: Host, { name, project, walls }: Installed, isAs
 }
 
 /** Gives the box's record, with guessed commands if it was waiting for them. */
-async function withGuess(host: Host, launch: Launch, { settingsPath, isAskedFor = false }: Options) {
-  const { installed, wallsText, previous } = launch;
+async function withGuess(host: Host, launch: Launch, { settingsPath, isAskedFor = false }: Options, isNew: boolean) {
+  const { installed, wallsText } = launch;
   const file = readToml<Settings>(settingsPath, settingsSchema);
-  const isDue = file && (awaitsGuess(file, !previous) || (isAskedFor && !hasCommands(installed.project)));
-  if (!isDue || installed.project.on_create.length > 0) return installed;
-  const on_create = await guess(host, installed, isAskedFor);
+  const isDue = file && (awaitsGuess(file, isNew) || (isAskedFor && !hasCommands(installed.project)));
+  if (!isDue) return installed;
+  // The record is written before the file, so a run that was cut short between the two left its guess there.
+  const earlier = installed.project.on_create;
+  const on_create = earlier.length > 0 ? earlier : await guess(host, installed, isAskedFor);
   const guessed = { ...installed, project: { ...installed.project, on_create } };
-  // The file comes first: if this is cut short, `apply` or `setup` takes the commands from there.
+  if (on_create.length > earlier.length) await writeInstalled(host.engine, guessed, wallsText);
   if (on_create.length > 0 || awaitsGuess(file, false)) saveFile(withCommands(file, on_create));
-  if (on_create.length > 0) await writeInstalled(host.engine, guessed, wallsText);
   return guessed;
 }
 
@@ -68,14 +70,18 @@ export async function launchAndSetUp(host: Host, launch: Launch, options: Option
   const { engine } = host;
   const { name } = launch.installed;
   const ask = (...command: string[]) => askBox(engine.box(name), { command, env: BOX_ENVIRONMENT }, ASK_WITHIN_MS);
+  const firstStart = unfinishedStart(host.home, name);
+  if (!launch.previous) firstStart.begin();
+  const isNew = firstStart.exists();
   const upToCommands = launchSteps(host, launch, options.before).filter(({ id }) => id !== COMMANDS_STEP);
   const steps: StepEvent[] = await runSteps(upToCommands);
   const [installed, alerts] = await Promise.all([
-    withGuess(host, launch, options),
+    withGuess(host, launch, options, isNew),
     // Damaged alerts are the warden's to report, and must not keep a box from starting.
     readAlerts(engine, name).catch(() => []),
-    ask("sh", "-c", allowPip),
+    (isNew || options.isAskedFor) && ask("sh", "-c", allowPip),
   ]);
+  firstStart.end();
   const hasFailed = alerts.some(({ cause }) => isSetupCause(cause));
   // After a failure it goes on from there, since a command that worked once may not work twice.
   if (options.isAskedFor && !hasFailed) await boxOutput(engine, name, ["rm", "-rf", CREATED_MARKS]);
