@@ -3,6 +3,8 @@
 
 # MARK LOG FOLDER COMMAND. The mark is made once the command has succeeded, so the next start runs a failed one again.
 run_once() {
+  # A task's set-up may hold the lock for an hour.
+  [ ! -e "$1" ] || exit 0
   # The lock waits out a run that a killed `start` left behind.
   exec 9>/run/walledbox-setup.lock
   flock 9
