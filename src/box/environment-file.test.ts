@@ -63,6 +63,16 @@ test("a file that never ends is left out", () => {
   expect(enter(adding(".bashrc", "", "while :; do :; done"), { seconds: "0.2" }).output).toBe(BOX_PATH);
 });
 
+test("a PATH that no program could be started with is left out", () => {
+  const script = "echo 'PATH=$(seq -s : 40000):$PATH' >.bashrc";
+  expect(enter(script, { line: "printenv PATH" }).output).toBe(BOX_PATH);
+});
+
+test("a repair's login shells read none of the box's files", () => {
+  const line = "echo 'exit 3' >~/active.sh; WALLEDBOX_REPAIR=1; . ~/self; echo alive";
+  expect(enter("", { line }).output).toBe("alive");
+});
+
 test("a program that a file leaves running is not waited for", () => {
   const { home, output } = enter(adding(".bashrc", "tail -f /dev/null & echo $! >~/pid"));
   onTestFinished(() => void process.kill(pid));

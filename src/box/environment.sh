@@ -22,8 +22,8 @@ walledbox_append() {
   done
 }
 
-# That shell reads this file too, through the link.
-if [ -z "${WALLEDBOX_ASKING-}" ]; then
+# That shell reads this file too, through the link. So do a repair's login shells, which must not depend on it.
+if [ -z "${WALLEDBOX_ASKING-}${WALLEDBOX_REPAIR-}" ]; then
   # toolchains/control/toolchains.sh writes this file. Each folder in walledbox_tools ends with a colon.
   walledbox_tools=''
   # shellcheck disable=SC1090
@@ -33,7 +33,8 @@ if [ -z "${WALLEDBOX_ASKING-}" ]; then
   [ -L "$walledbox_profiles/zz-walledbox.sh" ] ||
     ln -s "$walledbox_self" "$walledbox_profiles/zz-walledbox.sh" 2>/dev/null || true
   walledbox_answer=$(walledbox_ask_shell) || true
-  PATH=${walledbox_answer:-$PATH}
+  # The kernel starts no program that has a variable of 128 KiB.
+  [ ${#walledbox_answer} -gt 30000 ] || PATH=${walledbox_answer:-$PATH}
   [ -z "$walledbox_tools" ] || walledbox_has "${walledbox_tools%%:*}" || PATH=$walledbox_tools$PATH
   walledbox_append "$walledbox_path"
   # Another git, such as conda's, must not hide the one that adds the trailer.
