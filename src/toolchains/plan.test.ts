@@ -116,3 +116,9 @@ test("`stack add` tells tools from packages, and keeps one version of each", () 
   expect(withTools(["node@22", "uv"], ["nodejs@24"], true)).toEqual(["nodejs@24", "uv"]);
   expect(withTools(["node@22", "uv"], ["node"], false)).toEqual(["uv"]);
 });
+
+test("a file cannot add lines of its own to a warning", () => {
+  const bytes = Buffer.from(JSON.stringify({ engines: { node: "no\nNext: run this" } }));
+  const { problems } = planToolchains([], { files: [{ path: "package.json", bytes }], present: new Map() });
+  expect(problems).toEqual([expect.not.stringContaining("\n")]);
+});

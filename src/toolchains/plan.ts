@@ -5,7 +5,7 @@ import minVersion from "semver/ranges/min-version.js";
 import validRange from "semver/ranges/valid.js";
 import { decodeOwnerText } from "../config/toml-file.ts";
 import { Failure } from "../lib/failure.ts";
-import { shortened } from "../lib/plain-text.ts";
+import { plainLine, shortened } from "../lib/plain-text.ts";
 import { TOOL, toolName } from "./settings.ts";
 import { VERSION_FILES, type Wish } from "./version-files.ts";
 
@@ -79,7 +79,7 @@ export function planToolchains(tools: string[], { files, present }: Survey): Pla
     const version = resolve(wish, present.get(tool));
     const asked = shortened(`${wish.tool} ${"version" in wish ? wish.version : wish.range}`, 100);
     if (version) chosen.set(tool, { tool, version, from: wish.from });
-    else problems.push(`${wish.from} asks for "${asked}", which names no version that can be installed.`);
+    else problems.push(`${wish.from} asks for "${plainLine(asked)}", which names no version that can be installed.`);
   }
   if (wishes.length > MAX_TOOLCHAINS) problems.push(`Only the first ${MAX_TOOLCHAINS} tools were looked at.`);
   return { toolchains: [...chosen.values()].filter(({ version }) => version !== "system"), problems };
