@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
+import { stringify } from "smol-toml";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { conflictsAmong, pushCommit } from "../../src/audit/deliver.ts";
 import { guestCopy } from "../../src/audit/environment.ts";
@@ -18,7 +19,8 @@ import { succeeds, walledbox } from "../support/run.ts";
 import { openTerminal } from "../support/terminal.ts";
 
 // The stacks that this project suggests would need an image that the lab does not have.
-const SETTINGS = { stacks: [] };
+// The lab cannot serve its dependencies either, or a Node for the Debian 12 image.
+const SETTINGS = { stacks: [], project: { on_create: [] }, toolchains: { from_project: false } };
 const LONG = { timeout: PATIENCE_MS };
 let origin;
 
@@ -98,7 +100,7 @@ test("a sparse clone, started from a subfolder, in which sessions, launch and sh
   const box = boxNamed();
   onTestFinished(box.destroy);
   mkdirSync(box.folder, { recursive: true });
-  writeFileSync(join(box.folder, "box.toml"), "stacks = []");
+  writeFileSync(join(box.folder, "box.toml"), stringify(SETTINGS));
   const started = await box.cli(["start", "--repo", "."], { cwd: join(checkout, "docs") });
   expect(started).toMatchObject({ code: 0, stderr: expect.stringContaining("the agent starts in /workspace/docs") });
   await succeeds(box.cli(["install", "--yes"]));
@@ -116,7 +118,8 @@ test("a sparse clone, started from a subfolder, in which sessions, launch and sh
 
 test("a partial clone, on a Debian 12 image, through a snapshot and into an audit's copy", LONG, async () => {
   const checkout = clone("--filter=blob:none", "--sparse");
-  const box = await boxFrom(checkout, { ...SETTINGS, project: { image: await importDebian12() } });
+  const project = { ...SETTINGS.project, image: await importDebian12() };
+  const box = await boxFrom(checkout, { ...SETTINGS, project });
   expect(await succeeds(box.sh("cat /etc/debian_version; git rev-list --objects --missing=print HEAD"))).toMatch(
     /^12\.[\s\S]+\n\?/,
   );

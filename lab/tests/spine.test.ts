@@ -18,7 +18,9 @@ let stateBefore = "";
 
 beforeAll(async () => {
   stateBefore = await checkoutState();
-  await startBox({ name: box.name, repo: CHECKOUT, walls: { limits: { memory: "2 GB", cpus: 1.5, processes: 900 } } });
+  const walls = { limits: { memory: "2 GB", cpus: 1.5, processes: 900 } };
+  // The lab cannot serve this project's dependencies.
+  await startBox({ name: box.name, repo: CHECKOUT, walls, settings: { stacks: [], project: { on_create: [] } } });
 });
 afterAll(() => box.cli(["destroy", "--yes"]));
 
