@@ -28,7 +28,9 @@ test("the box holds the repository as it stands, owned by root, without its igno
   const state = "git branch --show-current; git rev-parse HEAD; git status --porcelain";
   expect(await succeeds(box.sh(state))).toBe(await succeeds(run("sh", ["-c", state], { cwd: CHECKOUT })));
   expect(await succeeds(box.sh("find . ! -uid 0 -o -name node_modules -o -name '.walledbox-*'"))).toBe("");
-  expect((await json("list")).boxes).toContainEqual({ name: box.name, state: "running", source: CHECKOUT });
+  expect((await json("list")).boxes).toContainEqual(
+    expect.objectContaining({ name: box.name, state: "running", source: CHECKOUT }),
+  );
 });
 
 test("the real Claude Code edits, runs a command and commits, and only the model host sees the key", async () => {
