@@ -1,11 +1,14 @@
 import { createHash } from "node:crypto";
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { negotiateApi } from "./api.ts";
+import * as z from "zod";
+import { connectApi, inspect, negotiateApi } from "./api.ts";
 import { ownerEndpoint } from "./endpoint.ts";
 import { collectOutput } from "./streams.ts";
 
@@ -20,6 +23,24 @@ test.each([
 
 test("Docker 19.03 is refused", () => {
   expect(() => negotiateApi({ Version: "19.03", ApiVersion: "1.40" })).toThrow("Docker 19.03 is too old");
+});
+
+// The race is too rare to bring about on a real engine. These are Podman 5.4's words.
+test("a container that Podman removes during a request counts as gone, and any other fault does not", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "walledbox-test-"));
+  const faults = { gone: "no container with ID b544 found in database: no such container", odd: "database is locked" };
+  const server = createServer(({ url }, response) => {
+    const message = faults[url.split("/")[3]];
+    response.writeHead(message ? 500 : 200, { connection: "close" });
+    response.end(JSON.stringify(message ? { message } : { Version: "5.4.2", ApiVersion: "1.41" }));
+  }).listen(join(folder, "sock"));
+  onTestFinished(() => void server.close(() => rmSync(folder, { recursive: true })));
+  await once(server, "listening");
+
+  const api = await connectApi(ownerEndpoint({ DOCKER_CONFIG: folder, DOCKER_HOST: `unix://${folder}/sock` }));
+  expect(await inspect(api, "gone", z.unknown())).toBeUndefined();
+  await expect(inspect(api, "odd", z.unknown())).rejects.toThrow("database is locked");
+  await expect(api.call("POST", "/containers/gone/start")).rejects.toThrow("no such container");
 });
 
 test("the engine is chosen as the docker command chooses it", () => {

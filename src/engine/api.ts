@@ -3,7 +3,7 @@ import { Agent, request as httpRequest, type IncomingMessage } from "node:http";
 import type { Duplex, Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import * as z from "zod";
-import { errorCode, Failure } from "../lib/failure.ts";
+import { errorCode, errorMessage, Failure } from "../lib/failure.ts";
 import { tryParseJson } from "../lib/lines.ts";
 import { diallerFor } from "./dial.ts";
 import type { Endpoint } from "./endpoint.ts";
@@ -111,7 +111,11 @@ export async function connectApi(endpoint: Endpoint & { isPodman?: boolean }) {
 
   /** The reply's status and its parsed JSON, if it has any. */
   const call = async (method: string, path: string, options?: Call) => {
-    const response = await open(method, path, options);
+    const response = await open(method, path, options).catch((error) => {
+      // Podman answers 500, not 404, if the container is removed while it works on the request.
+      if (!(options?.allow?.includes(404) && errorMessage(error).endsWith(": no such container"))) throw error;
+    });
+    if (!response) return { status: 404, body: undefined };
     return { status: response.statusCode ?? 0, body: tryParseJson(await text(response)) };
   };
 
