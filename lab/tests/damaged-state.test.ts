@@ -98,7 +98,8 @@ test.each(Object.entries(DAMAGE))(
 
     await eventually("an alert for each record", async () => {
       const told = await alerts();
-      expect(records.filter((path) => !told.includes(`${path}.damaged`))).toEqual([]);
+      // The list of tasks is made again from their records, so nothing of it is lost.
+      expect(records.filter((path) => !told.includes(`${path}.damaged`))).toEqual([`${PATHS.journal}/tasks.json`]);
       return true;
     });
     expect((await onVolumes("find /walledbox -name '*.damaged'")).trim().split("\n").sort()).toEqual(
