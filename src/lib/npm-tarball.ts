@@ -10,9 +10,10 @@ import { withScratchFolder } from "./scratch-folder.ts";
 type Release = { name: string; version: string; sha512: string | null };
 
 async function hasChecksum(path: string, sha512: string | null): Promise<boolean> {
+  if (sha512 === null) return true;
   const hash = createHash("sha512");
   await pipeline(createReadStream(path), hash);
-  return sha512 === null || hash.digest("base64") === sha512;
+  return hash.digest("base64") === sha512;
 }
 
 /** Puts a package's checked tarball at `tarball`. npm fetches it, so the owner's registry, proxy and CAs apply. */
