@@ -1,8 +1,7 @@
 // The two reference pages are made from the code. `npx vitest run --project unit reference --update` writes them again.
-import { readdirSync, readFileSync } from "node:fs";
-import { parse } from "smol-toml";
 import { expect, test } from "vitest";
 import * as z from "zod";
+import { listPages, readExamples } from "../../lab/examples/pages.ts";
 import { getFields } from "../config/schema-fields.ts";
 import { settingsSchema } from "../config/settings.ts";
 import { frameSchema } from "../harness/frame/settings.ts";
@@ -10,7 +9,6 @@ import { parseShellLine } from "../harness/shell/commands.ts";
 import { wallsSchema } from "../policy/schema.ts";
 import { programWith } from "./main.ts";
 
-const root = new URL("../../", import.meta.url);
 const cell = (text = "") => text.replaceAll("|", "\\|");
 
 function commandsUnder(parent, path) {
@@ -78,25 +76,13 @@ test("docs/config.md is what the code says", async () => {
   await expect(`${parts.join("\n\n")}\n`).toMatchFileSnapshot("../../docs/config.md");
 });
 
-const pages = [
-  "README.md",
-  ...readdirSync(new URL("docs", root))
-    .filter((name) => name.endsWith(".md"))
-    .map((name) => `docs/${name}`),
-];
-const blocksIn = (language) =>
-  pages.flatMap((page) =>
-    [...readFileSync(new URL(page, root), "utf8").matchAll(new RegExp(`^\`\`\`${language}\\n(.*?)^\`\`\``, "gms"))].map(
-      ([, text]) => [page, text],
-    ),
-  );
-
 test("every command and flag in the docs' examples exists", async () => {
   const program = await programWith(() => true);
   const inBox = ["service", "propose", "ask", "done"];
-  const lines = blocksIn("sh").flatMap(([, text]) =>
-    parseShellLine(text, { cwd: "/", home: "/" }).commands.map(({ words }) => words),
-  );
+  const lines = listPages()
+    .flatMap(readExamples)
+    .filter(({ kind }) => kind === "command")
+    .flatMap(({ text }) => parseShellLine(text, { cwd: "/", home: "/" }).commands.map(({ words }) => words));
   const own = lines.filter(([name, first]) => /^(\.\/)?walledbox$/.test(name) && first && !inBox.includes(first));
   expect(own.length).toBeGreaterThan(40);
   for (const [, ...all] of own) {
@@ -113,8 +99,4 @@ test("every command and flag in the docs' examples exists", async () => {
       words.join(" "),
     ).toEqual([false, []]);
   }
-});
-
-test.each(blocksIn("toml"))("a config example in %s is valid", (_page, text) => {
-  expect([wallsSchema, settingsSchema].some((schema) => schema.safeParse(parse(text)).success)).toBe(true);
 });

@@ -34,7 +34,7 @@ export const clusterSettingsSchema = z.strictObject({
 
 export type ClusterSettings = z.output<typeof clusterSettingsSchema>;
 
-const fileSchema = z.strictObject({
+export const clustersFileSchema = z.strictObject({
   format: z.literal(1).default(1),
   clusters: z
     .record(z.string().refine(isClusterAddress, "must be kube://CONTEXT/NAMESPACE"), clusterSettingsSchema)
@@ -45,7 +45,7 @@ export const settingsPath = (home: Home) => home.clusterSettings;
 
 /** The owner's settings for each cluster, by its address. */
 export function readAllSettings(home: Home): Record<string, ClusterSettings> {
-  return readToml(settingsPath(home), fileSchema)?.value.clusters ?? {};
+  return readToml(settingsPath(home), clustersFileSchema)?.value.clusters ?? {};
 }
 
 export function readSettings(home: Home, address: ClusterAddress): ClusterSettings | undefined {
