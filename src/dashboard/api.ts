@@ -63,7 +63,10 @@ type TasksDone = Done & { tasks: TaskRow[] };
 export type Actions = {
   /** The least is `{ from: { texts: ["Fix the login page"] } }`. */
   "add-tasks": { body: InBox<{ request: AddRequest }>; result: TasksDone };
-  /** Move, edit, cancel, retry, accept or reject. `TaskCard.can` says which of them a task's state allows. */
+  /**
+   * Move, edit, cancel, retry, accept or reject. `TaskCard.can` says which of them a task's state allows. An accept
+   * must have a `seenCommit`.
+   */
   "change-tasks": { body: InBox<{ request: ChangeRequest }>; result: TasksDone };
   /** Sends a task back from review, with the one message that `reviewComment` makes of `text` and `comments`. */
   "send-back": { body: InBox<{ id: string; text: string; comments: LineComment[] }>; result: TasksDone };

@@ -58,7 +58,8 @@ const limits = limitChangesSchema.optional();
 /** If one of several tasks refuses the change, none is changed. */
 export const changeRequestSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("cancel"), ids }),
-  z.object({ type: z.literal("accept"), ids }),
+  // `seenCommit` is the newest commit of the diff that the owner read, or null if that had none.
+  z.object({ type: z.literal("accept"), ids, seenCommit: z.string().nullish() }),
   z.object({ type: z.literal("retry"), ids, limits }),
   z.object({ type: z.literal("reject"), id, reason: z.string().optional() }),
   z.object({ type: z.literal("revise"), id, text: z.string(), limits }),

@@ -32,6 +32,11 @@ const lineCommentSchema = z.object({
   text: z.string().trim().min(1),
 });
 
+const pageChangeSchema = changeRequestSchema.refine(
+  (request) => request.type !== "accept" || request.seenCommit !== undefined,
+  "an accept must have a seenCommit",
+);
+
 function done({ box: { name } }: OpenBox, text: string, changed?: Changed): Done {
   const warnings = changed ? [...changed.warnings, ...(changed.isSaved ? [] : [explainError(notSaved(name))])] : [];
   return { text: forBox(name, text), warnings: warnings.map((warning) => forBox(name, warning)) };
@@ -68,7 +73,7 @@ export function createActions(boxes: Boxes): { [Name in ActionName]: Route<Actio
       const added = await callQueue(opened, await prepareAdding(opened, request), request);
       return { ...done(opened, whatWasAdded(added.tasks), added), tasks: added.tasks };
     }),
-    "change-tasks": action(inBox.extend({ request: changeRequestSchema }), (opened, { request }) =>
+    "change-tasks": action(inBox.extend({ request: pageChangeSchema }), (opened, { request }) =>
       changeTasks(opened, request),
     ),
     "send-back": action(

@@ -119,6 +119,23 @@ test("several tasks change together or not at all", async () => {
   expect(queue.get("t1").state).toBe("review");
 });
 
+test("an accept that names what the owner read is refused unless that is the commit which was checked", async () => {
+  const { given, change, queue } = rig();
+  const inReview = (commit, fields) =>
+    given({
+      ...{ state: "review", baseCommit: "base", ...fields },
+      verification: { time: PAST, commit, result: "passed", output: "" },
+    });
+  const accept = (id, seenCommit) => change({ type: "accept", ids: [id], seenCommit });
+  const revised = inReview("second");
+  for (const seen of ["first", null]) await expect(accept(revised, seen)).rejects.toThrow("not the latest");
+  expect(queue.get(revised).state).toBe("review");
+  await accept(revised, "second");
+  await accept(inReview("base"), null);
+  await accept(inReview("", { branch: undefined }), null);
+  expect(queue.rows().map(({ state }) => state)).toEqual(["accepted", "accepted", "accepted"]);
+});
+
 test("a chain is cancelled from its end, and retried from its start", async () => {
   const { change, given, queue } = rig();
   const ids = [given({ after: "t2" }), given(), given({ after: "t1" })];

@@ -57,11 +57,15 @@ function PartView({ part, isNamed, comments }: { part: Part; isNamed: boolean; c
   );
 }
 
-type Props = { box: string; of: string; comments?: LineComments };
+/** `onShown` gets the newest commit on the page, or null while there is none. */
+type Props = { box: string; of: string; comments?: LineComments; onShown?(commit: string | null): void };
 
-function Reading({ box, of, comments }: Props) {
+function Reading({ box, of, comments, onShown }: Props) {
+  const view = useView("diff", { box, of });
+  const commit = view.data?.parts[0]?.commits.newest[0]?.id ?? null;
+  useLayoutEffect(() => onShown?.(commit), [commit]);
   return (
-    <Loaded view={useView("diff", { box, of })} what="the changes">
+    <Loaded view={view} what="the changes">
       {({ parts, refLines, notes, cut, isFresh }) => (
         <>
           {[cut, !isFresh && "The latest changes may be missing.", ...notes].map(
@@ -84,10 +88,9 @@ function Reading({ box, of, comments }: Props) {
 }
 
 /** `version` differs when there may be new changes. The owner decides when they replace the ones being read. */
-export function Changes({ version, onStale, ...props }: Props & { version?: string; onStale?(is: boolean): void }) {
+export function Changes({ version, ...props }: Props & { version?: string }) {
   const [reading, setReading] = useState({ count: 0, version });
   const isStale = reading.version !== version;
-  useLayoutEffect(() => onStale?.(isStale), [isStale]);
   const again = (
     <button type="button" class="button small" onClick={() => setReading({ count: reading.count + 1, version })}>
       Read again

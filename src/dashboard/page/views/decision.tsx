@@ -62,10 +62,10 @@ function Reject({ box, id }: Props) {
   );
 }
 
-const STALE = { cause: "The changes on this page are not the latest.", next: "Choose “Read again” above them first." };
+type DecisionProps = { box: string; task: TaskCard; seenCommit: string | null };
 
-/** The bar that stays in sight while the owner reads a change. The notice of a stale diff may be far above it. */
-export function Decision({ box, task: { id, can }, isStale }: { box: string; task: TaskCard; isStale: boolean }) {
+/** The bar that stays in sight while the owner reads a change. */
+export function Decision({ box, task: { id, can }, seenCommit }: DecisionProps) {
   const { written } = useLineComments(box, id);
   const isInReview = can.includes("accept");
   if (!isInReview && written.length === 0) return null;
@@ -102,9 +102,7 @@ export function Decision({ box, task: { id, can }, isStale }: { box: string; tas
             class="button primary"
             {...fallback}
             failure={`${id} was not accepted.`}
-            send={async () =>
-              isStale ? { problem: STALE } : act("change-tasks", { box, request: { type: "accept", ids: [id] } })
-            }
+            send={() => act("change-tasks", { box, request: { type: "accept", ids: [id], seenCommit } })}
           >
             Accept
           </ActionButton>

@@ -117,7 +117,7 @@ function Summary({ box, task, card, check, critic, pull }: TaskDetail & { box: s
 function Detail({ box, ...detail }: TaskDetail & { box: string }) {
   const { task, card } = detail;
   const comments = useLineComments(box, task.id);
-  const [isStale, setIsStale] = useState(false);
+  const [seenCommit, setSeenCommit] = useState<string | null>(null);
   const questions = (overview.use()?.waiting ?? []).filter(
     (item) => item.box === box && item.type === "question" && item.task?.id === task.id,
   );
@@ -145,11 +145,11 @@ function Detail({ box, ...detail }: TaskDetail & { box: string }) {
           box={box}
           of={task.id}
           version={`${task.sessions.length} ${task.sessions.at(-1)?.endedAt ?? "running"}`}
-          onStale={setIsStale}
+          onShown={setSeenCommit}
           comments={canComment ? comments : undefined}
         />
       )}
-      <Decision box={box} task={card} isStale={isStale} />
+      <Decision box={box} task={card} seenCommit={seenCommit} />
     </>
   );
 }

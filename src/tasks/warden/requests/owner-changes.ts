@@ -53,12 +53,22 @@ function restarted(task: Task, { limits }: Extract<ChangeRequest, { type: "retry
   return hasDeadlinePassed(next.limits, now) ? { ...next, limits: withChanges(next.limits, { until: null }) } : next;
 }
 
+function refuseUnseenWork({ id, state, branch, baseCommit, verification }: Task, seenCommit: string | null): void {
+  // The task of `run` has no branch, and so no one commit to accept.
+  if (state !== "review" || !branch || verification?.commit === (seenCommit ?? baseCommit)) return;
+  throw usageFailure(
+    "The changes that you were shown are not the latest that the task handed in.",
+    `Read them again. If its branch has moved since its check, \`walledbox task accept ${id}\` accepts it anyway.`,
+  );
+}
+
 /** Throws if the task's state does not allow the change. */
 export function changedByOwner(task: Task, request: OwnerChange, now: Date): Task {
   switch (request.type) {
     case "cancel":
       return cancelled(task, { reason: "owner", text: "You cancelled it." }, now);
     case "accept":
+      if (request.seenCommit !== undefined) refuseUnseenWork(task, request.seenCommit);
       return accepted(task, now);
     case "reject":
       return rejected(task, checkedWords(request.reason ?? "You rejected it."), now);
