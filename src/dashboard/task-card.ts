@@ -14,7 +14,7 @@ const OFFERED: Record<TaskState, TaskCard["can"]> = {
   accepted: [],
   rejected: ["retry", "edit"],
   cancelled: ["retry", "edit"],
-  failed: ["retry", "edit"],
+  failed: ["retry", "edit", "cancel"],
   scheduled: ["edit", "cancel"],
 };
 

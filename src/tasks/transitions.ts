@@ -28,7 +28,11 @@ export const failed = (task: Task, ending: Ending, now: Date) => ended(task, "fa
 
 export function cancelled(task: Task, ending: Ending, now: Date): Task {
   if (task.state === "cancelled") return task;
-  refuseUnless(!isFinished(task.state), task, "Only an unfinished task can be cancelled.");
+  if (task.state === "failed") {
+    const text = `${ending.text} It had failed: ${task.ending?.text ?? ""}`;
+    return ended(task, "cancelled", { ...ending, text }, now);
+  }
+  refuseUnless(!isFinished(task.state), task, "Only a task that is unfinished or has failed can be cancelled.");
   return ended(task, "cancelled", ending, now);
 }
 

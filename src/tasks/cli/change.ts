@@ -70,8 +70,8 @@ export function defineChanges(task: Command): void {
     .option("--before <id>", "put it just before that task", taskId)
     .option("--after <id>", "put it just after that task, without making it wait for it", taskId)
     .action(move);
-  forSeveral("cancel", "end unfinished tasks, and keep their branches").action((ids: string[], options: BoxOptions) =>
-    requestChange({ type: "cancel", ids }, options),
+  forSeveral("cancel", "end unfinished or failed tasks, and keep their branches").action(
+    (ids: string[], options: BoxOptions) => requestChange({ type: "cancel", ids }, options),
   );
   addLimitChangeFlags(
     forSeveral("retry", "queue failed, cancelled or rejected tasks again, from their branches"),

@@ -136,6 +136,17 @@ test("an accept that names what the owner read is refused unless that is the com
   expect(queue.rows().map(({ state }) => state)).toEqual(["accepted", "accepted", "accepted"]);
 });
 
+test("a failed task can be cancelled, and keeps the cause of its failure", async () => {
+  const { given, change, queue } = rig();
+  const id = given({ state: "failed", ending: { reason: "check", text: "Its check failed once." } });
+  await change({ type: "cancel", ids: [id] });
+  expect(queue.get(id)).toMatchObject({
+    state: "cancelled",
+    ending: { reason: "owner", text: "You cancelled it. It had failed: Its check failed once." },
+  });
+  await expect(change({ type: "cancel", ids: [given({ state: "accepted" })] })).rejects.toThrow("can be cancelled");
+});
+
 test("a chain is cancelled from its end, and retried from its start", async () => {
   const { change, given, queue } = rig();
   const ids = [given({ after: "t2" }), given(), given({ after: "t1" })];
