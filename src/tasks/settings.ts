@@ -4,6 +4,7 @@ import { between } from "../sessions/settings.ts";
 import { isTimeZone, parseHours } from "./hours.ts";
 
 export const USUAL_CRITIC_ROUNDS = 2;
+export const USUAL_LABEL_BUDGET_USD = 10;
 
 const whole = (least: number, most: number) => between(least, most).int("must be a whole number");
 
@@ -43,6 +44,11 @@ export const taskSettingsSchema = z.strictObject({
     .refine(isTimeZone, 'must be the name of a time zone, such as "Europe/Berlin"')
     .default("UTC")
     .describe('The time zone of `hours`, such as "Europe/Berlin".'),
+  label_budget_usd: between(0.01, 1e6)
+    .optional()
+    .describe(
+      `The budget of a task that a label on GitHub queues, in US dollars. It is ${USUAL_LABEL_BUDGET_USD} if unset.`,
+    ),
   github_poll_seconds: between(1, 3600).default(60).describe("How often GitHub is asked for news of tasks."),
 });
 

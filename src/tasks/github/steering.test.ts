@@ -33,7 +33,8 @@ describe("labels", { timeout: 60_000 }, () => {
     rmSync(recordPath);
     await sync();
     expect(queue.rows().map(({ source, title }) => `${source.number} ${title}`)).toEqual(["3 Crash", "4 Crash"]);
-    expect(thread(3).comments).toMatchObject([{ body: expect.stringContaining("Queued as t1") }]);
+    expect(thread(3).comments).toMatchObject([{ body: expect.stringContaining("as t1, with a budget of $4.00") }]);
+    expect(queue.get("t1").limits).toEqual({ budgetUsd: 4 });
   });
 
   test("an issue is taken again if the disk refused its task before a crash", async () => {

@@ -97,7 +97,7 @@ export async function setUp({ label = "walledbox", delivery = "pull-request", pr
       const record = openStateFile(githubRecord, recordPath, freshRecord(""), () => {});
       const parts = { github: connectGithub(call, 0), queue: wardensQueue, box: "kit", push, record, alerts, delivery };
       await createSync()(
-        { ...parts, hasBoxMerged: () => false },
+        { ...parts, labelBudgetUsd: 4, hasBoxMerged: () => false },
         { repository: REPOSITORY, label, pollMs: 0, ...settings },
       );
     },

@@ -1,4 +1,5 @@
 import { isMarked } from "../../../forges/github/write.ts";
+import { describeLimits } from "../../describe.ts";
 import { isFinished } from "../../task.ts";
 import type { IssueThread } from "../thread.ts";
 import { commentOnce } from "./comment.ts";
@@ -45,15 +46,20 @@ export async function takeIfLabelled(round: Round, issue: IssueThread, viewer: s
       .filter(({ source }) => "number" in source && source.number === number)
       .some((row) => !isFinished(row.state) || isBefore(event.createdAt, row.since));
 
+  const limits = { budgetUsd: round.labelBudgetUsd };
   let added: string | undefined;
   if (!hasTask() && (await github.isWriter(event.actor))) {
     const reason = await reasonToLeave(round, issue, event.createdAt, since);
     if (reason) await say("queue", `This issue was not queued, because ${reason}`);
     const draft = reason ? undefined : await draftOf(github, issue, viewer);
     // The owner may have added it meanwhile.
-    if (draft && !hasTask()) added = queue.add([draft])[0]?.id;
+    if (draft && !hasTask()) added = queue.add([{ ...draft, limits }])[0]?.id;
   }
   refuseUnlessSaved(round);
   record.change({ labelled: { ...record.get().labelled, [number]: event.id } });
-  if (added) await say(added, `Queued as ${added}. Later edits of this issue do not change the task.`);
+  if (added)
+    await say(
+      added,
+      `Queued as ${added}, with a budget of ${describeLimits(limits)}. Later edits of this issue do not change the task.`,
+    );
 }

@@ -9,6 +9,7 @@ export type Round = DeliveryParts & {
   record: { get(): GithubRecord; change(fields: Partial<GithubRecord>): void };
   alerts: Pick<Alerts, "raise" | "clear" | "causes">;
   delivery: Delivery;
+  labelBudgetUsd: number;
   /** Whether the gate passed a merge for the box since `time`, or at any time for the pull request at `url`. */
   hasBoxMerged(time: string, url: string): boolean;
 };

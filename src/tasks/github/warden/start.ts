@@ -6,6 +6,7 @@ import { openStateFile } from "../../../lib/state-file.ts";
 import { githubRepository } from "../../../policy/repository.ts";
 import type { Warden } from "../../../warden/context.ts";
 import { nextTick } from "../../../warden/ticks.ts";
+import { USUAL_LABEL_BUDGET_USD } from "../../settings.ts";
 import type { Queue } from "../../warden/queue.ts";
 import { freshRecord, GITHUB_RECORD, githubRecord } from "../record.ts";
 import { pushFromBox } from "./deliver.ts";
@@ -30,7 +31,9 @@ export function startGithub(warden: Warden, queue: Queue): void {
     const { name: box, walls, tasks } = await warden.installed();
     const { url, delivery, task_label: label } = walls.repository;
     const settings = { repository: githubRepository(url) ?? "", label, pollMs: tasks.github_poll_seconds * 1000 };
-    await sync({ github: connectGithub(), queue, box, push, record, alerts, delivery, hasBoxMerged }, settings);
+    const labelBudgetUsd = tasks.label_budget_usd ?? USUAL_LABEL_BUDGET_USD;
+    const parts = { github: connectGithub(), queue, box, push, record, alerts };
+    await sync({ ...parts, delivery, labelBudgetUsd, hasBoxMerged }, settings);
   }
 
   // A fault here must not end the warden.
