@@ -12,6 +12,13 @@ const questions = [{ id: 1, timeMs: 0, text: "Why?" }];
 const atWork = { task, ...running("work") };
 const silent = { warden: undefined, state: "degraded", loop: atWork };
 
+const capsOf = (usual, own) => ({
+  provider: "openai",
+  warden: {
+    logins: { spend: { usd: 2, capUsd: usual }, providers: [{ name: "openai", spend: { usd: 2, capUsd: own } }] },
+  },
+});
+
 function decide({ loop = {}, rows = [], parts = {}, ...signs }) {
   return decideWorkState({
     ...{ state: "running", warden: {}, alerts: [], ...signs },
@@ -38,6 +45,8 @@ test.each([
   ["the daily cap", { loop: { task, ...blocked("cap") } }, "out of budget"],
   ["the cap, in a round", { loop: { queue: "tasks", ...running("task"), ...blocked("cap") } }, "out of budget"],
   ["the cap, with no task", { warden: { logins: { spend: { usd: 2, capUsd: 1 } } } }, "out of budget"],
+  ["the cap of the box's own provider", capsOf(null, 1), "out of budget"],
+  ["the cap of another provider", capsOf(1, null), "idle"],
   ["no credit", { loop: wait("credit") }, "out of budget"],
   ["a subscription's limit", { loop: wait("limit") }, "out of budget"],
   ["no login", { loop: { task, ...blocked("login") } }, "waiting for you"],

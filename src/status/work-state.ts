@@ -1,10 +1,12 @@
 // How a box stands, in one word. `status --json` and the dashboard both take it from here.
+
 import type { BoxState } from "../box/activity.ts";
 import type { WardenStatus } from "../box/warden-protocol.ts";
 import type { Alert } from "../journal/alerts.ts";
 import type { SessionKind } from "../journal/entry.ts";
 import { isWardenAlive } from "../journal/sessions.ts";
 import { counted } from "../lib/plain-text.ts";
+import { focusOnProvider } from "../login/status.ts";
 import { describeLoop, loopJson } from "../sessions/describe-loop.ts";
 import type { LoopState } from "../sessions/loop-state.ts";
 import { isCapReached } from "../sessions/outcome.ts";
@@ -17,6 +19,8 @@ type Signs = {
   state: BoxState;
   /** Undefined if it is not running, or did not answer. */
   warden: WardenStatus | undefined;
+  /** The box's own. The daily cap differs between a subscription and an API key. */
+  provider: string | undefined;
   loop: LoopState;
   tasks: TaskReport;
   alerts: Alert[];
@@ -75,7 +79,8 @@ function decideWhileUp(signs: Signs, { logins }: WardenStatus) {
   if (phase === "working" && reason !== "idle") return stands("working", detail);
   const awaited = describeAwaited(signs);
   if (awaited) return stands("waiting for you", awaited);
-  return logins && isCapReached(logins) ? stands("out of budget", "the daily cap is reached") : stands("idle", detail);
+  const isCapped = logins && isCapReached(signs.provider ? focusOnProvider(logins, signs.provider) : logins);
+  return isCapped ? stands("out of budget", "the daily cap is reached") : stands("idle", detail);
 }
 
 /** The loop's stored state is only as new as the warden's last moment, so it counts only while the warden answers. */

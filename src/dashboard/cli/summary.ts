@@ -64,18 +64,22 @@ export async function readSummary(
   warden: WardenStatus | undefined,
 ): Promise<BoxSummary> {
   const { box, home } = opened;
-  const [{ events, sessions, totals }, spend, loop, list, alerts, deliveries, wallsDown] = await Promise.all([
-    readAccounts(box, records),
-    readSpend(box, records, warden),
-    records.loop(),
-    records.tasks(),
-    records.alerts(),
-    records.deliveries(),
-    records.wallsDown(),
-  ]);
+  const [{ events, sessions, totals }, spend, loop, list, alerts, deliveries, wallsDown, installed] = await Promise.all(
+    [
+      readAccounts(box, records),
+      readSpend(box, records, warden),
+      records.loop(),
+      records.tasks(),
+      records.alerts(),
+      records.deliveries(),
+      records.wallsDown(),
+      records.installed(),
+    ],
+  );
   const tasks = reportTasks(list, usualSinceMs(Date.now()));
   const state = stateOf(opened, warden);
-  const { workState, detail } = decideWorkState({ box, state, warden, loop, tasks, alerts });
+  const provider = installed && chooseProvider(installed);
+  const { workState, detail } = decideWorkState({ box, state, warden, provider, loop, tasks, alerts });
   const isWardenRunning = isWardenAlive(box);
   const running = sessions.filter(({ outcome }) => outcome === "running");
   const isDown = state === "stopped" || (state === "degraded" && !isWardenRunning);

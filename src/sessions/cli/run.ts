@@ -5,8 +5,9 @@ import { agentOption, modelOption, providerOption } from "../../agents/cli/optio
 import { readyAgent } from "../../agents/cli/ready.ts";
 import type { AgentRequest } from "../../agents/settings.ts";
 import { requestIn } from "../../agents/settings.ts";
+import { adviseAccess } from "../../agents/usable.ts";
 import { commandFor, openRunningBox } from "../../box/cli/open-box.ts";
-import { callWarden } from "../../box/control/warden-client.ts";
+import { callWarden, wardenStatus } from "../../box/control/warden-client.ts";
 import { PATHS } from "../../box/paths.ts";
 import { isWorkspaceFilled } from "../../checkout/control/copy-step.ts";
 import { INTERRUPTED_EXIT_CODE } from "../../cli/interruption.ts";
@@ -19,7 +20,6 @@ import { describeEntry } from "../../journal/describe.ts";
 import type { Outcome } from "../../journal/entry.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { quotedLine } from "../../lib/plain-text.ts";
-import { loginCommand } from "../../providers/provider.ts";
 import { readTaskList } from "../../tasks/cli/read-tasks.ts";
 import { describeLoop, loopJson } from "../describe-loop.ts";
 import { LOOP } from "../protocol.ts";
@@ -44,18 +44,17 @@ const NEXT: Partial<Record<Outcome, string>> = {
   "back-off": "The model's API is busy or unreachable. Try again later.",
 };
 
-async function adviseLogin(engine: Engine, box: string, request: AgentRequest): Promise<string> {
-  const { installed } = await requirePrevious(engine, box);
-  return `Run \`${loginCommand(chooseProvider(installed, request))}\`.`;
-}
-
 async function runOneSession(engine: Engine, box: string, task: string, options: Options): Promise<void> {
   const where = { ...requestIn(options), folder: options.folder && posix.resolve(PATHS.workspace, options.folder) };
   const end = await runOnce(engine, box, task, (entry) => (options.json ? note : say)(describeEntry(entry)), where);
   const { session, outcome, summary, commits, costUsd = null, settingProblems = [] } = end;
   if (options.json) sayJson({ session, outcome, summary, commits, costUsd, settingProblems });
   if (outcome === "success") return;
-  const next = outcome === "needs-login" ? await adviseLogin(engine, box, options) : NEXT[outcome];
+  let next = NEXT[outcome];
+  if (outcome === "needs-login") {
+    const [{ installed }, { logins }] = await Promise.all([requirePrevious(engine, box), wardenStatus(engine, box)]);
+    next = adviseAccess(logins, chooseProvider(installed, options), box);
+  }
   if (outcome !== "interrupted") note(`Next: ${next ?? `See ${commandFor(box, "logs")}.`}`);
   process.exitCode = outcome === "interrupted" ? INTERRUPTED_EXIT_CODE : 1;
 }

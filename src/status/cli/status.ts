@@ -102,6 +102,7 @@ async function status(options: BoxOptions): Promise<void> {
   const wallsFile = { path, ...wallsFileState(path, installed?.walls) };
   const web = box.state === "running" && warden?.wired === true;
   const state = stateOf({ home, box }, warden);
+  const provider = installed && chooseProvider(installed);
   const known = { engine, home, box, installed, events, loop, warden };
   const parts = await Promise.all(STATUS_PARTS.map((part) => part(known)));
   const alerts = await readAlerts(engine, box.name);
@@ -110,7 +111,7 @@ async function status(options: BoxOptions): Promise<void> {
     return sayJson({
       name: box.name,
       state,
-      workState: decideWorkState({ box, state, warden, loop, tasks, alerts }).workState,
+      workState: decideWorkState({ box, state, warden, provider, loop, tasks, alerts }).workState,
       source: box.source,
       parts: box.parts,
       web,
@@ -145,7 +146,7 @@ async function status(options: BoxOptions): Promise<void> {
     ],
     ["Walls", `set in ${path}${advice[wallsFile.state] ?? ""}`],
     ...(wallsFile.problem?.split("\n").map((line) => ["", line]) ?? []),
-    ...(warden?.logins ? describeLogins(warden.logins, Date.now(), installed && chooseProvider(installed)) : []),
+    ...(warden?.logins ? describeLogins(warden.logins, Date.now(), provider) : []),
     ...parts.flatMap((part) => part.rows),
     ...alerts.flatMap(({ text, next }) => [
       ["Alert", text],
