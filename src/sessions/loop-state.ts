@@ -15,6 +15,8 @@ const waitSchema = z.object({
   reason: z.enum(["rest", "failure", "idle", "storage", "busy", "limit", "login", "credit"]),
   fromMs: z.number(),
   untilMs: z.number(),
+  /** It follows an outage, a limit or a lack of credit at the provider, and says nothing of the box. */
+  isForProvider: z.boolean().optional(),
 });
 export type Wait = z.output<typeof waitSchema>;
 

@@ -83,7 +83,11 @@ function afterSetback(state: LoopState, kind: SessionKind, report: Report, momen
   // A repair that was cut short has not been tried.
   const remedies = state.counts.remedies - (kind === "repair" && state.counts.remedies > 0 ? 1 : 0);
   const unmended = kind === "repair" ? (state.unmended ?? "box") : state.unmended;
-  const wait = waits[report.outcome] ?? backOff("busy", setbacks - 2, moment);
+  const isForProvider = report.outcome === "limit" || report.outcome === "back-off" || report.cause === "credit";
+  const wait = {
+    ...(waits[report.outcome] ?? backOff("busy", setbacks - 2, moment)),
+    ...(isForProvider && { isForProvider }),
+  };
   return { ...state, counts: { ...state.counts, setbacks, remedies }, unmended, wait };
 }
 

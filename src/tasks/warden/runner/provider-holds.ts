@@ -1,13 +1,16 @@
-// The loop waits for the box's own provider. The tasks of any other wait here, so that they hold up no other task.
+// Keeps one provider's trouble from holding up the tasks of another. The loop waits for the box's own provider, unless
+// other tasks could run meanwhile.
 
 import { chooseProvider } from "../../../agents/choose.ts";
 import type { AgentRequest } from "../../../agents/settings.ts";
 import { shortTime } from "../../../lib/plain-text.ts";
-import { type LoginStatus, providerStatus } from "../../../login/status.ts";
+import { focusOnProvider, type LoginStatus, providerStatus } from "../../../login/status.ts";
 import type { Installed } from "../../../policy/installed.ts";
 import { loginCommand } from "../../../providers/provider.ts";
-import { type LoopState, NEW_LOOP } from "../../../sessions/loop-state.ts";
+import { chooseWork, type LoopState, NEW_LOOP, type Wait } from "../../../sessions/loop-state.ts";
+import { isCapReached } from "../../../sessions/outcome.ts";
 import { afterSessionInRound, type Moment, type Report } from "../../../sessions/warden/loop/after-session.ts";
+import type { Store } from "../../../sessions/warden/loop/store.ts";
 import type { Warden } from "../../../warden/context.ts";
 import { gateStatus } from "../../../warden/gate-client.ts";
 import type { TaskRow } from "../../task-list.ts";
@@ -18,9 +21,13 @@ const ALERT = "task-provider:";
 /** `text` follows "because". With a `next` step, the owner is alerted. */
 type Hold = { text: string; next?: string };
 
+const CAPPED: Hold = { text: "the daily cap is reached" };
+/** It makes a rejected login count as missing. */
+const LOGIN_WAIT: Wait = { reason: "login", fromMs: 0, untilMs: 0 };
+
 export type ProviderHolds = ReturnType<typeof createProviderHolds>;
 
-function findHold(provider: string, gate: LoginStatus | undefined, wait: LoopState["wait"]): Hold | undefined {
+function findHold(provider: string, gate: LoginStatus | undefined, wait: Wait | undefined): Hold | undefined {
   const login = gate?.isNative ? undefined : gate && providerStatus(gate, provider)?.login;
   if (login === null || (login?.rejected && wait?.reason === "login"))
     return { text: `the provider "${provider}" needs a login`, next: `Run \`${loginCommand(provider)}\`.` };
@@ -34,11 +41,14 @@ export function createProviderHolds({ alerts }: Pick<Warden, "alerts">) {
   /** Each provider backs off by the loop's own rules. A new warden tries each once more. */
   const states = new Map<string, LoopState>();
   let gate: LoginStatus | undefined;
+  /** The loop's wait for the box's own provider, while other tasks go past. */
+  let ownWait: Wait | undefined;
 
   function holdOf(provider: string): Hold | undefined {
     const wait = states.get(provider)?.wait;
     return findHold(provider, gate, wait && wait.untilMs > Date.now() ? wait : undefined);
   }
+  const isCapped = (provider: string) => gate !== undefined && isCapReached(focusOnProvider(gate, provider));
   const isElsewhere = (settings: Installed, request: AgentRequest) =>
     chooseProvider(settings, request) !== chooseProvider(settings);
 
@@ -47,7 +57,7 @@ export function createProviderHolds({ alerts }: Pick<Warden, "alerts">) {
     const others = runnable
       .filter((row) => isElsewhere(settings, row) && !findUnusable(settings, gate, row))
       .map((row) => chooseProvider(settings, row));
-    return [...new Set(others)].find((provider) => !holdOf(provider));
+    return [...new Set(others)].find((provider) => !holdOf(provider) && !isCapped(provider));
   }
 
   /** By provider. Tasks of the box's own are held only to let others past, since the loop waits for it otherwise. */
@@ -55,27 +65,59 @@ export function createProviderHolds({ alerts }: Pick<Warden, "alerts">) {
     const providers = new Set(runnable.map((row) => chooseProvider(settings, row)));
     const own = chooseProvider(settings);
     const hasOwn = providers.delete(own);
-    const holds = new Map([...providers].flatMap((name) => [holdOf(name) ?? []].flat().map((hold) => [name, hold])));
-    const asRejected = { reason: "login", fromMs: 0, untilMs: 0 } as const;
-    const ofOwn = hasOwn && findOther(settings, runnable) && findHold(own, gate, asRejected);
+    const canOthersRun = findOther(settings, runnable) !== undefined;
+    // A cap that stops every task is the loop's to wait for.
+    const canAnyRun = canOthersRun || (hasOwn && !isCapped(own));
+    const capOf = (provider: string) => (canAnyRun && isCapped(provider) ? CAPPED : undefined);
+    const holds = new Map<string, Hold>();
+    for (const provider of providers) {
+      const hold = holdOf(provider) ?? capOf(provider);
+      if (hold) holds.set(provider, hold);
+    }
+    const ofOwn = hasOwn && (canOthersRun || ownWait) && (findHold(own, gate, ownWait ?? LOGIN_WAIT) ?? capOf(own));
     return ofOwn ? holds.set(own, ofOwn) : holds;
+  }
+
+  /** Why each task that is held cannot have a session, by its id. */
+  function reasons(settings: Installed, runnable: TaskRow[]): Map<string, string> {
+    const holds = list(settings, runnable);
+    const found = new Map<string, string>();
+    for (const row of runnable) {
+      const text = findUnusable(settings, gate, row) ?? holds.get(chooseProvider(settings, row))?.text;
+      if (text) found.set(row.id, text);
+    }
+    return found;
   }
 
   return {
     isElsewhere,
-    findOther,
+    /** The provider by which the loop decides whether a session may start. */
+    nextProvider(settings: Installed, runnable: TaskRow[]): string {
+      const held = reasons(settings, runnable);
+      const first = runnable.find(({ id }) => !held.has(id));
+      return findOther(settings, runnable) ?? chooseProvider(settings, first);
+    },
+    /** Takes over the loop's wait while other tasks can run, and hands it back after. Gives whether the loop may go on. */
+    moveOwnWait(settings: Installed, runnable: TaskRow[], store: Store): boolean {
+      const { wait } = store.get();
+      const canOthersRun = chooseWork(store.get()) !== "work" && findOther(settings, runnable) !== undefined;
+      if (canOthersRun && wait?.isForProvider && wait.untilMs > Date.now()) {
+        ownWait = wait;
+        store.update((state) => ({ ...state, wait: undefined }));
+        return true;
+      }
+      if (!ownWait || (canOthersRun && ownWait.untilMs > Date.now())) return false;
+      const rest = ownWait;
+      ownWait = undefined;
+      if (rest.untilMs > Math.max(Date.now(), wait?.untilMs ?? 0)) store.update((state) => ({ ...state, wait: rest }));
+      return false;
+    },
     whyUnusable: (settings: Installed, row: TaskRow) => findUnusable(settings, gate, row),
     /** Asks the gate, unless its answer can hold up none of these tasks. */
     async refresh(settings: Installed, rows: TaskRow[]): Promise<void> {
       if (rows.some((row) => mayBeUnusable(settings, row))) gate = (await gateStatus())?.logins;
     },
-    /** Why each task that is held cannot have a session, by its id. */
-    reasons(settings: Installed, runnable: TaskRow[]): Map<string, string> {
-      const holds = list(settings, runnable);
-      const reasonOf = (row: TaskRow) =>
-        findUnusable(settings, gate, row) ?? holds.get(chooseProvider(settings, row))?.text ?? [];
-      return new Map(runnable.flatMap((row) => [reasonOf(row)].flat().map((text) => [row.id, text])));
-    },
+    reasons,
     alert(settings: Installed, runnable: TaskRow[]): void {
       const holds = list(settings, runnable);
       for (const cause of alerts.causes())

@@ -275,6 +275,43 @@ test.each([
   expect([sessions(), queue.rows()[1].heldBecause]).toEqual(["t1 t3", expect.stringContaining(reason)]);
 });
 
+test.each([
+  [{ outcome: "back-off" }, "busy", "is not available until"],
+  [{ outcome: "limit", retryAtMs: Date.now() + 3_600_000 }, "limit", "is not available until"],
+  [{ outcome: "out-of-money", cause: "credit" }, "credit", "out of credit"],
+])("%j at the box's own provider lets the tasks of another past, and is then waited for", async (report, wait, why) => {
+  const plays = { t1: [report, "done"], t3: ["done, then stay"] };
+  const { add, reach, inSession, gate, queue, box, store, installed, sessions, command } = rig({ plays });
+  installed.walls.sessions.back_off_seconds = 600;
+  gate.providers = gateway();
+  add();
+  add();
+  await until(() => expect(store.get().wait?.reason).toBe(wait));
+  add(ELSEWHERE);
+  add(ELSEWHERE);
+  await inSession("t3");
+  await until(() => expect(queue.rows()[1].heldBecause).toContain(why));
+  box.open.get("t3").end();
+  await reach("queued", "queued", "review", "review");
+  await until(() => expect([store.get().wait?.reason, store.get().running]).toEqual([wait, undefined]));
+  expect(sessions()).toBe("t1 t3 t4");
+  command(resumed);
+  await reach("review", "review", "review", "review");
+});
+
+test.each([
+  ["another provider", null, 3, "t2"],
+  ["the box's own provider", 3, null, "t1"],
+])("a daily cap that holds only for %s lets the other tasks past", async (_, ownCapUsd, otherCapUsd, ran) => {
+  const { add, gate, queue, store, sessions } = rig();
+  gate.spend = { usd: 3, capUsd: ownCapUsd };
+  gate.providers = [{ ...gateway()[0], spend: { usd: 3, capUsd: otherCapUsd } }];
+  add(ELSEWHERE);
+  add();
+  await until(() => expect([queue.get(ran).state, store.get().blocked?.by]).toEqual(["review", "cap"]));
+  expect(sessions()).toBe(ran);
+});
+
 test("a task whose own provider is unusable or keeps failing fails with no repair", async () => {
   const { add, reach, gate, queue, sessions } = rig({ plays: { t3: [{ outcome: "failed" }] } });
   gate.providers = gateway();

@@ -122,6 +122,7 @@ export function startRunner(
     endLateSessions(isInHours);
     tidyOne();
 
+    if (holds.moveOwnWait(installed, runnable(), store)) loop.wake();
     const held = holds.reasons(installed, runnable());
     queue.setRowHolds(held);
     holds.alert(installed, runnable());
@@ -218,7 +219,7 @@ export function startRunner(
     },
     provider(installed) {
       if (chooseWork(store.get()) === "work") return chooseProvider(installed, runTask.current());
-      return holds.findOther(installed, runnable()) ?? chooseProvider(installed);
+      return holds.nextProvider(installed, runnable());
     },
     forRunTask: runTask.forSession,
   };
