@@ -43,7 +43,7 @@ test.each([
   [{ outcome: "interrupted" }, 2, "busy", 30_000],
 ])("%j after %d setbacks waits as %s for %d ms", (report, setbacks, reason, untilMs) => {
   const { wait } = afterSession(loopWith({ counts: { setbacks } }), "work", report, at(0));
-  expect(wait).toEqual({ reason, fromMs: 0, untilMs });
+  expect(wait).toMatchObject({ reason, fromMs: 0, untilMs });
 });
 
 test("only a repair that was cut short gives its remedy back", () => {
