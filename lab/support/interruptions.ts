@@ -20,6 +20,8 @@ export type Cut = keyof typeof CUTS;
 
 export type Scenario = {
   box: LabBox;
+  /** Runs once, before the first `arrange`. */
+  setUp?(): Promise<void>;
   /** Puts the box in a state other than the one that will be asked for, and gives the command that asks for it. */
   arrange(): Promise<string[]>;
   /** Throws unless the box is in the state that was asked for. It is given the command's last run. */

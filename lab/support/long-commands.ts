@@ -68,6 +68,7 @@ export function installing(box: LabBox): Scenario {
   return {
     box,
     isChained: true,
+    setUp: () => startSharedBox(box),
     async arrange() {
       word = newWord();
       await settles(box);
@@ -96,6 +97,7 @@ export function snapshotting(box: LabBox): Scenario {
   return {
     box,
     isChained: true,
+    setUp: () => startSharedBox(box),
     async arrange() {
       word = newWord();
       await settles(box);
@@ -117,6 +119,7 @@ export function restoring(box: LabBox): Scenario {
   return {
     box,
     isChained: true,
+    setUp: () => startSharedBox(box),
     async arrange() {
       await settles(box);
       if (!saved) {
@@ -144,6 +147,7 @@ export function rebuilding(box: LabBox): Scenario {
   return {
     box,
     isChained: true,
+    setUp: () => startSharedBox(box),
     async arrange() {
       word = newWord();
       await settles(box);

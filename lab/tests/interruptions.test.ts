@@ -1,4 +1,4 @@
-// A sample of every-interruption.test.ts, and what else can be left half done.
+// A sample of every-interruption-*.test.ts, and what else can be left half done.
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
