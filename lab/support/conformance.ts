@@ -141,6 +141,8 @@ function testWork({ agent, endpoint, badSettings }: Subject): void {
   });
 
   test("settings that break every session are mended by a repair session, which ignores them", async () => {
+    // The loop rests between these five sessions.
+    await box.installWalls({ sessions: { rest_seconds: 0.1 } });
     const { path, content } = badSettings;
     await succeeds(box.sh(`install -D -m 644 /dev/stdin ${path}`, { input: content }));
     onTestFinished(async () => void (await sh(`rm -f ${path}`)));

@@ -3,10 +3,14 @@ import { errorMessage } from "../../src/lib/failure.ts";
 
 type Falsy = false | 0 | "" | null | undefined;
 
+/** A look that starts a program takes the processor from what is waited for, so a longer rest follows a longer look. */
+const restAfter = (lookMs: number) => Math.min(2 * lookMs, 1500);
+
 /** Asks `look` again and again until it gives something truthy, and returns that. Throwing counts as "not yet". */
 export async function waitFor<T>(what: string, look: () => T | Falsy | Promise<T | Falsy>, timeoutMs = 30_000) {
   const deadline = Date.now() + timeoutMs;
   for (let pauseMs = 20; ; pauseMs = Math.min(pauseMs * 1.5, 250)) {
+    const lookedAtMs = Date.now();
     let problem = "";
     try {
       const found = await look();
@@ -15,7 +19,7 @@ export async function waitFor<T>(what: string, look: () => T | Falsy | Promise<T
       problem = `\n${errorMessage(error)}`;
     }
     if (Date.now() > deadline) throw new Error(`Waited ${timeoutMs / 1000} s for ${what}.${problem}`);
-    await sleep(pauseMs);
+    await sleep(Math.max(pauseMs, restAfter(Date.now() - lookedAtMs)));
   }
 }
 
