@@ -17,6 +17,11 @@ export async function reported(box: LabBox, ...args: string[]) {
   return JSON.parse(await succeeds(box.cli([...args, "--json"], { timeoutMs: PATIENCE_MS })));
 }
 
+/** What a line prints in the box, whatever its exit code. It costs a fifth of `box.sh`, so waits should use it. */
+export async function printedBy(box: LabBox, line: string): Promise<string> {
+  return (await engine.box(box.name).exec({ command: ["sh", "-c", line] })).stdout.trim();
+}
+
 export async function isPaused(box: LabBox): Promise<boolean | undefined> {
   return (await engine.container(box.container()).state())?.isPaused;
 }

@@ -7,8 +7,8 @@ import type { Step } from "../../src/scripted-model/script.ts";
 import { readTask } from "../../src/tasks/cli/read-tasks.ts";
 import { SAMPLE } from "../hosts/github/sample.ts";
 import { PROVIDER_LOGINS } from "../settings.ts";
-import { bash, requestsWith, waitForLoop, waitUntilDone } from "./agent.ts";
-import { engine, reported } from "./backups.ts";
+import { bash, hold, OVER, requestsWith, waitForLoop, waitUntilDone } from "./agent.ts";
+import { engine, printedBy, reported } from "./backups.ts";
 import { type LabBox, startBox } from "./box.ts";
 import { hosts } from "./hosts.ts";
 import { docker, succeeds, walledbox } from "./run.ts";
@@ -26,7 +26,6 @@ type Subject = {
 };
 
 const PATIENCE_MS = 150_000;
-const OVER = { text: "Over." };
 /** Each client heeds one of these, and so gives up in seconds and not minutes. */
 const NO_WAITING = { "x-should-retry": "false", "retry-after-ms": "1" };
 
@@ -34,12 +33,10 @@ let box: LabBox;
 let idleProcesses: string[];
 
 const cli = (...args: string[]) => succeeds(box.cli(args));
-const sh = async (line: string) => (await engine.box(box.name).exec({ command: ["sh", "-c", line] })).stdout.trim();
+const sh = (line: string) => printedBy(box, line);
 const sessions = async (): Promise<SessionRecord[]> => (await reported(box, "sessions")).sessions;
 const branches = async () => (await hosts.github.repository(SAMPLE.repository)).refs;
 
-/** The session stays in this command until the test lets it go on. */
-const held = (name: string) => `touch /srv/${name}; until [ -e /srv/${name}.go ]; do sleep 0.2; done`;
 const untilHeld = (name: string) => waitFor(name, () => sh(`ls /srv/${name}`), PATIENCE_MS);
 
 async function processes(): Promise<string[]> {
@@ -107,7 +104,7 @@ function testWork({ agent, endpoint, badSettings }: Subject): void {
   test("a question reaches the inbox, the answer reaches the running session, and its processes end with it", async () => {
     const detached = "setsid nohup env -i sleep 7000 </dev/null >/dev/null 2>&1 &";
     const steps = [
-      bash(`${detached} walledbox ask 'Which colour?'; ${held("asked")}`),
+      bash(`${detached} walledbox ask 'Which colour?'; ${hold("asked")}`),
       bash("walledbox done 'It is mauve.'"),
       OVER,
     ];
@@ -199,7 +196,7 @@ function testEndings(): void {
   });
 
   test("pause ends a session with the command that it is running, and kill ends the box", async () => {
-    await cli("run", await scripted("endless", [bash(held("endless")), OVER]));
+    await cli("run", await scripted("endless", [bash(hold("endless")), OVER]));
     await untilHeld("endless");
     await cli("pause");
     await waitForLoop(box, "the session to end", ({ running }) => !running);

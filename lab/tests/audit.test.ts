@@ -1,7 +1,7 @@
 // An audit and then a wave, with the real Claude Code. The warden is killed in the middle of each.
 import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { answer, bash, requestsWith } from "../support/agent.ts";
+import { answer, bash, play, requestsWith } from "../support/agent.ts";
 import { reported, wardenKiller } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
@@ -25,7 +25,6 @@ const FILES = {
 
 let box: LabBox;
 const sh = (line) => succeeds(box.sh(line));
-const play = (match, ...steps) => hosts.model.play({ match, steps: steps.flat() });
 const done = (summary) => [bash(`walledbox done "${summary}"`), { text: "Done." }];
 const checkout = () => sh("git symbolic-ref HEAD; git rev-parse HEAD; git status --porcelain; ls");
 const begun = async (match) => (await requestsWith(match)).filter((body) => !body.includes('"role":"assistant"'));

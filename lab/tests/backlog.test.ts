@@ -4,7 +4,7 @@ import { PATHS } from "../../src/box/paths.ts";
 import { parseLedger, sumMicroUsd } from "../../src/providers/spending.ts";
 import { readTaskList } from "../../src/tasks/cli/read-tasks.ts";
 import { git } from "../git.ts";
-import { bash, requestsWith } from "../support/agent.ts";
+import { bash, commitFile, finish, requestsWith } from "../support/agent.ts";
 import { engine, reported, wardenKiller } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
@@ -16,13 +16,11 @@ const BACKLOG_WITHIN_MS = 1_200_000;
 const DOLLAR = { usage: { output_tokens: 100_000 } };
 
 // A session that was cut short is run again from its first step, so each line can be run twice.
-const commit = (file, text = file) => `echo ${text} >${file}; git add ${file}; git commit -qm 'Write ${file}'`;
-const finish = (line) => [bash(`${line}; walledbox done Finished`), { text: "Finished." }];
-const plain = (name) => ({ steps: finish(commit(name)), files: [name] });
+const plain = (name) => ({ steps: finish(commitFile(name)), files: [name] });
 /** It has an uncommitted file, and stays in its session until the test lets it go on. */
 function held(name, until) {
   const wait = bash(`echo ${name} >${name}; touch /srv/${name}; until [ -e /srv/${until} ]; do sleep 0.2; done`);
-  return { steps: [wait, ...finish(commit(name))], files: [name] };
+  return { steps: [wait, ...finish(commitFile(name))], files: [name] };
 }
 
 const BACKLOG = {
@@ -32,7 +30,7 @@ const BACKLOG = {
     steps: [bash("walledbox note 'The form is drafted'; walledbox ask --blocking 'Which colour?'")],
     files: ["teal"],
   },
-  boastful: { steps: finish(commit("broken")), files: ["broken"], state: "failed", reason: "check" },
+  boastful: { steps: finish(commitFile("broken")), files: ["broken"], state: "failed", reason: "check" },
   costly: {
     steps: Array.from({ length: 8 }, () => ({ ...bash("echo draft >unfinished"), ...DOLLAR })),
     flags: ["--budget", "2"],
@@ -40,8 +38,8 @@ const BACKLOG = {
     state: "failed",
     reason: "budget",
   },
-  "same-a": { steps: finish(commit("shared", "same-a")), files: ["shared"] },
-  "same-b": { steps: finish(commit("shared", "same-b")), files: ["shared"] },
+  "same-a": { steps: finish(commitFile("shared", "same-a")), files: ["shared"] },
+  "same-b": { steps: finish(commitFile("shared", "same-b")), files: ["shared"] },
   "chain-a": plain("chain-a"),
   "chain-b": { ...plain("chain-b"), after: "chain-a", files: ["chain-a", "chain-b"] },
   "chain-c": { ...plain("chain-c"), after: "chain-b", files: ["chain-a", "chain-b", "chain-c"] },
@@ -78,7 +76,7 @@ beforeAll(async () => {
   });
   await hosts.model.reset();
   for (const [name, { steps }] of Object.entries(BACKLOG)) await hosts.model.play({ match: textOf(name), steps });
-  await hosts.model.play({ match: "Make it teal", steps: finish(commit("teal")) });
+  await hosts.model.play({ match: "Make it teal", steps: finish(commitFile("teal")) });
 });
 afterAll(async () => {
   await hosts.model.reset();

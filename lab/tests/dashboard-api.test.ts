@@ -1,6 +1,7 @@
 // The dashboard's API beside the commands, in the states that are hard to see from its page.
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { bash } from "../support/agent.ts";
+import { reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { startDashboardApi } from "../support/dashboard-api.ts";
 import { hosts } from "../support/hosts.ts";
@@ -15,7 +16,6 @@ let api;
 let heard;
 let once;
 
-const json = async (box, ...args) => JSON.parse(await succeeds(box.cli([...args, "--json"])));
 const shown = (box) => heard.overview?.boxes.find(({ name }) => name === box.name);
 const becomes = (box, workState) =>
   waitFor(
@@ -25,7 +25,7 @@ const becomes = (box, workState) =>
   ).catch((error) => Promise.reject(new Error(`${error.message}\n${JSON.stringify(heard.overview)}`)));
 async function bothSay(box, workState) {
   const summary = await becomes(box, workState);
-  const status = await json(box, "status");
+  const status = await reported(box, "status");
   expect([status.workState, status.state]).toEqual([workState, summary.state]);
   return status;
 }
@@ -69,7 +69,7 @@ test("a warden that does not answer makes its box unknown, interrupts no session
   const signal = (name) => succeeds(docker(["kill", `--signal=${name}`, busy.container("warden")]));
   await signal("STOP");
   onTestFinished(() => signal("CONT").then(() => {}));
-  const [status] = await Promise.all([json(busy, "status"), becomes(busy, "unknown")]);
+  const [status] = await Promise.all([reported(busy, "status"), becomes(busy, "unknown")]);
   expect(status).toMatchObject({ workState: "unknown", cutShortSession: null });
   expect((await api.view("sessions", { box: busy.name })).sessions).toMatchObject([{ outcome: "running" }]);
 
@@ -95,7 +95,7 @@ test("a box that is stopped in mid-session is stopped, and has what it spent", a
     next: expect.stringContaining(start),
   });
   const box = busy.name;
-  expect((await api.view("sessions", { box })).sessions).toEqual((await json(busy, "sessions")).sessions);
+  expect((await api.view("sessions", { box })).sessions).toEqual((await reported(busy, "sessions")).sessions);
   const { byHour } = await api.view("spending", { box });
   expect(byHour.values.reduce((sum, usd) => sum + usd)).toBeCloseTo(spending.lastDayUsd, 6);
   await expect(api.act("pause", { box })).rejects.toThrow(start);
@@ -121,7 +121,7 @@ test("a task's long question is whole, and its review has the diff that the comm
   await waitFor("the review", () => heard.overview.waiting.some(({ type }) => type === "review"), PATIENCE_MS);
   const diff = await api.view("diff", { box, of: id });
   expect(diff).toMatchObject({ cut: null, parts: [{ files: [{ patch: expect.stringContaining("+teal") }] }] });
-  expect(diff.parts).toEqual((await json(other, "diff", id)).parts);
+  expect(diff.parts).toEqual((await reported(other, "diff", id)).parts);
   await expect(api.view("diff", { box, of: "HEAD" })).rejects.toThrow("404");
   await expect(api.view("transcript", { box, session: "../events" })).rejects.toThrow("404");
   await expect(api.view("tasks", { box: "no-such-box" })).rejects.toThrow("404");

@@ -2,7 +2,7 @@
 import { afterAll, beforeAll, beforeEach, expect, onTestFinished, test } from "vitest";
 import { AGENTS } from "../../src/agents/index.ts";
 import { AS_GUEST } from "../../src/box/warden/box-command.ts";
-import { answer, bash, requestsWith } from "../support/agent.ts";
+import { answer, bash, OVER, requestsWith } from "../support/agent.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { directSessions } from "../support/direct-session.ts";
 import { hosts } from "../support/hosts.ts";
@@ -11,7 +11,6 @@ import { succeeds } from "../support/run.ts";
 import { openTerminal } from "../support/terminal.ts";
 
 const { notesFolder, defaultModels } = AGENTS.opencode;
-const OVER = { text: "Over." };
 const CONTRARY_SETTINGS = {
   model: "opencode/big-pickle",
   enabled_providers: ["opencode"],

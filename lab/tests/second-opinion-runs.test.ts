@@ -1,7 +1,7 @@
 // An audit, a wave and an eval on the real Codex and the real OpenCode.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { writeFolder, writeHarness, writeSuite } from "../../src/eval/test-rig.ts";
-import { answer, bash, requestsWith } from "../support/agent.ts";
+import { answer, bash, play, requestsWith } from "../support/agent.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { sampleRepository, scratchFolder } from "../support/lab.ts";
@@ -10,7 +10,6 @@ import { succeeds, walledbox } from "../support/run.ts";
 const LONG = { timeout: 900_000 };
 const PATIENT = { timeoutMs: 850_000 };
 
-const play = (match, ...steps) => hosts.model.play({ match, steps: steps.flat() });
 /** Each as "PATH MODEL". */
 async function routesOf(text) {
   const requests = (await hosts.model.requests()).filter(({ body }) => body.includes(text));

@@ -1,6 +1,6 @@
 // One task tried by two real agents, and a critic of another agent than the author.
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { answer, bash, requestsWith } from "../support/agent.ts";
+import { answer, bash, play, requestsWith } from "../support/agent.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { inspect, launchBrowser, openPage, startDashboard } from "../support/browser.ts";
 import { hosts } from "../support/hosts.ts";
@@ -12,7 +12,6 @@ const LONG = { timeout: 600_000 };
 let box: LabBox;
 const cli = (...args) => succeeds(box.cli(args, { timeoutMs: 500_000 }));
 const json = async (...args) => JSON.parse(await cli(...args, "--json"));
-const play = (match, ...steps) => hosts.model.play({ match, steps: steps.flat() });
 const work = (line) => [bash(`${line}; git add -A; git commit -qm Work; walledbox done Finished`), { text: "Done." }];
 const pathsOf = async (text) => [
   ...new Set(

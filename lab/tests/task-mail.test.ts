@@ -2,13 +2,12 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { readAlerts } from "../../src/journal/cli/read-journal.ts";
 import { readTask } from "../../src/tasks/cli/read-tasks.ts";
-import { bash, requestsWith } from "../support/agent.ts";
-import { engine, reported } from "../support/backups.ts";
+import { addTask, bash, hold, requestsWith, waitForWork } from "../support/agent.ts";
+import { engine, printedBy, reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { sampleRepository } from "../support/lab.ts";
 import { succeeds } from "../support/run.ts";
-import { waitFor } from "../support/wait.ts";
 
 let box: LabBox;
 
@@ -16,26 +15,17 @@ const finish = (file) => [
   bash(`touch ${file}; git add .; git commit -qm ${file}; walledbox done Did ${file}`),
   { text: "Done." },
 ];
-/** The session stays until the test lets it go on. */
-const held = (name) => bash(`touch /srv/${name}; until [ -e /srv/${name}.go ]; do sleep 0.2; done`);
-const sh = async (line) => (await engine.box(box.name).exec({ command: ["sh", "-c", line] })).stdout.trim();
+const held = (name) => bash(hold(name));
+const sh = (line) => printedBy(box, line);
 const cli = (...args) => succeeds(box.cli(args));
 const task = (id) => readTask(engine, box.name, id);
 const causes = async () => (await readAlerts(engine, box.name)).map(({ cause }) => cause);
-const until = (what, isSo) =>
-  waitFor(what, isSo, 120_000).catch(async (error) => {
-    throw new Error(`${error.message}\n${await cli("task", "list", "--all")}\n${await cli("logs", "-n", "40")}`);
-  });
+const until = (what, isSo) => waitForWork(box, what, isSo, 120_000);
 const untilIdleIn = (id, state) =>
   until(`${id} to be ${state}`, async () => {
     const found = await task(id);
     return found.state === state && found.sessions.every(({ endedAt }) => endedAt);
   });
-
-async function add(name, steps, ...flags) {
-  await hosts.model.play({ match: `[${name}]`, steps });
-  return (await reported(box, "task", "add", `Do [${name}].`, ...flags)).id;
-}
 
 const hookSaying = (words) =>
   JSON.stringify({ hooks: { SessionStart: [{ hooks: [{ type: "command", command: `echo ${words}` }] }] } });
@@ -63,7 +53,7 @@ test("a parked task sends no model request, and its next session has the note an
   // In the background, the command cannot hold the agent back, so only the gate can.
   const ask =
     "walledbox ask --blocking Which-port-$((6 * 7)) >/tmp/asked & until [ -s /tmp/asked ]; do sleep 0.05; done";
-  const id = await add("parks", [bash(`walledbox note Schema-in-$((8 * 8)); ${ask}`), { text: "Going on." }]);
+  const id = await addTask(box, "parks", [bash(`walledbox note Schema-in-$((8 * 8)); ${ask}`), { text: "Going on." }]);
   await untilIdleIn(id, "waiting");
   await until("the alert", async () => (await causes()).includes("task-waiting"));
   expect(await cli("inbox")).toMatch(new RegExp(`from ${id} .*\\n  \\| Which-port-42\\n.*task answer ${id} "TEXT"`));
@@ -73,7 +63,7 @@ test("a parked task sends no model request, and its next session has the note an
     ...bash(`echo ${step}`),
     usage: { output_tokens: 16_000 },
   }));
-  const spender = await add("spends", costly, "--budget", "1", "--model", "claude-opus-5");
+  const spender = await addTask(box, "spends", costly, "--budget", "1", "--model", "claude-opus-5");
   await untilIdleIn(spender, "failed");
   expect(await task(spender)).toMatchObject({
     ending: { reason: "budget" },
@@ -101,8 +91,8 @@ test("a parked task sends no model request, and its next session has the note an
 test("two sessions each get their own messages, the project's settings and the harness", async () => {
   const remember = (name) => bash(`walledbox memory add research-log From-${name}; walledbox ask Colour-of-${name}`);
   const stray = { tools: [{ name: "Write", input: { file_path: "/workspace/stray", content: "" } }] };
-  const left = await add("left", [remember("left"), held("left"), stray, bash("git push"), ...finish("left")]);
-  const right = await add("right", [remember("right"), held("right"), ...finish("right")]);
+  const left = await addTask(box, "left", [remember("left"), held("left"), stray, bash("git push"), ...finish("left")]);
+  const right = await addTask(box, "right", [remember("right"), held("right"), ...finish("right")]);
   await until("both sessions", async () => (await sh("ls /srv/left /srv/right | wc -l")) === "2");
   await until("both questions", async () => (await reported(box, "inbox")).questions.length === 2);
 

@@ -1,47 +1,32 @@
 // What the owner sees on coming back to a queue, and what they can do with one task. The tests follow each other.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { readTaskList } from "../../src/tasks/cli/read-tasks.ts";
-import { labEnvironment } from "../settings.ts";
-import { bash, waitForLoop } from "../support/agent.ts";
-import { engine, reported } from "../support/backups.ts";
+import { addTask, bash, commitFile, finish, hold, waitForLoop, waitForWork } from "../support/agent.ts";
+import { engine, printedBy, reported } from "../support/backups.ts";
 import { boxNamed, type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
-import { lab, sampleRepository, scratchFolder } from "../support/lab.ts";
-import { CLI, run, succeeds } from "../support/run.ts";
+import { sampleRepository, scratchFolder } from "../support/lab.ts";
+import { begin, CLI, run, succeeds } from "../support/run.ts";
 import { openTerminal } from "../support/terminal.ts";
-import { waitFor } from "../support/wait.ts";
 
 let box: LabBox;
 let repo: string;
 
-const commit = (file) => `echo ${file} >${file}; git add ${file}; git commit -qm 'Write ${file}'`;
-const finish = (line) => [bash(`${line}; walledbox done Finished`), { text: "Finished." }];
-const held = (name) => bash(`touch /srv/${name}; until [ -e /srv/${name}.go ]; do sleep 0.2; done`);
-const sh = async (line) => (await engine.box(box.name).exec({ command: ["sh", "-c", line] })).stdout.trim();
+const held = (name) => bash(hold(name));
+const sh = (line) => printedBy(box, line);
 const git = (...args) => succeeds(run("git", args, { cwd: repo }));
 const rows = async () => (await readTaskList(engine, box.name)).tasks;
 const states = async () => Object.fromEntries((await rows()).map(({ id, state }) => [id, state]));
-const until = (what, isSo) => waitFor(what, isSo, 150_000);
+const until = (what, isSo) => waitForWork(box, what, isSo);
 const untilState = (id, state) => until(`${id} to be ${state}`, async () => (await states())[id] === state);
 const untilHeld = (name) => until(`the session of ${name}`, () => sh(`ls /srv/${name}`));
 const changed = async (id) => (await reported(box, "diff", id)).parts.flatMap(({ files }) => files.map((f) => f.path));
-
-async function add(name, steps, ...flags) {
-  await hosts.model.play({ match: `[${name}]`, steps });
-  await succeeds(box.cli(["task", "add", `Do [${name}].`, "--branch", name, ...flags]));
-}
+const add = (name, steps, ...flags) => addTask(box, name, steps, "--branch", name, ...flags);
 
 function follow(...args) {
-  const env = labEnvironment({ ...lab.variables, WALLEDBOX_BOX: box.name });
-  const child = spawn(CLI, ["logs", "-f", ...args], { env, stdio: ["ignore", "pipe", "ignore"] });
-  const following = { text: "", exited: once(child, "close") };
-  child.stdout.on("data", (data) => {
-    following.text += data;
-  });
-  onTestFinished(() => void child.kill());
+  const following = begin(CLI, ["logs", "-f", ...args], { env: box.env });
+  onTestFinished(() => void following.child.kill());
   return following;
 }
 
@@ -65,7 +50,7 @@ test("logs -f tells two sessions apart, and follows one task across its sessions
     { text: "Asked." },
   ]);
   await add("right", [
-    bash(`${commit("right")}; echo loose >loose`),
+    bash(`${commitFile("right")}; echo loose >loose`),
     held("right"),
     bash("echo right-$((2 + 2))"),
     held("end"),
@@ -77,18 +62,21 @@ test("logs -f tells two sessions apart, and follows one task across its sessions
   await untilState("t1", "waiting");
   expect((await reported(box, "report")).questions).toMatchObject([{ id: "t1", question: "Which-way" }]);
 
-  await hosts.model.play({ match: "Go-left", steps: finish(commit("left")) });
+  await hosts.model.play({ match: "Go-left", steps: finish(commitFile("left")) });
   await succeeds(box.cli(["task", "revise", "t1", "Go-left"]));
-  expect(await one.exited).toEqual([0, null]);
-  expect(one.text).toMatch(/began.*left-2.*began.*Write left.*ended/s);
-  expect(one.text).not.toContain("right");
-  await until("both sessions' lines", () => /\[t2\] +\| right-4/.test(all.text) && all.text.includes("Write left"));
-  expect(all.text.match(/\[t1\] +\| left-2/g)).toHaveLength(1);
+  expect((await one.result).code).toBe(0);
+  expect(one.output.stdout).toMatch(/began.*left-2.*began.*Write left.*ended/s);
+  expect(one.output.stdout).not.toContain("right");
+  await until(
+    "both sessions' lines",
+    () => /\[t2\] +\| right-4/.test(all.output.stdout) && all.output.stdout.includes("Write left"),
+  );
+  expect(all.output.stdout.match(/\[t1\] +\| left-2/g)).toHaveLength(1);
   expect((await reported(box, "sessions")).sessions.map(({ taskId }) => taskId)).toEqual(["t1", "t2", "t1"]);
 });
 
 test("diff, pull and undo take one task, and leave the one that is running alone", async () => {
-  await add("next", finish(commit("next")), "--after", "t1");
+  await add("next", finish(commitFile("next")), "--after", "t1");
   expect(await changed("t2")).toEqual(["loose", "right"]);
   await untilState("t3", "review");
   expect(await changed("t3")).toEqual(["next"]);
@@ -112,7 +100,7 @@ test("diff, pull and undo take one task, and leave the one that is running alone
 
 test("on a terminal, run asks whether to queue or to replace", async () => {
   await waitForLoop(box, "the round to end", ({ running }) => !running);
-  await hosts.model.play({ match: "[old]", steps: [bash(commit("old")), held("old")] });
+  await hosts.model.play({ match: "[old]", steps: [bash(commitFile("old")), held("old")] });
   expect(await reported(box, "run", "Do [old].")).toMatchObject({ id: "t4", replaced: null });
   await untilHeld("old");
   async function answer(text, keys) {
@@ -123,7 +111,7 @@ test("on a terminal, run asks whether to queue or to replace", async () => {
   }
   expect(await answer("Never.", "\x03")).toEqual([130, expect.stringContaining("was not given")]);
   expect(await answer("Later.", "\r")).toEqual([0, expect.stringContaining("Queued t5")]);
-  await hosts.model.play({ match: "Do [new]", steps: [bash(commit("new")), held("new")] });
+  await hosts.model.play({ match: "Do [new]", steps: [bash(commitFile("new")), held("new")] });
   expect(await answer("Do [new].", "\x1b[B\r")).toEqual([0, expect.stringMatching(/task retry t4.*id is t6/s)]);
   await untilHeld("new");
   expect(await changed("t4")).toEqual(["old"]);

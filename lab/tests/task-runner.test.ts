@@ -2,34 +2,24 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { readTaskList } from "../../src/tasks/cli/read-tasks.ts";
 import { git } from "../git.ts";
-import { bash, requestsWith, waitForLoop } from "../support/agent.ts";
-import { engine, reported, wardenKiller } from "../support/backups.ts";
+import { addTask, bash, commitFile, finish, requestsWith, waitForLoop, waitForWork } from "../support/agent.ts";
+import { engine, printedBy, reported, wardenKiller } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { sampleRepository } from "../support/lab.ts";
 import { succeeds } from "../support/run.ts";
-import { avoidMidnight, waitFor } from "../support/wait.ts";
+import { avoidMidnight } from "../support/wait.ts";
 
 const checkout = sampleRepository({ "check.sh": "if [ -e broken ]; then echo test-$((6 * 7))-failed; exit 1; fi\n" });
 let box: LabBox;
 
-const commit = (file) => `echo ${file} >${file}; git add ${file}; git commit -qm 'Write ${file}'`;
-const finish = (line) => [bash(`${line}; walledbox done Finished`), { text: "Finished." }];
 /** Each session leaves a line in /srv/NAME, and stays until the test lets it go on. */
 const held = (name) => bash(`echo $$ >>/srv/${name}; until [ -e /srv/${name}.go ]; do sleep 0.2; done`);
-const sh = async (line) => (await engine.box(box.name).exec({ command: ["sh", "-c", line] })).stdout.trim();
+const sh = (line) => printedBy(box, line);
 const list = () => readTaskList(engine, box.name);
 const row = async (id) => (await list()).tasks.find((each) => each.id === id);
 
-async function add(name, steps, ...flags) {
-  await hosts.model.play({ match: `[${name}]`, steps });
-  return (await reported(box, "task", "add", `Do [${name}].`, ...flags)).id;
-}
-const until = (what, isSo) =>
-  waitFor(what, isSo, 150_000).catch(async (error) => {
-    const logs = (await box.cli(["logs", "-n", "40"])).stdout;
-    throw new Error(`${error.message}\n${JSON.stringify(await list())}\n${logs}`);
-  });
+const until = (what, isSo) => waitForWork(box, what, isSo);
 const untilState = (id, state) => until(`${id} to be ${state}`, async () => (await row(id)).state === state);
 const untilHeld = (name, times) =>
   until(`session ${times} of ${name}`, async () => (await sh(`wc -l </srv/${name}`)) === String(times));
@@ -49,9 +39,9 @@ afterAll(async () => {
 });
 
 test("a failed check sends the work back, and the next task builds on the commit that passed", async () => {
-  const first = await add("first", finish(commit("broken")));
-  await hosts.model.play({ match: "test-42-failed", steps: finish(`git rm -q broken; ${commit("mended")}`) });
-  const second = await add("second", finish(commit("second")), "--after", first);
+  const first = await addTask(box, "first", finish(commitFile("broken")));
+  await hosts.model.play({ match: "test-42-failed", steps: finish(`git rm -q broken; ${commitFile("mended")}`) });
+  const second = await addTask(box, "second", finish(commitFile("second")), "--after", first);
   await untilState(second, "review");
   expect(await row(first)).toMatchObject({ state: "review", checkResult: "passed", sessionCount: 2 });
   expect(await sh(`git -C /workspace diff --name-only HEAD ${(await row(second)).branch}`)).toBe("mended\nsecond");
@@ -62,7 +52,7 @@ test("a failed check sends the work back, and the next task builds on the commit
 });
 
 test("a task gives way to run, a pause and a crash, and none of them counts against it", async () => {
-  const id = await add("patient", [held("patient"), ...finish(commit("patient"))], "--max-sessions", "1");
+  const id = await addTask(box, "patient", [held("patient"), ...finish(commitFile("patient"))], "--max-sessions", "1");
   await untilHeld("patient", 1);
   expect((await reported(box, "status")).loop.state).toBe("working");
 
@@ -106,9 +96,9 @@ test("a task of run that was replaced stays on record, and is given to the loop 
 });
 
 test("a task that gets nowhere fails with its work kept, and takes only its dependents with it", async () => {
-  const idle = await add("idle", [bash("echo draft >draft"), { text: "I looked around." }]);
-  const dependent = await add("dependent", finish("true"), "--after", idle);
-  const other = await add("other", finish(commit("other")));
+  const idle = await addTask(box, "idle", [bash("echo draft >draft"), { text: "I looked around." }]);
+  const dependent = await addTask(box, "dependent", finish("true"), "--after", idle);
+  const other = await addTask(box, "other", finish(commitFile("other")));
   await untilState(dependent, "failed");
   await untilState(other, "review");
   expect(await row(idle)).toMatchObject({ ending: { reason: "no-progress" }, sessionCount: 3 });
@@ -123,7 +113,7 @@ test("a task that gets nowhere fails with its work kept, and takes only its depe
 
 test("push, stop and restore work during a round, and the task carries on with its uncommitted work", async () => {
   const steps = [bash("test -e kept || echo $$ >kept"), held("steady"), ...finish("git add kept; git commit -qm Keep")];
-  const id = await add("steady", steps);
+  const id = await addTask(box, "steady", steps);
   await untilHeld("steady", 1);
   const kept = await sh(`cat /var/lib/walledbox/tasks/${id}/kept`);
 

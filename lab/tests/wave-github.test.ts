@@ -1,7 +1,7 @@
 // A wave on a GitHub that is awkward in the ways that the real one is.
 import { randomBytes } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
-import { answer, bash, requestsWith } from "../support/agent.ts";
+import { answer, bash, play, requestsWith } from "../support/agent.ts";
 import { wardenKiller } from "../support/backups.ts";
 import { startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
@@ -76,7 +76,6 @@ test("a wave's tasks outlast a crash and the critic's outage, and are cancelled 
   onTestFinished(box.destroy);
   onTestFinished(() => Promise.all([hosts.github.reset(), hosts.model.reset()]));
   const json = async (...args) => JSON.parse((await box.cli([...args, "--json"], { timeoutMs: 400_000 })).stdout);
-  const play = (match, ...steps) => hosts.model.play({ match, steps: steps.flat() });
   const finish = (line) => [bash(`${line}; walledbox done Done.`), { text: "Done." }];
   for (const number of [1, 2, 3])
     await hosts.github.addIssue(repository, { title: `Issue ${number}`, author_association: "OWNER", body: "" });
