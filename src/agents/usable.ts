@@ -1,11 +1,9 @@
 import { Failure } from "../lib/failure.ts";
 import { shellWord } from "../lib/plain-text.ts";
 import { type LoginStatus, providerStatus } from "../login/status.ts";
-import { loginCommand } from "../providers/provider.ts";
+import { FORMAT_TITLES, loginCommand } from "../providers/provider.ts";
 import { AGENTS } from "./index.ts";
 import type { AgentId } from "./settings.ts";
-
-const FORMAT_NAMES = { messages: "Messages", responses: "Responses", chat: "Chat Completions" };
 
 const listedBy = (gate: LoginStatus) => gate.providers?.map(({ name }) => name) ?? [];
 
@@ -44,7 +42,7 @@ export function findObstacle(
     });
   }
   if (formats.some((format) => status.formats.includes(format))) return undefined;
-  const list = (each: typeof status.formats) => each.map((format) => FORMAT_NAMES[format]).join(" and ");
+  const list = (each: typeof status.formats) => each.map((format) => FORMAT_TITLES[format]).join(" and ");
   return new Failure(`${name} speaks the ${list(formats)} API, and "${provider}" has only ${list(status.formats)}.`, {
     next: "Choose another provider with --provider, or another agent with --agent.",
   });

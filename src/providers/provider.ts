@@ -6,6 +6,8 @@ import { MODEL_HOST } from "../box/paths.ts";
 export const wireFormatSchema = z.enum(["messages", "responses", "chat"]);
 export type WireFormat = z.output<typeof wireFormatSchema>;
 
+export const FORMAT_TITLES = { messages: "Messages", responses: "Responses", chat: "Chat Completions" };
+
 /** The provider that every box may use. */
 export const DEFAULT_PROVIDER = "anthropic";
 

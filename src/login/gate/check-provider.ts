@@ -3,6 +3,7 @@ import { readErrorReply } from "../../providers/gate/error-reply.ts";
 import { FORMATS } from "../../providers/gate/formats/index.ts";
 import { withoutKey } from "../../providers/gate/reply-reader.ts";
 import { modelRequest } from "../../providers/gate/upstream.ts";
+import { FORMAT_TITLES } from "../../providers/provider.ts";
 import type { ProviderLogin } from "../../providers/services/service.ts";
 import type { ModelLogin } from "../protocol.ts";
 import { type Ask, notStored } from "./ask.ts";
@@ -43,7 +44,7 @@ export async function checkProvider(ask: Ask, provider: string, login: ProviderL
   const isListed = list.status === 200 && list.isJson && ![404, 405].includes(empty.status);
   if (isUnderstood || isListed) return { kind: login.kind, warning: null };
   throw notStored(
-    `${host} did not answer as the ${FORMATS[format].title} API does (${empty.said})`,
+    `${host} did not answer as the ${FORMAT_TITLES[format]} API does (${empty.said})`,
     "Check the address, which usually ends in /v1, and the format, or try again later.",
   );
 }

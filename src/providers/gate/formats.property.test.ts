@@ -153,8 +153,7 @@ test("what is sent on is the request that was judged, and a Chat stream always a
     expect([unmetered, outsideReach()]).toEqual([undefined, undefined]);
     if (format === "chat") given.stream_options = expect.objectContaining({ include_usage: true });
     expect(sent).toEqual(given);
-    // A Messages request is passed on byte for byte.
-    if (format !== "messages") expect(String(body)).not.toContain("dearer");
+    expect(String(body)).not.toContain("dearer");
   });
   fc.assert(property, seeded());
 });

@@ -39,7 +39,7 @@ describe("the credential", () => {
     const headers = { "anthropic-ratelimit-unified-status": "rejected", "retry-after": "7", "set-cookie": "a=b" };
     const answer = (response) => response.writeHead(429, headers).end("{}");
     const { ask, seen, spent } = await setUp({ answer, walls: { model: { url: "https://llm.web.test/team/" } } });
-    const body = '{ "model" : "claude-opus-5", "é": 1.0 }';
+    const body = JSON.stringify({ model: "claude-opus-5", é: [0.1, "\ud83d", "\u2028"] });
     const reply = await ask(body, { "x-api-key": "placeholder", authorization: "Bearer x", "anthropic-beta": "a,b" });
     expect(seen).toMatchObject([
       {
@@ -55,6 +55,12 @@ describe("the credential", () => {
     });
     expect(reply.headers).not.toHaveProperty("set-cookie");
     expect(await spent()).toBe(0);
+  });
+
+  it("goes with the body that was judged, so a key that is given twice is sent once", async () => {
+    const { ask, seen } = await setUp({ walls: { network: { mode: "allowlist" } } });
+    await ask('{"model":"dearer","tools":[{"type":"web_search_20250305","type":"custom"}],"model":"m"}');
+    expect(seen[0].body).toBe('{"model":"m","tools":[{"type":"custom"}]}');
   });
 
   it("can be added, changed in kind and removed while the gate runs", async () => {

@@ -6,14 +6,13 @@ import { errorMessage } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { CredentialStore } from "../../login/credential-store.ts";
 import { priceTable } from "../prices/table.ts";
-import { DEFAULT_PROVIDER, loginCommand, type WireFormat } from "../provider.ts";
+import { DEFAULT_PROVIDER, FORMAT_TITLES, loginCommand, type WireFormat } from "../provider.ts";
 import { serviceOf } from "../services/index.ts";
 import type { ProviderLogin } from "../services/service.ts";
 import { admission, type Limits } from "./admission.ts";
 import { answerRecord } from "./answers.ts";
-import type { ModelRequest } from "./formats/format.ts";
 import { FORMATS } from "./formats/index.ts";
-import { readModelRequest } from "./read-request.ts";
+import { type ModelRequest, readModelRequest } from "./read-request.ts";
 import { refuse } from "./refusal.ts";
 import { readErrorBody } from "./reply-reader.ts";
 import { modelRequest } from "./upstream.ts";
@@ -134,7 +133,7 @@ export function providerRoute(name: string, parts: Parts) {
     if (refuseForTask(exchange)) return undefined;
     const request = readModelRequest(FORMATS[format], body);
     if (!request)
-      return refused("model-request", `The body must be a ${FORMATS[format].title} request, in plain JSON.`);
+      return refused("model-request", `The body must be a ${FORMAT_TITLES[format]} request, in plain JSON.`);
     if (request.unmetered)
       return refused("model-unmetered", `The gate cannot count the cost of a request with ${request.unmetered}.`);
     const reach = parts.refusesServerTools ? request.outsideReach() : undefined;
@@ -147,7 +146,7 @@ export function providerRoute(name: string, parts: Parts) {
     const login = loginFor(exchange);
     if (!login) return;
     if (!login.formats.includes(format))
-      return refuse(exchange, "model-path", `The provider "${name}" does not speak the ${FORMATS[format].title} API.`);
+      return refuse(exchange, "model-path", `The provider "${name}" does not speak the ${FORMAT_TITLES[format]} API.`);
     const request = await readRequest(exchange, format);
     if (!request) return;
     const call = { exchange, login, format, path, request };

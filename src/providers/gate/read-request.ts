@@ -1,7 +1,13 @@
+import { isObject } from "../../lib/is-object.ts";
 import { tryParseJson } from "../../lib/lines.ts";
-import type { Format, ModelRequest } from "./formats/format.ts";
-import { isObject, objectsIn } from "./formats/objects-in.ts";
+import { orElse } from "../../lib/or-else.ts";
+import type { CostInputs } from "./cost.ts";
+import type { Findings, Format } from "./formats/format.ts";
+import { objectsIn } from "./formats/objects-in.ts";
 import { firstSet } from "./formats/openai-common.ts";
+
+/** `body` is what is sent on. */
+export type ModelRequest = Pick<Findings, "unmetered" | "outsideReach"> & { inputs: CostInputs; body: Buffer };
 
 /**
  * Gateways such as LiteLLM and OpenRouter read these in every format. They can send the request, with the gateway's
@@ -37,12 +43,16 @@ function findRerouting(json: Record<string, unknown>): string | undefined {
 /** Reads a request in its format, and adds what holds in all of them. */
 export function readModelRequest(format: Format, body: Buffer): ModelRequest | undefined {
   const json = tryParseJson(body.toString());
-  const request = format.readRequest(json, body);
-  if (!request || !isObject(json)) return undefined;
-  const search = SEARCHING_MODEL.test(request.inputs.model) ? "a model that searches" : firstSet(json, ["plugins"]);
+  if (!isObject(json)) return undefined;
+  const request = format.readRequest(json);
+  // The provider gets the JSON that was judged, so a key that is given twice cannot mean something else to it.
+  const sent = request && orElse(() => Buffer.from(JSON.stringify({ ...json, ...request.overrides })), undefined);
+  if (!sent) return undefined;
+  const inputs = { ...request.inputs, bodyBytes: sent.length };
+  const search = SEARCHING_MODEL.test(inputs.model) ? "a model that searches" : firstSet(json, ["plugins"]);
   return {
-    body: request.body,
-    inputs: search ? { ...request.inputs, hasServerTools: true, isAllText: false, searches: 1 } : request.inputs,
+    body: sent,
+    inputs: search ? { ...inputs, hasServerTools: true, isAllText: false, searches: 1 } : inputs,
     unmetered: request.unmetered ?? findRerouting(json),
     outsideReach: () => search ?? request.outsideReach(),
   };

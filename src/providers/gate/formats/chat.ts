@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { isObject } from "../../../lib/is-object.ts";
 import type { Reading } from "../cost.ts";
-import type { Format, ModelRequest } from "./format.ts";
-import { isObject, objectsIn } from "./objects-in.ts";
+import type { Findings, Format } from "./format.ts";
+import { objectsIn } from "./objects-in.ts";
 import {
   count,
   findReference,
@@ -10,7 +11,6 @@ import {
   hasMedia,
   inputDetailsSchema,
   OPENAI_COMMON,
-  rewritten,
   toUsage,
 } from "./openai-common.ts";
 
@@ -45,13 +45,11 @@ const replySchema = z.object({
     .catch(undefined),
 });
 
-function readRequest(json: unknown): ModelRequest | undefined {
+function readRequest(json: Record<string, unknown>): Findings | undefined {
   const request = requestSchema.safeParse(json).data;
-  if (!request || !isObject(json)) return undefined;
+  if (!request) return undefined;
   // A stream has no usage unless it is asked for.
   const stream_options = { ...(isObject(json.stream_options) && json.stream_options), include_usage: true };
-  const body = rewritten(request.stream ? { ...json, stream_options } : json);
-  if (!body) return undefined;
   const search = firstSet(json, SEARCH_KEYS);
   const hasOwnTool = objectsIn(json.tools, []).some(({ type }) => type !== "function" && type !== "custom");
   const serverTool = search ?? (hasOwnTool ? "a tool that the provider runs" : undefined);
@@ -61,19 +59,18 @@ function readRequest(json: unknown): ModelRequest | undefined {
   // LiteLLM runs every model in a list with commas.
   const otherModels = request.model.includes(",") ? "several models" : firstSet(json, ["fallbacks"]);
   return {
-    body,
     inputs: {
       model: request.model,
       // Servers differ in which of the two they obey.
       maxTokens: Math.max(request.max_tokens ?? 0, request.max_completion_tokens ?? 0) || undefined,
       choices: request.n ?? undefined,
-      bodyBytes: body.length,
       isAllText: !reach && !hasMedia(parts),
       speed: request.service_tier ?? undefined,
       hasLongCache: hasLongCache(json, parts),
       hasServerTools: serverTool !== undefined,
       searches: Number(search !== undefined),
     },
+    overrides: request.stream ? { stream_options } : {},
     unmetered: otherOutput === undefined ? otherModels : "output other than text",
     outsideReach: () => reach,
   };
@@ -110,7 +107,6 @@ function afterEvent(reading: Reading, json: unknown): Reading {
 
 /** OpenAI's Chat Completions API, which most other servers speak too. */
 export const chat: Format = {
-  title: "Chat Completions",
   path: "/chat/completions",
   ...OPENAI_COMMON,
   readRequest,

@@ -1,9 +1,10 @@
 import type { CostInputs, Reading } from "../cost.ts";
 
-export type ModelRequest = {
-  inputs: CostInputs;
-  /** What is sent on. */
-  body: Buffer;
+/** What a format finds in a request. */
+export type Findings = {
+  inputs: Omit<CostInputs, "bodyBytes">;
+  /** Fields that the gate sets before it sends the request on. */
+  overrides?: object;
   /** The first thing in it whose cost the gate could not count. */
   unmetered?: string;
   /** The first thing in it that would have the provider's servers contact another host, or read what they store. */
@@ -12,14 +13,12 @@ export type ModelRequest = {
 
 /** All that differs between wire formats. */
 export type Format = {
-  /** As it is called in messages. */
-  title: string;
   /** Where a request for inference goes, after /v1. */
   path: string;
   /** The box's headers that are sent on. */
   requestHeaders: RegExp;
-  /** Undefined if `json`, which was parsed from `body`, is no request in this format. */
-  readRequest(json: unknown, body: Buffer): ModelRequest | undefined;
+  /** Undefined if it is no request in this format. */
+  readRequest(json: Record<string, unknown>): Findings | undefined;
   /** What is known after one more event of a stream. */
   afterEvent(reading: Reading, event: unknown): Reading;
   /** Reads a reply that is not a stream. Undefined if it is none. */

@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { isObject } from "../../../lib/is-object.ts";
 import { type Reading, type Usage, usageSchema } from "../cost.ts";
-import type { Format, ModelRequest } from "./format.ts";
-import { isObject, objectsIn } from "./objects-in.ts";
+import type { Findings, Format } from "./format.ts";
+import { objectsIn } from "./objects-in.ts";
 
 /** Tools that the vendor defines and the client runs. Any other typed tool runs on the vendor's side. */
 const CLIENT_TOOL = /^(custom$|(bash|text_editor|computer|memory|tool_search_tool_(regex|bm25))(_\d{8})?$)/;
@@ -25,7 +26,7 @@ const eventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("error") }),
 ]);
 
-function readRequest(json: unknown, body: Buffer): ModelRequest | undefined {
+function readRequest(json: Record<string, unknown>): Findings | undefined {
   const request = requestSchema.safeParse(json).data;
   if (!request) return undefined;
   const serverTools = (request.tools ?? []).flatMap(({ type }) => (type && !CLIENT_TOOL.test(type) ? [type] : []));
@@ -33,11 +34,9 @@ function readRequest(json: unknown, body: Buffer): ModelRequest | undefined {
   const hasUrlSource = () =>
     objectsIn([request.messages, request.system], ["source", "content"]).some(({ type }) => type === "url");
   return {
-    body,
     inputs: {
       model: request.model,
       maxTokens: request.max_tokens,
-      bodyBytes: body.length,
       speed: request.speed ?? undefined,
       region: request.inference_geo ?? undefined,
       hasServerTools: serverTools.length > 0,
@@ -80,7 +79,6 @@ function afterEvent(reading: Reading, json: unknown): Reading {
 
 /** Anthropic's Messages API. */
 export const messages: Format = {
-  title: "Messages",
   path: "/messages",
   requestHeaders: /^(anthropic-.+|x-stainless-.+|x-claude-code-.+|x-app|accept|user-agent)$/,
   readRequest,

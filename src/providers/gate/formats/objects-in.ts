@@ -1,3 +1,5 @@
+import { isObject } from "../../../lib/is-object.ts";
+
 /** Every object that is reached through arrays and through those keys. The box chooses the depth, so it is a loop. */
 export function objectsIn(value: unknown, keys: string[]): Record<string, unknown>[] {
   const found: Record<string, unknown>[] = [];
@@ -12,6 +14,3 @@ export function objectsIn(value: unknown, keys: string[]): Record<string, unknow
   }
   return found;
 }
-
-export const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);

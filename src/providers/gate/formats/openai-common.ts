@@ -1,9 +1,10 @@
 // What the Responses and Chat Completions APIs share.
+
 import * as z from "zod";
-import { orElse } from "../../../lib/or-else.ts";
+import { isObject } from "../../../lib/is-object.ts";
 import type { Usage } from "../cost.ts";
 import type { Format } from "./format.ts";
-import { isObject, objectsIn } from "./objects-in.ts";
+import { objectsIn } from "./objects-in.ts";
 
 export const count = z.number().min(0).nullish();
 export const inputDetailsSchema = z.object({ cached_tokens: count, cache_write_tokens: count }).nullish();
@@ -27,9 +28,6 @@ export function toUsage({ input, output, total, details }: Counts): Usage {
     output_tokens: Math.max(output, (total ?? 0) - input),
   };
 }
-
-/** The provider gets the JSON that was judged, so a key that is given twice cannot mean something else to it. */
-export const rewritten = (request: object) => orElse(() => Buffer.from(JSON.stringify(request)), undefined);
 
 /** The first of those keys that asks for something. */
 export function firstSet(request: Record<string, unknown>, keys: string[]): string | undefined {

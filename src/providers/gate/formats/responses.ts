@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { isObject } from "../../../lib/is-object.ts";
 import type { Reading } from "../cost.ts";
-import type { Format, ModelRequest } from "./format.ts";
-import { isObject, objectsIn } from "./objects-in.ts";
+import type { Findings, Format } from "./format.ts";
+import { objectsIn } from "./objects-in.ts";
 import {
   count,
   findReference,
@@ -10,7 +11,6 @@ import {
   hasMedia,
   inputDetailsSchema,
   OPENAI_COMMON,
-  rewritten,
   toUsage,
 } from "./openai-common.ts";
 
@@ -50,11 +50,9 @@ function runsInBox({ type, environment }: Record<string, unknown>): boolean {
   return typeof type === "string" && CLIENT_TOOL.test(type);
 }
 
-function readRequest(json: unknown): ModelRequest | undefined {
+function readRequest(json: Record<string, unknown>): Findings | undefined {
   const request = requestSchema.safeParse(json).data;
-  if (!request || !isObject(json)) return undefined;
-  const body = rewritten(json);
-  if (!body) return undefined;
+  if (!request) return undefined;
   // Tools can also be given in an item of the input, and inside a namespace.
   const lists = [json.tools, ...objectsIn(json.input, []).map(({ tools }) => tools)];
   const serverTools = objectsIn(lists, ["tools"])
@@ -64,11 +62,9 @@ function readRequest(json: unknown): ModelRequest | undefined {
   const isStored = parts.some(({ type, id, role }) => type === "item_reference" || (id && !type && !role));
   const reach = serverTools[0] ?? findReference(parts) ?? (isStored ? "a stored item" : undefined);
   return {
-    body,
     inputs: {
       model: request.model,
       maxTokens: request.max_output_tokens || undefined,
-      bodyBytes: body.length,
       isAllText: !reach && !hasMedia(parts),
       speed: request.service_tier ?? undefined,
       hasLongCache: hasLongCache(json, parts),
@@ -107,7 +103,6 @@ function afterEvent(reading: Reading, json: unknown): Reading {
 
 /** OpenAI's Responses API. */
 export const responses: Format = {
-  title: "Responses",
   path: "/responses",
   ...OPENAI_COMMON,
   readRequest,
