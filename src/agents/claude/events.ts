@@ -1,24 +1,17 @@
 // Turns each line of Claude Code's output into our own events, and into those that show a setting at work.
+
 import { tryParseJson } from "../../lib/lines.ts";
-import { orElse } from "../../lib/or-else.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { Agent, AgentEvent } from "../agent.ts";
+import { findSubject } from "../call-subject.ts";
+import { asJson, shortName } from "../event-parts.ts";
 import { lineSchema, type MessageLine, type SystemLine } from "./output-schema.ts";
 import { type SettingEvent, watchSettings } from "./setting-problems.ts";
 
 type Listeners = { emit(event: AgentEvent): void; watch(event: SettingEvent): void };
 
-/** The box can nest a value deeper than the stack allows. */
-const asJson = (value: unknown) => orElse(() => JSON.stringify(value), "{}");
-
 /** When a hook blocks the prompt, Claude Code repeats all of it after the reason. */
 const withoutPrompt = (text: string) => text.split("\n\nOriginal prompt: ", 1).join("").trimEnd();
-
-/** The one argument that says what a tool call is about. */
-function subjectOf(input: Record<string, unknown>): string {
-  const known = ["command", "file_path", "url", "pattern", "query", "description"].map((key) => input[key]);
-  return [...known, ...Object.values(input)].find((value) => typeof value === "string") ?? "";
-}
 
 function readSystemLine(line: SystemLine, { emit, watch }: Listeners): void {
   if (line.subtype === "init") {
@@ -47,8 +40,8 @@ function readMessage(line: MessageLine, { emit, watch }: Listeners): void {
   for (const block of line.message.content) {
     if (block.type === "tool_use") {
       const { id, name, input } = block;
-      emit({ type: "tool", name, text: subjectOf(input), input: asJson(input), ...whose });
-      watch({ type: "call", id, call: { name, subject: shortened(subjectOf(input), 4000) } });
+      emit({ type: "tool", name, text: findSubject(input), input: asJson(input), ...whose });
+      watch({ type: "call", id, call: { name, subject: shortName(findSubject(input), 4000) } });
     } else if (block.type === "tool_result") {
       emit({ type: "tool-result", isError: block.is_error, text: block.content, ...whose });
       const denial = line.tool_result_meta.find(({ id }) => id === block.tool_use_id);

@@ -1,6 +1,8 @@
 // The lines of `--output-format stream-json` that we read. The box can forge any of them.
+
 import * as z from "zod";
 import { shortened } from "../../lib/plain-text.ts";
+import { nameSchema } from "../event-parts.ts";
 
 const text = (maxLength: number) => z.string().transform((value) => shortened(value, maxLength));
 /** Takes the first `most` items of a list, and drops those that are not understood. */
@@ -13,7 +15,7 @@ const joinedText = someOf(textBlock, Infinity).transform((parts) => parts.map((p
 
 const blockSchema = z.discriminatedUnion("type", [
   textBlock,
-  z.object({ type: z.literal("tool_use"), id: id.default(""), name: text(100), input: z.looseObject({}) }),
+  z.object({ type: z.literal("tool_use"), id: id.default(""), name: nameSchema(100), input: z.looseObject({}) }),
   z.object({
     type: z.literal("tool_result"),
     tool_use_id: id.optional(),
@@ -28,7 +30,7 @@ const denialSchema = z.object({
 });
 
 const system = z.object({ type: z.literal("system") });
-const hook = system.extend({ hook_id: id, hook_event: text(40) });
+const hook = system.extend({ hook_id: id, hook_event: nameSchema(40) });
 const systemSchema = z.discriminatedUnion("subtype", [
   system.extend({
     subtype: z.literal("init"),
@@ -66,7 +68,7 @@ export const lineSchema = z.discriminatedUnion("type", [
   // Written by seed.ts, before Claude Code starts.
   z.object({
     type: z.literal("settings"),
-    settings: someOf(z.object({ file: text(100), key: text(80), rule: text(150).optional() }), 2000),
+    settings: someOf(z.object({ file: nameSchema(100), key: nameSchema(80), rule: nameSchema(150).optional() }), 2000),
   }),
   systemSchema,
   messageSchema,

@@ -3,6 +3,7 @@
 import { HARNESS_MARK } from "../../inbox/paths.ts";
 import type { SettingProblem } from "../../journal/entry.ts";
 import { MAX_SETTING_PROBLEMS, type SettingFindings } from "../agent.ts";
+import { collectProblems } from "../event-parts.ts";
 import { DELIVERY_RULES, fitsCall, rulesFor, type ToolCall } from "./permission-rules.ts";
 import { INVALID_FILE, type Setting } from "./settings-files.ts";
 
@@ -63,18 +64,14 @@ export function watchSettings(onProblem: (problem: SettingProblem) => void) {
   let isStopped = false;
   let hasResult = false;
   let stoppingHook = "PreToolUse";
-  const problems: SettingProblem[] = [];
+  const { problems, add } = collectProblems(onProblem);
   const calls = new Map<string, ToolCall>();
   const runningHooks = new Map<string, string>();
   const settings = () => listed ?? [];
   const withKey = (key: string) => settings().filter((setting) => setting.key === key);
 
   function report(names: string[], effect: string): void {
-    for (const setting of names) {
-      if (problems.length >= MAX_SETTING_PROBLEMS || problems.some((known) => known.setting === setting)) continue;
-      problems.push({ setting, effect });
-      onProblem({ setting, effect });
-    }
+    for (const setting of names) add({ setting, effect });
   }
 
   function restrict(names: string[], effect: string): void {

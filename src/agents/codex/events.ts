@@ -1,9 +1,8 @@
 // Turns each line of Codex's output into our own events.
-import type { SettingProblem } from "../../journal/entry.ts";
+
 import { tryParseJson } from "../../lib/lines.ts";
-import { orElse } from "../../lib/or-else.ts";
-import { shortened } from "../../lib/plain-text.ts";
 import type { Agent } from "../agent.ts";
+import { asJson, collectProblems, shortName } from "../event-parts.ts";
 import { apiFailure, refusalIn, settingBehind } from "./failures.ts";
 import { type Item, lineSchema } from "./output-schema.ts";
 import { readAnswer } from "./strict-schema.ts";
@@ -50,16 +49,10 @@ function describe(call: Call): { name: string; text: string; input: object; outp
 
 export const readSession: Agent["readSession"] = (emit, { answerFormat }) => {
   const openCalls = new Set<string>();
-  const problems = new Map<string, SettingProblem>();
+  const { problems, add } = collectProblems((problem) => emit({ type: "setting-problem", problem }));
   const warnings = new Set<string>();
   let reply = "";
   let hasWorked = false;
-
-  function report(problem: SettingProblem | undefined): void {
-    if (!problem || problems.has(problem.setting)) return;
-    problems.set(problem.setting, problem);
-    emit({ type: "setting-problem", problem });
-  }
 
   /** Codex gives each warning about its settings twice. */
   function warn(text: string): void {
@@ -72,8 +65,7 @@ export const readSession: Agent["readSession"] = (emit, { answerFormat }) => {
   function takeCall(call: Call, isDone: boolean): void {
     const { name, text, input, output } = describe(call);
     const id = call.id.slice(0, 100);
-    if (!openCalls.delete(id))
-      emit({ type: "tool", name: shortened(name, 100), text, input: orElse(() => JSON.stringify(input), "{}") });
+    if (!openCalls.delete(id)) emit({ type: "tool", name: shortName(name, 100), text, input: asJson(input) });
     if (isDone) emit({ type: "tool-result", isError: ["failed", "declined"].includes(call.status), text: output });
     else if (openCalls.size < MAX_OPEN_CALLS) openCalls.add(id);
   }
@@ -91,13 +83,14 @@ export const readSession: Agent["readSession"] = (emit, { answerFormat }) => {
   function takeRefusal(refusal: string): void {
     hasWorked = true;
     emit({ type: "tool-result", isError: true, text: refusal });
-    report(settingBehind(refusal));
+    const problem = settingBehind(refusal);
+    if (problem) add(problem);
   }
 
   function complete(): void {
     // Nothing else shows that a hook kept the prompt from the model.
     if (!hasWorked)
-      report({ setting: "A UserPromptSubmit or SessionStart hook in .codex/", effect: "blocked the prompt" });
+      add({ setting: "A UserPromptSubmit or SessionStart hook in .codex/", effect: "blocked the prompt" });
     const answer = answerFormat && readAnswer(reply, answerFormat.schema);
     emit({ type: "result", isError: false, text: reply, reply, answer });
   }
@@ -117,8 +110,8 @@ export const readSession: Agent["readSession"] = (emit, { answerFormat }) => {
   }
 
   const finish = () => ({
-    problems: [...problems.values()],
-    isRestricted: problems.size > 0,
+    problems,
+    isRestricted: problems.length > 0,
     isStopped: false,
     suspects: [],
     present: undefined,

@@ -1,7 +1,8 @@
 // Turns each line of a session's output into our own events.
-import type { SettingProblem } from "../../journal/entry.ts";
+
 import { tryParseJson } from "../../lib/lines.ts";
-import { type Agent, type AgentResult, MAX_SETTING_PROBLEMS } from "../agent.ts";
+import type { Agent, AgentResult } from "../agent.ts";
+import { collectProblems } from "../event-parts.ts";
 import { lineSchema, type Report, type SessionError } from "./output-schema.ts";
 
 const MODEL_ERRORS = new Map([
@@ -15,20 +16,14 @@ function failure({ name, data }: SessionError, reply = ""): AgentResult {
 }
 
 export const readSession: Agent["readSession"] = (emit) => {
-  const problems: SettingProblem[] = [];
+  const { problems, add } = collectProblems((problem) => emit({ type: "setting-problem", problem }));
   let present: string[] | undefined;
   let firstError: SessionError | undefined;
   let hasResult = false;
 
-  function restrict(problem: SettingProblem): void {
-    if (problems.length >= MAX_SETTING_PROBLEMS || problems.some(({ setting }) => setting === problem.setting)) return;
-    problems.push(problem);
-    emit({ type: "setting-problem", problem });
-  }
-
   function read(report: Report): void {
     if (report.type === "rules") present ??= report.names;
-    else if (report.type === "restricted") restrict({ setting: report.setting, effect: report.effect });
+    else if (report.type === "restricted") add({ setting: report.setting, effect: report.effect });
     else if (report.type === "ended") {
       const { reply, answer, error } = report;
       hasResult = true;

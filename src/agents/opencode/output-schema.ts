@@ -1,23 +1,23 @@
 // The lines of a session that we read. The box can forge any of them.
-import * as z from "zod";
-import { shortened } from "../../lib/plain-text.ts";
 
-const text = (maxLength: number) => z.string().transform((value) => shortened(value, maxLength));
+import * as z from "zod";
+import { nameSchema } from "../event-parts.ts";
+
 const isSubagent = z.literal(true).optional();
 
 const errorSchema = z.object({
-  name: text(100),
+  name: nameSchema(100),
   data: z.object({ message: z.string().optional(), statusCode: z.int().optional().catch(undefined) }).catch({}),
 });
 export type SessionError = z.output<typeof errorSchema>;
 
 const reportSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("said"), text: z.string(), isSubagent }),
-  z.object({ type: z.literal("tool"), name: text(100), text: z.string(), input: z.string(), isSubagent }),
+  z.object({ type: z.literal("tool"), name: nameSchema(100), text: z.string(), input: z.string(), isSubagent }),
   z.object({ type: z.literal("tool-result"), isError: z.boolean(), text: z.string(), isSubagent }),
   z.object({ type: z.enum(["notice", "harness-error"]), text: z.string() }),
-  z.object({ type: z.literal("rules"), names: z.array(text(300)).max(2000) }),
-  z.object({ type: z.literal("restricted"), setting: text(300), effect: text(200) }),
+  z.object({ type: z.literal("rules"), names: z.array(nameSchema(300)).max(2000) }),
+  z.object({ type: z.literal("restricted"), setting: nameSchema(300), effect: nameSchema(200) }),
   z.object({
     type: z.literal("ended"),
     reply: z.string(),

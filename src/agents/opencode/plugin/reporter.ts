@@ -1,11 +1,13 @@
 // Tells walledbox what happens in an unattended session, and when it has ended.
+
 import type { AnswerFormat } from "../../agent.ts";
+import { findSubject } from "../../call-subject.ts";
 import type { Report, SessionError } from "../output-schema.ts";
 import { answerTaker } from "./answer.ts";
 import type { BusEvent, Part, Permissions, ToolPart } from "./api.ts";
 import { denyRules } from "./deny-rules.ts";
 import { type Session, wordsOf } from "./sessions.ts";
-import { hookCall, subjectOf } from "./tool-calls.ts";
+import { hookCall } from "./tool-calls.ts";
 
 /** After a reply that just stops, OpenCode asks again at once, for ever. */
 const MAX_UNFINISHED_REPLIES = 5;
@@ -53,7 +55,7 @@ export function sessionReporter({ print, sessionOf, answerFormat }: Options) {
   function readCall({ id, sessionID, tool, state }: Part & ToolPart): void {
     if (state.status === "pending") return;
     const name = hookCall(tool, {}).tool_name;
-    const subject = subjectOf(state.input);
+    const subject = findSubject(state.input);
     if (isFirst(startedCalls, id)) {
       reportTexts(sessionID);
       print({ type: "tool", name, text: subject, input: JSON.stringify(state.input), ...whose(sessionID) });

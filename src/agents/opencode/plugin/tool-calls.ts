@@ -20,9 +20,3 @@ export function hookCall(tool: string, input: Arguments): { tool_name: string; t
   const fields = Object.entries(input).map(([name, value]) => [FIELDS.get(name) ?? name, value]);
   return { tool_name: NAMES.get(tool) ?? tool, tool_input: Object.fromEntries(fields) };
 }
-
-/** The one argument that says what a call is about. */
-export function subjectOf(input: Arguments): string {
-  const known = ["command", "filePath", "url", "pattern", "query", "description"].map((key) => input[key]);
-  return [...known, ...Object.values(input)].find((value) => typeof value === "string") ?? "";
-}
