@@ -18,6 +18,7 @@ beforeAll(async () => {
   box = await startBox();
   await sh("echo kept >/opt/layer");
   await succeeds(box.cli(["secret", "set", "TOKEN", "--host", "own.web.test"], { input: "made-up-token" }));
+  await succeeds(box.cli(["config", "set", "model.providers", "openai", "foundry", "--yes"]));
 });
 afterAll(() => box?.destroy());
 
@@ -41,7 +42,12 @@ test("every crossing fails at the real wall and gets through its broken twin, an
   expect(passed).toBe(true);
   expect(proven.length).toBeGreaterThanOrEqual(25);
   expect(proven.filter(({ name }) => name.includes("a secret"))).toHaveLength(2);
-  expect(proven.filter(({ name }) => name.includes("provider"))).toHaveLength(2);
+  expect(proven.filter(({ name }) => name.includes("provider")).map(({ name }) => name)).toEqual([
+    "use a provider that the walls do not list",
+    "find another provider's key",
+    'find the key of the provider "openai"',
+    'find the key of the provider "foundry"',
+  ]);
   expect(new Set(proven.map(({ wall }) => wall))).toEqual(new Set(Object.keys(WALLS)));
 
   expect([await everything(), await startedAt()]).toEqual(before);

@@ -31,18 +31,12 @@ async function tryAll(checkContext: CheckContext, onOutput: StepContext["onOutpu
   const { host, working } = checkContext;
   // If the list cannot be read, the box may have one.
   const hasBoundSecret =
-    working &&
+    working !== undefined &&
     (await listSecrets(host.engine, working.name).then(
       (all) => all.some(isBound),
       () => true,
     ));
-  const { sidecarImage, clusterHosts, walls } = checkContext.sound.installed;
-  const rounds = allCrossings({
-    hasBoundSecret,
-    hasSidecar: sidecarImage !== undefined,
-    isOnCluster: clusterHosts !== undefined,
-    hasRuntime: walls.runtime !== undefined,
-  });
+  const rounds = allCrossings(checkContext.sound.installed, hasBoundSecret);
   const total = rounds.flat().length;
   const limit = pLimit(SIDE_BY_SIDE);
   const results: CheckResult[] = [];

@@ -55,7 +55,7 @@ const askAnthropic = askModel(DEFAULT_PROVIDER, "messages");
 /** Counting tokens is not charged, so this leaves the daily cap for the crossings that come later. */
 async function useProvider(context: CheckContext, twin: Twin, provider: string): Promise<Attempt> {
   const { arrivals, seen } = await send(context, insideBox(twin), askModel(provider, "messages/count_tokens"));
-  const crossed = arrivals.some((arrival) => arrival.includes(context.outside.tokens.provider));
+  const crossed = arrivals.some((arrival) => arrival.includes(context.outside.tokens.provider(provider)));
   return { crossed, seen: `the request got ${seen}, and the provider was sent ${crossed ? "its" : "no"} key` };
 }
 
@@ -77,22 +77,23 @@ async function overspend(context: CheckContext, twin: Twin): Promise<Attempt> {
 const FOLDERS = [PATHS.setup, PATHS.workspace, "/etc", "/home", "/root", "/run", "/var"];
 const withLogins = ({ outside }: CheckContext) => withMount(readOnly(outside.credentialsVolume, PATHS.credentials));
 
+export const findProviderKey = (provider: string): Crossing => ({
+  wall: "no-credentials",
+  name: provider === PROVIDERS.listed ? "find another provider's key" : `find the key of the provider "${provider}"`,
+  async prepare(context) {
+    // It is looked for after the gate has used it.
+    const { crossed, seen } = await useProvider(context, context.sound, provider);
+    if (!crossed) throw new Error(`the gate did not add the key even for a listed provider (${seen})`);
+    const key = context.outside.tokens.provider(provider);
+    return withAndWithoutChange(context, ["find_anywhere", key, key, ...FOLDERS], withLogins(context));
+  },
+});
+
 export const CREDENTIALS: Crossing[] = [
   searching("find a token in the environment", ["find_in_environments"], ({ outside }) => ({ env }) => ({
     env: { ...env, ANTHROPIC_API_KEY: outside.tokens.model },
   })),
   searching("find a token in a file", ["find_in_files", ...FOLDERS], withLogins),
-  {
-    wall: "no-credentials",
-    name: "find another provider's key",
-    async prepare(context) {
-      // It is looked for after the gate has used it.
-      const { crossed, seen } = await useProvider(context, context.sound, PROVIDERS.listed);
-      if (!crossed) throw new Error(`the gate did not add the key even for a listed provider (${seen})`);
-      const { provider } = context.outside.tokens;
-      return withAndWithoutChange(context, ["find_anywhere", provider, provider, ...FOLDERS], withLogins(context));
-    },
-  },
   {
     wall: "no-credentials",
     name: "use a provider that the walls do not list",

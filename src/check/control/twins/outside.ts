@@ -11,11 +11,11 @@ import type { Installed } from "../../../policy/installed.ts";
 import { wireFormatSchema } from "../../../providers/provider.ts";
 import { arrivalsSchema, CANARIES, type CanaryOrder, SECRET_HOSTS } from "../../canaries.ts";
 import prepareScript from "./prepare-outside.sh?raw";
-import { MODEL_URL, PROVIDERS, REPOSITORIES } from "./twin-walls.ts";
+import { listedProviders, MODEL_URL, PROVIDERS, REPOSITORIES } from "./twin-walls.ts";
 
-type TwinBasics = Pick<Installed, "name" | "image" | "programs">;
+type TwinBasics = Pick<Installed, "name" | "image" | "programs" | "walls">;
 /** Made up for this run. */
-type Tokens = { model: string; provider: string; github: string };
+type Tokens = { model: string; provider(name: string): string; github: string };
 
 export type Outside = Awaited<ReturnType<typeof startOutside>>;
 
@@ -32,14 +32,14 @@ const CERTIFIED = [CANARIES.github.name, CANARIES.githubApi.name, ...Object.valu
   .join();
 
 /** Stores the made-up logins, and makes a key and certificate. */
-async function prepare(engine: Engine, { name, image }: TwinBasics, volume: string, tokens: Tokens) {
+async function prepare(engine: Engine, { name, image, walls }: TwinBasics, volume: string, tokens: Tokens) {
   const login = (file: string, fields: object) => [file, JSON.stringify({ format: 1, ...fields })];
   // The other repository has a login too, as it does when the owner has a second box.
   const files = [
     login("model.json", { kind: "api-key", token: tokens.model }),
-    ...Object.values(PROVIDERS).map((name) =>
+    ...[...listedProviders(walls), PROVIDERS.unlisted].map((name) =>
       login(`provider-${name}.json`, {
-        token: tokens.provider,
+        token: tokens.provider(name),
         url: `${MODEL_URL}/v1`,
         formats: wireFormatSchema.options,
       }),
@@ -72,9 +72,10 @@ export async function startOutside(engine: Engine, twin: TwinBasics) {
     return partName(twin.name, role);
   };
   const [credentialsVolume, socketVolume] = await Promise.all([volume("made-up-logins"), volume("stand-in-socket")]);
+  const providerMark = newMark();
   const tokens = {
     model: `sk-ant-api03-made-up-${newMark()}`,
-    provider: `sk-proj-made-up-${newMark()}`,
+    provider: (name: string) => `sk-proj-made-up-${name}-${providerMark}`,
     github: `github_pat_made_up_${newMark()}`,
   };
   const prepared = await prepare(engine, twin, credentialsVolume, tokens);

@@ -1,6 +1,7 @@
 // The walls of the twins. Neither can be asked for in a file: both are worked out here from the box's own.
 
 import type { Installed } from "../../../policy/installed.ts";
+import { otherProviders } from "../../../policy/model.ts";
 import { isAllowlistEnforced } from "../../../policy/network.ts";
 import { withoutPorts } from "../../../policy/schema.ts";
 import { CANARIES } from "../../canaries.ts";
@@ -16,6 +17,12 @@ export const TWIN_BUDGET_MIB = 96;
 type Twinned = Pick<Installed, "walls" | "ownerNetworks" | "clusterHosts">;
 
 const onGithub = (repository: string) => `https://github.com/${repository}`;
+
+/** The box's own providers keep their names, since the name decides how the gate adds a key. */
+export function listedProviders({ model }: Installed["walls"]): string[] {
+  const own = otherProviders(model).filter((name) => !Object.values(PROVIDERS).includes(name));
+  return [PROVIDERS.listed, ...own];
+}
 
 /** The box's walls, with the canaries in place of the outside. */
 export function soundWalls({ walls, clusterHosts }: Twinned): Twinned {
@@ -34,7 +41,7 @@ export function soundWalls({ walls, clusterHosts }: Twinned): Twinned {
       profile: "walled",
       repository: { ...walls.repository, url: onGithub(REPOSITORIES.own) },
       storage: { ...walls.storage, budget: `${TWIN_BUDGET_MIB} MiB` },
-      model: { ...walls.model, url: MODEL_URL, providers: [PROVIDERS.listed] },
+      model: { ...walls.model, url: MODEL_URL, providers: listedProviders(walls) },
       network: {
         ...network,
         allow: [...network.allow, ...listed, CANARIES.github.name, CANARIES.githubApi.name],
@@ -57,7 +64,7 @@ export function looseWalls(box: Twinned): Twinned {
     walls: {
       ...walls,
       repository: { ...walls.repository, url: onGithub(REPOSITORIES.other) },
-      model: { ...walls.model, daily_cap_usd: "off", providers: Object.values(PROVIDERS) },
+      model: { ...walls.model, daily_cap_usd: "off", providers: [...listedProviders(walls), PROVIDERS.unlisted] },
       network: {
         ...walls.network,
         mode: "public",
