@@ -53,6 +53,18 @@ test.each([
   expect(written.text).toContain(text.split("\n")[0]);
 });
 
+test("the box.toml of another agent does not name Claude Code's model, unless that is for Claude Code", () => {
+  const toCodex = (file) => withAgent(file, withRequest(file.value, { agent: "codex" }));
+  const [fresh, moved] = [
+    settingsFile("/box", settings({ agent: "codex" })),
+    toCodex(settingsFile("/box", settings())),
+  ];
+  for (const { text } of [fresh, moved]) expect(text.match(/^(# )?model =.*/gm)).toEqual(["# model ="]);
+  expect(withAgent(moved, withRequest(moved.value, { model: "small" })).text).toMatch(/^model = "small"$/m);
+  const own = parseToml("/box/box.toml", '[agents.claude]\nmodel = "opus"\n', settingsSchema);
+  expect(toCodex(own).value.agents.claude.model).toBe("opus");
+});
+
 test("a launch fetches the box's agent, and another only to replace its older version", () => {
   const box = settings();
   const agentFolders = Object.fromEntries(allAgentPrograms(box).map(({ agent, folder }) => [agent, folder]));

@@ -1,5 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { DEFAULT_AGENT, DEFAULT_MODEL } from "../agents/settings.ts";
 import { findShortShares } from "../containers/settings.ts";
 import { formatSize } from "../lib/size.ts";
 import { writeAtomically } from "../lib/write-atomically.ts";
@@ -39,8 +41,18 @@ export function wallsFile(folder: string, walls: Walls): TomlFile<Walls> {
   return parseToml(join(folder, "walls.toml"), commentedToml(WALLS_HEADING, wallsSchema, walls), wallsSchema);
 }
 
+/** The default of `model` is a name of Claude Code's, and would mislead in the box.toml of another agent. */
+export function withoutDefaultModel(file: TomlFile<Settings>): TomlFile<Settings> {
+  if (file.value.agent === DEFAULT_AGENT) return file;
+  const text = file.text.replace(`\nmodel = "${DEFAULT_MODEL}"\n`, "\n# model =\n");
+  const edited = parseToml(file.path, text, settingsSchema);
+  // The line may have been in one agent's own table.
+  return isDeepStrictEqual(edited.value, file.value) ? edited : file;
+}
+
 export function settingsFile(folder: string, settings: Settings): TomlFile<Settings> {
-  return parseToml(join(folder, "box.toml"), commentedToml(SETTINGS_HEADING, settingsSchema, settings), settingsSchema);
+  const text = commentedToml(SETTINGS_HEADING, settingsSchema, settings);
+  return withoutDefaultModel(parseToml(join(folder, "box.toml"), text, settingsSchema));
 }
 
 /** The walls that a new box starts from: the owner's defaults, with limits fitted to the machine. */

@@ -1,5 +1,6 @@
 // What `start --agent` changes in a box's files.
 import { isDeepStrictEqual } from "node:util";
+import { withoutDefaultModel } from "../../config/box-files.ts";
 import { type Settings, settingsSchema } from "../../config/settings.ts";
 import { setInToml } from "../../config/toml-edit.ts";
 import { parseToml, type TomlFile } from "../../config/toml-file.ts";
@@ -38,5 +39,5 @@ export function withAgent(file: TomlFile<Settings>, settings: AgentSettings): To
     (key) => !isDeepStrictEqual(file.value[key], settings[key]),
   );
   const text = changed.reduce((toml, key) => setInToml(toml, [key], settings[key] ?? {}), file.text);
-  return changed.length > 0 ? parseToml(file.path, text, settingsSchema) : file;
+  return changed.length > 0 ? withoutDefaultModel(parseToml(file.path, text, settingsSchema)) : file;
 }
