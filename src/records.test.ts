@@ -9,15 +9,15 @@ import { boxStateRecord } from "./backups/box-state.ts";
 import { archiveRecord } from "./backups/cli/archive-file.ts";
 import { imageRecord, layerRecord, snapshotRecord } from "./backups/snapshot.ts";
 import { recoveryRecord } from "./backups/state.ts";
-import { canaryRecord } from "./check/warden/canary.ts";
+import { dailyCheckRecord } from "./check/warden/daily-check.ts";
 import { unfinishedApplyRecord } from "./config/cli/unfinished-apply.ts";
 import { historyRecord } from "./eval/attempt/history.ts";
 import { attemptRecord, cellRecord, ratingRecord } from "./eval/attempt/records.ts";
 import { inputsRecord, planRecord } from "./eval/plan/plan.ts";
 import { shippedRecord } from "./eval/shipped.ts";
 import { lastSeenRecord } from "./fleet/last-seen.ts";
+import { deliveryRecord } from "./forges/delivery-event.ts";
 import { pushedTasksRecord } from "./forges/git-host/pushed-tasks.ts";
-import { deliveryRecord } from "./forges/github/delivery-event.ts";
 import { hookStateRecord } from "./harness/state.ts";
 import { heartbeatRecord, outboxRecord } from "./heartbeat/protocol.ts";
 import { mailRecord } from "./inbox/mail.ts";
@@ -56,7 +56,7 @@ const KINDS = {
   archiveRecord,
   attemptRecord,
   boxStateRecord,
-  canaryRecord,
+  dailyCheckRecord,
   cellRecord,
   checkpointRecord,
   deliveryRecord,

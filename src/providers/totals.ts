@@ -6,8 +6,6 @@ import { type Cost, dayOf, mergeCosts, type Spending, sumMicroUsd } from "./spen
 
 const DAY_MS = 86_400_000;
 
-export { dollars };
-
 /** In dollars, by session. */
 export function sessionCosts(ledger: Spending | undefined): Map<string, number> {
   const sums = mergeCosts(ledger?.costs ?? [], ({ session }) => session ?? "");

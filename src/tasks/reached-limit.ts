@@ -1,6 +1,6 @@
 import { hasCompleted } from "../journal/entry.ts";
 import { counted, shortTime } from "../lib/plain-text.ts";
-import { dollars } from "../providers/totals.ts";
+import { dollars } from "../providers/dollars.ts";
 import { budgetLeftUsd, type Ending, type Task, type TaskSession } from "./task.ts";
 
 export const hasFailed = ({ outcome }: Pick<TaskSession, "outcome">) => outcome === "failed" || outcome === "stalled";

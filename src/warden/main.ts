@@ -5,7 +5,7 @@ import { PATHS } from "../box/paths.ts";
 import { followEvents } from "../box/warden/follow-events.ts";
 import { serveBox } from "../box/warden/methods.ts";
 import { createSupervisor } from "../box/warden/supervisor.ts";
-import { startCanary } from "../check/warden/canary.ts";
+import { startDailyCheck } from "../check/warden/daily-check.ts";
 import { readInstalled } from "../config/read-installed.ts";
 import { keepSidecar } from "../containers/warden/sidecar.ts";
 import { connectEngine, type Engine } from "../engine/client.ts";
@@ -93,7 +93,7 @@ async function startParts(
   const runs = startRuns(warden, { loop, storage, queue: tasks.queue });
   servePush(warden, loop);
   startHeartbeat(warden, loop.status);
-  startCanary(warden);
+  startDailyCheck(warden);
   serveAttempts(warden);
   serveSetup(warden);
   serveSecretsTrust(warden);

@@ -17,7 +17,7 @@ import { parseOrReport } from "../../lib/record.ts";
 import { printDamage } from "../../lib/state-file.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { readLedger } from "../../providers/control/read-ledger.ts";
-import { dollars } from "../../providers/totals.ts";
+import { dollars } from "../../providers/dollars.ts";
 import { costOfRun } from "../cost.ts";
 import {
   CANCEL_RUN,

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { errorMessage } from "../../lib/failure.ts";
 import { appendToLog } from "../../lib/rotating-log.ts";
-import { type Change, DELIVERIES_FILE, deliveryRecord, type Push } from "../github/delivery-event.ts";
+import { type Change, DELIVERIES_FILE, deliveryRecord, type Push } from "../delivery-event.ts";
 
 const MAX_FILE_BYTES = 8 * 1024 ** 2;
 /** Refused pushes cost the box nothing, and must not push history out. The gate's traffic log has every one. */

@@ -2,7 +2,7 @@ import { Readable } from "node:stream";
 import { answer } from "../../gate/pass-reply.ts";
 import type { Exchange } from "../../gate/route.ts";
 import type { Delivery } from "../../policy/repository.ts";
-import type { Outcome, Push } from "../github/delivery-event.ts";
+import type { Outcome, Push } from "../delivery-event.ts";
 import {
   isDeletion,
   type PushCommand,

@@ -1,7 +1,7 @@
 import { shortened } from "../../lib/plain-text.ts";
 import type { Delivery } from "../../policy/repository.ts";
+import type { Change } from "../delivery-event.ts";
 import { malformed, type Refusal } from "../refusal.ts";
-import type { Change } from "./delivery-event.ts";
 import { MERGE_REFUSAL, notListed } from "./refusal.ts";
 
 /** What the rules know of a box. */

@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { DELIVERIES_FILE, type DeliveryEvent, deliveryRecord } from "../../forges/github/delivery-event.ts";
+import { DELIVERIES_FILE, type DeliveryEvent, deliveryRecord } from "../../forges/delivery-event.ts";
 import type { Alert } from "../../journal/alerts.ts";
 import { quotedLine } from "../../lib/plain-text.ts";
 

@@ -1,7 +1,7 @@
 // Follows the warden's events, and the transcript of each session for as long as that runs.
 import type { Engine } from "../../engine/client.ts";
 import { readStdout } from "../../engine/streams.ts";
-import { deliveryRecord } from "../../forges/github/delivery-event.ts";
+import { deliveryRecord } from "../../forges/delivery-event.ts";
 import { readLines } from "../../lib/lines.ts";
 import { type JournalEntry, journalRecord } from "../entry.ts";
 import followScript from "./follow-files.sh?raw";

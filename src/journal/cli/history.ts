@@ -2,7 +2,7 @@
 import pLimit from "p-limit";
 import { PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
-import { DELIVERIES_FILE, deliveryRecord } from "../../forges/github/delivery-event.ts";
+import { DELIVERIES_FILE, deliveryRecord } from "../../forges/delivery-event.ts";
 import type { Task } from "../../tasks/task.ts";
 import { journalRecord } from "../entry.ts";
 import {

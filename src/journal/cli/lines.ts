@@ -1,5 +1,5 @@
 // The entries that `logs` prints, each with whose it is. Sessions of the queue, of audits and of waves run at once.
-import { type DeliveryEvent, describeDelivery } from "../../forges/github/delivery-event.ts";
+import { type DeliveryEvent, describeDelivery } from "../../forges/delivery-event.ts";
 import { quotedLine } from "../../lib/plain-text.ts";
 import type { Task } from "../../tasks/task.ts";
 import { isRunKind } from "../../undo/checkpoint-id.ts";

@@ -2,7 +2,7 @@ import { Failure, usageFailure } from "../../lib/failure.ts";
 import { DEFAULT_PROVIDER, providerNameSchema } from "../../providers/provider.ts";
 import { anthropic } from "../../providers/services/anthropic.ts";
 import { custom } from "../../providers/services/custom.ts";
-import { serviceOf } from "../../providers/services/index.ts";
+import { findService } from "../../providers/services/index.ts";
 import type { Address, AddressOptions } from "../../providers/services/service.ts";
 import { isSubscriptionToken } from "./login-job.ts";
 
@@ -26,7 +26,7 @@ export function checkedProviderName(name = DEFAULT_PROVIDER): string {
 /** Which provider `login model` is about. Anthropic has no `address`, since walls.toml gives that. */
 export function readProviderOptions(options: ModelOptions): { provider: string; address?: Address } {
   const provider = checkedProviderName(options.provider);
-  const service = serviceOf(provider);
+  const service = findService(provider);
   const given = [
     ...(["url", "format", "region", "resource"] as const).filter(
       (name) => options[name] !== undefined && !service.options.includes(name),
@@ -60,7 +60,7 @@ export function refuseMisplacedKey(key: string, provider: string): void {
   if (isSubscriptionToken(key))
     refuse("That is the token of a Claude subscription, which is only for Anthropic.", "Use this provider's API key.");
   // A gateway of the owner's may pass an Anthropic key through.
-  if (key.startsWith("sk-ant-") && serviceOf(provider) !== custom)
+  if (key.startsWith("sk-ant-") && findService(provider) !== custom)
     refuse("That is an Anthropic key.", "Use `walledbox login model`, with no --provider, for it.");
 }
 

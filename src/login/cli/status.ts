@@ -1,6 +1,7 @@
 import { plainLine } from "../../lib/plain-text.ts";
+import { dollars } from "../../providers/dollars.ts";
 import { DEFAULT_PROVIDER, loginCommand } from "../../providers/provider.ts";
-import { describeAmount, dollars } from "../../providers/totals.ts";
+import { describeAmount } from "../../providers/totals.ts";
 import { focusOnProvider, type LoginStatus } from "../status.ts";
 
 type Row = [label: string, text: string];

@@ -1,7 +1,7 @@
 // What the gate saw of the box, from the end of its logs.
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { PATHS } from "../../box/paths.ts";
-import { DELIVERIES_FILE, deliveryRecord } from "../../forges/github/delivery-event.ts";
+import { DELIVERIES_FILE, deliveryRecord } from "../../forges/delivery-event.ts";
 import { isTaskRule } from "../../policy/rules.ts";
 import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../net-event.ts";
 

@@ -9,7 +9,7 @@ import { MODEL_HOST } from "../../box/paths.ts";
 import { describeLogins } from "../../login/cli/status.ts";
 import { focusOnProvider } from "../../login/status.ts";
 import { PLACEHOLDER } from "../placeholder.ts";
-import { serviceOf } from "../services/index.ts";
+import { findService } from "../services/index.ts";
 
 const ALL = ["messages", "responses", "chat"];
 const ADDRESSES = {
@@ -48,7 +48,7 @@ async function setUp({ model = {}, network = {}, answer = oneDollar } = {}) {
   onTestFinished(gate.close);
   gate.store.storeModel({ kind: "api-key", token: keyOf("anthropic") });
   for (const [name, options] of Object.entries(ADDRESSES))
-    gate.store.storeProvider(name, { ...serviceOf(name).address(options), token: keyOf(name) });
+    gate.store.storeProvider(name, { ...findService(name).address(options), token: keyOf(name) });
   const order = (extra) => ({ model: "gpt-6.3-astra", stream: true, ...extra });
   const ask = (provider, format, extra = {}, headers = {}) =>
     gate.call(MODEL_HOST, `/providers/${provider}/v1/${PATHS[format]}`, { body: order(extra), headers });

@@ -7,7 +7,7 @@ import { shortened } from "../../lib/plain-text.ts";
 import type { CredentialStore } from "../../login/credential-store.ts";
 import { priceTable } from "../prices/table.ts";
 import { DEFAULT_PROVIDER, FORMAT_TITLES, loginCommand, type WireFormat } from "../provider.ts";
-import { serviceOf } from "../services/index.ts";
+import { findService } from "../services/index.ts";
 import type { ProviderLogin } from "../services/service.ts";
 import { admission, type Limits } from "./admission.ts";
 import { answerRecord } from "./answers.ts";
@@ -91,7 +91,7 @@ export function providerRoute(name: string, parts: Parts) {
     const prices = priceTable(walls.prices, { provider: name, url: login.url, isKeyless: login.token === "" });
     const meter = await meterFor(exchange, request.inputs, login.kind, prices);
     if (!meter) return;
-    const { mayRunOn } = serviceOf(name);
+    const { mayRunOn } = findService(name);
     const reply = await send(call).catch((error) => {
       meter.waive();
       throw error;

@@ -1,6 +1,6 @@
 import { isFree, type Price } from "../../policy/model.ts";
 import { DEFAULT_PROVIDER } from "../provider.ts";
-import { serviceOf } from "../services/index.ts";
+import { findService } from "../services/index.ts";
 import { LIST_PRICES, type ListPrice, listedOutputLimit } from "./list.ts";
 
 /** US dollars for a million tokens of each kind. */
@@ -75,7 +75,7 @@ type Seller = { provider: string; url?: string; isKeyless?: boolean };
 export function priceTable(ownersPrices: Record<string, Price> = {}, seller: Seller = { provider: DEFAULT_PROVIDER }) {
   const owners = new Map(Object.entries(ownersPrices));
   const highest = highestOf(Object.values({ ...LIST_PRICES, ...ownersPrices }));
-  const { markup = 1, priceList } = serviceOf(seller.provider);
+  const { markup = 1, priceList } = findService(seller.provider);
 
   function byOwner(model: string): Price | undefined {
     const names = [model, undated(model)];

@@ -7,4 +7,4 @@ import type { Service } from "./service.ts";
 
 const BUILT_IN = new Map(Object.entries({ anthropic, openai, bedrock, foundry }));
 
-export const serviceOf = (provider: string): Service => BUILT_IN.get(provider) ?? custom;
+export const findService = (provider: string): Service => BUILT_IN.get(provider) ?? custom;

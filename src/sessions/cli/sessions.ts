@@ -10,7 +10,8 @@ import { isWardenAlive, type SessionRecord, sessionsIn, withCost } from "../../j
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { readCosts } from "../../providers/cli/read-costs.ts";
-import { describeLastDay, dollars } from "../../providers/totals.ts";
+import { dollars } from "../../providers/dollars.ts";
+import { describeLastDay } from "../../providers/totals.ts";
 import { isTaskId } from "../../tasks/cli/read-tasks.ts";
 
 type Options = BoxOptions & { all?: boolean; prompt?: boolean };

@@ -3,7 +3,7 @@ import { PATHS } from "../../box/paths.ts";
 import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
 import { readStdout } from "../../engine/streams.ts";
-import { DELIVERIES_FILE, type DeliveryEvent, deliveryRecord } from "../../forges/github/delivery-event.ts";
+import { DELIVERIES_FILE, type DeliveryEvent, deliveryRecord } from "../../forges/delivery-event.ts";
 import { readWardenFiles } from "../../journal/cli/read-journal.ts";
 import type { JournalEntry } from "../../journal/entry.ts";
 import { isWardenAlive, sessionsIn } from "../../journal/sessions.ts";

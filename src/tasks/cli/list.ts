@@ -3,7 +3,7 @@ import { commandFor, openBox } from "../../box/cli/open-box.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
 import { counted, shortened } from "../../lib/plain-text.ts";
-import { dollars } from "../../providers/totals.ts";
+import { dollars } from "../../providers/dollars.ts";
 import { describeState } from "../describe.ts";
 import { isFinished, TASK_STATES, type TaskState } from "../task.ts";
 import type { TaskRow } from "../task-list.ts";

@@ -1,6 +1,6 @@
 import { commandFor } from "../../box/cli/open-box.ts";
 import { counted, plainLine, quotedLine, shortTime } from "../../lib/plain-text.ts";
-import { dollars } from "../../providers/totals.ts";
+import { dollars } from "../../providers/dollars.ts";
 import type { ReportedTask, TaskReport } from "../report.ts";
 
 /** Of the queued tasks, which can be thousands and need nothing from the owner. */

@@ -4,7 +4,7 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
 import { quoted } from "../../journal/describe.ts";
 import { counted, plainLine, tableLines } from "../../lib/plain-text.ts";
-import { dollars } from "../../providers/totals.ts";
+import { dollars } from "../../providers/dollars.ts";
 import { rivalsOf } from "../comparison.ts";
 import { localTime } from "../deadline.ts";
 import {

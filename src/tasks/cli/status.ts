@@ -1,7 +1,7 @@
 import { commandFor } from "../../box/cli/open-box.ts";
 import type { Engine } from "../../engine/client.ts";
 import { quotedLine } from "../../lib/plain-text.ts";
-import { dollars } from "../../providers/totals.ts";
+import { dollars } from "../../providers/dollars.ts";
 import { reportTasks, summarizeTasks, type TaskReport, usualSinceMs } from "../report.ts";
 import { readTaskList } from "./read-tasks.ts";
 

@@ -12,8 +12,8 @@ import { createRoutes } from "../../../gate/routes.ts";
 import { asker } from "../../../login/gate/ask.ts";
 import { carryOut } from "../../../login/gate/carry-out.ts";
 import { wallsSchema } from "../../../policy/schema.ts";
+import { deliveryRecord, describeDelivery } from "../../delivery-event.ts";
 import { gitAuthorization } from "../../git-authorization.ts";
-import { deliveryRecord, describeDelivery } from "../../github/delivery-event.ts";
 import { gitHostConfig, throughGateConfig } from "../box-setup.ts";
 import pushScript from "../warden/push-branch.sh?raw";
 

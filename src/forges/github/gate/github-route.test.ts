@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { createGithub } from "../../../../lab/hosts/github/index.ts";
 import { loopbackGate } from "../../../../lab/loopback-gate.ts";
-import { deliveryRecord, describeDelivery } from "../delivery-event.ts";
+import { deliveryRecord, describeDelivery } from "../../delivery-event.ts";
 
 const TOKEN = "github_pat_made_up";
 const BASIC = Buffer.from(`x-access-token:${TOKEN}`).toString("base64");

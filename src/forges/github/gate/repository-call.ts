@@ -1,7 +1,7 @@
 import type { HoldBody } from "../../../gate/held-body.ts";
 import type { Exchange } from "../../../gate/route.ts";
+import type { Change, Push } from "../../delivery-event.ts";
 import { malformed } from "../../refusal.ts";
-import type { Change, Push } from "../delivery-event.ts";
 import type { Policy } from "../write.ts";
 import { refuse } from "./refusal.ts";
 import type { Upstream } from "./upstream.ts";

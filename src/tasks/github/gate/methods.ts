@@ -1,6 +1,6 @@
 import * as z from "zod";
+import type { Change } from "../../../forges/delivery-event.ts";
 import { deliveryLog } from "../../../forges/gate/delivery-log.ts";
-import type { Change } from "../../../forges/github/delivery-event.ts";
 import type { GithubReply } from "../../../forges/github/rate-limit.ts";
 import { readTitle, taskMark, type Write } from "../../../forges/github/write.ts";
 import { judgeRefName } from "../../../forges/ref-rules.ts";

@@ -16,7 +16,7 @@ const AFTER_DRIFT_MS = 10 * MINUTE_MS;
 const FIRST_LOOK_MS = 1000;
 const CAUSE = "drift";
 
-export const canaryRecord = defineRecord({
+export const dailyCheckRecord = defineRecord({
   name: "The record of the daily check",
   schema: z.object({ format: z.literal(1), atMs: z.number(), passed: z.boolean() }),
   next: "The check runs again within ten minutes.",
@@ -24,7 +24,7 @@ export const canaryRecord = defineRecord({
 type LastRun = { atMs: number; passed: boolean };
 
 /** By the wall clock, since a laptop sleeps. A clock that went back does not put the check off. */
-export function isCanaryDue(last: LastRun, nowMs: number): boolean {
+export function isCheckDue(last: LastRun, nowMs: number): boolean {
   return Math.abs(nowMs - last.atMs) >= (last.passed ? DAY_MS : AFTER_DRIFT_MS);
 }
 
@@ -40,11 +40,11 @@ async function findProblems({ engine, supervisor }: Warden, box: Installed): Pro
   }
 }
 
-export function startCanary(warden: Warden): void {
+export function startDailyCheck(warden: Warden): void {
   const { journal, alerts } = warden;
   const path = `${PATHS.journal}/canary.json`;
   // A new box has its first check once it has settled.
-  const last = openStateFile(canaryRecord, path, { atMs: Date.now(), passed: false }, alerts.reportDamage);
+  const last = openStateFile(dailyCheckRecord, path, { atMs: Date.now(), passed: false }, alerts.reportDamage);
 
   async function run(): Promise<void> {
     const box = await warden.installed();
@@ -62,7 +62,7 @@ export function startCanary(warden: Warden): void {
   }
 
   async function look(): Promise<void> {
-    if (isCanaryDue(last.get(), Date.now()))
+    if (isCheckDue(last.get(), Date.now()))
       await run().catch((error) => console.error(`The daily check of the walls: ${errorMessage(error)}`));
     setTimeout(look, MINUTE_MS);
   }

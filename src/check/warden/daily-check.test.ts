@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isCanaryDue } from "./canary.ts";
+import { isCheckDue } from "./daily-check.ts";
 
 const HOUR_MS = 3_600_000;
 
@@ -12,5 +12,5 @@ test.each([
   ["twelve minutes after drift", false, 0.2, true],
 ])("whether the canary is due %s", (_when, passed, hours, isDue) => {
   const atMs = Date.UTC(2026, 0, 1);
-  expect(isCanaryDue({ atMs, passed }, atMs + hours * HOUR_MS)).toBe(isDue);
+  expect(isCheckDue({ atMs, passed }, atMs + hours * HOUR_MS)).toBe(isDue);
 });

@@ -1,11 +1,11 @@
 import * as z from "zod";
-import { plainLine } from "../../lib/plain-text.ts";
-import { defineRecord } from "../../lib/record.ts";
+import { plainLine } from "../lib/plain-text.ts";
+import { defineRecord } from "../lib/record.ts";
 
 /** In the gate's log folder. When it is full it becomes `deliveries.jsonl.1`, in place of the one before. */
 export const DELIVERIES_FILE = "deliveries.jsonl";
 
-/** `refused` by the gate, `failed` at GitHub, or `unknown` because GitHub's answer never came. */
+/** `refused` by the gate, `failed` at the server, or `unknown` because its answer never came. */
 const outcomeSchema = z.enum(["done", "refused", "failed", "unknown"]);
 export type Outcome = z.output<typeof outcomeSchema>;
 
@@ -28,7 +28,7 @@ const changeSchema = z.object({
   url: z.string().optional(),
 });
 
-/** Something that the box did, through the gate, to its repository on GitHub. */
+/** Something that the box did, through the gate, to its repository. */
 const deliveryEventSchema = z.discriminatedUnion("type", [pushSchema, changeSchema]);
 export const deliveryRecord = defineRecord({ name: "The log of deliveries", schema: deliveryEventSchema });
 
