@@ -1,6 +1,5 @@
 import { Failure } from "../lib/failure.ts";
-import type { LoginStatus } from "../login/status.ts";
-import { providerStatus } from "../login/status.ts";
+import { type LoginStatus, providerStatus } from "../login/status.ts";
 import { providerBaseUrl } from "../providers/provider.ts";
 import type { ModelRoute } from "./agent.ts";
 import { AGENTS } from "./index.ts";

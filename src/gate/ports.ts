@@ -7,16 +7,13 @@ import { PATHS } from "../box/paths.ts";
 import { joinStreams, onDatagram, sendDatagram } from "../lib/datagrams.ts";
 import { errorMessage } from "../lib/failure.ts";
 import type { Installed } from "../policy/installed.ts";
-import type { Port } from "../policy/ports.ts";
-import { describePort, gateListenAddress, isOnLoopback, listPorts, standInFor } from "../policy/ports.ts";
-import type { Context } from "./context.ts";
+import { describePort, gateListenAddress, isOnLoopback, listPorts, type Port, standInFor } from "../policy/ports.ts";
+import type { Log } from "./log/log.ts";
 
 // Published ports. The gate takes each client, logs it, and hands it to the relay in the box's network.
 
 const MAX_CLIENTS = 1024;
 const UDP_IDLE_MS = 120_000;
-
-type Log = Context["log"];
 
 /** The engine's bridge is shared. What is forwarded from its machine comes from the bridge's first address. */
 function isOtherContainer(client: string): boolean {
@@ -34,23 +31,11 @@ function isOtherContainer(client: string): boolean {
 /** Undefined if the client is refused, or cannot be logged. */
 function toRelay(log: Log, port: Port, client: string): Socket | undefined {
   const { protocol, inner } = port;
-  if (isOnLoopback(port) && isOtherContainer(client)) {
-    log.record({ kind: "inbound", verdict: "refused", rule: "loopback-port", protocol, port: inner, address: client });
-    return undefined;
-  }
+  const entry = { kind: "inbound", protocol, port: inner, address: client } as const;
+  if (isOnLoopback(port) && isOtherContainer(client))
+    return void log.record({ ...entry, verdict: "refused", rule: "loopback-port" });
   const from = standInFor(client);
-  if (
-    !log.record({
-      kind: "inbound",
-      verdict: "allowed",
-      rule: "published-port",
-      protocol,
-      port: inner,
-      address: client,
-      standIn: from,
-    })
-  )
-    return undefined;
+  if (!log.record({ ...entry, verdict: "allowed", rule: "published-port", standIn: from })) return undefined;
   const relay = connect({ path: PATHS.relaySocket, allowHalfOpen: true });
   relay.write(`${JSON.stringify({ protocol, port: inner, from })}\n`);
   return relay;

@@ -1,9 +1,8 @@
+import { isObject } from "../../lib/is-object.ts";
 import { tryParseJson } from "../../lib/lines.ts";
 import { PLACEHOLDER } from "../../providers/placeholder.ts";
 
-export function asObject(value: unknown): Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value) ? { ...value } : {};
-}
+export const asObject = (value: unknown) => (isObject(value) ? value : {});
 
 /** `~/.claude.json` with the answers to Claude Code's first-run dialogs. All else in it is kept. */
 export function seededState(text: string, folder: string): Record<string, unknown> {

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
+import { isObject } from "../../lib/is-object.ts";
 import { tryParseJson } from "../../lib/lines.ts";
 import { orElse } from "../../lib/or-else.ts";
 import { asObject } from "./seeded-state.ts";
@@ -30,8 +31,7 @@ export function cloudVariables({ text }: SettingsFile): [string, string][] {
 
 export function listSettings({ file, text }: SettingsFile): Setting[] {
   const settings = parseSettings(text);
-  if (typeof settings !== "object" || settings === null || Array.isArray(settings))
-    return [{ file, key: INVALID_FILE }];
+  if (!isObject(settings)) return [{ file, key: INVALID_FILE }];
   return Object.entries(settings).flatMap(([section, content]) => {
     if (!["permissions", "hooks", "env"].includes(section)) return [{ file, key: section }];
     return Object.entries(asObject(content)).flatMap(([name, value]) => {

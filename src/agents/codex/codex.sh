@@ -10,7 +10,7 @@ fi
 
 tomlString() { printf '"%s"' "$(printf %s "$1" | sed 's/[\\"]/\\&/g')"; }
 
-# No flag keeps Codex from reading /etc/codex, which may be what a repair has to mend.
+# No flag keeps Codex from reading /etc/codex, which may be what a repair has to fix.
 if [ -n "$WALLEDBOX_REPAIR" ]; then
   unset CODEX_HOME
   [ ! -e /etc/codex ] || mv -T /etc/codex /etc/codex.set-aside

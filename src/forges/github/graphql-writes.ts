@@ -1,10 +1,11 @@
 import { type FieldNode, Kind, parse, type VariableDefinitionNode } from "graphql";
+import { isObject } from "../../lib/is-object.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { malformed, type Refusal } from "../refusal.ts";
 import { type Operation, readArguments } from "./graphql-operation.ts";
 import { outwardRead, refuseRead } from "./graphql-reads.ts";
 import { notListed } from "./refusal.ts";
-import { type Fields, isFields, judgeWrite, type Policy, readTitle, type Write } from "./write.ts";
+import { type Fields, judgeWrite, type Policy, readTitle, type Write } from "./write.ts";
 
 const MUTATIONS = new Map<string, [Write["type"], Write["action"]]>([
   ["createIssue", ["issue", "open"]],
@@ -87,7 +88,7 @@ export function judgeMutation(
     if (!listed) return notListed(`the mutation ${shortened(root.name.value, 60)}`);
     const write = { type: listed[0], action: listed[1] };
     const { input } = readArguments(root, operation);
-    if (!isFields(input)) return malformed("a mutation needs its input");
+    if (!isObject(input)) return malformed("a mutation needs its input");
     const judged = judgeWrite(write, input, policy);
     if ("rule" in judged) return judged;
     const outward = outwardRead(root, operation);
@@ -107,7 +108,7 @@ export function judgeMutation(
     variableDefinitions.push(...definitions);
     const labelIds = [input.labelIds ?? [], input.labels ?? []]
       .flat()
-      .map((label) => (isFields(label) ? label.labelId : label));
+      .map((label) => (isObject(label) ? label.labelId : label));
     mutations.push({ key: (root.alias ?? root.name).value, write, title: readTitle(input), nodeIds, labelIds, input });
   }
   const definition = { ...operation.definition, variableDefinitions };

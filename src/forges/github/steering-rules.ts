@@ -1,8 +1,9 @@
 // The box writes with the owner's token, so GitHub shows its acts as the owner's. Its texts are marked. A label or a
 // closing has no room for a mark, so it is refused, and by every gate: another box may be the one that is watching.
+import { isObject } from "../../lib/is-object.ts";
 import { malformed, type Refusal } from "../refusal.ts";
 import { parseRequestPath } from "../request-path.ts";
-import { type Fields, hasTaskMark, isFields, isMarked, type Policy, type Write } from "./write.ts";
+import { type Fields, hasTaskMark, isMarked, type Policy, type Write } from "./write.ts";
 
 const refusal = (reason: string): Refusal => ({ rule: "github-steering", reason });
 
@@ -25,7 +26,7 @@ export function judgeLabels(names: unknown[]): Refusal | undefined {
 export function restLabels(write: Write, target: string, fields: Fields): unknown[] {
   const listed = [fields.labels ?? []]
     .flat()
-    .map((label) => (isFields(label) && !("id" in label) ? label.name : label));
+    .map((label) => (isObject(label) && !("id" in label) ? label.name : label));
   if (write.type !== "label") return listed;
   const inPath = parseRequestPath(target)?.segments.slice(3) ?? [];
   return [...listed, ...inPath, fields.name ?? "", fields.new_name ?? ""];

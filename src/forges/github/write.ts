@@ -1,3 +1,4 @@
+import { isObject } from "../../lib/is-object.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { Delivery } from "../../policy/repository.ts";
 import type { Change } from "../delivery-event.ts";
@@ -10,10 +11,6 @@ export type Policy = { box: string; repository: string; delivery: Delivery; isSt
 /** A kind of write that REST and GraphQL both offer. */
 export type Write = Pick<Change, "type" | "action">;
 export type Fields = Record<string, unknown>;
-
-export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 export const BOX_MARK = "> Written by an agent in the walledbox box ";
 
@@ -38,11 +35,11 @@ const BOT = /^(BOT_|MDM6Qm90)|^copilot(-swe-agent)?$|\[bot\]$/i;
 function assignsAgent(fields: Fields): boolean {
   if (fields.agentAssignment || fields.agent_assignment) return true;
   const assigned = [fields.assignee, fields.assignees, fields.assigneeIds, fields.actorIds, fields.actorLogins].flat();
-  const names = assigned.map((who) => (isFields(who) ? who.login : who));
+  const names = assigned.map((who) => (isObject(who) ? who.login : who));
   return names.some((name) => typeof name === "string" && BOT.test(name.trim()));
 }
 
-const hasBody = (item: unknown): item is Fields & { body: string } => isFields(item) && typeof item.body === "string";
+const hasBody = (item: unknown): item is Fields & { body: string } => isObject(item) && typeof item.body === "string";
 
 /** Judges the fields of a listed write, and gives them as they are to be sent: with every text marked as the box's. */
 export function judgeWrite(write: Write, fields: Fields, policy: Policy): Refusal | { fields: Fields } {

@@ -1,10 +1,9 @@
-import { LABELS } from "../../box/names.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
 import { loginCommand } from "../../providers/provider.ts";
 import { type StoredLogins, storedLoginsSchema } from "../protocol.ts";
 import { listLogins as listStored } from "../stored-logins.ts";
 import { readClusterLogins } from "./cluster-logins.ts";
-import { runLoginJob } from "./login-job.ts";
+import { hasHadLogin, runLoginJob } from "./login-job.ts";
 import { loginRoute, preparePlace } from "./login-place.ts";
 import { findLoginTarget, type LoginOptions, openLoginHost } from "./login-target.ts";
 
@@ -20,9 +19,7 @@ async function readLogins(options: LoginOptions): Promise<StoredLogins> {
   const { cluster } = await target;
   if (cluster) return listStored(await readClusterLogins(cluster));
   const host = await openLoginHost(options, { evenIfKilled: true, target });
-  // An engine that never had a login need not build an image to say so.
-  if ((await host.engine.volumes.list(`${LABELS.role}=credentials`)).length === 0)
-    return { providers: [], github: [], git: [] };
+  if (!(await hasHadLogin(host.engine))) return { providers: [], github: [], git: [] };
   const place = await preparePlace(host, await loginRoute(host, options));
   return runLoginJob(host.engine, place, { action: "list" }, storedLoginsSchema);
 }

@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { helperSpec, type Mount, readOnly, roleCommand, writable } from "../../box/container-spec.ts";
-import { makeLabels, PROGRAMS_VOLUME } from "../../box/names.ts";
+import { LABELS, makeLabels, PROGRAMS_VOLUME } from "../../box/names.ts";
 import { GATE_ID, PATHS } from "../../box/paths.ts";
 import type { Engine } from "../../engine/client.ts";
 import type { Cluster } from "../../kubernetes/cluster.ts";
@@ -63,6 +63,10 @@ async function askGate(
   if ("failure" in reply) throw new Failure(reply.failure.cause, { next: reply.failure.next });
   return reply.result;
 }
+
+/** An engine that never had a login need not build an image to say so. */
+export const hasHadLogin = async (engine: Engine) =>
+  (await engine.volumes.list(`${LABELS.role}=credentials`)).length > 0;
 
 export const isSubscriptionToken = (token: string) => token.startsWith("sk-ant-oat");
 

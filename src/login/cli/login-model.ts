@@ -3,9 +3,9 @@ import { canAsk } from "../../cli/ask.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import type { Engine } from "../../engine/client.ts";
 import { usageFailure } from "../../lib/failure.ts";
-import { dailyCapUsd } from "../../policy/model.ts";
 import { DEFAULT_PROVIDER } from "../../providers/provider.ts";
 import { openInBrowser } from "./browser.ts";
+import { describeCap } from "./describe-cap.ts";
 import { isSubscriptionToken, type LoginPlace, storeModelLogin } from "./login-job.ts";
 import { loginRoute, preparePlace } from "./login-place.ts";
 import { loginProvider } from "./login-provider.ts";
@@ -54,8 +54,7 @@ export async function loginModel(options: LoginOptions & ModelOptions): Promise<
   const login = await storeModelLogin(host.engine, place, token, options.workspace);
   if (options.json) return sayJson(login);
   if (login.warning) note(`Warning: ${login.warning}`);
-  const cap = dailyCapUsd(place.walls.model, login.kind === "subscription");
   const kind = login.kind === "api-key" ? "an API key" : "a subscription";
   say(`Logged in with ${kind}. Every box on ${host.cluster?.address ?? "this engine"} uses it, and none can read it.`);
-  say(`Daily spending cap: ${cap === null ? "none" : `$${cap}`} (model.daily_cap_usd in each box's walls.toml).`);
+  say(describeCap(place.walls.model, login.kind));
 }

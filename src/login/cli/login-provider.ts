@@ -1,7 +1,8 @@
 import { note, say, sayJson } from "../../cli/output.ts";
 import { Failure } from "../../lib/failure.ts";
-import { dailyCapUsd, otherProviders } from "../../policy/model.ts";
+import { otherProviders } from "../../policy/model.ts";
 import type { Address } from "../../providers/services/service.ts";
+import { describeCap } from "./describe-cap.ts";
 import { storeProviderLogin } from "./login-job.ts";
 import { loginRoute, preparePlace } from "./login-place.ts";
 import { type LoginOptions, openLoginHost } from "./login-target.ts";
@@ -26,7 +27,6 @@ export async function loginProvider(provider: string, address: Address, options:
   if (options.json) return sayJson({ ...login, provider, ...address });
   if (login.warning) note(`Warning: ${login.warning}`);
   const { model } = place.walls;
-  const cap = dailyCapUsd(model, false);
   say(
     token
       ? `Logged in to "${provider}". The key goes only to ${address.url}, and no box can read it.`
@@ -34,5 +34,5 @@ export async function loginProvider(provider: string, address: Address, options:
   );
   if (!otherProviders(model).includes(provider))
     say(`A box may use it once its walls.toml has "${provider}" in model.providers.`);
-  say(`Daily spending cap: ${cap === null ? "none" : `$${cap}`} (model.daily_cap_usd in each box's walls.toml).`);
+  say(describeCap(model, login.kind));
 }

@@ -25,32 +25,23 @@ export function define(command: Command): void {
     .option("--no-key", "store only the address, for a server that needs no key")
     .option("--subscription", "sign in with Claude Code's own setup-token flow instead")
     .option("--workspace <id>", "the Anthropic workspace to use, for a key that is not tied to one")
-    .option(...ON_OPTION)
-    .option("-y, --yes", YES_TO_ENGINE)
     .action(loginModel);
   command
     .command("github")
     .description("store a fine-grained token for one repository, from a hidden prompt or standard input")
     .option(...REPO_OPTION)
-    .option(...ON_OPTION)
-    .option("-y, --yes", YES_TO_ENGINE)
     .action(loginGithub);
   command
     .command("git")
     .description("store a token for one repository on GitLab, Gitea or GitHub Enterprise, in the same way")
     .option(REPO_OPTION[0], "its address (default: the box's, or this folder's origin)")
-    .option(...ON_OPTION)
-    .option("-y, --yes", YES_TO_ENGINE)
     .action(loginGit);
   textOnly(command.command("proxy"))
     .description("store USER:PASSWORD for the upstream proxy, from a hidden prompt or standard input")
-    .option(...ON_OPTION)
-    .option("-y, --yes", YES_TO_ENGINE)
     .action(loginProxy);
   command
     .command("status")
     .description("list the stored logins to providers and repositories, without their keys")
-    .option(...ON_OPTION)
-    .option("-y, --yes", YES_TO_ENGINE)
     .action(listLogins);
+  for (const each of command.commands) each.option(...ON_OPTION).option("-y, --yes", YES_TO_ENGINE);
 }

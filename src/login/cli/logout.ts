@@ -1,6 +1,5 @@
 import { Argument, type Command } from "commander";
 import type * as z from "zod";
-import { LABELS } from "../../box/names.ts";
 import { YES_TO_ENGINE } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import { resolveHome } from "../../config/home.ts";
@@ -10,7 +9,7 @@ import { DEFAULT_PROVIDER } from "../../providers/provider.ts";
 import { type Logout, removeLogins } from "../change-logins.ts";
 import { type LoginRoute, logoutSchema } from "../protocol.ts";
 import { changeClusterLogins } from "./cluster-logins.ts";
-import { runLoginJob } from "./login-job.ts";
+import { hasHadLogin, runLoginJob } from "./login-job.ts";
 import { loginRoute, preparePlace, routeInFiles } from "./login-place.ts";
 import { findLoginTarget, type LoginOptions, ON_OPTION, openLoginHost } from "./login-target.ts";
 import { checkedProviderName } from "./provider-options.ts";
@@ -44,9 +43,7 @@ async function remove(which: string | undefined, options: Options, mustChoose: b
   const host = await openLoginHost(options, { evenIfKilled: true, target });
   const route = await loginRoute(host, options, { mustChoose });
   const request = await toRequest(which, options, route);
-  // An engine that never had a login need not build an image to say so.
-  if ((await host.engine.volumes.list(`${LABELS.role}=credentials`)).length === 0)
-    return { model: false, proxy: false, github: [], git: [] };
+  if (!(await hasHadLogin(host.engine))) return { model: false, proxy: false, github: [], git: [] };
   return runLoginJob(host.engine, await preparePlace(host, route), request, logoutSchema);
 }
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { shortened } from "../../lib/plain-text.ts";
 import { readErrorReply } from "../../providers/gate/error-reply.ts";
+import { withoutKey } from "../../providers/gate/reply-reader.ts";
 import { modelRequest } from "../../providers/gate/upstream.ts";
 import { DEFAULT_PROVIDER } from "../../providers/provider.ts";
 import type { ProviderLogin } from "../../providers/services/service.ts";
@@ -24,7 +25,7 @@ export async function checkModel(ask: Ask, credential: ProviderLogin): Promise<M
   const { kind } = credential;
   if (status === 200 && countSchema.safeParse(json).success) return { kind, warning: null };
   const { cause, ...error } = readErrorReply(status, json);
-  const message = error.message.replaceAll(credential.token, "…");
+  const message = withoutKey(error.message, credential.token);
   const { host } = new URL(credential.url);
   const said = `${status} ${shortened(message, 300)}`.trim();
   if (cause === "workspace") {

@@ -48,7 +48,7 @@ export function dailyBudget(ledger: Ledger) {
   }
 
   /** `isBilledOnly` leaves out what a subscription covered. */
-  function spentToday(isBilledOnly: boolean): Total {
+  function spentToday(isBilledOnly = false): Total {
     const { day, microUsd, subscriptionMicroUsd = 0 } = ledger.today();
     return { day, microUsd: Math.max(microUsd - (isBilledOnly ? subscriptionMicroUsd : 0), 0) };
   }
@@ -85,5 +85,5 @@ export function dailyBudget(ledger: Ledger) {
     });
   }
 
-  return { admit, today: (isBilledOnly = false) => spentToday(isBilledOnly), spentBy: ledger.spentBy };
+  return { admit, today: spentToday, spentBy: ledger.spentBy };
 }

@@ -10,7 +10,7 @@ const HIGHEST_MICRO_USD = 1e12;
 const BYTES_PER_TOKEN = 3;
 const UNSEEN_TOKENS_PER_SECOND = 100;
 
-const count = z.number().min(0).nullish();
+export const count = z.number().min(0).nullish();
 const tokensSchema = z.object({
   input_tokens: count,
   output_tokens: count,
@@ -18,6 +18,8 @@ const tokensSchema = z.object({
   cache_creation_input_tokens: count,
   cache_creation: z.object({ ephemeral_5m_input_tokens: count, ephemeral_1h_input_tokens: count }).nullish(),
 });
+
+type Tokens = z.output<typeof tokensSchema>;
 
 /** As the Messages API gives it. The other formats' counts are put in this form. */
 export const usageSchema = tokensSchema.extend({
@@ -65,7 +67,7 @@ export type Reading = {
 export const NOTHING_READ: Reading = { final: false, contentBytes: 0, searches: 0 };
 
 // Tokens times dollars per million tokens is millionths of a dollar.
-function tokenCost(tokens: z.output<typeof tokensSchema>, rates: Rates): number {
+function tokenCost(tokens: Tokens, rates: Rates): number {
   const written1h = tokens.cache_creation?.ephemeral_1h_input_tokens ?? 0;
   const written5m = Math.max(
     tokens.cache_creation?.ephemeral_5m_input_tokens ?? 0,
@@ -80,19 +82,18 @@ function tokenCost(tokens: z.output<typeof tokensSchema>, rates: Rates): number 
   );
 }
 
-const promptTokensIn = (tokens: z.output<typeof tokensSchema>) =>
+const promptTokensIn = (tokens: Tokens) =>
   tokenCost(tokens, { input: 1, output: 0, cache_read: 1, cache_write_5m: 1, cache_write_1h: 1 });
 
 function usageCost(usage: Usage, model: string, inputs: CostInputs, prices: PriceTable): number {
   // A server may ignore the tier that was asked for, so only the reply's word lowers the price.
   const speeds = usage.speed ? [usage.speed] : [inputs.speed, undefined];
-  function costAt(tokens: z.output<typeof tokensSchema>, name: string, speed: string | undefined): number {
+  function costAt(tokens: Tokens, name: string, speed: string | undefined): number {
     const rates = prices.rates(name, { askedFor: inputs.model, speed, promptTokens: promptTokensIn(tokens) });
     const long = rates.cache_write_5m * 2;
     return tokenCost(tokens, inputs.hasLongCache ? { ...rates, cache_write_5m: long, cache_write_1h: long } : rates);
   }
-  const costOf = (tokens: z.output<typeof tokensSchema>, name: string) =>
-    Math.max(...speeds.map((speed) => costAt(tokens, name, speed)));
+  const costOf = (tokens: Tokens, name: string) => Math.max(...speeds.map((speed) => costAt(tokens, name, speed)));
   const iterationCosts = (usage.iterations ?? []).map((one) => costOf(one, one.model ?? model));
   const ofIterations = iterationCosts.reduce((sum, cost) => sum + cost, 0);
   const region = usage.inference_geo ?? inputs.region ?? "";

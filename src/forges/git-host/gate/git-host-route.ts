@@ -8,6 +8,7 @@ import type { LoginStatus } from "../../../login/status.ts";
 import type { Delivery, HostedRepository } from "../../../policy/repository.ts";
 import { answerRefusal } from "../../gate/answer-refusal.ts";
 import { deliveryLog } from "../../gate/delivery-log.ts";
+import { holdJsonBody } from "../../gate/json-body.ts";
 import { servePush } from "../../gate/push.ts";
 import { type Upstream, upstreamTo } from "../../gate/upstream.ts";
 import { gitAuthorization, withoutToken } from "../../git-authorization.ts";
@@ -15,8 +16,6 @@ import { malformed, type Refusal } from "../../refusal.ts";
 import { lfsReplyForBox } from "../lfs-reply.ts";
 import { judgeCommand, ownRequest, startsWithPath } from "../request-rules.ts";
 import { findDefaultBranch } from "./default-branch.ts";
-
-const MAX_BATCH_BYTES = 1024 ** 2;
 
 type Parts = {
   repository: HostedRepository;
@@ -54,10 +53,8 @@ export function gitHostRoute({ repository, delivery, store, holdBody, logFolder 
   }
 
   async function serveLfsBatch(exchange: Exchange, upstream: Upstream, target: string, token: string): Promise<void> {
-    const body = await holdBody(exchange, MAX_BATCH_BYTES);
-    if (body === "gone") return;
-    if (body === "too-large") return refuse(exchange, malformed("the request is larger than 1 MiB"));
-    if (body === "busy") return refuse(exchange, malformed("too many large requests are under way; try again"));
+    const body = await holdJsonBody({ exchange, holdBody }, refuse);
+    if (!body) return;
     const held = await upstream.submit(target, body, "application/vnd.git-lfs+json");
     if (!held) return;
     const reply = lfsReplyForBox(repository, tryParseJson(held.body.toString()));

@@ -1,15 +1,16 @@
+import { isObject } from "../../../lib/is-object.ts";
 import { tryParseJson } from "../../../lib/lines.ts";
+import { holdJsonBody } from "../../gate/json-body.ts";
 import { type Operation, parseOperation, printOperation } from "../graphql-operation.ts";
 import { judgeQuery } from "../graphql-reads.ts";
 import { judgeMutation, OPENED_ALIAS } from "../graphql-writes.ts";
 import { notListed } from "../refusal.ts";
 import { changesExisting, judgeChange, judgeLabels } from "../steering-rules.ts";
-import { isFields } from "../write.ts";
 import { mayDeleteRef, ownNodes } from "./lookups.ts";
 import { refuse } from "./refusal.ts";
-import { jsonBody, type RepositoryCall } from "./repository-call.ts";
+import type { RepositoryCall } from "./repository-call.ts";
 
-const fieldOf = (value: unknown, name: string) => (isFields(value) ? value[name] : undefined);
+const fieldOf = (value: unknown, name: string) => (isObject(value) ? value[name] : undefined);
 
 async function serveQuery(call: RepositoryCall, operation: Operation): Promise<void> {
   const verdict = judgeQuery(operation, call.policy.repository);
@@ -44,10 +45,10 @@ async function serveMutation(call: RepositoryCall, operation: Operation): Promis
     const result = fieldOf(fieldOf(reply, "data"), key);
     const opened = fieldOf(fieldOf(result, OPENED_ALIAS), "url");
     // gh fails on a field that it did not ask for.
-    if (isFields(result)) delete result[OPENED_ALIAS];
+    if (isObject(result)) delete result[OPENED_ALIAS];
     call.record({
       ...write,
-      outcome: !held ? "unknown" : isFields(result) ? "done" : "failed",
+      outcome: !held ? "unknown" : isObject(result) ? "done" : "failed",
       title: write.type === "branch" ? refOf(nodeIds[0]) : title,
       url: typeof opened === "string" ? opened : nodes.get(nodeIds[0])?.url,
     });
@@ -56,7 +57,7 @@ async function serveMutation(call: RepositoryCall, operation: Operation): Promis
 }
 
 export async function serveGraphql(call: RepositoryCall): Promise<void> {
-  const body = await jsonBody(call);
+  const body = await holdJsonBody(call, refuse);
   if (!body) return;
   const operation = parseOperation(body);
   if ("rule" in operation) return refuse(call.exchange, operation);

@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { tryParseJson } from "../../../lib/lines.ts";
+import { holdJsonBody } from "../../gate/json-body.ts";
 import { withoutToken } from "../../git-authorization.ts";
 import { malformed, type Refusal } from "../../refusal.ts";
 import { GIT_HOST } from "../hosts.ts";
 import { refuse } from "./refusal.ts";
-import { jsonBody, type RepositoryCall } from "./repository-call.ts";
+import type { RepositoryCall } from "./repository-call.ts";
 
 const LFS_JSON = "application/vnd.git-lfs+json";
 
@@ -20,7 +21,7 @@ export async function serveLfsBatch(
   uploadRefusal: Refusal | undefined,
 ): Promise<void> {
   const { exchange, upstream } = call;
-  const body = await jsonBody(call);
+  const body = await holdJsonBody(call, refuse);
   if (!body) return;
   const batch = batchSchema.safeParse(tryParseJson(body.toString())).data;
   if (!batch) return refuse(exchange, malformed("the body must be an LFS batch request"));

@@ -1,26 +1,28 @@
 import * as z from "zod";
+import { isObject } from "../../../lib/is-object.ts";
 import { tryParseJson } from "../../../lib/lines.ts";
 import { shortened } from "../../../lib/plain-text.ts";
+import { holdJsonBody } from "../../gate/json-body.ts";
 import { judgeRefName } from "../../ref-rules.ts";
 import { malformed } from "../../refusal.ts";
 import type { RestVerdict } from "../rest-rules.ts";
 import { changesExisting, judgeChange, judgeLabels, restLabels } from "../steering-rules.ts";
-import { isFields, judgeWrite, readTitle } from "../write.ts";
+import { judgeWrite, readTitle } from "../write.ts";
 import { mayDeleteRef, textAt } from "./lookups.ts";
 import { refuse } from "./refusal.ts";
-import { jsonBody, type RepositoryCall } from "./repository-call.ts";
+import type { RepositoryCall } from "./repository-call.ts";
 
 const writtenSchema = z.object({ html_url: z.string() });
 
 export async function serveRestWrite(call: RepositoryCall, verdict: Extract<RestVerdict, { as: "write" }>) {
   const { exchange, upstream, policy } = call;
   const { target, write, deletedRef } = verdict;
-  const body = await jsonBody(call);
+  const body = await holdJsonBody(call, refuse);
   if (!body) return;
   const given = body.length === 0 ? {} : tryParseJson(body.toString());
   // GitHub also takes labels as a bare list.
   const fields = write.type === "label" && Array.isArray(given) ? { labels: given } : given;
-  if (!isFields(fields)) return refuse(exchange, malformed("the body must be a JSON object"));
+  if (!isObject(fields)) return refuse(exchange, malformed("the body must be a JSON object"));
   const judged = judgeWrite(write, fields, policy);
   if ("rule" in judged) return refuse(exchange, judged);
   if (write.type === "branch" && write.action === "merge") {

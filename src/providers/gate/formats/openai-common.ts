@@ -2,11 +2,10 @@
 
 import * as z from "zod";
 import { isObject } from "../../../lib/is-object.ts";
-import type { Usage } from "../cost.ts";
+import { count, type Usage } from "../cost.ts";
 import type { Format } from "./format.ts";
 import { objectsIn } from "./objects-in.ts";
 
-export const count = z.number().min(0).nullish();
 export const inputDetailsSchema = z.object({ cached_tokens: count, cache_write_tokens: count }).nullish();
 
 type Counts = {

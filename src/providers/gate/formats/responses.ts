@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { isObject } from "../../../lib/is-object.ts";
-import type { Reading } from "../cost.ts";
+import { count, type Reading } from "../cost.ts";
 import type { Findings, Format } from "./format.ts";
 import { objectsIn } from "./objects-in.ts";
 import {
-  count,
   findReference,
   firstSet,
   hasLongCache,
