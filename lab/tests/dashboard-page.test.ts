@@ -1,43 +1,42 @@
-// The dashboard's page in Chromium, with two boxes. The tests follow each other.
-import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
+// An owner's work on the dashboard's page, in Chromium. The tests follow each other.
+import { expect, test } from "vitest";
 import { JOURNAL } from "../../src/journal/cli/read-journal.ts";
 import { readTask } from "../../src/tasks/cli/read-tasks.ts";
 import { bash, requestsWith } from "../support/agent.ts";
 import { engine, reported } from "../support/backups.ts";
-import { type LabBox, startBox } from "../support/box.ts";
 import {
-  afterNextFrame,
   DESKTOP,
   HOSTILE,
   HOSTILE_SHOWN,
   HOSTILE_WORD,
   hasFocus,
-  inspect,
   KEYBOARD,
-  launchBrowser,
   MOUSE,
-  openPage,
   PHONE,
-  startDashboard,
   tabTo,
 } from "../support/browser.ts";
+import {
+  bothSay,
+  box,
+  button,
+  card,
+  dashboard,
+  dialog,
+  eventually,
+  link,
+  looksRight,
+  open,
+  page,
+  region,
+  shows,
+  tab,
+  usePage,
+} from "../support/dashboard-page.ts";
 import { hosts } from "../support/hosts.ts";
-import { sampleRepository } from "../support/lab.ts";
 import { docker, succeeds, walledbox } from "../support/run.ts";
-import { avoidMidnight } from "../support/wait.ts";
 
-const DOLLAR = { usage: { output_tokens: 100_000 } };
 const QUESTION = `Which of these should the export use?\n\n${"- One more choice, with its reasons.\n".repeat(12)}Or none?`;
 
-let shop: LabBox;
-let blog: LabBox;
-let dashboard;
-let browser;
-let page;
-let mishaps;
-
-const sh = (box, line) => succeeds(docker(["exec", box.container(), "bash", "-c", line]));
-const held = (name) => bash(`until [ -e /srv/${name} ]; do sleep 0.2; done; echo after-${name}`);
 const finish = (line) => [
   {
     ...bash(`${line}; git add -A; git commit -qm 'Do the work'; walledbox done 'It is done.'`),
@@ -45,59 +44,9 @@ const finish = (line) => [
   },
   { text: "Done." },
 ];
-const task = (id) => readTask(engine, shop.name, id);
-const eventually = (look) => expect.poll(look, { timeout: 90_000 });
+const task = (id) => readTask(engine, box.name, id);
 
-const button = (name, within = page) => within.getByRole("button", { name, exact: true });
-const link = (name, within = page) => within.getByRole("link", { name });
-const region = (name) => page.getByRole("region", { name, exact: true });
-const dialog = () => page.getByRole("dialog");
-const card = (box) => page.getByRole("article", { name: `Box ${box.name}` });
-const tab = (name) => link(name, page.getByRole("navigation"));
-const shows = (text, within = page) => within.getByText(text).first().waitFor();
-const stateOnPage = (within) => within.locator(".box-state .badge").innerText();
-const looksRight = async (name) => expect.soft(await inspect(page, name)).toEqual([]);
-
-async function open(path = "/", viewport = DESKTOP) {
-  const url = new URL(path + dashboard.url.hash, dashboard.url);
-  ({ page, mishaps } = await openPage(browser, url, viewport));
-}
-
-const colours = new Map();
-/** Also that no other state has had its colour. */
-async function bothSay(box, state, within = card(box)) {
-  await eventually(() => stateOnPage(within)).toBe(state);
-  expect((await reported(box, "status")).workState).toBe(state);
-  const colour = await within.locator(".box-state .badge").evaluate((it) => getComputedStyle(it).backgroundColor);
-  expect(colours.get(colour) ?? state).toBe(state);
-  colours.set(colour, state);
-}
-
-beforeAll(async () => {
-  const prices = { "claude-lab": { input: 0.000001, output: 10 } };
-  const start = (name, daily_cap_usd) =>
-    startBox({
-      name,
-      repo: sampleRepository(),
-      walls: { model: { prices, daily_cap_usd }, limits: { processes: 4096 }, sessions: { rest_seconds: 0.1 } },
-      settings: { model: "claude-lab", tasks: { check: "true" } },
-    });
-  [shop, blog] = await Promise.all([start("shop", 50), start("blog", 1.5)]);
-  [dashboard, browser] = await Promise.all([startDashboard(), launchBrowser()]);
-  await hosts.model.reset();
-});
-afterEach(async ({ task: { name, result } }) => {
-  if (result?.state === "fail") console.log(name, page.url(), (await page.locator("body").innerText()).slice(0, 1500));
-  await page.context().close();
-  expect(mishaps).toEqual([]);
-});
-afterAll(async () => {
-  await browser?.close();
-  dashboard?.child.kill();
-  await hosts.model.reset();
-  await walledbox(["release"]);
-  await Promise.all([shop?.destroy(), blog?.destroy()]);
-});
+usePage("shop", 50);
 
 test.for([
   { how: "with a mouse on a desktop", viewport: DESKTOP, hand: MOUSE, ids: ["t1", "t2", "t3"] },
@@ -123,10 +72,10 @@ test.for([
   await hosts.model.play({ match: `Rename b in ${asker}`, steps: finish(`sed -i s/b/better/ ${asker}.js`) });
 
   await open("/", viewport);
-  await press(link("shop", card(shop)));
+  await press(link("shop", card()));
   await press(button("Pause"));
   await confirm("Pause");
-  await bothSay(shop, "paused", page);
+  await bothSay("paused");
   for (const text of [`Export orders ${asker}`, `Drop the old API ${spare}`, "Speed up"]) {
     await press(button("Add a task"));
     await write(page.getByLabel("What should the agent do?"), text);
@@ -152,7 +101,7 @@ test.for([
   await press(button("Resume"));
   await eventually(() => column("In review")).toEqual([other]);
   expect(await column("Waiting for you")).toEqual([asker]);
-  await bothSay(shop, "waiting for you", page);
+  await bothSay("waiting for you");
   if (isFirst) await looksRight("tasks");
   await press(link("walledbox"));
   const question = page.getByRole("article", { name: "Question in shop" });
@@ -221,7 +170,7 @@ test("the box's words stay text, and a diff of 20,000 lines can be read to its e
     steps: [{ ...bash(`walledbox ask ${HOSTILE_WORD}`), text: HOSTILE }, ...finish(files)],
   });
   await open("/boxes/shop/tasks");
-  const { id } = await reported(shop, "task", "add", "Many lines");
+  const { id } = await reported(box, "task", "add", "Many lines");
   await link(id, region("In review")).click();
   const asText = async (within) => {
     await shows(HOSTILE_SHOWN, within);
@@ -251,88 +200,14 @@ test("the box's words stay text, and a diff of 20,000 lines can be read to its e
   await looksRight("session-changes");
 });
 
-test("a live transcript is followed or read back, and no update takes the focus, a selection or the place", async () => {
-  // Claude Code refuses a tool that it lacks at once, so this makes a long transcript quickly.
-  const read = { name: "Skim", input: { file_path: "README.md" } };
-  await hosts.model.play({
-    match: "Read a lot",
-    steps: [
-      { text: "The beginning.", tools: Array(120).fill(read) },
-      held("one"),
-      held("two"),
-      held("three"),
-      bash("walledbox done Read"),
-      { text: "The end." },
-    ],
-  });
-  await succeeds(blog.cli(["run", "Read a lot"]));
-  onTestFinished(() => sh(blog, "touch /srv/one /srv/two /srv/three").then(() => {}));
-  await open("/", PHONE);
-  await bothSay(blog, "working");
-  await KEYBOARD.press(link("Watch", card(blog)));
-  const entry = (text) => page.locator("summary", { hasText: text });
-  const isInSight = async (target) => {
-    const { y } = await target.boundingBox();
-    return y > -40 && y < PHONE.height;
-  };
-  await entry("/srv/one").waitFor();
-  await sh(blog, "touch /srv/one");
-  await eventually(() => isInSight(entry("/srv/two"))).toBe(true);
-
-  const earlier = page.locator("[data-index='150'] summary");
-  await earlier.focus();
-  await earlier.locator("strong").selectText();
-  await button("Follow").waitFor();
-  await afterNextFrame(page);
-  const place = async () => [
-    Math.round((await earlier.boundingBox()).y),
-    await page.evaluate("String(getSelection())"),
-  ];
-  const before = await place();
-  expect(before[1]).not.toBe("");
-  const title = await page.title();
-  await sh(blog, "touch /srv/two");
-  await succeeds(blog.sh("walledbox ask 'Is this enough?'"));
-  await entry("/srv/three").waitFor();
-  await eventually(() => page.title()).not.toBe(title);
-  expect([await place(), await hasFocus(earlier)]).toEqual([before, true]);
-
-  await eventually(() => page.url()).toMatch(/\?at=1[2-5]\d$/);
-  await page.reload();
-  await eventually(() => isInSight(earlier)).toBe(true);
-  await page.getByRole("button", { name: "Show earlier entries" }).click();
-  await button("Go to the start").click();
-  await eventually(() => isInSight(page.getByText("The beginning."))).toBe(true);
-  await button("Follow").click();
-  await eventually(() => isInSight(entry("/srv/three"))).toBe(true);
-
-  await tab("Inbox").click();
-  await KEYBOARD.write(page.getByLabel("Your answer"), "Half an ans");
-  await succeeds(blog.cli(["inbox", "--clear"]));
-  await shows("This question is no longer open.");
-  await page.keyboard.type("wer");
-  expect(await page.getByLabel("Your answer").inputValue()).toBe("Half an answer");
-  await button("Discard").click();
-  await KEYBOARD.write(page.getByLabel("Your message"), "Read the licence too.");
-  await KEYBOARD.press(button("Send"));
-  await eventually(() => page.getByLabel("Your message").inputValue()).toBe("");
-  await sh(blog, "touch /srv/three");
-  await eventually(async () => (await requestsWith("Read the licence too.")).length).toBeGreaterThan(0);
-  await shows("The agent has finished");
-  await KEYBOARD.press(button("Clear the inbox"));
-  await KEYBOARD.press(button("Clear", dialog()));
-  await shows("The inbox is empty");
-  await bothSay(blog, "idle", page);
-});
-
 test("each view has its own address, its headings and its figures, and a suggested command works", async () => {
   const edit = "sed 's/^processes = .*/processes = 5000/' /walledbox/walls.toml";
   await succeeds(
-    shop.sh(
+    box.sh(
       `curl -s https://web.test/big/8 | wc -c; curl -s http://nas.test/; { echo '# looser'; ${edit}; } >/tmp/p.toml; walledbox propose /tmp/p.toml --reason 'The build needs more.'`,
     ),
   );
-  await succeeds(shop.cli(["storage"]));
+  await succeeds(box.cli(["storage"]));
   const headings = (name) => page.getByRole("table", { name, exact: true }).getByRole("columnheader").allInnerTexts();
 
   await open("/boxes/shop/inbox");
@@ -352,7 +227,7 @@ test("each view has its own address, its headings and its figures, and a suggest
   await looksRight("network");
 
   await KEYBOARD.press(tab("Spending"));
-  const { spending } = await reported(shop, "status");
+  const { spending } = await reported(box, "status");
   expect(spending.lastDayUsd).toBeGreaterThan(0.1);
   await shows(`Last 24 hours$${spending.lastDayUsd.toFixed(2)}`, region("Spending"));
   await looksRight("spending");
@@ -384,9 +259,9 @@ test("each view has its own address, its headings and its figures, and a suggest
     }),
   );
   await succeeds(
-    docker(["exec", "-i", shop.container("warden"), "tee", JOURNAL.earlierEvents], { input: `${old.join("\n")}\n` }),
+    docker(["exec", "-i", box.container("warden"), "tee", JOURNAL.earlierEvents], { input: `${old.join("\n")}\n` }),
   );
-  await succeeds(shop.cli(["stop"]));
+  await succeeds(box.cli(["stop"]));
   await KEYBOARD.press(link("Older"));
   await shows("Page 2 of 2");
   await page.reload();
@@ -395,94 +270,4 @@ test("each view has its own address, its headings and its figures, and a suggest
 
   await page.goto("/boxes/nobody/tasks");
   await shows("There is no box called nobody");
-});
-
-test("the page and status agree on a single run, a silent warden, a stop in mid-session and a spent budget", async () => {
-  await avoidMidnight(5);
-  await hosts.model.play({ match: "Count the sheep", steps: [{ ...bash("true"), ...DOLLAR }, { hang: true }] });
-  await open("/", PHONE);
-  const once = blog.cli(["run", "Count the sheep", "--once"]);
-  await shows(/\$1\.\d\d of \$1\.50 today/, card(blog));
-  await shows("Count the sheep", card(blog));
-  await bothSay(blog, "working");
-
-  const signal = (name) => succeeds(docker(["kill", `--signal=${name}`, blog.container("warden")]));
-  await signal("STOP");
-  try {
-    await bothSay(blog, "unknown");
-    await link("Watch", card(blog)).click();
-    await shows("Following the session");
-  } finally {
-    await signal("CONT");
-  }
-  await page.goto("/");
-  await succeeds(blog.cli(["stop"]));
-  await once;
-  await shows("walledbox start --box blog", card(blog).locator("code"));
-  await bothSay(blog, "stopped");
-  // The request that was cut short is charged too.
-  const { todayUsd } = (await reported(blog, "status")).spending;
-  expect(todayUsd).toBeGreaterThanOrEqual(1);
-  await shows(`$${todayUsd.toFixed(2)} of $1.50 today`, card(blog));
-  expect(await page.locator("main").innerText()).not.toContain("`");
-
-  await succeeds(walledbox(["start", "--box", "blog"]));
-  await succeeds(blog.cli(["run", "Count the sheep again"]));
-  await bothSay(blog, "out of budget");
-  await looksRight("overview-out-of-budget");
-});
-
-test("a server that hangs is said to, and no state is shown as if it were known", async () => {
-  await open();
-  const { workState } = await reported(shop, "status");
-  await eventually(() => stateOnPage(card(shop))).toBe(workState);
-  dashboard.child.kill("SIGSTOP");
-  onTestFinished(() => void dashboard.child.kill("SIGCONT"));
-  await shows("The dashboard's server does not answer.");
-  expect([await stateOnPage(card(shop)), await stateOnPage(card(blog))]).toEqual(["unknown", "unknown"]);
-  await eventually(() => page.title()).toBe("(not connected) walledbox");
-  await looksRight("stale");
-  dashboard.child.kill("SIGCONT");
-  await eventually(() => stateOnPage(card(shop))).toBe(workState);
-  expect(await region("Notices").isVisible()).toBe(false);
-});
-
-test("with a wrong secret a kill says that it failed, and is then not offered", async () => {
-  await open();
-  await button("Kill every box").click();
-  dashboard.child.kill();
-  await dashboard.result;
-  dashboard = await startDashboard(dashboard.url.port);
-  await button("Kill every box", dialog()).click();
-  await shows(/The kill failed.*The secret is missing or wrong/, dialog());
-  expect(await succeeds(docker(["ps", "--format={{.Names}}"]))).toContain(blog.container("warden"));
-  await page.reload();
-  await shows("This page does not have the dashboard's secret.");
-  expect(await button("Kill every box").count()).toBe(0);
-  await looksRight("wrong-secret");
-  await page.goto(dashboard.url.href);
-  await card(blog).waitFor();
-});
-
-test("a kill is shown while a word is selected, fits 320 px, and is no longer shown once it is over", async () => {
-  await open("/", { width: 320, height: 640 });
-  await KEYBOARD.press(button("Kill every box"));
-  await KEYBOARD.press(button("Kill every box", dialog()));
-  await dialog().waitFor({ state: "hidden" });
-  const notice = region("Notices").getByRole("alert");
-  const { width, height } = await notice.boundingBox();
-  expect([width > 250, height < 160]).toEqual([true, true]);
-  await bothSay(blog, "stopped");
-  await looksRight("killed");
-
-  await succeeds(walledbox(["release"]));
-  await succeeds(shop.cli(["start"]));
-  await notice.waitFor({ state: "detached" });
-  await eventually(() => stateOnPage(card(shop))).toMatch(/^(idle|waiting for you)$/);
-  expect(await page.locator("body").innerText()).not.toMatch(/Every box has|kill switch is on/);
-
-  await page.getByRole("heading", { name: "Overview" }).selectText();
-  await succeeds(walledbox(["kill"]));
-  await shows("The kill switch is on", notice);
-  expect(await page.evaluate("String(getSelection())")).toBe("Overview");
 });
