@@ -1,3 +1,4 @@
+import { adviseAccess } from "../../agents/usable.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chooseProvider } from "../../agents/choose.ts";
 import { CommandFailure } from "../../box/command-output.ts";
@@ -51,7 +52,7 @@ export const describeToolUse = ({ name, text }: { name: string; text: string }) 
 
 type Blocker = { text: string; next?: string; isLasting?: boolean };
 
-function findBlocker(status: LoginStatus | undefined, provider: string, notBeforeMs = 0): Blocker | undefined {
+function findBlocker(status: LoginStatus | undefined, provider: string, box: string, notBeforeMs = 0): Blocker | undefined {
   if (Date.now() < notBeforeMs)
     return {
       text: `the model's service, until ${shortTime(notBeforeMs)} UTC`,
@@ -60,7 +61,7 @@ function findBlocker(status: LoginStatus | undefined, provider: string, notBefor
   if (!status) return { text: "the gate" };
   const gate = focusOnProvider(status, provider);
   if (!gate.model || gate.model.rejected)
-    return { text: "a login", next: `Run \`${loginCommand(provider)}\`.`, isLasting: true };
+    return { text: "a login", next: adviseAccess(status, provider, box), isLasting: true };
   if (!gate.spend) return { text: "the gate" };
   const next = "To continue sooner, raise model.daily_cap_usd and run `walledbox apply`.";
   return isCapReached(gate) ? { text: "00:00 UTC, since the daily cap is reached", next, isLasting: true } : undefined;
@@ -72,7 +73,7 @@ async function waitForModel(services: SessionServices, { onOutput, request }: As
   for (;;) {
     const gate = (await gateStatus())?.logins;
     const forSpace = (await shortage?.()) && { text: "free disk space in the box", next: "See `walledbox storage`." };
-    const blocker: Blocker | undefined = forSpace || findBlocker(gate, provider, book.notBeforeMs());
+    const blocker: Blocker | undefined = forSpace || findBlocker(gate, provider, installed.name, book.notBeforeMs());
     if (!blocker) return kind === "task" ? undefined : warden.alerts.clear(WAITING_ALERT);
     const { text, next, isLasting } = blocker;
     if (kind === "task" && isLasting) throw new CommandFailure(`It would have had to wait for ${text}.`, { next });

@@ -196,6 +196,7 @@ export async function startLoop(warden: Warden, features: LoopFeatures, startQue
         applyCommand((state) => ({ ...state, isPaused: true }), "The owner paused the agent");
         return request.afterSession ? undefined : sessions.interrupt();
       case "resume":
+        queue.endWaits();
         return applyCommand(resumed, "The owner resumed the agent");
       case "clear-inbox":
         store.update((state) => withClearInbox(state, request.upTo));

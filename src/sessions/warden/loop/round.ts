@@ -59,6 +59,8 @@ export type QueueWork = {
   takeRunTask(request: AgentRequest): string | undefined;
   /** The provider whose login the next session needs. */
   provider(installed: Installed): string;
+  /** Ends the waits for providers that the queue keeps itself. */
+  endWaits(): void;
   /** The same session, kept on the record of its task as well. */
   forRunTask(spec: SessionSpec): SessionSpec;
 };

@@ -102,3 +102,13 @@ test("the box's own agent gets no session on a subscription that it may not use"
   await reach("agent", "review");
   expect(queue.get("t1").ending.text).toContain("needs an API key");
 });
+
+test("resume ends the wait for another provider", async () => {
+  const plays = { t1: [{ outcome: "out-of-money", cause: "credit" }, "done"] };
+  const { add, reach, gate, queue, runner } = rig({ plays });
+  gate.providers = gateway();
+  add(ELSEWHERE);
+  await until(() => expect(queue.rows()[0]).toMatchObject({ state: "queued", heldBecause: expect.any(String) }));
+  runner.endWaits();
+  await reach("review");
+});

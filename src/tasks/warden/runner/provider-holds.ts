@@ -34,7 +34,7 @@ function findHold(provider: string, gate: LoginStatus | undefined, wait: Wait | 
   if (!wait || !["busy", "limit", "credit"].includes(wait.reason)) return undefined;
   const until = `${shortTime(wait.untilMs)} UTC`;
   if (wait.reason !== "credit") return { text: `the provider "${provider}" is not available until ${until}` };
-  return { text: `the account at "${provider}" is out of credit`, next: `Add credit. It is tried again at ${until}.` };
+  return { text: `the account at "${provider}" is out of credit`, next: `Add credit. It is tried again at ${until}, or after \`walledbox resume\`.` };
 }
 
 export function createProviderHolds({ alerts }: Pick<Warden, "alerts">) {
@@ -111,6 +111,10 @@ export function createProviderHolds({ alerts }: Pick<Warden, "alerts">) {
       ownWait = undefined;
       if (rest.untilMs > Math.max(Date.now(), wait?.untilMs ?? 0)) store.update((state) => ({ ...state, wait: rest }));
       return false;
+    },
+    endWaits(): void {
+      ownWait = undefined;
+      for (const [provider, state] of states) states.set(provider, { ...state, wait: undefined });
     },
     whyUnusable: (settings: Installed, row: TaskRow) => findUnusable(settings, gate, row),
     /** Asks the gate, unless its answer can hold up none of these tasks. */

@@ -221,6 +221,10 @@ export function startRunner(
       if (chooseWork(store.get()) === "work") return chooseProvider(installed, runTask.current());
       return holds.nextProvider(installed, runnable());
     },
+    endWaits() {
+      holds.endWaits();
+      lookSoon();
+    },
     forRunTask: runTask.forSession,
   };
 }
