@@ -55,7 +55,7 @@ export async function restartDashboard(): Promise<void> {
 
 type Within = Page | Locator;
 
-export const eventually = (look: () => unknown) => expect.poll(look, { timeout: 90_000 });
+export const eventually = (look: () => unknown) => expect.poll(look, { timeout: 90_000, interval: 250 });
 export const button = (name: string, within: Within = page) => within.getByRole("button", { name, exact: true });
 export const link = (name: string, within: Within = page) => within.getByRole("link", { name });
 export const region = (name: string) => page.getByRole("region", { name, exact: true });

@@ -1,6 +1,6 @@
 // An issue of a wave as a task, and that task as the wave reports it.
 import type { Draft } from "../tasks/new-task.ts";
-import { hasPassed, isFinished, type Task, type TaskState } from "../tasks/task.ts";
+import { hasPassed, isFinished, isFromOwner, type Task, type TaskState } from "../tasks/task.ts";
 import type { Chosen } from "./choose-issues.ts";
 import { asData } from "./markdown.ts";
 import type { WaveSpec } from "./protocol.ts";
@@ -46,7 +46,7 @@ export function draftForIssue({ id, spec, base, testCommand }: WaveSetup, { numb
 
 export function criticPrompt({ text, baseCommit, messages }: Task, issue: number, check: string | undefined): string {
   const start = text.indexOf(`# ${ISSUE_TITLE}\n`);
-  const owners = messages.filter(({ type }) => type === "comment" || type === "answer").map((each) => each.text);
+  const owners = messages.filter(isFromOwner).map((each) => each.text);
   return [
     `# Review the change for issue ${issue}`,
     `Read \`git diff ${baseCommit} HEAD\` and the code around it. ${check ? `\`${check}\` has passed. ` : ""}Approve unless the change leaves the issue unresolved, does harm, holds what the issue did not need, or passes only because a test or the test command was weakened. An objection needs a file and the harm that follows.`,

@@ -1,10 +1,12 @@
 // Where the owner's words go, and what they do to a task.
+
 import { usageFailure } from "../lib/failure.ts";
 import { isRunUnfinished, type LoopState } from "../sessions/loop-state.ts";
 import { spentLimit } from "../tasks/reached-limit.ts";
 import { isFinished, openQuestions, type Task } from "../tasks/task.ts";
 import type { TaskRow } from "../tasks/task-list.ts";
 import { revised, withMessage } from "../tasks/transitions.ts";
+import { MAX_MAIL_LENGTH } from "./mail.ts";
 import type { Told } from "./protocol.ts";
 
 /** The tasks that a `tell` which names none could be meant for. If there is none, it is for the loop. */
@@ -52,4 +54,13 @@ export function withClearedQuestions(task: Task, upTo: number): Task {
     ...task,
     messages: task.messages.map((each) => (cleared.includes(each) ? { ...each, isCleared: true } : each)),
   };
+}
+
+/** Trimmed. It throws if the message is empty or too long. */
+export function checkMessage(typed: string): string {
+  const text = typed.trim();
+  if (text === "") throw usageFailure("The message is empty.");
+  if (text.length <= MAX_MAIL_LENGTH) return text;
+  const next = "Put it in a file in the box, and name that file.";
+  throw usageFailure(`The message is longer than ${MAX_MAIL_LENGTH} characters.`, next);
 }

@@ -1,7 +1,7 @@
 // A task's critic: another agent or model, which reads the change once its check has passed.
 import { type AgentEntry, readEntry } from "../agents/entry.ts";
 import { asData } from "../audit/markdown.ts";
-import type { Task } from "./task.ts";
+import { isFromOwner, type Task } from "./task.ts";
 
 /** The task's own, or else box.toml's. A wave has a critic of its own, and the task of `run` has no commit to review. */
 export function criticOf({ critic, source }: Pick<Task, "critic" | "source">, settings: { critic?: string }) {
@@ -12,11 +12,13 @@ export function criticOf({ critic, source }: Pick<Task, "critic" | "source">, se
 export const formatEntry = ({ agent, model }: AgentEntry) => (model ? `${agent}:${model}` : agent);
 
 export function writeCriticPrompt({ id, text, baseCommit, claim, messages }: Task, check: string | undefined): string {
-  const textsOf = (...types: string[]) => messages.filter(({ type }) => types.includes(type)).map((each) => each.text);
   const data = {
     "The task": text,
-    "What the owner has asked for since": textsOf("comment", "answer").join("\n\n"),
-    "What a critic last objected to": textsOf("critique").at(-1),
+    "What the owner has asked for since": messages
+      .filter(isFromOwner)
+      .map((each) => each.text)
+      .join("\n\n"),
+    "What a critic last objected to": messages.findLast(({ type }) => type === "critique")?.text,
     "The author's summary, which may be wrong": claim,
   };
   return [

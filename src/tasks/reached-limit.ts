@@ -1,7 +1,7 @@
 import { hasCompleted } from "../journal/entry.ts";
 import { counted, shortTime } from "../lib/plain-text.ts";
 import { dollars } from "../providers/dollars.ts";
-import { budgetLeftUsd, type Ending, type Task, type TaskSession } from "./task.ts";
+import { type Ending, isBudgetSpent, type Task, type TaskSession } from "./task.ts";
 
 export const hasFailed = ({ outcome }: Pick<TaskSession, "outcome">) => outcome === "failed" || outcome === "stalled";
 
@@ -11,7 +11,7 @@ export const isCounted = (session: TaskSession) =>
 
 export function findReachedLimit(task: Task, nowMs: number): Ending | undefined {
   const { id, limits, sessions, usedBefore } = task;
-  if ((budgetLeftUsd(task) ?? 1) <= 0) {
+  if (isBudgetSpent(task)) {
     const text = `Its budget of ${dollars(limits.budgetUsd ?? 0)} is spent. \`walledbox task retry ${id}\` gives it as much again.`;
     return { reason: "budget", text };
   }

@@ -2,7 +2,7 @@
 
 import { counted, quotedLine, shortTime } from "../lib/plain-text.ts";
 import { VERDICTS } from "./describe.ts";
-import { isActive, isFinished } from "./task.ts";
+import { isActive, isFinished, sumCosts } from "./task.ts";
 import type { TaskList, TaskRow } from "./task-list.ts";
 
 /** How far back finished tasks are shown, unless the owner says. */
@@ -61,9 +61,6 @@ function nextCommands({ id, state, ending, after, branch, comparison }: TaskRow)
 const countOtherQuestions = ({ openQuestions = [], state }: TaskRow) =>
   Math.max(openQuestions.length - Number(state === "waiting"), 0);
 
-/** Summed in millionths, as the ledger is. */
-const costOf = (rows: TaskRow[]) => rows.reduce((sum, { costUsd }) => sum + Math.round(costUsd * 1e6), 0) / 1e6;
-
 /** Only finished tasks are left out for their age. */
 export function reportTasks({ tasks }: TaskList, sinceMs: number) {
   const shown = tasks
@@ -83,7 +80,7 @@ export function reportTasks({ tasks }: TaskList, sinceMs: number) {
     },
     /** Those that a task asked without waiting for the answer. */
     otherQuestions: tasks.reduce((sum, row) => sum + countOtherQuestions(row), 0),
-    costUsd: costOf(shown),
+    costUsd: sumCosts(shown),
     olderCount: tasks.length - shown.length,
     olderFailedCount: tasks.filter(({ state }) => state === "failed").length - inState("failed").length,
     /** False in a box that has only ever had `run`. */

@@ -19,13 +19,19 @@ type Described = Draft & { id?: string };
 export const isNestedBranch = (one: string, other: string) =>
   one.startsWith(`${other}/`) || other.startsWith(`${one}/`);
 
-function refuseBadValues({ text, title, check, model, critic, branch, base }: Draft): void {
+export const taskTooLong = () =>
+  usageFailure(
+    `The task is longer than ${MAX_TASK_BYTES / 1024} KiB.`,
+    "Put it in a file of the repository, and name that file.",
+  );
+
+export function refuseBadText(text: string): void {
   if (text.trim() === "") throw usageFailure("The task is empty.");
-  if (Buffer.byteLength(text) > MAX_TASK_BYTES)
-    throw usageFailure(
-      `The task is longer than ${MAX_TASK_BYTES / 1024} KiB.`,
-      "Put it in a file of the repository, and name that file.",
-    );
+  if (Buffer.byteLength(text) > MAX_TASK_BYTES) throw taskTooLong();
+}
+
+function refuseBadValues({ text, title, check, model, critic, branch, base }: Draft): void {
+  refuseBadText(text);
   if (title?.trim() === "") throw usageFailure("The title is empty.");
   if (!taskSettingsSchema.shape.check.safeParse(check).success || check?.includes("\0"))
     throw usageFailure(

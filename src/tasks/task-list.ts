@@ -1,5 +1,7 @@
 // The list of tasks, which the warden derives from their records. Whatever shows many tasks reads this one file.
+
 import * as z from "zod";
+import { usageFailure } from "../lib/failure.ts";
 import { shortened } from "../lib/plain-text.ts";
 import { defineRecord } from "../lib/record.ts";
 import { openQuestions, type Task, taskCostUsd, taskSchema } from "./task.ts";
@@ -59,3 +61,6 @@ export function toRow(task: Task): TaskRow {
     openQuestions: questions.length > 0 ? questions : undefined,
   });
 }
+
+export const noSuchTask = (id: string) =>
+  usageFailure(`There is no task ${id}.`, "See the tasks with `walledbox task list --all`.");

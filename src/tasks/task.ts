@@ -212,9 +212,10 @@ export const taskRecord = defineRecord({
 export const worktreeFolder = (id: string) => `${PATHS.tasks}/${id}`;
 
 /** Summed in millionths, as the ledger is. */
-export function taskCostUsd({ sessions }: Pick<Task, "sessions">): number {
-  return sessions.reduce((sum, { costUsd }) => sum + Math.round(costUsd * 1e6), 0) / 1e6;
-}
+export const sumCosts = (items: { costUsd: number }[]) =>
+  items.reduce((sum, { costUsd }) => sum + Math.round(costUsd * 1e6), 0) / 1e6;
+
+export const taskCostUsd = ({ sessions }: Pick<Task, "sessions">) => sumCosts(sessions);
 
 /** Undefined if it has no budget. It is rounded as the gate rounds it, so that both find it spent at the same time. */
 export function budgetLeftUsd(task: Task): number | undefined {
@@ -222,16 +223,24 @@ export function budgetLeftUsd(task: Task): number | undefined {
   return budgetUsd && Math.round((budgetUsd - taskCostUsd(task) + task.usedBefore.costUsd) * 1e6) / 1e6;
 }
 
+export const isBudgetSpent = (task: Task) => (budgetLeftUsd(task) ?? 1) <= 0;
+
+export function withSession(task: Task, id: string, fields: Partial<TaskSession>): Task {
+  return { ...task, sessions: task.sessions.map((each) => (each.id === id ? { ...each, ...fields } : each)) };
+}
+
+export const isFromOwner = ({ type }: TaskMessage) => type === "answer" || type === "comment";
+
 /** The owner's words that no session has been given. */
 export function unreadMessages({ messages, toldUpTo }: Task): TaskMessage[] {
-  return messages.filter(({ id, type }) => id > toldUpTo && (type === "answer" || type === "comment"));
+  return messages.filter((message) => message.id > toldUpTo && isFromOwner(message));
 }
 
 /** The questions that the inbox shows. The one that the task is waiting on cannot be cleared from there. */
 export function openQuestions({ messages, state }: Task): TaskMessage[] {
   if (isFinished(state)) return [];
   const questions = messages.filter(({ type }) => type === "question");
-  const replies = messages.filter(({ type }) => type === "answer" || type === "comment");
+  const replies = messages.filter(isFromOwner);
   const isAnswered = (question: number) =>
     replies.some(({ id, answers }) => id > question && (answers ?? question) === question);
   const blocking = state === "waiting" ? questions.at(-1) : undefined;

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { CommandFailure } from "../../box/command-output.ts";
 import { type CommandScope, runInBox } from "../../box/warden/box-command.ts";
-import { budgetLeftUsd, type Task, type TaskSession } from "../../tasks/task.ts";
+import { isBudgetSpent, type Task, withSession } from "../../tasks/task.ts";
 import type { Queue } from "../../tasks/warden/queue.ts";
 import { askUntilUsable } from "../ask.ts";
 import { type Assignment, guestCopy, type RunCommands, removeGuestCopies } from "../environment.ts";
@@ -21,21 +21,18 @@ type Change = {
 /** Keeps the critic's sessions on the task's record, so that they are part of its cost. */
 function bookOf(queue: Queue, task: string): SessionServices["book"] {
   let notBeforeMs = 0;
-  const change = (how: (sessions: TaskSession[], now: string) => TaskSession[]) =>
-    void queue.change(task, (old, now) => ({ ...old, sessions: how(old.sessions, now.toISOString()) }));
   return {
-    open: (id) => change((sessions, startedAt) => [...sessions, { id, startedAt, costUsd: 0, isCritic: true }]),
-    close: (id, { outcome, costUsd }) =>
-      change((sessions, endedAt) =>
-        sessions.map((each) =>
-          each.id === id ? { ...each, endedAt, outcome, costUsd: costUsd ?? each.costUsd, commits: 0 } : each,
-        ),
-      ),
-    isBudgetSpent(id, costUsd) {
-      const found = queue.get(task);
-      const sessions = found.sessions.map((each) => (each.id === id ? { ...each, costUsd } : each));
-      return (budgetLeftUsd({ ...found, sessions }) ?? 1) <= 0;
+    open(id) {
+      queue.change(task, (old, now) => ({
+        ...old,
+        sessions: [...old.sessions, { id, startedAt: now.toISOString(), costUsd: 0, isCritic: true }],
+      }));
     },
+    close(id, { outcome, costUsd }) {
+      const ended = { endedAt: new Date().toISOString(), outcome, commits: 0 };
+      queue.change(task, (old) => withSession(old, id, costUsd === undefined ? ended : { ...ended, costUsd }));
+    },
+    isBudgetSpent: (id, costUsd) => isBudgetSpent(withSession(queue.get(task), id, { costUsd })),
     notBeforeMs: () => notBeforeMs,
     holdUntil(timeMs) {
       notBeforeMs = timeMs;

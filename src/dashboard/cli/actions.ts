@@ -4,14 +4,16 @@ import * as z from "zod";
 import type { OpenBox } from "../../box/cli/open-box.ts";
 import { serializeFailure } from "../../box/step-event.ts";
 import { clearInbox, readInbox } from "../../inbox/cli/read-inbox.ts";
-import { checkedMessage, sendMessage } from "../../inbox/cli/tell.ts";
+import { sendMessage } from "../../inbox/cli/tell.ts";
+import { checkMessage } from "../../inbox/owner-words.ts";
 import { explainError, Failure } from "../../lib/failure.ts";
 import { mainScript } from "../../lib/package-files.ts";
 import { runProgram } from "../../lib/program.ts";
 import { changeLoop } from "../../sessions/cli/ask-loop.ts";
 import { describePause } from "../../sessions/cli/pause.ts";
+import { requireRepository } from "../../sessions/cli/require-repository.ts";
 import { describeLoop } from "../../sessions/describe-loop.ts";
-import { refuseWithoutRepository, whatWasAdded } from "../../tasks/cli/add.ts";
+import { whatWasAdded } from "../../tasks/cli/add.ts";
 import { callQueue, notSaved } from "../../tasks/cli/ask-queue.ts";
 import { whatHappened } from "../../tasks/cli/change.ts";
 import { prepareAdding, prepareChange } from "../../tasks/cli/prepare-agents.ts";
@@ -69,7 +71,7 @@ export function createActions(boxes: Boxes): { [Name in ActionName]: Route<Actio
 
   return {
     "add-tasks": action(inBox.extend({ request: addRequestSchema }), async (opened, { request }) => {
-      await refuseWithoutRepository(opened);
+      await requireRepository(opened);
       const added = await callQueue(opened, await prepareAdding(opened, request), request);
       return { ...done(opened, whatWasAdded(added.tasks), added), tasks: added.tasks };
     }),
@@ -84,7 +86,7 @@ export function createActions(boxes: Boxes): { [Name in ActionName]: Route<Actio
     tell: action(
       inBox.extend({ text: z.string(), task: taskIdSchema.optional(), answer: z.int().optional() }),
       async (opened, body) => {
-        const { outcome, changed } = await sendMessage(opened, checkedMessage(body.text), body);
+        const { outcome, changed } = await sendMessage(opened, checkMessage(body.text), body);
         return done(opened, outcome, changed);
       },
     ),

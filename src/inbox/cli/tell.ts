@@ -13,8 +13,7 @@ import { taskId } from "../../tasks/cli/flags.ts";
 import { readTaskList } from "../../tasks/cli/read-tasks.ts";
 import { isActive, type TaskState } from "../../tasks/task.ts";
 import type { TaskRow } from "../../tasks/task-list.ts";
-import { MAX_MAIL_LENGTH } from "../mail.ts";
-import { possibleRecipients } from "../owner-words.ts";
+import { checkMessage, possibleRecipients } from "../owner-words.ts";
 import { TELL_TASK } from "../protocol.ts";
 import { listTaskQuestions } from "../task-questions.ts";
 
@@ -52,14 +51,6 @@ function whenLoopGetsIt(state: LoopState): string {
   return `The next session gets the message. The agent's status: ${describeLoop(state)}.`;
 }
 
-export function checkedMessage(typed: string): string {
-  const text = typed.trim();
-  if (text === "") throw usageFailure("The message is empty.");
-  if (text.length <= MAX_MAIL_LENGTH) return text;
-  const next = "Put it in a file in the box, and name that file.";
-  throw usageFailure(`The message is longer than ${MAX_MAIL_LENGTH} characters.`, next);
-}
-
 /** `outcome` says when the agent gets it. `changed` is there if it went to a task. */
 export async function sendMessage(opened: OpenBox, text: string, { task: named, answer: answers }: Recipient) {
   const task = named ?? (await findRecipient(opened, answers));
@@ -73,7 +64,7 @@ export async function sendMessage(opened: OpenBox, text: string, { task: named, 
 }
 
 async function tell(words: string[], options: BoxOptions & Recipient): Promise<void> {
-  const text = checkedMessage(words.join(" "));
+  const text = checkMessage(words.join(" "));
   const opened = await openRunningBox(options, ["warden"]);
   const { outcome, loop, changed } = await sendMessage(opened, text, options);
   if (options.json) sayJson({ loop: loopJson(loop), task: changed?.tasks[0], warnings: changed?.warnings });

@@ -9,7 +9,6 @@ import { adviseAccess } from "../../agents/usable.ts";
 import { commandFor, openRunningBox } from "../../box/cli/open-box.ts";
 import { callWarden, wardenStatus } from "../../box/control/warden-client.ts";
 import { PATHS } from "../../box/paths.ts";
-import { isWorkspaceFilled } from "../../checkout/control/copy-step.ts";
 import { INTERRUPTED_EXIT_CODE } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
@@ -18,12 +17,13 @@ import type { Engine } from "../../engine/client.ts";
 import { readLoopState } from "../../journal/cli/read-journal.ts";
 import { describeEntry } from "../../journal/describe.ts";
 import type { Outcome } from "../../journal/entry.ts";
-import { Failure, usageFailure } from "../../lib/failure.ts";
+import { usageFailure } from "../../lib/failure.ts";
 import { quotedLine } from "../../lib/plain-text.ts";
 import { readTaskList } from "../../tasks/cli/read-tasks.ts";
 import { describeLoop, loopJson } from "../describe-loop.ts";
 import { LOOP } from "../protocol.ts";
 import { askQueueOrReplace } from "./queue-or-replace.ts";
+import { requireRepository } from "./require-repository.ts";
 import { runOnce } from "./run-once.ts";
 import { taskText } from "./task-text.ts";
 
@@ -103,11 +103,7 @@ async function run(typed: string | undefined, options: Options): Promise<void> {
   const task = await taskText(typed, options.file);
   const opened = await openRunningBox(options, ["warden"]);
   const { engine, box } = opened;
-  if (!(await isWorkspaceFilled(engine, box.name))) {
-    throw new Failure("The repository has not been copied into the box yet.", {
-      next: `Run ${commandFor(box.name, "start")}.`,
-    });
-  }
+  await requireRepository(opened);
   const request = requestIn(options);
   // An older warden takes a model for one session, but would drop any other choice.
   if (request.agent ?? request.provider ?? (options.once ? undefined : request.model)) {
@@ -115,12 +111,8 @@ async function run(typed: string | undefined, options: Options): Promise<void> {
     await readyAgent(opened, installed, { ...request, agent: request.agent ?? installed.agent });
   }
   if (options.once) return runOneSession(engine, box.name, task, options);
-  const isSaid = options.queue || options.replace || options.json;
-  const choice = isSaid
-    ? options.queue
-      ? "queue"
-      : "replace"
-    : await askQueueOrReplace(await readLoopState(engine, box.name));
+  const given = options.queue ? "queue" : (options.replace || options.json) && "replace";
+  const choice = given || (await askQueueOrReplace(await readLoopState(engine, box.name)));
   if (choice === "replace") return startLoop(engine, box.name, task, options);
   if (choice === "queue")
     return (await import("../../tasks/cli/add.ts")).add(task, { ...request, box: box.name, json: options.json });

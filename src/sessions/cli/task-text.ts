@@ -2,14 +2,9 @@ import { createReadStream } from "node:fs";
 import { MAX_TASK_BYTES } from "../../box/warden-protocol.ts";
 import { decodeOwnerText } from "../../config/toml-file.ts";
 import { errorCode, errorMessage, usageFailure } from "../../lib/failure.ts";
+import { refuseBadText, taskTooLong } from "../../tasks/rules.ts";
 
 const CAUSES: Record<string, string> = { ENOENT: "there is no such file", EISDIR: "it is a folder" };
-
-const tooLong = () =>
-  usageFailure(
-    `The task is longer than ${MAX_TASK_BYTES / 1024} KiB.`,
-    "Put it in a file of the repository, and name that file.",
-  );
 
 /** Reads a file, or standard input for "-". Gives undefined if its text is longer than `maxBytes`. */
 export async function readOwnerFile(path: string, maxBytes: number): Promise<string | undefined> {
@@ -34,7 +29,7 @@ export async function taskText(typed: string | undefined, file: string | undefin
   if ((typed === undefined) === (file === undefined))
     throw usageFailure("Give the task either in quotes or with --file.");
   const task = (typed ?? (await readOwnerFile(file ?? "", MAX_TASK_BYTES)))?.trim();
-  if (task === "") throw usageFailure("The task is empty.");
-  if (task === undefined || Buffer.byteLength(task) > MAX_TASK_BYTES) throw tooLong();
+  if (task === undefined) throw taskTooLong();
+  refuseBadText(task);
   return task;
 }

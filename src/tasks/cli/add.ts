@@ -1,15 +1,15 @@
 import type { Command } from "commander";
 import { parseWith } from "../../agents/cli/options.ts";
 import { entrySchema } from "../../agents/entry.ts";
-import { commandFor, type OpenBox, openRunningBox } from "../../box/cli/open-box.ts";
+import { openRunningBox } from "../../box/cli/open-box.ts";
 import { MAX_CONTROL_LINE_BYTES } from "../../box/warden-protocol.ts";
-import { isWorkspaceFilled } from "../../checkout/control/copy-step.ts";
 import { wholeNumber } from "../../cli/arguments.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson, sayTable } from "../../cli/output.ts";
 import { isClusterHost } from "../../kubernetes/address.ts";
-import { Failure, usageFailure } from "../../lib/failure.ts";
+import { usageFailure } from "../../lib/failure.ts";
 import { plainLine, quotedLine, shortened } from "../../lib/plain-text.ts";
+import { requireRepository } from "../../sessions/cli/require-repository.ts";
 import { readOwnerFile, taskText } from "../../sessions/cli/task-text.ts";
 import { localTime } from "../deadline.ts";
 import { CHECK_SOURCES, describeAgent, describeLimits } from "../describe.ts";
@@ -99,13 +99,6 @@ function addedJson({ task, tasks, plannedCheck, plannedCritic, warnings }: Added
   return { ...(isBatch ? { ids: tasks.map(({ id }) => id), tasks } : task), plannedCheck, plannedCritic, warnings };
 }
 
-export async function refuseWithoutRepository({ engine, box }: OpenBox): Promise<void> {
-  if (await isWorkspaceFilled(engine, box.name)) return;
-  throw new Failure("The repository has not been copied into the box yet.", {
-    next: `Run ${commandFor(box.name, "start")}.`,
-  });
-}
-
 export async function add(typed: string | undefined, options: Options): Promise<void> {
   const { title, branch, base, after, agent, agents, provider, model, check, critic, budget, until, maxSessions } =
     options;
@@ -119,7 +112,7 @@ export async function add(typed: string | undefined, options: Options): Promise<
   };
   const opened = await openRunningBox(options, ["warden"]);
   const { engine, box } = opened;
-  await refuseWithoutRepository(opened);
+  await requireRepository(opened);
   await askQueue(opened, await prepareAdding(opened, request), request, (added) =>
     options.json ? sayJson(addedJson(added, (options.each ?? agents) !== undefined)) : describeAdded(added, options),
   );

@@ -1,9 +1,8 @@
 // These work on a stopped box too.
 import type { Engine } from "../../engine/client.ts";
 import { JOURNAL, readWardenRecord } from "../../journal/cli/read-journal.ts";
-import { usageFailure } from "../../lib/failure.ts";
 import { type Task, taskIdSchema, taskRecord } from "../task.ts";
-import { type TaskList, taskListRecord } from "../task-list.ts";
+import { noSuchTask, type TaskList, taskListRecord } from "../task-list.ts";
 
 export const isTaskId = (text: string) => taskIdSchema.safeParse(text).success;
 
@@ -17,6 +16,6 @@ export async function findTask(engine: Engine, box: string, id: string): Promise
 
 export async function readTask(engine: Engine, box: string, id: string): Promise<Task> {
   const task = await findTask(engine, box, id);
-  if (!task) throw usageFailure(`There is no task ${id}.`, "See the tasks with `walledbox task list --all`.");
+  if (!task) throw noSuchTask(id);
   return task;
 }

@@ -17,20 +17,12 @@ import {
   describeState,
   nextStep,
 } from "../describe.ts";
-import { hasPassed, type Task, type TaskMessage, taskCostUsd } from "../task.ts";
+import { MESSAGE_NAMES } from "../message-names.ts";
+import { hasPassed, type Task, taskCostUsd } from "../task.ts";
 import { type TaskRow, toRow } from "../task-list.ts";
 import { taskId } from "./flags.ts";
 import { describeHold } from "./hold.ts";
 import { readTask, readTaskList } from "./read-tasks.ts";
-
-const MESSAGE_NAMES: Record<TaskMessage["type"], string> = {
-  note: "The agent's note",
-  question: "The agent's question",
-  answer: "Your answer",
-  comment: "Your comment",
-  critique: "The critic's objection",
-  check: "Sent back to the agent",
-};
 
 const block = (heading: string, text: string | undefined) => text && `${plainLine(heading)}:\n${quoted("  | ", text)}`;
 

@@ -6,7 +6,14 @@ import { errorMessage, usageFailure } from "../../lib/failure.ts";
 import { listRecords, loadRecord, openStateFile, type ReportDamage, saveRecord } from "../../lib/state-file.ts";
 import { type Draft, newTask } from "../new-task.ts";
 import { isFinished, type Task, taskRecord } from "../task.ts";
-import { MAX_LISTED_FINISHED_TASKS, MAX_UNFINISHED_TASKS, type TaskRow, taskListRecord, toRow } from "../task-list.ts";
+import {
+  MAX_LISTED_FINISHED_TASKS,
+  MAX_UNFINISHED_TASKS,
+  noSuchTask,
+  type TaskRow,
+  taskListRecord,
+  toRow,
+} from "../task-list.ts";
 import { openBatch } from "./batch.ts";
 
 /** More new tasks than this are stored as a batch. */
@@ -51,7 +58,7 @@ export function openQueue(folder: string, report: ReportDamage) {
 
   function get(id: string): Task {
     const task = find(id);
-    if (!task) throw usageFailure(`There is no task ${id}.`, "See the tasks with `walledbox task list --all`.");
+    if (!task) throw noSuchTask(id);
     return task;
   }
 

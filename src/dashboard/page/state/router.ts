@@ -1,3 +1,4 @@
+import { orElse } from "../../../lib/or-else.ts";
 import { createStore } from "./store.ts";
 
 const here = () => location.pathname + location.search;
@@ -8,11 +9,7 @@ export const boxAddress = (box: string, ...rest: string[]) =>
 
 /** The parts of the path, or undefined if it is malformed. */
 export function pathParts(): string[] | undefined {
-  try {
-    return location.pathname.split("/").filter(Boolean).map(decodeURIComponent);
-  } catch {
-    return undefined;
-  }
+  return orElse(() => location.pathname.split("/").filter(Boolean).map(decodeURIComponent), undefined);
 }
 
 export const parameter = (name: string) => new URLSearchParams(location.search).get(name) ?? undefined;

@@ -3,7 +3,8 @@
 import { useState } from "preact/hooks";
 import { counted, plainLine } from "../../../lib/plain-text.ts";
 import { dollars } from "../../../providers/dollars.ts";
-import type { Task, TaskMessage } from "../../../tasks/task.ts";
+import { MESSAGE_NAMES } from "../../../tasks/message-names.ts";
+import type { Task } from "../../../tasks/task.ts";
 import type { TaskDetail } from "../../views.ts";
 import { Changes } from "../diff/changes.tsx";
 import { useLineComments } from "../diff/comments.tsx";
@@ -19,14 +20,6 @@ import { useView } from "../state/use-view.ts";
 import { Comparison } from "./comparison.tsx";
 import { Decision } from "./decision.tsx";
 
-const SPEAKERS: Record<TaskMessage["type"], string> = {
-  note: "The agent's note",
-  question: "The agent's question",
-  answer: "Your answer",
-  comment: "Your comment",
-  critique: "The critic's objection",
-  check: "A check that failed",
-};
 const CRITIC_TONES = { approved: "green", objected: "red", unavailable: "grey" };
 const CHECK_TONES = { passed: "green", failed: "red", "not-checked": "grey" };
 
@@ -96,7 +89,7 @@ function Summary({ box, task, card, check, critic, pull }: TaskDetail & { box: s
             {messages.map((message) => (
               <blockquote key={message.id}>
                 <span class="dim">
-                  {SPEAKERS[message.type]}, <Time at={message.time} />
+                  {MESSAGE_NAMES[message.type]}, <Time at={message.time} />
                 </span>
                 <Words text={message.text} />
               </blockquote>

@@ -1,6 +1,6 @@
 // What people with write access have said on a task's issue or pull request.
 import { quotedLine, shortened } from "../../../lib/plain-text.ts";
-import { isFinished, type Task } from "../../task.ts";
+import { isFinished, isFromOwner, type Task } from "../../task.ts";
 import { revised } from "../../transitions.ts";
 import { READ_REVIEW } from "../protocol.ts";
 import type { ReviewComment, Thread, Written } from "../thread.ts";
@@ -54,7 +54,7 @@ export async function feedbackOn(github: Github, thread: Thread, since: string):
 
 export function withFeedback(task: Task, feedback: Feedback[], now: Date): Task {
   if (isFinished(task.state)) return task;
-  const given = task.messages.filter(({ type }) => type === "comment" || type === "answer");
+  const given = task.messages.filter(isFromOwner);
   return feedback
     .filter(({ from }) => !given.some(({ text }) => text.endsWith(from)))
     .reduce((told, { text, from }) => revised(told, `${shortened(text, MAX_TEXT_LENGTH)}\n\n${from}`, now), task);

@@ -1,7 +1,6 @@
 // What each of the owner's requests does to one task, and what the owner should be told about it.
 
-import { MAX_MAIL_LENGTH } from "../../../inbox/mail.ts";
-import { needsSession } from "../../../inbox/owner-words.ts";
+import { checkMessage, needsSession } from "../../../inbox/owner-words.ts";
 import { usageFailure } from "../../../lib/failure.ts";
 import { someNames } from "../../../lib/plain-text.ts";
 import { listPassedOver } from "../../comparison.ts";
@@ -18,15 +17,6 @@ import { accepted, cancelled, rejected, retried, revised } from "../../transitio
 export type OwnerChange = Exclude<ChangeRequest, { type: "move" }>;
 type Comment = Extract<ChangeRequest, { type: "revise" | "answer" }>;
 
-function checkedWords(text: string): string {
-  if (text.trim() === "") throw usageFailure("The message is empty.");
-  if (text.length <= MAX_MAIL_LENGTH) return text.trim();
-  throw usageFailure(
-    `The message is longer than ${MAX_MAIL_LENGTH} characters.`,
-    "Put it in a file of the repository, and name that file.",
-  );
-}
-
 function commented(task: Task, { type, text, limits }: Comment, now: Date): Task {
   if (type === "answer" && task.state !== "waiting")
     throw usageFailure(
@@ -35,7 +25,7 @@ function commented(task: Task, { type, text, limits }: Comment, now: Date): Task
         ? `See \`walledbox task show ${task.id}\`.`
         : `To tell it something, use \`walledbox task revise ${task.id} "..."\`.`,
     );
-  const next = withLimits(revised(task, checkedWords(text), now), limits, now);
+  const next = withLimits(revised(task, checkMessage(text), now), limits, now);
   const spent = needsSession(task, next) && spentLimit(next, now);
   if (!spent) return next;
   throw usageFailure(
@@ -71,7 +61,7 @@ export function changedByOwner(task: Task, request: OwnerChange, now: Date): Tas
       if (request.seenCommit !== undefined) refuseUnseenWork(task, request.seenCommit);
       return accepted(task, now);
     case "reject":
-      return rejected(task, checkedWords(request.reason ?? "You rejected it."), now);
+      return rejected(task, checkMessage(request.reason ?? "You rejected it."), now);
     case "retry":
       return restarted(task, request, now);
     case "edit":

@@ -2,7 +2,7 @@ import { PATHS } from "../../../box/paths.ts";
 import { plainText, shortened } from "../../../lib/plain-text.ts";
 import type { Installed } from "../../../policy/installed.ts";
 import { describeBox, section, TASK_MAIL } from "../../../sessions/warden/loop/briefing.ts";
-import { type Task, type TaskMessage, worktreeFolder } from "../../task.ts";
+import { isFromOwner, type Task, type TaskMessage, worktreeFolder } from "../../task.ts";
 
 const MAX_LENGTHS = { note: 4000, question: 4000, check: 8000, critique: 4000, answer: 20_000, comment: 20_000 };
 /** The owner's words have room of their own, so that no flood of notes pushes them out. */
@@ -18,12 +18,10 @@ const TITLES = {
   comment: "The owner commented",
 };
 
-const isOwners = ({ type }: TaskMessage) => type === "answer" || type === "comment";
-
 function describeMessage(message: TaskMessage): string {
   const text = shortened(message.text.trim(), MAX_LENGTHS[message.type]);
   // No line of the box's can then pass for a heading of ours.
-  return `## ${TITLES[message.type]}\n\n${isOwners(message) ? text : plainText(text).replace(/^/gm, "> ")}`;
+  return `## ${TITLES[message.type]}\n\n${isFromOwner(message) ? text : plainText(text).replace(/^/gm, "> ")}`;
 }
 
 /** The newest that fit. What no session has been given of the owner's is never left out, nor are the last check and the last critique. */
@@ -32,7 +30,7 @@ function chooseMessages({ messages, toldUpTo }: Pick<Task, "messages" | "toldUpT
   const isChosen = (message: TaskMessage) => {
     if (message.type === "check" || message.type === "critique")
       return message === messages.findLast(({ type }) => type === message.type);
-    const whose = isOwners(message) ? "owner" : "box";
+    const whose = isFromOwner(message) ? "owner" : "box";
     room[whose] -= describeMessage(message).length;
     return room[whose] >= 0 || (whose === "owner" && message.id > toldUpTo);
   };

@@ -4,7 +4,7 @@ import type { SessionEnd } from "../../../journal/entry.ts";
 import { readLedger } from "../../../providers/control/read-ledger.ts";
 import { sessionCosts } from "../../../providers/totals.ts";
 import type { Warden } from "../../../warden/context.ts";
-import { budgetLeftUsd, type Task, type TaskSession } from "../../task.ts";
+import { isBudgetSpent, type Task, type TaskSession, withSession } from "../../task.ts";
 import type { Queue } from "../queue.ts";
 
 const METER_EVERY_MS = 3000;
@@ -16,10 +16,6 @@ export type SessionBook = ReturnType<typeof openSessionBook>;
 type End = Pick<SessionEnd, "outcome" | "commits" | "areCommitsUnknown" | "costUsd"> & { time?: string };
 
 const NOT_RECORDED: End = { outcome: "interrupted", commits: [], areCommitsUnknown: true };
-
-function withSession(task: Task, id: string, fields: Partial<TaskSession>): Task {
-  return { ...task, sessions: task.sessions.map((each) => (each.id === id ? { ...each, ...fields } : each)) };
-}
 
 export function openSessionBook(warden: Warden, queue: Queue) {
   const known = new Map<string, { task: string; costUsd: number }>();
@@ -102,7 +98,7 @@ export function openSessionBook(warden: Warden, queue: Queue) {
     },
     isBudgetSpent(task: string, id: string, costUsd: number): boolean {
       const found = queue.find(task);
-      return found !== undefined && (budgetLeftUsd(withSession(found, id, { costUsd })) ?? 1) <= 0;
+      return found !== undefined && isBudgetSpent(withSession(found, id, { costUsd }));
     },
   };
 }

@@ -8,7 +8,7 @@ import { shortened } from "../../../lib/plain-text.ts";
 import { maskSecrets } from "../../../secrets/summary.ts";
 import { gateStatus } from "../../../warden/gate-client.ts";
 import { criticOf, formatEntry, writeCriticPrompt } from "../../critic.ts";
-import { budgetLeftUsd, type Critique, type Task } from "../../task.ts";
+import { type Critique, isBudgetSpent, type Task } from "../../task.ts";
 import type { Queue } from "../queue.ts";
 import { findUnusable } from "../runner/unusable.ts";
 
@@ -28,7 +28,7 @@ export async function critique(scope: CommandScope, queue: Queue, change: Change
   const unusable = findUnusable(installed, (await gateStatus())?.logins, request);
   if (unusable) return said(formatEntry(request), "unavailable", unusable);
   const by = formatEntry(chooseAgent(installed, request));
-  if ((budgetLeftUsd(queue.get(task.id)) ?? 1) <= 0) return said(by, "unavailable", "The task's budget is spent.");
+  if (isBudgetSpent(queue.get(task.id))) return said(by, "unavailable", "The task's budget is spent.");
   try {
     const prompt = writeCriticPrompt(task, check);
     const order = { task, commit, request, prompt, title: `Review of ${task.title}`, kind: "task" } as const;
