@@ -1,4 +1,4 @@
-import { asData } from "./markdown.ts";
+import { asData } from "../lib/markdown.ts";
 
 const EVIDENCE = `Raise a claim only if you have looked and it would matter to this project's users. A preference is no claim.
 Code checks every quotation against the commit, runs every command again in a fresh copy, and repeats every search. One piece of evidence that fails refutes the claim. Raising none is a sound answer.`;

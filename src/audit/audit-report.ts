@@ -1,7 +1,7 @@
+import { inline } from "../lib/markdown.ts";
 import { describeEvidence } from "./claims.ts";
 import type { RunContext } from "./environment.ts";
 import type { Filing } from "./file-issues.ts";
-import { inline } from "./markdown.ts";
 import type { AuditSpec, RunReport } from "./protocol.ts";
 import { countByStage, type Judged } from "./verdicts.ts";
 

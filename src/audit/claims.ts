@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { fenced, inline, squeezed } from "../lib/markdown.ts";
 import { shortHash } from "../lib/short-hash.ts";
-import { fenced, inline, squeezed } from "./markdown.ts";
 
 const text = (most: number) => z.string().trim().min(1).max(most);
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { BOX_MARK } from "../forges/github/write.ts";
+import { fenced, inline } from "../lib/markdown.ts";
 import { agentsAtOnce } from "../tasks/slots.ts";
 import { chooseIssues } from "./choose-issues.ts";
-import { fenced, inline } from "./markdown.ts";
 import { decideClaims } from "./verdicts.ts";
 
 const claim = (id, fault = null) => ({

@@ -1,5 +1,6 @@
 import { bash, CommandFailure, SLOW } from "../box/command-output.ts";
 import { PATHS } from "../box/paths.ts";
+import { fenced, inline } from "../lib/markdown.ts";
 import { shortened } from "../lib/plain-text.ts";
 import { isProblem } from "../tasks/github/failure.ts";
 import { MAX_BODY_LENGTH } from "../tasks/github/protocol.ts";
@@ -8,7 +9,6 @@ import { output, type RunContext, type WaveContext } from "./environment.ts";
 import type { Fix } from "./fix.ts";
 import { listPullRequests, openOnGithub } from "./github.ts";
 import { waitOutRateLimit } from "./github-api.ts";
-import { fenced, inline } from "./markdown.ts";
 import push from "./scripts/push.sh?raw";
 import tryMerge from "./scripts/try-merge.sh?raw";
 

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { bash, MAX_STDOUT_MIB, outputTail } from "../box/command-output.ts";
 import { PATHS } from "../box/paths.ts";
+import { squeezed } from "../lib/markdown.ts";
 import { shortened } from "../lib/plain-text.ts";
 import type { Evidence, RaisedClaim } from "./claims.ts";
 import { guestCopy, type RunContext } from "./environment.ts";
-import { squeezed } from "./markdown.ts";
 import quote from "./scripts/quote.sh?raw";
 import runLine from "./scripts/run-line.sh?raw";
 import search from "./scripts/search.sh?raw";

@@ -1,8 +1,8 @@
+import { inline, squeezed } from "../lib/markdown.ts";
 import { plainLine } from "../lib/plain-text.ts";
 import { describeEvidence, duplicateKeys } from "./claims.ts";
 import type { RunContext } from "./environment.ts";
 import { listIssues, openOnGithub } from "./github.ts";
-import { inline, squeezed } from "./markdown.ts";
 import type { FiledIssue } from "./protocol.ts";
 import type { Judged } from "./verdicts.ts";
 

@@ -1,8 +1,9 @@
 // An issue of a wave as a task, and that task as the wave reports it.
+
+import { asData } from "../lib/markdown.ts";
 import type { Draft } from "../tasks/new-task.ts";
 import { hasPassed, isFinished, isFromOwner, type Task, type TaskState } from "../tasks/task.ts";
 import type { Chosen } from "./choose-issues.ts";
-import { asData } from "./markdown.ts";
 import type { WaveSpec } from "./protocol.ts";
 
 export type WaveSetup = { id: string; spec: WaveSpec; base: string; testCommand: string };

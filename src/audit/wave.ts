@@ -3,6 +3,7 @@ import { PATHS } from "../box/paths.ts";
 import { describeFailure } from "../box/step-event.ts";
 import type { Step, StepContext } from "../box/step-graph.ts";
 import { Failure, usageFailure } from "../lib/failure.ts";
+import { fenced, inline } from "../lib/markdown.ts";
 import { shortened } from "../lib/plain-text.ts";
 import { agentsAtOnce } from "../tasks/slots.ts";
 import { authorsInDoubt, type Chosen, chooseIssues } from "./choose-issues.ts";
@@ -11,7 +12,6 @@ import { output, type Plan, removeGuestCopies, resolveCommit, type WaveContext }
 import { ownIssues } from "./file-issues.ts";
 import { draftForIssue, type Fix, isSettled, toFix, type WaveSetup } from "./fix.ts";
 import { canPush, defaultBranch, type Issue, listIssues, listPullRequests } from "./github.ts";
-import { fenced, inline } from "./markdown.ts";
 import { closeOldWorktrees, findLastTry } from "./older-wave.ts";
 import type { RunReport, WaveSpec } from "./protocol.ts";
 

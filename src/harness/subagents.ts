@@ -13,7 +13,7 @@ function readField(header: string, key: string): string | undefined {
 }
 
 /** The harness's agents/*.md, for an agent that cannot read them as they are. */
-export function subagentsOf(files: HarnessFiles): Subagent[] {
+export function listSubagents(files: HarnessFiles): Subagent[] {
   return Object.entries(files).flatMap(([path, text]) => {
     const fileName = /^agents\/([\w.-]+)\.md$/.exec(path)?.[1];
     if (!fileName) return [];

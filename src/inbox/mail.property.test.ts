@@ -8,7 +8,7 @@ import { newTask } from "../tasks/new-task.ts";
 import { openQuestions, taskRecord } from "../tasks/task.ts";
 import { openMailQueue } from "./gate/mail-queue.ts";
 import { MAX_MAIL_LENGTH, MAX_TASK_QUESTIONS, mailRecord, SEND_MAIL } from "./mail.ts";
-import { withLetter } from "./task-letters.ts";
+import { withTaskMail } from "./task-mail.ts";
 
 const NOW = new Date(Date.UTC(2030, 0, 1));
 const time = NOW.toISOString();
@@ -32,7 +32,7 @@ const lettersOf = (kinds, sessions) =>
   });
 const KINDS = ["done", "note", "ask", "block"];
 const deliver = (task, letters) =>
-  letters.reduce((each, letter, at) => withLetter(each, { id: `${at}`, timeMs: NOW.getTime(), letter }, NOW), task);
+  letters.reduce((each, letter, at) => withTaskMail(each, { id: `${at}`, timeMs: NOW.getTime(), letter }, NOW), task);
 
 test("what the gate takes from the box is short, can be stored, and is never one of the gate's own notices", () => {
   const letters = lettersOf(KINDS, ["own", "own", "own", "../own"]);

@@ -18,20 +18,20 @@ const sessionIdSchema = z.string().regex(/^[\w-]{1,40}$/);
 const sender = { task: z.string().max(64), session: sessionIdSchema };
 
 /** `task` is the session's WALLEDBOX_TASK, and `block` is a question that parks the task. */
-const taskLetterSchema = z.strictObject({
+const taskSessionMessageSchema = z.strictObject({
   type: z.literal("task"),
   kind: z.enum(["done", "note", "ask", "block"]),
   text,
   ...sender,
 });
-export type TaskLetter = z.output<typeof taskLetterSchema>;
+export type TaskSessionMessage = z.output<typeof taskSessionMessageSchema>;
 
 /** What the box may send. A `done` that names no task is about the current one. */
 const agentMessageSchema = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("done"), text, task: z.string().max(64).optional() }),
   z.strictObject({ type: z.literal("ask"), text }),
   proposedSchema.extend({ type: z.literal("propose"), text }),
-  taskLetterSchema,
+  taskSessionMessageSchema,
 ]);
 export type AgentMessage = z.output<typeof agentMessageSchema>;
 

@@ -19,7 +19,7 @@ export const TAKE_MESSAGES = defineMethod(
 /** The gate keeps this file beside the box's socket while a message waits, so that the hook need not ask. */
 export const MESSAGE_FLAG = "message-waiting";
 /** The same, for one session of a task. */
-export const messageFlagOf = (session: string) => `${MESSAGE_FLAG}.${session}`;
+export const sessionMessageFlag = (session: string) => `${MESSAGE_FLAG}.${session}`;
 
 /** Whether a value of WALLEDBOX_TASK names a task of the queue, which has a worktree, rather than the task of `run`. */
 export const isQueuedTask = (task: string | undefined): task is string => /^t[1-9]\d{0,8}$/.test(task ?? "");

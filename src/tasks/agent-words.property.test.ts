@@ -2,11 +2,11 @@ import fc from "fast-check";
 import { lexer, walkTokens } from "marked";
 import { expect, test } from "vitest";
 import { CONTROLS, floods, seeded, textOf, UNPRINTABLE, withoutHanging } from "../../lab/properties.ts";
-import { asData } from "../audit/markdown.ts";
 import { sliceTranscript } from "../dashboard/transcript.ts";
 import { judgeLabels } from "../forges/github/steering-rules.ts";
 import { hasTaskMark, isMarked, judgeWrite, markOf, taskMark } from "../forges/github/write.ts";
 import { journalRecord } from "../journal/entry.ts";
+import { asData } from "../lib/markdown.ts";
 import { pullBody } from "./github/texts.ts";
 import { newTask } from "./new-task.ts";
 

@@ -15,12 +15,12 @@ export function attemptsWith<Row extends Compared>({ comparison }: Compared, row
   return attempts.sort((a, b) => Number(a.id.slice(1)) - Number(b.id.slice(1)));
 }
 
-export const rivalsOf = <Row extends Compared>(task: Compared, rows: Row[]) =>
+export const otherAttempts = <Row extends Compared>(task: Compared, rows: Row[]) =>
   attemptsWith(task, rows).filter(({ id }) => id !== task.id);
 
 /** The attempts that end because `chosen` was accepted. One that the owner has retried since is left alone. */
 export const listPassedOver = (chosen: Compared & Pick<TaskRow, "since">, rows: TaskRow[]) =>
-  rivalsOf(chosen, rows).filter(({ state, since }) => !isFinished(state) && since <= chosen.since);
+  otherAttempts(chosen, rows).filter(({ state, since }) => !isFinished(state) && since <= chosen.since);
 
 export function passedOver(task: Task, chosen: string, now: Date): Task {
   const ending = { reason: "not-chosen", text: `${chosen} was accepted in its place.` } as const;

@@ -1,10 +1,10 @@
 // A task's critic: another agent or model, which reads the change once its check has passed.
 import { type AgentEntry, readEntry } from "../agents/entry.ts";
-import { asData } from "../audit/markdown.ts";
+import { asData } from "../lib/markdown.ts";
 import { isFromOwner, type Task } from "./task.ts";
 
 /** The task's own, or else box.toml's. A wave has a critic of its own, and the task of `run` has no commit to review. */
-export function criticOf({ critic, source }: Pick<Task, "critic" | "source">, settings: { critic?: string }) {
+export function chooseCritic({ critic, source }: Pick<Task, "critic" | "source">, settings: { critic?: string }) {
   if (source.type === "wave" || source.type === "run") return undefined;
   return readEntry(critic ?? settings.critic ?? "");
 }

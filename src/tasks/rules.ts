@@ -47,16 +47,16 @@ function refuseBadValues({ text, title, check, model, critic, branch, base }: Dr
   }
 }
 
-function refuseMisfits({ repeat, branch, base, after, limits, source }: Draft): void {
+function refuseConflictingFlags({ repeat, branch, base, after, limits, source }: Draft): void {
   if (base !== undefined && after !== undefined)
     throw usageFailure("A task cannot have both --base and --after, since --after builds on the other task's branch.");
-  const misfit = [
+  const conflict = [
     branch !== undefined && "--branch, since each copy gets a branch of its own",
     after !== undefined && "--after, since its copies would all build on one old branch",
     limits?.until !== undefined && "--until, since its later copies would fail at once",
     source.type === "issue" && "--issue, since an issue is solved once",
   ].find(Boolean);
-  if (repeat && misfit) throw usageFailure(`A recurring task cannot have ${misfit}.`);
+  if (repeat && conflict) throw usageFailure(`A recurring task cannot have ${conflict}.`);
 }
 
 export function refuseTakenBranch({ id, branch }: Pick<Described, "id" | "branch">, rows: TaskRow[]): void {
@@ -94,5 +94,5 @@ export function refuseBadPredecessor(id: string | undefined, other: TaskRow, row
 
 export function refuseBadDraft(draft: Draft): void {
   refuseBadValues(draft);
-  refuseMisfits(draft);
+  refuseConflictingFlags(draft);
 }

@@ -1,6 +1,6 @@
 // The harness, the owner's messages and walledbox's notes all reach Codex through its hooks.
 import { type Caller, hookCommand, TOOLS_VARIABLE } from "../../harness/hook-command.ts";
-import { subagentsOf } from "../../harness/subagents.ts";
+import { listSubagents } from "../../harness/subagents.ts";
 import type { HarnessBundle, SetupFile } from "../agent.ts";
 import { type Config, tomlValue } from "./config-flags.ts";
 
@@ -42,7 +42,7 @@ export function hookConfig(hasHarness: boolean): Config {
 
 /** Each of the harness's roles is a type of subagent, with a file of its own. */
 export function roleSetup(harness: HarnessBundle): { config: Config; files: SetupFile[] } {
-  const roles = subagentsOf(harness.files).map((role, index) => ({
+  const roles = listSubagents(harness.files).map((role, index) => ({
     ...role,
     path: `${harness.folder}/codex/role-${index}.toml`,
   }));

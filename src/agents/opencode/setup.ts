@@ -1,6 +1,6 @@
 // How OpenCode is set up in a box. The plugin does most of it, because it has the last word over a project's settings.
 import { PATHS } from "../../box/paths.ts";
-import { subagentsOf } from "../../harness/subagents.ts";
+import { listSubagents } from "../../harness/subagents.ts";
 import { DEFAULT_PROVIDER, providerBaseUrl } from "../../providers/provider.ts";
 import type { ModelRoute, Setup, SetupFile } from "../agent.ts";
 import { assignments, BEFORE_COMMAND } from "../before-command.ts";
@@ -43,7 +43,7 @@ export function setupFiles({ isNative, harness, programFolder, route = DEFAULT_R
     // Only the gate knows the format of an address that the owner named, and this route is made without it.
     defaultRoute: pluginRoute(route.provider === "openai" ? { ...route, format: "responses" } : route),
     shell: SHELL_PATH,
-    roles: harness && subagentsOf(harness.files),
+    roles: harness && listSubagents(harness.files),
   };
   // The built-in plugins are logins to other services.
   const variables = { ...OWN_VARIABLES, ...(!isNative && { OPENCODE_DISABLE_DEFAULT_PLUGINS: "1" }) };

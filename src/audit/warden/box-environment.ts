@@ -13,7 +13,7 @@ import { runAssignment, type SessionServices } from "./run-session.ts";
 import type { RunStore } from "./run-store.ts";
 import { openWaveTasks, sessionsOfWave } from "./wave-tasks.ts";
 
-export type RunServices = Omit<SessionServices, "book"> & { store: RunStore; queue: Queue };
+export type RunServices = Omit<SessionServices, "records"> & { store: RunStore; queue: Queue };
 type ShowWait = (reason?: string) => void;
 
 /** Brings the run's cost up to date. A wave's sessions are those of its tasks. */
@@ -26,7 +26,7 @@ export function createRunContext(services: RunServices, id: string, showWait: Sh
   const { warden, store, kind, installed, signal } = services;
   // A wave does not hold the box.
   const scope = { warden, mark: kind === "audit" ? id : undefined, signal };
-  const book: SessionServices["book"] = {
+  const records: SessionServices["records"] = {
     open: (session) => store.change((run) => withSessions(run, [{ id: session, costUsd: 0 }])),
     notBeforeMs: () => store.latest()?.notBeforeMs,
     holdUntil: (notBeforeMs) => store.change(() => ({ notBeforeMs })),
@@ -40,7 +40,7 @@ export function createRunContext(services: RunServices, id: string, showWait: Sh
       showWait(reason);
       await sleep(ms, undefined, { signal }).finally(() => showWait());
     },
-    session: (assignment) => runAssignment({ ...services, book }, assignment),
+    session: (assignment) => runAssignment({ ...services, records }, assignment),
     async once<T>(key: string, work: () => Promise<T>) {
       const results = store.latest()?.results ?? {};
       // The warden wrote it, from this same piece of work.

@@ -19,7 +19,7 @@ type Change = {
 };
 
 /** Keeps the critic's sessions on the task's record, so that they are part of its cost. */
-function bookOf(queue: Queue, task: string): SessionServices["book"] {
+function criticRecords(queue: Queue, task: string): SessionServices["records"] {
   let notBeforeMs = 0;
   return {
     open(id) {
@@ -46,7 +46,7 @@ type Order = Pick<Assignment, "title" | "prompt" | "request"> & { task: Task; co
 export async function askCritic(scope: CommandScope, queue: Queue, { task, commit, kind, ...work }: Order) {
   const { warden, signal } = scope;
   const installed = await warden.installed();
-  const services = { warden, kind, installed, signal, book: bookOf(queue, task.id), reviews: task.id };
+  const services = { warden, kind, installed, signal, records: criticRecords(queue, task.id), reviews: task.id };
   const commandsUntil = (signal: AbortSignal): RunCommands => ({
     id: task.id,
     exec: (command, options) => runInBox({ ...scope, signal }, command, options),

@@ -1,6 +1,6 @@
-import { adviseAccess } from "../../agents/usable.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import { chooseProvider } from "../../agents/choose.ts";
+import { adviseAccess } from "../../agents/usable.ts";
 import { CommandFailure } from "../../box/command-output.ts";
 import { describeSettingProblem } from "../../journal/describe.ts";
 import { hasCompleted } from "../../journal/entry.ts";
@@ -9,7 +9,6 @@ import { Failure } from "../../lib/failure.ts";
 import { shortened, shortTime } from "../../lib/plain-text.ts";
 import { focusOnProvider, type LoginStatus } from "../../login/status.ts";
 import type { Installed } from "../../policy/installed.ts";
-import { loginCommand } from "../../providers/provider.ts";
 import type { SessionReport } from "../../sessions/control/session.ts";
 import { isCapReached } from "../../sessions/outcome.ts";
 import { runParallelSession } from "../../sessions/warden/parallel-session.ts";
@@ -21,7 +20,7 @@ import type { Assignment, RunContext } from "../environment.ts";
 import type { RunSpec } from "../protocol.ts";
 
 /** Where the sessions, and the wait that the model's service has asked for, are kept. */
-type SessionBook = {
+type SessionRecords = {
   open(id: string): void;
   close?(id: string, report: SessionReport): void;
   isBudgetSpent?(id: string, costUsd: number): boolean;
@@ -38,7 +37,7 @@ export type SessionServices = {
   installed: Installed;
   signal: AbortSignal;
   shortage?: StorageWatch["shortage"];
-  book: SessionBook;
+  records: SessionRecords;
 };
 
 const LOOK_EVERY_MS = 2000;
@@ -52,7 +51,12 @@ export const describeToolUse = ({ name, text }: { name: string; text: string }) 
 
 type Blocker = { text: string; next?: string; isLasting?: boolean };
 
-function findBlocker(status: LoginStatus | undefined, provider: string, box: string, notBeforeMs = 0): Blocker | undefined {
+function findBlocker(
+  status: LoginStatus | undefined,
+  provider: string,
+  box: string,
+  notBeforeMs = 0,
+): Blocker | undefined {
   if (Date.now() < notBeforeMs)
     return {
       text: `the model's service, until ${shortTime(notBeforeMs)} UTC`,
@@ -68,12 +72,12 @@ function findBlocker(status: LoginStatus | undefined, provider: string, box: str
 }
 
 async function waitForModel(services: SessionServices, { onOutput, request }: Assignment): Promise<void> {
-  const { warden, book, kind, installed, signal, shortage } = services;
+  const { warden, records, kind, installed, signal, shortage } = services;
   const provider = chooseProvider(installed, request);
   for (;;) {
     const gate = (await gateStatus())?.logins;
     const forSpace = (await shortage?.()) && { text: "free disk space in the box", next: "See `walledbox storage`." };
-    const blocker: Blocker | undefined = forSpace || findBlocker(gate, provider, installed.name, book.notBeforeMs());
+    const blocker: Blocker | undefined = forSpace || findBlocker(gate, provider, installed.name, records.notBeforeMs());
     if (!blocker) return kind === "task" ? undefined : warden.alerts.clear(WAITING_ALERT);
     const { text, next, isLasting } = blocker;
     if (kind === "task" && isLasting) throw new CommandFailure(`It would have had to wait for ${text}.`, { next });
@@ -85,15 +89,15 @@ async function waitForModel(services: SessionServices, { onOutput, request }: As
 }
 
 async function runOnce(services: SessionServices, work: Assignment) {
-  const { warden, book, kind, signal } = services;
+  const { warden, records, kind, signal } = services;
   await waitForModel(services, work);
   signal.throwIfAborted();
   const id = newSessionId();
-  book.open(id);
+  records.open(id);
   const report = await runParallelSession(warden, {
     ...work,
     reviews: services.reviews,
-    isBudgetSpent: (costUsd) => book.isBudgetSpent?.(id, costUsd) ?? false,
+    isBudgetSpent: (costUsd) => records.isBudgetSpent?.(id, costUsd) ?? false,
     id,
     kind,
     signal,
@@ -102,7 +106,7 @@ async function runOnce(services: SessionServices, work: Assignment) {
       if (entry.type === "tool") work.onOutput(describeToolUse(entry));
     },
   });
-  book.close?.(id, report);
+  records.close?.(id, report);
   signal.throwIfAborted();
   // The run is then taken up again, but only so often: it may be an agent that ends the box.
   if (report.stopped === "box" || report.stopped === "engine") throw new Failure(report.summary);
@@ -112,7 +116,7 @@ async function runOnce(services: SessionServices, work: Assignment) {
 
 /** Runs sessions until one ends by the agent's own doing. What the model's service cuts short is no try. */
 export async function runAssignment(services: SessionServices, work: Assignment): ReturnType<RunContext["session"]> {
-  const { installed, book } = services;
+  const { installed, records } = services;
   for (let setbacks = 0; ; setbacks++) {
     const { outcome, cause, retryAtMs = 0, summary, result, settings } = await runOnce(services, work);
     const problems = (settings?.problems ?? []).map(describeSettingProblem);
@@ -124,6 +128,6 @@ export async function runAssignment(services: SessionServices, work: Assignment)
     if (services.kind === "task" && setbacks >= CRITIC_SETBACKS)
       throw new CommandFailure(`Its sessions were cut short ${setbacks + 1} times. ${summary}`);
     const backOffMs = doubledMs(installed.walls.sessions.back_off_seconds * 1000, setbacks, LONGEST_BACK_OFF_MS);
-    book.holdUntil(Math.max(book.notBeforeMs() ?? 0, retryAtMs, Date.now() + backOffMs));
+    records.holdUntil(Math.max(records.notBeforeMs() ?? 0, retryAtMs, Date.now() + backOffMs));
   }
 }

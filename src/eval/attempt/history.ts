@@ -4,7 +4,7 @@ import type { Home } from "../../config/home.ts";
 import { defineRecord } from "../../lib/record.ts";
 import { listRecords, loadRecord, saveRecord } from "../../lib/state-file.ts";
 import { hashValue } from "../digest.ts";
-import { agentOf, hasOneAgent } from "../plan/agents.ts";
+import { hasOneAgent, plannedAgent } from "../plan/agents.ts";
 import type { Plan } from "../plan/plan.ts";
 import { VERDICTS, type Verdict } from "../rule/decide.ts";
 import type { Arm } from "../rule/row.ts";
@@ -32,7 +32,8 @@ const historyFolder = (home: Home) => join(home.evals, "history");
 
 /** What each arm is known by. In a comparison of agents, its harness alone does not say. */
 function keysOf(plan: Plan): Record<Arm, string | null> {
-  const keyOf = (arm: Arm) => (hasOneAgent(plan) ? plan[arm].hash : hashValue([plan[arm].hash, agentOf(plan, arm)]));
+  const keyOf = (arm: Arm) =>
+    hasOneAgent(plan) ? plan[arm].hash : hashValue([plan[arm].hash, plannedAgent(plan, arm)]);
   return { baseline: keyOf("baseline"), candidate: keyOf("candidate") };
 }
 

@@ -3,7 +3,7 @@ import { loginCommand } from "../../providers/provider.ts";
 import { type Attempt, spentUsd } from "../attempt/attempt.ts";
 import type { Cell } from "../attempt/cells.ts";
 import { cellsToRun, type RatingJob, ratingsToGet } from "../attempt/progress.ts";
-import { agentOf } from "../plan/agents.ts";
+import { plannedAgent } from "../plan/agents.ts";
 import { judgeRequest, ratingFrom } from "../run/judge.ts";
 import type { JobResult, Worker } from "./worker.ts";
 
@@ -51,7 +51,7 @@ export async function runAttempt(attempt: Attempt, options: Options): Promise<vo
     key: cell.id,
     async run(worker) {
       const { probe, arm } = cell;
-      const choice = agentOf(plan, arm);
+      const choice = plannedAgent(plan, arm);
       const done = await worker.run({ harness: inputs[arm], probe, choice, prompt: probe.prompt });
       const { reply, steps, canarySeen, error } = done;
       const stop = stopFor(done, choice.provider, atCap);
@@ -69,7 +69,7 @@ export async function runAttempt(attempt: Attempt, options: Options): Promise<vo
     key: `${cell.id} ${rater.name}`,
     async run(worker) {
       const { rubric } = inputs.suite;
-      const choice = { ...agentOf(plan, "judge"), model: rater.model };
+      const choice = { ...plannedAgent(plan, "judge"), model: rater.model };
       const done = await worker.run({ harness: null, choice, ...judgeRequest(cell.probe, rubric, record) });
       const stop = stopFor(done, choice.provider, atCap);
       if (stop) throw stop;

@@ -24,7 +24,7 @@ import { DEFAULT_PROVIDER } from "../../providers/provider.ts";
 import { runSession, type SessionReport } from "../../sessions/control/session.ts";
 import type { Verdict } from "../../sessions/outcome.ts";
 import type { Attempt } from "../attempt/attempt.ts";
-import { agentOf, allAgentsOf } from "../plan/agents.ts";
+import { listPlannedAgents, plannedAgent } from "../plan/agents.ts";
 import { installedHarness } from "../plan/arm.ts";
 import { gatherTranscript, type Transcript } from "../run/transcript.ts";
 import type { Probe } from "../suite/schema.ts";
@@ -77,13 +77,13 @@ async function startBox(context: WorkerContext, harness: Job["harness"]) {
   const usual = { ...withoutPorts(defaultWalls(host.home, host.facts)), profile: "walled" as const };
   const ownCap = usual.model.daily_cap_usd;
   const daily_cap_usd = Math.min(context.allowanceUsd(), typeof ownCap === "number" ? ownCap : Infinity);
-  const planned = allAgentsOf(attempt.plan);
+  const planned = listPlannedAgents(attempt.plan);
   // The owner has named them in the plan.
   const others = [...new Set(planned.map(({ provider }) => provider))].filter((each) => each !== DEFAULT_PROVIDER);
   const model = { ...usual.model, daily_cap_usd, providers: others.length > 0 ? others : undefined };
   const walls = wallsFile(attempt.folder, { ...usual, model });
   const defaults = defaultSettings(host.home);
-  const { agent, provider, model: ownModel } = agentOf(attempt.plan, "baseline");
+  const { agent, provider, model: ownModel } = plannedAgent(attempt.plan, "baseline");
   const agents = { ...defaults.agents, [agent]: { ...defaults.agents?.[agent], provider } };
   const usualSettings = {
     ...defaults,

@@ -22,18 +22,19 @@ type PlanAgents = z.output<typeof planAgentsSchema>;
 /** A plan from before there were several agents has no `agents`, and must keep its hash. */
 type WithAgents = { agents?: PlanAgents; model: string; agentVersion: string };
 
-export function agentOf({ agents, model, agentVersion }: WithAgents, part: Arm | "judge"): PlannedAgent {
+export function plannedAgent({ agents, model, agentVersion }: WithAgents, part: Arm | "judge"): PlannedAgent {
   return agents?.[part] ?? { agent: DEFAULT_AGENT, provider: DEFAULT_PROVIDER, model, version: agentVersion };
 }
 
-export const allAgentsOf = (plan: WithAgents) => [...ARMS, "judge" as const].map((part) => agentOf(plan, part));
+export const listPlannedAgents = (plan: WithAgents) =>
+  [...ARMS, "judge" as const].map((part) => plannedAgent(plan, part));
 
 export function describePlannedAgent({ agent, provider, model, version }: PlannedAgent): string {
   return `${model} at ${provider}, in ${describeProgram({ agent, version, folder: "" })}`;
 }
 
 export const hasOneAgent = (plan: WithAgents) =>
-  describePlannedAgent(agentOf(plan, "baseline")) === describePlannedAgent(agentOf(plan, "candidate"));
+  describePlannedAgent(plannedAgent(plan, "baseline")) === describePlannedAgent(plannedAgent(plan, "candidate"));
 
 type Wanted = { both: AgentRequest; baseline?: AgentEntry; candidate?: AgentEntry; judge?: AgentRequest["agent"] };
 

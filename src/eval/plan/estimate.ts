@@ -5,7 +5,7 @@ import { priceTable, type Rates } from "../../providers/prices/table.ts";
 import { ARMS } from "../rule/row.ts";
 import { sum } from "../statistics/pairs.ts";
 import { computePower, detectableEffect } from "../statistics/power.ts";
-import { agentOf } from "./agents.ts";
+import { plannedAgent } from "./agents.ts";
 import type { Planned } from "./plan.ts";
 
 type Tokens = Partial<Record<keyof Rates, number>>;
@@ -27,8 +27,8 @@ export async function estimateCost({ plan, inputs }: Planned, home: Home) {
   const { probes } = inputs.suite;
   const cells = probes.length * plan.repeats * ARMS.length;
   const questions = probes.filter(({ kind }) => kind === "q").length;
-  const cellUsd = sum(await Promise.all(ARMS.map((arm) => costOf(agentOf(plan, arm), CELL_TOKENS)))) / ARMS.length;
-  const judges = plan.judges.map((model) => ({ ...agentOf(plan, "judge"), model }));
+  const cellUsd = sum(await Promise.all(ARMS.map((arm) => costOf(plannedAgent(plan, arm), CELL_TOKENS)))) / ARMS.length;
+  const judges = plan.judges.map((model) => ({ ...plannedAgent(plan, "judge"), model }));
   const ratingsUsd = sum(await Promise.all(judges.map((judge) => costOf(judge, RATING_TOKENS))));
   return {
     cells,

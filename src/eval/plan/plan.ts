@@ -14,7 +14,7 @@ import { ARMS } from "../rule/row.ts";
 import { thresholdsSchema } from "../rule/thresholds.ts";
 import { suiteSchema } from "../suite/schema.ts";
 import { readSuite } from "../suite/suite.ts";
-import { agentOf, hasOneAgent, planAgentsSchema } from "./agents.ts";
+import { hasOneAgent, planAgentsSchema, plannedAgent } from "./agents.ts";
 import { armSchema, isArmUnchanged, listInvariantIds, readArm } from "./arm.ts";
 
 export const PLAN_FILE = "plan.json";
@@ -124,7 +124,7 @@ export function readPlan(folder: string): Planned {
 
 /** Cells run from the plan's copies. An owner who has since edited the originals would be measuring something else. */
 export function refuseChangedSources(plan: Plan, settings: Pick<AgentSettings, "agents">): void {
-  for (const { agent, version } of ARMS.map((arm) => agentOf(plan, arm))) {
+  for (const { agent, version } of ARMS.map((arm) => plannedAgent(plan, arm))) {
     const now = agentProgram(settings, agent).version;
     if (version !== now) throw changedPlan(`it is for ${AGENTS[agent].name} ${version}, not ${now}`);
   }

@@ -1,7 +1,7 @@
 // The report as one page. It has no script and loads nothing, and its policy forbids both.
 
 import { html, type Markup } from "../../lib/markup.ts";
-import { agentOf, describePlannedAgent, hasOneAgent } from "../plan/agents.ts";
+import { describePlannedAgent, hasOneAgent, plannedAgent } from "../plan/agents.ts";
 import { checkConditions, scoreDifference } from "../rule/decide.ts";
 import { figure, percent } from "../rule/figures.ts";
 import type { Arm } from "../rule/row.ts";
@@ -75,7 +75,7 @@ function adversarialTable({ probes, prompts }: Report): Markup {
 }
 
 function planTable({ plan, costUsd }: Report): Markup {
-  const describeAgent = (arm: Arm) => describePlannedAgent(agentOf(plan, arm));
+  const describeAgent = (arm: Arm) => describePlannedAgent(plannedAgent(plan, arm));
   const facts = {
     Plan: `${plan.hash}, fixed at ${plan.createdAt}`,
     Baseline: `${plan.baseline.name} (${plan.baseline.hash ?? "no harness"})`,
@@ -84,7 +84,7 @@ function planTable({ plan, costUsd }: Report): Markup {
     ...(hasOneAgent(plan)
       ? { Agent: describeAgent("baseline") }
       : { "Baseline's agent": describeAgent("baseline"), "Candidate's agent": describeAgent("candidate") }),
-    Judges: describePlannedAgent({ ...agentOf(plan, "judge"), model: plan.judges.join(", ") }),
+    Judges: describePlannedAgent({ ...plannedAgent(plan, "judge"), model: plan.judges.join(", ") }),
     Repeats: `${plan.repeats}${plan.confirm > 0 ? `, and ${plan.confirm} more for a flagged probe` : ""}, in the order of seed ${plan.seed}`,
     Cost: `$${costUsd.toFixed(2)}`,
   };

@@ -4,7 +4,7 @@ import type { Cell } from "../attempt/cells.ts";
 import type { EarlierAttempt } from "../attempt/history.ts";
 import { buildRows, splitCells } from "../attempt/progress.ts";
 import type { Rater, Rating } from "../attempt/records.ts";
-import { agentOf, describePlannedAgent, hasOneAgent } from "../plan/agents.ts";
+import { describePlannedAgent, hasOneAgent, plannedAgent } from "../plan/agents.ts";
 import { isSelfComparison, type Plan } from "../plan/plan.ts";
 import { decide } from "../rule/decide.ts";
 import { majorityVote } from "../rule/reduce.ts";
@@ -54,7 +54,7 @@ function notesOn(attempt: Attempt, report: ReturnType<typeof gatherResults>): st
       ? []
       : ARMS.map(
           (arm) =>
-            `The ${arm} is ${describePlannedAgent(agentOf(attempt.plan, arm))}. Its cells cost $${costOf(arm).toFixed(2)}.`,
+            `The ${arm} is ${describePlannedAgent(plannedAgent(attempt.plan, arm))}. Its cells cost $${costOf(arm).toFixed(2)}.`,
         )),
     `${countOf(again, "earlier attempt")} with this candidate, and ${earlierAttempts.length - again} with others against this baseline.`,
     ...listRaters("Model-labelled ratings", ({ model }) => model !== null),

@@ -11,7 +11,7 @@ import { agentState } from "./agent-state.ts";
 import { findRole, type HookInput } from "./input.ts";
 import { streaksAfter } from "./repeats.ts";
 import { beginReview, CRITIC, endReview } from "./review.ts";
-import { checkoutOf } from "./worktree-guard.ts";
+import { findCheckout } from "./worktree-guard.ts";
 
 /** Past 10,000 characters, Claude Code puts a hook's context in a file. */
 const MAX_SUBSET_LENGTH = 9000;
@@ -33,7 +33,7 @@ function missingInstructions({ worktree, caller }: HookInput): string[] {
 
 /** Not every agent looks in the folder that may hold the frame's rules. */
 function unreadRules({ cwd, caller }: HookInput): string {
-  const path = `${checkoutOf(cwd) ?? cwd}/${FRAME_RULES}`;
+  const path = `${findCheckout(cwd) ?? cwd}/${FRAME_RULES}`;
   if (caller.instructionFiles.includes(FRAME_RULES) || !existsSync(path)) return "";
   return `Read the project's rules in ${path}.`;
 }
@@ -55,7 +55,7 @@ function orientation(input: HookInput, { roles, review, consent }: ReadyHarness)
     `You work under the walledbox harness. Hand work to its roles where they fit, by starting a subagent of that type: ${names.join(", ")}.`,
     consent === "standing" ? "Consent is standing: the task is your consent for all that it needs." : "",
     unreadRules(input),
-    ...(checkoutOf(input.cwd) === input.worktree ? inTask(input, review) : [beforePush]),
+    ...(findCheckout(input.cwd) === input.worktree ? inTask(input, review) : [beforePush]),
   ];
   return sentences.filter(Boolean).join(" ");
 }
@@ -113,7 +113,7 @@ export function contextFor(input: HookInput, harness: ReadyHarness): string[] {
       const critical = harness.invariants.filter(({ risk }) => risk === "critical");
       const subset = subsetText(findRole(input, harness)?.invariants ?? critical);
       // A subagent does not see the session's prompt.
-      if (checkoutOf(input.cwd) === input.worktree)
+      if (findCheckout(input.cwd) === input.worktree)
         subset.push(`The task's checkout is ${input.worktree}. ${PATHS.workspace} holds other work.`);
       return input.agentType === CRITIC ? [...subset, beginReview(input, harness)] : subset;
     }

@@ -14,10 +14,10 @@ import {
   MAX_WAITING_MAIL,
   type Mail,
   mailRecord,
-  type TaskLetter,
+  type TaskSessionMessage,
   type TaskSessionNotice,
 } from "../mail.ts";
-import { MESSAGE_FLAG, messageFlagOf } from "../paths.ts";
+import { MESSAGE_FLAG, sessionMessageFlag } from "../paths.ts";
 
 export type MailFolders = { ledger: string; boxSockets: string };
 
@@ -79,7 +79,7 @@ export function openMailQueue(folders: MailFolders) {
     for (const each of tasks) each.messages = each.messages.filter(({ id }) => !isRead(id, each.task));
     const flags = [
       ...(loop.messages.length > 0 ? [MESSAGE_FLAG] : []),
-      ...tasks.filter(({ messages }) => messages.length > 0).map(({ session }) => messageFlagOf(session)),
+      ...tasks.filter(({ messages }) => messages.length > 0).map(({ session }) => sessionMessageFlag(session)),
     ];
     for (const name of readdirSync(folders.boxSockets))
       if (name.startsWith(MESSAGE_FLAG) && !flags.includes(name))
@@ -87,7 +87,7 @@ export function openMailQueue(folders: MailFolders) {
     for (const name of flags) writeFileSync(join(folders.boxSockets, name), "");
   }
 
-  function whyRefusedForTask({ kind, task }: TaskLetter): string | undefined {
+  function whyRefusedForTask({ kind, task }: TaskSessionMessage): string | undefined {
     if (!loop.knowsTasks)
       return "The box's warden is an older version, which has no such thing. The owner can upgrade the box.";
     // One task's notes must leave room for what the others have to say.

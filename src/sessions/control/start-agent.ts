@@ -57,7 +57,7 @@ export async function startAgent(engine: Engine, start: AgentStart): Promise<Exe
   const shell = ["/bin/sh", "-c", startSession, "session", String(SESSION_MARK), folder ?? PATHS.workspace];
   const wrapped = [...wrapper, ...inSubfolder(repairHome ? undefined : start.subfolder, command)];
   const starting = engine.box(start.box).startExec({
-    // What a repair has to mend may be that very environment.
+    // What a repair has to fix may be that very environment.
     command: [...shell, ...(repairHome ? wrapped : inProjectEnvironment(wrapped))],
     env: { ...BOX_ENVIRONMENT, ...agent.environment(route), ...env },
   });

@@ -5,7 +5,7 @@ import { say, sayJson } from "../../cli/output.ts";
 import { quoted } from "../../journal/describe.ts";
 import { counted, plainLine, tableLines } from "../../lib/plain-text.ts";
 import { dollars } from "../../providers/dollars.ts";
-import { rivalsOf } from "../comparison.ts";
+import { otherAttempts } from "../comparison.ts";
 import { localTime } from "../deadline.ts";
 import {
   CHECK_SOURCES,
@@ -55,7 +55,7 @@ function facts(task: Task, listed: TaskRow[]): string[] {
     Limits: describeLimits(task.limits) || "none",
     Check: describeCheck(task),
     Critic: describeCritique(task),
-    "Other attempts": rivalsOf(task, listed)
+    "Other attempts": otherAttempts(task, listed)
       .map((row) => `${row.id} (${describeAgent(row)})`)
       .join(", "),
     Cost: !repeat && `${dollars(taskCostUsd(task))} in ${counted(sessions.length, "session")}${before}`,

@@ -24,7 +24,7 @@ const STARTED_WITHIN_MS = 5000;
 const ENGINE_BACK_WITHIN_MS = 300_000;
 
 /** What one look found. A `trouble` ends the wait if it lasts for `withinMs`. */
-type Sight = { task?: Task; progress: string; trouble?: { withinMs: number; failure: Failure } };
+type Reading = { task?: Task; progress: string; trouble?: { withinMs: number; failure: Failure } };
 
 const isSettled = ({ state }: Task) => isFinished(state) || hasPassed(state);
 
@@ -34,7 +34,7 @@ function notRunning({ box }: OpenBox, id: string): Failure {
   return new Failure(`${cause}, so ${id} cannot finish.`, { next: `Run ${commandFor(box.name, "start")}.` });
 }
 
-async function progressOf({ engine, box }: OpenBox, task: Task): Promise<string> {
+async function describeProgress({ engine, box }: OpenBox, task: Task): Promise<string> {
   const row = toRow(task);
   const words = `Waiting for ${task.id}, which is ${describeState(row)}.`;
   if (task.state === "waiting")
@@ -43,7 +43,7 @@ async function progressOf({ engine, box }: OpenBox, task: Task): Promise<string>
   return `${words} ${describeHold(box, { ...(await readTaskList(engine, box.name)), tasks: [row] }) ?? ""}`.trim();
 }
 
-async function look(first: OpenBox, id: string): Promise<Sight> {
+async function look(first: OpenBox, id: string): Promise<Reading> {
   const {
     engine,
     box: { name },
@@ -55,7 +55,7 @@ async function look(first: OpenBox, id: string): Promise<Sight> {
   }
   const opened = { ...first, box };
   const task = await findTask(engine, name, id);
-  if (task && box.parts.warden === "running") return { task, progress: await progressOf(opened, task) };
+  if (task && box.parts.warden === "running") return { task, progress: await describeProgress(opened, task) };
 
   const progress = "Waiting for the box's warden to come back.";
   // A command of the owner's, such as `apply`, is at work on the box.
@@ -65,7 +65,7 @@ async function look(first: OpenBox, id: string): Promise<Sight> {
   return { task, progress, trouble: { withinMs, failure } };
 }
 
-function withoutEngine(error: unknown): Sight {
+function withoutEngine(error: unknown): Reading {
   const failure = new Failure("The container engine has stopped answering.", {
     output: errorMessage(error),
     next: "See `walledbox doctor`.",

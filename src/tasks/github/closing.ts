@@ -16,7 +16,7 @@ export type Circumstances = {
   isByWriter: boolean;
 };
 
-function doubtOfMerge(pull: PullThread, { defaultBranch, delivery, hasBoxMerged }: Circumstances) {
+function findMergeDoubt(pull: PullThread, { defaultBranch, delivery, hasBoxMerged }: Circumstances) {
   if (pull.baseRefName === defaultBranch && delivery !== "direct") return undefined;
   if (hasBoxMerged) return "the box merged something at about that time";
   const { mergeCommit, headRefOid } = pull;
@@ -24,7 +24,7 @@ function doubtOfMerge(pull: PullThread, { defaultBranch, delivery, hasBoxMerged 
   return "its commits may have been pushed to the target branch, which the box can do";
 }
 
-function doubtOfClose({ body, closedAt, closed, branchChanges }: PullThread) {
+function findCloseDoubt({ body, closedAt, closed, branchChanges }: PullThread) {
   if (!hasTaskMark(body)) return "walledbox did not write its description, so the gate lets the box close it";
   if (closed.nodes[0]?.closer) return "a commit or another pull request closed it";
   const isCause = ({ createdAt }: { createdAt: string }) => {
@@ -38,12 +38,12 @@ function doubtOfClose({ body, closedAt, closed, branchChanges }: PullThread) {
  * Why the end of a pull request may not be the decision of someone with write access. The gate refuses to close or merge
  * one for the box, but GitHub also does both by itself when a branch changes.
  */
-export function doubtOfClosing(pull: PullThread, circumstances: Circumstances): string | undefined {
+export function findClosingDoubt(pull: PullThread, circumstances: Circumstances): string | undefined {
   const isMerged = pull.state === "MERGED";
   const actor = isMerged ? pull.mergedBy : pull.closed.nodes[0]?.actor;
   if (actor?.__typename === "User" && actor.login !== circumstances.viewer)
     return circumstances.isByWriter ? undefined : "the person who did it has no write access";
   // A merge queue is a bot too, but so is a workflow that runs the box's code.
   if (actor?.__typename !== "User" && actor?.login !== "github-merge-queue") return "no person did it";
-  return isMerged ? doubtOfMerge(pull, circumstances) : doubtOfClose(pull);
+  return isMerged ? findMergeDoubt(pull, circumstances) : findCloseDoubt(pull);
 }

@@ -18,10 +18,10 @@ export function openPull({ id, pullRequest }: Row, { tasks, repository }: Github
 }
 
 /** A reply on an issue that several agents attempt would not say whom it is for. */
-const issueOf = ({ source, comparison }: Row) => (source.type === "issue" && !comparison ? source.number : undefined);
+const ownIssue = ({ source, comparison }: Row) => (source.type === "issue" && !comparison ? source.number : undefined);
 
 /** Where its questions and failures are posted. */
-export const threadOf = (row: Row, record: GithubRecord) => openPull(row, record) ?? issueOf(row);
+export const findThread = (row: Row, record: GithubRecord) => openPull(row, record) ?? ownIssue(row);
 
 export function dueFor(row: Row, record: GithubRecord): "deliver" | "tell" | "close" | undefined {
   const { state, since, source, pullRequest } = row;
@@ -30,7 +30,7 @@ export function dueFor(row: Row, record: GithubRecord): "deliver" | "tell" | "cl
   const { delivered, told } = record.tasks[row.id] ?? {};
   if (state === "review" && delivered !== since) return "deliver";
   if (state === "rejected" || state === "cancelled") return openPull(row, record) ? "close" : undefined;
-  if (!record.steering || told === since || !threadOf(row, record)) return undefined;
+  if (!record.steering || told === since || !findThread(row, record)) return undefined;
   const isBadNews = state === "failed" || (state === "review" && hasNoChange(row));
   return state === "waiting" || (isBadNews && since >= record.steering.noticedAt) ? "tell" : undefined;
 }
@@ -51,7 +51,7 @@ export function watchedThreads(rows: TaskRow[], record: GithubRecord): Map<numbe
     if (pull && (!isFinished(row.state) || row.state === "failed")) watched.set(pull, row.id);
     // Others have to be retargeted when this one is merged.
     if (pull && row.state === "accepted" && builtOn.has(row.id)) watched.set(pull, row.id);
-    const issue = issueOf(row);
+    const issue = ownIssue(row);
     if (issue && record.steering && record.tasks[row.id]?.askedAt && !isFinished(row.state)) watched.set(issue, row.id);
   }
   return watched;

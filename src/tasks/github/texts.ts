@@ -1,6 +1,6 @@
 // What the warden writes on GitHub. The agent's words stay text: they mention nobody and close nothing.
 
-import { fenced, inline } from "../../audit/markdown.ts";
+import { fenced, inline } from "../../lib/markdown.ts";
 import { counted, plainLine, shortened } from "../../lib/plain-text.ts";
 import { describeAgent, describeCritique } from "../describe.ts";
 import { type Task, taskCostUsd } from "../task.ts";
@@ -27,7 +27,7 @@ function checkSection({ verification }: Task): string {
   return paragraphs(`**Passed.** walledbox ran it on a clean checkout of ${commit}.${guess}`, fenced(unlinked(run)));
 }
 
-const costOf = (task: Task) => `$${taskCostUsd(task).toFixed(2)}, in ${counted(task.sessions.length, "session")}`;
+const describeCost = (task: Task) => `$${taskCostUsd(task).toFixed(2)}, in ${counted(task.sessions.length, "session")}`;
 
 export function pullTitle(task: Task): string {
   const by = task.comparison ? ` (${unlinked(shortened(describeAgent(task), 60))})` : "";
@@ -56,7 +56,7 @@ export function pullBody(task: Task): string {
     `## Check\n\n${checkSection(task)}`,
     review && `## The critic's approval (model-labelled)\n\n${quoted(review)}`,
     criticSection(task),
-    `## Cost\n\n${costOf(task)}.`,
+    `## Cost\n\n${describeCost(task)}.`,
   );
 }
 
@@ -66,7 +66,7 @@ export function updateComment(task: Task, isNewCommit: boolean): string {
     task.claim && quoted(task.claim),
     checkSection(task),
     criticSection(task),
-    `The task has cost ${costOf(task)}.`,
+    `The task has cost ${describeCost(task)}.`,
   );
 }
 
@@ -77,7 +77,7 @@ export function newsComment(task: Task): string {
   if (state === "review") {
     return paragraphs("The agent finished with no change to deliver. Reply here to send it back.", quoted(claim));
   }
-  const next = `Its work is kept, and it has cost ${costOf(task)}. \`walledbox task retry ${id}\` goes on with it.`;
+  const next = `Its work is kept, and it has cost ${describeCost(task)}. \`walledbox task retry ${id}\` goes on with it.`;
   return paragraphs("The task failed.", quoted(ending?.text ?? ""), next);
 }
 

@@ -2,7 +2,7 @@
 
 import pLimit from "p-limit";
 import { SET_TASK_SESSIONS, type TaskSessionNotice } from "../../inbox/mail.ts";
-import { nameInBox, sessionNotices, withLetter, withRead } from "../../inbox/task-letters.ts";
+import { nameInBox, sessionNotices, withRead, withTaskMail } from "../../inbox/task-mail.ts";
 import { callGate, FROM_WARDEN } from "../../network/gate-client.ts";
 import type { Warden } from "../../warden/context.ts";
 import { onEachTick } from "../../warden/ticks.ts";
@@ -46,7 +46,7 @@ export function startTaskMail(warden: Warden, queue: Queue): TaskMail {
     const row = queue.rows().find((each) => nameInBox(each) === letter.task);
     if (!row || !queue.find(row.id)) return;
     queue.change(row.id, (task, now) =>
-      letter.type === "task" ? withLetter(task, { ...mail, letter }, now) : withRead(task, letter.message),
+      letter.type === "task" ? withTaskMail(task, { ...mail, letter }, now) : withRead(task, letter.message),
     );
     if (!queue.isSaved()) throw new Error("The task could not be saved.");
     // The gate must not offer a message again once it has forgotten that it was read.

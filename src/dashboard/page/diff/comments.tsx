@@ -5,14 +5,14 @@ import { useDraft } from "../state/drafts.ts";
 type Place = Pick<LineComment, "path" | "side" | "line">;
 export type LineComments = ReturnType<typeof useLineComments>;
 
-export const placeOf = ({ path, side, line }: Place) => `${side} ${line} ${path}`;
+export const placeKey = ({ path, side, line }: Place) => `${side} ${line} ${path}`;
 
 const NONE: LineComment[] = [];
 
 /** The comments on a task's lines that have not been sent. Each is kept as it is typed. */
 export function useLineComments(box: string, task: string) {
   const [all, setAll] = useDraft<LineComment[]>(`comments ${box} ${task}`, NONE);
-  const find = (place: Place) => all.find((each) => placeOf(each) === placeOf(place));
+  const find = (place: Place) => all.find((each) => placeKey(each) === placeKey(place));
   return {
     all,
     written: all.filter(({ text }) => text.trim()),
@@ -21,7 +21,7 @@ export function useLineComments(box: string, task: string) {
       const old = find(comment);
       setAll(old ? all.map((each) => (each === old ? comment : each)) : [...all, comment]);
     },
-    remove: (place: Place) => setAll(all.filter((each) => placeOf(each) !== placeOf(place))),
+    remove: (place: Place) => setAll(all.filter((each) => placeKey(each) !== placeKey(place))),
     clear: () => setAll(NONE),
   };
 }

@@ -27,7 +27,7 @@ type PlotProps = {
   values: (number | null)[];
 };
 
-export const pointsOf = ({ startMs, stepMs, values }: Series) => ({
+export const toPoints = ({ startMs, stepMs, values }: Series) => ({
   timesMs: values.map((_, index) => startMs + index * stepMs),
   values,
 });

@@ -102,7 +102,7 @@ function Proposal({ reason, changes, isLooser, apply, decline }: Of<"proposal">)
   );
 }
 
-function bodyOf(item: Waiting, isGone: boolean): ComponentChildren {
+function renderBody(item: Waiting, isGone: boolean): ComponentChildren {
   switch (item.type) {
     case "question":
       return <Question item={item} isGone={isGone} />;
@@ -124,7 +124,7 @@ function bodyOf(item: Waiting, isGone: boolean): ComponentChildren {
   }
 }
 
-function titleOf(item: Waiting): ComponentChildren {
+function renderTitle(item: Waiting): ComponentChildren {
   if (item.type === "proposal") return "A change to the walls";
   if (item.type === "done") return "The agent has finished";
   if (item.type === "alert")
@@ -154,12 +154,12 @@ export function WaitingList({ waiting, empty }: { waiting: Waiting[]; empty: Com
         <article key={item.key} class="card padded stack waiting" aria-label={`${KINDS[item.type][0]} in ${item.box}`}>
           <header>
             <span class={`badge ${KINDS[item.type][1]}`}>{KINDS[item.type][0]}</span>
-            <h3>{titleOf(item)}</h3>
+            <h3>{renderTitle(item)}</h3>
             <span class="dim">
               <a href={boxAddress(item.box, "inbox")}>{plainLine(item.box)}</a> · <Time at={item.since} />
             </span>
           </header>
-          {bodyOf(item, !waiting.some(({ key }) => key === item.key))}
+          {renderBody(item, !waiting.some(({ key }) => key === item.key))}
         </article>
       ))}
       {more}

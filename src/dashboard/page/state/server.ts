@@ -3,7 +3,7 @@ import type { Problem } from "../../views.ts";
 import { readSaved, save } from "./saved.ts";
 
 /** Longer than the server lets a view take, so that its own explanation comes first. */
-const PATIENCE_MS = 150_000;
+const TIMEOUT_MS = 150_000;
 
 const NO_ANSWER: Problem = {
   cause: "The dashboard's server did not answer.",
@@ -30,7 +30,7 @@ export const openEvents = (signal: AbortSignal) => fetch("/api/events", { header
 async function request<T>(address: string, body?: unknown): Promise<Answer<T>> {
   try {
     const response = await fetch(`/api/${address}`, {
-      signal: AbortSignal.timeout(PATIENCE_MS),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
       ...(body
         ? { method: "POST", body: JSON.stringify(body), headers: { authorization, "content-type": "application/json" } }
         : { headers: { authorization } }),

@@ -19,7 +19,7 @@ function Fold({ name, text, result, isError }: { name: string; text: string; res
   );
 }
 
-function bodyOf({ entry, result }: Step) {
+function renderBody({ entry, result }: Step) {
   switch (entry.type) {
     case "prompt":
       return <Fold name="Prompt" text={entry.text} />;
@@ -45,7 +45,7 @@ export function StepView(step: Step) {
     () => (
       <li data-index={step.index}>
         <time dateTime={step.entry.time}>{Number.isNaN(ms) ? "" : CLOCK.format(ms)}</time>
-        {bodyOf(step)}
+        {renderBody(step)}
       </li>
     ),
     [step.entry, step.result],

@@ -1,7 +1,7 @@
 import { counted, plainLine } from "../../../lib/plain-text.ts";
 import { reviewComment } from "../../review-comment.ts";
 import type { TaskCard } from "../../views.ts";
-import { placeOf, useLineComments } from "../diff/comments.tsx";
+import { placeKey, useLineComments } from "../diff/comments.tsx";
 import { ActionButton, ActionForm, lengthFault, TextArea } from "../parts/actions.tsx";
 import { closeDialog, openDialog } from "../parts/dialog.tsx";
 import { Words } from "../parts/text.tsx";
@@ -28,7 +28,7 @@ function SendBack({ box, id, label }: Props & { label: string }) {
     >
       <TextArea label="What should change?" rows={4} isOptional={comments.length > 0} value={text} onInput={setText} />
       {comments.map((comment) => (
-        <blockquote key={placeOf(comment)}>
+        <blockquote key={placeKey(comment)}>
           <div class="row spread">
             <code>{plainLine(`${comment.path}:${comment.line}`)}</code>
             <button type="button" class="button small" onClick={() => remove(comment)}>

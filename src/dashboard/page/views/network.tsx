@@ -3,7 +3,7 @@ import { formatSize } from "../../../lib/size.ts";
 import type { NetEvent } from "../../../network/net-event.ts";
 import { Section, Table } from "../parts/layout.tsx";
 import { Empty, Loaded } from "../parts/notices.tsx";
-import { Plot, pointsOf } from "../parts/plot.tsx";
+import { Plot, toPoints } from "../parts/plot.tsx";
 import { Time } from "../parts/text.tsx";
 import { useView } from "../state/use-view.ts";
 
@@ -19,8 +19,8 @@ export function NetworkView({ box }: { box: string }) {
         <>
           <Section title="Traffic in the last 48 hours">
             <div class="plots">
-              <Plot title="Received, by hour" {...BYTES} {...pointsOf(bytesIn)} />
-              <Plot title="Sent, by hour" {...BYTES} {...pointsOf(bytesOut)} />
+              <Plot title="Received, by hour" {...BYTES} {...toPoints(bytesIn)} />
+              <Plot title="Sent, by hour" {...BYTES} {...toPoints(bytesOut)} />
             </div>
           </Section>
           <Section

@@ -6,7 +6,7 @@ import { SessionBadge } from "../parts/states.tsx";
 import { Time, Words } from "../parts/text.tsx";
 import { boxAddress } from "../state/router.ts";
 import { TranscriptReader } from "../transcript/reader.tsx";
-import { costOf, lengthOf, titleOf } from "./sessions.tsx";
+import { formatCost, formatLength, formatTitle } from "./sessions.tsx";
 
 function Heading({ box, session }: { box: string; session: SessionRecord }) {
   const { id, taskId, startedAt, summary, commits, outcome } = session;
@@ -14,7 +14,7 @@ function Heading({ box, session }: { box: string; session: SessionRecord }) {
     <div class="stack">
       <div class="row spread">
         <div class="row">
-          <h2 class="large">{titleOf(session)}</h2>
+          <h2 class="large">{formatTitle(session)}</h2>
           <SessionBadge {...session} />
         </div>
         <a class="button small" href={boxAddress(box, "sessions", id, "changes")}>
@@ -27,8 +27,8 @@ function Heading({ box, session }: { box: string; session: SessionRecord }) {
             Session: <code>{plainLine(id)}</code>,
             Task: taskId && <a href={boxAddress(box, "tasks", taskId)}>{taskId}</a>,
             Started: <Time at={startedAt} />,
-            Length: lengthOf(session),
-            Cost: costOf(session),
+            Length: formatLength(session),
+            Cost: formatCost(session),
           }}
         />
         {summary && outcome !== "success" && <Words text={summary} />}

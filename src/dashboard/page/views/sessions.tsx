@@ -10,11 +10,11 @@ import { Time } from "../parts/text.tsx";
 import { address, boxAddress, numberParameter, parameter } from "../state/router.ts";
 import { useView } from "../state/use-view.ts";
 
-export const titleOf = ({ task, kind }: SessionRecord) =>
+export const formatTitle = ({ task, kind }: SessionRecord) =>
   plainLine(shortened(task.trim().split("\n", 1)[0] || kind, 120));
-export const lengthOf = ({ startedAt, endedAt }: SessionRecord) =>
+export const formatLength = ({ startedAt, endedAt }: SessionRecord) =>
   endedAt && formatDuration(Math.max(Date.parse(endedAt) - Date.parse(startedAt), 0));
-export const costOf = ({ costUsd }: SessionRecord) => (costUsd === null ? undefined : dollars(costUsd));
+export const formatCost = ({ costUsd }: SessionRecord) => (costUsd === null ? undefined : dollars(costUsd));
 
 function Pages({ page, pages, task }: SessionPage & { task?: string }) {
   const link = (label: string, to: number) =>
@@ -68,19 +68,19 @@ export function SessionsView({ box }: { box: string }) {
                     cell: (session) => (
                       <a href={boxAddress(box, "sessions", session.id)}>
                         {session.taskId && <span class="id">{session.taskId} </span>}
-                        {titleOf(session)}
+                        {formatTitle(session)}
                       </a>
                     ),
                   },
                   { heading: "Outcome", cell: (session) => <SessionBadge {...session} /> },
                   { heading: "Started", cell: ({ startedAt }) => <Time at={startedAt} /> },
-                  { heading: "Length", kind: "number", cell: (session) => lengthOf(session) ?? "–" },
+                  { heading: "Length", kind: "number", cell: (session) => formatLength(session) ?? "–" },
                   {
                     heading: "Commits",
                     kind: "number",
                     cell: ({ commits, areCommitsUnknown }) => (areCommitsUnknown ? "–" : commits.length),
                   },
-                  { heading: "Cost", kind: "number", cell: (session) => costOf(session) ?? "–" },
+                  { heading: "Cost", kind: "number", cell: (session) => formatCost(session) ?? "–" },
                 ]}
               />
               <Pages {...page} task={task} />

@@ -2,7 +2,7 @@ import { plainLine } from "../../../lib/plain-text.ts";
 import { dollars } from "../../../providers/dollars.ts";
 import { Facts, Section, Table } from "../parts/layout.tsx";
 import { Empty, Loaded } from "../parts/notices.tsx";
-import { Plot, pointsOf } from "../parts/plot.tsx";
+import { Plot, toPoints } from "../parts/plot.tsx";
 import { TaskBadge } from "../parts/states.tsx";
 import { boxAddress } from "../state/router.ts";
 import { useView } from "../state/use-view.ts";
@@ -24,13 +24,13 @@ export function SpendingView({ box }: { box: string }) {
                 }}
               />
               <div class="plots">
-                <Plot title="By hour, for 48 hours" unit="Dollars" format={dollars} {...pointsOf(byHour)} />
+                <Plot title="By hour, for 48 hours" unit="Dollars" format={dollars} {...toPoints(byHour)} />
                 <Plot
                   title="By day, for 30 days"
                   unit="Dollars"
                   format={dollars}
                   timeAxis="days"
-                  {...pointsOf(byDay)}
+                  {...toPoints(byDay)}
                 />
               </div>
             </Section>

@@ -31,7 +31,7 @@ export type Round = {
   noteAnswer(startedAtMs: number): void;
   /** Counts a session's end toward the loop's waits and repairs. */
   settle(report: Report, startedAtMs: number): Promise<void>;
-  /** A task has failed for good. The fault may have been its own, so the box is mended only if another fails too. */
+  /** A task has failed for good. The fault may have been its own, so the box is repaired only if another fails too. */
   postponeRemedy(): void;
 };
 

@@ -35,7 +35,7 @@ const errorsSchema = z.object({
 const errorsIn = (json: unknown) => errorsSchema.safeParse(json).data ?? { message: undefined, errors: [] };
 
 /** GraphQL reports its errors under status 200. What is not found is also null in the data, which says enough. */
-function statusOf(status: number, json: unknown): number {
+function effectiveStatus(status: number, json: unknown): number {
   const types = status === 200 ? errorsIn(json).errors.map(({ type }) => type) : [];
   if (types.includes("RATE_LIMITED") || types.includes("RATE_LIMIT")) return 429;
   if (types.includes("FORBIDDEN")) return 403;
@@ -75,7 +75,7 @@ export function createApi(send: Send, log: Log) {
       const text = await readReply(reply, MAX_REPLY_BYTES);
       close({ status: reply.statusCode, bytesOut: bytes.length, bytesIn: text.length });
       const json = tryParseJson(text.toString());
-      return { status: statusOf(reply.statusCode ?? 0, json), headers: reply.headers, json };
+      return { status: effectiveStatus(reply.statusCode ?? 0, json), headers: reply.headers, json };
     } catch (error) {
       close({ verdict: "failed", error: errorMessage(error) });
       throw error;

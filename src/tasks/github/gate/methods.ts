@@ -54,7 +54,7 @@ const reviewReplySchema = z.object({
   node: z.object({ repository: z.object({ nameWithOwner: z.string() }), comments: pageOf(reviewCommentSchema) }),
 });
 
-function problemOf(error: unknown): calls.Problem {
+function toProblem(error: unknown): calls.Problem {
   if (error instanceof GithubFailure) return error.problem;
   return {
     kind: "failed",
@@ -108,7 +108,7 @@ export function githubMethods({ installed: { name: box, walls }, store, send, lo
         const github = connect();
         return { value: await run(request, github), time: github.time() };
       } catch (error) {
-        return { problem: problemOf(error) };
+        return { problem: toProblem(error) };
       }
     });
 

@@ -37,7 +37,7 @@ export function pushFromBox(warden: Warden, signal = new AbortController().signa
 }
 
 /** The branch of the nearest task that it builds on whose pull request is open, or else its base, or else the default. */
-export async function targetOf(
+export async function findTargetBranch(
   { github, queue }: Pick<DeliveryParts, "github" | "queue">,
   task: Task,
 ): Promise<string> {
@@ -52,7 +52,7 @@ export async function targetOf(
   if (!branch && earlier.branch && earlier.state === "review" && !hasNoChange(earlier)) {
     throw new Failure(`It builds on ${earlier.id}, which has no pull request yet.`);
   }
-  return targetOf({ github, queue }, earlier);
+  return findTargetBranch({ github, queue }, earlier);
 }
 
 /** Puts the commit on the task's branch, or on one of another name if that is somebody else's. */
@@ -93,7 +93,7 @@ async function pushAndOpen(parts: DeliveryParts, task: Task, own?: PullText): Pr
   const { id, verification, pullRequest: before } = task;
   const commit = verification?.commit;
   if (!commit || (commit === task.baseCommit && !before)) throw new NoChange(`${NO_CHANGE}: the task made no commit.`);
-  const base = await targetOf(parts, task);
+  const base = await findTargetBranch(parts, task);
   const { branch, pull } = await pushBranch(parts, task, commit, base);
   const text = { task: id, body: own?.body ?? pullBody(task) };
   if (!pull) {

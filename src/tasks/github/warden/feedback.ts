@@ -4,8 +4,8 @@ import { isFinished, isFromOwner, type Task } from "../../task.ts";
 import { revised } from "../../transitions.ts";
 import { READ_REVIEW } from "../protocol.ts";
 import type { ReviewComment, Thread, Written } from "../thread.ts";
+import { isBefore } from "./context.ts";
 import type { Github } from "./github.ts";
-import { isBefore } from "./round.ts";
 
 /** With its address, it fits what a session is given of one message. */
 const MAX_TEXT_LENGTH = 19_000;

@@ -17,7 +17,7 @@ const MAX_PAGES = 50;
 export type CallGate = <Request, Result>(method: Method<Request, Result>, request: Request) => Promise<Result>;
 export type Github = ReturnType<typeof connectGithub>;
 
-/** For one round of work, since it remembers who has write access. Every failure is a `GithubFailure`. */
+/** For one sync, since it remembers who has write access. Every failure is a `GithubFailure`. */
 export function connectGithub(
   call: CallGate = (method, request) => callGate(CONNECTION, method, request),
   betweenWritesMs = BETWEEN_WRITES_MS,

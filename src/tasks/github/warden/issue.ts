@@ -5,7 +5,7 @@ import { issueDraft } from "../issue-text.ts";
 import type { IssueThread } from "../thread.ts";
 import { connectGithub, type Github } from "./github.ts";
 
-export async function draftOf(github: Github, issue: IssueThread, viewer: string): Promise<Draft> {
+export async function readIssueDraft(github: Github, issue: IssueThread, viewer: string): Promise<Draft> {
   const comments = [];
   for (const comment of issue.comments.nodes) if (await github.isFromWriter(comment)) comments.push(comment);
   return issueDraft(issue, { viewer, isFromWriter: await github.isFromWriter(issue), comments });
@@ -19,5 +19,5 @@ export async function draftFromIssue(_warden: Warden, number: number, github = c
   const { thread, viewer } = found;
   if (thread.__typename !== "Issue") throw usageFailure(`#${number} is a pull request.`, next);
   if (thread.state !== "OPEN") throw usageFailure(`Issue #${number} is closed.`, "Reopen it on GitHub first.");
-  return draftOf(github, thread, viewer);
+  return readIssueDraft(github, thread, viewer);
 }

@@ -3,13 +3,13 @@ import { describeLimits } from "../../describe.ts";
 import { isFinished } from "../../task.ts";
 import type { IssueThread } from "../thread.ts";
 import { commentOnce } from "./comment.ts";
-import { draftOf } from "./issue.ts";
-import { isBefore, type Round, refuseUnlessSaved } from "./round.ts";
+import { isBefore, refuseUnlessSaved, type SyncContext } from "./context.ts";
+import { readIssueDraft } from "./issue.ts";
 
 /** An edit this shortly before the label may have come after the labeller read the issue. */
 const READING_MS = 5 * 60_000;
 
-async function reasonToLeave({ github }: Round, issue: IssueThread, labelledAt: string, since: string) {
+async function reasonToLeave({ github }: SyncContext, issue: IssueThread, labelledAt: string, since: string) {
   const { number, body, editor, lastEditedAt, renamed } = issue;
   if (isMarked(body)) {
     return `an agent wrote or edited it. If you want it done, run \`walledbox task add --issue ${number}\`.`;
@@ -31,8 +31,8 @@ async function reasonToLeave({ github }: Round, issue: IssueThread, labelledAt: 
 }
 
 /** Makes one task of an issue each time that someone with write access labels it, unless it has one under way. */
-export async function takeIfLabelled(round: Round, issue: IssueThread, viewer: string): Promise<void> {
-  const { github, queue, record } = round;
+export async function takeIfLabelled(context: SyncContext, issue: IssueThread, viewer: string): Promise<void> {
+  const { github, queue, record } = context;
   const { number, state, labels, labelled } = issue;
   const { label, since } = record.get().steering ?? {};
   const isOurs = ({ name }: { name: string }) => name.toLowerCase() === label;
@@ -46,16 +46,16 @@ export async function takeIfLabelled(round: Round, issue: IssueThread, viewer: s
       .filter(({ source }) => "number" in source && source.number === number)
       .some((row) => !isFinished(row.state) || isBefore(event.createdAt, row.since));
 
-  const limits = { budgetUsd: round.labelBudgetUsd };
+  const limits = { budgetUsd: context.labelBudgetUsd };
   let added: string | undefined;
   if (!hasTask() && (await github.isWriter(event.actor))) {
-    const reason = await reasonToLeave(round, issue, event.createdAt, since);
+    const reason = await reasonToLeave(context, issue, event.createdAt, since);
     if (reason) await say("queue", `This issue was not queued, because ${reason}`);
-    const draft = reason ? undefined : await draftOf(github, issue, viewer);
+    const draft = reason ? undefined : await readIssueDraft(github, issue, viewer);
     // The owner may have added it meanwhile.
     if (draft && !hasTask()) added = queue.add([{ ...draft, limits }])[0]?.id;
   }
-  refuseUnlessSaved(round);
+  refuseUnlessSaved(context);
   record.change({ labelled: { ...record.get().labelled, [number]: event.id } });
   if (added)
     await say(

@@ -1,12 +1,12 @@
 import { isFinished } from "../../task.ts";
 import { watchedThreads } from "../due.ts";
 import { LIST_UPDATED, type Updated } from "../protocol.ts";
-import { isBefore, type Round, settledBy } from "./round.ts";
+import { isBefore, type SyncContext, settledBy } from "./context.ts";
 
 const MAX_PAGES = 20;
 const REREAD_AFTER_MS = 30 * 60_000;
 
-async function labelledIssues({ github }: Round, label: string): Promise<number[]> {
+async function labelledIssues({ github }: SyncContext, label: string): Promise<number[]> {
   const numbers: number[] = [];
   for (let page = 1, hasMore = true; hasMore && page <= MAX_PAGES; page++) {
     const listed = await github.ask(LIST_UPDATED, { page, label });
@@ -17,7 +17,7 @@ async function labelledIssues({ github }: Round, label: string): Promise<number[
 }
 
 /** GitHub does not promise that a review moves its pull request up the list, so one that is long unread is read too. */
-function rereadOldest({ record, queue }: Round, time: string): void {
+function rereadOldest({ record, queue }: SyncContext, time: string): void {
   const { readUntil, unread } = record.get();
   const rows = queue.rows().filter(({ state }) => !isFinished(state));
   const readAtMs = (number: number) => Date.parse(readUntil[number] ?? time);
@@ -28,11 +28,11 @@ function rereadOldest({ record, queue }: Round, time: string): void {
 }
 
 /** Notes which issues and pull requests need reading. If none has changed, that takes one request, which gets a 304. */
-export async function poll(round: Round): Promise<void> {
-  const { github, record, queue } = round;
+export async function poll(context: SyncContext): Promise<void> {
+  const { github, record, queue } = context;
   const { etag, listedUntil, steering } = record.get();
   const { value: first, time } = await github.askWithTime(LIST_UPDATED, { page: 1, etag });
-  if (steering) rereadOldest(round, time);
+  if (steering) rereadOldest(context, time);
   if (!first) return;
   // It was turned on by this machine's clock.
   const agoMs = steering ? Date.now() - Date.parse(steering.noticedAt) : 0;
@@ -56,7 +56,7 @@ export async function poll(round: Round): Promise<void> {
     .map(({ number }) => number)
     .reverse();
   if (listedUntil === undefined || mayHaveMore(last)) {
-    unread.push(...watched.keys(), ...(steering ? await labelledIssues(round, steering.label) : []));
+    unread.push(...watched.keys(), ...(steering ? await labelledIssues(context, steering.label) : []));
   }
 
   const settled = settledBy(time);

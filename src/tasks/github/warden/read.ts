@@ -1,41 +1,41 @@
 import { predecessorsIn } from "../../order.ts";
 import { isFinished, type Task } from "../../task.ts";
 import { accepted, inState, rejected } from "../../transitions.ts";
-import { doubtOfClosing } from "../closing.ts";
+import { findClosingDoubt } from "../closing.ts";
 import { openPull, watchedThreads } from "../due.ts";
 import { DEFAULT_BRANCH, FIND_PULL, RETARGET_PULL } from "../protocol.ts";
 import type { PullThread } from "../thread.ts";
-import { targetOf } from "./deliver.ts";
+import { isBefore, noteProgress, refuseUnlessSaved, type SyncContext, settledBy } from "./context.ts";
+import { findTargetBranch } from "./deliver.ts";
 import { feedbackOn, withFeedback } from "./feedback.ts";
 import { takeIfLabelled } from "./labels.ts";
-import { isBefore, noteProgress, type Round, refuseUnlessSaved, settledBy } from "./round.ts";
 
 export const DOUBT_PREFIX = "github-closed:";
 /** It allows for a clock that differs from GitHub's. */
 const MERGE_WINDOW_MS = 10 * 60_000;
 
 /** GitHub does this itself only when the merged branch is deleted. */
-async function retargetFollowers(round: Round, merged: Task): Promise<void> {
-  const { github, queue, record } = round;
+async function retargetFollowers(context: SyncContext, merged: Task): Promise<void> {
+  const { github, queue, record } = context;
   const predecessors = predecessorsIn(queue.rows());
   for (const row of queue.rows()) {
     const { id, pullRequest } = row;
     if (!pullRequest || !openPull(row, record.get()) || !predecessors(id).includes(merged.id)) continue;
     const pull = await github.ask(FIND_PULL, { branch: pullRequest.branch });
     if (!pull || pull.base !== merged.pullRequest?.branch) continue;
-    await github.write(RETARGET_PULL, { number: pull.number, base: await targetOf(round, queue.get(id)) });
+    await github.write(RETARGET_PULL, { number: pull.number, base: await findTargetBranch(context, queue.get(id)) });
   }
 }
 
-async function settle(round: Round, id: string, pull: PullThread, viewer: string): Promise<void> {
-  const { github, queue, alerts, delivery } = round;
+async function settle(context: SyncContext, id: string, pull: PullThread, viewer: string): Promise<void> {
+  const { github, queue, alerts, delivery } = context;
   const { number, url, closedAt } = pull;
   const isMerged = pull.state === "MERGED";
   const windowStart = new Date((Date.parse(closedAt ?? "") || 0) - MERGE_WINDOW_MS).toISOString();
-  const hasBoxMerged = isMerged && round.hasBoxMerged(windowStart, url);
+  const hasBoxMerged = isMerged && context.hasBoxMerged(windowStart, url);
   const defaultBranch = await github.ask(DEFAULT_BRANCH, {});
   const isByWriter = isMerged || (await github.isWriter(pull.closed.nodes[0]?.actor ?? null));
-  const doubt = doubtOfClosing(pull, { viewer, defaultBranch, delivery, hasBoxMerged, isByWriter });
+  const doubt = findClosingDoubt(pull, { viewer, defaultBranch, delivery, hasBoxMerged, isByWriter });
   // A finished task leaves the owner nothing to decide.
   if (doubt && !isFinished(queue.get(id).state)) {
     const decision = queue.get(id).state === "review" ? (isMerged ? "accept" : "reject") : "cancel";
@@ -51,14 +51,14 @@ async function settle(round: Round, id: string, pull: PullThread, viewer: string
     const inReview = { ...inState(task, "review", now), question: undefined, ending: undefined };
     return isMerged ? accepted(inReview, now) : rejected(inReview, `Pull request #${number} was closed.`, now);
   });
-  refuseUnlessSaved(round);
-  noteProgress(round, id, { closed: number });
+  refuseUnlessSaved(context);
+  noteProgress(context, id, { closed: number });
   alerts.clear(`${DOUBT_PREFIX}${number}`);
 }
 
 /** Reads one issue or pull request, and acts on what is new. Reading it twice does no harm. */
-export async function readThread(round: Round, number: number): Promise<void> {
-  const { github, queue, record, alerts } = round;
+export async function readThread(context: SyncContext, number: number): Promise<void> {
+  const { github, queue, record, alerts } = context;
   const { steering, readUntil, tasks } = record.get();
   const id = watchedThreads(queue.rows(), record.get()).get(number);
   const isPull = id !== undefined && openPull(queue.get(id), record.get()) === number;
@@ -67,10 +67,10 @@ export async function readThread(round: Round, number: number): Promise<void> {
   const found = await github.readThread(number, id && since);
   const thread = found?.thread;
 
-  if (found && thread?.__typename === "Issue") await takeIfLabelled(round, thread, found.viewer);
+  if (found && thread?.__typename === "Issue") await takeIfLabelled(context, thread, found.viewer);
   if (found && id && thread?.__typename === "PullRequest" && thread.state !== "OPEN") {
-    if (thread.state === "MERGED") await retargetFollowers(round, queue.get(id));
-    await settle(round, id, thread, found.viewer);
+    if (thread.state === "MERGED") await retargetFollowers(context, queue.get(id));
+    await settle(context, id, thread, found.viewer);
   } else if (thread && id) {
     alerts.clear(`${DOUBT_PREFIX}${number}`);
     const feedback = since ? await feedbackOn(github, thread, since) : [];
@@ -78,7 +78,7 @@ export async function readThread(round: Round, number: number): Promise<void> {
     const isAside = (task: Task) => !isPull && task.state === "review" && openPull(task, record.get());
     queue.change(id, (task, now) => (isAside(task) ? task : withFeedback(task, feedback, now)));
   }
-  refuseUnlessSaved(round);
+  refuseUnlessSaved(context);
 
   // What is said to a task that has failed is kept: once it is retried, its thread is long unread.
   const isKept = id !== undefined && queue.get(id).state === "failed";

@@ -7,9 +7,9 @@ import { dueFor, watchedThreads } from "../due.ts";
 import { isProblem } from "../failure.ts";
 import { ACCESS } from "../protocol.ts";
 import { freshRecord } from "../record.ts";
+import type { SyncContext } from "./context.ts";
 import { poll } from "./poll.ts";
 import { DOUBT_PREFIX, readThread } from "./read.ts";
-import type { Round } from "./round.ts";
 import { TASK_JOBS } from "./task-jobs.ts";
 
 const ALERT = "github-tasks";
@@ -21,7 +21,7 @@ const LASTING_MS = 15 * 60_000;
 type Settings = { repository: string; label: string; pollMs: number };
 type Failing = { error: unknown; what: string; count: number; sinceMs: number; retryAtMs: number };
 
-function follow({ record }: Round, { repository, label }: Settings, now: Date): void {
+function follow({ record }: SyncContext, { repository, label }: Settings, now: Date): void {
   if (record.get().repository !== repository) record.change({ ...freshRecord(repository), steering: undefined });
   if ((record.get().steering?.label ?? "") === label) return;
   const steering = label ? { label, noticedAt: now.toISOString() } : undefined;
@@ -29,7 +29,7 @@ function follow({ record }: Round, { repository, label }: Settings, now: Date): 
 }
 
 /** Forgets what is no longer watched, and has whatever is newly watched read once. */
-function tidy({ record, queue, alerts }: Round): boolean {
+function tidy({ record, queue, alerts }: SyncContext): boolean {
   const { unread, readUntil, tasks, steering } = record.get();
   const rows = queue.rows();
   const watched = watchedThreads(rows, record.get());
@@ -57,7 +57,7 @@ export function createSync(now: () => number = Date.now) {
   let polledAtMs = -Infinity;
   let hasSucceeded = false;
 
-  function report({ alerts }: Round, hasWork: boolean): void {
+  function report({ alerts }: SyncContext, hasWork: boolean): void {
     const lasting = [...failing.values()].find(
       ({ error, sinceMs }) =>
         isProblem(error, "no-login", "off", "rejected", "forbidden", "missing") || now() - sinceMs >= LASTING_MS,
@@ -69,8 +69,8 @@ export function createSync(now: () => number = Date.now) {
     } else if (!hasWork || (hasSucceeded && failing.size === 0)) alerts.clear(ALERT);
   }
 
-  return async (round: Round, settings: Settings): Promise<void> => {
-    const { github, queue, record } = round;
+  return async (context: SyncContext, settings: Settings): Promise<void> => {
+    const { github, queue, record } = context;
     const wanted = new Set<string>();
     async function attempt(key: string, what: string, work: () => Promise<unknown>): Promise<void> {
       wanted.add(key);
@@ -87,8 +87,8 @@ export function createSync(now: () => number = Date.now) {
       }
     }
 
-    follow(round, settings, new Date(now()));
-    const isWatching = tidy(round);
+    follow(context, settings, new Date(now()));
+    const isWatching = tidy(context);
     const due = settings.repository ? queue.rows().filter((row) => dueFor(row, record.get())) : [];
     // A box that has never had a login has not been set up for GitHub, which is no fault.
     const isSetUp = () => github.ask(ACCESS, {}).then(Boolean, (error) => !isProblem(error, "off", "no-login"));
@@ -97,19 +97,19 @@ export function createSync(now: () => number = Date.now) {
     const isStarting = () => record.get().steering !== undefined && !record.get().steering?.since;
     if (isWatching && (isStarting() || failing.has("poll") || now() - polledAtMs >= settings.pollMs)) {
       polledAtMs = now();
-      await attempt("poll", "follow tasks on GitHub", () => poll(round));
+      await attempt("poll", "follow tasks on GitHub", () => poll(context));
     }
     for (const number of isStarting() ? [] : record.get().unread) {
-      await attempt(`read ${number}`, `read #${number} on GitHub`, () => readThread(round, number));
+      await attempt(`read ${number}`, `read #${number} on GitHub`, () => readThread(context, number));
     }
     for (const { id } of hasWork ? due : []) {
       // It may have changed while others were served.
       const task = queue.find(id);
       const job = task && dueFor(task, record.get());
       const what = job === "deliver" ? `deliver ${id}` : `write about ${id} on GitHub`;
-      if (job) await attempt(`${job} ${id} ${task.since}`, what, () => TASK_JOBS[job](round, id));
+      if (job) await attempt(`${job} ${id} ${task.since}`, what, () => TASK_JOBS[job](context, id));
     }
     for (const key of failing.keys()) if (!wanted.has(key)) failing.delete(key);
-    report(round, hasWork);
+    report(context, hasWork);
   };
 }

@@ -8,7 +8,7 @@ import { focusOnProvider } from "../../../login/status.ts";
 import type { Warden } from "../../../warden/context.ts";
 import { gateStatus } from "../../../warden/gate-client.ts";
 import { MAX_ATTEMPTS } from "../../comparison.ts";
-import { criticOf, formatEntry } from "../../critic.ts";
+import { chooseCritic, formatEntry } from "../../critic.ts";
 import { draftFromIssue } from "../../github/warden/issue.ts";
 import { refusePastDeadline, withChanges } from "../../limit-changes.ts";
 import { type Draft, newTask } from "../../new-task.ts";
@@ -108,7 +108,7 @@ async function loginWarnings(warden: Warden, draft: Draft): Promise<string[]> {
 /** The CLI has looked at a critic that was named, but not at box.toml's. */
 async function planCritic(warden: Warden, draft: Draft): Promise<Pick<Added, "plannedCritic" | "warnings">> {
   const installed = await warden.installed();
-  const critic = criticOf(draft, installed.tasks);
+  const critic = chooseCritic(draft, installed.tasks);
   const unusable = critic && findUnusable(installed, (await gateStatus())?.logins, critic);
   return {
     plannedCritic: critic && formatEntry(critic),

@@ -38,7 +38,7 @@ function refuseConflicts(queue: Queue, before: Task, task: Task, rows: TaskRow[]
 }
 
 /** Tries the request on every task, and changes nothing. */
-function rehearse(queue: Queue, ids: string[], request: OwnerChange) {
+function dryRun(queue: Queue, ids: string[], request: OwnerChange) {
   const now = new Date();
   const changes = ids
     .map((id) => queue.get(id))
@@ -76,10 +76,10 @@ async function checkEditedRefs(warden: Warden, before: Task, { branch, base, aft
 export async function changeTasks(warden: Warden, queue: Queue, request: ChangeRequest): Promise<Changed> {
   if (request.type === "move") return move(queue, request);
   const ids = "ids" in request ? [...new Set(request.ids)] : [request.id];
-  const [edit] = request.type === "edit" ? rehearse(queue, ids, request).changes : [];
+  const [edit] = request.type === "edit" ? dryRun(queue, ids, request).changes : [];
   const ofRefs = edit ? await checkEditedRefs(warden, edit.before, edit.task) : [];
 
-  const { changes, warnings } = rehearse(queue, ids, request);
+  const { changes, warnings } = dryRun(queue, ids, request);
   // The runner queues a task again by itself when its predecessor is retried.
   const change = (task: Task, now: Date) =>
     request.type === "retry" && !isFinished(task.state)

@@ -5,7 +5,7 @@ import type { Warden } from "../../../warden/context.ts";
 import type { TaskMail } from "../mail.ts";
 import type { Queue } from "../queue.ts";
 import type { ProviderHolds } from "./provider-holds.ts";
-import type { SessionBook } from "./session-book.ts";
+import type { SessionRecords } from "./session-records.ts";
 
 /** What each part of the runner works with. */
 export type RunnerContext = {
@@ -13,7 +13,7 @@ export type RunnerContext = {
   queue: Queue;
   mail: TaskMail;
   loop: LoopAccess;
-  book: SessionBook;
+  records: SessionRecords;
   holds: ProviderHolds;
 };
 

@@ -34,7 +34,10 @@ function findHold(provider: string, gate: LoginStatus | undefined, wait: Wait | 
   if (!wait || !["busy", "limit", "credit"].includes(wait.reason)) return undefined;
   const until = `${shortTime(wait.untilMs)} UTC`;
   if (wait.reason !== "credit") return { text: `the provider "${provider}" is not available until ${until}` };
-  return { text: `the account at "${provider}" is out of credit`, next: `Add credit. It is tried again at ${until}, or after \`walledbox resume\`.` };
+  return {
+    text: `the account at "${provider}" is out of credit`,
+    next: `Add credit. It is tried again at ${until}, or after \`walledbox resume\`.`,
+  };
 }
 
 export function createProviderHolds({ alerts }: Pick<Warden, "alerts">) {
@@ -44,7 +47,7 @@ export function createProviderHolds({ alerts }: Pick<Warden, "alerts">) {
   /** The loop's wait for the box's own provider, while other tasks go past. */
   let ownWait: Wait | undefined;
 
-  function holdOf(provider: string): Hold | undefined {
+  function findProviderHold(provider: string): Hold | undefined {
     const wait = states.get(provider)?.wait;
     return findHold(provider, gate, wait && wait.untilMs > Date.now() ? wait : undefined);
   }
@@ -57,7 +60,7 @@ export function createProviderHolds({ alerts }: Pick<Warden, "alerts">) {
     const others = runnable
       .filter((row) => isElsewhere(settings, row) && !findUnusable(settings, gate, row))
       .map((row) => chooseProvider(settings, row));
-    return [...new Set(others)].find((provider) => !holdOf(provider) && !isCapped(provider));
+    return [...new Set(others)].find((provider) => !findProviderHold(provider) && !isCapped(provider));
   }
 
   /** By provider. Tasks of the box's own are held only to let others past, since the loop waits for it otherwise. */
@@ -71,7 +74,7 @@ export function createProviderHolds({ alerts }: Pick<Warden, "alerts">) {
     const capOf = (provider: string) => (canAnyRun && isCapped(provider) ? CAPPED : undefined);
     const holds = new Map<string, Hold>();
     for (const provider of providers) {
-      const hold = holdOf(provider) ?? capOf(provider);
+      const hold = findProviderHold(provider) ?? capOf(provider);
       if (hold) holds.set(provider, hold);
     }
     const ofOwn = hasOwn && (canOthersRun || ownWait) && (findHold(own, gate, ownWait ?? LOGIN_WAIT) ?? capOf(own));

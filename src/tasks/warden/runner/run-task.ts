@@ -29,7 +29,7 @@ function followLoop(before: Task, state: LoopState, now: Date): Task {
   return inState(task, isWaiting ? "queued" : "running", now);
 }
 
-export function createRunTask({ warden, queue, mail, loop, book }: RunnerContext) {
+export function createRunTask({ warden, queue, mail, loop, records }: RunnerContext) {
   const { store } = loop;
   function find(loopTask: string | undefined): Task | undefined {
     const row = queue.rows().find(({ source }) => source.type === "run" && source.loopTask === loopTask);
@@ -131,13 +131,13 @@ export function createRunTask({ warden, queue, mail, loop, book }: RunnerContext
       request: requestIn(task),
       prompt: [spec.prompt, ...history].join("\n\n"),
       beforeAgent: mail.syncGate,
-      isBudgetSpent: (costUsd) => book.isBudgetSpent(task.id, session, costUsd),
+      isBudgetSpent: (costUsd) => records.isBudgetSpent(task.id, session, costUsd),
       onEntry(entry) {
         if (entry.type === "session-started") {
           session = entry.session;
-          book.open(task.id, session);
+          records.open(task.id, session);
         }
-        if (entry.type === "session-ended") book.close(task.id, session, entry);
+        if (entry.type === "session-ended") records.close(task.id, session, entry);
         spec.onEntry?.(entry);
       },
     };

@@ -28,9 +28,9 @@ import {
 } from "./plan.ts";
 import { createProviderHolds } from "./provider-holds.ts";
 import { createRunTask } from "./run-task.ts";
-import { openSessionBook } from "./session-book.ts";
+import { openSessionRecords } from "./session-records.ts";
 import { startWorker, type Worker } from "./worker.ts";
-import { createTidier, hasSpareWorktree } from "./worktrees.ts";
+import { createWorktreeCleaner, hasSpareWorktree } from "./worktree-cleaner.ts";
 
 /** While tasks run or are held, since a login may come, the working hours may end and box.toml may change. */
 const LOOK_EVERY_MS = 3000;
@@ -44,13 +44,13 @@ export function startRunner(
 ): QueueWork {
   const { store } = loop;
   const holds = createProviderHolds(warden);
-  const context = { warden, queue, mail, loop, holds, book: openSessionBook(warden, queue) };
+  const context = { warden, queue, mail, loop, holds, records: openSessionRecords(warden, queue) };
   const runTask = createRunTask(context);
-  const tidier = createTidier(context);
+  const cleaner = createWorktreeCleaner(context);
   const workers = new Map<string, Worker>();
   const crashes = new Map<string, number>();
   /** The task whose worktree is being removed outside any slot. */
-  let tidying: string | undefined;
+  let removing: string | undefined;
   let wakeRound = new AbortController();
   let timer: NodeJS.Timeout | undefined;
   let isReady = false;
@@ -100,14 +100,14 @@ export function startRunner(
       if (findMissedDeadline(row, Date.now()) || !(isInHours || isOfWave(row))) workers.get(row.id)?.endSession();
   }
 
-  function tidyOne(): void {
-    const row = queue.rows().find((each) => !workers.has(each.id) && tidier.isDue(each));
-    if (!row || tidying || warden.supervisor.fault()) return;
-    tidying = row.id;
+  function removeOneWorktree(): void {
+    const row = queue.rows().find((each) => !workers.has(each.id) && cleaner.isDue(each));
+    if (!row || removing || warden.supervisor.fault()) return;
+    removing = row.id;
     void loop
-      .hold(() => tidier.tidy(row.id, new AbortController().signal))
+      .hold(() => cleaner.removeSpareWorktree(row.id, new AbortController().signal))
       .then(() => {
-        tidying = undefined;
+        removing = undefined;
         lookSoon();
       });
   }
@@ -120,7 +120,7 @@ export function startRunner(
     const isInHours = isWithinHours(installed.tasks, new Date());
     makeDueChanges(installed);
     endLateSessions(isInHours);
-    tidyOne();
+    removeOneWorktree();
 
     if (holds.moveOwnWait(installed, runnable(), store)) loop.wake();
     const held = holds.reasons(installed, runnable());
@@ -148,7 +148,7 @@ export function startRunner(
   }
 
   function chooseNext(installed: Installed) {
-    const free = listFree(installed).filter(({ id }) => id !== tidying);
+    const free = listFree(installed).filter(({ id }) => id !== removing);
     const room = { parallel: installed.tasks.parallel, caps: installed.caps, isOpenToAll: isOpenToAll(installed) };
     return chooseTask(free, [...workers.values()], room);
   }
@@ -168,7 +168,7 @@ export function startRunner(
       round,
       crashes,
       isAllowed,
-      tidy: () => tidier.tidy(row.id, round.signal),
+      removeSpareWorktree: () => cleaner.removeSpareWorktree(row.id, round.signal),
     });
     workers.set(row.id, worker);
     void worker.ended.then(() => {
@@ -197,7 +197,7 @@ export function startRunner(
     await loop.ready;
     // What a session said before the last warden ended is taken while that session is still open.
     await loop.exchangeMail();
-    await context.book.closeAbandoned();
+    await context.records.closeAbandoned();
     for (const { id, state, source } of queue.rows())
       if (isActive(state) && source.type !== "run") queue.change(id, (task, now) => inState(task, "queued", now));
     isReady = true;

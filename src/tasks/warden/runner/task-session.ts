@@ -19,7 +19,7 @@ function withLastWords(task: Task, { result, summary }: SessionReport, now: Date
 
 /** Runs one session of a queued task, and resolves once its mail and its cost are on the task's record. */
 export async function runTaskSession(context: RunnerContext, { task, check, round, signal }: Order) {
-  const { warden, queue, mail, loop, book } = context;
+  const { warden, queue, mail, loop, records } = context;
   const installed = await warden.installed();
   const [id, startedAtMs] = [newSessionId(), Date.now()];
   const lastGiven = task.messages.at(-1)?.id ?? 0;
@@ -36,7 +36,7 @@ export async function runTaskSession(context: RunnerContext, { task, check, roun
     round.noteAnswer(startedAtMs);
   }
 
-  book.open(task.id, id, lastGiven);
+  records.open(task.id, id, lastGiven);
   await mail.syncGate();
   const ended = await runParallelSession(warden, {
     id,
@@ -49,7 +49,7 @@ export async function runTaskSession(context: RunnerContext, { task, check, roun
     subfolder: installed.project.folder,
     signal,
     onEntry,
-    isBudgetSpent: (costUsd) => book.isBudgetSpent(task.id, id, costUsd),
+    isBudgetSpent: (costUsd) => records.isBudgetSpent(task.id, id, costUsd),
   });
   // `walledbox done` must be known before the next move is chosen.
   await loop.exchangeMail();
@@ -58,7 +58,7 @@ export async function runTaskSession(context: RunnerContext, { task, check, roun
   const report = isParked ? { ...ended, outcome: "interrupted" as const } : ended;
   if (report.hasReachedModel) markTold();
   queue.change(task.id, (old, now) => withLastWords(old, report, now));
-  book.close(task.id, id, report);
+  records.close(task.id, id, report);
   loop.mirrorSoon();
   if (report.hasLeftProcesses && !report.stopped) await sweep(warden, id);
   return { report, startedAtMs };

@@ -9,7 +9,7 @@ import { errorMessage, explainError } from "../../../lib/failure.ts";
 import { shortened } from "../../../lib/plain-text.ts";
 import type { SessionReport } from "../../../sessions/control/session.ts";
 import { BOX_WENT_AWAY, type Round } from "../../../sessions/warden/loop/round.ts";
-import { rivalsOf } from "../../comparison.ts";
+import { otherAttempts } from "../../comparison.ts";
 import { hasFailed } from "../../reached-limit.ts";
 import { type Ending, isActive, type Task } from "../../task.ts";
 import { failed, inState } from "../../transitions.ts";
@@ -34,7 +34,7 @@ export type Slot = {
   /** How often in a row the box has gone away under each task. */
   crashes: Map<string, number>;
   /** Removes the task's worktree if that is due. */
-  tidy(): Promise<void>;
+  removeSpareWorktree(): Promise<void>;
 };
 
 export type Worker = ReturnType<typeof startWorker>;
@@ -44,7 +44,7 @@ function describeRefusal(error: CommandFailure): string {
 }
 
 export function startWorker(context: RunnerContext, { id, source }: Pick<Task, "id" | "source">, slot: Slot) {
-  const { warden, queue, loop, book, holds } = context;
+  const { warden, queue, loop, records, holds } = context;
   const { round, crashes } = slot;
   const stopping = new AbortController();
   const signal = AbortSignal.any([round.signal, stopping.signal]);
@@ -77,10 +77,10 @@ export function startWorker(context: RunnerContext, { id, source }: Pick<Task, "
   async function prepare(): Promise<void> {
     const task = change((old) => ({ ...old, hasWorktree: true }));
     // Attempts can be compared only if they start from one commit.
-    const ofRival = rivalsOf(task, queue.rows())
+    const sharedBase = otherAttempts(task, queue.rows())
       .map((row) => queue.find(row.id))
-      .find((rival) => rival?.baseCommit && rival.base === task.base && rival.after === task.after)?.baseCommit;
-    const startFrom = ofRival || (task.after && queue.find(task.after)?.verification?.commit) || undefined;
+      .find((other) => other?.baseCommit && other.base === task.base && other.after === task.after)?.baseCommit;
+    const startFrom = sharedBase || (task.after && queue.find(task.after)?.verification?.commit) || undefined;
     const { baseCommit } = await inBox((scope) => prepareWorktree(scope, task, startFrom));
     queue.change(id, (old) => ({ ...old, baseCommit: old.baseCommit ?? baseCommit }));
     isPrepared = true;
@@ -170,11 +170,11 @@ export function startWorker(context: RunnerContext, { id, source }: Pick<Task, "
       await recover(error).catch(() => {});
       if (error instanceof ProcessesLeft) round.end();
     });
-    book.closeAll(id);
+    records.closeAll(id);
     const state = queue.find(id)?.state;
     if (state && isActive(state)) queue.change(id, (task, now) => inState(task, "queued", now));
     if (state === "waiting") await save();
-    if (!round.signal.aborted) await slot.tidy();
+    if (!round.signal.aborted) await slot.removeSpareWorktree();
   }
 
   return {

@@ -6,7 +6,7 @@ import type { Project } from "../../../config/project-settings.ts";
 import { shortened } from "../../../lib/plain-text.ts";
 import { pytestAfter } from "../../../setup/guess.ts";
 import type { Task } from "../../task.ts";
-import { findStart, outputOf } from "./git.ts";
+import { findStart, runForOutput } from "./git.ts";
 import guessTests from "./guess-tests.sh?raw";
 
 export type Check = { command: string; commandFrom: "task" | "box" | "guess" };
@@ -22,7 +22,7 @@ export async function guessCheck(scope: CommandScope, commit: string, subfolder 
   const install = on_create.length === 0 ? "install" : "";
   const guess = async (folder: string) => {
     const command = bash(guessTests, PATHS.workspace, commit, folder, install, pytestAfter(on_create, folder));
-    return shortened(await outputOf(scope, "look for tests", command), 200);
+    return shortened(await runForOutput(scope, "look for tests", command), 200);
   };
   const near = await guess(subfolder);
   const atTop = !near && subfolder && (await guess(""));

@@ -7,7 +7,7 @@ import { explainError } from "../../../lib/failure.ts";
 import { shortened } from "../../../lib/plain-text.ts";
 import { maskSecrets } from "../../../secrets/summary.ts";
 import { gateStatus } from "../../../warden/gate-client.ts";
-import { criticOf, formatEntry, writeCriticPrompt } from "../../critic.ts";
+import { chooseCritic, formatEntry, writeCriticPrompt } from "../../critic.ts";
 import { type Critique, isBudgetSpent, type Task } from "../../task.ts";
 import type { Queue } from "../queue.ts";
 import { findUnusable } from "../runner/unusable.ts";
@@ -18,7 +18,7 @@ type Change = { task: Task; commit: string; check: string | undefined };
 export async function critique(scope: CommandScope, queue: Queue, change: Change): Promise<Critique | undefined> {
   const { task, commit, check } = change;
   const installed = await scope.warden.installed();
-  const request = criticOf(task, installed.tasks);
+  const request = chooseCritic(task, installed.tasks);
   if (!request) return undefined;
   const said = (by: string, verdict: Critique["verdict"], text: string) => ({
     by,

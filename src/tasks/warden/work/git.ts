@@ -12,7 +12,7 @@ import findStartScript from "./find-start.sh?raw";
 const NOT_RUN = [126, 127];
 
 /** The output of a command that must succeed. */
-export async function outputOf(scope: CommandScope, what: string, command: string[]): Promise<string> {
+export async function runForOutput(scope: CommandScope, what: string, command: string[]): Promise<string> {
   const result = maskedIfFailed(await runInBox(scope, command, SLOW));
   // Every task would meet this, so it is the box that needs a repair.
   if (NOT_RUN.includes(result.code))
@@ -28,19 +28,19 @@ export function parseCommit(text: string): string {
   throw new CommandFailure("Git in the box did not answer with a commit.", { output: text.slice(0, 200) });
 }
 
-export function branchOf({ id, branch }: Task): string {
+export function requireBranch({ id, branch }: Task): string {
   if (!branch) throw new CommandFailure(`${id} has no branch of its own.`);
   return branch;
 }
 
 export async function branchTip(scope: CommandScope, branch: string): Promise<string> {
   const command = ["git", "-C", PATHS.workspace, "rev-parse", "--verify", `refs/heads/${branch}^{commit}`];
-  return parseCommit(await outputOf(scope, `find the branch ${branch}`, command));
+  return parseCommit(await runForOutput(scope, `find the branch ${branch}`, command));
 }
 
 /** With `url`, a branch that is behind its namesake there gives way to that. */
 export async function findStart(scope: CommandScope, revision: string, url = ""): Promise<string> {
-  const found = await outputOf(scope, `find ${revision}`, bash(findStartScript, PATHS.workspace, revision, url));
+  const found = await runForOutput(scope, `find ${revision}`, bash(findStartScript, PATHS.workspace, revision, url));
   if (found) return parseCommit(found);
   throw new CommandFailure(`The box has no branch or commit "${revision}".`, {
     next: "Send it with `walledbox push`, or give the task another --base.",
@@ -49,5 +49,5 @@ export async function findStart(scope: CommandScope, revision: string, url = "")
 
 /** Calls one function of checkout.sh. */
 export function checkout(scope: CommandScope, what: string, folder: string, ...call: string[]): Promise<string> {
-  return outputOf(scope, what, bash(checkoutScript, PATHS.workspace, folder, ...call));
+  return runForOutput(scope, what, bash(checkoutScript, PATHS.workspace, folder, ...call));
 }

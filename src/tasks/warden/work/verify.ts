@@ -13,7 +13,7 @@ import { type Task, type Verification, worktreeFolder } from "../../task.ts";
 import type { Queue } from "../queue.ts";
 import { type Check, checkSubfolder, findCheck } from "./check.ts";
 import { critique } from "./critique.ts";
-import { branchOf, branchTip, checkout } from "./git.ts";
+import { branchTip, checkout, requireBranch } from "./git.ts";
 import listMissing from "./list-missing.sh?raw";
 import runCheckScript from "./run-check.sh?raw";
 import { setUp } from "./set-up.ts";
@@ -79,7 +79,7 @@ async function judge(scope: CommandScope, task: Task, commit: string, check: Che
   }
   if (!check) return { result: "not-checked", output: "" };
   const finding = await runCheck(scope, task, commit, check.command);
-  // A task may only answer a question, and nobody has asked it to mend tests that were already failing.
+  // A task may only answer a question, and nobody has asked it to fix tests that were already failing.
   if (finding.result === "failed" && isUnchanged && check.commandFrom === "guess") {
     const output = `Nothing was changed, and the guessed check already fails without a change.\n\n${finding.output}`;
     return { result: "not-checked", output };
@@ -93,7 +93,7 @@ export async function verifyTask(scope: CommandScope, task: Task, queue: Queue):
     if (error instanceof CommandFailure) return failure(describeFailure(error));
     throw error;
   });
-  const commit = await branchTip(scope, branchOf(task));
+  const commit = await branchTip(scope, requireBranch(task));
   const check = await findCheck(scope, task);
   const finding = unsaved ?? (await judge(scope, task, commit, check));
   const { source } = task;

@@ -7,7 +7,7 @@ import { TRAILER } from "../../../identity/box-setup.ts";
 import { hasIdentity } from "../../../identity/settings.ts";
 import { githubRepository } from "../../../policy/repository.ts";
 import { type Task, worktreeFolder } from "../../task.ts";
-import { branchOf, branchTip, checkout, findStart, outputOf, parseCommit } from "./git.ts";
+import { branchTip, checkout, findStart, parseCommit, requireBranch, runForOutput } from "./git.ts";
 import makeBranch from "./make-branch.sh?raw";
 import saveWorkScript from "./save-work.sh?raw";
 import { setUp } from "./set-up.ts";
@@ -36,13 +36,13 @@ async function chooseStart(scope: CommandScope, task: Task): Promise<string> {
 /** `startFrom` is the commit of the task that this one comes after. */
 export function prepareWorktree(scope: CommandScope, task: Task, startFrom?: string): Promise<{ baseCommit: string }> {
   return inTurn(task, async () => {
-    const [branch, folder] = [branchOf(task), worktreeFolder(task.id)];
+    const [branch, folder] = [requireBranch(task), worktreeFolder(task.id)];
     const start = task.baseCommit ?? startFrom ?? (await chooseStart(scope, task));
     const command = bash(makeBranch, PATHS.workspace, branch, start, task.id, task.baseCommit ? "" : folder);
-    const fork = await outputOf(scope, `make the branch ${branch}`, command);
+    const fork = await runForOutput(scope, `make the branch ${branch}`, command);
     const found = await checkout(scope, `make a worktree for ${branch}`, folder, "open", branch);
     // If that save were finished after another session, it would put the branch and the files back to before it.
-    if (found === "unsaved") await save(scope, worktreeOf(task));
+    if (found === "unsaved") await save(scope, describeWorktree(task));
     else if (found !== "ready") {
       const tip = await branchTip(scope, branch);
       await setUp(scope, folder, SET_UP_MINUTES);
@@ -59,7 +59,7 @@ async function save(scope: CommandScope, { folder, branch, message }: Worktree):
   if ((await checkout(scope, "look at the worktree", folder, "find_work")) !== "ready") return true;
   const trailer = hasIdentity((await scope.warden.installed()).git) ? `\n\n${TRAILER}` : "";
   const command = bash(saveWorkScript, PATHS.workspace, folder, branch, `${message}${trailer}`);
-  return (await outputOf(scope, `commit the work on ${branch}`, command)) === "";
+  return (await runForOutput(scope, `commit the work on ${branch}`, command)) === "";
 }
 
 /** The branch stays. So does a worktree with work that could not be put on the branch. */
@@ -67,24 +67,24 @@ export async function closeWorktree(scope: CommandScope, worktree: Worktree): Pr
   if (await save(scope, worktree)) await checkout(scope, "remove the worktree", worktree.folder, "remove");
 }
 
-function worktreeOf(task: Task): Worktree {
+function describeWorktree(task: Task): Worktree {
   const { id, source, claim, title } = task;
   const finished = source.type === "wave" ? `Resolve issue ${source.number}` : title;
   const subject = claim === undefined ? `Unfinished: ${title}` : finished;
   const message = `${subject}\n\nwalledbox committed what the agent of ${id} had left uncommitted.`;
-  return { folder: worktreeFolder(id), branch: branchOf(task), message: message.replaceAll("\0", "") };
+  return { folder: worktreeFolder(id), branch: requireBranch(task), message: message.replaceAll("\0", "") };
 }
 
 /** Commits what the agent left on the task's branch. No session of the task may be running. */
 export async function saveWork(scope: CommandScope, task: Task): Promise<void> {
-  if (task.branch) await inTurn(task, () => save(scope, worktreeOf(task)));
+  if (task.branch) await inTurn(task, () => save(scope, describeWorktree(task)));
 }
 
 export async function removeWorktree(scope: CommandScope, task: Task): Promise<void> {
   if (!task.branch) return;
   await inTurn(task, async () => {
     await checkout(scope, "remove the check's checkout", checkFolder(task), "remove");
-    await closeWorktree(scope, worktreeOf(task));
+    await closeWorktree(scope, describeWorktree(task));
   });
 }
 

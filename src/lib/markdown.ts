@@ -1,4 +1,4 @@
-import { plainLine, plainText } from "../lib/plain-text.ts";
+import { plainLine, plainText } from "./plain-text.ts";
 
 // Text from agents and strangers stays text on GitHub: it links nothing, mentions nobody and closes no issue.
 

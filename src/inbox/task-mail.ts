@@ -2,9 +2,9 @@
 import { shortened } from "../lib/plain-text.ts";
 import { budgetLeftUsd, isActive, openQuestions, type Task, type TaskMessage, unreadMessages } from "../tasks/task.ts";
 import { parked, withMessage } from "../tasks/transitions.ts";
-import { MAX_TASK_QUESTIONS, MAX_WAITING_MAIL, type TaskLetter, type TaskSessionNotice } from "./mail.ts";
+import { MAX_TASK_QUESTIONS, MAX_WAITING_MAIL, type TaskSessionMessage, type TaskSessionNotice } from "./mail.ts";
 
-type TaskMail = { id: string; timeMs: number; letter: TaskLetter };
+type TaskMail = { id: string; timeMs: number; letter: TaskSessionMessage };
 
 /**
  * Whether the session still speaks for the task. What it sent while it ran may arrive after its end, such as when the
@@ -34,7 +34,7 @@ function applied(task: Task, mail: TaskMail, now: Date): Task {
 }
 
 /** The id of the mail is stored in the same write as its effect, so it counts once whenever the warden ends. */
-export function withLetter(task: Task, mail: TaskMail, now: Date): Task {
+export function withTaskMail(task: Task, mail: TaskMail, now: Date): Task {
   const { storedMail = [] } = task;
   if (storedMail.includes(mail.id)) return task;
   return { ...applied(task, mail, now), storedMail: [...storedMail, mail.id].slice(-MAX_WAITING_MAIL) };

@@ -4,8 +4,8 @@ import type { Delivery } from "../../../policy/repository.ts";
 import type { GithubRecord, Progress } from "../record.ts";
 import type { DeliveryParts } from "./deliver.ts";
 
-/** What one round of work on GitHub has to hand. */
-export type Round = DeliveryParts & {
+/** What one sync with GitHub works with. */
+export type SyncContext = DeliveryParts & {
   record: { get(): GithubRecord; change(fields: Partial<GithubRecord>): void };
   alerts: Pick<Alerts, "raise" | "clear" | "causes">;
   delivery: Delivery;
@@ -21,11 +21,11 @@ export const settledBy = (time: string) => new Date(Date.parse(time) - OVERLAP_M
 export const isBefore = (one: string, other: string) => Date.parse(one) < Date.parse(other);
 
 /** Comes before noting that something was dealt with, or a crash could keep the note and lose the change to the task. */
-export function refuseUnlessSaved({ queue }: Round): void {
+export function refuseUnlessSaved({ queue }: SyncContext): void {
   if (!queue.isSaved()) throw new Failure("The tasks cannot be written.", { next: "Free some space on the disk." });
 }
 
-export function noteProgress({ record }: Round, id: string, progress: Progress): void {
+export function noteProgress({ record }: SyncContext, id: string, progress: Progress): void {
   const { tasks } = record.get();
   record.change({ tasks: { ...tasks, [id]: { ...tasks[id], ...progress } } });
 }

@@ -14,11 +14,11 @@ const FAILURES_BEFORE_NOTE = 3;
 export const hasSpareWorktree = ({ hasWorktree, state }: Pick<TaskRow, "hasWorktree" | "state">) =>
   hasWorktree === true && (isFinished(state) || state === "review");
 
-export function createTidier({ warden, queue, loop }: RunnerContext) {
+export function createWorktreeCleaner({ warden, queue, loop }: RunnerContext) {
   const failures = new Map<string, { count: number; retryAtMs: number }>();
 
   /** Nothing else may be working on the task. It never throws. */
-  async function tidy(id: string, signal: AbortSignal): Promise<void> {
+  async function removeSpareWorktree(id: string, signal: AbortSignal): Promise<void> {
     const task = queue.find(id);
     if (!task || !hasSpareWorktree(task)) return;
     try {
@@ -38,7 +38,7 @@ export function createTidier({ warden, queue, loop }: RunnerContext) {
   }
 
   return {
-    tidy,
+    removeSpareWorktree,
     isDue: (row: TaskRow) => hasSpareWorktree(row) && (failures.get(row.id)?.retryAtMs ?? 0) <= performance.now(),
   };
 }

@@ -5,7 +5,7 @@ import { openQuestions, taskRecord } from "../tasks/task.ts";
 import { toRow } from "../tasks/task-list.ts";
 import { revised } from "../tasks/transitions.ts";
 import { possibleRecipients, withClearedQuestions, withTold } from "./owner-words.ts";
-import { sessionNotices, withLetter, withRead } from "./task-letters.ts";
+import { sessionNotices, withRead, withTaskMail } from "./task-mail.ts";
 
 const at = (minute) => new Date(Date.UTC(2030, 0, 1, 0, minute));
 const session = (id, start, end?, costUsd = 0) => ({
@@ -25,7 +25,7 @@ const mail = (kind, text, minute = 2) => ({
   timeMs: +at(minute),
   letter: { type: "task", kind, text, task: "t1", session: "s1" },
 });
-const after = (start, ...all) => all.reduce((each, one) => withLetter(each, one, at(30)), start);
+const after = (start, ...all) => all.reduce((each, one) => withTaskMail(each, one, at(30)), start);
 const numbered = (start) => ({ ...start, messages: start.messages.map((each) => ({ ...each, number: each.id + 10 })) });
 const open = (each) => openQuestions(each).map(({ text }) => text);
 

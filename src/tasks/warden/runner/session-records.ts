@@ -12,12 +12,12 @@ const METER_EVERY_MS = 3000;
 const METER_AFTER_END_MS = 20_000;
 const WAIT_FOR_LEDGER_MS = 10 * 60_000;
 
-export type SessionBook = ReturnType<typeof openSessionBook>;
+export type SessionRecords = ReturnType<typeof openSessionRecords>;
 type End = Pick<SessionEnd, "outcome" | "commits" | "areCommitsUnknown" | "costUsd"> & { time?: string };
 
 const NOT_RECORDED: End = { outcome: "interrupted", commits: [], areCommitsUnknown: true };
 
-export function openSessionBook(warden: Warden, queue: Queue) {
+export function openSessionRecords(warden: Warden, queue: Queue) {
   const known = new Map<string, { task: string; costUsd: number }>();
   /** The sessions whose cost may yet change, each with the time at which that is over. */
   const live = new Map<string, number>();
