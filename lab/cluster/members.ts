@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { systemFolder } from "../engines/machine.ts";
 import { backgroundProcess } from "../setup/background.ts";
+import { makeCgroups, removeCgroups } from "../setup/cgroups.ts";
 import { within } from "../setup/network.ts";
-import { makeCgroups, removeCgroups } from "./cgroups.ts";
 import { type Cluster, SERVICE_RANGE } from "./layout.ts";
 import { KUBERNETES_PROGRAMS } from "./programs.ts";
 

@@ -3,17 +3,15 @@ import { spawn } from "node:child_process";
 import { closeSync, existsSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../../src/lib/failure.ts";
+import { orElse } from "../../src/lib/or-else.ts";
 import { SYSTEM_PATH } from "../programs.ts";
 import { waitFor } from "../support/wait.ts";
 
-/** When a process started, which tells it from a later one with the same id. Undefined once it has ended. */
-function readStartTime(pid: number): string | undefined {
-  try {
-    const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1)?.split(" ") ?? [];
-    return fields[0] === "Z" ? undefined : fields[19];
-  } catch {
-    return undefined;
-  }
+/** Undefined once it has ended. Its start time tells it from a later process with the same id. */
+export function readProcess(pid: number) {
+  const stat = orElse(() => readFileSync(`/proc/${pid}/stat`, "utf8"), undefined);
+  const fields = stat?.split(") ").at(-1)?.split(" ");
+  return fields && fields[0] !== "Z" ? { parent: Number(fields[1]), startTime: fields[19] } : undefined;
 }
 
 type Start = { isReady(): unknown; env?: NodeJS.ProcessEnv; timeoutMs?: number };
@@ -25,7 +23,7 @@ export function backgroundProcess(folder: string, name: string) {
   function pid(): number | undefined {
     if (!existsSync(pidFile)) return undefined;
     const [id, startTime] = readFileSync(pidFile, "utf8").split(" ");
-    return startTime && readStartTime(Number(id)) === startTime ? Number(id) : undefined;
+    return startTime && readProcess(Number(id))?.startTime === startTime ? Number(id) : undefined;
   }
 
   /** Starts it unless it runs, and waits until it is ready. */
@@ -41,7 +39,7 @@ export function backgroundProcess(folder: string, name: string) {
       });
       closeSync(output);
       child.unref();
-      writeFileSync(pidFile, `${child.pid} ${readStartTime(child.pid ?? 0) ?? ""}`);
+      writeFileSync(pidFile, `${child.pid} ${readProcess(child.pid ?? 0)?.startTime ?? ""}`);
     }
     await waitFor(`the lab's ${name} process`, () => pid() === undefined || isReady(), timeoutMs);
     if (pid() !== undefined) return;

@@ -1,15 +1,15 @@
 import { existsSync, mkdirSync, readdirSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { removeCgroups } from "../cluster/cgroups.ts";
+import { join } from "node:path";
 import { stopCluster } from "../cluster/index.ts";
 import { findChangedSysctls } from "../cluster/sysctls.ts";
-import { SYSTEMS, socketOf } from "../engines/machine.ts";
+import { SYSTEMS } from "../engines/machine.ts";
 import { CACHE, type Lab, RUNNING } from "../layout.ts";
 import { remove } from "../programs.ts";
 import { BUILDERS } from "./builder.ts";
 import { emptyEngine, isEngineRunning, startEngine, stopEngine } from "./engine.ts";
 import { stopHosts } from "./hosts-process.ts";
 import { DOWNLOADS, removeOldImages } from "./images.ts";
+import { endLeftovers } from "./leftovers.ts";
 import { isWired, unwire, wire } from "./network.ts";
 
 /** Makes the network anew unless it is whole. What ran in the old one could not reach the new one, so it ends. */
@@ -34,10 +34,9 @@ export async function down(lab: Lab): Promise<void> {
     removeOldImages(machine);
     await stopEngine(machine);
   }
+  await endLeftovers(machine);
   await stopHosts(lab);
   unwire(lab);
-  // The engine names its containers' parent cgroup as it does the folder of its socket.
-  if (lab.cluster) await removeCgroups(`walledbox-${basename(dirname(socketOf(machine)))}`);
   const changedSysctls = lab.cluster && findChangedSysctls(lab.cluster);
   remove(lab.folder);
   if (changedSysctls) throw changedSysctls;

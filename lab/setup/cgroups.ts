@@ -1,4 +1,4 @@
-// The control plane and each node have a cgroup in every hierarchy, which they take for the root.
+// An engine's containers, the control plane and each node have a cgroup of one name in every hierarchy.
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { system } from "../programs.ts";
@@ -28,20 +28,31 @@ export function makeCgroups(name: string): string[] {
   return cgroups;
 }
 
-/**
- * Removes the cgroups of this name, wherever an earlier caller made them. The kernel removes only an empty cgroup, so
- * this also proves that every process has ended.
- */
+function find(...args: string[]): string[] {
+  return system("find", args).split("\n").filter(Boolean);
+}
+
+/** The cgroups of this name, wherever an earlier caller made them. */
+const findCgroups = (name: string) => find(ROOT, "-ignore_readdir_race", "-type", "d", "-name", name, "-prune");
+
+const findFiles = (name: string, file: string) => findCgroups(name).flatMap((cgroup) => find(cgroup, "-name", file));
+
+/** The processes in the cgroups of this name, and in those beneath them. */
+export function listCgroupProcesses(name: string): number[] {
+  const pids = findFiles(name, "cgroup.procs").flatMap((file) => readFileSync(file, "utf8").split("\n").map(Number));
+  return pids.filter((pid) => pid > 1);
+}
+
+/** In version 1, a paused container's processes cannot die. */
+export function thawCgroups(name: string): void {
+  for (const file of findFiles(name, "freezer.state")) writeFileSync(file, "THAWED");
+}
+
+/** The kernel removes only an empty cgroup, so this also proves that every process has ended. */
 export async function removeCgroups(name: string): Promise<void> {
-  const search = [ROOT, "-ignore_readdir_race", "-type", "d", "-name", name, "-prune"];
-  const listLeft = () => system("find", search).split("\n").filter(Boolean);
   const areGone = () => {
-    const left = listLeft();
-    if (left.length === 0) return true;
-    // In version 1, a paused container's processes cannot die.
-    const frozen = system("find", [...left, "-name", "freezer.state"]).split("\n");
-    for (const file of frozen.filter(Boolean)) writeFileSync(file, "THAWED");
-    system("find", [...left, "-depth", "-type", "d", "-delete"]);
+    thawCgroups(name);
+    for (const cgroup of findCgroups(name)) find(cgroup, "-depth", "-type", "d", "-delete");
     return true;
   };
   await waitFor(`the processes in the cgroup ${name} to end`, areGone, 120_000);
