@@ -35,7 +35,7 @@ export const readNodes = async (cluster: Cluster) =>
 
 /** The API server as the kubeconfig names it. Its name is refused, so a lookup that fails is no reason to stop. */
 async function readServer(cluster: Cluster): Promise<string[]> {
-  const url = await cluster.kubectl(["config", "view", "--minify", "-o", "jsonpath={.clusters[0].cluster.server}"]);
+  const url = await cluster.server();
   const host = new URL(url.includes("://") ? url : `https://${url}`).hostname.replace(/^\[|\]$/g, "");
   const found = isIP(host) ? [] : await lookup(host, { all: true }).catch(() => []);
   return [host, ...found.map(({ address }) => address)];

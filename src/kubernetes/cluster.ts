@@ -58,6 +58,8 @@ export function openCluster(access: ClusterAccess) {
     /** For `connectEngine`. */
     endpoint: (box: string) => ({ host: podHost(access, setName(box)), variables: access.variables }),
     list: (signal?: AbortSignal) => select(`${MANAGED.key}=${MANAGED.value}`, signal),
+    /** The API server's address, as the kubeconfig gives it. */
+    server: () => run(["config", "view", "--minify", "-o", "jsonpath={.clusters[0].cluster.server}"]),
     find,
     findSet,
     change,

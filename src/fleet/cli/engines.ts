@@ -1,4 +1,5 @@
 // `engine add`, `engine list` and `engine forget`: the engines that this machine knows.
+
 import { existsSync, rmSync } from "node:fs";
 import type { Command } from "commander";
 import { note, say, sayJson, sayTable } from "../../cli/output.ts";
@@ -7,6 +8,8 @@ import { connectEngine } from "../../engine/client.ts";
 import { type Endpoint, ownerEndpoint } from "../../engine/endpoint.ts";
 import { recordPath, rememberEngine } from "../../kill/control/known-engines.ts";
 import { isClusterHost, parseClusterAddress } from "../../kubernetes/address.ts";
+import { refuseOtherCluster } from "../../kubernetes/cli/other-cluster.ts";
+import { clusterAt } from "../../kubernetes/known.ts";
 import { kubeconfigVariables } from "../../kubernetes/kubectl.ts";
 import { errorMessage, Failure, usageFailure } from "../../lib/failure.ts";
 import { forgetLastSeen, readLastSeen } from "../last-seen.ts";
@@ -28,13 +31,15 @@ function endpointAt(host: string): Endpoint {
 async function add(host: string, options: Options): Promise<void> {
   const home = resolveHome(process.env);
   const endpoint = endpointAt(host);
+  const cluster = clusterAt(endpoint);
+  if (cluster) await refuseOtherCluster(home, cluster);
   const refuse = (error: unknown): never => {
     throw new Failure(`${host} was not added. ${errorMessage(error)}`, {
       next: "Check the address and your access to it.",
     });
   };
   const signal = AbortSignal.timeout(2 * ANSWER_WITHIN_MS);
-  const engine = isClusterHost(host) ? undefined : await connectEngine(endpoint, signal).catch(refuse);
+  const engine = cluster ? undefined : await connectEngine(endpoint, signal).catch(refuse);
   const listed = await listOn(home, { ...endpoint, isCurrent: false });
   const boxes = listed instanceof Failure ? refuse(listed) : listed.map(({ name }) => name);
   rememberEngine(home, { endpoint, name: engine?.name ?? "Docker" });

@@ -40,6 +40,10 @@ export function rememberEngine(home: Home, { endpoint, name }: Pick<Engine, "end
   if (readStoredText(path) !== engineRecord.stringify(record)) saveRecord(engineRecord, path, record);
 }
 
+/** What led to that engine when it was last remembered. A damaged record says nothing, so that it can be written again. */
+export const recordedVariables = (home: Home, host: string) =>
+  engineRecord.parseKnownLines(readStoredText(recordPath(home, host)) ?? "")[0]?.variables;
+
 export const engineRecords = (home: Home) => listRecords(recordsFolder(home));
 
 /** The clusters in that file are known too. */

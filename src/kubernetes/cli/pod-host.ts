@@ -1,4 +1,5 @@
 // Makes or wakes a box's pod, so that `start` can go on as it does on any engine.
+
 import { withBoxLock } from "../../box/cli/box-lock.ts";
 import { findElsewhere } from "../../box/cli/open-box.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
@@ -26,6 +27,7 @@ import { refuseNewerPod, storedSettings } from "../pod-facts.ts";
 import { shareOf } from "../pod-size.ts";
 import { readSettings } from "../settings.ts";
 import { chooseArchitecture, plannedShare, readRegistryCa, requireSettings } from "./open-cluster.ts";
+import { refuseOtherCluster } from "./other-cluster.ts";
 
 /** An autoscaler may have to add a node first. */
 const READY_WITHIN_MS = 600_000;
@@ -135,6 +137,7 @@ export async function refuseNameInUse(home: Home, name: string): Promise<void> {
 
 export async function openPodHost(home: Home, cluster: Cluster, wanted: Wanted) {
   refuseWhileKilled(home);
+  await refuseOtherCluster(home, cluster);
   await withBoxLock(
     home,
     wanted.name,
