@@ -23,6 +23,8 @@ import {
 } from "../../config/box-files.ts";
 import type { Settings } from "../../config/settings.ts";
 import { listBoxes } from "../../engine/boxes.ts";
+import { rememberBox } from "../../fleet/last-seen.ts";
+import { knownHost } from "../../kill/control/known-engines.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Walls } from "../../policy/schema.ts";
 import { runTask } from "../control/run-task.ts";
@@ -72,6 +74,7 @@ export function startFromSnapshot(host: Host, { name, snapshot, origin, alsoAgen
       settings: own.settings ?? settingsFile(folder, given.settings),
     };
     refuseImpossibleLimits(files.walls, host.facts);
+    rememberBox(home, knownHost(engine.endpoint), { name, source: "" });
     saveIfMissing(files.walls);
     saveIfMissing(files.settings);
     refuseMissingWalls(host, { walls: files.walls.value, path: files.walls.path });

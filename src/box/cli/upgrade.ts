@@ -6,13 +6,15 @@ import { showProgress } from "../../backups/cli/progress.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import { runSelf } from "../../cli/run-self.ts";
-import { resolveHome } from "../../config/home.ts";
+import { type Home, resolveHome } from "../../config/home.ts";
 import { listBoxes } from "../../engine/boxes.ts";
 import { locateEngine } from "../../engine/locate.ts";
+import { readLastSeen } from "../../fleet/last-seen.ts";
+import { everyEngine } from "../../kill/cli/every-engine.ts";
 import { isKilled } from "../../kill/control/permit.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
 import { mainScript, packageRoot, packageVersion } from "../../lib/package-files.ts";
-import { counted } from "../../lib/plain-text.ts";
+import { counted, shellWord } from "../../lib/plain-text.ts";
 import { runProgram } from "../../lib/program.ts";
 import { prunePrograms } from "../../updates/control/prune-programs.ts";
 import { serializeFailure } from "../step-event.ts";
@@ -50,6 +52,14 @@ function upgradeBox(name: string): Promise<Failure | undefined> {
   );
 }
 
+/** The boxes on all engines but one, as they were last seen. Those engines are not asked. */
+async function listSkipped(home: Home, upgraded: string | undefined) {
+  const hosts = (await everyEngine(home, process.env)).engines.map(({ host }) => host).sort();
+  return hosts.flatMap((engine) =>
+    engine === upgraded ? [] : readLastSeen(home, engine).map(({ name }) => ({ name, engine })),
+  );
+}
+
 async function upgradeBoxes(options: Options): Promise<void> {
   const tell = options.json ? () => {} : say;
   const [version, changed] = [packageVersion(), process.env[JUST_FETCHED] !== undefined];
@@ -69,6 +79,11 @@ async function upgradeBoxes(options: Options): Promise<void> {
     else boxes.push(name);
     tell(`The box "${name}" ${failure ? "failed to start with it" : "uses it now"}.`);
   }
+  const skipped = await listSkipped(home, engine?.endpoint.host);
+  for (const { name, engine } of skipped) {
+    const start = `WALLEDBOX_ENGINE=${shellWord(engine)} walledbox start --box ${shellWord(name)}`;
+    tell(`The box "${name}" on ${engine} was not upgraded. To upgrade it, run \`${start}\`.`);
+  }
 
   const keepAll = (error: unknown) => {
     note(`No old program was removed. ${errorMessage(error)} The next \`walledbox upgrade\` tries again.`);
@@ -76,7 +91,7 @@ async function upgradeBoxes(options: Options): Promise<void> {
   };
   const pruned = isLive ? await prunePrograms({ engine, home }).catch(keepAll) : [];
   if (pruned.length > 0) tell(`Removed ${counted(pruned.length, "old program")} that no box uses.`);
-  if (options.json) sayJson({ version, changed, boxes, pruned });
+  if (options.json) sayJson({ version, changed, boxes, skipped, pruned });
   if (failures.length > 0) throw new AggregateError(failures);
 }
 
