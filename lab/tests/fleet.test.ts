@@ -169,8 +169,18 @@ test("a box on the engine that hangs is not said to be missing, and start makes 
 test("the current engine's box goes first, and WALLEDBOX_ENGINE chooses another of that name", async () => {
   onTestFinished(await makeStoppedBox(far.name));
   const args = ["exec", "--box", far.name, "--", "true"];
-  expect((await cli(...args)).stderr).toContain("is stopped");
-  await succeeds(walledbox(args, { env: { ...env, WALLEDBOX_ENGINE: FAR } }));
+  const { stderr } = await cli(...args);
+  expect(stderr).toContain("is stopped");
+  expect(stderr).toContain(`was also seen on ${FAR}`);
+  expect(await walledbox(args, { env: { ...env, WALLEDBOX_ENGINE: FAR } })).toMatchObject({ code: 0, stderr: "" });
+});
+
+test("upgrade names the boxes that it leaves on other engines", async () => {
+  expect((await json("upgrade", "--boxes-only")).skipped).toEqual([
+    { name: "lost", engine: DEAD },
+    { name: far.name, engine: FAR },
+  ]);
+  expect(await succeeds(cli("upgrade", "--boxes-only"))).toContain(`"${far.name}" on ${FAR} was not upgraded`);
 });
 
 test("the dashboard reads and steers a box behind ssh while an engine hangs", async () => {

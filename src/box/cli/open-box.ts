@@ -12,6 +12,7 @@ import { ACTIVITIES } from "../activity.ts";
 import { BOX_FORMAT } from "../names.ts";
 import { checkedBoxName, impliedBox } from "./choose-box.ts";
 import { openEngine } from "./open-engine.ts";
+import { warnOfSameName } from "./other-engine.ts";
 import { confirmProject } from "./other-project.ts";
 
 export type OpenBox = { engine: Engine; home: Home; box: Box };
@@ -45,6 +46,7 @@ async function locate(options: BoxOptions, searches = true) {
   if (!process.env.WALLEDBOX_ENGINE && !knowsOtherEngines(home, currentEndpoint(home.engine).host)) return undefined;
   const { locateBox } = await import("../../fleet/cli/locate-box.ts");
   const outcome = await locateBox(home, { name, folder: process.cwd(), searches });
+  for (const host of outcome?.alsoOn ?? []) warnOfSameName(outcome?.found?.name ?? "", host);
   return outcome && { home, ...outcome };
 }
 

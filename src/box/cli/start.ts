@@ -52,6 +52,7 @@ import { boxesAround, checkedBoxName, impliedBox } from "./choose-box.ts";
 import { dailyCap, identityOption, type NewBoxOptions, newSettings, newWalls } from "./new-box-files.ts";
 import { commandFor, findElsewhere, refuseWhileBeingDestroyed } from "./open-box.ts";
 import { openHost, openHostOfBox, refuseMissingWalls } from "./open-host.ts";
+import { warnOfSameName } from "./other-engine.ts";
 import { confirmProject } from "./other-project.ts";
 
 type Options = BoxOptions &
@@ -93,6 +94,7 @@ async function openTarget(
   const meant = { ...options, box: name ?? source?.name };
   const found = options.on === undefined ? await findElsewhere(meant, { searches: !source }) : undefined;
   if (options.on === undefined && !found?.cluster) {
+    if (source && found) warnOfSameName(found.name, found.host);
     const host = await (source || !found ? openHost(options) : openHostOfBox(options));
     return { host, target: await chooseTarget(name === undefined ? await listBoxes(host.engine) : [], typed, options) };
   }

@@ -28,7 +28,13 @@ const POD_WITHIN_MS = 5000;
 /** `searches` also asks the engines that did not have the box when they last answered. */
 export type Wanted = { name?: string; folder: string; searches: boolean };
 /** `failures` has the engines that might have had the box, and did not answer. `hasOthers` is for boxes that were not meant. */
-type Outcome = { found?: ListedBox; failures: Failure[]; hasOthers?: boolean };
+type Outcome = {
+  found?: ListedBox;
+  failures: Failure[];
+  hasOthers?: boolean;
+  /** The other engines that were last seen with a box of the same name. */
+  alsoOn?: string[];
+};
 
 /** The box that is meant when none is named. The current engine's go before others that match as well. */
 export function chooseName(current: SeenBox[], elsewhere: SeenBox[], folder: string): string | undefined {
@@ -118,7 +124,9 @@ export async function locateBox(home: Home, wanted: Wanted): Promise<Outcome | u
   const failures = down && current && isInUse(current) ? [down] : [];
   if (name !== undefined) {
     if (down && hasSeen(name)(current)) return { failures: [down] };
-    const found = here.find(isNamed(name)) ?? (await lookWhereSeen(home, others.filter(hasSeen(name)), name));
+    const [own, seenWith] = [here.find(isNamed(name)), others.filter(hasSeen(name))];
+    if (own) return { found: own, failures: [], alsoOn: seenWith.map(({ host }) => host) };
+    const found = await lookWhereSeen(home, seenWith, name);
     if (found) return { found, failures: [] };
   }
   if (!wanted.searches) return { failures };
