@@ -23,7 +23,6 @@ import { refuseMissingRuntime } from "../runtime-problems.ts";
 import { boxSpec } from "../spec.ts";
 import type { Step, StepOutline } from "../step-graph.ts";
 import { MissingCaps, requestCaps, verifyCaps } from "./caps.ts";
-import { requireRuntime } from "./runtime-trial.ts";
 import { isStuck, startHelper } from "./start-helper.ts";
 import trustScript from "./trust.sh?raw";
 
@@ -43,6 +42,8 @@ type BringUp = {
   record(event: WardenEvent): void;
   /** Throws while the box must not run. */
   refuseWhileHeld(): Promise<void>;
+  /** Throws unless the runtime that the walls name can run the box. */
+  checkRuntime(engine: Engine, installed: Installed): Promise<void>;
   /** Keeps the box stopped until the owner starts it. */
   holdUntilStarted(reason: Failure): void;
   /** Asks for a new container, with the files of this one. */
@@ -70,7 +71,7 @@ const startGate = (up: BringUp) => startPart(up, "gate", gateSpec(up.installed))
 
 async function startBoxContainer(up: BringUp, { id, isRunning }: ContainerState): Promise<void> {
   if (isRunning) return;
-  await requireRuntime(up.engine, up.installed);
+  await up.checkRuntime(up.engine, up.installed);
   try {
     await up.engine.container(id).start();
   } catch (error) {

@@ -3,6 +3,7 @@
 import { randomBytes } from "node:crypto";
 import type { Engine } from "../../engine/client.ts";
 import type { Container } from "../../engine/container.ts";
+import { doubledMs } from "../../lib/backoff.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import type { Installed } from "../../policy/installed.ts";
@@ -44,10 +45,9 @@ async function runTrial(engine: Engine, installed: Installed, runtime: string): 
     // With the box's own privileges, since those decide whether it can remount a volume.
     const { capabilities, securityOptions } = boxSpec(installed, { hasIpv6: false, env: {} });
     await start(insideName, { runtime, capabilities, securityOptions, isSystemReadOnly: false, processes: 1024 });
-    const [[kernel]] = await Promise.all([
-      runPart(inside, "inside_first"),
-      start(besideName, { network: `container:${insideName}` }),
-    ]);
+    // One after the other, so that a failure never leaves a container still being made while the rest is removed.
+    const [kernel] = await runPart(inside, "inside_first");
+    await start(besideName, { network: `container:${insideName}` });
     const seenBeside = await runPart(beside, "beside");
     const [seenInside, hasLayer] = await Promise.all([runPart(inside, "inside_again"), inside.hasPath("/written")]);
     return {
@@ -73,4 +73,23 @@ export async function requireRuntime(engine: Engine, installed: Installed): Prom
   });
   const failure = judgeTrial(runtime, trial);
   if (failure) throw failure;
+}
+
+/**
+ * `requireRuntime` for a warden, which tries every few seconds to start the box. A broken runtime can leave processes on
+ * the engine's machine at each trial, and no call to the engine ends those, so a failure stands for ever longer.
+ */
+export function createRuntimeCheck() {
+  let last: { error: unknown; failures: number; untilMs: number } | undefined;
+  return async (engine: Engine, installed: Installed): Promise<void> => {
+    if (last && performance.now() < last.untilMs) throw last.error;
+    try {
+      await requireRuntime(engine, installed);
+      last = undefined;
+    } catch (error) {
+      const failures = last?.failures ?? 0;
+      last = { error, failures: failures + 1, untilMs: performance.now() + doubledMs(5000, failures, 3_600_000) };
+      throw error;
+    }
+  };
 }

@@ -8,6 +8,7 @@ import { errorMessage, Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { createServiceWatch } from "../../services/warden/services.ts";
 import { bringUpSteps } from "../control/bring-up.ts";
+import { createRuntimeCheck } from "../control/runtime-trial.ts";
 import type { StepEvent } from "../step-event.ts";
 import { runGraph } from "../step-graph.ts";
 
@@ -24,6 +25,7 @@ export type Supervisor = ReturnType<typeof createSupervisor>;
 /** Keeps the gate, the box and its services running and wired, for as long as the permit lasts. */
 export function createSupervisor(engine: Engine, installed: () => Promise<Installed>, journal: Journal) {
   const wiring = {};
+  let checkRuntime = createRuntimeCheck();
   let untilStarted: Failure | undefined;
   const holds: Hold[] = [() => untilStarted];
   const followUps: ((isUp: boolean) => Promise<void>)[] = [];
@@ -39,7 +41,10 @@ export function createSupervisor(engine: Engine, installed: () => Promise<Instal
   async function attempt(owner?: Owner): Promise<void> {
     let held: Held | undefined;
     let isUp = false;
-    if (owner) untilStarted = undefined;
+    if (owner) {
+      untilStarted = undefined;
+      checkRuntime = createRuntimeCheck();
+    }
     const holdUntilStarted = (reason: Failure) => {
       untilStarted = reason;
     };
@@ -64,6 +69,7 @@ export function createSupervisor(engine: Engine, installed: () => Promise<Instal
         wiring,
         record: journal.record,
         refuseWhileHeld,
+        checkRuntime,
         holdUntilStarted,
         reportStuck,
       };
