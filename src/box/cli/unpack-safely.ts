@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { createWriteStream, lstatSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
+import { ReadableStream } from "node:stream/web";
 import { createTarDecoder } from "modern-tar";
 import { Failure } from "../../lib/failure.ts";
 import { shortened } from "../../lib/plain-text.ts";
@@ -29,9 +29,8 @@ export async function unpackSafely(
     if (!stats) mkdirSync(path);
     else if (!stats.isDirectory()) throw new Failure(`${path} is in the way: it is not a folder.`);
   };
-  const entries = Readable.toWeb(Readable.from(tar, { objectMode: false })).pipeThrough(
-    createTarDecoder({ strict: true }),
-  );
+  // Not `Readable.toWeb`, which throws outside any handler if data arrives after a refusal has cancelled it.
+  const entries = ReadableStream.from(tar).pipeThrough(createTarDecoder({ strict: true }));
   let bytes = 0;
   for await (const { header, body } of entries) {
     bytes += Math.max(header.size, LEAST_ENTRY_BYTES);
@@ -62,7 +61,7 @@ export async function unpackSafely(
     const draft = join(dirname(path), `.walledbox-${randomUUID()}`);
     const mode = (header.mode ?? 0) & 0o100 ? 0o755 : 0o644;
     try {
-      await pipeline(Readable.fromWeb(body), createWriteStream(draft, { flags: "wx", mode }));
+      await pipeline(body, createWriteStream(draft, { flags: "wx", mode }));
       renameSync(draft, path);
     } finally {
       rmSync(draft, { force: true });
