@@ -1,4 +1,4 @@
-import type { Placed, Reason } from "./protocol.ts";
+import { idsAfter, type Placed, type Reason } from "./protocol.ts";
 
 const FLAGS = ["rewritten", "behind", "ahead", "launched", "current", "operation", "uncommitted", "worktree"] as const;
 
@@ -6,9 +6,9 @@ const FLAGS = ["rewritten", "behind", "ahead", "launched", "current", "operation
 export type Facts = { before?: string; tip?: string; flags: Set<(typeof FLAGS)[number]> };
 
 export function parseFacts(answer: string): Facts {
-  const lines = new Set(answer.split("\n"));
-  const commit = (word: string) => new RegExp(`^${word} ([0-9a-f]{40,64})$`, "m").exec(answer)?.[1];
-  return { before: commit("before"), tip: commit("tip"), flags: new Set(FLAGS.filter((flag) => lines.has(flag))) };
+  const lines = answer.split("\n");
+  const [[before], [tip]] = [idsAfter("before ", lines), idsAfter("tip ", lines)];
+  return { before, tip, flags: new Set(FLAGS.filter((flag) => lines.includes(flag))) };
 }
 
 /** What is to become of the box's branch. */

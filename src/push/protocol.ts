@@ -9,7 +9,15 @@ export const MAX_BRANCHES = 100;
 /** Runs a shell script in the box's repository and gives its output, which is hostile. Throws if the script fails. */
 export type RunInBox = (script: string, args: string[], input?: Readable) => Promise<string>;
 
-const branchSchema = z.object({ name: z.string().min(1), commit: z.string().regex(/^[0-9a-f]{40,64}$/) });
+const COMMIT = /^[0-9a-f]{40,64}$/;
+
+/** The commits on those lines of a script's output that hold `prefix`, an id and nothing else. */
+export const idsAfter = (prefix: string, lines: string[]) =>
+  lines
+    .filter((line) => line.startsWith(prefix) && COMMIT.test(line.slice(prefix.length)))
+    .map((line) => line.slice(prefix.length));
+
+const branchSchema = z.object({ name: z.string().min(1), commit: z.string().regex(COMMIT) });
 export type Branch = z.output<typeof branchSchema>;
 
 const reasonSchema = z.enum(["diverged", "session", "worktree", "operation", "uncommitted", "refused"]);

@@ -1,9 +1,11 @@
 // The box's answer only ever takes commits away from what the owner's tips lead to. It reaches git as a list of ids, in a
 // scratch repository that has none of the owner's config, hooks or remotes.
+
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Copy, Original } from "../checkout/copy.ts";
 import { joinRecords } from "../checkout/git.ts";
+import { idsAfter } from "./protocol.ts";
 
 const MAX_IDS = 20_000;
 
@@ -11,8 +13,9 @@ const MAX_IDS = 20_000;
 export type Survey = { commits: string[]; shallow: string[] };
 
 export function parseSurvey(answer: string): Survey {
-  const ids = (pattern: RegExp) => [...new Set(answer.match(pattern))].slice(0, MAX_IDS);
-  return { commits: ids(/^[0-9a-f]{40,64}$/gm), shallow: ids(/(?<=^shallow )[0-9a-f]{40,64}$/gm) };
+  const lines = answer.split("\n");
+  const ids = (prefix: string) => [...new Set(idsAfter(prefix, lines))].slice(0, MAX_IDS);
+  return { commits: ids(""), shallow: ids("shallow ") };
 }
 
 async function revList(borrowing: Copy, options: string[], revisions: string[]): Promise<string[]> {

@@ -9,6 +9,8 @@ const parseRows = (text = "") =>
     .filter((line) => line.includes(":"))
     .map((line) => line.split(":"));
 const formatRows = (rows: string[][]) => rows.map((row) => `${row.join(":")}\n`).join("");
+/** The box wrote its own accounts, and `chown` refuses any other number. */
+const isId = (id: number) => Number.isInteger(id) && id >= 0 && id < 2 ** 32 - 1;
 const named = (rows: string[][], name: string | undefined) => rows.find((row) => row[0] === name);
 
 /** The old rows, then the fresh ones with new names. A fresh id that is taken gives way to the next free one. */
@@ -25,7 +27,7 @@ function mergeNumbered(old: string[][], fresh: string[][]) {
       taken.add(now);
       added.push(row.with(2, String(now)));
     }
-    if (now !== id && Number.isInteger(now)) renumbered.push([id, now]);
+    if (now !== id && isId(now)) renumbered.push([id, now]);
   }
   return { added, renumbered };
 }
