@@ -76,3 +76,5 @@ export const checkoutsOf = ({ checkout, worktrees }: RepositoryState): (Checkout
   checkout,
   ...worktrees,
 ];
+
+export const listCheckouts = (state: BoxState) => state.repositories.flatMap(checkoutsOf);

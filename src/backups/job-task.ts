@@ -46,7 +46,7 @@ export const jobTaskSchema = z.discriminatedUnion("type", [
   // Takes the rest of its request as its input.
   task("diff", { subject: subjectSchema.optional(), work: taskWorkSchema.optional() }),
   task("plan-undo", { subject: subjectSchema }),
-  task("mend", { subject: subjectSchema, id: checkpointIdSchema }),
+  task("repair-git", { subject: subjectSchema, id: checkpointIdSchema }),
   task("undo", { subject: subjectSchema, id: checkpointIdSchema }),
   task("plan-undo-task", { work: taskWorkSchema }),
   task("undo-task", { work: taskWorkSchema }),

@@ -1,10 +1,12 @@
 // What changed in the volumes between their reading and the pause. It is a tar that is laid over what was read, and
 // its first entry says what a tar cannot.
+
 import { linkSync, lstatSync, readdirSync, rmSync, utimesSync } from "node:fs";
 import { posix } from "node:path";
 import { json, text } from "node:stream/consumers";
 import * as z from "zod";
 import { Failure } from "../lib/failure.ts";
+import { fromLatin1 } from "../lib/latin1.ts";
 import { programOutput } from "../lib/program.ts";
 import { pickEntries, readContent, tarEntries } from "../lib/tar-entries.ts";
 import { classifyPath, isWithin } from "./places.ts";
@@ -28,8 +30,6 @@ export type LateNotes = z.output<typeof notesSchema>;
 /** Each call reads the tar from its start. */
 type Source = () => AsyncIterable<Buffer>;
 
-const asText = (path: string) => Buffer.from(path, "latin1").toString();
-
 async function readNotes(source: Source): Promise<LateNotes> {
   const chunks = source()[Symbol.asyncIterator]();
   try {
@@ -45,7 +45,7 @@ export async function openLateChanges(source: Source) {
   const { replaced, withOddNames, links } = await readNotes(source);
   return {
     /** Whether the earlier reading has nothing to say of `path`. */
-    replaces: (path: string) => replaced.some((top) => isWithin(path, asText(top))),
+    replaces: (path: string) => replaced.some((top) => isWithin(path, fromLatin1(top))),
 
     async holds(path: string): Promise<boolean> {
       let isHeld = false;
@@ -55,13 +55,13 @@ export async function openLateChanges(source: Source) {
 
     /** Brings `path` under `root` up to date, with the folders on the way to it that are below `from`. */
     async layOver(root: string, path: string, from: string, env?: NodeJS.ProcessEnv): Promise<void> {
-      const isChosen = (each: string) => isWithin(asText(each), path);
+      const isChosen = (each: string) => isWithin(fromLatin1(each), path);
       const place = (each: string) => Buffer.concat([Buffer.from(root), Buffer.from(each, "latin1")]);
       const remove = (each: string) => rmSync(place(each), { recursive: true, force: true });
       for (const folder of withOddNames.filter(isChosen)) {
         if (!lstatSync(place(folder), { throwIfNoEntry: false })?.isDirectory()) continue;
         for (const name of readdirSync(place(folder), "latin1"))
-          if (asText(name).includes(ODD)) remove(`${folder}/${name}`);
+          if (fromLatin1(name).includes(ODD)) remove(`${folder}/${name}`);
       }
       for (const top of replaced.filter(isChosen)) remove(top);
 

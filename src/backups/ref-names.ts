@@ -1,4 +1,5 @@
 // How refs are named in the mirror, and in the owner's checkout.
+import { compactTime } from "../lib/plain-text.ts";
 import { shortHash } from "../lib/short-hash.ts";
 import { checkoutsOf, type RepositoryState } from "./box-state.ts";
 
@@ -20,7 +21,7 @@ export const commitLabel = (id: string) => `commit-${id.slice(0, 12)}`;
 /** `name@DATE`. Two tips can be set aside within one second, so it takes the first second that is free. */
 export function datedName(name: string, now: Date, isTaken: (name: string) => boolean): string {
   for (let ms = now.getTime(); ; ms += 1000) {
-    const dated = `${name}@${new Date(ms).toISOString().replace(/[-:]/g, "").replace("T", "-").slice(0, 15)}`;
+    const dated = `${name}@${compactTime(ms)}`;
     if (!isTaken(dated)) return dated;
   }
 }

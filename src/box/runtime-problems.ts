@@ -1,4 +1,4 @@
-// What a runtime must do for a box to work under it and keep its files, and how to mend one that does not.
+// What a runtime must do for a box to work under it and keep its files, and how to fix one that does not.
 import { Failure } from "../lib/failure.ts";
 import { namesGvisor } from "../policy/runtime.ts";
 

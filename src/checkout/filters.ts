@@ -1,9 +1,11 @@
 // A filter such as git-crypt is a command of the owner's, and often needs a key, so the box does not get it. There
 // its files would look changed, and a commit would store them unfiltered. They arrive as git stores them instead.
+
 import { cpSync, existsSync, lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { toLatin1 } from "../lib/latin1.ts";
 import type { Copy, Original } from "./copy.ts";
-import { git, joinRecords, pathIn, splitRecords, toLatin1 } from "./git.ts";
+import { git, joinRecords, pathIn, splitRecords } from "./git.ts";
 
 /** Writes the stored form of each filtered file among `names` into the copy's folder. */
 export async function writeFilteredFiles(original: Original, copy: Copy, names: string[], options: string[]) {

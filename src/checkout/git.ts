@@ -51,5 +51,3 @@ export function joinRecords(records: string[], end = "\0"): Buffer {
 export function pathIn(folder: string, name: string): Buffer {
   return Buffer.concat([Buffer.from(`${folder}/`), Buffer.from(name, "latin1")]);
 }
-
-export const toLatin1 = (text: string) => Buffer.from(text).toString("latin1");

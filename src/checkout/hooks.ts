@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import { toLatin1 } from "../lib/latin1.ts";
 import { realPath } from "../lib/real-path.ts";
 import type { Original } from "./copy.ts";
-import { ask, toLatin1 } from "./git.ts";
+import { ask } from "./git.ts";
 
 const HOOK = /^((pre|post)-[a-z-]+|(applypatch|commit|prepare-commit)-msg|reference-transaction)$/;
 /** Husky generates its hooks and these files in a folder that ignores itself. */

@@ -1,8 +1,10 @@
 // All that can be done to one container.
+
 import { posix } from "node:path";
 import type { Readable } from "node:stream";
 import { json } from "node:stream/consumers";
 import * as z from "zod";
+import { succeeds } from "../lib/or-else.ts";
 import type { Caps } from "../policy/limits.ts";
 import { type Api, type Call, inspect } from "./api.ts";
 import { readFiles } from "./archive.ts";
@@ -79,10 +81,7 @@ export function openContainer(api: Api, name: string) {
     /** A pause for a wall, which cannot wait. Gives whether the container was paused within a moment. */
     freeze(): Promise<boolean> {
       interruptExports(api);
-      return post("pause", { signal: AbortSignal.timeout(FREEZE_WITHIN_MS) }).then(
-        () => true,
-        () => false,
-      );
+      return succeeds(post("pause", { signal: AbortSignal.timeout(FREEZE_WITHIN_MS) }));
     },
     async start(): Promise<void> {
       if (isPodman) await prepareStart(api, name);

@@ -27,16 +27,18 @@ function nextStep(endpoint: Endpoint, code: string | undefined, privateFolder: s
   return "Start Docker, or install it (20.10 or later). On Debian or Ubuntu, as root, walledbox can run a private engine.";
 }
 
+const usesPrivate = (owners: Endpoint, folder: string) => !isDockerChosen(owners) && daemonPid(folder) !== undefined;
+
 /** The engine to use: the one the owner named, else a running private one, else the machine's own. */
 export function currentEndpoint(privateFolder: string, env = process.env): Endpoint {
   const owners = ownerEndpoint(env);
-  return !isDockerChosen(owners) && daemonPid(privateFolder) !== undefined ? daemonEndpoint(privateFolder) : owners;
+  return usesPrivate(owners, privateFolder) ? daemonEndpoint(privateFolder) : owners;
 }
 
 export async function locateEngine(privateFolder: string, signal?: AbortSignal): Promise<Located> {
   const owners = ownerEndpoint(process.env);
-  const endpoint = currentEndpoint(privateFolder);
-  const isPrivate = !isDockerChosen(owners) && daemonPid(privateFolder) !== undefined;
+  const isPrivate = usesPrivate(owners, privateFolder);
+  const endpoint = isPrivate ? daemonEndpoint(privateFolder) : owners;
   try {
     return { engine: await connectEngine(endpoint, signal), isPrivate };
   } catch (error) {

@@ -1,10 +1,10 @@
 import type { Duplex, Readable } from "node:stream";
 import { MAX_STDOUT_MIB, type Output } from "../box/command-output.ts";
+import { MIB } from "../lib/size.ts";
 
 export type Frame = { stream: "stdout" | "stderr"; data: Buffer };
 
 const HEADER_BYTES = 8;
-const MIB = 1024 ** 2;
 
 /** Takes apart the engine's framing of a process's two outputs. */
 export async function* readFrames(chunks: AsyncIterable<Buffer>): AsyncGenerator<Frame> {

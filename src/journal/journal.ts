@@ -1,12 +1,12 @@
 import { appendFileSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { basename, join } from "node:path";
 import { appendToLog, type RotatingLog } from "../lib/rotating-log.ts";
+import { MIB } from "../lib/size.ts";
 import { readStoredText } from "../lib/state-file.ts";
 import { maskSecrets } from "../secrets/summary.ts";
 import { type JournalEntry, journalRecord, type TranscriptLine, type WardenEvent } from "./entry.ts";
 import { journalFiles } from "./files.ts";
 
-const MIB = 1024 * 1024;
 const BOUNDS = { eventBytes: 2 * MIB, transcriptBytes: 4 * MIB, allTranscriptBytes: 256 * MIB, transcripts: 2000 };
 
 export type Journal = ReturnType<typeof openJournal>;

@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import pRetry from "p-retry";
 import { Failure } from "../lib/failure.ts";
 import { plainLine } from "../lib/plain-text.ts";
+import { waitUntil } from "../lib/wait.ts";
 import { formatClusterAddress, podHost } from "./address.ts";
 import { type ClusterBox, type Halt, parseClusterBoxes } from "./cluster-box.ts";
-import { type ClusterAccess, type KubectlOptions, kubectl } from "./kubectl.ts";
-import { ANNOTATIONS, claimName, INSTANCE_LABEL, MANAGED, podName, setName } from "./names.ts";
+import { type ClusterAccess, isConflict, type KubectlOptions, kubectl } from "./kubectl.ts";
+import { ANNOTATIONS, claimName, INSTANCE_LABEL, MANAGED_SELECTOR, podName, setName } from "./names.ts";
 
 type Wait = { withinMs: number; signal?: AbortSignal; onOutput?: (text: string) => void };
 
 const LOOK_EVERY_MS = 700;
-/** A pod that is missing or failing for this long will not mend itself. */
+/** A pod that is missing or failing for this long will not fix itself. */
 const STUCK_AFTER_MS = 90_000;
 
 const isFailing = ({ pod }: ClusterBox) =>
@@ -30,6 +32,11 @@ export function openCluster(access: ClusterAccess) {
     parseClusterBoxes(JSON.parse(await run(["get", "statefulsets,pods", "-l", selector, "-o", "json"], { signal })));
   const findSet = async (set: string, signal?: AbortSignal) => (await select(`${INSTANCE_LABEL}=${set}`, signal))[0];
   const find = (box: string, signal?: AbortSignal) => findSet(setName(box), signal);
+  async function mustFind(box: string, signal?: AbortSignal): Promise<ClusterBox> {
+    const found = await find(box, signal);
+    if (found) return found;
+    throw new Failure(`There is no box named "${box}" on ${address}.`);
+  }
   const patch = (box: string, change: object, signal?: AbortSignal) =>
     run(["patch", "statefulset", setName(box), "--type=merge", "-p", JSON.stringify(change)], { signal });
 
@@ -39,15 +46,11 @@ export function openCluster(access: ClusterAccess) {
 
   /** Reads the box and acts on it, again if Kubernetes says that it changed meanwhile. */
   async function change(box: string, act: (found: ClusterBox) => Promise<unknown> | undefined): Promise<void> {
-    for (let attempt = 1; ; attempt++) {
-      const found = await find(box);
-      if (!found) throw new Failure(`There is no box named "${box}" on ${address}.`);
-      try {
-        return void (await act(found));
-      } catch (error) {
-        if (attempt === 5 || !(error instanceof Failure && error.message.includes("has been modified"))) throw error;
-      }
-    }
+    await pRetry(async () => act(await mustFind(box)), {
+      retries: 4,
+      minTimeout: 0,
+      shouldRetry: ({ error }) => isConflict(error),
+    });
   }
 
   return {
@@ -57,7 +60,7 @@ export function openCluster(access: ClusterAccess) {
     kubectl: run,
     /** For `connectEngine`. */
     endpoint: (box: string) => ({ host: podHost(access, setName(box)), variables: access.variables }),
-    list: (signal?: AbortSignal) => select(`${MANAGED.key}=${MANAGED.value}`, signal),
+    list: (signal?: AbortSignal) => select(MANAGED_SELECTOR, signal),
     /** The API server's address, as the kubeconfig gives it. */
     server: () => run(["config", "view", "--minify", "-o", "jsonpath={.clusters[0].cluster.server}"]),
     find,
@@ -88,17 +91,14 @@ export function openCluster(access: ClusterAccess) {
     /** False if the pod is still there at the end, as one on a node that is down will be. */
     async waitUntilGone(box: string, { withinMs, signal }: Wait): Promise<boolean> {
       const look = ["get", "pod", podName(setName(box)), "--ignore-not-found", "-o", "name"];
-      for (const deadline = Date.now() + withinMs; ; await sleep(LOOK_EVERY_MS, undefined, { signal })) {
-        if ((await run(look, { signal })).trim() === "") return true;
-        if (Date.now() > deadline) return false;
-      }
+      const isGone = async () => (await run(look, { signal })).trim() === "";
+      return (await waitUntil(isGone, { withinMs, everyMs: LOOK_EVERY_MS, signal })) ?? false;
     },
     async waitUntilReady(box: string, { withinMs, signal, onOutput }: Wait): Promise<ClusterBox> {
       let said = "";
       let movedAtMs = Date.now();
       for (const deadline = Date.now() + withinMs; ; await sleep(LOOK_EVERY_MS, undefined, { signal })) {
-        const found = await find(box, signal);
-        if (!found) throw new Failure(`There is no box named "${box}" on ${address}.`);
+        const found = await mustFind(box, signal);
         refuseKilled(found);
         if (found.pod?.isReady && found.pod.isCurrent) return found;
         const state = describePod(found);

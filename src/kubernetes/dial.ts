@@ -1,14 +1,15 @@
 // All of a process's connections to a pod's engine are streams of one HTTP/2 session, over one `kubectl exec`.
 // image/engine/relay.cjs is the other end.
+
 import { type ClientHttp2Session, connect } from "node:http2";
 import type { Socket } from "node:net";
 import { Duplex } from "node:stream";
 import { socketToProgram } from "../lib/program-socket.ts";
+import { MIB } from "../lib/size.ts";
 import { parsePodHost } from "./address.ts";
 import { kubectlCommand, kubectlReason } from "./kubectl.ts";
 import { ENGINE_CONTAINER, podName, RELAY_SOCKET } from "./names.ts";
 
-const MIB = 1024 ** 2;
 const PING_EVERY_MS = 10_000;
 /** Counted, not timed, since a slow reader of our own output blocks this process for as long as it likes. */
 const MISSED_PINGS = 4;

@@ -1,7 +1,7 @@
 // The kill switch of a namespace is a ConfigMap. It needs only the API server, and every machine sees the same one.
 import { errorMessage, Failure } from "../lib/failure.ts";
 import type { Cluster } from "./cluster.ts";
-import { MANAGED } from "./names.ts";
+import { MANAGED_LABELS } from "./names.ts";
 
 export const KILL_SWITCH = { name: "walledbox-kill-switch", key: "since" } as const;
 
@@ -22,7 +22,7 @@ export async function turnSwitchOn(cluster: Cluster): Promise<void> {
   const configMap = {
     apiVersion: "v1",
     kind: "ConfigMap",
-    metadata: { name: KILL_SWITCH.name, labels: { [MANAGED.key]: MANAGED.value } },
+    metadata: { name: KILL_SWITCH.name, labels: MANAGED_LABELS },
     data: { [KILL_SWITCH.key]: new Date().toISOString() },
   };
   await cluster.kubectl(["create", "-f", "-"], { input: JSON.stringify(configMap) }).catch(async (error) => {

@@ -1,5 +1,5 @@
 import { delimiter, resolve } from "node:path";
-import { Failure } from "../lib/failure.ts";
+import { errorMessage, Failure } from "../lib/failure.ts";
 import { plainLine, shortened } from "../lib/plain-text.ts";
 import { runProgram } from "../lib/program.ts";
 import { type ClusterAddress, formatClusterAddress } from "./address.ts";
@@ -41,3 +41,6 @@ export async function kubectl(access: ClusterAccess, words: string[], options: K
     });
   }
 }
+
+/** Someone else changed the object after it was read. */
+export const isConflict = (error: unknown) => errorMessage(error).includes("has been modified");

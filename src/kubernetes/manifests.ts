@@ -1,8 +1,8 @@
 // What an administrator applies once, for a namespace that is to hold boxes.
-import { parseSize } from "../lib/size.ts";
+
 import type { Size } from "../policy/limits.ts";
-import { MANAGED } from "./names.ts";
-import { podResources } from "./pod-size.ts";
+import { MANAGED_LABELS } from "./names.ts";
+import { podResources, storageQuantity } from "./pod-size.ts";
 import { CLUSTER_RULES, NAMESPACE_RULES } from "./rights.ts";
 import type { ClusterSettings } from "./settings.ts";
 
@@ -24,7 +24,7 @@ function quota({ boxes, share, settings }: Order): Record<string, string> {
   return {
     "count/statefulsets.apps": String(boxes),
     persistentvolumeclaims: String(boxes),
-    "requests.storage": times(`${Math.ceil((parseSize(settings.storage_size) ?? 0) / 1024 ** 3)}Gi`),
+    "requests.storage": times(storageQuantity(settings.storage_size)),
     "requests.cpu": times(requests.cpu),
     "requests.memory": times(requests.memory),
     "limits.cpu": times(limits.cpu),
@@ -36,7 +36,7 @@ function quota({ boxes, share, settings }: Order): Record<string, string> {
 
 export function adminManifests(order: Order): object[] {
   const { namespace } = order;
-  const labels = { [MANAGED.key]: MANAGED.value };
+  const labels = MANAGED_LABELS;
   const own = { name: "walledbox", namespace, labels };
   const shared = { name: `walledbox:${namespace}`, labels };
   const subjects = [

@@ -1,8 +1,10 @@
 import { slugify } from "../box/names.ts";
 import { shortHash } from "../lib/short-hash.ts";
 
+const MANAGED_BY = "app.kubernetes.io/managed-by";
 /** On every object of every box. */
-export const MANAGED = { key: "app.kubernetes.io/managed-by", value: "walledbox" } as const;
+export const MANAGED_LABELS = { [MANAGED_BY]: "walledbox" };
+export const MANAGED_SELECTOR = `${MANAGED_BY}=walledbox`;
 /** Its value is the name of the box's StatefulSet. */
 export const INSTANCE_LABEL = "app.kubernetes.io/instance";
 export const ARCHITECTURE_LABEL = "kubernetes.io/arch";
@@ -40,4 +42,4 @@ export function setName(box: string): string {
 export const podName = (set: string) => `${set}-0`;
 export const claimName = (set: string) => `${DATA_VOLUME}-${podName(set)}`;
 
-export const objectLabels = (set: string) => ({ [MANAGED.key]: MANAGED.value, [INSTANCE_LABEL]: set });
+export const objectLabels = (set: string) => ({ ...MANAGED_LABELS, [INSTANCE_LABEL]: set });

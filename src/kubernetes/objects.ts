@@ -1,5 +1,5 @@
 // The Kubernetes objects of one box.
-import { parseSize } from "../lib/size.ts";
+
 import type { Size } from "../policy/limits.ts";
 import { KILL_SWITCH } from "./kill-switch.ts";
 import {
@@ -14,7 +14,7 @@ import {
   RELAY_SOCKET,
   setName,
 } from "./names.ts";
-import { podResources } from "./pod-size.ts";
+import { podResources, storageQuantity } from "./pod-size.ts";
 import type { ClusterSettings } from "./settings.ts";
 
 export type PodPlan = {
@@ -108,7 +108,7 @@ export function statefulSet(plan: PodPlan) {
 /** It is no template of the StatefulSet, which could then not be applied again with other storage settings. */
 export function volumeClaim({ box, settings }: Pick<PodPlan, "box" | "settings">) {
   const set = setName(box);
-  const storage = `${Math.ceil((parseSize(settings.storage_size) ?? 0) / 1024 ** 3)}Gi`;
+  const storage = storageQuantity(settings.storage_size);
   return {
     apiVersion: "v1",
     kind: "PersistentVolumeClaim",

@@ -1,9 +1,7 @@
 // A pod's requests and limits follow the box's caps, and a cap that the walls leave unset follows the pod.
+import { GIB, MIB, parseSize } from "../lib/size.ts";
 import type { Size } from "../policy/limits.ts";
 import type { ClusterSettings } from "./settings.ts";
-
-const MIB = 1024 ** 2;
-const GIB = 1024 * MIB;
 
 export const USUAL_SHARE: Size = { cpus: 2, memoryBytes: 4 * GIB };
 
@@ -54,3 +52,5 @@ export const larger = (one: Size, other: Size): Size => ({
   cpus: Math.max(one.cpus, other.cpus),
   memoryBytes: Math.max(one.memoryBytes, other.memoryBytes),
 });
+
+export const storageQuantity = (size: string) => `${Math.ceil((parseSize(size) ?? 0) / GIB)}Gi`;

@@ -41,11 +41,9 @@ export const clustersFileSchema = z.strictObject({
     .default({}),
 });
 
-export const settingsPath = (home: Home) => home.clusterSettings;
-
 /** The owner's settings for each cluster, by its address. */
 export function readAllSettings(home: Home): Record<string, ClusterSettings> {
-  return readToml(settingsPath(home), clustersFileSchema)?.value.clusters ?? {};
+  return readToml(home.clusterSettings, clustersFileSchema)?.value.clusters ?? {};
 }
 
 export function readSettings(home: Home, address: ClusterAddress): ClusterSettings | undefined {

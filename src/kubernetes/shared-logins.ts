@@ -9,7 +9,7 @@ import { waitUntil } from "../lib/wait.ts";
 import { parseSharedLogins, SHARED_LOGINS_FILE, sharedLoginsRecord } from "../login/login-files.ts";
 import type { Cluster } from "./cluster.ts";
 import type { ClusterBox } from "./cluster-box.ts";
-import { ENGINE_CONTAINER, LOGINS, MANAGED, podName } from "./names.ts";
+import { ENGINE_CONTAINER, LOGINS, MANAGED_LABELS, podName } from "./names.ts";
 
 /** A kubelet that is not prompted looks at its pods' Secrets about once a minute. */
 const ARRIVES_WITHIN_MS = 120_000;
@@ -51,7 +51,7 @@ export async function changeSharedLogins<T>(
     const encoded = Buffer.from(text).toString("base64");
     const metadata = {
       name: LOGINS.secret,
-      labels: { [MANAGED.key]: MANAGED.value },
+      labels: MANAGED_LABELS,
       resourceVersion: before?.resourceVersion,
     };
     const input = JSON.stringify({

@@ -32,3 +32,7 @@ export function tryParseJson(line: string): unknown {
 export function idsAndTexts(listed: string): [id: string, text: string][] {
   return [...listed.matchAll(/(?<=^|\n)(\w+)[ \t]([^\n]*)/g)].map(([, id = "", text = ""]) => [id, text]);
 }
+
+/** The lines that are not empty. */
+export const splitLines = (text: string) => text.split("\n").filter(Boolean);
+export const joinLines = (lines: string[]) => lines.map((line) => `${line}\n`).join("");

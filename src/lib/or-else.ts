@@ -6,3 +6,10 @@ export function orElse<T>(attempt: () => T, fallback: T): T {
     return fallback;
   }
 }
+
+/** Whether `work` resolves. Its error is dropped. */
+export const succeeds = (work: Promise<unknown>): Promise<boolean> =>
+  work.then(
+    () => true,
+    () => false,
+  );

@@ -51,6 +51,9 @@ export function shellWord(text: string): string {
 /** In UTC, as the logs are. */
 export const shortTime = (time: string | number) => new Date(time).toISOString().slice(0, 19).replace("T", " ");
 
+/** For a name that sorts by time, as 20270101-093000. */
+export const compactTime = (time: string | number) => shortTime(time).replace(/[-:]/g, "").replace(" ", "-");
+
 export const counted = (count: number, one: string, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
 
 /** The first few of `count` names, on one line that is safe to print. */

@@ -1,3 +1,6 @@
+export const MIB = 1024 ** 2;
+export const GIB = 1024 * MIB;
+
 const UNITS = ["", "k", "m", "g", "t"];
 
 /** Reads `4g`, `4 GB`, `4GiB` or `1,5 GB` as bytes. Every unit is a power of 1024, as it is for Docker. */

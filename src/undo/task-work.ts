@@ -9,7 +9,11 @@ export const taskWorkSchema = z.object({ ref: refNameSchema, folder: z.string(),
 export type TaskWork = z.output<typeof taskWorkSchema>;
 
 /** Undefined for the task of `run`, and for one that has not begun. */
-export function workOf({ id, branch, baseCommit }: Pick<Task, "id" | "branch" | "baseCommit">): TaskWork | undefined {
+export function findTaskWork({
+  id,
+  branch,
+  baseCommit,
+}: Pick<Task, "id" | "branch" | "baseCommit">): TaskWork | undefined {
   return branch && baseCommit ? { ref: `refs/heads/${branch}`, folder: worktreeFolder(id), baseCommit } : undefined;
 }
 

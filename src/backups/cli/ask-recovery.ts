@@ -6,6 +6,7 @@ import { askWarden, WardenGone } from "../../box/control/warden-client.ts";
 import { deserializeFailure } from "../../box/step-event.ts";
 import { MAX_CONTROL_LINE_BYTES, type WardenReply, wardenReplySchema } from "../../box/warden-protocol.ts";
 import { interruption, wasInterrupted } from "../../cli/interruption.ts";
+import { showProgress } from "../../cli/progress.ts";
 import type { Home } from "../../config/home.ts";
 import type { Engine } from "../../engine/client.ts";
 import { readStdout } from "../../engine/streams.ts";
@@ -15,7 +16,6 @@ import { readLines, tryParseJson } from "../../lib/lines.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { oneShotSpec } from "../control/job-spec.ts";
 import { RECOVERY, type RecoveryRequest } from "../protocol.ts";
-import { showProgress } from "./progress.ts";
 
 export type Target = { engine: Engine; home: Home; box: { name: string } };
 type Progress = (text: string) => void;
@@ -51,7 +51,7 @@ async function awaitResult(replies: AsyncIterable<WardenReply | undefined>, prog
 }
 
 /** Runs a one-off warden through the first socket path that turns out to be this very engine's. */
-async function askStandIn(target: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
+async function askOneShotWarden(target: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
   const [installed, facts] = await Promise.all([requireInstalled(target), target.engine.facts()]);
   const failures: unknown[] = [];
   for (const socketPath of facts.socketPaths) {
@@ -97,7 +97,7 @@ async function askRunningWarden({ engine, box }: Target, request: RecoveryReques
 /** Has the warden carry out a request, or a one-off warden if the box is stopped. The caller holds the box's lock. */
 export async function askRecoveryLocked(target: Target, request: RecoveryRequest, progress?: Progress) {
   refuseWhileKilled(target.home);
-  const ask = (await hasWarden(target)) ? askRunningWarden : askStandIn;
+  const ask = (await hasWarden(target)) ? askRunningWarden : askOneShotWarden;
   return progress ? ask(target, request, progress) : showProgress((show) => ask(target, request, show));
 }
 

@@ -5,11 +5,11 @@ import { runLongCommand } from "../../box/cli/box-lock.ts";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
+import { showProgress } from "../../cli/progress.ts";
 import { formatSize } from "../../lib/size.ts";
 import { findSnapshot, snapshotReport, snapshotRows, snapshotSchema } from "../snapshot.ts";
 import { refuseUnwritable, writeArchive } from "./archive-file.ts";
 import { askRecovery, askRecoveryLocked } from "./ask-recovery.ts";
-import { showProgress } from "./progress.ts";
 import { openJobContext, readSnapshots } from "./records.ts";
 
 async function list(options: BoxOptions): Promise<void> {

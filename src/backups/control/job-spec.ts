@@ -41,7 +41,7 @@ const ACCESS: Record<JobTask["type"], Access> = {
   "send-lfs": { role: "transfer", reads: ["mirror"] },
   diff: { role: "transfer", reads: ["mirror"] },
   "plan-undo": { role: "mirror", reads: [...DATA_VOLUMES, "tmp", "mirror"] },
-  mend: PUTS_BACK_WORK,
+  "repair-git": PUTS_BACK_WORK,
   undo: PUTS_BACK_WORK,
   "plan-undo-task": { role: "mirror", reads: ["mirror"] },
   "undo-task": PUTS_BACK_WORK,

@@ -2,6 +2,8 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import type { ContainerState } from "../../engine/container.ts";
 import { Failure } from "../../lib/failure.ts";
+import { succeeds } from "../../lib/or-else.ts";
+import { compactTime } from "../../lib/plain-text.ts";
 import { storageBounds } from "../../storage/settings.ts";
 import { type Instant, type LayerChanges, layerComparisonSchema } from "../job-task.ts";
 import { type Reason, type Snapshot, snapshotSchema } from "../snapshot.ts";
@@ -58,10 +60,7 @@ function startComparison(context: JobContext, box: ContainerState, layerFolder: 
   const giveUp = (): never => {
     throw new NoLayerFolder();
   };
-  const isUsable = Promise.race([ready.promise, ended]).then(
-    () => true,
-    () => false,
-  );
+  const isUsable = succeeds(Promise.race([ready.promise, ended]));
   return {
     isUsable,
     ended: ended.catch(() => {}),
@@ -100,7 +99,7 @@ function saveInOnePause(context: JobContext, plan: Plan): Promise<Snapshot> {
       const layer = await rest.layer;
       const pauseSeconds = await pause.end();
       comparison?.keepAnswers();
-      const id = `${time.replace(/[-:]/g, "").replace("T", "-").slice(0, 15)}-${randomBytes(2).toString("hex")}`;
+      const id = `${compactTime(time)}-${randomBytes(2).toString("hex")}`;
       const image = box ? requireImageId(context.installed.name, box) : NO_IMAGE;
       const volumesSeconds = Math.round(performance.now() - startedMs) / 1000;
       return { facts: { id, time, reason, good, image, pauseSeconds, volumesSeconds }, layer };

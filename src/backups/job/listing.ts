@@ -32,8 +32,6 @@ export function limitListing(): (path: string) => boolean {
 }
 
 const toBytes = (path: string) => Buffer.from(path, "latin1");
-export const fromText = (path: string) => Buffer.from(path).toString("latin1");
-export const toText = (path: string) => toBytes(path).toString();
 export const volumeOf = (path: string) => path.split("/")[1] ?? "";
 export const stampOf = ({ type, inode, changed }: Pick<Entry, "type" | "inode" | "changed">) =>
   `${type} ${inode} ${changed}`;

@@ -5,7 +5,7 @@ import { PATHS } from "../../box/paths.ts";
 import { serializeFailure } from "../../box/step-event.ts";
 import { WRITABLE_VOLUMES } from "../../box/volumes.ts";
 import { diffRequestSchema } from "../../undo/changes.ts";
-import { mend } from "../../undo/job/damage.ts";
+import { repairGitFolder } from "../../undo/job/damage.ts";
 import { diffPresent, diffSession, diffTask } from "../../undo/job/diff.ts";
 import { planUndo } from "../../undo/job/plan.ts";
 import { takeCheckpoints } from "../../undo/job/take-checkpoint.ts";
@@ -93,8 +93,8 @@ async function carryOut(task: JobTask): Promise<unknown> {
     }
     case "plan-undo":
       return planUndo(PLACE, task.subject);
-    case "mend":
-      return mend(PLACE, task.subject, task.id);
+    case "repair-git":
+      return repairGitFolder(PLACE, task.subject, task.id);
     case "undo":
       return undoTo(PLACE, task.subject, task.id);
     case "plan-undo-task":

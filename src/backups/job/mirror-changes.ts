@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { pathIn } from "../../checkout/git.ts";
 import { formatSize } from "../../lib/size.ts";
 import { findPointers, MAX_POINTER_BYTES } from "../lfs.ts";
-import { isFolder, readStart, statOf } from "./mirror-files.ts";
+import { isFolder, lstatIfAny, readStart } from "./mirror-files.ts";
 import { findFailing } from "./mirror-git.ts";
 import { type Entry, type Index, SUBMODULE_MODE } from "./mirror-index.ts";
 import { pointerFor } from "./mirror-lfs.ts";
@@ -30,13 +30,13 @@ export type Scan = {
 type File = { name: string; stats: Stats };
 
 /** Looks at a path without going through a link, as git does. */
-function looker(folder: string) {
+function createLstat(folder: string) {
   const known = new Map([[".", true]]);
   const isReal = (name: string): boolean => {
     if (!known.has(name)) known.set(name, isReal(dirname(name)) && isFolder(pathIn(folder, name)));
     return known.get(name) === true;
   };
-  return (name: string) => (isReal(dirname(name)) ? statOf(pathIn(folder, name)) : undefined);
+  return (name: string) => (isReal(dirname(name)) ? lstatIfAny(pathIn(folder, name)) : undefined);
 }
 
 /** A folder such as node_modules, if nobody ignored it, must not crowd out the rest. So the fullest goes first. */
@@ -108,11 +108,11 @@ async function addFiles(scan: Scan, files: File[]): Promise<void> {
   const taken = new Set(await index.list(["ls-files", "-z"]));
   for (const name of plain) {
     if (failed.has(name)) leave(name, "git could not read it", true);
-    else if (!taken.has(name) && statOf(pathIn(index.folder, name))) leave(name, "git does not accept its name");
+    else if (!taken.has(name) && lstatIfAny(pathIn(index.folder, name))) leave(name, "git does not accept its name");
   }
 }
 
-async function updateSubmodules({ index, entries, readSubmodule }: Scan, look: ReturnType<typeof looker>) {
+async function updateSubmodules({ index, entries, readSubmodule }: Scan, look: ReturnType<typeof createLstat>) {
   const replaced = [];
   for (const { name, mode, id, isHidden } of entries.values()) {
     if (mode !== SUBMODULE_MODE) continue;
@@ -127,7 +127,7 @@ async function updateSubmodules({ index, entries, readSubmodule }: Scan, look: R
 }
 
 /** Names the work that `git status` does not show either. */
-async function nameUnseen({ index, entries, leave }: Scan, look: ReturnType<typeof looker>): Promise<void> {
+async function nameUnseen({ index, entries, leave }: Scan, look: ReturnType<typeof createLstat>): Promise<void> {
   const folders = new Set<string>();
   for (const name of entries.keys())
     for (let folder = dirname(name); folder !== "." && !folders.has(folder); folder = dirname(folder))
@@ -147,7 +147,7 @@ async function nameUnseen({ index, entries, leave }: Scan, look: ReturnType<type
 
 export async function addChanges(scan: Scan): Promise<void> {
   const { index, entries } = scan;
-  const look = looker(index.folder);
+  const look = createLstat(index.folder);
   const replaced = await updateSubmodules(scan, look);
   await nameUnseen(scan, look);
   const listChanged = () => index.list(["diff-files", "-z", "--name-only", "--ignore-submodules=all"]);

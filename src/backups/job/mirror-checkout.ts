@@ -1,6 +1,8 @@
 // Reads one checkout of the box: its HEAD, and its index and working files as commits.
+
 import { posix } from "node:path";
 import { errorMessage, Failure } from "../../lib/failure.ts";
+import { fromLatin1 } from "../../lib/latin1.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { type CheckoutState, NO_FILES, objectIdSchema, refNameSchema } from "../box-state.ts";
 import { isTooLong, type Refs } from "../ref-names.ts";
@@ -16,7 +18,6 @@ const AUTOSTASH_FILES = ["rebase-merge/autostash", "rebase-apply/autostash", "ME
 export type Place = { path: string; gitFolder: string; folder: string | undefined };
 
 const asId = (text: string) => objectIdSchema.safeParse(text.trim()).data ?? null;
-const decoded = (name: string) => Buffer.from(name, "latin1").toString();
 
 async function readHead(reading: Reading, source: Source, gitFolder: string, refs: Refs) {
   const read = (name: string) => smallText(locateFrom(reading.volumes, gitFolder, name));
@@ -55,7 +56,7 @@ async function commitTrees(index: Index, parent: string | null, trees: { staged:
     files: [...names]
       .sort()
       .slice(0, MAX_NAMED_FILES)
-      .map((name) => shortened(decoded(name), MAX_PATH_LENGTH)),
+      .map((name) => shortened(fromLatin1(name), MAX_PATH_LENGTH)),
     fileCount: names.size,
   };
 }
@@ -84,8 +85,8 @@ async function readFiles(
     index,
     entries: new Map(entries.map((entry) => [entry.name, entry])),
     leave: (name, reason, isError) =>
-      void reading.left.push({ path: posix.join(path, decoded(name)), reason, isError }),
-    readSubmodule: (name, isTracked) => readSubmodule(decoded(name), isTracked),
+      void reading.left.push({ path: posix.join(path, fromLatin1(name)), reason, isError }),
+    readSubmodule: (name, isTracked) => readSubmodule(fromLatin1(name), isTracked),
   };
   await addChanges(scan);
   const commits = await commitTrees(index, parent, { staged, uncommitted: await index.writeTree() });

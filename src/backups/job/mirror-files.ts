@@ -21,8 +21,8 @@ const MAX_TEXT_BYTES = 1024 * 1024;
 const MAX_LINKS = 40;
 export const MAX_PATH_LENGTH = 4096;
 
-export const statOf = (path: PathLike | undefined) => (path ? orElse(() => lstatSync(path), undefined) : undefined);
-export const isFolder = (path: PathLike | undefined) => statOf(path)?.isDirectory() === true;
+export const lstatIfAny = (path: PathLike | undefined) => (path ? orElse(() => lstatSync(path), undefined) : undefined);
+export const isFolder = (path: PathLike | undefined) => lstatIfAny(path)?.isDirectory() === true;
 
 /** Where a path of the box is here, with links followed as the box would. Undefined if it leaves the volumes. */
 function locate({ root, folders }: Volumes, path: string): string | undefined {
@@ -50,7 +50,7 @@ export function locateFrom(volumes: Volumes, folder: string, path: string): stri
 
 /** Opens an ordinary file, and nothing else. The caller closes it. */
 export function openFile(path: PathLike | undefined): number | undefined {
-  if (!path || !statOf(path)?.isFile()) return undefined;
+  if (!path || !lstatIfAny(path)?.isFile()) return undefined;
   const file = orElse(
     () => openSync(path, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW),
     undefined,

@@ -1,4 +1,6 @@
 import { Failure } from "../../lib/failure.ts";
+import { joinLines } from "../../lib/lines.ts";
+import { succeeds } from "../../lib/or-else.ts";
 import { type OutputOptions, programOutput, runProgram } from "../../lib/program.ts";
 import { parseRefs, REF_FORMAT } from "../ref-names.ts";
 
@@ -28,15 +30,12 @@ export const HARMLESS_FAULTS = [
 export const AS_PARTIAL = ["-c", "remote.elsewhere.promisor=true", "-c", "protocol.allow=never"];
 
 export async function git(repository: string, args: string[], lines: string[] = []): Promise<string> {
-  const input = lines.map((line) => `${line}\n`).join("");
+  const input = joinLines(lines);
   return (await runProgram("git", [`--git-dir=${repository}`, ...args], { env: ENVIRONMENT, input })).toString();
 }
 
 export function gitSucceeds(repository: string, args: string[], lines?: string[]): Promise<boolean> {
-  return git(repository, args, lines).then(
-    () => true,
-    () => false,
-  );
+  return succeeds(git(repository, args, lines));
 }
 
 export function gitStream(args: string[], input: string | AsyncIterable<Buffer>): AsyncGenerator<Buffer> {

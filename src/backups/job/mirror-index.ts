@@ -2,7 +2,7 @@
 import { rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { joinRecords, splitRecords } from "../../checkout/git.ts";
 import { Failure } from "../../lib/failure.ts";
-import { listFolder, locateFrom, readStart, statOf } from "./mirror-files.ts";
+import { listFolder, locateFrom, lstatIfAny, readStart } from "./mirror-files.ts";
 import { boundedGit } from "./mirror-git.ts";
 import { readSettings } from "./mirror-settings.ts";
 import type { Reading, Source } from "./mirror-source.ts";
@@ -17,7 +17,7 @@ export type Index = Awaited<ReturnType<typeof openIndex>>;
 function copyIndex({ volumes }: Reading, source: Source, gitFolder: string): void {
   const [real, copy] = [locateFrom(volumes, gitFolder, "index"), `${source.folder}/index`];
   for (const path of [copy, `${copy}.lock`]) rmSync(path, { force: true });
-  const stats = statOf(real);
+  const stats = lstatIfAny(real);
   if (real && !stats) return;
   if (!stats?.isFile() || stats.size > MAX_INDEX_BYTES) throw new Failure("Its index is too large, or is not a file.");
   writeFileSync(copy, readStart(real, MAX_INDEX_BYTES));
@@ -25,7 +25,7 @@ function copyIndex({ volumes }: Reading, source: Source, gitFolder: string): voi
   utimesSync(copy, stats.atime, Math.floor(stats.mtimeMs / 1000));
   for (const name of listFolder(gitFolder, 10_000).filter((each) => /^sharedindex\.[0-9a-f]+$/.test(each))) {
     const [shared, link] = [`${gitFolder}/${name}`, `${source.folder}/${name}`];
-    if (statOf(shared)?.isFile() && !statOf(link)) symlinkSync(shared, link);
+    if (lstatIfAny(shared)?.isFile() && !lstatIfAny(link)) symlinkSync(shared, link);
   }
 }
 

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, existsSync, type PathLike } from "node:fs";
 import { formatPointer, lfsObjectName, storeLfsObject } from "../lfs.ts";
-import { listFolder, locateFrom, openFile, statOf } from "./mirror-files.ts";
+import { listFolder, locateFrom, lstatIfAny, openFile } from "./mirror-files.ts";
 import type { Reading, Source } from "./mirror-source.ts";
 
 const MAX_OBJECTS = 200_000;
@@ -46,7 +46,7 @@ export async function copyLfsObjects(reading: Reading, source: Source): Promise<
   if (!store) return false;
   const found = [];
   for (const folder of within(store, /^[0-9a-f]{2}$/).flatMap((each) => within(each, /^[0-9a-f]{2}$/))) {
-    for (const path of within(folder, /^[0-9a-f]{64}$/)) found.push({ path, stats: statOf(path) });
+    for (const path of within(folder, /^[0-9a-f]{64}$/)) found.push({ path, stats: lstatIfAny(path) });
     if (found.length < MAX_OBJECTS) continue;
     leave(store, `only ${MAX_OBJECTS} of its objects are read`);
     break;

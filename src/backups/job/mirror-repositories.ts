@@ -8,7 +8,7 @@ import { isWithin } from "../places.ts";
 import { commitLabel, isTooLong, MAX_REF_BYTES, parseRefs, REF_FORMAT, type Refs } from "../ref-names.ts";
 import { NESTED_REPOSITORY } from "./mirror-changes.ts";
 import { describeError, type Place, readCheckout } from "./mirror-checkout.ts";
-import { isFolder, listFolder, locateFrom, smallText, statOf } from "./mirror-files.ts";
+import { isFolder, listFolder, locateFrom, lstatIfAny, smallText } from "./mirror-files.ts";
 import { boundedGit } from "./mirror-git.ts";
 import { makeStandIn, type Reading, type Source } from "./mirror-source.ts";
 
@@ -115,7 +115,7 @@ async function readUnusedModules(search: Search, path: string, folder: string, d
   for (const name of listFolder(folder, MAX_CHECKOUTS)) {
     const place = { path: posix.join(path, name), gitFolder: `${folder}/${name}`, folder: undefined };
     if (!isFolder(place.gitFolder) || search.found.has(place.gitFolder) || search.room.checkouts < 0) continue;
-    if (statOf(`${place.gitFolder}/HEAD`)) await readSubmodule(search, place);
+    if (lstatIfAny(`${place.gitFolder}/HEAD`)) await readSubmodule(search, place);
     else if (depth < MAX_MODULE_DEPTH) await readUnusedModules(search, place.path, place.gitFolder, depth + 1);
   }
 }
@@ -138,7 +138,7 @@ function findWorktrees({ volumes, room, left }: Search, source: Source): (Place 
           "this worktree is outside the box's volumes, so only its commits can be read, and not its uncommitted files",
       });
     // A worktree whose folder was deleted still has a HEAD.
-    return { name, path, gitFolder, folder: folder && statOf(`${folder}/.git`) ? folder : undefined };
+    return { name, path, gitFolder, folder: folder && lstatIfAny(`${folder}/.git`) ? folder : undefined };
   });
 }
 

@@ -2,7 +2,7 @@
 // a config of walledbox's, which links to the box's refs and objects and to nothing else.
 import { mkdirSync, mkdtempSync, symlinkSync, writeFileSync } from "node:fs";
 import type { Left } from "../box-state.ts";
-import { isFolder, locateFrom, readStart, smallText, statOf, type Volumes } from "./mirror-files.ts";
+import { isFolder, locateFrom, lstatIfAny, readStart, smallText, type Volumes } from "./mirror-files.ts";
 import { boundedGit } from "./mirror-git.ts";
 
 /** What all the reading of one sync shares. */
@@ -20,6 +20,8 @@ export type Reading = {
 export const readObjectFormat = (config: string) =>
   /^\s*objectformat\s*=\s*sha256\s*$/im.test(config) ? "sha256" : "sha1";
 
+export const usesReftable = (config: string) => /^\s*refstorage\s*=\s*reftable\s*$/im.test(config);
+
 export type Source = ReturnType<typeof makeStandIn>;
 
 /** `real` is a git folder of the box's. `refsFrom` is a worktree's, for the refs that are that worktree's alone. */
@@ -29,7 +31,7 @@ export function makeStandIn({ volumes, mirror, scratch }: Reading, real: string,
   if (!objects || !isFolder(objects)) throw new Error("It has no folder of objects.");
   const config = smallText(find("config"));
   const objectFormat = readObjectFormat(config);
-  const isReftable = /^\s*refstorage\s*=\s*reftable\s*$/im.test(config);
+  const isReftable = usesReftable(config);
 
   const folder = mkdtempSync(`${scratch}/source-`);
   for (const name of ["objects/info", "info", "logs/refs"]) mkdirSync(`${folder}/${name}`, { recursive: true });
@@ -46,10 +48,10 @@ export function makeStandIn({ volumes, mirror, scratch }: Reading, real: string,
   writeFileSync(`${folder}/objects/info/alternates`, `${folder}/box-objects\n${mirror}/objects\n`);
   for (const name of isReftable ? ["reftable"] : ["packed-refs", "refs", "logs/refs/stash"]) {
     const target = locateFrom(volumes, refsFrom, name);
-    const isUsable = name.startsWith("ref") ? isFolder(target) : statOf(target)?.isFile();
+    const isUsable = name.startsWith("ref") ? isFolder(target) : lstatIfAny(target)?.isFile();
     if (target && isUsable) symlinkSync(target, `${folder}/${name}`);
   }
-  if (!statOf(`${folder}/refs`)) mkdirSync(`${folder}/refs`);
+  if (!lstatIfAny(`${folder}/refs`)) mkdirSync(`${folder}/refs`);
   for (const name of ["info/exclude", "info/attributes"]) writeFileSync(`${folder}/${name}`, readStart(find(name)));
   return {
     folder,

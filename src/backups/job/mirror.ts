@@ -1,6 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { Failure } from "../../lib/failure.ts";
+import { joinLines } from "../../lib/lines.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { runProgram } from "../../lib/program.ts";
 import { withScratchFolder } from "../../lib/scratch-folder.ts";
@@ -74,7 +75,7 @@ async function findPinned(
   const commits = (await git(mirror, walk, range)).split("\n").filter(Boolean);
   // A partial mirror may lack old trees. What git found before it came to one still counts.
   const changes = await boundedGit([`--git-dir=${mirror}`, "diff-tree", "--stdin", "-r", "-m", "--root"], {
-    input: commits.map((commit) => `${commit}\n`).join(""),
+    input: joinLines(commits),
     allow: [128],
   }).catch(() => {
     left.push({

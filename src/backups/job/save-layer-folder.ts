@@ -1,23 +1,15 @@
 // Saves the container's own files from the folder in which the engine keeps them, so that the image is never read.
 // As with the volumes, they are read while the box runs, and the pause is for what has changed since.
+
 import { packTar } from "modern-tar";
+import { fromLatin1, toLatin1 } from "../../lib/latin1.ts";
 import { pickEntries, TAR_END, type TarEntry, tarEntries, withoutRecords } from "../../lib/tar-entries.ts";
 import type { ImageFile, Saved } from "../job-task.ts";
 import { ODD } from "../late-changes.ts";
 import { classifyPath } from "../places.ts";
 import { tooManyFiles } from "./layer-changes.ts";
 import { limitLength } from "./length-limit.ts";
-import {
-  createComparison,
-  type Entry,
-  fromText,
-  isSettled,
-  limitListing,
-  packPaths,
-  stampOf,
-  toText,
-  walk,
-} from "./listing.ts";
+import { createComparison, type Entry, isSettled, limitListing, packPaths, stampOf, walk } from "./listing.ts";
 import { openTar, savedTar, saveTar } from "./restic.ts";
 
 /** Times that differ in each container would have the same files stored again. Other attributes are the engine's. */
@@ -62,17 +54,17 @@ export async function beginLayer(root: string, budgetBytes: number, settledMs: n
   const listed = new Map<string, Entry>();
   await listLayer(root, true, (entry) => {
     const isWorthReading = entry.type === "d" || isSettled(entry, settledMs);
-    if (isWorthReading && !toText(entry.path).includes(ODD)) listed.set(entry.path, entry);
+    if (isWorthReading && !fromLatin1(entry.path).includes(ODD)) listed.set(entry.path, entry);
   });
   const stamps = new Map<string, string>();
   const early = packPaths(root, [...listed.keys()].sort(), ["--ignore-failed-read"], SOME_FILES_CHANGED);
   await tar.add(
     entriesOf(early, ({ path, kind, records }) => {
-      const entry = listed.get(fromText(path));
+      const entry = listed.get(toLatin1(path));
       const [seconds, fraction = ""] = (records.get("ctime") ?? "").split(".");
       const isAsListed = entry?.changed === `${seconds}.${fraction.padEnd(9, "0")}`;
       const isSameKind = (kind === "folder") === (entry?.type === "d");
-      stamps.set(fromText(path), entry && isAsListed && isSameKind ? stampOf(entry) : kind === "folder" ? "d" : "?");
+      stamps.set(toLatin1(path), entry && isAsListed && isSameKind ? stampOf(entry) : kind === "folder" ? "d" : "?");
     }),
   );
   listed.clear();
@@ -91,7 +83,7 @@ export async function beginLayer(root: string, budgetBytes: number, settledMs: n
       // A folder may be in a tar twice, and has to come before what is in it.
       const readAgain = new Set(paths);
       const isCurrent = written.map(({ path, kind }, index) => {
-        const isStale = replaced.has(fromText(path)) || (kind !== "folder" && readAgain.has(fromText(path)));
+        const isStale = replaced.has(toLatin1(path)) || (kind !== "folder" && readAgain.has(toLatin1(path)));
         return index >= earlyCount || !isStale;
       });
       let index = 0;

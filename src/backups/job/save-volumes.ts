@@ -1,8 +1,10 @@
 // restic reads the volumes while the box runs. The pause is only for finding and reading what has changed since.
+
 import { existsSync } from "node:fs";
 import { posix } from "node:path";
 import { packTar } from "modern-tar";
 import { DATA_VOLUMES } from "../../box/volumes.ts";
+import { fromLatin1 } from "../../lib/latin1.ts";
 import { TAR_END } from "../../lib/tar-entries.ts";
 import type { TaskOf } from "../job-task.ts";
 import { LATE_NOTES, type LateNotes } from "../late-changes.ts";
@@ -15,7 +17,6 @@ import {
   isSettled,
   MAX_ENTRIES,
   packPaths,
-  toText,
   volumeOf,
   walk,
 } from "./listing.ts";
@@ -55,7 +56,7 @@ async function survey(root: string, { parent, budgetBytes }: Task): Promise<stri
   const count = limitLength(budgetBytes);
   const tests = ["-type", "f", "(", "-size", "+1M", ...(isUsable ? ["-o", ...changedSince(fromMs)] : []), ")"];
   await walk(root, { isLive: true, tests }, (entry) => {
-    count(toText(entry.path), entry.size);
+    count(fromLatin1(entry.path), entry.size);
     if (!isSettled(entry, fromMs) && isSettled(entry, untilMs)) unsettled.push(entry.path);
   });
   return isUsable ? withoutUnsettled(parent.volumes, unsettled) : undefined;
@@ -130,7 +131,7 @@ export async function beginVolumes(root: string, task: Task, settledMs: number) 
     const count = limitLength(task.budgetBytes);
     const now = { files: 0, bytes: 0 };
     await walk(root, { isLive: false }, (entry) => {
-      if (comparison.see(entry)) count(toText(entry.path), entry.size);
+      if (comparison.see(entry)) count(fromLatin1(entry.path), entry.size);
       if (entry.type !== "f") return;
       now.files++;
       now.bytes += entry.size;

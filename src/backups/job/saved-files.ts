@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import * as z from "zod";
+import { toLatin1 } from "../../lib/latin1.ts";
 import { readLines, tryParseJson } from "../../lib/lines.ts";
 import { ODD } from "../late-changes.ts";
 import type { Snapshot } from "../snapshot.ts";
-import { createComparison, fromText, limitListing, MAX_ENTRIES, stampOf, volumeOf, walk } from "./listing.ts";
+import { createComparison, limitListing, MAX_ENTRIES, stampOf, volumeOf, walk } from "./listing.ts";
 import { resticOutput } from "./restic.ts";
 
 /** restic tries each of its patterns on each file. */
@@ -22,15 +23,15 @@ export async function listSaved(id: string) {
   for await (const line of readLines(resticOutput(["ls", "--json", id]), 1024 * 1024)) {
     const node = nodeSchema.safeParse(tryParseJson(line)).data;
     if (!node) continue;
-    if (!fits(fromText(node.path))) return undefined;
+    if (!fits(toLatin1(node.path))) return undefined;
     const [folder, type] = [posix.dirname(node.path), TYPES[node.type] ?? "?"];
     if (node.path.includes(ODD)) {
-      if (!folder.includes(ODD)) withOddNames.add(fromText(folder));
+      if (!folder.includes(ODD)) withOddNames.add(toLatin1(folder));
       continue;
     }
     const fraction = (/\.(\d+)/.exec(node.ctime)?.[1] ?? "").padEnd(9, "0");
     const changed = `${Math.floor(Date.parse(node.ctime) / 1000)}.${fraction}`;
-    stamps.set(fromText(node.path), stampOf({ type, inode: node.inode, changed }));
+    stamps.set(toLatin1(node.path), stampOf({ type, inode: node.inode, changed }));
   }
   return { stamps, withOddNames: [...withOddNames] };
 }

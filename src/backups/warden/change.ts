@@ -5,7 +5,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { PATHS } from "../../box/paths.ts";
 import { serializeFailure } from "../../box/step-event.ts";
-import { windDown } from "../../box/warden/shutdown.ts";
+import { shutDownBox } from "../../box/warden/shutdown.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
 import { updateTasksAfter } from "../../undo/warden/tasks.ts";
 import { boxContainer, runTask } from "../control/run-task.ts";
@@ -66,7 +66,7 @@ async function stopAndSave(context: RecoveryContext, reason: Reason): Promise<Sn
   if (isRunning) {
     context.progress("Stopping the box");
     await Promise.all([context.beforeStop(), locateLayer(context)]);
-    await windDown({ ...context, installed: async () => context.installed });
+    await shutDownBox({ ...context, installed: async () => context.installed });
   } else {
     // It outlives a box that ended by itself, until the next bring-up, and writes to the same volumes.
     await context.engine.box(context.installed.name).sidecar.stop();

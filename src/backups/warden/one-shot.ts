@@ -11,7 +11,7 @@ import { Failure } from "../../lib/failure.ts";
 import { openQueue, type Queue } from "../../tasks/warden/queue.ts";
 import { RECOVERY } from "../protocol.ts";
 import { openRecovery } from "./context.ts";
-import { carryOut, clearUp, progressReply } from "./requests.ts";
+import { carryOut, cleanUpAfterCrash, progressReply } from "./requests.ts";
 
 const reply = (message: WardenReply) => void process.stdout.write(`${JSON.stringify(message)}\n`);
 
@@ -39,7 +39,7 @@ export async function main([engineId, request = ""]: string[]): Promise<void> {
       },
     );
     const context = { ...recovery, installed, progress: (text: string) => reply(progressReply(text)) };
-    await clearUp(context, []);
+    await cleanUpAfterCrash(context, []);
     const value = await carryOut(context, RECOVERY.request.parse(JSON.parse(request)));
     reply({ type: "result", value: value ?? null });
   } catch (error) {

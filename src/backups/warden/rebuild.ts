@@ -11,7 +11,7 @@ import { refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
 import { ownSnapshots, type RecoveryContext } from "./context.ts";
 import installScript from "./install-packages.sh?raw";
-import { howToReach } from "./restore.ts";
+import { describeWayBack } from "./restore.ts";
 
 const INSTALL_WITHIN_MS = 60 * 60_000;
 
@@ -68,7 +68,7 @@ export async function rebuild(context: RecoveryContext): Promise<Rebuilt> {
       packages: [...new Set(packages)],
       note:
         "The owner rebuilt the box's system. The volumes are as they were, and packages, accounts, services and " +
-        `changes in /etc were carried over.${left}${howToReach(old)}`,
+        `changes in /etc were carried over.${left}${describeWayBack(old)}`,
     };
   });
   return { undo, leftBehind, ...(await installCarried(context)) };

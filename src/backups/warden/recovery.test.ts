@@ -17,7 +17,7 @@ import { findUnfinishedRestore } from "./backups.ts";
 import { finishPending } from "./change.ts";
 import { openRecovery, ownSnapshots } from "./context.ts";
 import { findReasonToReplace, repairSystem, replaceContainer } from "./renew.ts";
-import { carryOut, clearUp } from "./requests.ts";
+import { carryOut, cleanUpAfterCrash } from "./requests.ts";
 
 vi.mock("../../box/paths.ts", async (original) => {
   const real = await original();
@@ -27,7 +27,7 @@ vi.mock("../../box/paths.ts", async (original) => {
     PATHS: { ...real.PATHS, journal, snapshots: `${journal}/snapshots`, filledMark: `${journal}/filled.json` },
   };
 });
-vi.mock("../../box/warden/shutdown.ts", () => ({ windDown: ({ engine }) => engine.box("shop").stop() }));
+vi.mock("../../box/warden/shutdown.ts", () => ({ shutDownBox: ({ engine }) => engine.box("shop").stop() }));
 
 const installed = sampleInstalled();
 const BOX = "walledbox-shop.box";
@@ -254,7 +254,7 @@ test("wherever the warden dies in a restore, the next one leaves the box all as 
 
     world.before = () => {};
     const next = startWarden();
-    await clearUp(next, []);
+    await cleanUpAfterCrash(next, []);
     await finishPending(next);
     outcomes.add(`${contents()} in ${world.containers.length} container`);
     if (world.volumes === "old") expect(world.saved[ownSnapshots(next).at(-1).volumes]).toBe("new");
@@ -322,7 +322,7 @@ test("an undo pauses the box from its save to its end, and no failure or dead wa
     world.before = (name) => name === "undo" && new Promise(() => died());
     void undoSession();
   });
-  await clearUp(startWarden(), []);
+  await cleanUpAfterCrash(startWarden(), []);
   expect(find(BOX).isPaused).toBe(false);
 });
 

@@ -20,7 +20,7 @@ import { openRecovery, type RecoveryContext } from "./context.ts";
 import { createJoinableChanges } from "./joinable-changes.ts";
 import { installCarried } from "./rebuild.ts";
 import { findReasonToReplace, repairSystem, replaceContainer } from "./renew.ts";
-import { carryOut, clearUp, progressReply } from "./requests.ts";
+import { carryOut, cleanUpAfterCrash, progressReply } from "./requests.ts";
 
 export type Recovery = Awaited<ReturnType<typeof startRecovery>>;
 
@@ -122,7 +122,7 @@ export async function startRecovery({ supervisor, ...warden }: Warden, tasks: Qu
     if (isDue("upkeep", now)) withStore("a check", check).catch(() => {});
   }
 
-  await clearUp(await newContext(), [ONE_SHOT_ROLE]);
+  await cleanUpAfterCrash(await newContext(), [ONE_SHOT_ROLE]);
   const { pending, packagesToInstall } = recovery.state();
   if (pending || packagesToInstall?.length) {
     const resume = async (context: RecoveryContext) => {

@@ -13,7 +13,7 @@ import type { Snapshot } from "../snapshot.ts";
 import { refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
 import { ownSnapshots, type RecoveryContext } from "./context.ts";
-import { howToReach, stageWhole } from "./restore.ts";
+import { describeWayBack, stageWhole } from "./restore.ts";
 
 async function renewFrom(context: RecoveryContext, good: Snapshot | undefined): Promise<boolean> {
   await changeBox(context, "repair", async (wreck) => {
@@ -27,7 +27,7 @@ async function renewFrom(context: RecoveryContext, good: Snapshot | undefined): 
       container: await stageContainer(context, { image, parts }),
       note:
         `Sessions could not run, so /usr and /etc were put back ${source}. Packages, accounts and settings that ` +
-        `came later are gone. No other file was rolled back.${howToReach(wreck)}`,
+        `came later are gone. No other file was rolled back.${describeWayBack(wreck)}`,
     };
   });
   return systemWorks(context);
@@ -80,6 +80,6 @@ export async function replaceContainer(context: RecoveryContext): Promise<void> 
     container: await stageWhole(context, last),
     note:
       "The box's container had been removed. Files outside its volumes were restored from the snapshot " +
-      `${last.id} of ${shortTime(last.time)} UTC.${howToReach(present)}`,
+      `${last.id} of ${shortTime(last.time)} UTC.${describeWayBack(present)}`,
   }));
 }

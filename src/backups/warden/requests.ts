@@ -10,7 +10,7 @@ import { rebuild } from "./rebuild.ts";
 import { adopt, restore } from "./restore.ts";
 
 /** Undoes what a killed warden or its stand-in left: a paused box, jobs, and a container that was half made. */
-export async function clearUp(context: RecoveryContext, roles: string[]): Promise<void> {
+export async function cleanUpAfterCrash(context: RecoveryContext, roles: string[]): Promise<void> {
   const box = await boxContainer(context);
   if (box?.isPaused) await context.engine.container(box.id).unpause();
   await context.engine.box(context.installed.name).sidecar.unpause();

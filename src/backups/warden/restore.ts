@@ -12,7 +12,7 @@ import { refuseWhilePending } from "./backups.ts";
 import { changeBox } from "./change.ts";
 import { ownSnapshots, type RecoveryContext } from "./context.ts";
 
-export function howToReach(undo: Snapshot | undefined): string {
+export function describeWayBack(undo: Snapshot | undefined): string {
   return undo
     ? ` What was there before is in the snapshot ${undo.id}: \`walledbox snapshots copy ${undo.id} PATH DESTINATION\`.`
     : "";
@@ -51,7 +51,7 @@ export async function restore(context: RecoveryContext, typed: string, typedPath
 
   const what = path === "/" ? "the whole box, with /root/memory," : path;
   const prepare = async (present: Snapshot | undefined) => {
-    const note = `The owner restored ${what} to the snapshot ${snapshot.id} of ${shortTime(snapshot.time)} UTC.${howToReach(present)}`;
+    const note = `The owner restored ${what} to the snapshot ${snapshot.id} of ${shortTime(snapshot.time)} UTC.${describeWayBack(present)}`;
     if (isInLayer) return { note, container: await stagePath(context, snapshot, path, present) };
     return { note, volumes: { snapshot, path, from: context.installed.name } };
   };

@@ -1,13 +1,13 @@
 import { existsSync, statfsSync, statSync } from "node:fs";
 import { basename, dirname, join, posix, resolve } from "node:path";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { toLatin1 } from "../../checkout/git.ts";
 import { listTree, packFiles } from "../../checkout/pack.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, sayJson } from "../../cli/output.ts";
 import type { Engine } from "../../engine/client.ts";
 import { readFrames } from "../../engine/streams.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
+import { toLatin1 } from "../../lib/latin1.ts";
 import { plainLine, shortened } from "../../lib/plain-text.ts";
 import { formatSize, parseSize } from "../../lib/size.ts";
 import { PATHS } from "../paths.ts";

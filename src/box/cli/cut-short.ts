@@ -1,7 +1,9 @@
 // What a long command says when Ctrl-C or the engine's end cuts it short. docs/recovery.md has the same in a table.
+
 import { Interrupted, wasInterrupted } from "../../cli/interruption.ts";
 import { connectEngine, type Engine } from "../../engine/client.ts";
 import { errorCode, errorMessage, Failure } from "../../lib/failure.ts";
+import { succeeds } from "../../lib/or-else.ts";
 import { shellWord } from "../../lib/plain-text.ts";
 import { WardenGone } from "../control/warden-client.ts";
 
@@ -29,11 +31,7 @@ function commandLineFor(box: string, words: string[]): string {
 
 /** An engine that is shutting down fails requests in many ways, but first of all it takes no new connection. */
 export async function hasEngineStopped(engine: Engine): Promise<boolean> {
-  if (engine.hasBeenDown()) return true;
-  return connectEngine(engine.endpoint).then(
-    () => false,
-    () => true,
-  );
+  return engine.hasBeenDown() || !(await succeeds(connectEngine(engine.endpoint)));
 }
 
 async function explain(error: unknown, aftermath: Aftermath): Promise<unknown> {

@@ -14,6 +14,7 @@ import { absentState, isPodUp } from "../../kubernetes/absence.ts";
 import type { Cluster } from "../../kubernetes/cluster.ts";
 import type { ClusterBox } from "../../kubernetes/cluster-box.ts";
 import { clusterAt } from "../../kubernetes/known.ts";
+import { isConflict } from "../../kubernetes/kubectl.ts";
 import { endSleep, markSleeping, scaleDown } from "../../kubernetes/sleep.ts";
 import { parseDuration } from "../../lib/duration.ts";
 import { errorMessage, Failure, usageFailure } from "../../lib/failure.ts";
@@ -62,7 +63,7 @@ async function putToSleep(cluster: Cluster, found: ClusterBox, leastIdleMs: numb
     await sendLastBeat(reached.engine, reached.box);
     return void (await scaleDown(cluster, found.name, version, digestTasks(tasks)));
   } catch (error) {
-    if (errorMessage(error).includes("has been modified")) return "another command has just changed it";
+    if (isConflict(error)) return "another command has just changed it";
     throw error;
   }
 }

@@ -5,7 +5,7 @@ import { describePod } from "../../kubernetes/cluster.ts";
 import type { ClusterBox } from "../../kubernetes/cluster-box.ts";
 import { turnSwitchOff, turnSwitchOn } from "../../kubernetes/kill-switch.ts";
 import { openKnownCluster } from "../../kubernetes/known.ts";
-import { MANAGED, podName } from "../../kubernetes/names.ts";
+import { MANAGED_SELECTOR, podName } from "../../kubernetes/names.ts";
 import { errorMessage } from "../../lib/failure.ts";
 import { waitUntil, withTimeout } from "../../lib/wait.ts";
 import { endBoxes } from "./end-boxes.ts";
@@ -54,7 +54,7 @@ export async function endCluster(known: Endpoint): Promise<{ boxes: string[]; fa
     faults.push(`The pod of "${box.name}" is not gone: ${describePod(box)}.${hold}`);
   }
   // A pod can outlive its StatefulSet, and is then in no list of boxes.
-  const pods = await cluster.kubectl(["get", "pods", "-l", `${MANAGED.key}=${MANAGED.value}`, "-o", "name"]);
+  const pods = await cluster.kubectl(["get", "pods", "-l", MANAGED_SELECTOR, "-o", "name"]);
   for (const pod of pods.split("\n").filter(Boolean)) {
     if (left.some(({ set }) => pod === `pod/${podName(set)}`)) continue;
     faults.push(`${pod} has no StatefulSet, and MAY STILL BE RUNNING. Have an administrator delete it.`);

@@ -10,7 +10,7 @@ import { readNodes } from "../cluster-hosts.ts";
 import { kubeconfigVariables } from "../kubectl.ts";
 import { ARCHITECTURE_LABEL } from "../names.ts";
 import { USUAL_SHARE } from "../pod-size.ts";
-import { type ClusterSettings, readSettings, settingsPath } from "../settings.ts";
+import { type ClusterSettings, readSettings } from "../settings.ts";
 
 /** The namespace that `--on` names. */
 export const clusterOn = (address: string): Cluster =>
@@ -20,20 +20,20 @@ export function requireSettings(home: Home, cluster: Cluster): ClusterSettings {
   const settings = readSettings(home, cluster.access);
   if (settings) return settings;
   throw usageFailure(
-    `${settingsPath(home)} has no settings for ${cluster.address}.`,
+    `${home.clusterSettings} has no settings for ${cluster.address}.`,
     `Add the line [clusters.${JSON.stringify(cluster.address)}] there, and under it registry = "HOST/PATH", a registry that you can push to and the cluster can pull from.`,
   );
 }
 
 export function readRegistryCa(home: Home, { registry_ca_file: file }: ClusterSettings): string {
   if (file === undefined) return "";
-  const path = pathFrom(settingsPath(home), file);
+  const path = pathFrom(home.clusterSettings, file);
   try {
     return certificatesIn(path).join("");
   } catch {
     throw usageFailure(
       `registry_ca_file names ${path}, which is not a certificate file that can be read.`,
-      `Correct it in ${settingsPath(home)}.`,
+      `Correct it in ${home.clusterSettings}.`,
     );
   }
 }

@@ -1,7 +1,7 @@
 // When to look. The disk is cheap to look at and the box's share is not, so the first says when the second is due.
+import { MIB } from "../../lib/size.ts";
 import { REPAIR_AT, WARN_AT } from "../settings.ts";
 
-const MIB = 1024 ** 2;
 const MEASURE_EVERY_MS = 15 * 60_000;
 /** A start is busy enough. */
 const FIRST_MEASURE_AFTER_MS = 10_000;

@@ -9,7 +9,7 @@ import { errorMessage } from "../../lib/failure.ts";
 import { counted } from "../../lib/plain-text.ts";
 import { findTask } from "../../tasks/cli/read-tasks.ts";
 import { type Changes, changesSchema, type DiffRequest } from "../changes.ts";
-import { workOf } from "../task-work.ts";
+import { findTaskWork } from "../task-work.ts";
 import { findSubject, noSuchSession, othersSince, readSessions, subjectOfRun } from "./find-session.ts";
 import { explainOtherVersion } from "./other-version.ts";
 import { readCheckouts, withoutOwned } from "./owner-has.ts";
@@ -33,7 +33,7 @@ export async function readChanges(opened: OpenBox, typed: string | undefined, wi
   const context = await openJobContext(opened);
   const task = typed === undefined ? undefined : await findTask(opened.engine, name, typed);
   const sessions = typed === undefined ? [] : await readSessions(opened);
-  const work = task && workOf(task);
+  const work = task && findTaskWork(task);
   const subject = task ? subjectOfRun(task) : typed === undefined ? undefined : findSubject(sessions, typed);
   if (typed === "last" && !subject) throw noSuchSession(name, typed);
   if (task && !work && !subject) {

@@ -1,17 +1,19 @@
 // The files that differ between two trees of the mirror, with their patches.
+
 import { gitStream } from "../../backups/job/mirror-git.ts";
+import { shortened } from "../../lib/plain-text.ts";
+import { MIB } from "../../lib/size.ts";
 import { type FileChange, type Files, MAX_FILES } from "../changes.ts";
 
-const MiB = 1024 * 1024;
-const MAX_LIST_BYTES = 8 * MiB;
-const MAX_FILE_PATCH_BYTES = MiB;
-const MAX_READ_BYTES = 64 * MiB;
+const MAX_LIST_BYTES = 8 * MIB;
+const MAX_FILE_PATCH_BYTES = MIB;
+const MAX_READ_BYTES = 64 * MIB;
 const STATUS: Record<string, FileChange["status"]> = { A: "added", D: "deleted", R: "renamed" };
 
 /** What one command may still show. It is shared by all of its comparisons. */
 export const newBudget = (withPatches: boolean) => ({
   files: MAX_FILES,
-  patchBytes: withPatches ? 8 * MiB : undefined,
+  patchBytes: withPatches ? 8 * MIB : undefined,
 });
 export type Budget = ReturnType<typeof newBudget>;
 
@@ -92,4 +94,18 @@ export async function changedFiles(mirror: string, from: string, to: string, bud
     budget.patchBytes = addPatches(files, split, patches?.isCut ?? false, budget.patchBytes);
   }
   return { files, hasMoreFiles: list.isCut || files.length < all.length };
+}
+
+/** An undo's plan travels as one line, so its lists and its names are bounded. */
+export const MAX_IN_PLAN = 200;
+export const shortName = (name: string) => shortened(name, 300);
+
+export async function changedFilesInPlan(mirror: string, from: string, to: string): Promise<Files> {
+  const { files, hasMoreFiles } = await changedFiles(mirror, from, to, { ...newBudget(false), files: MAX_IN_PLAN });
+  const shorten = (file: FileChange) => ({
+    ...file,
+    path: shortName(file.path),
+    oldPath: file.oldPath && shortName(file.oldPath),
+  });
+  return { files: files.map(shorten), hasMoreFiles };
 }

@@ -1,18 +1,20 @@
 // Puts back one checkout: the workspace, a submodule or a worktree.
+
 import { mkdirSync, readFileSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname, posix } from "node:path";
 import type { CheckoutState } from "../../backups/box-state.ts";
-import { isFolder, statOf } from "../../backups/job/mirror-files.ts";
+import { listCheckouts } from "../../backups/box-state.ts";
+import { isFolder, lstatIfAny } from "../../backups/job/mirror-files.ts";
 import { type Index, openIndex } from "../../backups/job/mirror-index.ts";
 import { makeStandIn, type Reading } from "../../backups/job/mirror-source.ts";
 import { isWithin } from "../../backups/places.ts";
-import { toLatin1 } from "../../checkout/git.ts";
 import { Failure } from "../../lib/failure.ts";
+import { fromLatin1, toLatin1 } from "../../lib/latin1.ts";
 import { orElse } from "../../lib/or-else.ts";
 import type { Checkpoint, GitFolder } from "../checkpoint.ts";
 import { replaceFile, writeGitFiles, writeIndex } from "./git-folder.ts";
-import { checkoutAt, emptyTree, filesOf } from "./history.ts";
-import { here, listCheckouts, listNames, type Place, savedFolder } from "./place.ts";
+import { checkoutAt, emptyTree, workingCommit } from "./history.ts";
+import { listNames, type Place, pathInJob, savedFolder } from "./place.ts";
 import { restoreHead } from "./repository.ts";
 import { restoreFiles } from "./working-files.ts";
 
@@ -25,13 +27,12 @@ export type Undo = Place & {
   notes: string[];
 };
 
-const decoded = (name: string) => Buffer.from(name, "latin1").toString();
 /** A worktree's objects and refs are in its repository's folder. */
 const commonFolder = (path: string) => (posix.basename(dirname(path)) === "worktrees" ? dirname(dirname(path)) : path);
 
 function openCheckout(undo: Undo, { path, folder }: GitFolder): Promise<Index> {
-  const source = makeStandIn(undo.reading, here(undo, commonFolder(path)));
-  return openIndex(undo.reading, source, here(undo, path), here(undo, folder));
+  const source = makeStandIn(undo.reading, pathInJob(undo, commonFolder(path)));
+  return openIndex(undo.reading, source, pathInJob(undo, path), pathInJob(undo, folder));
 }
 
 async function changeFiles(undo: Undo, saved: GitFolder, index: Index, wanted: CheckoutState | undefined) {
@@ -46,15 +47,15 @@ async function changeFiles(undo: Undo, saved: GitFolder, index: Index, wanted: C
   const { written, moved, unfiltered, unsaved } = await restoreFiles({
     index,
     scratch: undo.reading.scratch,
-    from: (present?.index && filesOf(present)) ?? empty,
-    to: filesOf(wanted) ?? empty,
-    lfsStores: [`${undo.mirror}/lfs`, here(undo, `${commonFolder(saved.path)}/lfs`)],
+    from: (present?.index && workingCommit(present)) ?? empty,
+    to: workingCommit(wanted) ?? empty,
+    lfsStores: [`${undo.mirror}/lfs`, pathInJob(undo, `${commonFolder(saved.path)}/lfs`)],
     isLeft,
     wasSparse: (name) => hidden.has(name),
-    aside: here(undo, aside),
+    aside: pathInJob(undo, aside),
   });
   const inner = listCheckouts(undo.target.state).map((each) => each.folder ?? "");
-  const pathOf = (name: string) => posix.resolve(folder, decoded(name));
+  const pathOf = (name: string) => posix.resolve(folder, fromLatin1(name));
   const isNew = (name: string) => !isLeft(name) && !inner.some((path) => isWithin(path, pathOf(name)));
   const tell = (names: string[], text: string) =>
     names.length > 0 && undo.notes.push(`${text}: ${listNames(names.map(pathOf))}.`);
@@ -75,7 +76,7 @@ async function keepIndex(path: string, index: Index): Promise<void> {
 }
 
 async function restoreIndex(undo: Undo, saved: GitFolder, wanted: CheckoutState): Promise<Index> {
-  const path = here(undo, saved.path);
+  const path = pathInJob(undo, saved.path);
   if (saved.index) {
     writeIndex(path, saved.index);
     const index = await openCheckout(undo, saved);
@@ -100,14 +101,14 @@ async function forgetSizes(undo: Undo, saved: GitFolder, written: Set<string>): 
   );
   if (entries.length === 0) return;
   await index.change([], entries);
-  await keepIndex(here(undo, saved.path), index);
+  await keepIndex(pathInJob(undo, saved.path), index);
 }
 
 /** Makes again what ties a submodule or a worktree to its git folder. */
 function link(undo: Undo, { folder, path }: GitFolder): void {
-  const [gitFolder, dotGit] = [here(undo, path), `${here(undo, folder)}/.git`];
+  const [gitFolder, dotGit] = [pathInJob(undo, path), `${pathInJob(undo, folder)}/.git`];
   const isWorktree = commonFolder(path) !== path;
-  if (isWorktree && !statOf(`${gitFolder}/HEAD`)) {
+  if (isWorktree && !lstatIfAny(`${gitFolder}/HEAD`)) {
     replaceFile(`${gitFolder}/commondir`, "../..\n");
     if (isFolder(`${commonFolder(gitFolder)}/reftable`))
       for (const name of ["reftable", "refs"]) mkdirSync(`${gitFolder}/${name}`, { recursive: true });
@@ -115,15 +116,15 @@ function link(undo: Undo, { folder, path }: GitFolder): void {
   }
   if (isWorktree) replaceFile(`${gitFolder}/gitdir`, `${folder}/.git\n`);
   mkdirSync(dirname(dotGit), { recursive: true });
-  if (!statOf(dotGit)) replaceFile(dotGit, `gitdir: ${isWorktree ? path : posix.relative(folder, path)}\n`);
+  if (!lstatIfAny(dotGit)) replaceFile(dotGit, `gitdir: ${isWorktree ? path : posix.relative(folder, path)}\n`);
 }
 
 export async function restoreCheckout(undo: Undo, wanted: CheckoutState): Promise<void> {
   const saved = savedFolder(undo.target, wanted.folder);
   if (!saved || wanted.index === null) throw new Failure("its files could not be read then");
   link(undo, saved);
-  writeGitFiles(here(undo, saved.path), saved);
-  await restoreHead(here(undo, saved.path), wanted);
+  writeGitFiles(pathInJob(undo, saved.path), saved);
+  await restoreHead(pathInJob(undo, saved.path), wanted);
   const written = await changeFiles(undo, saved, await restoreIndex(undo, saved, wanted), wanted);
   await forgetSizes(undo, saved, written);
 }
@@ -133,12 +134,12 @@ export async function removeCheckout(undo: Undo, present: CheckoutState): Promis
   const saved = savedFolder(undo.present, present.folder);
   if (!saved || present.index === null) throw new Failure("its files could not be saved");
   await changeFiles(undo, saved, await openCheckout(undo, saved), undefined);
-  const [folder, isWorktree] = [here(undo, saved.folder), commonFolder(saved.path) !== saved.path];
+  const [folder, isWorktree] = [pathInJob(undo, saved.folder), commonFolder(saved.path) !== saved.path];
   if (isFolder(`${folder}/.git`)) {
-    const kept = here(undo, posix.join(undo.aside, "files", saved.folder.replace(undo.workspace, "")));
+    const kept = pathInJob(undo, posix.join(undo.aside, "files", saved.folder.replace(undo.workspace, "")));
     mkdirSync(kept, { recursive: true });
     renameSync(`${folder}/.git`, `${kept}/.git`);
   } else rmSync(`${folder}/.git`, { force: true });
-  if (isWorktree) rmSync(here(undo, saved.path), { recursive: true });
+  if (isWorktree) rmSync(pathInJob(undo, saved.path), { recursive: true });
   orElse(() => rmdirSync(folder), undefined);
 }

@@ -10,12 +10,12 @@ import {
   checkoutAt,
   describeCommits,
   emptyTree,
-  filesOf,
   headName,
   ownRepository,
   pickBase,
   tipsOf,
   walk,
+  workingCommit,
 } from "./history.ts";
 
 export const MAX_PARTS = 100;
@@ -41,8 +41,8 @@ export function withFiles(span: Span, checkout: CheckoutState, earlier?: Checkou
   // After a switch to another branch, what differs between the two is not new work.
   const isSameLine =
     earlier && (earlier.commit === span.from || (earlier.branch && earlier.branch === checkout.branch));
-  const from = isSameLine ? filesOf(earlier) : span.from;
-  return { ...span, from, to: filesOf(checkout), hasUncommitted: checkout.uncommitted !== null };
+  const from = isSameLine ? workingCommit(earlier) : span.from;
+  return { ...span, from, to: workingCommit(checkout), hasUncommitted: checkout.uncommitted !== null };
 }
 
 /** Each is compared with the commit that its parent's comparison starts from. */

@@ -1,25 +1,18 @@
 // A .git that is gone or broken is made again from the mirror, so that the working files can be saved like any others.
+
 import { cpSync, existsSync, mkdirSync, renameSync } from "node:fs";
 import type { BoxState, RepositoryState } from "../../backups/box-state.ts";
 import { describeError } from "../../backups/job/mirror-checkout.ts";
-import { isFolder, smallText, statOf } from "../../backups/job/mirror-files.ts";
+import { isFolder, lstatIfAny, smallText } from "../../backups/job/mirror-files.ts";
 import { readBoxState } from "../../backups/job/mirror-read.ts";
-import { readObjectFormat } from "../../backups/job/mirror-source.ts";
+import { readObjectFormat, usesReftable } from "../../backups/job/mirror-source.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Checkpoint, GitFolder } from "../checkpoint.ts";
 import type { Subject } from "../checkpoint-id.ts";
-import { isSetting, textOf, writeGitFiles } from "./git-folder.ts";
+import { isSetting, savedText, writeGitFiles } from "./git-folder.ts";
 import { ownRepository } from "./history.ts";
-import { asideName, here, type Place, readTarget, savedFolder, USE_SNAPSHOT } from "./place.ts";
-import {
-  boxGit,
-  copyObjects,
-  createRepository,
-  removeLocks,
-  restoreHead,
-  restoreRefs,
-  usesReftable,
-} from "./repository.ts";
+import { asideName, type Place, pathInJob, readTarget, savedFolder, USE_SNAPSHOT } from "./place.ts";
+import { boxGit, copyObjects, createRepository, removeLocks, restoreHead, restoreRefs } from "./repository.ts";
 
 /** Enough to notice lost packs, and quick in a history of any length. */
 const CHECKED_COMMITS = 2000;
@@ -62,11 +55,12 @@ function findUnreadable(path: string, args: string[], withinMs: number): Promise
 
 /** The reason follows the word "because". */
 export async function findDamage(place: Place, target: Checkpoint): Promise<string | undefined> {
-  const path = `${here(place, place.workspace)}/.git`;
-  if (!isFolder(path)) return statOf(path) ? "it is no longer a folder" : "it is gone";
+  const path = `${pathInJob(place, place.workspace)}/.git`;
+  if (!isFolder(path)) return lstatIfAny(path) ? "it is no longer a folder" : "it is gone";
   if (!isFolder(`${path}/objects`)) return "its objects are gone";
-  if (["config", "HEAD"].some((name) => !statOf(`${path}/${name}`)?.isFile())) return "its config or its HEAD is gone";
-  const [was, is] = [textOf(savedFolder(target, place.workspace), "config"), smallText(`${path}/config`)];
+  if (["config", "HEAD"].some((name) => !lstatIfAny(`${path}/${name}`)?.isFile()))
+    return "its config or its HEAD is gone";
+  const [was, is] = [savedText(savedFolder(target, place.workspace), "config"), smallText(`${path}/config`)];
   if (readObjectFormat(was) !== readObjectFormat(is) || usesReftable(was) !== usesReftable(is))
     return "it has another format now";
   const gap = findGap(readBoxState(place.mirror), target);
@@ -99,7 +93,7 @@ async function fill({ mirror }: Place, path: string, repository: RepositoryState
 }
 
 /** Nothing is deleted: what was there is kept inside the new .git. Gives sentences for the owner. */
-export async function mend(place: Place, subject: Subject, id: string): Promise<string[]> {
+export async function repairGitFolder(place: Place, subject: Subject, id: string): Promise<string[]> {
   const target = readTarget(place, subject);
   if (!(await findDamage(place, target))) return [];
   const saved = savedFolder(target, place.workspace);
@@ -107,13 +101,14 @@ export async function mend(place: Place, subject: Subject, id: string): Promise<
   const last = readBoxState(place.mirror) ?? target.state;
 
   // It is made in a draft, which a second try goes on with.
-  const path = `${here(place, place.workspace)}/.git`;
+  const path = `${pathInJob(place, place.workspace)}/.git`;
   const draft = `${path}-walledbox-undo`;
   await fill(place, draft, fillGaps(last, target.state), saved);
   const kept = `${asideName(id)}/damaged.git`;
-  const wasThere = statOf(path) !== undefined;
+  const wasThere = lstatIfAny(path) !== undefined;
   for (const name of isFolder(path) ? CARRIED : [])
-    if (isFolder(`${path}/${name}`) && !statOf(`${draft}/${name}`)) renameSync(`${path}/${name}`, `${draft}/${name}`);
+    if (isFolder(`${path}/${name}`) && !lstatIfAny(`${draft}/${name}`))
+      renameSync(`${path}/${name}`, `${draft}/${name}`);
   if (wasThere) {
     mkdirSync(`${draft}/${asideName(id)}`, { recursive: true });
     renameSync(path, `${draft}/${kept}`);
@@ -127,8 +122,8 @@ export async function mend(place: Place, subject: Subject, id: string): Promise<
   for (const repository of states.flatMap(({ repositories }) => repositories.slice(1))) {
     const inner = savedFolder(target, repository.checkout.folder);
     // What fails here is named when its turn comes in the undo.
-    if (inner && !statOf(here(place, inner.path)))
-      await fill(place, here(place, inner.path), repository, inner).catch(() => {});
+    if (inner && !lstatIfAny(pathInJob(place, inner.path)))
+      await fill(place, pathInJob(place, inner.path), repository, inner).catch(() => {});
   }
   return [
     ".git was made again from the mirror, which has no hooks or reflogs. Remote-tracking branches may need a `git fetch` in the box.",

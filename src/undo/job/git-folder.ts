@@ -1,13 +1,14 @@
 // The files of a git folder that are neither refs nor objects: the index, settings, and a merge or rebase under way.
+
 import { mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { gunzipSync, gzipSync } from "node:zlib";
-import { type BoxState, checkoutsOf } from "../../backups/box-state.ts";
-import { isFolder, listFolder, readStart, statOf, type Volumes } from "../../backups/job/mirror-files.ts";
+import { type BoxState, listCheckouts } from "../../backups/box-state.ts";
+import { isFolder, listFolder, lstatIfAny, readStart, type Volumes } from "../../backups/job/mirror-files.ts";
 import { findGitFolder } from "../../backups/job/mirror-repositories.ts";
+import { MIB } from "../../lib/size.ts";
 import type { GitFolder } from "../checkpoint.ts";
 
-const MiB = 1024 ** 2;
 const MAX_NAMES = 2000;
 /** What a file takes in a checkpoint besides its name and its content. */
 const ENTRY_BYTES = 64;
@@ -25,7 +26,7 @@ const OPERATION = [
 ];
 
 export const isSetting = (name: string) => SETTINGS.includes(name);
-export const textOf = (saved: GitFolder | undefined, name: string) =>
+export const savedText = (saved: GitFolder | undefined, name: string) =>
   Buffer.from(saved?.files[name] ?? "", "base64").toString();
 
 /** What a checkpoint may still take. A file that does not fit is left out. */
@@ -35,14 +36,14 @@ function readFolder(path: string, room: Room): Pick<GitFolder, "files" | "index"
   const files: GitFolder["files"] = {};
   const within = (name: string) => listFolder(`${path}/${name}`, MAX_NAMES).map((inner) => `${name}/${inner}`);
   for (const name of [...SETTINGS, ...OPERATION, ...OPERATION_FOLDERS.flatMap(within)]) {
-    const stats = statOf(`${path}/${name}`);
+    const stats = lstatIfAny(`${path}/${name}`);
     if (!stats?.isFile() || !isFolder(dirname(`${path}/${name}`))) continue;
     const bytes = stats.size + Buffer.byteLength(JSON.stringify(name)) + ENTRY_BYTES;
     if (bytes > room.fileBytes) continue;
     room.fileBytes -= bytes;
     files[name] = readStart(`${path}/${name}`, stats.size).toString("base64");
   }
-  const stats = statOf(`${path}/index`);
+  const stats = lstatIfAny(`${path}/index`);
   if (!stats?.isFile() || stats.size > room.indexBytes) return { files };
   room.indexBytes -= stats.size;
   const content = gzipSync(readStart(`${path}/index`, stats.size), { level: 1 }).toString("base64");
@@ -50,8 +51,8 @@ function readFolder(path: string, room: Room): Pick<GitFolder, "files" | "index"
 }
 
 export function readGitFolders(volumes: Volumes, state: BoxState): GitFolder[] {
-  const room = { fileBytes: 8 * MiB, indexBytes: 32 * MiB };
-  return state.repositories.flatMap(checkoutsOf).flatMap(({ folder }) => {
+  const room = { fileBytes: 8 * MIB, indexBytes: 32 * MIB };
+  return listCheckouts(state).flatMap(({ folder }) => {
     const path = folder && findGitFolder({ volumes }, `${volumes.root}${folder}`);
     return path ? [{ folder, path: path.slice(volumes.root.length), ...readFolder(path, room) }] : [];
   });

@@ -13,7 +13,7 @@ const NO_COMMITS: Commits = { count: 0, newest: [] };
 export const emptyTree = async (mirror: string) => (await git(mirror, ["hash-object", "-t", "tree", "--stdin"])).trim();
 
 /** A commit of a checkout's working files. Null if it has neither files nor commits. */
-export const filesOf = (checkout: CheckoutState | undefined) => checkout?.uncommitted ?? checkout?.commit ?? null;
+export const workingCommit = (checkout: CheckoutState | undefined) => checkout?.uncommitted ?? checkout?.commit ?? null;
 
 export function ownRepository({ repositories: [own] }: BoxState): RepositoryState {
   if (!own) throw new Error("The mirror's record has no repository.");

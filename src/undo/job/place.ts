@@ -1,6 +1,6 @@
 // What the steps of an undo share.
 import { tmpdir } from "node:os";
-import { type BoxState, checkoutsOf } from "../../backups/box-state.ts";
+import type { BoxState } from "../../backups/box-state.ts";
 import { locateFrom, type Volumes } from "../../backups/job/mirror-files.ts";
 import type { Reading } from "../../backups/job/mirror-source.ts";
 import { Failure } from "../../lib/failure.ts";
@@ -21,7 +21,7 @@ export type Place = { mirror: string; volumes: Volumes; workspace: string };
 export const asideName = (id: string) => `walledbox-undo/${id}`;
 
 /** Where a path of the box is in this job. */
-export function here({ volumes }: Place, path: string): string {
+export function pathInJob({ volumes }: Place, path: string): string {
   const found = locateFrom(volumes, volumes.root, path);
   if (!found) throw new Failure(`${quotedLine(path, 300)} leads out of the box's volumes.`);
   return found;
@@ -60,8 +60,6 @@ export function readTarget({ mirror }: Place, subject: Subject): Checkpoint & { 
 
 export const savedFolder = ({ gitFolders }: Pick<Checkpoint, "gitFolders">, folder: string | null) =>
   gitFolders.find((each) => each.folder === folder);
-
-export const listCheckouts = (state: BoxState) => state.repositories.flatMap(checkoutsOf);
 
 export function listNames(names: string[]): string {
   const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : "";

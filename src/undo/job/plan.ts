@@ -1,12 +1,14 @@
 // What an undo would take away. It changes nothing.
+
 import { isDeepStrictEqual } from "node:util";
 import type { CheckoutState } from "../../backups/box-state.ts";
+import { listCheckouts } from "../../backups/box-state.ts";
 import { readBoxState } from "../../backups/job/mirror-read.ts";
-import { counted, quotedLine, shortened } from "../../lib/plain-text.ts";
+import { counted, quotedLine } from "../../lib/plain-text.ts";
 import type { Checkpoint } from "../checkpoint.ts";
 import type { Subject } from "../checkpoint-id.ts";
 import type { UndoPlan } from "../protocol.ts";
-import { changedFiles, newBudget } from "./changed-files.ts";
+import { changedFilesInPlan, MAX_IN_PLAN, shortName } from "./changed-files.ts";
 import { findDamage } from "./damage.ts";
 import { isSetting, readGitFolders } from "./git-folder.ts";
 import {
@@ -14,22 +16,18 @@ import {
   checkoutAt,
   describeCommits,
   emptyTree,
-  filesOf,
   headName,
   ownRepository,
   tipsOf,
   walk,
+  workingCommit,
 } from "./history.ts";
-import { describeLeft, listCheckouts, type Place, readTarget, requireSaved, savedFolder } from "./place.ts";
+import { describeLeft, type Place, readTarget, requireSaved, savedFolder } from "./place.ts";
 import { findLastUndo, listCheckpoints, readCheckpoint } from "./store.ts";
-
-/** The plan travels as one line. */
-const MAX_LISTED = 200;
-const brief = (name: string) => shortened(name, 300);
 
 type Moment = Pick<Checkpoint, "state" | "gitFolders">;
 
-const essence = (checkout: CheckoutState | undefined) =>
+const comparedFields = (checkout: CheckoutState | undefined) =>
   checkout && [checkout.branch, checkout.commit, checkout.index, checkout.uncommitted, checkout.hasConflicts];
 
 function gitFiles(moment: Moment, folder: string | null, areSettings: boolean) {
@@ -71,7 +69,7 @@ function describeOthers(then: Moment, now: Moment): string[] {
         .filter(({ checkout }) => checkout.folder === inner)
         .map(({ refs, stashes }) => [refs, stashes]);
     const isChanged = differ((moment) => [
-      essence(checkoutAt(moment.state, inner)),
+      comparedFields(checkoutAt(moment.state, inner)),
       refsOf(moment),
       gitFiles(moment, inner, false),
     ]);
@@ -85,7 +83,7 @@ function describeOthers(then: Moment, now: Moment): string[] {
 
 function isSame(then: Moment, now: Moment): boolean {
   const [was, is] = [ownRepository(then.state), ownRepository(now.state)];
-  const hasSameFiles = isDeepStrictEqual(essence(was.checkout), essence(is.checkout));
+  const hasSameFiles = isDeepStrictEqual(comparedFields(was.checkout), comparedFields(is.checkout));
   return hasSameFiles && changedRefs(was, is).length === 0 && describeOthers(then, now).length === 0;
 }
 
@@ -105,9 +103,8 @@ export async function planUndo(place: Place, subject: Subject): Promise<UndoPlan
   const isNeeded = damage !== null || lastUndo?.isFinished === false || !(isRepeat || isSame(target, now));
 
   const empty = await emptyTree(mirror);
-  const budget = { ...newBudget(false), files: MAX_LISTED };
-  const [from, to] = [filesOf(was.checkout) ?? empty, filesOf(is.checkout) ?? empty];
-  const { files, hasMoreFiles } = await changedFiles(mirror, from, is.checkout.index === null ? from : to, budget);
+  const [from, to] = [workingCommit(was.checkout) ?? empty, workingCommit(is.checkout) ?? empty];
+  const files = await changedFilesInPlan(mirror, from, is.checkout.index === null ? from : to);
   return {
     isNeeded,
     at: target.state.at,
@@ -115,11 +112,10 @@ export async function planUndo(place: Place, subject: Subject): Promise<UndoPlan
     commits: await describeCommits(mirror, (await walk(mirror, tipsOf(is), tipsOf(was))).fresh),
     returning: await describeCommits(mirror, (await walk(mirror, tipsOf(was), tipsOf(is))).fresh),
     refs: changedRefs(was, is)
-      .slice(0, MAX_LISTED)
-      .map((change) => ({ ...change, ref: brief(change.ref) })),
-    files: files.map((file) => ({ ...file, path: brief(file.path), oldPath: file.oldPath && brief(file.oldPath) })),
-    hasMoreFiles,
-    others: describeOthers(target, now).slice(0, MAX_LISTED),
+      .slice(0, MAX_IN_PLAN)
+      .map((change) => ({ ...change, ref: shortName(change.ref) })),
+    ...files,
+    others: describeOthers(target, now).slice(0, MAX_IN_PLAN),
     notes: describeLeft(target.state, state),
     lastUndo,
   };

@@ -1,15 +1,17 @@
 // Changes a repository of the box's, all but its working files. Git gets the box's own folder only for refs, with
 // hooks and every protocol turned off. The job has no network, and can write nothing that the box cannot.
+
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { type CheckoutState, checkoutsOf, type RepositoryState } from "../../backups/box-state.ts";
 import { isFolder } from "../../backups/job/mirror-files.ts";
 import { boundedGit, findFailing, missingFrom } from "../../backups/job/mirror-git.ts";
 import { hasPromisorPack } from "../../backups/job/mirror-partial.ts";
-import { readObjectFormat } from "../../backups/job/mirror-source.ts";
+import { readObjectFormat, usesReftable } from "../../backups/job/mirror-source.ts";
 import { parseRefs, REF_FORMAT } from "../../backups/ref-names.ts";
+import { joinLines } from "../../lib/lines.ts";
 import { runProgram } from "../../lib/program.ts";
 import type { GitFolder } from "../checkpoint.ts";
-import { isSetting, OPERATION_REFS, textOf } from "./git-folder.ts";
+import { isSetting, OPERATION_REFS, savedText } from "./git-folder.ts";
 import { changedRefs, tipsOf } from "./history.ts";
 
 const REASON = "walledbox undo";
@@ -20,8 +22,6 @@ const ENVIRONMENT = {
   GIT_COMMITTER_EMAIL: "walledbox@localhost",
 };
 
-const asInput = (lines: string[]) => lines.map((line) => `${line}\n`).join("");
-
 export async function boxGit(
   path: string,
   args: string[],
@@ -29,13 +29,11 @@ export async function boxGit(
   signal?: AbortSignal,
 ): Promise<string> {
   const command = [`--git-dir=${path}`, `--work-tree=${path}`, ...QUIET, ...args];
-  return (await boundedGit(command, { input: asInput(lines), env: ENVIRONMENT, cwd: "/", signal })).toString();
+  return (await boundedGit(command, { input: joinLines(lines), env: ENVIRONMENT, cwd: "/", signal })).toString();
 }
 
-export const usesReftable = (config: string) => /^\s*refstorage\s*=\s*reftable\s*$/im.test(config);
-
 export async function createRepository(path: string, saved: GitFolder): Promise<void> {
-  const config = textOf(saved, "config");
+  const config = savedText(saved, "config");
   const formats = [
     `--object-format=${readObjectFormat(config)}`,
     ...(usesReftable(config) ? ["--ref-format=reftable"] : []),
@@ -58,7 +56,7 @@ export async function copyObjects(
   held: string[],
 ) {
   const texts = saved.flatMap((each) =>
-    Object.keys(each.files).map((name) => (isSetting(name) ? "" : textOf(each, name))),
+    Object.keys(each.files).map((name) => (isSetting(name) ? "" : savedText(each, name))),
   );
   const tracked = saved.flatMap(({ tracking }) => Object.values(tracking ?? {}));
   const named = [...new Set([...tracked, ...(texts.join("\n").match(/\b([0-9a-f]{40}|[0-9a-f]{64})\b/g) ?? [])])];
@@ -79,7 +77,7 @@ export async function copyObjects(
     ...(isPartial ? ["--missing=allow-any"] : []),
   ];
   const packs = await boundedGit([`--git-dir=${mirror}`, "pack-objects", ...options, `${path}/objects/pack/pack`], {
-    input: asInput([...ids, ...held.map((id) => `^${id}`)]),
+    input: joinLines([...ids, ...held.map((id) => `^${id}`)]),
     env: { GIT_OBJECT_DIRECTORY: `${path}/objects`, GIT_ALTERNATE_OBJECT_DIRECTORIES: `${mirror}/objects` },
   });
   // An index can name the empty file, as after `git add --intent-to-add`, or the empty tree, where no commit does.

@@ -2,8 +2,8 @@ import { type BoxState, refNameSchema } from "../../backups/box-state.ts";
 import { makeStandIn } from "../../backups/job/mirror-source.ts";
 import { parseRefs } from "../../backups/ref-names.ts";
 import { type CheckpointOrder, isUndoId } from "../checkpoint-id.ts";
-import { readGitFolders, textOf } from "./git-folder.ts";
-import { here, type Place, requireSaved, withReading } from "./place.ts";
+import { readGitFolders, savedText } from "./git-folder.ts";
+import { type Place, pathInJob, requireSaved, withReading } from "./place.ts";
 import { storeCheckpoint } from "./store.ts";
 
 const MAX_TRACKING_REFS = 1000;
@@ -12,7 +12,7 @@ const FORMAT = "--format=%(if)%(symref)%(then)%(else)%(refname) %(objectname)%(e
 
 function readTracking(place: Place, path: string): Promise<Record<string, string>> {
   return withReading(place, async (reading) => {
-    const { ask } = makeStandIn(reading, here(place, path));
+    const { ask } = makeStandIn(reading, pathInJob(place, path));
     const refs = parseRefs(await ask("for-each-ref", FORMAT, `--count=${MAX_TRACKING_REFS}`, "refs/remotes"));
     return Object.fromEntries([...refs].filter(([ref]) => refNameSchema.safeParse(ref).success));
   });
@@ -24,7 +24,7 @@ export async function takeCheckpoints(place: Place, state: BoxState, orders: Che
   if (orders.some(({ id, at }) => isUndoId(id) && at === "before")) requireSaved(state);
   const gitFolders = readGitFolders(place.volumes, state);
   for (const each of gitFolders)
-    if (/^\[remote /m.test(textOf(each, "config")))
+    if (/^\[remote /m.test(savedText(each, "config")))
       each.tracking = await readTracking(place, each.path).catch(() => undefined);
   if (orders.some(({ notAfterMs }) => notAfterMs !== undefined && Date.now() > notAfterMs)) return;
   for (const order of orders)

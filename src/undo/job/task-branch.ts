@@ -1,4 +1,5 @@
 // The work of one task: its branch, and its worktree if it has one. Nothing here touches any other.
+
 import { rmSync } from "node:fs";
 import { posix } from "node:path";
 import { type BoxState, checkoutsOf, objectIdSchema } from "../../backups/box-state.ts";
@@ -7,20 +8,17 @@ import { findGitFolder } from "../../backups/job/mirror-repositories.ts";
 import { isWithin } from "../../backups/places.ts";
 import { parseRefs, REF_FORMAT } from "../../backups/ref-names.ts";
 import { Failure } from "../../lib/failure.ts";
-import { quotedLine, shortened } from "../../lib/plain-text.ts";
+import { succeeds } from "../../lib/or-else.ts";
+import { quotedLine } from "../../lib/plain-text.ts";
 import type { BranchAnswers, BranchQuestion, TaskUndoPlan, TaskWork } from "../task-work.ts";
-import { changedFiles, newBudget } from "./changed-files.ts";
+import { changedFilesInPlan, MAX_IN_PLAN, shortName } from "./changed-files.ts";
 import { presentState } from "./diff.ts";
-import { checkoutAt, describeCommits, filesOf, ownRepository, tipsOf, walk } from "./history.ts";
-import { here, listNames, type Place } from "./place.ts";
+import { checkoutAt, describeCommits, ownRepository, tipsOf, walk, workingCommit } from "./history.ts";
+import { listNames, type Place, pathInJob } from "./place.ts";
 import { boxGit, copyObjects, updateRefs } from "./repository.ts";
 
-/** The plan travels as one line. */
-const MAX_LISTED = 200;
-const brief = (name: string) => shortened(name, 300);
-
 function ownGitFolder(place: Place): string {
-  const path = findGitFolder(place, here(place, place.workspace));
+  const path = findGitFolder(place, pathInJob(place, place.workspace));
   if (path) return path;
   throw new Failure("The repository's .git folder is missing.", { next: "Run `walledbox undo` to make it again." });
 }
@@ -57,8 +55,8 @@ async function findOtherBranches(mirror: string, state: BoxState, work: TaskWork
   const tips = new Set(parseRefs(await git(mirror, ["for-each-ref", REF_FORMAT, `--contains=${first}`])).values());
   return Object.entries(ownRepository(state).refs)
     .filter(([ref, commit]) => ref !== work.ref && ref.startsWith("refs/heads/") && tips.has(commit))
-    .slice(0, MAX_LISTED)
-    .map(([ref]) => brief(ref.slice("refs/heads/".length)));
+    .slice(0, MAX_IN_PLAN)
+    .map(([ref]) => shortName(ref.slice("refs/heads/".length)));
 }
 
 /** It changes nothing. The mirror must just have been synced. */
@@ -71,15 +69,14 @@ export async function planTaskUndo(place: Place, work: TaskWork): Promise<TaskUn
   const worktree = checkoutAt(state, work.folder);
   // In the middle of a rebase the branch has all of the work, and the worktree only a part.
   const isOnBranch = worktree?.branch === work.ref || tip === work.baseCommit;
-  const last = (isOnBranch && filesOf(worktree)) || tip || work.baseCommit;
-  const budget = { ...newBudget(false), files: MAX_LISTED };
+  const last = (isOnBranch && workingCommit(worktree)) || tip || work.baseCommit;
   const saved = last === work.baseCommit ? null : last;
-  const { files = [], hasMoreFiles = false } = saved ? await changedFiles(mirror, work.baseCommit, saved, budget) : {};
+  const { files = [], hasMoreFiles = false } = saved ? await changedFilesInPlan(mirror, work.baseCommit, saved) : {};
   return {
     tip,
     saved,
     commits: await describeCommits(mirror, (await walk(mirror, tip ? [tip] : [], [work.baseCommit])).fresh),
-    files: files.map((file) => ({ ...file, path: brief(file.path), oldPath: file.oldPath && brief(file.oldPath) })),
+    files,
     hasMoreFiles,
     alsoOn: tip ? await findOtherBranches(mirror, state, work, tip) : [],
   };
@@ -93,7 +90,7 @@ export async function takeTaskBack(place: Place, work: TaskWork): Promise<void> 
   const remove = (folder: string) => rmSync(folder, { recursive: true, force: true });
   for (const { name, folder } of worktrees) if (folder === work.folder) remove(`${path}/worktrees/${name}`);
   // If the folder is a link, only the link goes.
-  remove(`${here(place, posix.dirname(work.folder))}/${posix.basename(work.folder)}`);
+  remove(`${pathInJob(place, posix.dirname(work.folder))}/${posix.basename(work.folder)}`);
 }
 
 /** Puts the branch at the commit that an undo saved. The box may have dropped its objects since. */
@@ -117,11 +114,7 @@ export async function bringTaskBack(place: Place, work: TaskWork, saved: string)
 export async function checkBranches(place: Place, questions: BranchQuestion[]): Promise<BranchAnswers> {
   const path = ownGitFolder(place);
   const refs = parseRefs(await boxGit(path, ["for-each-ref", REF_FORMAT, "refs/heads"]));
-  const leadsTo = (tip: string, commit: string) =>
-    boxGit(path, ["merge-base", "--is-ancestor", commit, tip]).then(
-      () => true,
-      () => false,
-    );
+  const leadsTo = (tip: string, commit: string) => succeeds(boxGit(path, ["merge-base", "--is-ancestor", commit, tip]));
   const listed = new Set((await boxGit(path, ["worktree", "list", "--porcelain"])).split("\n"));
   const answers: BranchAnswers = [];
   for (const { ref, folder, commit } of questions) {

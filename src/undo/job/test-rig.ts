@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { syncMirror } from "../../backups/job/mirror.ts";
 import { BEGIN, makeHome, sh } from "../../checkout/test-rig.ts";
 import type { CheckpointOrder } from "../checkpoint-id.ts";
-import { mend } from "./damage.ts";
+import { repairGitFolder } from "./damage.ts";
 import { planUndo } from "./plan.ts";
 import { takeCheckpoints } from "./take-checkpoint.ts";
 import { undoTo } from "./undo.ts";
@@ -39,11 +39,11 @@ export function makeBox(setUp = "") {
       const plan = await planUndo(place, subject);
       if (!plan.isNeeded) return { plan, undo: "", notes: [] };
       const id = newUndoId();
-      const mended = plan.damage ? await mend(place, subject, id) : [];
+      const repaired = plan.damage ? await repairGitFolder(place, subject, id) : [];
       await sync({ id, at: "before" });
       const { undo, undid, notes } = await undoTo(place, subject, id);
       await sync({ id: undo, at: "after", undid });
-      return { plan, undo, notes: [...mended, ...notes] };
+      return { plan, undo, notes: [...repaired, ...notes] };
     },
   };
 }

@@ -92,7 +92,7 @@ test.each([
 });
 
 test.each(["refs/heads/side", "index", "HEAD"])(
-  "undoing an undo that mended .git/%s brings back the session's commits and stashes",
+  "undoing an undo that repaired .git/%s brings back the session's commits and stashes",
   SLOW,
   async (name) => {
     const box = makeBox("git branch side");

@@ -1,38 +1,29 @@
-import { type CheckoutState, checkoutsOf, type RepositoryState } from "../../backups/box-state.ts";
+import { type CheckoutState, checkoutsOf, listCheckouts, type RepositoryState } from "../../backups/box-state.ts";
 import { describeError } from "../../backups/job/mirror-checkout.ts";
-import { statOf } from "../../backups/job/mirror-files.ts";
+import { lstatIfAny } from "../../backups/job/mirror-files.ts";
 import { Failure } from "../../lib/failure.ts";
 import { quotedLine } from "../../lib/plain-text.ts";
 import type { Subject } from "../checkpoint-id.ts";
 import type { Undone } from "../protocol.ts";
 import { removeCheckout, restoreCheckout, type Undo } from "./checkout.ts";
-import { textOf } from "./git-folder.ts";
+import { savedText } from "./git-folder.ts";
 import { checkoutAt, ownRepository, tipsOf } from "./history.ts";
-import {
-  asideName,
-  describeLeft,
-  here,
-  listCheckouts,
-  type Place,
-  readTarget,
-  savedFolder,
-  withReading,
-} from "./place.ts";
+import { asideName, describeLeft, type Place, pathInJob, readTarget, savedFolder, withReading } from "./place.ts";
 import { copyObjects, createRepository, removeLocks, restoreRefs, restoreTracking } from "./repository.ts";
 import { findCheckpoints, findLastUndo, readCheckpoint } from "./store.ts";
 
 async function restoreRepository(undo: Undo, wanted: RepositoryState): Promise<void> {
   const saved = savedFolder(undo.target, wanted.checkout.folder);
   if (!saved) throw new Failure("its git folder could not be read then");
-  const path = here(undo, saved.path);
+  const path = pathInJob(undo, saved.path);
   const present = undo.present.state.repositories.find((each) => each.path === wanted.path);
   const now = savedFolder(undo.present, saved.folder);
-  if ((!present && statOf(path)) || (now && now.path !== saved.path))
+  if ((!present && lstatIfAny(path)) || (now && now.path !== saved.path))
     throw new Failure("its git folder has moved, or could not be saved");
   if (present) await removeLocks(path);
   else await createRepository(path, saved);
   // A history that has been cut short no longer leads to all that it did.
-  const held = present && textOf(now, "shallow") === textOf(saved, "shallow") ? tipsOf(present) : [];
+  const held = present && savedText(now, "shallow") === savedText(saved, "shallow") ? tipsOf(present) : [];
   const folders = checkoutsOf(wanted).flatMap(({ folder }) => savedFolder(undo.target, folder) ?? []);
   await copyObjects(undo.mirror, path, wanted, folders, held);
   await restoreRefs(path, wanted, present);

@@ -1,7 +1,7 @@
 // Takes one checkout's files from the tree that was just saved to an earlier one. No other file is touched.
 import { chmodSync, copyFileSync, mkdirSync, mkdtempSync, renameSync, rmdirSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { isFolder, readStart, statOf } from "../../backups/job/mirror-files.ts";
+import { isFolder, lstatIfAny, readStart } from "../../backups/job/mirror-files.ts";
 import { type Entry, type Index, SUBMODULE_MODE } from "../../backups/job/mirror-index.ts";
 import { findPointers, lfsObjectName, MAX_POINTER_BYTES } from "../../backups/lfs.ts";
 import { pathIn } from "../../checkout/git.ts";
@@ -58,7 +58,7 @@ async function move(from: Buffer, to: Buffer): Promise<void> {
 
 /** Deletes a file that was moved aside for one just like it. */
 function dropIfSame(moved: Buffer, written: Buffer): boolean {
-  const [one, other] = [statOf(moved), statOf(written)];
+  const [one, other] = [lstatIfAny(moved), lstatIfAny(written)];
   if (!one?.isFile() || !other?.isFile() || one.size !== other.size || one.size > MAX_COMPARED_BYTES) return false;
   if (!readStart(moved, one.size).equals(readStart(written, one.size))) return false;
   chmodSync(written, one.mode);
@@ -69,12 +69,12 @@ function dropIfSame(moved: Buffer, written: Buffer): boolean {
 /** Git has written pointers, since it is given no filter. Gives the names whose content is nowhere to be found. */
 function fillLfsFiles(folder: string, stores: string[], names: string[]): string[] {
   return names.filter((name) => {
-    const [path, stats] = [pathIn(folder, name), statOf(pathIn(folder, name))];
+    const [path, stats] = [pathIn(folder, name), lstatIfAny(pathIn(folder, name))];
     const [pointer] = stats?.isFile() && stats.size < MAX_POINTER_BYTES ? findPointers(readStart(path).toString()) : [];
     if (!pointer || !stats) return false;
     const content = stores
       .map((store) => `${store}/${lfsObjectName(pointer.id)}`)
-      .find((each) => statOf(each)?.isFile());
+      .find((each) => lstatIfAny(each)?.isFile());
     if (!content) return true;
     copyFileSync(content, path);
     chmodSync(path, stats.mode);
@@ -91,7 +91,7 @@ export async function restoreFiles(job: FileJob) {
   const isFile = (entry?: Entry) => entry !== undefined && entry.mode !== SUBMODULE_MODE;
   const differs = ({ name, id, mode }: Entry) => present.get(name)?.id !== id || present.get(name)?.mode !== mode;
   const blocker = (name: string) => parentsOf(name).find((parent) => !isFolder(pathIn(folder, parent)));
-  const exists = (name: string) => blocker(name) === undefined && statOf(pathIn(folder, name)) !== undefined;
+  const exists = (name: string) => blocker(name) === undefined && lstatIfAny(pathIn(folder, name)) !== undefined;
 
   const extra = [...present.keys()].filter(
     (name) => isFile(present.get(name)) && !isFile(wanted.get(name)) && !job.isLeft(name),
@@ -118,9 +118,9 @@ export async function restoreFiles(job: FileJob) {
   for (const { name } of written) {
     const inWay = blocker(name) ?? name;
     const path = pathIn(folder, inWay);
-    if (!statOf(path) || (inWay === name && isFile(present.get(name)) && !isFolder(path))) continue;
+    if (!lstatIfAny(path) || (inWay === name && isFile(present.get(name)) && !isFolder(path))) continue;
     orElse(() => rmdirSync(path), undefined);
-    if (!statOf(path)) continue;
+    if (!lstatIfAny(path)) continue;
     mkdirSync(pathIn(job.aside, dirname(inWay)), { recursive: true });
     await move(path, pathIn(job.aside, inWay));
     moved.push(inWay);

@@ -5,7 +5,7 @@ import { Failure } from "../../lib/failure.ts";
 
 export const JOB_WITHIN_MS = 20 * 60_000;
 
-export const inTime = () => ({ signal: AbortSignal.timeout(JOB_WITHIN_MS) });
+export const jobDeadline = () => ({ signal: AbortSignal.timeout(JOB_WITHIN_MS) });
 
 export const quietly = (context: RecoveryContext) => ({ ...context, progress: () => {} });
 

@@ -11,11 +11,11 @@ import type { Queue } from "../../tasks/warden/queue.ts";
 import {
   type BranchQuestion,
   branchAnswersSchema,
+  findTaskWork,
   type TaskUndoPlan,
   taskUndoPlanSchema,
-  workOf,
 } from "../task-work.ts";
-import { inTime, notSaved, quietly } from "./steps.ts";
+import { jobDeadline, notSaved, quietly } from "./steps.ts";
 
 export const endAsUndone = (queue: Queue, id: string) =>
   queue.change(id, (task, now) => undone(task, "You undid it.", now));
@@ -33,11 +33,11 @@ function refuseSharedBranch(queue: Queue, { id, branch }: Task): void {
 export async function planTaskUndo(context: RecoveryContext, id: string): Promise<TaskUndoPlan | null> {
   refuseWhilePending(context);
   const task = context.queue().get(id);
-  const work = workOf(task);
+  const work = findTaskWork(task);
   if (!work) return null;
   refuseSharedBranch(context.queue(), task);
   await copyToMirror(context).catch((error) => Promise.reject(notSaved(error)));
-  return taskUndoPlanSchema.parse(await runTask(context, { type: "plan-undo-task", work }, inTime()));
+  return taskUndoPlanSchema.parse(await runTask(context, { type: "plan-undo-task", work }, jobDeadline()));
 }
 
 /** The CLI has had a running warden end the task's session. */
@@ -45,7 +45,7 @@ export async function undoTask(context: RecoveryContext, id: string): Promise<Ta
   const queue = context.queue();
   context.progress("Saving the present state");
   const plan = await planTaskUndo(quietly(context), id);
-  const work = workOf(endAsUndone(queue, id));
+  const work = findTaskWork(endAsUndone(queue, id));
   if (!plan || !work) return null;
   const { saved } = plan;
   if (saved) queue.change(id, (task) => withSavedWork(task, saved));
@@ -54,7 +54,7 @@ export async function undoTask(context: RecoveryContext, id: string): Promise<Ta
       next: "Free up space on the engine's disk, and run the same command again.",
     });
   context.progress("Putting its branch back");
-  await runTask(context, { type: "undo-task", work }, inTime());
+  await runTask(context, { type: "undo-task", work }, jobDeadline());
   context.journal.record({ type: "note", topic: "undo", text: `The owner undid the task ${id}.` });
   // A failure has raised its own alert, and the undo is done all the same.
   await mirrorNow(quietly(context)).catch(() => {});
@@ -65,14 +65,14 @@ export async function bringBackTask(context: RecoveryContext, id: string): Promi
   refuseWhilePending(context);
   const queue = context.queue();
   const task = queue.get(id);
-  const work = workOf({ ...task, baseCommit: task.baseCommit ?? task.undone?.baseCommit });
+  const work = findTaskWork({ ...task, baseCommit: task.baseCommit ?? task.undone?.baseCommit });
   const saved = task.undone?.commit;
   if (!work || !saved || !isUndone(task))
     throw new Failure(`${id} is no longer undone.`, { next: `See \`walledbox task show ${id}\`.` });
   refuseSharedBranch(queue, task);
   await copyToMirror(context);
   context.progress("Putting its work back");
-  await runTask(context, { type: "bring-back-task", work, saved }, inTime());
+  await runTask(context, { type: "bring-back-task", work, saved }, jobDeadline());
   queue.change(id, broughtBack);
   context.journal.record({ type: "note", topic: "undo", text: `The owner brought back the work of the task ${id}.` });
   await mirrorNow(quietly(context)).catch(() => {});
@@ -87,7 +87,7 @@ async function askBranches(context: RecoveryContext, tasks: Task[]) {
     }),
   );
   const input = Readable.from([Buffer.from(JSON.stringify(questions))]);
-  return branchAnswersSchema.parse(await runTask(context, { type: "check-branches" }, { input, ...inTime() }));
+  return branchAnswersSchema.parse(await runTask(context, { type: "check-branches" }, { input, ...jobDeadline() }));
 }
 
 /** It never throws, since the repository has been put back whatever becomes of this. */

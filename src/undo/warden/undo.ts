@@ -14,7 +14,7 @@ import { loadRecord, saveRecord } from "../../lib/state-file.ts";
 import { findIdleReason, loopRecord } from "../../sessions/loop-state.ts";
 import { describeSubject, isUndoId, type Subject } from "../checkpoint-id.ts";
 import { type Undone, type UndoPlan, type UndoRequest, undoneSchema, undoPlanSchema } from "../protocol.ts";
-import { inTime, JOB_WITHIN_MS, notSaved, quietly } from "./steps.ts";
+import { JOB_WITHIN_MS, jobDeadline, notSaved, quietly } from "./steps.ts";
 import { endAsUndone, updateTasksAfter } from "./tasks.ts";
 
 const UNFINISHED_ALERT = "undo-unfinished";
@@ -24,7 +24,7 @@ const MAX_PAUSE_SECONDS = (3 * JOB_WITHIN_MS) / 1000;
 export async function planUndo(context: RecoveryContext, subject: Subject): Promise<UndoPlan> {
   refuseWhilePending(context);
   const failure = await copyToMirror(context).then(() => undefined, notSaved);
-  const plan = undoPlanSchema.parse(await runTask(context, { type: "plan-undo", subject }, inTime()));
+  const plan = undoPlanSchema.parse(await runTask(context, { type: "plan-undo", subject }, jobDeadline()));
   if (failure && !plan.damage) throw failure;
   return plan;
 }
@@ -44,10 +44,10 @@ async function keepLoopPaused({ engine, installed, journal, alerts }: RecoveryCo
   journal.record({ type: "note", topic: "owner", text: "The owner paused the agent" });
 }
 
-async function mend(context: RecoveryContext, subject: Subject, id: string): Promise<string[]> {
+async function repairGitFolder(context: RecoveryContext, subject: Subject, id: string): Promise<string[]> {
   context.progress("Making .git again");
   context.commit({ isUndoUnmirrored: true });
-  return z.array(z.string()).parse(await runTask(context, { type: "mend", subject, id }, inTime()));
+  return z.array(z.string()).parse(await runTask(context, { type: "repair-git", subject, id }, jobDeadline()));
 }
 
 function describeUndo(subject: Subject, { at }: Undone): string {
@@ -59,26 +59,29 @@ function describeUndo(subject: Subject, { at }: Undone): string {
 
 async function saveAndPutBack(context: RecoveryContext, { subject, isDamaged, unfinished }: UndoRequest) {
   const id = `undo-${randomBytes(3).toString("hex")}`;
-  const mended = isDamaged ? await mend(context, subject, id) : [];
+  const repaired = isDamaged ? await repairGitFolder(context, subject, id) : [];
 
   context.progress("Saving the present state");
   await copyToMirror(quietly(context), [{ id, at: "before" }]).catch((error) => Promise.reject(notSaved(error)));
   context.progress("Putting the repository back");
   context.commit({ isUndoUnmirrored: true });
-  const undone = await runTask(context, { type: "undo", subject, id }, inTime()).then(undoneSchema.parse, (error) => {
-    const text = `The undo did not finish, and the repository may be partly changed. ${errorMessage(error)}`;
-    const { output, next: finish = `Finish it with \`walledbox undo ${subject.id}\`.` } = serializeFailure(error);
-    const next = `${finish} To go back instead, run \`walledbox undo ${unfinished ?? id}\`.`;
-    context.alerts.raise({
-      cause: UNFINISHED_ALERT,
-      text,
-      next: `${next} \`walledbox inbox --clear\` dismisses this.`,
-    });
-    throw new Failure(text, { output, next });
-  });
+  const undone = await runTask(context, { type: "undo", subject, id }, jobDeadline()).then(
+    undoneSchema.parse,
+    (error) => {
+      const text = `The undo did not finish, and the repository may be partly changed. ${errorMessage(error)}`;
+      const { output, next: finish = `Finish it with \`walledbox undo ${subject.id}\`.` } = serializeFailure(error);
+      const next = `${finish} To go back instead, run \`walledbox undo ${unfinished ?? id}\`.`;
+      context.alerts.raise({
+        cause: UNFINISHED_ALERT,
+        text,
+        next: `${next} \`walledbox inbox --clear\` dismisses this.`,
+      });
+      throw new Failure(text, { output, next });
+    },
+  );
   context.journal.record({ type: "note", topic: "undo", text: describeUndo(subject, undone), forAgent: true });
   context.alerts.clear(UNFINISHED_ALERT);
-  return { ...undone, notes: [...mended, ...undone.notes] };
+  return { ...undone, notes: [...repaired, ...undone.notes] };
 }
 
 export async function undo(context: RecoveryContext, request: UndoRequest): Promise<Undone> {

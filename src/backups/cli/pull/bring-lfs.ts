@@ -1,11 +1,13 @@
 // Puts the Git LFS objects that the pulled commits point to in the owner's store.
+
 import { existsSync } from "node:fs";
 import { posix, resolve } from "node:path";
 import { ask, askIfAny } from "../../../checkout/git.ts";
+import { splitLines } from "../../../lib/lines.ts";
 import { readContent, tarEntries } from "../../../lib/tar-entries.ts";
 import { findPointers, lfsObjectName, MAX_POINTER_BYTES, storeLfsObject } from "../../lfs.ts";
 import type { Brought } from "./bring-refs.ts";
-import { askGit, excluding, splitLines } from "./owner-git.ts";
+import { askGit, excluding } from "./owner-git.ts";
 
 /** The ids travel in a job's argument. */
 const IDS_AT_ONCE = 1000;
@@ -39,10 +41,10 @@ async function listPointedTo({ folder, prefix, all, wanted }: Brought): Promise<
   return [...ids];
 }
 
-/** Resolves to how many objects arrived, and to the ids of those that did not. */
+/** Resolves to how many objects arrived, and to those that did not. */
 export async function bringLfsObjects(brought: Brought, send: SendLfs, progress: (text: string) => void) {
   const pointedTo = await listPointedTo(brought);
-  if (pointedTo.length === 0) return { count: 0, missing: [] };
+  if (pointedTo.length === 0) return { count: 0, left: [] };
   const { folder } = brought;
   const storage = await askIfAny(folder, "config", "--type=path", "--get", "lfs.storage");
   const store = resolve(folder, await ask(folder, "rev-parse", "--git-common-dir"), storage ?? "lfs");
@@ -57,5 +59,6 @@ export async function bringLfsObjects(brought: Brought, send: SendLfs, progress:
       }
     });
   }
-  return { count: wanted - missing.size, missing: [...missing] };
+  const left = [...missing].map((id) => ({ path: `Git LFS object ${id}`, reason: "the mirror does not have it" }));
+  return { count: wanted - missing.size, left };
 }

@@ -1,9 +1,11 @@
 // Fetches one repository's work from the mirror, and names it in one of the owner's repositories.
+
 import { askIfAny, git } from "../../../checkout/git.ts";
 import { errorMessage, Failure } from "../../../lib/failure.ts";
+import { joinLines, splitLines } from "../../../lib/lines.ts";
 import type { RepositoryState } from "../../box-state.ts";
 import { DATED, type Refs, refsUnder } from "../../ref-names.ts";
-import { askGit, excluding, gitAgrees, isAncestor, listRefs, splitLines } from "./owner-git.ts";
+import { askGit, excluding, gitSucceeds, isAncestor, listRefs } from "./owner-git.ts";
 import {
   isBranch,
   isUncommitted,
@@ -30,10 +32,10 @@ export type Brought = Awaited<ReturnType<typeof bringRefs>>;
 
 async function fetchObjects(folder: string, address: string[], tips: string[]): Promise<void> {
   const unseen = ["rev-list", "--quiet", "--stdin", "--not", "--all"];
-  if (tips.length === 0 || (await gitAgrees(folder, [...unseen, "--objects", "--missing=allow-promisor"], tips)))
+  if (tips.length === 0 || (await gitSucceeds(folder, [...unseen, "--objects", "--missing=allow-promisor"], tips)))
     return;
   try {
-    await git(folder, [...FETCH, ...address], { input: tips.map((tip) => `${tip}\n`).join("") });
+    await git(folder, [...FETCH, ...address], { input: joinLines(tips) });
     // Git only warns of a history that is cut off at a commit whose parents the owner lacks.
     await askGit(folder, unseen, tips);
   } catch (error) {
@@ -133,5 +135,6 @@ export async function bringRefs(
     now: new Date(),
   });
   await writeRefs(destination, before, wanted);
-  return { ...destination, all, before, wanted };
+  const removed = [...before.keys()].filter((name) => !wanted.has(name)).map((name) => `${prefix}${name}`);
+  return { ...destination, all, before, wanted, removed };
 }

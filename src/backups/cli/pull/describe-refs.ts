@@ -1,7 +1,8 @@
 // What is new on each ref that a pull changed: the subjects of its commits, and the files that they change.
+import { splitLines } from "../../../lib/lines.ts";
 import { DATED } from "../../ref-names.ts";
 import type { Brought } from "./bring-refs.ts";
-import { askGit, excluding, isAncestor, splitLines } from "./owner-git.ts";
+import { askGit, excluding, isAncestor } from "./owner-git.ts";
 
 const MAX_DESCRIBED_REFS = 20;
 const MAX_COMMITS = 20;

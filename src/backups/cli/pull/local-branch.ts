@@ -1,15 +1,16 @@
 import { askIfAny } from "../../../checkout/git.ts";
 import { errorMessage, Failure, usageFailure } from "../../../lib/failure.ts";
+import { splitLines } from "../../../lib/lines.ts";
 import { shellWord } from "../../../lib/plain-text.ts";
 import type { RepositoryState } from "../../box-state.ts";
-import { askGit, gitAgrees, isAncestor, splitLines } from "./owner-git.ts";
+import { askGit, gitSucceeds, isAncestor } from "./owner-git.ts";
 
 /** `from` is the box's branch, or HEAD. */
 export type LocalBranch = { name: string; commit: string; from: string; change: "new" | "updated" | "none" };
 
 export async function checkBranchName(checkout: string, name: string): Promise<void> {
   const isValid =
-    !/^(-|HEAD$|@$)/.test(name) && (await gitAgrees(checkout, ["check-ref-format", `refs/heads/${name}`]));
+    !/^(-|HEAD$|@$)/.test(name) && (await gitSucceeds(checkout, ["check-ref-format", `refs/heads/${name}`]));
   if (!isValid)
     throw usageFailure(`"${name}" cannot be the name of a branch.`, "Give --branch a name such as agent/fix.");
 }

@@ -3,7 +3,7 @@ import { commandFor } from "../../../box/cli/open-box.ts";
 import { Failure } from "../../../lib/failure.ts";
 import { plainLine, shellWord, someNames } from "../../../lib/plain-text.ts";
 import type { Task } from "../../../tasks/task.ts";
-import { type TaskWork, workOf } from "../../../undo/task-work.ts";
+import { findTaskWork, type TaskWork } from "../../../undo/task-work.ts";
 import { refsUnder } from "../../ref-names.ts";
 import { bringLfsObjects } from "./bring-lfs.ts";
 import { bringRefs } from "./bring-refs.ts";
@@ -14,7 +14,7 @@ import type { Mirror, Pulled } from "./pull-work.ts";
 
 /** Undefined for the task of `run`, which works in /workspace. */
 export function workToPull(box: string, task: Task): TaskWork | undefined {
-  const work = workOf({ ...task, baseCommit: task.baseCommit ?? task.undone?.baseCommit });
+  const work = findTaskWork({ ...task, baseCommit: task.baseCommit ?? task.undone?.baseCommit });
   if (work || task.source.type === "run") return work;
   throw new Failure(`${task.id} has no branch in the box, so there is nothing to fetch.`, {
     next: `See ${commandFor(box, `task show ${task.id}`)}.`,
@@ -31,8 +31,6 @@ export async function pullTask(
   const [state] = mirror.state.repositories;
   const destination = { folder: checkout, prefix: `${remote}/`, only: work.ref };
   const brought = await bringRefs(destination, mirror.address, state, refsUnder(mirror.refs, "refs/"));
-  const { prefix, before, wanted } = brought;
-  const removed = [...before.keys()].filter((name) => !wanted.has(name)).map((name) => `${prefix}${name}`);
   const refs = await describeRefs(brought);
   const lfs = await bringLfsObjects(brought, mirror.sendLfs, progress);
 
@@ -42,9 +40,9 @@ export async function pullTask(
       ? [{ path: work.ref, reason: "its objects are missing or fail git's checks", isError: true }]
       : []),
     ...(fileCount > 0 ? [{ path: someNames(files, fileCount), reason: "the task has not committed them" }] : []),
-    ...lfs.missing.map((id) => ({ path: `Git LFS object ${id}`, reason: "the mirror does not have it" })),
+    ...lfs.left,
   ];
-  const repository = { path: "", checkout, refs, removed, uncommitted: [] };
+  const repository = { path: "", checkout, refs, removed: brought.removed, uncommitted: [] };
   return { repositories: [repository], lfsObjects: lfs.count, left, leftCount: left.length };
 }
 

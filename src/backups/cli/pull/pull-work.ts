@@ -53,13 +53,12 @@ export async function pullWork(
   }
   async function bring(path: string, destination: Destination, state: RepositoryState | undefined, refs: Refs) {
     const brought = await bringRefs(destination, mirror.address, state, refs);
-    const { folder, prefix, before, wanted } = brought;
-    const removed = [...before.keys()].filter((name) => !wanted.has(name)).map((name) => `${prefix}${name}`);
+    const { folder, prefix, removed } = brought;
     const uncommitted = listUncommitted(state, prefix);
     pulled.repositories.push({ path, checkout: folder, refs: await describeRefs(brought), removed, uncommitted });
     const lfs = await bringLfsObjects(brought, mirror.sendLfs, progress);
     pulled.lfsObjects += lfs.count;
-    for (const id of lfs.missing) leave({ path: `Git LFS object ${id}`, reason: "the mirror does not have it" });
+    lfs.left.forEach(leave);
     return brought;
   }
   const { all } = await bring(

@@ -1,9 +1,10 @@
 import { isAbsolute } from "node:path";
 import { isSameProject } from "../../../box/project.ts";
 import { Failure } from "../../../lib/failure.ts";
+import { splitLines } from "../../../lib/lines.ts";
 import { shellWord } from "../../../lib/plain-text.ts";
 import type { MirrorContents } from "../../job-task.ts";
-import { askGit, splitLines } from "./owner-git.ts";
+import { askGit } from "./owner-git.ts";
 
 const MAX_SAMPLE = 200;
 

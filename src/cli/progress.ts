@@ -1,5 +1,5 @@
-import { note } from "../../cli/output.ts";
-import { plainLine } from "../../lib/plain-text.ts";
+import { plainLine } from "../lib/plain-text.ts";
+import { note } from "./output.ts";
 
 const REMIND_EVERY_MS = 15_000;
 
