@@ -83,7 +83,7 @@ export const networkSchema = z.strictObject({
   extra_ca_files: z
     .array(z.string().min(1))
     .default([])
-    .describe("PEM files of certificate authorities that the box and the gate trust as well as the usual ones."),
+    .describe("PEM or DER files of certificate authorities that the box and the gate trust as well as the usual ones."),
 });
 
 export type Network = z.output<typeof networkSchema>;

@@ -49,12 +49,14 @@ export function attemptsIn(listing: string, bank: string): Attempt[] {
   const elements = listingSchema
     .parse(JSON.parse(listing))
     .nftables.flatMap(({ set }) => (set?.name.endsWith(`_${bank}`) ? set.elem : []));
-  return elements.flatMap(({ elem: { val, counter } }) => {
+  const attempts = elements.flatMap(({ elem: { val, counter } }) => {
     const [address, protocol, port] = typeof val === "object" ? val.concat : [undefined, val];
     return counter.packets > 0
       ? { address, protocol: PROTOCOLS[protocol] ?? String(protocol), port, count: counter.packets }
       : [];
   });
+  // One that the gate refused would be sent again with every later reading, and hold those up too.
+  return LOG_ATTEMPTS.request.parse(attempts);
 }
 
 type Reader = Pick<Warden, "engine" | "installed">;

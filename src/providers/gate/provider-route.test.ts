@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
 import { MODEL_HOST } from "../../box/paths.ts";
-import { ADDRESSES, keyOf, setUp, WHOLE } from "./test-rig.ts";
+import { ADDRESSES, keyOf, ruleOf, setUp, WHOLE } from "./test-rig.ts";
 
 describe("each provider's route", () => {
   const BEARER = ["authorization"];

@@ -1,12 +1,14 @@
 // Names the rules of the user's and the project's settings that get in a session's way.
+import * as z from "zod";
 import { tryParseJson } from "../../../lib/lines.ts";
 import type { Permissions } from "./api.ts";
 
-type Rule = { permission: string; pattern: string; action: string };
+const ruleSchema = z.object({ permission: z.string(), pattern: z.string(), action: z.string() });
+type Rule = z.output<typeof ruleSchema>;
 
 const ESSENTIAL_TOOLS = ["bash", "read", "edit"];
 /** How OpenCode words a denial. It lists every rule for the tool, and does not say which one decided. */
-const DENIAL = /^The user has specified a rule which prevents you .*? relevant rules (\[.*\])/s;
+const DENIAL = "The user has specified a rule which prevents you ";
 /** A trusted box keeps the rules that ask, and nobody is there to answer. */
 const UNANSWERED = "The user rejected permission";
 
@@ -37,8 +39,10 @@ function removedTools(rules: Rule[]) {
 /** The rules that OpenCode considered for a call that failed with this error, if a rule is why it failed. */
 function suspects(rules: Rule[], error: string, tool: string): Rule[] {
   if (error.startsWith(UNANSWERED)) return rules.filter((rule) => rule.action === "ask" && isFor(tool, rule));
-  const listed = tryParseJson(DENIAL.exec(error)?.[1] ?? "");
-  return (Array.isArray(listed) ? listed : []).filter(({ action }) => action === "deny");
+  if (!error.startsWith(DENIAL)) return [];
+  // Any tool can fail with these words.
+  const json = tryParseJson(error.slice(error.indexOf("["), error.lastIndexOf("]") + 1));
+  return (z.array(ruleSchema).safeParse(json).data ?? []).filter(({ action }) => action === "deny");
 }
 
 export function denyRules(permissions: Permissions | undefined) {
