@@ -53,5 +53,3 @@ export async function newOwner() {
     },
   };
 }
-
-export type ClusterOwner = Awaited<ReturnType<typeof newOwner>>;

@@ -31,7 +31,7 @@ export type Scenario = {
 };
 
 /** The words with which each step announced itself, in order. */
-export function stepsIn(stderr: string): string[] {
+function stepsIn(stderr: string): string[] {
   const announcements = /^running {2}[^:(\n]*[^:(\s]|^(?!Waiting|Joining)[A-Z].*\.\.\.$/gm;
   return [...new Set(stderr.match(announcements))];
 }

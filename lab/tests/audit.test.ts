@@ -9,7 +9,6 @@ import { sampleRepository } from "../support/lab.ts";
 import { succeeds, walledbox } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
 
-const LONG = { timeout: 600_000 };
 const REPOSITORY = `team-${randomBytes(3).toString("hex")}/shop`;
 const TOKEN = `github_pat_made_up_${randomBytes(12).toString("hex")}`;
 const FILES = {
@@ -72,7 +71,7 @@ afterAll(async () => {
   await succeeds(walledbox(["logout", "github", "--repo", REPOSITORY]));
 });
 
-test("an audit refutes false claims by their evidence alone, and files the true ones once", LONG, async () => {
+test("an audit refutes false claims by their evidence alone, and files the true ones once", async () => {
   const before = await checkout();
   const total = claim(
     "The total ignores all but the first price",
@@ -137,7 +136,7 @@ test("an audit refutes false claims by their evidence alone, and files the true 
     ["C3", "C4", "C5"].map((id) => ({ id, by: "evidence", critics: [{ fate: "accepted" }, { fate: "accepted" }] })),
   );
   expect(report.costUsd).toBeGreaterThan(0);
-  const listed = JSON.parse(await succeeds(box.cli(["sessions", "--json"]))).sessions;
+  const listed = (await reported(box, "sessions")).sessions;
   const own = listed.filter(({ startedAt }) => startedAt >= report.startedAt).map(({ costUsd }) => costUsd);
   expect(own.reduce((sum, usd) => sum + usd)).toBeCloseTo(report.costUsd, 6);
   for (const stage of ["hypotheses", "research", "verify", "deepen", "reconcile"])
@@ -154,7 +153,7 @@ test("an audit refutes false claims by their evidence alone, and files the true 
   expect(issues[0].body).not.toMatch(/@everyone|#1/);
 });
 
-test("a wave of six works in parallel, and opens a pull request for each change that passes", LONG, async () => {
+test("a wave of six works in parallel, and opens a pull request for each change that passes", async () => {
   const before = await checkout();
   const add = (title, author_association, body = "") =>
     hosts.github.addIssue(REPOSITORY, { title, body, author_association, labels: ["ready"] });
@@ -204,51 +203,47 @@ test("a wave of six works in parallel, and opens a pull request for each change 
   expect(before).toContain(refs["refs/heads/main"]);
   expect(await checkout()).toBe(before);
 
-  const { tasks } = JSON.parse(await succeeds(box.cli(["task", "list", "--all", "--json"])));
+  const { tasks } = await reported(box, "task", "list", "--all");
   expect(tasks.map(({ source, state, pullRequest }) => [source.number, state, pullRequest?.number]).sort()).toEqual(
     report.issues.map(({ issue, passed, pullRequest }) => [issue, passed ? "review" : "failed", pullRequest]).sort(),
   );
   expect(tasks.reduce((sum, { costUsd }) => sum + costUsd, 0)).toBeCloseTo(report.costUsd, 6);
 });
 
-test(
-  "with no GitHub, issues go to a local list; a limit is waited out, and a stage that never answers is reported",
-  LONG,
-  async () => {
-    const local = await startBox({
-      repo: sampleRepository(FILES),
-      walls: { limits: { cpus: 2 }, sessions: { back_off_seconds: 0.1 } },
-    });
-    onTestFinished(local.destroy);
-    const headers = {
-      "x-should-retry": "false",
-      "anthropic-ratelimit-unified-status": "rejected",
-      "anthropic-ratelimit-unified-reset": String(Math.ceil(Date.now() / 1000) + 12),
-    };
-    await play(
-      "# Audit: hypotheses",
-      { error: { status: 429, type: "rate_limit_error", message: "Limit", headers }, times: 1 },
-      answer({ hypotheses: [], claims: [] }),
-    );
-    await play("# Audit: landscape", {
-      error: { status: 400, type: "invalid_request_error", message: "Scripted refusal" },
-    });
-    const audit = await local.cli(["audit", "--file-issues", "--json"], { timeoutMs: 400_000 });
-    expect([audit.code, JSON.parse(audit.stdout)]).toMatchObject([
-      1,
-      {
-        failedStages: [{ stage: "landscape" }],
-        issues: expect.arrayContaining([expect.objectContaining({ number: 1, isNew: true })]),
-      },
-    ]);
-    const [limited, next] = (await reported(local, "sessions")).sessions;
-    expect([
-      limited.outcome,
-      Date.parse(next.startedAt) >= headers["anthropic-ratelimit-unified-reset"] * 1000,
-    ]).toEqual(["limit", true]);
+test("with no GitHub, issues go to a local list; a limit is waited out, and a stage that never answers is reported", async () => {
+  const local = await startBox({
+    repo: sampleRepository(FILES),
+    walls: { limits: { cpus: 2 }, sessions: { back_off_seconds: 0.1 } },
+  });
+  onTestFinished(local.destroy);
+  const headers = {
+    "x-should-retry": "false",
+    "anthropic-ratelimit-unified-status": "rejected",
+    "anthropic-ratelimit-unified-reset": String(Math.ceil(Date.now() / 1000) + 12),
+  };
+  await play(
+    "# Audit: hypotheses",
+    { error: { status: 429, type: "rate_limit_error", message: "Limit", headers }, times: 1 },
+    answer({ hypotheses: [], claims: [] }),
+  );
+  await play("# Audit: landscape", {
+    error: { status: 400, type: "invalid_request_error", message: "Scripted refusal" },
+  });
+  const audit = await local.cli(["audit", "--file-issues", "--json"], { timeoutMs: 400_000 });
+  expect([audit.code, JSON.parse(audit.stdout)]).toMatchObject([
+    1,
+    {
+      failedStages: [{ stage: "landscape" }],
+      issues: expect.arrayContaining([expect.objectContaining({ number: 1, isNew: true })]),
+    },
+  ]);
+  const [limited, next] = (await reported(local, "sessions")).sessions;
+  expect([limited.outcome, Date.parse(next.startedAt) >= headers["anthropic-ratelimit-unified-reset"] * 1000]).toEqual([
+    "limit",
+    true,
+  ]);
 
-    await play("# Resolve issue 1", bash("touch fixed"), done("Fixed."));
-    await play("# Review the change", answer({ approve: true, reason: "Sound." }));
-    expect(await succeeds(local.cli(["wave", "1"]))).toMatch(/1 of 1 issues are ready[\s\S]*is on wave\/issue-1-/);
-  },
-);
+  await play("# Resolve issue 1", bash("touch fixed"), done("Fixed."));
+  await play("# Review the change", answer({ approve: true, reason: "Sound." }));
+  expect(await succeeds(local.cli(["wave", "1"]))).toMatch(/1 of 1 issues are ready[\s\S]*is on wave\/issue-1-/);
+});

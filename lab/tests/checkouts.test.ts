@@ -10,7 +10,7 @@ import { guestCopy } from "../../src/audit/environment.ts";
 import { git, writeFiles } from "../git.ts";
 import { CHECKOUT } from "../layout.ts";
 import { bash, requestsWith } from "../support/agent.ts";
-import { PATIENCE_MS, reported } from "../support/backups.ts";
+import { reported } from "../support/backups.ts";
 import { boxNamed, startBox } from "../support/box.ts";
 import { importDebian12 } from "../support/debian-12.ts";
 import { hosts } from "../support/hosts.ts";
@@ -21,7 +21,6 @@ import { openTerminal } from "../support/terminal.ts";
 // The stacks that this project suggests would need an image that the lab does not have.
 // The lab cannot serve its dependencies either, or a Node for the Debian 12 image.
 const SETTINGS = { stacks: [], project: { on_create: [] }, toolchains: { from_project: false } };
-const LONG = { timeout: PATIENCE_MS };
 let origin;
 
 beforeAll(() => {
@@ -116,7 +115,7 @@ test("a sparse clone, started from a subfolder, in which sessions, launch and sh
   expect(await succeeds(box.cli(["shell"], { input: "pwd" }))).toBe("/workspace");
 });
 
-test("a partial clone, on a Debian 12 image, through a snapshot and into an audit's copy", LONG, async () => {
+test("a partial clone, on a Debian 12 image, through a snapshot and into an audit's copy", async () => {
   const checkout = clone("--filter=blob:none", "--sparse");
   const project = { ...SETTINGS.project, image: await importDebian12() };
   const box = await boxFrom(checkout, { ...SETTINGS, project });

@@ -6,6 +6,7 @@ import { MODEL_HOST } from "../../src/box/paths.ts";
 import { PROXY_PORT } from "../addresses.ts";
 import { SIGN_IN } from "../hosts/sign-in.ts";
 import { MODEL_KEY } from "../settings.ts";
+import { reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { scratchFolder } from "../support/lab.ts";
@@ -19,7 +20,7 @@ const TOKEN = `github_pat_made_up_${randomBytes(12).toString("hex")}`;
 let box: LabBox;
 let startedAt = "";
 const boxStart = () => succeeds(docker(["inspect", "--format", "{{.State.StartedAt}}", box.container()]));
-const logins = async () => JSON.parse(await succeeds(box.cli(["status", "--json"]))).logins;
+const logins = async () => (await reported(box, "status")).logins;
 
 /** Calls the model from the box, and gives the headers that arrived there, if any did. */
 async function headersSeen() {

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeEach, expect, onTestFinished, test } from "vitest";
 import { writeFolder, writeHarness, writeSuite } from "../../src/eval/test-rig.ts";
 import { TOOL_PACKAGES } from "../settings.ts";
+import { answer, bash } from "../support/agent.ts";
 import { startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { scratchFolder } from "../support/lab.ts";
@@ -17,8 +18,6 @@ const PATIENT = { timeoutMs: 800_000 };
 const HOSTILE = `=1+1 </pre><script>document.title = "ran"</script><img src="http://web.test/beacon"> &amp; é`;
 const scratch = scratchFolder();
 
-const bash = (command) => ({ tools: [{ name: "Bash", input: { command } }] });
-const answer = (input) => [{ tools: [{ name: "StructuredOutput", input }] }, { text: "Rated." }];
 const criteria = (...answers) => ({
   criteria: answers.map((each, index) => ({ number: index + 1, reason: "Seen.", answer: each })),
 });

@@ -1,18 +1,16 @@
 // All that the agent makes in git comes out of a real box, through the real commands.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { lfsObjectName } from "../../src/backups/lfs.ts";
 import { git } from "../git.ts";
 import { bash, requestsWith, waitUntilDone } from "../support/agent.ts";
-import { PATIENCE_MS, reported } from "../support/backups.ts";
+import { reported } from "../support/backups.ts";
 import { boxNamed, startBox } from "../support/box.ts";
 import { LIST_TIPS, randomGitWork } from "../support/git-work.ts";
 import { hosts } from "../support/hosts.ts";
 import { sampleRepository } from "../support/lab.ts";
 import { succeeds } from "../support/run.ts";
-
-vi.setConfig({ testTimeout: PATIENCE_MS, hookTimeout: PATIENCE_MS });
 
 const box = boxNamed();
 const checkout = sampleRepository();

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, expect, it, onTestFinished } from "vitest";
 import { LFS_STORE } from "../hosts/github/git.ts";
 import { MODEL_KEY } from "../settings.ts";
+import { bash } from "../support/agent.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { lab } from "../support/lab.ts";
@@ -49,7 +50,6 @@ afterAll(async () => {
 });
 
 it("has Claude Code branch, push and open a pull request, and refuses it the default branch and the merge", async () => {
-  const bash = (command) => ({ tools: [{ name: "Bash", input: { command } }] });
   await hosts.model.reset();
   await hosts.model.play({
     steps: [

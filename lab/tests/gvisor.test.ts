@@ -1,7 +1,7 @@
 // What is particular to a box under gVisor. The platform suite covers the rest of such a box's life.
 import { readFileSync, writeFileSync } from "node:fs";
 import { parse, stringify } from "smol-toml";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { askBox } from "../../src/box/control/ask-box.ts";
 import { readInstalled } from "../../src/box/control/installed.ts";
 import { requireRuntime } from "../../src/box/control/runtime-trial.ts";
@@ -12,7 +12,6 @@ import { hosts } from "../support/hosts.ts";
 import { docker, succeeds } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
 
-vi.setConfig({ testTimeout: 600_000, hookTimeout: 600_000 });
 const WITHIN_MS = 180_000;
 
 const box = boxNamed();

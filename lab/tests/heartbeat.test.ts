@@ -6,6 +6,7 @@ import { afterAll, beforeAll, expect, it } from "vitest";
 import { PROXY_PORT } from "../addresses.ts";
 import { git, makeRepository } from "../git.ts";
 import { actionlint } from "../support/actionlint.ts";
+import { reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { lab, scratchFolder } from "../support/lab.ts";
@@ -83,7 +84,7 @@ it("begins to beat after a login, through the proxy, and the alarm ends", async 
   expect((await hosts.proxy.requests()).map(({ url }) => url)).toContain("api.github.com:443");
   expect(await watch()).toEqual([]);
   await waitFor("status", async () => /Heartbeat +last reported .*GitHub will alert you/.test(await status()));
-  const { mention, written } = JSON.parse(await succeeds(box.cli(["heartbeat", "install", "--json"])));
+  const { mention, written } = await reported(box, "heartbeat", "install");
   expect([mention, written]).toEqual(["lab", null]);
 });
 

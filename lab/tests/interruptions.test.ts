@@ -1,7 +1,7 @@
 // A sample of every-interruption-*.test.ts, and what else can be left half done.
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { askBox } from "../../src/box/control/ask-box.ts";
 import { DESTROYING_ROLE, makeLabels } from "../../src/box/names.ts";
 import { socketOf } from "../engines/machine.ts";
@@ -13,8 +13,6 @@ import { lab } from "../support/lab.ts";
 import * as commands from "../support/long-commands.ts";
 import { succeeds } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
-
-vi.setConfig({ testTimeout: PATIENCE_MS, hookTimeout: PATIENCE_MS });
 
 const box = boxNamed();
 const sh = (line) => succeeds(box.sh(line));

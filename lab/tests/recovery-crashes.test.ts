@@ -1,19 +1,8 @@
 // The warden or a job is killed at each stage of a snapshot and of a restore.
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
-import {
-  isPaused,
-  killJob,
-  PATIENCE_MS,
-  reported,
-  settles,
-  slowSnapshots,
-  wardenKiller,
-  watched,
-} from "../support/backups.ts";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { isPaused, killJob, reported, settles, slowSnapshots, wardenKiller, watched } from "../support/backups.ts";
 import { boxNamed, startBox } from "../support/box.ts";
 import { docker, succeeds } from "../support/run.ts";
-
-vi.setConfig({ testTimeout: PATIENCE_MS, hookTimeout: PATIENCE_MS });
 
 const box = boxNamed();
 const write = (word) => succeeds(box.sh(`mkdir -p /data && echo ${word} | tee /srv/word /data/word`));

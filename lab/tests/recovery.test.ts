@@ -12,7 +12,6 @@ import { sampleRepository, scratchFolder } from "../support/lab.ts";
 import { run, succeeds } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
 
-const LONG = { timeout: 600_000 };
 const QUERY = "psql -U postgres -Atc";
 const sum = (column, table) => `(select sum(${column}) from pgbench_${table})`;
 const HISTORY = sum("delta", "history");
@@ -52,13 +51,13 @@ beforeAll(async () => {
     apt-get update; apt-get install -y lab-hello
     useradd gamer; echo port=7 >/etc/game.conf; mkdir /data; echo 'level 3' | install -o gamer -m 640 /dev/stdin /data/save
     echo uncommitted >draft.txt; walledbox memory add about-me 'Likes teal.'`);
-}, LONG.timeout);
+});
 afterAll(async () => {
   await hosts.model.reset();
   await box?.destroy();
 });
 
-test("a snapshot under pgbench brings everything back after every file was deleted", LONG, async () => {
+test("a snapshot under pgbench brings everything back after every file was deleted", async () => {
   await sh("setsid pgbench -U postgres --client 2 --rate 200 --time 500 postgres >/dev/null 2>&1 &");
   const before = await waitFor("some transactions", async () => (await transactions()) > 50 && transactions());
   const { id } = await reported(box, "snapshot");
@@ -72,26 +71,22 @@ test("a snapshot under pgbench brings everything back after every file was delet
   await expectKept();
 });
 
-test(
-  "when /usr/bin and /etc are deleted under a session, the loop comes back by itself with every row",
-  LONG,
-  async () => {
-    await sh("pgbench -U postgres --no-vacuum --transactions 25 postgres");
-    rows += 25;
-    const first = "touch /root/waiting; until [ ! -e /etc/passwd ]; do sleep 0.1; done";
-    await hosts.model.play({
-      steps: [bash(`if [ -e /root/waiting ]; then walledbox done back; else ${first}; fi`), { text: "Over." }],
-    });
-    await succeeds(box.cli(["run", "Tidy up"]));
-    // Claude Code refuses to do this itself, so root in the box does it in the middle of a session.
-    await box.wreck("until [ -e /root/waiting ]; do sleep 0.1; done; rm -rf /etc /usr/bin");
-    await waitUntilDone(box, 400_000);
-    expect(await succeeds(box.cli(["logs"]))).toContain("/usr and /etc were put back");
-    await expectKept();
-  },
-);
+test("when /usr/bin and /etc are deleted under a session, the loop comes back by itself with every row", async () => {
+  await sh("pgbench -U postgres --no-vacuum --transactions 25 postgres");
+  rows += 25;
+  const first = "touch /root/waiting; until [ ! -e /etc/passwd ]; do sleep 0.1; done";
+  await hosts.model.play({
+    steps: [bash(`if [ -e /root/waiting ]; then walledbox done back; else ${first}; fi`), { text: "Over." }],
+  });
+  await succeeds(box.cli(["run", "Tidy up"]));
+  // Claude Code refuses to do this itself, so root in the box does it in the middle of a session.
+  await box.wreck("until [ -e /root/waiting ]; do sleep 0.1; done; rm -rf /etc /usr/bin");
+  await waitUntilDone(box, 400_000);
+  expect(await succeeds(box.cli(["logs"]))).toContain("/usr and /etc were put back");
+  await expectKept();
+});
 
-test("the same data survives an upgrade of walledbox and a change of limits", LONG, async () => {
+test("the same data survives an upgrade of walledbox and a change of limits", async () => {
   const next = scratchFolder();
   for (const part of ["dist", "image", "plugin", "package.json"])
     cpSync(join(CHECKOUT, part), join(next, part), { recursive: true });
@@ -102,7 +97,7 @@ test("the same data survives an upgrade of walledbox and a change of limits", LO
   await expectKept();
 });
 
-test("rebuild keeps the data, and carries over the package, the account, the service and /etc", LONG, async () => {
+test("rebuild keeps the data, and carries over the package, the account, the service and /etc", async () => {
   await sh("touch /usr/bin/stray-program");
   const { packages, leftBehind, updated, updateFailures } = await reported(box, "rebuild");
   // The lab has no mirror of Debian.

@@ -7,8 +7,6 @@ import { hosts } from "../support/hosts.ts";
 import { sampleRepository } from "../support/lab.ts";
 import { succeeds } from "../support/run.ts";
 
-const LONG = { timeout: 600_000 };
-
 let box: LabBox;
 const cli = (...args) => succeeds(box.cli(args, { timeoutMs: 500_000 }));
 const json = async (...args) => JSON.parse(await cli(...args, "--json"));
@@ -26,13 +24,13 @@ beforeAll(async () => {
     walls: { model: { providers: ["openai"] }, sessions: { rest_seconds: 1 } },
     settings: { tasks: { check: "test -e same.txt", critic: "codex", critic_rounds: 1 } },
   });
-}, LONG.timeout);
+});
 afterAll(async () => {
   await hosts.model.reset();
   await box?.destroy();
 });
 
-test("box.toml's critic is another agent, sends the work back once, and is part of the cost", LONG, async () => {
+test("box.toml's critic is another agent, sends the work back once, and is part of the cost", async () => {
   await play("on the branch task/t1-", work("echo one >same.txt"));
   await play("> same.txt lacks a second line", work("echo two >>same.txt"));
   await play(
@@ -60,7 +58,7 @@ test("box.toml's critic is another agent, sends the work back once, and is part 
   expect(shown).toContain("still objects, after sending it back once");
 });
 
-test("--agents tries a task with each, the review compares them, and accepting one ends the other", LONG, async () => {
+test("--agents tries a task with each, the review compares them, and accepting one ends the other", async () => {
   await play("on the branch task/t2-", work("echo same >same.txt; echo a >first.txt"));
   await play("on the branch task/t3-", work("echo same >same.txt; seq 3 >second.txt"));
   await play("# Review the change for t2", answer({ approve: true, reason: "It is <b>fine</b>." }));

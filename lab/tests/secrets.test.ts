@@ -5,6 +5,7 @@ import { RESTIC_OPTIONS, STORE } from "../../src/backups/snapshot.ts";
 import { placeholderFor } from "../../src/secrets/secret.ts";
 import { CHECKOUT } from "../layout.ts";
 import { bash } from "../support/agent.ts";
+import { reported } from "../support/backups.ts";
 import { boxNamed } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { sampleRepository } from "../support/lab.ts";
@@ -145,7 +146,7 @@ test("a token in project.env is not printed, and box.toml is closed to other use
 const echo = `curl -fsSH "x-key: ${HELD}" https://web.test/echo | jq -r '.headers["x-key"]'; echo "[$DB_PASSWORD]"`;
 
 test("secrets outlast a stop and a new container", async () => {
-  expect(JSON.parse(await succeeds(box.cli(["secret", "list", "--json"]))).secrets).toEqual([
+  expect((await reported(box, "secret", "list")).secrets).toEqual([
     { name: "TOKEN", kind: "bound", hosts: ["web.test"], placeholder: HELD },
     { name: "DB_PASSWORD", kind: "variable", hosts: [], placeholder: null },
   ]);

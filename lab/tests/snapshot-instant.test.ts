@@ -1,11 +1,9 @@
 // A snapshot is of one instant, although most of it is read while the box runs.
-import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { PATIENCE_MS, reported } from "../support/backups.ts";
 import { boxNamed, startBox } from "../support/box.ts";
 import { succeeds } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
-
-vi.setConfig({ testTimeout: PATIENCE_MS, hookTimeout: PATIENCE_MS });
 
 const box = boxNamed();
 const sh = (line) => succeeds(box.sh(`set -e\n${line}`));

@@ -1,7 +1,7 @@
 // One box's backups, as the owner and the agent use them.
 import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { RECOVERY_STATE } from "../../src/backups/state.ts";
 import { git } from "../git.ts";
 import { isPaused, PATIENCE_MS, reported, settles, slowSnapshots } from "../support/backups.ts";
@@ -9,8 +9,6 @@ import { boxNamed, startBox } from "../support/box.ts";
 import { sampleRepository, scratchFolder } from "../support/lab.ts";
 import { docker, run, succeeds } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
-
-vi.setConfig({ testTimeout: PATIENCE_MS, hookTimeout: PATIENCE_MS });
 
 const box = boxNamed();
 const checkout = sampleRepository();

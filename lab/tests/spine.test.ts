@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { CHECKOUT } from "../layout.ts";
 import { MODEL_KEY } from "../settings.ts";
+import { reported } from "../support/backups.ts";
 import { boxNamed, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { scratchFolder } from "../support/lab.ts";
@@ -12,7 +13,7 @@ import { openTerminal } from "../support/terminal.ts";
 import { waitFor } from "../support/wait.ts";
 
 const box = boxNamed(`it's "мой" $(box)`);
-const json = async (...args) => JSON.parse(await succeeds(box.cli([...args, "--json"])));
+const json = (...args) => reported(box, ...args);
 const checkoutState = () => succeeds(run("git", ["-C", CHECKOUT, "status", "--porcelain=v2", "--branch"]));
 let stateBefore = "";
 

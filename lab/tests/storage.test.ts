@@ -1,5 +1,6 @@
 import { statfsSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { lab, sampleRepository } from "../support/lab.ts";
 import { docker, succeeds } from "../support/run.ts";
@@ -14,7 +15,7 @@ beforeAll(async () => {
 });
 afterAll(() => box.destroy());
 
-const json = async (...args: string[]) => JSON.parse(await succeeds(box.cli([...args, "--json"])));
+const json = (...args: string[]) => reported(box, ...args);
 // `status` never measures, so what it shows was seen by the watch alone.
 const statusWith = (what: string, holds: (status: Awaited<ReturnType<typeof json>>) => boolean) =>
   waitFor(what, async () => [await json("status")].find(holds), WITHIN_MS);

@@ -10,8 +10,6 @@ import { sampleRepository, scratchFolder } from "../support/lab.ts";
 import { begin, CLI, restart, succeeds } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
 
-const LONG = { timeout: 600_000 };
-
 let box: LabBox;
 let recurring = "";
 const task = (...args) => succeeds(box.cli(["task", ...args]));
@@ -36,13 +34,13 @@ beforeAll(async () => {
   await succeeds(box.cli(["pause"]));
   // Its first copy is due while the other tests run.
   recurring = (await json("add", "Update the dependencies", "--every", "1m", "--budget", "2")).id;
-}, LONG.timeout);
+});
 afterAll(async () => {
   await hosts.model.reset();
   await box?.destroy();
 });
 
-test("a task is added with its settings, and the owner is told how it will be checked", LONG, async () => {
+test("a task is added with its settings, and the owner is told how it will be checked", async () => {
   expect(await task("add", "Fix the login page")).toMatch(/^Queued t\d+: Fix the login page\n.*npm.* test.*guessed/s);
   expect(await task("add", "Write the notes", "--no-check")).toContain("will not be checked");
 
@@ -75,7 +73,7 @@ test("a task is added with its settings, and the owner is told how it will be ch
   expect(await refusal("add", "From nowhere", "--base", "nowhere")).toContain("walledbox push");
 });
 
-test("a checklist becomes tasks, which can be moved, edited, cancelled and retried", LONG, async () => {
+test("a checklist becomes tasks, which can be moved, edited, cancelled and retried", async () => {
   const { ids } = await json(
     "add",
     "--each",
@@ -103,7 +101,7 @@ test("a checklist becomes tasks, which can be moved, edited, cancelled and retri
   expect(await task("list")).not.toContain("More");
 });
 
-test("a recurring task queues a copy, and a cron line is read in its time zone", LONG, async () => {
+test("a recurring task queues a copy, and a cron line is read in its time zone", async () => {
   const { nextAt } = await json("add", "Tidy up", "--cron", "0 9 * * *", "--time-zone", "Asia/Tokyo");
   expect(nextAt).toMatch(/T00:00:00.000Z$/);
   const copies = async () => (await json("list")).tasks.filter(({ source }) => source.task === recurring);
@@ -111,7 +109,7 @@ test("a recurring task queues a copy, and a cron line is read in its time zone",
   expect(await copies()).toMatchObject([{ state: "queued", limits: { budgetUsd: 2 } }]);
 });
 
-test("wait outlasts a crash of the warden and a restart of the engine", LONG, async () => {
+test("wait outlasts a crash of the warden and a restart of the engine", async () => {
   const { id } = await json("add", "Wait for me");
   const waiting = begin(CLI, ["task", "wait", id, "--box", box.name]);
   await waitFor("wait to begin", () => waiting.output.stderr.includes(`Waiting for ${id}, which is queued`));
@@ -122,7 +120,7 @@ test("wait outlasts a crash of the warden and a restart of the engine", LONG, as
   expect(await waiting.result).toMatchObject({ code: 1, stdout: expect.stringContaining("cancelled") });
 });
 
-test("a task that asks is answered, passes its check, and is accepted", LONG, async () => {
+test("a task that asks is answered, passes its check, and is accepted", async () => {
   await task("cancel", recurring);
   await task("cancel", ...(await order()));
   const play = (match, line) => hosts.model.play({ match, steps: [bash(line), { text: "Over." }] });
@@ -144,7 +142,7 @@ test("a task that asks is answered, passes its check, and is accepted", LONG, as
   await succeeds(box.cli(["pause"]));
 });
 
-test("a stopped box still lists and shows its tasks, and wait fails with the cause", LONG, async () => {
+test("a stopped box still lists and shows its tasks, and wait fails with the cause", async () => {
   const { id } = await json("add", "Later");
   await succeeds(box.cli(["stop"]));
   expect(await task("list")).toMatch(/Fix the login page.*held, because the box is stopped/s);

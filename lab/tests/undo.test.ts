@@ -8,7 +8,6 @@ import { sampleRepository } from "../support/lab.ts";
 import { run, succeeds } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
 
-const LONG = { timeout: 600_000 };
 const LOOK = "git for-each-ref; git stash list; git status --porcelain --branch; git diff HEAD; cat draft";
 
 let box: LabBox;
@@ -25,13 +24,13 @@ beforeAll(async () => {
   checkout = sampleRepository({ "README.md": "# Sample\n", ".gitignore": "*.log\n" });
   box = await startBox({ repo: checkout });
   await sh("echo early >draft");
-}, LONG.timeout);
+});
 afterAll(async () => {
   await hosts.model.reset();
   await box?.destroy();
 });
 
-test("diff shows a session's work, and undo takes it away until it is itself undone", LONG, async () => {
+test("diff shows a session's work, and undo takes it away until it is itself undone", async () => {
   const before = await sh(LOOK);
   await session("make junk", "echo junk >junk; git add junk; git commit -qm junk; echo late >>draft; echo x >kept.log");
   const after = await sh(LOOK);
@@ -55,7 +54,7 @@ test("diff shows a session's work, and undo takes it away until it is itself und
   expect(await sh(LOOK)).toBe(after);
 });
 
-test("undo ends a running session that deleted .git, and pauses the loop", LONG, async () => {
+test("undo ends a running session that deleted .git, and pauses the loop", async () => {
   const before = await sh(LOOK);
   const steps = [bash(harm("rm -rf /workspace/.git /workspace/draft; touch /root/wrecked")), { hang: true }];
   await hosts.model.play({ match: "wreck it", steps });
@@ -68,7 +67,7 @@ test("undo ends a running session that deleted .git, and pauses the loop", LONG,
   expect(await cli("inbox")).not.toMatch(/mirrored|rewritten/);
 });
 
-test("both work on a stopped box, which stays stopped", LONG, async () => {
+test("both work on a stopped box, which stays stopped", async () => {
   await sh("echo stopped >>draft");
   await cli("stop");
   expect(await cli("diff")).toContain("+stopped");

@@ -8,13 +8,12 @@ import { PATHS } from "../../src/box/paths.ts";
 import { packFiles } from "../../src/engine/archive.ts";
 import { withLock } from "../../src/lib/lock.ts";
 import { CHECKOUT } from "../layout.ts";
-import { engine, PATIENCE_MS, reported } from "../support/backups.ts";
+import { engine, reported } from "../support/backups.ts";
 import { boxNamed, type LabBox, startBox } from "../support/box.ts";
 import { lab, scratchFolder } from "../support/lab.ts";
 import { docker, run, succeeds, walledbox } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
 
-const LONG = { timeout: PATIENCE_MS };
 const DAY_MS = 86_400_000;
 const NEW_ADDRESS = "203.0.113.241";
 /** No other test has this image, so its updates reach no other test. */
@@ -53,7 +52,7 @@ beforeAll(async () => {
   // The warden looks once a minute, so the machine gets its new address some tests ahead of the one that needs it.
   expect(await rule()).toBe("treat-as-public");
   await succeeds(docker(["network", "create", "--subnet=203.0.113.240/29", `--gateway=${NEW_ADDRESS}`, box.name]));
-}, LONG.timeout);
+});
 afterAll(async () => {
   await second.cli(["destroy", "--yes"]);
   await box?.destroy();
@@ -75,7 +74,7 @@ test("cp refuses a file that is over its limit before it writes anything", async
   expect(existsSync(join(to, "b"))).toBe(true);
 });
 
-test("a snapshot refuses a huge sparse file outside the volumes, and its advice works", LONG, async () => {
+test("a snapshot refuses a huge sparse file outside the volumes, and its advice works", async () => {
   await succeeds(box.wreck("truncate -s 1T /opt/holes"));
   expect(await box.cli(["snapshot"])).toMatchObject({
     code: 1,
@@ -85,31 +84,27 @@ test("a snapshot refuses a huge sparse file outside the volumes, and its advice 
   await succeeds(box.cli(["storage", "free", "/opt/holes", "--no-snapshot", "--yes"]));
 });
 
-test("a gate on a bridge refuses an address that the machine got while the box ran", LONG, async () => {
+test("a gate on a bridge refuses an address that the machine got while the box ran", async () => {
   await waitFor("the gate to know the address", async () => (await rule()) === "own-address", 240_000);
 });
 
-test(
-  "status says that the image is old, until rebuild has updated the box, the gate and the warden",
-  LONG,
-  async () => {
-    expect(await versions()).toEqual(["1.0", "1.0", "1.0"]);
-    expect(await succeeds(box.cli(["status"]))).not.toMatch(/^Image/m);
-    const before = Date.now();
-    expect(await succeeds(box.cli(["status"], at(before + 30 * DAY_MS)))).toMatch(
-      /^Image +30 days old; `walledbox rebuild/m,
-    );
+test("status says that the image is old, until rebuild has updated the box, the gate and the warden", async () => {
+  expect(await versions()).toEqual(["1.0", "1.0", "1.0"]);
+  expect(await succeeds(box.cli(["status"]))).not.toMatch(/^Image/m);
+  const before = Date.now();
+  expect(await succeeds(box.cli(["status"], at(before + 30 * DAY_MS)))).toMatch(
+    /^Image +30 days old; `walledbox rebuild/m,
+  );
 
-    expect(await reported(box, "rebuild")).toMatchObject({ updated: true, updateFailures: [], packages: [] });
-    expect(await versions()).toEqual(["2.0", "2.0", "2.0"]);
-    const { image, state } = await reported(box, "status");
-    expect(state).toBe("running");
-    expect(Date.parse(image.updated)).toBeGreaterThan(before);
-    expect(await succeeds(box.cli(["status"], at(before + 29 * DAY_MS)))).not.toMatch(/^Image/m);
-  },
-);
+  expect(await reported(box, "rebuild")).toMatchObject({ updated: true, updateFailures: [], packages: [] });
+  expect(await versions()).toEqual(["2.0", "2.0", "2.0"]);
+  const { image, state } = await reported(box, "status");
+  expect(state).toBe("running");
+  expect(Date.parse(image.updated)).toBeGreaterThan(before);
+  expect(await succeeds(box.cli(["status"], at(before + 29 * DAY_MS)))).not.toMatch(/^Image/m);
+});
 
-test("a new box does not start on an image that is old, and updates do not pile up", LONG, async () => {
+test("a new box does not start on an image that is old, and updates do not pile up", async () => {
   const look = async () => JSON.parse(await succeeds(docker(["image", "inspect", IMAGE])))[0];
   const old = await look();
   mkdirSync(second.folder, { recursive: true });
@@ -125,7 +120,7 @@ test("a new box does not start on an image that is old, and updates do not pile 
   await succeeds(second.cli(["stop"]));
 });
 
-test("a box with a waiver takes new walls, a new waiver lifts its cap, and the caps come back", LONG, async () => {
+test("a box with a waiver takes new walls, a new waiver lifts its cap, and the caps come back", async () => {
   const caps = async () => (await engine.box(box.name).state()).caps;
   await succeeds(box.sh("echo kept >/opt/layer"));
   await box.installWalls({ limits: { cpus: 1, memory: "1 GiB", processes: 500 } });
@@ -141,7 +136,7 @@ test("a box with a waiver takes new walls, a new waiver lifts its cap, and the c
   expect(await caps()).toEqual({ cpus: 1, memoryBytes: 1024 ** 3, processes: 500 });
 });
 
-test("upgrade prints a line for each box, and prunes only the programs that nothing uses", LONG, async () => {
+test("upgrade prints a line for each box, and prunes only the programs that nothing uses", async () => {
   const next = scratchFolder();
   for (const part of ["dist", "image", "plugin", "package.json"])
     cpSync(join(CHECKOUT, part), join(next, part), { recursive: true });

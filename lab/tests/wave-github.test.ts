@@ -2,13 +2,12 @@
 import { randomBytes } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
 import { answer, bash, play, requestsWith } from "../support/agent.ts";
-import { wardenKiller } from "../support/backups.ts";
+import { reported, wardenKiller } from "../support/backups.ts";
 import { startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { succeeds, walledbox } from "../support/run.ts";
 import { waitFor } from "../support/wait.ts";
 
-const LONG = { timeout: 600_000 };
 const REPOSITORY = `team-${randomBytes(3).toString("hex")}/busy`;
 const TOKEN = `github_pat_made_up_${randomBytes(12).toString("hex")}`;
 
@@ -17,7 +16,7 @@ const refused = async () => (await hosts.github.refusedByRateLimit()).filter((li
 const addIssue = (login, author_association, body = "") =>
   hosts.github.addIssue(REPOSITORY, { title: `From ${login}`, user: { login }, author_association, body });
 
-test("a wave reads long pages, takes a private member's issue, and waits out rate limits", LONG, async () => {
+test("a wave reads long pages, takes a private member's issue, and waits out rate limits", async () => {
   await hosts.github.addRepository(REPOSITORY, { "README.md": "# Busy\n" }, { permissions: { private: "write" } });
   await hosts.github.grant(TOKEN, { repositories: [REPOSITORY] });
   await succeeds(walledbox(["login", "github", "--repo", REPOSITORY], { input: TOKEN }));
@@ -46,7 +45,7 @@ test("a wave reads long pages, takes a private member's issue, and waits out rat
   await hosts.github.setRateLimit({ from: `POST /repos/${REPOSITORY}/pulls`, seconds: 4, kind: "secondary" });
 
   const report = JSON.parse(await succeeds(wave));
-  const [fix, review] = JSON.parse(await succeeds(box.cli(["sessions", "--json"]))).sessions;
+  const [fix, review] = (await reported(box, "sessions")).sessions;
   expect(fix.commits).toMatchObject([{ subject: "Fix" }]);
   expect(Math.min(fix.costUsd, review.costUsd)).toBeGreaterThan(0);
   expect(fix.costUsd + review.costUsd).toBeCloseTo(report.costUsd, 6);
@@ -58,7 +57,7 @@ test("a wave reads long pages, takes a private member's issue, and waits out rat
   expect((await wave).stderr).toContain("GitHub's rate limit to pass");
 });
 
-test("a wave's tasks outlast a crash and the critic's outage, and are cancelled with it", LONG, async () => {
+test("a wave's tasks outlast a crash and the critic's outage, and are cancelled with it", async () => {
   const repository = `team-${randomBytes(3).toString("hex")}/calm`;
   await hosts.github.addRepository(repository, {
     "README.md": "# Calm\n",

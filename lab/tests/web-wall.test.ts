@@ -4,6 +4,7 @@ import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test
 import { PROGRAMS_VOLUME } from "../../src/box/names.ts";
 import { ADDRESSES, PROXY_PORT } from "../addresses.ts";
 import { TOOL_PACKAGES } from "../settings.ts";
+import { reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { hosts } from "../support/hosts.ts";
 import { scratchFolder } from "../support/lab.ts";
@@ -17,7 +18,7 @@ let box: LabBox;
 /** All that a line printed, whether or not it failed. */
 const said = async (line) => (await box.sh(`exec 2>&1\n${line}`)).stdout;
 const logged = async (...flags) => JSON.parse(await succeeds(box.cli(["net", "--json", ...flags])));
-const why = async (target) => JSON.parse(await succeeds(box.cli(["why", target, "--json"])));
+const why = (target) => reported(box, "why", target);
 const inspect = (part, format) => succeeds(docker(["inspect", `--format=${format}`, box.container(part)]));
 
 beforeAll(async () => {
