@@ -88,7 +88,7 @@ export function createRuntimeCheck() {
       last = undefined;
     } catch (error) {
       const failures = last?.failures ?? 0;
-      last = { error, failures: failures + 1, untilMs: performance.now() + doubledMs(5000, failures, 3_600_000) };
+      last = { error, failures: failures + 1, untilMs: performance.now() + doubledMs(5000, failures, 86_400_000) };
       throw error;
     }
   };
