@@ -101,6 +101,17 @@ test("a listed provider gets its own key, and one that is only stored is refused
   expect(sent).toEqual([["api.openai.com", `Bearer ${PROVIDER_KEYS.openai}`]]);
 });
 
+test("doctor asks each provider that has a login, at no cost", async () => {
+  await hosts.model.reset();
+  const spent = async () => (await reported(box, "status")).logins.spend.usd;
+  const before = await spent();
+  const { checks } = await reported(box, "doctor");
+  const probed = checks.filter(({ name }) => name === "provider").map(({ detail }) => detail.split(":")[0]);
+  expect(probed).toEqual([...Object.keys(LOGINS), "openai"]);
+  expect(new Set((await inference()).map(({ headers }) => headers.host)).size).toBe(5);
+  expect(await spent()).toBe(before);
+});
+
 test("a rejected key is not stored, and the list of logins shows no key", async () => {
   const refused = await logIn("foundry", ["--resource", "lab"], "revoked-key");
   expect([refused.code, refused.stderr]).toEqual([1, expect.stringContaining("rejected this credential")]);

@@ -3,7 +3,7 @@ import type { CredentialStore } from "./credential-store.ts";
 import { githubLoginSchema, gitLoginSchema, type LoginRequest, type logoutSchema } from "./protocol.ts";
 
 export type Logout = Extract<LoginRequest, { action: "logout" }>;
-export type Login = Exclude<LoginRequest, { action: "logout" | "list" }>;
+export type Login = Exclude<LoginRequest, { action: "logout" | "list" | "recheck" }>;
 
 /** `checked` is what the token's check gave. */
 export function storeLogin(store: CredentialStore, login: Login, checked: unknown): void {

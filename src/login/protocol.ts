@@ -27,6 +27,7 @@ export const loginRequestSchema = z.discriminatedUnion("action", [
   z.object({ action: z.literal("login-github"), route: routeSchema, repository: z.string(), token: z.string() }),
   z.object({ action: z.literal("login-git"), route: routeSchema, url: z.string(), token: z.string() }),
   z.object({ action: z.literal("list") }),
+  z.object({ action: z.literal("recheck"), route: routeSchema, providers: z.array(providerNameSchema) }),
   z.object({ action: z.literal("login-proxy"), token: z.string() }),
   z.object({
     action: z.literal("logout"),
@@ -83,6 +84,16 @@ export const storedLoginsSchema = z.object({
   git: z.array(z.string()),
 });
 
+/** How each provider answered its stored login. `problem` is null if it accepted it. */
+export const recheckSchema = z.array(
+  z.object({
+    provider: z.string(),
+    url: z.string(),
+    problem: z.object({ cause: z.string(), next: z.string() }).nullable(),
+  }),
+);
+
+export type Recheck = z.output<typeof recheckSchema>;
 export type StoredLogins = z.output<typeof storedLoginsSchema>;
 export type ModelLogin = z.output<typeof modelLoginSchema>;
 export type GitLogin = z.output<typeof gitLoginSchema>;

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
 import { chooseAgent, chooseProvider } from "../../agents/choose.ts";
 import { allAgentPrograms, describeProgram } from "../../agents/programs.ts";
+import { DEFAULT_AGENT } from "../../agents/settings.ts";
 import { commandFor, findElsewhere, openBox, openEngineOfBox } from "../../box/cli/open-box.ts";
 import { currentPrograms } from "../../box/control/program-steps.ts";
 import { within } from "../../box/control/timeouts.ts";
@@ -25,7 +26,8 @@ import type { Installed } from "../../policy/installed.ts";
 import { wallsSchema } from "../../policy/schema.ts";
 import { DEFAULT_PROVIDER } from "../../providers/provider.ts";
 import { storageBounds } from "../../storage/settings.ts";
-import { type Diagnosis, diagnosis, dnsDiagnosis, examineEngine, loginDiagnoses, probeModel } from "./examinations.ts";
+import { type Diagnosis, diagnosis, examineEngine } from "./examinations.ts";
+import { dnsDiagnosis, loginDiagnoses, probeModel, probeProviders } from "./logins.ts";
 import { diagnoseEngine, diagnoseMemory, diagnosePodmanAtBoot } from "./platform.ts";
 
 async function* examineBox(engine: Engine, box: Box, installed: Installed): AsyncGenerator<Diagnosis> {
@@ -45,11 +47,18 @@ async function* examineBox(engine: Engine, box: Box, installed: Installed): Asyn
   const provider = chooseProvider(installed);
   yield* loginDiagnoses(warden.logins, Date.now(), provider);
   if (warden.logins.isNative) return;
-  const { hostname } = new URL(installed.walls.model.url);
-  yield dnsDiagnosis(hostname, (await askWhy(hostname, { box: box.name })).answer);
-  // No other provider has a request that is sure to be free.
-  if (warden.logins.model && provider === DEFAULT_PROVIDER)
-    yield await probeModel(engine, box.name, chooseAgent(installed).model, warden.logins.model.kind);
+  const { model, providers = [] } = warden.logins;
+  if (model || provider === DEFAULT_PROVIDER) {
+    const { hostname } = new URL(installed.walls.model.url);
+    yield dnsDiagnosis(hostname, (await askWhy(hostname, { box: box.name })).answer);
+  }
+  if (model) {
+    const request = provider === DEFAULT_PROVIDER ? {} : { agent: DEFAULT_AGENT, provider: DEFAULT_PROVIDER };
+    yield await probeModel(engine, box.name, chooseAgent(installed, request).model, model.kind);
+  }
+  const loggedIn = providers.filter(({ login }) => login).map(({ name }) => name);
+  // The check runs the box's programs, and another version may not have it.
+  if (isCurrent && loggedIn.length > 0) yield* await probeProviders(engine, installed, loggedIn);
 }
 
 type Options = BoxOptions & { on?: string };
@@ -88,6 +97,7 @@ async function* examine(options: Options): AsyncGenerator<Diagnosis> {
     yield (await clusterExaminations()).diagnoseGateRanges(installed.name, facts.cluster.hosts, installed.clusterHosts);
   if (box) readBoxFiles(boxFolder(home, box.name));
   if (box && installed) yield* examineBox(engine, box, installed);
+  else yield { name: "box", detail: "there is none yet, so DNS and logins were not checked" };
 }
 
 async function doctor(options: Options): Promise<void> {

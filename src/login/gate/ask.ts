@@ -21,12 +21,22 @@ export function asker(send: (request: UpstreamRequest, signal: AbortSignal) => P
       return { status: reply.statusCode ?? 0, headers: reply.headers, json };
     } catch (error) {
       const cause = signal.aborted ? `no answer came in ${ANSWER_WITHIN_MS / 1000} s` : errorMessage(error);
-      throw new Failure(`${request.origin.host} could not be reached, so nothing was stored: ${cause}`, {
-        next: "Check the engine's network. Behind a company proxy, name the proxy and its CA under [network] in walls.toml. A server's own CA goes in extra_ca_files there.",
-      });
+      throw notStored(
+        `${request.origin.host} could not be reached (${cause})`,
+        "Check the engine's network. Behind a company proxy, name the proxy and its CA under [network] in walls.toml. A server's own CA goes in extra_ca_files there.",
+      );
     }
   };
 }
 
 /** A check that did not pass. */
-export const notStored = (cause: string, next: string) => new Failure(`${cause}. Nothing was stored.`, { next });
+export class FailedCheck extends Failure {
+  readonly reason: string;
+
+  constructor(reason: string, next: string) {
+    super(`${reason}. Nothing was stored.`, { next });
+    this.reason = reason;
+  }
+}
+
+export const notStored = (reason: string, next: string) => new FailedCheck(reason, next);

@@ -69,6 +69,19 @@ describe("a model login", () => {
   });
 });
 
+it("checks stored providers again, and keeps a login that now fails", async () => {
+  const { run, store } = await setUp(createScriptedModel().handle);
+  const login = (token) => ({ url: "https://gateway.test/v1", formats: ["chat"], token });
+  store.storeProvider("good", login("made-up"));
+  store.storeProvider("bad", login("revoked-key"));
+  const answers = await run({ action: "recheck", providers: ["good", "bad", "none"] });
+  expect(answers.map(({ provider, problem }) => [provider, problem?.cause])).toEqual([
+    ["good", undefined],
+    ["bad", expect.stringMatching(/^gateway.test rejected this credential \(401 .*\)$/)],
+  ]);
+  expect(store.providers().sort()).toEqual(["bad", "good"]);
+});
+
 describe("a GitHub login", () => {
   const job = { action: "login-github", repository: "acme/kit", token: "github_pat_made_up" };
 

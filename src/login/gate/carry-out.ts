@@ -7,6 +7,7 @@ import { checkGit } from "./check-git.ts";
 import { checkGithub } from "./check-github.ts";
 import { checkModel } from "./check-model.ts";
 import { checkProvider } from "./check-provider.ts";
+import { recheck } from "./recheck.ts";
 
 type AskBy = (route: LoginRoute) => Ask;
 
@@ -33,6 +34,7 @@ function check(login: Login, askBy: AskBy) {
 export async function carryOut(request: LoginRequest, store: CredentialStore, askBy: AskBy) {
   if (request.action === "list") return listLogins(store);
   if (request.action === "logout") return removeLogins(store, request);
+  if (request.action === "recheck") return recheck(askBy(request.route), store, request.providers);
   const checked = await check(request, askBy);
   storeLogin(store, request, checked);
   return checked;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { dnsDiagnosis, loginDiagnoses } from "./examinations.ts";
+import { dnsDiagnosis, loginDiagnoses } from "./logins.ts";
 
 test("a VPN client's stand-in addresses are named, with the setting", () => {
   const answer = { allowed: false, rule: "reserved-address", reason: "", change: "", address: "198.18.0.7" };
