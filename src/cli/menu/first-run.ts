@@ -1,12 +1,17 @@
+import type { Agent } from "../../agents/agent.ts";
 import { AGENTS, SIGN_IN_AGENT } from "../../agents/index.ts";
 import type { AgentId } from "../../agents/settings.ts";
 import { checkedBoxName } from "../../box/cli/choose-box.ts";
 import { capIn } from "../../box/cli/new-box-files.ts";
 import { resolveSource, type Source } from "../../box/source.ts";
 import { readOwnIdentity } from "../../identity/own-identity.ts";
+import { tryParseJson } from "../../lib/lines.ts";
+import { mainScript } from "../../lib/package-files.ts";
+import { runProgram } from "../../lib/program.ts";
+import { storedLoginsSchema } from "../../login/protocol.ts";
 import { githubRepository } from "../../policy/repository.ts";
 import { DEFAULT_PROVIDER } from "../../providers/provider.ts";
-import { reportError, say } from "../output.ts";
+import { note, reportError, say } from "../output.ts";
 import { runSelf } from "../run-self.ts";
 import { choose, type, wants } from "./prompts.ts";
 
@@ -40,6 +45,31 @@ async function askForAgent() {
   return AGENTS[(await choose("Which agent?", names)) as AgentId];
 }
 
+const OTHER_PROVIDER = `Log in to it, and then create the box:
+  walledbox login model --provider NAME
+  walledbox start --repo . --provider NAME
+NAME is bedrock, foundry, openai, or a name of your own for a gateway or a local server. Add --help to either command for its options.`;
+
+/** In a process of its own, which keeps its steps off the screen. If it fails, a new login will say why. */
+async function findStoredLogin(provider: string) {
+  note("Looking for a stored login...");
+  const printed = await runProgram(process.execPath, [mainScript(), "login", "status", "--json"]).catch(() => "");
+  const stored = storedLoginsSchema.safeParse(tryParseJson(String(printed))).data;
+  return stored?.providers.find(({ name }) => name === provider)?.kind;
+}
+
+async function askForLogin({ id, defaultProvider }: Agent): Promise<string> {
+  const stored = await findStoredLogin(defaultProvider);
+  const signsIn = id === SIGN_IN_AGENT.id;
+  return choose<string>("How does the agent reach the model? The box never sees this login.", {
+    ...(stored === "api-key" && { "stored key": `With my stored API key (${defaultProvider})` }),
+    ...(stored === "subscription" && signsIn && { "stored subscription": "With my stored subscription" }),
+    key: `With ${stored ? "a new" : "an"} API key (${defaultProvider})`,
+    ...(signsIn && { subscription: "With my Claude subscription (Anthropic's terms may not allow this)" }),
+    other: "Through Bedrock, Foundry, a gateway or a local server",
+  });
+}
+
 /** Gives the command that puts the new box to work, if the owner wants one now. */
 async function askForFirstWork(agentName: string, box: string[]): Promise<string[] | undefined> {
   const work = await choose("The box is ready. What next?", {
@@ -62,16 +92,11 @@ export async function firstRun(typedName: string | undefined): Promise<void> {
   const box = ["--box", checkedBoxName(typedName ?? source.name)];
 
   const agent = await askForAgent();
-  const login = await choose<string>("How does the agent reach the model? The box never sees this login.", {
-    key: `With an API key (${agent.defaultProvider})`,
-    ...(agent.id === SIGN_IN_AGENT.id && {
-      subscription: "With my Claude subscription (Anthropic's terms may not allow this)",
-    }),
-    none: "I have logged in already",
-  });
+  const login = await askForLogin(agent);
+  if (login === "other") return say(OTHER_PROVIDER);
   const provider = agent.defaultProvider === DEFAULT_PROVIDER ? [] : ["--provider", agent.defaultProvider];
   const logIn = ["login", "model", ...(login === "subscription" ? ["--subscription"] : provider)];
-  if (login !== "none" && !(await insist("The login", logIn))) return;
+  if (!login.startsWith("stored") && !(await insist("The login", logIn))) return;
   const repository = githubRepository(source.url ?? "");
   const hasGithub =
     repository !== undefined &&
@@ -80,7 +105,7 @@ export async function firstRun(typedName: string | undefined): Promise<void> {
 
   const cap = await type(
     'Daily spending cap in US dollars, or "off"',
-    login === "subscription" ? "off" : "50",
+    login.endsWith("subscription") ? "off" : "50",
     (typed) => (capIn(typed) === undefined ? 'Type a number, or "off".' : undefined),
   );
   const start = [

@@ -11,57 +11,14 @@ import type { Engine } from "../../engine/client.ts";
 import { readAlerts, readLoopState } from "../../journal/cli/read-journal.ts";
 import { shortened } from "../../lib/plain-text.ts";
 import { describeLoop } from "../../sessions/describe-loop.ts";
+import { readTaskList } from "../../tasks/cli/read-tasks.ts";
 import { INTERRUPTED_EXIT_CODE } from "../interruption.ts";
 import type { BoxOptions } from "../options.ts";
 import { runSelf } from "../run-self.ts";
+import { type Actions, chooseAction, pick, resolveAction, withAnswer } from "./actions.ts";
 import { firstRun } from "./first-run.ts";
-import { Cancelled, choose, type } from "./prompts.ts";
-
-/** Asks what is needed, and gives the command to run, if any. */
-type Action = () => Promise<string[] | undefined>;
-type Actions = Record<string, string[] | Action>;
-
-/** Gives undefined for the last choice, `leave`. */
-async function chooseAction(question: string, actions: Actions, leave: string) {
-  const labels = [...Object.keys(actions), leave];
-  return actions[await choose(question, Object.fromEntries(labels.map((label) => [label, label])))];
-}
-
-async function pick(question: string, actions: Actions): Promise<string[] | undefined> {
-  const action = await chooseAction(question, actions, "Back");
-  return typeof action === "function" ? action() : action;
-}
-
-const withAnswer =
-  (question: string, ...command: string[]): Action =>
-  async () => [...command, "--", await type(question)];
-
-const withTaskAndAnswer =
-  (question: string, command: string): Action =>
-  async () => ["task", command, "--", await type("Which task?"), await type(question)];
-
-const TASK_ACTIONS: Actions = {
-  "See what waits for me": ["report"],
-  "Add a task": withAnswer("What is the task?", "task", "add"),
-  "Add a checklist": async () => ["task", "add", `--each=${await type("Which Markdown file?")}`],
-  Review: () =>
-    pick("Review", {
-      "See a task's change": withAnswer("Which task, as in t1?", "diff"),
-      "Answer its question": withTaskAndAnswer("What is your answer?", "answer"),
-      "Send it back": withTaskAndAnswer("What should change?", "revise"),
-      "Accept it": withAnswer("Which task?", "task", "accept"),
-      "Fetch its branch": withAnswer("Which task, as in t1?", "pull"),
-      "Reject it": withAnswer("Which task?", "task", "reject"),
-      "Do all this in a browser": ["dashboard"],
-    }),
-  "The queue": () =>
-    pick("The queue", {
-      List: ["task", "list"],
-      Show: withAnswer("Which task?", "task", "show"),
-      Cancel: withAnswer("Which task?", "task", "cancel"),
-      Retry: withAnswer("Which task?", "task", "retry"),
-    }),
-};
+import { Cancelled, choose } from "./prompts.ts";
+import { taskActions } from "./task-actions.ts";
 
 const BOX_ACTIONS: Actions = {
   "Run unattended": withAnswer("What is the task?", "run"),
@@ -103,7 +60,7 @@ async function actionsFor(engine: Engine, box: Box): Promise<Actions> {
     return { Start: ["start"], "See what waits for me": ["report"], "Status in full": ["status"] };
   const installed = await readInstalled(engine, box.name).catch(() => undefined);
   const { name } = AGENTS[installed?.agent ?? DEFAULT_AGENT];
-  return { ...TASK_ACTIONS, [`Open ${name}`]: ["launch"], ...BOX_ACTIONS };
+  return { ...taskActions(() => readTaskList(engine, box.name)), [`Open ${name}`]: ["launch"], ...BOX_ACTIONS };
 }
 
 async function statusLine(engine: Engine, box: Box): Promise<string> {
@@ -122,8 +79,10 @@ async function chooseBox(boxes: Box[], typed: string | undefined): Promise<strin
   const here = (await resolveSource(".").catch(() => undefined))?.location;
   const own = boxes.find(({ source }) => source === here);
   if (own || boxes.length === 0 || (boxes.length === 1 && !here)) return (own ?? boxes[0])?.name;
-  const choices = Object.fromEntries(boxes.map(({ name, state }) => [name, `${name} (${state})`]));
-  return (await choose("Which box?", { ...choices, "": "A new one" })) || undefined;
+  // No box's name has a slash. The prefix also keeps a name such as "2024" from being sorted to the top.
+  const existing = Object.fromEntries(boxes.map(({ name, state }) => [`/${name}`, `${name} (${state})`]));
+  const choices = here ? { "/": "A new one, for this folder", ...existing } : { ...existing, "/": "A new one" };
+  return (await choose<string>("Which box?", choices)).slice(1) || undefined;
 }
 
 async function findOrChooseBox(options: BoxOptions): Promise<string | undefined> {
@@ -146,7 +105,7 @@ export async function menu(options: BoxOptions): Promise<void> {
       const [title, actions] = await Promise.all([statusLine(engine, box), actionsFor(engine, box)]);
       const action = await chooseAction(title, actions, "Quit");
       if (!action) return;
-      const command = typeof action === "function" ? await action() : action;
+      const command = await resolveAction(action);
       if (command) await runSelf(command);
     }
   } catch (error) {
