@@ -28,6 +28,7 @@ import storage from "../storage/cli/commands.ts";
 import tasks from "../tasks/cli/commands.ts";
 import undo from "../undo/cli/commands.ts";
 import { canAsk } from "./ask.ts";
+import { adviseOnUsage, explainUnknownCommand } from "./mistakes.ts";
 import { buildProgram, runAndReport } from "./program.ts";
 
 // Within each group of `--help`, commands appear in this order.
@@ -66,9 +67,11 @@ const FEATURES: Commands[] = [
 export const programWith = (isWanted: (name: string) => boolean) => buildProgram(FEATURES, isWanted);
 
 async function run(args: string[]): Promise<unknown> {
+  const mistake = explainUnknownCommand(args[0]);
+  if (mistake) throw mistake;
   const program = await programWith((name) => args.includes(name));
   const isBare = args.length === 0 || (args.length === 2 && args[0] === "--box");
-  if (!isBare) return program.parseAsync(args, { from: "user" });
+  if (!isBare) return program.parseAsync(args, { from: "user" }).catch(adviseOnUsage);
   if (!canAsk()) return program.outputHelp();
   return (await import("./menu/menu.ts")).menu({ box: args[1] ?? (process.env.WALLEDBOX_BOX || undefined) });
 }

@@ -11,6 +11,9 @@ test("the box meant is this folder's, else the only one", () => {
   expect(impliedBox(boxes, "/code/app/src").name).toBe("app");
   expect(impliedBox(boxes, "/code/app/plugin").name).toBe("plugin");
   expect(() => impliedBox(boxes, "/code/application")).toThrow('several boxes: "app", "plugin", "empty"');
+  expect(() => impliedBox(boxes, "/code/application")).toThrow(
+    expect.objectContaining({ next: expect.stringContaining("start --repo .") }),
+  );
   expect(impliedBox(boxes.slice(0, 1), "/elsewhere").name).toBe("app");
   expect(impliedBox([], "/elsewhere")).toBeUndefined();
 });

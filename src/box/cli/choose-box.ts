@@ -23,5 +23,6 @@ export function impliedBox<T extends { name: string; source: string }>(boxes: T[
   const candidates = nearest.length > 0 ? nearest : boxes;
   if (candidates.length <= 1) return candidates[0];
   const names = candidates.map(({ name }) => JSON.stringify(name)).join(", ");
-  throw usageFailure(`There are several boxes: ${names}.`, "Name one with --box NAME, or set WALLEDBOX_BOX.");
+  const create = nearest.length > 0 ? "" : " To create one for this folder, run `walledbox start --repo .`.";
+  throw usageFailure(`There are several boxes: ${names}.`, `Name one with --box NAME, or set WALLEDBOX_BOX.${create}`);
 }

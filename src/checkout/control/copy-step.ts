@@ -18,6 +18,15 @@ export async function isWorkspaceFilled(engine: Engine, box: string): Promise<bo
   return (await engine.box(box).warden.readFile(PATHS.filledMark)) !== undefined;
 }
 
+const UNCOMMITTED =
+  "Your uncommitted changes are in the box, but a task starts from the last commit. To build a task on them, commit them, run `walledbox push`, and add the task with --base walledbox-owner/BRANCH.";
+
+/** Asked of the copy, since git in the owner's checkout could run their filters, or fetch. */
+async function hasUncommittedChanges(engine: Engine, box: string): Promise<boolean> {
+  const command = ["git", "-C", PATHS.workspace, "diff-index", "--quiet", "HEAD", "--"];
+  return (await engine.box(box).exec({ command, env: BOX_ENVIRONMENT })).exitCode === 1;
+}
+
 type Fill = (how: "empty" | "unpack" | "clone", options?: { input?: Input; next?: string }) => Promise<void>;
 
 /** Gives the ways in which the copy differs from the checkout. */
@@ -55,6 +64,7 @@ export function repositoryStep(
     if (!source) await fill("empty");
     else if (source.kind === "folder") {
       for (const warning of await copyFolder(location, fill, context)) onWarning?.(warning);
+      if (await hasUncommittedChanges(engine, box)) onWarning?.(UNCOMMITTED);
     } else {
       const next = hostedRepository(location)
         ? `Check the address. For a private repository, run \`walledbox login git --box ${shellWord(box)}\`, then start again.`

@@ -61,7 +61,11 @@ async function logs(id: string | undefined, options: Options): Promise<void> {
 
   const print: Print = (line) => say(options.json ? plainJson(lineJson(line)) : describeLine(line, !task));
   lines.forEach(print);
-  if (task && all.length === 0) note(`${task.id} has had no session yet.`);
+  if (task && all.length === 0) {
+    const why =
+      task.state === "running" ? " Its worktree is being set up, which includes installing its dependencies." : "";
+    note(`${task.id} has had no session yet.${why}`);
+  }
   if (!options.follow) return;
   const shown = new Set(all.map(({ key }) => key));
   const printNew: Print = (line) => {

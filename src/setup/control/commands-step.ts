@@ -10,6 +10,7 @@ import { shortHash } from "../../lib/short-hash.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { adviseOn, describeFailed, type FailedCommand, SETUP_ENDED } from "../protocol.ts";
 import script from "./commands.sh?raw";
+import { followCommand } from "./progress.ts";
 
 export const COMMANDS_STEP = "commands";
 export const CREATED_MARKS = "/var/lib/walledbox/created";
@@ -42,7 +43,9 @@ export function commandsStep(engine: Engine, { name, project }: Installed, needs
       ...project.on_start.map((line) => ({ line, marks: STARTED_MARKS })),
     ];
     for (const { line, marks } of commands) {
-      const ran = await call(context, "run_once", `${marks}/${shortHash(line)}`, logOf(line), PATHS.workspace, line);
+      const progress = followCommand(line, context.onOutput);
+      const args = [`${marks}/${shortHash(line)}`, logOf(line), PATHS.workspace, line];
+      const ran = await call({ ...context, onOutput: progress.onOutput }, "run_once", ...args).finally(progress.stop);
       if (ran.exitCode !== 0)
         return { line, exitCode: ran.exitCode, output: `${ran.stdout}${ran.stderr}`.slice(-4000) };
     }
