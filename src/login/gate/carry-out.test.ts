@@ -70,7 +70,7 @@ describe("a model login", () => {
 });
 
 it("checks stored providers again, and keeps a login that now fails", async () => {
-  const { run, store } = await setUp(createScriptedModel().handle);
+  const { run, store } = await setUp(createScriptedModel({ scripts: [] }).handle);
   const login = (token) => ({ url: "https://gateway.test/v1", formats: ["chat"], token });
   store.storeProvider("good", login("made-up"));
   store.storeProvider("bad", login("revoked-key"));
