@@ -105,8 +105,8 @@ function upwardsFrom(folder: string): string[] {
   return [...parts.map((_, index) => parts.slice(0, parts.length - index).join("/")), ""];
 }
 
-const partsOf = (folder: string) => PART_FOLDERS.map((name) => posix.join(upwardsFrom(folder)[0] ?? "", name));
-export const foldersToSurvey = (folder: string) => [...upwardsFrom(folder), ...partsOf(folder)];
+const partFolders = (folder: string) => PART_FOLDERS.map((name) => posix.join(upwardsFrom(folder)[0] ?? "", name));
+export const foldersToSurvey = (folder: string) => [...upwardsFrom(folder), ...partFolders(folder)];
 
 const inFolder = (folder: string, line: string) => (folder ? `cd ${shellWord(`./${folder}`)} && ${line}` : line);
 
@@ -121,7 +121,7 @@ export function guessSetup({ folders, missingTools }: Survey, folder = ""): stri
     const above = lookIn(upwardsFrom(folder));
     // A member of a workspace has a manifest of its own, and is installed from where the lock file is.
     const nearest = above.find(({ isLocked }) => isLocked) ?? above[0];
-    const installs = nearest ? [nearest] : lookIn(partsOf(folder));
+    const installs = nearest ? [nearest] : lookIn(partFolders(folder));
     return installs.flatMap((install) => [...obtain(install, missingTools), inFolder(install.place, install.line)]);
   });
   return [...new Set(lines)];

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { makeHome, sh } from "../checkout/test-rig.ts";
 import { shellWord } from "../lib/plain-text.ts";
-import { npmPackageOf, planToolchains, specOf } from "./plan.ts";
+import { findNpmPackage, formatToolchain, planToolchains } from "./plan.ts";
 import { isTool, withTools } from "./settings.ts";
 import { survey } from "./survey.ts";
 
@@ -10,7 +10,7 @@ const DEBIAN = new Map(Object.entries({ node: "20.19.2", python: "3.13.5", go: "
 function plan(files: Record<string, string | Buffer>, tools: string[] = [], present = DEBIAN) {
   const found = Object.entries(files).map(([path, text]) => ({ path, bytes: Buffer.from(text) }));
   const { toolchains, problems } = planToolchains(tools, { files: found, present });
-  return [...toolchains.map(specOf), ...problems].join(" ");
+  return [...toolchains.map(formatToolchain), ...problems].join(" ");
 }
 
 const engines = (node: string) => JSON.stringify({ engines: { node } });
@@ -113,7 +113,7 @@ test.each([
   ["yarn", "4.5.0", "@yarnpkg/cli-dist@4.5.0"],
   ["node", "24", undefined],
 ])("%s %s comes from the npm package %s", (tool, version, name) => {
-  expect(npmPackageOf({ tool, version, from: "" })).toBe(name);
+  expect(findNpmPackage({ tool, version, from: "" })).toBe(name);
 });
 
 test("`stack add` tells tools from packages, and keeps one version of each", () => {

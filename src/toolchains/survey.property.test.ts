@@ -5,7 +5,7 @@ import { parseSurvey } from "../push/select.ts";
 import { FILE_NAMES, guessSetup, TOOLS } from "../setup/guess.ts";
 import { lookAround } from "../setup/look-around.ts";
 import { describeLargest, parseDeletedOpenBytes, parseUsage } from "../storage/usage.ts";
-import { planToolchains, specOf } from "./plan.ts";
+import { formatToolchain, planToolchains } from "./plan.ts";
 
 const quoted = JSON.stringify;
 /** Each kind of file, with the text in the place of a version. */
@@ -32,7 +32,7 @@ test("a version file yields only plain names and versions, and problems that are
   const property = fc.property(fc.constantFrom(...Object.keys(FILES)), texts, tools, (path, text, tool) => {
     const { toolchains, problems } = plan(path, FILES[path](text, tool));
     found += toolchains.length;
-    for (const each of toolchains) expect(specOf(each)).toMatch(/^[a-z0-9][\w:@./-]*@\w[\w.+/*-]*$/i);
+    for (const each of toolchains) expect(formatToolchain(each)).toMatch(/^[a-z0-9][\w:@./-]*@\w[\w.+/*-]*$/i);
     for (const problem of problems) expect(problem).not.toMatch(UNPRINTABLE);
   });
   fc.assert(property, seeded(1500));

@@ -3,8 +3,8 @@ import { parse as parseToml } from "smol-toml";
 import * as z from "zod";
 
 /** A `version` is one that mise understands, such as 24, 3.12.1 or lts. A `range` is in npm's notation. */
-export type Wish = { tool: string } & ({ version: string } | { range: string });
-type Reader = (text: string) => Wish[];
+export type Requirement = { tool: string } & ({ version: string } | { range: string });
+type Reader = (text: string) => Requirement[];
 
 const wordsByLine = (text: string) =>
   text
@@ -13,8 +13,8 @@ const wordsByLine = (text: string) =>
     .filter(Boolean)
     .map((line) => line.split(/\s+/));
 
-const pin = (tool: string, version: string | undefined): Wish[] => (version ? [{ tool, version }] : []);
-const within = (tool: string, range: string | undefined): Wish[] => (range ? [{ tool, range }] : []);
+const pin = (tool: string, version: string | undefined): Requirement[] => (version ? [{ tool, version }] : []);
+const within = (tool: string, range: string | undefined): Requirement[] => (range ? [{ tool, range }] : []);
 
 /** Where a file lists several versions, the first is the default one. */
 const plain =

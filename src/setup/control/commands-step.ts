@@ -20,12 +20,12 @@ const NOTES = Object.values(AGENTS).map(({ notesFolder }) => `${notesFolder}/wal
 export const hasCommands = (project: Project | undefined) =>
   project !== undefined && project.on_create.length + project.on_start.length > 0;
 
-const logOf = (line: string) => `/var/log/walledbox-setup/${shortHash(line)}.log`;
+const logPath = (line: string) => `/var/log/walledbox-setup/${shortHash(line)}.log`;
 
 /** The command's output stays in its log, since a package's words must not pass for the owner's instructions. */
-const noteOn = (failed: FailedCommand) =>
+const noteForAgent = (failed: FailedCommand) =>
   [
-    `${describeFailed(failed)} It ran in ${PATHS.workspace}, and its output is in ${logOf(failed.line)}.`,
+    `${describeFailed(failed)} It ran in ${PATHS.workspace}, and its output is in ${logPath(failed.line)}.`,
     "Any later set-up commands did not run, so dependencies may be missing, in a task's worktree too.",
     "The owner has been told. Install what your work needs yourself, if you can.",
   ].join(" ");
@@ -44,7 +44,7 @@ export function commandsStep(engine: Engine, { name, project }: Installed, needs
     ];
     for (const { line, marks } of commands) {
       const progress = followCommand(line, context.onOutput);
-      const args = [`${marks}/${shortHash(line)}`, logOf(line), PATHS.workspace, line];
+      const args = [`${marks}/${shortHash(line)}`, logPath(line), PATHS.workspace, line];
       const ran = await call({ ...context, onOutput: progress.onOutput }, "run_once", ...args).finally(progress.stop);
       if (ran.exitCode !== 0)
         return { line, exitCode: ran.exitCode, output: `${ran.stdout}${ran.stderr}`.slice(-4000) };
@@ -58,7 +58,7 @@ export function commandsStep(engine: Engine, { name, project }: Installed, needs
     const after = await box.state();
     // A command that ended with the box has not failed.
     if (!after?.isRunning || after.startedAt !== before?.startedAt) throw new Failure("The box stopped meanwhile.");
-    await call(context, "leave_note", failed ? noteOn(failed) : "", ...NOTES);
+    await call(context, "leave_note", failed ? noteForAgent(failed) : "", ...NOTES);
     await callWarden(engine, name, SETUP_ENDED, { failed }, context.signal);
     if (failed) throw new StepWarning(describeFailed(failed), { output: failed.output, next: adviseOn(failed, name) });
     return undefined;

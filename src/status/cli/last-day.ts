@@ -1,39 +1,22 @@
-import { text } from "node:stream/consumers";
 import { PATHS } from "../../box/paths.ts";
-import type { Box } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
-import { readStdout } from "../../engine/streams.ts";
 import { DELIVERIES_FILE, type DeliveryEvent, deliveryRecord } from "../../forges/delivery-event.ts";
 import { readWardenFiles } from "../../journal/cli/read-journal.ts";
 import type { JournalEntry } from "../../journal/entry.ts";
 import { isWardenAlive, sessionsIn } from "../../journal/sessions.ts";
 import { counted } from "../../lib/plain-text.ts";
-import { NET_LOG_FILES, type NetEvent, netEventRecord } from "../../network/net-event.ts";
 import { readCosts } from "../../providers/cli/read-costs.ts";
 import { describeAmount, describeLastDay, type Totals } from "../../providers/totals.ts";
 import type { StatusPart } from "./part.ts";
-import tailScript from "./tail-log.sh?raw";
 
 // What a box did lately, for `status` and the dashboard. Each read is bounded, however long the logs are.
 
 const DAY_MS = 86_400_000;
-const NET_TAIL_BYTES = 2 * 1024 ** 2;
 
 export const DELIVERY_PATHS = [`${PATHS.log}/${DELIVERIES_FILE}.1`, `${PATHS.log}/${DELIVERIES_FILE}`];
 
 export async function readDeliveries(engine: Engine, box: string): Promise<DeliveryEvent[]> {
   return deliveryRecord.parseLines(await readWardenFiles(engine, box, DELIVERY_PATHS));
-}
-
-/** The end of the gate's log, oldest first: about the last 8,000 events. */
-export async function readRecentTraffic(engine: Engine, box: Box): Promise<NetEvent[]> {
-  const paths = NET_LOG_FILES.slice(0, 2).map((name) => `${PATHS.log}/${name}`);
-  const { warden } = engine.box(box.name);
-  if (box.parts.warden !== "running")
-    return netEventRecord.parseLines((await warden.readFile(paths[0] ?? ""))?.slice(-NET_TAIL_BYTES) ?? "");
-  const command = ["sh", "-c", tailScript, "tail", String(NET_TAIL_BYTES), ...paths];
-  const { connection } = await warden.startExec({ command });
-  return netEventRecord.parseLines(await text(readStdout(connection)));
 }
 
 /** `totals` is undefined for a box whose spending is not tracked. */

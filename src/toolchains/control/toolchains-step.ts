@@ -13,7 +13,7 @@ import { shortHash } from "../../lib/short-hash.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { foldersToSurvey } from "../../setup/guess.ts";
 import { fetchMise, MISE_VERSION } from "../mise.ts";
-import { npmPackageOf, planToolchains, specOf, type Toolchain } from "../plan.ts";
+import { findNpmPackage, formatToolchain, planToolchains, type Toolchain } from "../plan.ts";
 import { survey } from "../survey.ts";
 import script from "./toolchains.sh?raw";
 
@@ -21,9 +21,9 @@ import script from "./toolchains.sh?raw";
 const ANSWER_WITHIN_MS = 45_000;
 const KEPT_OUTPUT = 1000;
 
-const idOf = (toolchain: Toolchain) => shortHash(specOf(toolchain));
-const commandFor = (...args: string[]) => bash(script, PATHS.toolchains, MISE_VERSION, ...args);
-const describe = (toolchain: Toolchain) => `${specOf(toolchain)} (${toolchain.from})`;
+const toolchainId = (toolchain: Toolchain) => shortHash(formatToolchain(toolchain));
+const scriptCommand = (...args: string[]) => bash(script, PATHS.toolchains, MISE_VERSION, ...args);
+const describe = (toolchain: Toolchain) => `${formatToolchain(toolchain)} (${toolchain.from})`;
 
 /** Installs the toolchains that box.toml and the project ask for. The box is usable without them, so it only warns. */
 export function toolchainsStep({ engine, home, facts }: Host, installed: Installed, needs: string[]): Step {
@@ -41,7 +41,7 @@ export function toolchainsStep({ engine, home, facts }: Host, installed: Install
   }
 
   async function work(context: StepContext, args: string[], input?: Input): Promise<void> {
-    const spec = { command: inProjectEnvironment(commandFor(...args)), env: BOX_ENVIRONMENT };
+    const spec = { command: inProjectEnvironment(scriptCommand(...args)), env: BOX_ENVIRONMENT };
     const { exitCode, stderr } = await box.exec(spec, { ...context, input });
     if (exitCode !== 0) throw new Failure(stderr.trim().slice(-KEPT_OUTPUT) || `It ended with code ${exitCode}.`);
   }
@@ -57,29 +57,33 @@ export function toolchainsStep({ engine, home, facts }: Host, installed: Install
     const folders = settings.from_project ? foldersToSurvey(project.folder ?? "") : [];
     let isAnyActive = true;
     const found = await survey(PATHS.workspace, folders, async (command) => {
-      const both = commandFor("tell_if_unused", ...command);
+      const both = scriptCommand("tell_if_unused", ...command);
       const output = await ask(inProjectEnvironment(both), { WALLEDBOX_WITHOUT_TOOLCHAINS: "1" });
       isAnyActive = !output.startsWith("unused\n");
       return output;
     });
     const { toolchains, problems } = planToolchains(settings.tools, found);
     // A package manager is installed with the project's Node, and then comes before that Node's own npm.
-    const ordered = [...toolchains.filter((each) => !npmPackageOf(each)), ...toolchains.filter(npmPackageOf)];
-    const ids = ordered.map(idOf);
-    const activate = () => ask(commandFor("activate", ...ids));
-    const ready = ids.length > 0 ? (await ask(commandFor("list_ready", ...ids))).split("\n") : [];
+    const ordered = [...toolchains.filter((each) => !findNpmPackage(each)), ...toolchains.filter(findNpmPackage)];
+    const ids = ordered.map(toolchainId);
+    const activate = () => ask(scriptCommand("activate", ...ids));
+    const ready = ids.length > 0 ? (await ask(scriptCommand("list_ready", ...ids))).split("\n") : [];
     if (ids.length > 0 || isAnyActive) await activate();
 
     let mise = ready.includes("mise") ? Promise.resolve() : undefined;
     const outputs: string[] = [];
-    for (const toolchain of ordered.filter((each) => !ready.includes(idOf(each)))) {
-      const npmPackage = npmPackageOf(toolchain);
+    for (const toolchain of ordered.filter((each) => !ready.includes(toolchainId(each)))) {
+      const npmPackage = findNpmPackage(toolchain);
       try {
         if (!npmPackage) {
           mise ??= addMise(context);
           await mise;
         }
-        await work(context, [npmPackage ? "with_npm" : "with_mise", idOf(toolchain), npmPackage ?? specOf(toolchain)]);
+        await work(context, [
+          npmPackage ? "with_npm" : "with_mise",
+          toolchainId(toolchain),
+          npmPackage ?? formatToolchain(toolchain),
+        ]);
         await activate();
       } catch (error) {
         if (context.signal.aborted || !(error instanceof Failure)) throw error;
