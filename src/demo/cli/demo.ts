@@ -8,7 +8,6 @@ import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import { stopDaemon } from "../../engine/private/daemon.ts";
 import { Failure } from "../../lib/failure.ts";
-import { loginCommand } from "../../providers/provider.ts";
 import { playDemo } from "./play.ts";
 import { describeCheck } from "./verdict.ts";
 
@@ -33,9 +32,8 @@ async function demo(options: BoxOptions & { agent?: AgentId }): Promise<void> {
     throw new Failure("The demo failed.", {
       next: "Do not rely on walledbox on this engine. Please report the output above.",
     });
-  const start = `walledbox start --repo PATH${options.agent ? ` --agent ${agent.id}` : ""}`;
   tell(
-    `The demo passed. Next: \`${loginCommand(agent.defaultProvider)}\`, then \`${start}\` and \`walledbox launch\`.`,
+    "The demo passed. Next, run `walledbox` in your project's folder. It asks for a login, and takes your first task.",
   );
 }
 

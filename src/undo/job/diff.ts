@@ -124,7 +124,7 @@ async function spanOfRef(
     : resolved && (await resolveCommit(mirror, resolved));
   if (!commit) {
     throw new Failure(`The box has no session, branch, tag or commit ${quotedLine(typed, 100)}.`, {
-      next: "`walledbox sessions` lists the sessions, and `walledbox diff --stat` the branches with new work.",
+      next: "`walledbox task list` lists the tasks, `walledbox sessions` the sessions, and `walledbox diff --stat` the branches with new work.",
     });
   }
   const branch = ref?.startsWith("refs/heads/") && !steps && (await spanOfTip(mirror, name, commit, known));
