@@ -5,13 +5,14 @@ import { Failure } from "../../src/lib/failure.ts";
 import { runProgram } from "../../src/lib/program.ts";
 import { withScratchFolder } from "../../src/lib/scratch-folder.ts";
 import type { EngineName } from "../engines/catalog.ts";
+import { readExamples } from "../examples/pages.ts";
 import { CACHE, CHECKOUT } from "../layout.ts";
 import { labEnvironment } from "../settings.ts";
 import { withBuilder } from "./builder.ts";
 import { runDocker } from "./engine.ts";
 
 /**
- * Runs `./walledbox demo --yes` in a fresh clone, with an empty home and npm cache, on an engine that has no image.
+ * Runs the README's first command, the demo, in a fresh clone, with an empty home and npm cache, on an engine that has no image.
  * Gives the seconds that it took.
  */
 export function runFirstDemo(engine: EngineName, commit = "HEAD"): Promise<number> {
@@ -34,7 +35,7 @@ export function runFirstDemo(engine: EngineName, commit = "HEAD"): Promise<numbe
       await runProgram("git", ["clone", "--quiet", CHECKOUT, clone], { env });
       await runProgram("git", ["checkout", "--quiet", commit], { cwd: clone, env });
       const beganAtMs = performance.now();
-      await runProgram("./walledbox", ["demo", "--yes"], { cwd: clone, env, onOutput });
+      await runProgram("bash", ["-c", readExamples("README.md")[0]?.text ?? "false"], { cwd: clone, env, onOutput });
       const seconds = (performance.now() - beganAtMs) / 1000;
       if (!images().some((name) => /(^|\/)walledbox$/.test(name))) throw new Failure("The demo used another engine.");
       return seconds;

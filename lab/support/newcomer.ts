@@ -8,14 +8,18 @@ import { stringify } from "smol-toml";
 import { git, makeRepository } from "../git.ts";
 import { CHECKOUT } from "../layout.ts";
 import { labWalls } from "../settings.ts";
+import type { Shell } from "./examples.ts";
 import { lab } from "./lab.ts";
 import { type RunOptions, run, succeeds } from "./run.ts";
 
 const NOBODY = 65534;
 
-const COPY_CHECKOUT = `set -eo pipefail; mkdir "$0" "$1"; cp -r "$2/_cacache" "$1"
+const COPY_CHECKOUT = `set -eo pipefail; mkdir -p "$0"
   git ls-files -z --cached --others --exclude-standard | tar -c --ignore-failed-read --null -T - | tar -x -C "$0"
   cd "$0"; git init -qb stable; git add .; git -c user.name=lab -c user.email=lab@lab.test commit -qm Copy`;
+
+/** Makes `folder` a repository of the checkout's files as they are now, with nothing installed or built. */
+export const copyCheckout = (folder: string) => succeeds(run("bash", ["-c", COPY_CHECKOUT, folder], { cwd: CHECKOUT }));
 
 const npmSetting = (key: string) => succeeds(run("npm", ["config", "get", key]));
 
@@ -64,11 +68,17 @@ export function newcomer(projectName: string, files: Record<string, string>) {
     source,
     project,
     asUser,
+    /** For a page's examples. It begins in the clone, and finds walledbox once that is installed. */
+    shell: {
+      command: (script) => ["setpriv", ...asUser(`PATH=~/.local/bin:$PATH\n${script}`)],
+      cwd: source,
+    } satisfies Shell,
     user: (line: string, options?: RunOptions) =>
       run("setpriv", asUser(line), { cwd: project, timeoutMs: 300_000, ...options }),
     async setUp(): Promise<void> {
-      const copy = ["-c", COPY_CHECKOUT, source, join(home, ".npm"), await npmSetting("cache")];
-      await succeeds(run("bash", copy, { cwd: CHECKOUT }));
+      await copyCheckout(source);
+      mkdirSync(join(home, ".npm"));
+      await succeeds(run("cp", ["-r", join(await npmSetting("cache"), "_cacache"), join(home, ".npm")]));
       variables.npm_config_registry = await npmSetting("registry");
       makeRepository(project, files);
       git(project, "config", "user.name", "Ada O'Neil");

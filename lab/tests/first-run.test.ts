@@ -4,11 +4,14 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { CHECKOUT } from "../layout.ts";
 import { MODEL_KEY } from "../settings.ts";
+import { commitFile, finish, play } from "../support/agent.ts";
 import { newcomer } from "../support/newcomer.ts";
 import { succeeds, walledbox } from "../support/run.ts";
 import { openTerminal } from "../support/terminal.ts";
 
 const { home, source, project, asUser, user, setUp, remove } = newcomer("first-project", { "README.md": "# First\n" });
+
+const DOWN = "\x1b[B";
 
 beforeAll(setUp);
 afterAll(async () => {
@@ -23,7 +26,7 @@ test("a download that was cut off does nothing", async () => {
   expect(existsSync(join(home, ".local"))).toBe(false);
 });
 
-test("install.sh and then the first run queue a task, and the menu opens Claude Code", {
+test("install.sh and then the first run queue a task, and the menu accepts it and opens Claude Code", {
   timeout: 400_000,
 }, async () => {
   const install = `cat ${source}/install.sh | bash -s -- ${source}`;
@@ -32,6 +35,8 @@ test("install.sh and then the first run queue a task, and the menu opens Claude 
   await succeeds(user(install));
   expect(readFileSync(join(home, ".bashrc"), "utf8")).toBe(startUp);
 
+  await play("Write a note", finish(commitFile("note")));
+  await succeeds(user("echo Unfinished >>README.md"));
   const terminal = openTerminal(asUser("exec bash -i"), { program: "setpriv", cwd: project, cols: 80, rows: 24 });
   onTestFinished(terminal.close);
   const answer = async (question, keys) => {
@@ -42,16 +47,18 @@ test("install.sh and then the first run queue a task, and the menu opens Claude 
   await answer("walledbox dashboard", "\x15walledbox\r");
   await answer("Which repository?", "\r");
   await answer("Which agent?", "\r");
-  await answer("With an API key", "\r");
+  await answer(/● With my stored API key.*\n.*With a new API key/, `${DOWN}\r`);
   await answer(/Claude Console[\s\S]*API key/, `${MODEL_KEY}\r`);
   await answer("Daily spending cap in US dollars", "\x7f\x7f12\r");
   await answer("commit as Ada O'Neil <ada@web.test>?", "\r");
-  await answer("What next?", "\r");
+  await answer(/a task starts from the last\s*commit[\s\S]*What next\?/, "\r");
   await answer("What is the task?", "Write a note\r");
   // Until the prompt is back, the keys would go to the command that is ending.
-  await answer(/Queued t1: Write a note[\s\S]*\$\s*$/, "walledbox task cancel t1 && walledbox\r");
-  await answer(/first-project: running[\s\S]*See what waits for me/, "\r");
-  await answer(/You cancelled it[\s\S]*● See what waits for me/, `${"\x1b[B".repeat(5)}\r`);
+  await answer(/Queued t1: Write a note[\s\S]*\$\s*$/, "walledbox task wait t1 && walledbox\r");
+  await answer(/first-project: running[\s\S]*See what waits for me/, `${DOWN.repeat(3)}\r`);
+  await answer("● t1 review (not checked): Write a note", "\r");
+  await answer("● See its change", `${DOWN}\r`);
+  await answer(/Accepted t1[\s\S]*● See what waits for me/, `${DOWN.repeat(5)}\r`);
   await answer(/bypass permissions on/i, "\x1d");
   await answer(/detached[\s\S]*● See what waits for me/, "\x03");
   await answer(/\$\s*$/, "echo ended=$? $(stty -a | grep -owE -- '-?(icanon|echo)')\r");

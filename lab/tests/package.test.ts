@@ -1,24 +1,33 @@
 // npm has ways of installing a package badly and still exiting 0, so each route ends by running the program.
+
+import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { beforeAll, expect, test } from "vitest";
-import { CHECKOUT } from "../layout.ts";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { serveGit } from "../hosts/git-backend.ts";
 import { scratchFolder } from "../support/lab.ts";
+import { copyCheckout } from "../support/newcomer.ts";
 import { docker, run, succeeds } from "../support/run.ts";
 
 const clone = scratchFolder();
 // npm's cache holds all that the lockfile names, so no registry is asked.
 const npm = (args, cwd) => succeeds(run("npm", args, { cwd, env: { npm_config_offline: "true" }, timeoutMs: 300_000 }));
 
-beforeAll(async () => {
-  const copy = `set -eo pipefail
-    git ls-files -z --cached --others --exclude-standard | tar -c --ignore-failed-read --null -T - | tar -x -C "$0"
-    cd "$0"; git init -q; git add .; git -c user.name=lab -c user.email=lab@lab.test commit -qm Copy`;
-  await succeeds(run("bash", ["-c", copy, clone], { cwd: CHECKOUT }));
-});
+beforeAll(() => copyCheckout(clone));
+
+async function serveClone() {
+  const server = createServer((request, response) => {
+    const path = request.url.split("?")[0].replace("/walledbox.git", "/.git");
+    serveGit(request, response, { root: clone, path });
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close());
+  return `git+http://127.0.0.1:${server.address().port}/walledbox.git`;
+}
 
 const ROUTES = {
-  "a git URL": async () => `git+file://${clone}`,
+  "a git URL": serveClone,
   "npm pack's tarball": async () => join(clone, (await npm(["pack", "--silent"], clone)).split("\n").at(-1)),
 };
 

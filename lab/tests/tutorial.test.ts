@@ -1,15 +1,13 @@
 // Types each command of docs/tutorial.md as a user who is not root, and expects the output that the page shows.
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
-import { CHECKOUT } from "../layout.ts";
+import { afterAll, beforeAll } from "vitest";
 import { MODEL_KEY } from "../settings.ts";
 import { bash } from "../support/agent.ts";
+import { testPage } from "../support/examples.ts";
 import { hosts } from "../support/hosts.ts";
 import { newcomer } from "../support/newcomer.ts";
 import { walledbox } from "../support/run.ts";
 
-const { home, source, user, setUp, remove } = newcomer("shop", {
+const { home, shell, setUp, remove } = newcomer("shop", {
   "package.json": '{ "name": "shop", "type": "module", "scripts": { "test": "node --test" } }\n',
   "README.md": "# Shop\n",
   "total.js": "export const total = (prices) => prices.reduce((sum, price) => sum + price);\n",
@@ -45,34 +43,10 @@ afterAll(async () => {
   remove();
 });
 
-const page = readFileSync(join(CHECKOUT, "docs/tutorial.md"), "utf8");
-const examples = [...page.matchAll(/^```console\n(.*?)^```/gms)].flatMap(([, block]) =>
-  block
-    .split(/^\$ /m)
-    .slice(1)
-    .map((example) => example.split("\n").filter(Boolean)),
-);
-
-/** Without what differs from run to run: the home, commits' ids, times and amounts. */
-const steady = (text) =>
-  text
-    .replaceAll(home, "/home/you")
-    .replace(/\b[0-9a-f]{7,40}\b/g, "ID")
-    .replace(/\b\d+(\.\d+)+\b|\b\d+ s\b/g, "N");
-
-/** A line of three dots stands for any lines. */
-const patternOf = (shown) =>
-  new RegExp(
-    `^${shown.map((line) => (line === "..." ? "(?:.*\\n)*" : `${steady(line).replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}\\n`)).join("")}$`,
-  );
-
-test("the tutorial works as it is written", { timeout: 600_000 }, async () => {
-  expect(examples.length).toBeGreaterThan(15);
-  for (const [line, ...shown] of examples) {
-    // One terminal would remember its folder.
-    const typed = `exec 2>&1; PATH=~/.local/bin:$PATH; cd "$(cat ~/.folder 2>/dev/null || echo .)"\n${line} && pwd >~/.folder`;
-    const { code, stdout } = await user(typed, { cwd: source, input: line.includes("login") ? MODEL_KEY : "" });
-    expect(code, `${line}\n${stdout}`).toBe(0);
-    expect.soft(steady(stdout.replace(/ +$|^\n/gm, "")), `$ ${line}\n${stdout}`).toMatch(patternOf(shown));
-  }
+testPage("docs/tutorial.md", async (page) => {
+  page.shell = shell;
+  page.rename[home] = "/home/you";
+  await page.typeUntil("walledbox login");
+  await page.type("walledbox login", { input: MODEL_KEY });
+  await page.typeRest();
 });
