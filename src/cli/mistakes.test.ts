@@ -2,6 +2,8 @@ import { afterEach, expect, test, vi } from "vitest";
 import { main, programWith } from "./main.ts";
 import { explainUnknownCommand } from "./mistakes.ts";
 
+const program = await programWith((name) => name === "task");
+
 afterEach(() => {
   vi.restoreAllMocks();
   process.exitCode = undefined;
@@ -19,6 +21,6 @@ test.each([
 });
 
 test("no real command is taken for a mistake", async () => {
-  const names = (await programWith(() => false)).commands.flatMap((command) => [command.name(), ...command.aliases()]);
+  const names = program.commands.flatMap((command) => [command.name(), ...command.aliases()]);
   expect(names.filter(explainUnknownCommand)).toEqual([]);
 });

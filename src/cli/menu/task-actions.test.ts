@@ -6,10 +6,11 @@ import { actionsOnTask } from "./task-actions.ts";
 
 vi.mock("./prompts.ts", () => ({ type: async () => "-an answer" }));
 
+const program = await programWith((name) => ["task", "diff", "pull"].includes(name));
+
 test.each(TASK_STATES)("each choice for a task that is %s is a command with the right arguments", async (state) => {
   for (const action of Object.values(actionsOnTask({ id: "t7", state }))) {
     const words = await resolveAction(action);
-    const program = await programWith((name) => name === words[0]);
     const top = program.commands.find((each) => each.name() === words[0]);
     const command = top.commands.find((each) => each.name() === words[1]) ?? top;
     const ran = vi.fn();
