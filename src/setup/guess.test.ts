@@ -46,7 +46,13 @@ test.each([
   [{ "uv.lock": "", "pyproject.toml": "[tool.uv.workspace]" }, ["uv sync --frozen --all-packages"]],
   [{ "pyproject.toml": "[project]\n[tool.uv.sources]" }, ["uv sync"]],
   [{ "poetry.lock": "" }, ["poetry install --no-interaction"]],
-  [{ "pyproject.toml": "[project]\n[tool.uvicorn]" }, [`${VENV} -e .`]],
+  [{ "pyproject.toml": "[project]\n[tool.uvicorn]" }, [`${VENV} -e . pytest`]],
+  [
+    { "pyproject.toml": '[project.optional-dependencies]\ndocs = []\ntest = []\ndev = []\n"a;b" = []' },
+    [`${VENV} -e '.[dev,test]' pytest`],
+  ],
+  [{ "pyproject.toml": "[project]\nname = " }, [`${VENV} -e . pytest`]],
+  [{ "pyproject.toml": "", "requirements.txt": "-e ." }, [`${VENV} -r requirements.txt pytest`]],
   [{ "pyproject.toml": "[tool.ruff]", "requirements.txt": "# None yet.\n\n" }, []],
   [
     { "requirements.txt": Buffer.from("\ufeffflask\r\n", "utf16le"), "requirements-dev.txt": "pytest" },

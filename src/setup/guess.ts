@@ -1,7 +1,10 @@
 // Works out the commands that install a project's dependencies. The project's files only choose among fixed commands.
 import { posix } from "node:path";
+import { parse } from "smol-toml";
 import * as z from "zod";
+import { valueAt } from "../config/toml-edit.ts";
 import { tryParseJson } from "../lib/lines.ts";
+import { orElse } from "../lib/or-else.ts";
 import { shellWord } from "../lib/plain-text.ts";
 
 /** The start of each of a folder's manifests and lock files, by name. */
@@ -30,6 +33,8 @@ export const FILE_NAMES = [
 const PART_FOLDERS = ["backend", "frontend", "server", "client", "api", "web", "app"];
 const POETRY = "poetry install --no-interaction";
 const IN_VENV = "python3 -m venv .venv && .venv/bin/pip install";
+
+const TEST_EXTRAS = ["dev", "test", "tests", "testing"];
 
 const packageSchema = z.looseObject({ packageManager: z.string().catch("") });
 const DEPENDENCY_KEYS = ["dependencies", "devDependencies", "optionalDependencies", "workspaces"];
@@ -63,22 +68,31 @@ function node(files: Files): Install | undefined {
   return { line: isLocked ? locked : unlocked[tool], tool, release, isLocked };
 }
 
+/** The project itself, with those of its extras that usually hold what its tests need. */
+function editableProject(pyproject = ""): string {
+  const extras = orElse(() => Object(valueAt(parse(pyproject), ["project", "optional-dependencies"])), {});
+  const wanted = TEST_EXTRAS.filter((name) => name in extras);
+  return wanted.length > 0 ? `-e '.[${wanted.join(",")}]'` : "-e .";
+}
+
 function python(files: Files): Install | undefined {
   const hasTable = (name: string) => new RegExp(`^[ \\t]*\\[${name}[\\].]`, "m").test(files["pyproject.toml"] ?? "");
   const members = hasTable("tool\\.uv\\.workspace") ? " --all-packages" : "";
   if ("uv.lock" in files) return { line: `uv sync --frozen${members}`, tool: "uv", isLocked: true };
   if ("poetry.lock" in files) return { line: POETRY, tool: "poetry", isLocked: true };
+  // A pyproject.toml makes pytest the guessed check, which gets a new .venv that the agent cannot add to.
+  const inVenv = (words: string) => `${IN_VENV} ${words}${"pyproject.toml" in files ? " pytest" : ""}`;
   const lists = REQUIREMENTS.filter((name) => /^[ \t]*[^#\s]/m.test(files[name] ?? ""));
   if (lists.length > 0) {
     const words = lists.map((name) => `-r ${name}`).join(" ");
     // Installed for the whole box, the code of one task's worktree would be what every other task imports.
     const hasOwnCode = lists.some((name) => /^[ \t]*(-e|--editable|\.)/m.test(files[name] ?? ""));
-    if (hasOwnCode) return { line: `${IN_VENV} ${words}`, isLocked: false };
+    if (hasOwnCode) return { line: inVenv(words), isLocked: false };
     return { line: `pip3 install ${words}`, tool: "pip3", isLocked: false };
   }
   if (hasTable("tool\\.uv")) return { line: `uv sync${members}`, tool: "uv", isLocked: false };
   if (hasTable("tool\\.poetry")) return { line: POETRY, tool: "poetry", isLocked: false };
-  return hasTable("project") ? { line: `${IN_VENV} -e .`, isLocked: false } : undefined;
+  return hasTable("project") ? { line: inVenv(editableProject(files["pyproject.toml"])), isLocked: false } : undefined;
 }
 
 const rust = (files: Files): Install | undefined =>
