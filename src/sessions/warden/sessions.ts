@@ -6,7 +6,7 @@ import { restartBox } from "../../box/warden/restart-box.ts";
 import { Held } from "../../box/warden/supervisor.ts";
 import type { JournalEntry, SessionKind } from "../../journal/entry.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
-import { shortened } from "../../lib/plain-text.ts";
+import { compactTime, shortened } from "../../lib/plain-text.ts";
 import { waitUntil } from "../../lib/wait.ts";
 import { hasDeliveredSince } from "../../network/warden/gate-log.ts";
 import { maskSecrets } from "../../secrets/summary.ts";
@@ -55,7 +55,7 @@ export type Sessions = ReturnType<typeof createSessions>;
 
 /** Sorts by time, and can name a file. */
 export function newSessionId(): string {
-  return `${new Date().toISOString().replace(/[-:]/g, "").replace("T", "-").slice(0, 15)}-${randomBytes(2).toString("hex")}`;
+  return `${compactTime(Date.now())}-${randomBytes(2).toString("hex")}`;
 }
 
 async function failedToRun({ engine, installed }: Warden, error: unknown): Promise<SessionReport> {
