@@ -17,6 +17,8 @@ export function interruption(): AbortSignal {
   const explainWait = () => note("Finishing the work that is under way. Press Ctrl-C again to leave at once.");
   for (const name of ["SIGINT", "SIGTERM"]) {
     process.on(name, () => {
+      // A terminal has echoed ^C, which the next line would otherwise follow.
+      if (process.stderr.isTTY) process.stderr.write("\r");
       if (created.signal.aborted) exitInterrupted();
       setTimeout(explainWait, EXPLAIN_WAIT_AFTER_MS).unref();
       created.abort();
