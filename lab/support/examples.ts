@@ -33,11 +33,14 @@ type Typing = {
   terminal?: (terminal: Terminal) => Promise<unknown>;
 };
 
+/** Only to end a hang. */
+const PAGE_MS = 1_800_000;
+
 export const CTRL_C = "\x03";
 
 /** For `terminal`: waits for a text, and then presses keys. */
 export const press = (text: string | RegExp, keys: string) => async (terminal: Terminal) => {
-  await terminal.waitForText(text, 180_000);
+  await terminal.waitForText(text, 300_000);
   terminal.type(keys);
 };
 
@@ -73,7 +76,7 @@ async function typeLine(line: string, shell: Shell, { input, terminal }: Typing)
   const variable = /^(?:export )?(\w+)=/.exec(line)?.[1];
   const remember = `printf 'cd %q\\n' "$PWD"; ${variable ? `declare -p ${variable} 2>/dev/null` : ""}`;
   const [program, ...args] = command(`${memory}\n{ ${line}\n} 2>&1\ncode=$?; { ${remember}\n} >&2; exit $code`);
-  const { code, stdout, stderr } = await run(program, args, { cwd, env, input });
+  const { code, stdout, stderr } = await run(program, args, { cwd, env, input, timeoutMs: PAGE_MS });
   if (!stderr.startsWith("cd ")) return { code, output: stdout + stderr };
   shell.memory = memory + stderr;
   return { code, output: stdout };
@@ -117,6 +120,11 @@ function openPage(path: string) {
     fill: {} as Record<string, string>,
     /** In output: each real text, such as a folder, and what the page shows for it. */
     rename: {} as Record<string, string>,
+    /** Has a thing of the lab's stand for one of the page's, such as a host, in commands and in output. */
+    standIn(shown: string, real: string): void {
+      page.fill[shown] = real;
+      page.rename[real] = shown;
+    },
     /** What else may differ from the page. Each pattern needs the flag g. */
     varying: [] as RegExp[],
     /** Types the first command not yet typed that starts so, and returns what it printed. */
@@ -161,8 +169,8 @@ function openPage(path: string) {
 export type Page = ReturnType<typeof openPage>["page"];
 
 /** The test of a page. It fails if an example is left that lab/examples/not-run.ts does not list. */
-export function testPage(path: string, follow: (page: Page) => Promise<void>, timeoutMs = 900_000): void {
-  test(`the examples of ${path} work`, { timeout: timeoutMs }, async () => {
+export function testPage(path: string, follow: (page: Page) => Promise<void>): void {
+  test(`the examples of ${path} work`, { timeout: PAGE_MS }, async () => {
     const { page, findLeft } = openPage(path);
     await follow(page);
     expect(findLeft(), `The examples of ${path} that were not typed, printed or used`).toEqual([]);
