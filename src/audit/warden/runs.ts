@@ -89,7 +89,7 @@ export function startRuns(warden: Warden, { loop, storage, queue }: Parts) {
   }
 
   function attemptAudit(run: Run): Promise<void> {
-    onWait("the agent, which is in another session");
+    onWait("the box, which an audit needs to itself");
     return loop.reserveBox("audit", `The audit ${run.id}`, (signal) => attemptUntil(run, signal));
   }
 
