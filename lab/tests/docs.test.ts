@@ -69,7 +69,7 @@ testPage("docs/network.md", async (page) => {
   await inBox("curl -s http://web.test/");
   Object.assign(page.rename, { "web.test": "example.com", "treat-as-public": "public" });
   await page.typeUntil("walledbox net --follow");
-  await page.type("walledbox net --follow", { terminal: press("private-address", CTRL_C) });
+  await page.type("walledbox net --follow", { terminal: press("private-address", CTRL_C), code: 130 });
   await page.typeRest();
 });
 
