@@ -3,6 +3,7 @@ import { AGENTS, SIGN_IN_AGENT } from "../../agents/index.ts";
 import type { AgentId } from "../../agents/settings.ts";
 import { checkedBoxName } from "../../box/cli/choose-box.ts";
 import { capIn } from "../../box/cli/new-box-files.ts";
+import { boxNameProblem } from "../../box/names.ts";
 import { resolveSource, type Source } from "../../box/source.ts";
 import { readOwnIdentity } from "../../identity/own-identity.ts";
 import { tryParseJson } from "../../lib/lines.ts";
@@ -23,6 +24,18 @@ async function askForRepository(): Promise<Source> {
     const source = await resolveSource(typed).catch((error) => void reportError(error));
     if (source) return source;
   }
+}
+
+type Named = { name: string; source: string };
+
+/** The repository's own name, unless another project's box has it. */
+export async function askForFreeName({ name, location }: Source, boxes: Named[]): Promise<string> {
+  const isTaken = (wanted: string) => boxes.some((box) => box.name === wanted && box.source !== location);
+  if (!isTaken(name)) return name;
+  return type("Another project's box has this repository's name. What should this one be called?", "", (typed) => {
+    const problem = isTaken(typed) ? "is taken" : boxNameProblem(typed);
+    return problem && `That name ${problem}.`;
+  });
 }
 
 /** The options for `start`. A no must also outweigh an identity in the owner's defaults. */
@@ -84,12 +97,12 @@ async function askForFirstWork(agentName: string, box: string[]): Promise<string
 }
 
 /** From nothing to a box with its first task. Each step is an ordinary command, which can be run again later. */
-export async function firstRun(typedName: string | undefined): Promise<void> {
+export async function firstRun(typedName: string | undefined, boxes: Named[]): Promise<void> {
   say(
     "walledbox runs a coding agent as root, without permission prompts, in a container that is walled off from your machine.",
   );
   const source = await askForRepository();
-  const box = ["--box", checkedBoxName(typedName ?? source.name)];
+  const box = ["--box", checkedBoxName(typedName ?? (await askForFreeName(source, boxes)))];
 
   const agent = await askForAgent();
   const login = await askForLogin(agent);

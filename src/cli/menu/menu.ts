@@ -98,7 +98,7 @@ async function findOrChooseBox(options: BoxOptions): Promise<string | undefined>
 export async function menu(options: BoxOptions): Promise<void> {
   try {
     const name = await findOrChooseBox(options);
-    if (name === undefined) return await firstRun(options.box);
+    if (name === undefined) return await firstRun(options.box, await listBoxes((await openEngine()).engine));
     process.env.WALLEDBOX_BOX = name;
     for (;;) {
       const { engine, box } = await openBox({ box: name });
