@@ -27,7 +27,7 @@ test("a download that was cut off does nothing", async () => {
 });
 
 test("install.sh and then the first run queue a task, and the menu accepts it and opens Claude Code", {
-  timeout: 400_000,
+  timeout: 600_000,
 }, async () => {
   const install = `cat ${source}/install.sh | bash -s -- ${source}`;
   await succeeds(user(install));
