@@ -59,7 +59,11 @@ testPage("docs/devcontainer.md", async (page) => {
   await page.sh("walledbox destroy --yes");
   await page.type("walledbox start --repo . --no-devcontainer");
   expect(await readRelease()).toBe("13");
-  await page.type("walledbox rebuild", { terminal: press("Say yes only if you trust it", "y") });
+  await page.type("walledbox rebuild", {
+    async terminal(terminal) {
+      for (const question of ["Reinstall the system", "from devcontainer.json?"]) await press(question, "y")(terminal);
+    },
+  });
   expect(await readRelease()).toBe("12");
 });
 
