@@ -135,6 +135,13 @@ test("a snapshot pauses the containers and holds their images and data, and a re
   expect(await sh(`docker run --rm built bash -c '${look}'`)).toMatch(/^<!DOCTYPE.*<\/h1>$/);
 });
 
+test("the first bound secret restarts the sidecar, and `secret set` returns only once Docker is back", async () => {
+  const { startedAt } = await sidecar().state();
+  await succeeds(box.cli(["secret", "set", "TOKEN", "--host", "web.test"], { input: "made-up-token" }));
+  await sh("docker version");
+  expect((await sidecar().state()).startedAt).not.toBe(startedAt);
+});
+
 test("`check --quick` notices a sidecar that has lost a cap", async () => {
   await succeeds(box.cli(["check", "--quick"]));
   await succeeds(docker(["update", "--pids-limit=400", box.container("sidecar")]));

@@ -1,9 +1,11 @@
 import type { Command } from "commander";
 import { commandFor, openBox, openRunningBox } from "../../box/cli/open-box.ts";
+import { runSteps } from "../../box/cli/run-steps.ts";
 import { readInstalled } from "../../box/control/installed.ts";
 import { callWarden } from "../../box/control/warden-client.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson, sayTable } from "../../cli/output.ts";
+import { awaitDockerSteps } from "../../containers/control/steps.ts";
 import { Failure, usageFailure } from "../../lib/failure.ts";
 import { parseHost } from "../../policy/host.ts";
 import { hostedRepository } from "../../policy/repository.ts";
@@ -56,11 +58,14 @@ async function set(name: string, options: BoxOptions & { host?: string[]; file?:
   const value = await readValue(name, options.file, bound);
   await changeSecrets(engine, box.name, { set: [{ name, value, hosts, isMasked: true }] });
   if (bound) await callWarden(engine, box.name, TRUST_AUTHORITY, undefined);
+  const installed = bound ? await readInstalled(engine, box.name) : undefined;
+  // The first bound secret changes the box's certificates, which restarts the sidecar.
+  if (installed?.sidecarImage && box.state === "running") await runSteps(awaitDockerSteps(engine, installed, []));
   if (bound && earlier && !isBound(earlier))
     note(
       `The box could read ${name} until now. Its old value may still be in a running program, a copied env file or a snapshot, so bind a new one.`,
     );
-  const repository = bound && hostedRepository((await readInstalled(engine, box.name))?.walls.repository.url ?? "");
+  const repository = installed && hostedRepository(installed.walls.repository.url);
   if (repository && hosts.includes(repository.origin.hostname))
     note(
       `That host has the box's repository. If ${name} can write there, the gate cannot keep the agent off the default branch, so use a token that can only read.`,
