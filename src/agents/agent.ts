@@ -67,6 +67,8 @@ export type SessionOptions = {
   variables: Record<string, string>;
   /** An empty home folder. With one, the agent reads no setting, hook or instruction that the box wrote. */
   repairHome?: string;
+  /** For the agent's own temporary files. It does not exist yet, and is removed after the session. */
+  tempFolder: string;
   answerFormat?: AnswerFormat;
 };
 

@@ -1,9 +1,10 @@
 // Runs in the box, and ends all that sessions left running, or that the session or command named in its argument did.
-// It exits with 0 only once it has seen none of it.
+// It exits with 0 only once it has seen none of it, and then removes their temporary folders.
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { PATHS } from "../box/paths.ts";
 import { orElse } from "../lib/or-else.ts";
 import { sessionProcesses } from "./session-processes.ts";
+import { removeTempFolders } from "./temp-folder.ts";
 
 const GIVE_UP_AFTER_MS = 8000;
 
@@ -29,9 +30,9 @@ function sweep(): boolean {
 }
 
 function sweepUntilClean(): void {
-  if (sweep()) return;
-  if (performance.now() > GIVE_UP_AFTER_MS) process.exit(1);
-  setTimeout(sweepUntilClean, 20);
+  if (sweep()) removeTempFolders(process.argv[2]);
+  else if (performance.now() > GIVE_UP_AFTER_MS) process.exit(1);
+  else setTimeout(sweepUntilClean, 20);
 }
 
 if (!existsSync(PATHS.installed)) throw new Error("This program is for the inside of a box.");

@@ -18,13 +18,19 @@ function answerArguments({ schema, onlyInstructions }: AnswerFormat): string[] {
   return [...tools, "--no-session-persistence", "--json-schema", JSON.stringify(schema)];
 }
 
-export function sessionCommand({ route, isNative, variables, repairHome, answerFormat }: SessionOptions): AgentCommand {
+export function sessionCommand(options: SessionOptions): AgentCommand {
+  const { route, isNative, variables, repairHome, tempFolder, answerFormat } = options;
   const headless = [...interactiveCommand(route), "--print", "--output-format", "stream-json", "--verbose"];
-  // A background command would keep the process alive long after its result.
-  const env = { ...variables, CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1", CLAUDE_ENV_FILE: BEFORE_COMMAND_PATH };
+  const env = {
+    ...variables,
+    // A background command would keep the process alive long after its result.
+    CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
+    CLAUDE_ENV_FILE: BEFORE_COMMAND_PATH,
+    CLAUDE_CODE_TMPDIR: repairHome ?? tempFolder,
+  };
   if (repairHome) {
     const command = [...headless, "--safe-mode", "--strict-mcp-config", "--setting-sources="];
-    return { command, env: { ...env, CLAUDE_CODE_TMPDIR: repairHome } };
+    return { command, env };
   }
   // Settings given as a flag outrank the project's. A main agent of the project's would replace the system prompt and
   // can take away tools, and its shell prefix would wrap every command, the harness's hooks included.

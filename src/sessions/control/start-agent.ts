@@ -10,6 +10,7 @@ import type { Exec } from "../../engine/exec.ts";
 import { SESSION_VARIABLE, TASK_VARIABLE } from "../../inbox/paths.ts";
 import type { LoginStatus } from "../../login/status.ts";
 import { SESSION_MARK } from "../session-processes.ts";
+import { sessionTempFolder } from "../temp-folder.ts";
 import startSession from "./start-session.sh?raw";
 
 const START_WITHIN_MS = 60_000;
@@ -52,6 +53,7 @@ export async function startAgent(engine: Engine, start: AgentStart): Promise<Exe
     isNative: gate?.isNative ?? false,
     variables,
     repairHome,
+    tempFolder: sessionTempFolder(start.session),
   });
   const folder = repairHome ?? start.folder;
   const shell = ["/bin/sh", "-c", startSession, "session", String(SESSION_MARK), folder ?? PATHS.workspace];
