@@ -4,6 +4,7 @@ import { createScriptedModel } from "../../src/scripted-model/server.ts";
 import { ADDRESSES, SIGN_IN_HOST } from "../addresses.ts";
 import type { Certificate } from "./certificates.ts";
 import { serveWeb } from "./listen.ts";
+import { addToBill, type Served } from "./model-bill.ts";
 import { serveSignIn } from "./sign-in.ts";
 
 const file_path = `${PATHS.workspace}/lab-note.txt`;
@@ -24,9 +25,12 @@ const DEFAULT_SCRIPT: Script = {
 export async function startModel(tls: Certificate) {
   const fresh = () => createScriptedModel({ scripts: [DEFAULT_SCRIPT] });
   let model = fresh();
-  await serveWeb(ADDRESSES.model, [443], tls, (request, response) =>
-    request.headers.host === SIGN_IN_HOST ? serveSignIn(request, response) : model.handle(request, response),
-  );
+  let bill: Served[] | undefined;
+  await serveWeb(ADDRESSES.model, [443], tls, (request, response) => {
+    if (request.headers.host === SIGN_IN_HOST) return serveSignIn(request, response);
+    model.handle(request, response);
+    return bill && addToBill(bill, request, response);
+  });
   // A local server, which asks for no key.
   await serveWeb(ADDRESSES.nas, [11434], tls, (request, response) => {
     request.headers["api-key"] = "none";
@@ -35,8 +39,14 @@ export async function startModel(tls: Certificate) {
   return {
     play: (script: Script) => model.play(script),
     requests: () => model.requests(),
+    /** From now until the next reset, `bill` lists every reply. */
+    startBill(): void {
+      bill = [];
+    },
+    bill: () => bill ?? [],
     reset(): void {
       model = fresh();
+      bill = undefined;
     },
   };
 }

@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
 import { soak } from "../soak/soak.ts";
 
-test("a game server is released for two minutes under faults, and nothing is lost or grows", async () => {
-  const result = await soak(2, 1);
+const faults = ["state files are damaged", "the engine restarts in a snapshot", "the model is slow"];
+
+test("a box is upgraded and works through a backlog under faults: nothing is lost or grows, and the costs add up", async () => {
+  const result = await soak({ minutes: 0, seed: 1, faults });
   expect(result.problems).toEqual([]);
-  expect(result.faults).not.toEqual({});
-  expect(result.commits).toBeGreaterThan(4);
-}, 900_000);
+  expect(result.costs.exactTasks).toBeGreaterThan(0);
+}, 1_800_000);
