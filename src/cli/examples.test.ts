@@ -1,7 +1,8 @@
 // What can be checked of the manual's examples without a lab. lab/support/examples.ts runs them.
+import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { isExcerptOf, isShownBy } from "../../lab/examples/compare.ts";
-import { NOT_RUN } from "../../lab/examples/not-run.ts";
+import { isExcused, NOT_RUN } from "../../lab/examples/not-run.ts";
 import { findExamples, listPages, readExamples } from "../../lab/examples/pages.ts";
 import { settingsSchema } from "../config/settings.ts";
 import { parseToml } from "../config/toml-file.ts";
@@ -26,6 +27,15 @@ test.each(configs)("a config example in %s is valid", (page, text) => {
     }
   });
   expect(problems.length, problems.join("\n")).toBeLessThan(schemas.length);
+});
+
+test("every page has a lab test, unless none of its examples needs one", () => {
+  const folder = new URL("../../lab/tests/", import.meta.url);
+  const tests = readdirSync(folder).map((name) => readFileSync(new URL(name, folder), "utf8"));
+  const tested = [...tests.join().matchAll(/^ *testPage\(\s*"(.+?)"/gm)].map(([, page]) => page);
+  const needsTest = (page) => readExamples(page).some((each) => each.kind !== "config" && !isExcused(page, each));
+  const untested = listPages().filter((page) => needsTest(page) && !tested.includes(page));
+  expect(untested, "Give each a testPage, or a reason in lab/examples/not-run.ts").toEqual([]);
 });
 
 test("each example that is listed as not run is still on its page", () => {
