@@ -28,9 +28,23 @@ describe("what a request may ask for", () => {
     ["messages", { fallbacks: [{ model: "m", api_base: "https://web.test" }] }],
     ["messages", { fallbacks: ["huggingface/https://web.test"] }],
     ["messages", { tools: [{ type: "advisor_20260301", api_base: "https://web.test" }] }],
+    ["chat", { Model: "o1-pro" }],
+    ["chat", { "max_to\u212Aens": 100000 }],
+    ["responses", { BACKGROUND: true }],
+    ["messages", { tools: [{ name: "search", Type: "web_search_20250305" }] }],
+    ["messages", messages({ type: "image", "\u017Fource": { type: "url" } })],
+    ["responses", input({ type: "input_image", image_URL: "https://web.test/a.png" })],
   ])("%s with %j is always refused", async (format, extra) => {
     const { ask, seen } = await setUp();
     expect([ruleOf(await ask("gateway", format, extra)), seen]).toEqual(["model-unmetered", []]);
+  });
+
+  it.each([
+    ["chat", { promptCacheKey: "one" }],
+    ["messages", { tools: [{ name: "fetch", input_schema: { properties: { URL: {} } } }] }],
+    ["messages", messages({ type: "tool_use", input: { Model: "a car", URL: "https://web.test" } })],
+  ])("%s with %j may have capitals in a key", async (format, extra) => {
+    expect((await (await setUp()).ask("gateway", format, extra)).status).toBe(200);
   });
 
   it.each([

@@ -1,8 +1,10 @@
 import { isObject } from "../../lib/is-object.ts";
 import { tryParseJson } from "../../lib/lines.ts";
 import { orElse } from "../../lib/or-else.ts";
+import { shortened } from "../../lib/plain-text.ts";
 import type { CostInputs } from "./cost.ts";
 import type { Findings, Format } from "./formats/format.ts";
+import { findMiscasedKey } from "./formats/miscased-key.ts";
 import { objectsIn } from "./formats/objects-in.ts";
 import { firstSet } from "./formats/openai-common.ts";
 
@@ -50,10 +52,12 @@ export function readModelRequest(format: Format, body: Buffer): ModelRequest | u
   if (!sent) return undefined;
   const inputs = { ...request.inputs, bodyBytes: sent.length };
   const search = SEARCHING_MODEL.test(inputs.model) ? "a model that searches" : firstSet(json, ["plugins"]);
+  const miscased = findMiscasedKey(json);
   return {
     body: sent,
     inputs: search ? { ...inputs, hasServerTools: true, isAllText: false, searches: 1 } : inputs,
-    unmetered: request.unmetered ?? findRerouting(json),
+    unmetered:
+      request.unmetered ?? findRerouting(json) ?? (miscased && `a key written as "${shortened(miscased, 40)}"`),
     outsideReach: () => search ?? request.outsideReach(),
   };
 }
