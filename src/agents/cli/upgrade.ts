@@ -7,7 +7,7 @@ import { interruption } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import { editSettings } from "../../config/cli/edit-settings.ts";
-import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { requireInstalled } from "../../config/cli/installed-files.ts";
 import { playDemo } from "../../demo/cli/play.ts";
 import { describeCheck } from "../../demo/cli/verdict.ts";
 import { refuseWhileKilled } from "../../kill/control/permit.ts";
@@ -33,7 +33,7 @@ async function tryOut(host: Host, program: AgentProgram, old: AgentProgram): Pro
 export async function upgradeAgent({ agent, version: named }: AgentRelease, options: BoxOptions): Promise<void> {
   const { engine, home, box } = await openBox(options);
   refuseWhileKilled(home);
-  const { installed } = await requirePrevious(engine, box.name);
+  const installed = await requireInstalled(engine, box.name);
   const old = agentProgram(installed, agent);
   const download = { env: downloadEnvironment(installed, home.cache), signal: interruption() };
   const version = named ?? (await findLatestVersion(AGENTS[agent], download));

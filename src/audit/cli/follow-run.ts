@@ -8,7 +8,7 @@ import { askWarden, callWarden } from "../../box/control/warden-client.ts";
 import { interruption, wasInterrupted } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
-import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { requireInstalled } from "../../config/cli/installed-files.ts";
 import type { Engine } from "../../engine/client.ts";
 import { JOURNAL } from "../../journal/cli/read-journal.ts";
 import { Failure } from "../../lib/failure.ts";
@@ -113,7 +113,7 @@ export async function followRun(
       : say("Cancelled. Anything already sent to GitHub stays there.");
   }
   const start = async () => {
-    const order = await makeSpec(opened, (await requirePrevious(engine, box.name)).installed);
+    const order = await makeSpec(opened, await requireInstalled(engine, box.name));
     return callWarden(engine, box.name, START_RUN, { type: "start", order });
   };
   const id = options.show ? (await findRun(engine, box.name, kind, options.show)).id : await start();

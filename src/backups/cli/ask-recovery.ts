@@ -1,19 +1,17 @@
 import { withBoxLock } from "../../box/cli/box-lock.ts";
 import { GoesOn } from "../../box/cli/cut-short.ts";
 import { commandFor } from "../../box/cli/open-box.ts";
-import { readInstalled } from "../../box/control/installed.ts";
 import { askWarden, WardenGone } from "../../box/control/warden-client.ts";
 import { deserializeFailure } from "../../box/step-event.ts";
 import { MAX_CONTROL_LINE_BYTES, type WardenReply, wardenReplySchema } from "../../box/warden-protocol.ts";
 import { interruption, wasInterrupted } from "../../cli/interruption.ts";
 import { showProgress } from "../../cli/progress.ts";
+import { requireInstalled } from "../../config/cli/installed-files.ts";
 import type { Home } from "../../config/home.ts";
 import type { Engine } from "../../engine/client.ts";
 import { readStdout } from "../../engine/streams.ts";
 import { refuseWhileKilled } from "../../kill/control/permit.ts";
-import { Failure } from "../../lib/failure.ts";
 import { readLines, tryParseJson } from "../../lib/lines.ts";
-import type { Installed } from "../../policy/installed.ts";
 import { oneShotSpec } from "../control/job-spec.ts";
 import { RECOVERY, type RecoveryRequest } from "../protocol.ts";
 
@@ -31,14 +29,6 @@ const WORK_NAMES: Partial<Record<RecoveryRequest["type"], string>> = {
   "bring-back-task": "undo",
 };
 
-export async function requireInstalled({ engine, box }: Target): Promise<Installed> {
-  const installed = await readInstalled(engine, box.name);
-  if (installed) return installed;
-  throw new Failure(`The box "${box.name}" was only partly created.`, {
-    next: `Run ${commandFor(box.name, "start")}.`,
-  });
-}
-
 async function awaitResult(replies: AsyncIterable<WardenReply | undefined>, progress: Progress): Promise<unknown> {
   for await (const reply of replies) {
     if (reply?.type === "result") return reply.value;
@@ -52,7 +42,10 @@ async function awaitResult(replies: AsyncIterable<WardenReply | undefined>, prog
 
 /** Runs a one-off warden through the first socket path that turns out to be this very engine's. */
 async function askOneShotWarden(target: Target, request: RecoveryRequest, progress: Progress): Promise<unknown> {
-  const [installed, facts] = await Promise.all([requireInstalled(target), target.engine.facts()]);
+  const [installed, facts] = await Promise.all([
+    requireInstalled(target.engine, target.box.name),
+    target.engine.facts(),
+  ]);
   const failures: unknown[] = [];
   for (const socketPath of facts.socketPaths) {
     let hasBegun = false;

@@ -10,7 +10,7 @@ import { agrees, canAsk } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
-import { installedFiles, requirePrevious } from "../../config/cli/installed-files.ts";
+import { installedFiles, requireInForce } from "../../config/cli/installed-files.ts";
 import { listPackages } from "../../config/stacks.ts";
 import { rebuildImage } from "../../devcontainer/cli/rebuild-image.ts";
 import { Failure } from "../../lib/failure.ts";
@@ -35,7 +35,7 @@ async function rebuild(options: BoxOptions & { devcontainer?: boolean }): Promis
   let snapshots: Snapshot[] = [];
   let isJoining = false;
   async function prepareWarden(): Promise<void> {
-    const previous = await requirePrevious(engine, box.name);
+    const previous = await requireInForce(engine, box.name);
     const file = own.settings ?? installedFiles(home, previous).settings;
     const target = { source: box.source, installed: previous.installed, settings: file };
     const settings = options.devcontainer ? await rebuildImage(host, target, options.yes) : file.value;

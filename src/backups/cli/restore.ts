@@ -7,7 +7,7 @@ import { agrees, canAsk } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import { boxFolder } from "../../config/box-files.ts";
-import { extractSettings } from "../../config/cli/installed-files.ts";
+import { extractSettings, requireInstalled } from "../../config/cli/installed-files.ts";
 import { pathFrom } from "../../config/extra-ca.ts";
 import { namedPaths } from "../../harness/assemble.ts";
 import { isClusterHost } from "../../kubernetes/address.ts";
@@ -20,7 +20,7 @@ import { describeRewound, listRewound } from "../../undo/cli/describe-tasks.ts";
 import { savedPath } from "../places.ts";
 import { restoredSchema } from "../protocol.ts";
 import { findSnapshotToRestore, type Snapshot } from "../snapshot.ts";
-import { askRecoveryLocked, hasWarden, requireInstalled, type Target } from "./ask-recovery.ts";
+import { askRecoveryLocked, hasWarden, type Target } from "./ask-recovery.ts";
 import { describeEarlierUndos } from "./earlier-undos.ts";
 import { startFromSnapshot } from "./new-box.ts";
 import { readSnapshots } from "./records.ts";
@@ -38,7 +38,7 @@ async function restoreAsNewBox(source: Target, snapshot: Snapshot, name: string,
       next,
     });
   }
-  const installed = await requireInstalled(source);
+  const installed = await requireInstalled(source.engine, source.box.name);
   const { walls, harness } = installed;
   const sourceFile = `${boxFolder(source.home, source.box.name)}/walls.toml`;
   const extra_ca_files = walls.network.extra_ca_files.map((path) => pathFrom(sourceFile, path));

@@ -3,7 +3,7 @@ import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
 import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
 import { editSettings } from "../../config/cli/edit-settings.ts";
-import { extractSettings, requirePrevious } from "../../config/cli/installed-files.ts";
+import { extractSettings, requireInForce } from "../../config/cli/installed-files.ts";
 import { packageNameSchema } from "../../config/settings.ts";
 import { guessStacks, MANIFEST, MAX_MANIFEST_BYTES, STACK_NAMES, type Stack } from "../../config/stacks.ts";
 import { usageFailure } from "../../lib/failure.ts";
@@ -14,7 +14,7 @@ import manifestsScript from "./read-manifests.sh?raw";
 
 async function show(options: BoxOptions): Promise<void> {
   const { engine, home, box } = await openBox(options);
-  const previous = await requirePrevious(engine, box.name);
+  const previous = await requireInForce(engine, box.name);
   const {
     stacks = [],
     packages,

@@ -20,7 +20,7 @@ import {
   settingsFile,
   wallsFile,
 } from "../../config/box-files.ts";
-import { installedFiles, readPrevious } from "../../config/cli/installed-files.ts";
+import { installedFiles, readInForce } from "../../config/cli/installed-files.ts";
 import { type Home, resolveHome } from "../../config/home.ts";
 import type { Settings } from "../../config/settings.ts";
 import { suggestContainers } from "../../containers/cli/suggest.ts";
@@ -120,7 +120,7 @@ async function plan(host: Host, { name, source }: Target, options: Options, tell
   refuseNewerFormat(box?.format, BOX_FORMAT, `The box "${name}"`);
   if (box) refuseWhileBeingDestroyed(box);
   if (box) refuseOtherSource(box, source);
-  const previous = box && (await readPrevious(host.engine, name));
+  const previous = box && (await readInForce(host.engine, name));
   const fallback = previous && installedFiles(host.home, previous);
   const request = requestIn(options);
   const agentSettings = withRequest(

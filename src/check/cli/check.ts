@@ -9,7 +9,7 @@ import { interruption } from "../../cli/interruption.ts";
 import { type BoxOptions, YES_TO_ENGINE } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
 import { defaultSettings, defaultWalls, settingsFile, wallsFile } from "../../config/box-files.ts";
-import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { requireInstalled } from "../../config/cli/installed-files.ts";
 import { listWallsDown } from "../../config/cli/walls-down.ts";
 import { listBoxes } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
@@ -28,7 +28,7 @@ type Report = { box: string | null; checks: CheckResult[] };
 
 async function openInstalled(options: BoxOptions): Promise<{ engine: Engine; installed: Installed }> {
   const { engine, box } = await openBox(options);
-  return { engine, installed: (await requirePrevious(engine, box.name)).installed };
+  return { engine, installed: await requireInstalled(engine, box.name) };
 }
 
 function newBoxOn(host: Host): Installed {

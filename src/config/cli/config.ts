@@ -15,12 +15,12 @@ import { valueAt } from "../toml-edit.ts";
 import { inlineToml } from "../toml-template.ts";
 import { addApplyOptions, reportApplied } from "./apply.ts";
 import { type InstallOptions, installFiles } from "./install-files.ts";
-import { installedFiles, requirePrevious } from "./installed-files.ts";
+import { installedFiles, requireInForce } from "./installed-files.ts";
 
 async function get(typed: string | undefined, options: BoxOptions): Promise<void> {
   const key = typed === undefined ? undefined : findKey(typed);
   const { engine, home, box } = await openBox(options);
-  const applied = installedFiles(home, await requirePrevious(engine, box.name));
+  const applied = installedFiles(home, await requireInForce(engine, box.name));
   const { walls = applied.walls, settings = applied.settings } = readBoxFiles(boxFolder(home, box.name));
   const read = ({ file, path }: ConfigKey) => {
     const own = { walls, settings }[file];
@@ -69,7 +69,7 @@ async function edit(which: string, options: InstallOptions): Promise<void> {
   if (!editor) throw usageFailure("There is no terminal to open an editor in.", "Use `walledbox config set`.");
   const { engine, home, box } = await openBox(options);
   const keepWalls = which.startsWith("box");
-  const file = installedFiles(home, await requirePrevious(engine, box.name))[keepWalls ? "settings" : "walls"];
+  const file = installedFiles(home, await requireInForce(engine, box.name))[keepWalls ? "settings" : "walls"];
   saveIfMissing(file);
   const kept = `Your edits are kept in ${file.path}, but are not applied.`;
   while (await runEditor(editor, file.path)) {

@@ -13,7 +13,7 @@ import { ANSWER_PROPOSAL } from "../../proposals/proposal.ts";
 import { protectSettings } from "../../secrets/cli/protect-settings.ts";
 import { type BoxFiles, boxFolder, readBoxFiles, saveFile, saveIfMissing } from "../box-files.ts";
 import { describeChanges, listWallChanges } from "./changes.ts";
-import { extractSettings, installedFiles, type Previous, requirePrevious } from "./installed-files.ts";
+import { type Configuration, extractSettings, installedFiles, requireInForce } from "./installed-files.ts";
 import { applyInstalled, planInstall } from "./put-in-force.ts";
 import { unfinishedApply } from "./unfinished-apply.ts";
 
@@ -27,7 +27,7 @@ async function confirmWalls(box: string, changes: WallChange[], options: Install
 
 type Edit = (own: BoxFiles, previous: Installed) => BoxFiles;
 
-async function planFrom(previous: Previous, opened: OpenBox, options: InstallOptions, edit: Edit) {
+async function planFrom(previous: Configuration, opened: OpenBox, options: InstallOptions, edit: Edit) {
   const found = readBoxFiles(boxFolder(opened.home, opened.box.name));
   const fallback = installedFiles(opened.home, previous);
   const own = {
@@ -42,7 +42,7 @@ async function planFrom(previous: Previous, opened: OpenBox, options: InstallOpt
 
 /** A repeat of an apply that was cut short starts from where that one did. Any other starts from what is in force. */
 async function plan(opened: OpenBox, options: InstallOptions, edit: Edit) {
-  const inForce = await requirePrevious(opened.engine, opened.box.name);
+  const inForce = await requireInForce(opened.engine, opened.box.name);
   const replaced = unfinishedApply(opened.home, opened.box.name).read();
   const repeat = replaced && (await planFrom(replaced, opened, options, edit).catch(() => undefined));
   const chosen = (each: Installed) => ({ walls: each.walls, extraCa: each.extraCa, settings: extractSettings(each) });

@@ -11,9 +11,10 @@ import { type BoxFiles, boxFolder, settingsFile } from "../box-files.ts";
 import type { Home } from "../home.ts";
 import type { Settings } from "../settings.ts";
 
-export type Previous = NonNullable<Launch["previous"]>;
+/** A box's settings and walls, as they are stored on the engine. */
+export type Configuration = NonNullable<Launch["previous"]>;
 
-export async function readPrevious(engine: Engine, box: string): Promise<Previous | undefined> {
+export async function readInForce(engine: Engine, box: string): Promise<Configuration | undefined> {
   const [installed, wallsText = ""] = await Promise.all([
     readInstalled(engine, box),
     readSetupFile(engine, box, PATHS.wallsCopy),
@@ -21,10 +22,16 @@ export async function readPrevious(engine: Engine, box: string): Promise<Previou
   return installed && { installed, wallsText };
 }
 
-export async function requirePrevious(engine: Engine, box: string): Promise<Previous> {
-  const previous = await readPrevious(engine, box);
-  if (previous) return previous;
+function refusePartlyCreated(box: string): never {
   throw new Failure(`The box "${box}" was only partly created.`, { next: `Run ${commandFor(box, "start")}.` });
+}
+
+export async function requireInForce(engine: Engine, box: string): Promise<Configuration> {
+  return (await readInForce(engine, box)) ?? refusePartlyCreated(box);
+}
+
+export async function requireInstalled(engine: Engine, box: string): Promise<Installed> {
+  return (await readInstalled(engine, box)) ?? refusePartlyCreated(box);
 }
 
 /** The box.toml that a record was made from. */
@@ -45,7 +52,7 @@ export function extractSettings(installed: Installed): Settings {
 }
 
 /** The owner's files as they were when they were installed, for when they have been lost. */
-export function installedFiles(home: Home, { installed, wallsText }: Previous): BoxFiles {
+export function installedFiles(home: Home, { installed, wallsText }: Configuration): BoxFiles {
   const folder = boxFolder(home, installed.name);
   return {
     walls: { path: join(folder, "walls.toml"), text: wallsText, value: installed.walls },

@@ -16,7 +16,7 @@ import { Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { type BoxFiles, refuseImpossibleLimits } from "../box-files.ts";
 import { listWallChanges } from "./changes.ts";
-import type { Previous } from "./installed-files.ts";
+import type { Configuration } from "./installed-files.ts";
 import { unfinishedApply } from "./unfinished-apply.ts";
 
 /** The record that `files` make. Walls that this engine cannot give are refused. */
@@ -42,13 +42,18 @@ async function refuseDrift(engine: Engine, installed: Installed): Promise<void> 
 }
 
 /** For a box whose record is damaged, which has nothing to go back to. */
-export async function putWithoutPrevious(host: Host, box: Box, next: Previous): Promise<void> {
+export async function putWithoutPrevious(host: Host, box: Box, next: Configuration): Promise<void> {
   await put(host, box, { ...next, previous: undefined, source: box.source });
   if (box.state !== "stopped") await refuseDrift(host.engine, next.installed);
 }
 
 /** Puts `next` in force. If new walls do not come up, or do not pass the quick check, the old ones are put back. */
-export async function applyInstalled(host: Host, box: Box, previous: Previous, next: Previous): Promise<void> {
+export async function applyInstalled(
+  host: Host,
+  box: Box,
+  previous: Configuration,
+  next: Configuration,
+): Promise<void> {
   const { source } = box;
   const hasNewWalls = listWallChanges(previous.installed, next.installed).length > 0;
   try {

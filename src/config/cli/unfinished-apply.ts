@@ -8,7 +8,7 @@ import { shortHash } from "../../lib/short-hash.ts";
 import { loadRecord, saveRecord } from "../../lib/state-file.ts";
 import { installedSchema } from "../../policy/installed.ts";
 import type { Home } from "../home.ts";
-import type { Previous } from "./installed-files.ts";
+import type { Configuration } from "./installed-files.ts";
 
 export const unfinishedApplyRecord = defineRecord({
   name: "The record of an unfinished apply",
@@ -19,11 +19,11 @@ export const unfinishedApplyRecord = defineRecord({
 export function unfinishedApply(home: Home, box: string) {
   const path = join(home.unfinishedApplies, `${shortHash(box)}.json`);
   return {
-    read(): Previous | undefined {
+    read(): Configuration | undefined {
       const record = loadRecord(unfinishedApplyRecord, path);
       return record && { installed: record.installed, wallsText: record.wallsText };
     },
-    begin: (replaced: Previous) => saveRecord(unfinishedApplyRecord, path, replaced, 0o600),
+    begin: (replaced: Configuration) => saveRecord(unfinishedApplyRecord, path, replaced, 0o600),
     end: () => rmSync(path, { force: true }),
   };
 }

@@ -12,7 +12,7 @@ import { serializeFailure } from "../../box/step-event.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
 import { boxFolder, readBoxFiles } from "../../config/box-files.ts";
-import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { requireInstalled } from "../../config/cli/installed-files.ts";
 import { resolveHome } from "../../config/home.ts";
 import { type Box, listBoxes } from "../../engine/boxes.ts";
 import type { Engine } from "../../engine/client.ts";
@@ -89,7 +89,7 @@ async function* examine(options: Options): AsyncGenerator<Diagnosis> {
   if (isKilled(home)) yield { name: "kill switch", detail: KILLED.cause, fix: KILLED.next };
   const box =
     options.box !== undefined || (await listBoxes(engine)).length > 0 ? (await openBox(options)).box : undefined;
-  const installed = box && (await requirePrevious(engine, box.name)).installed;
+  const installed = box && (await requireInstalled(engine, box.name));
   const walls = installed?.walls ?? wallsSchema.parse({});
   yield* diagnoseMemory(facts, walls.limits);
   yield* await examineEngine(engine, storageBounds(walls.storage).reserveBytes);

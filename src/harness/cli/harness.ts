@@ -6,7 +6,7 @@ import { openBox, openRunningBox } from "../../box/cli/open-box.ts";
 import { note, say, sayJson, sayTable } from "../../cli/output.ts";
 import { editSettings } from "../../config/cli/edit-settings.ts";
 import type { InstallOptions } from "../../config/cli/install-files.ts";
-import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { requireInstalled } from "../../config/cli/installed-files.ts";
 import { resolveHome } from "../../config/home.ts";
 import { pluginFolder } from "../../lib/package-files.ts";
 import { shortTime } from "../../lib/plain-text.ts";
@@ -29,7 +29,7 @@ async function show(options: Options): Promise<void> {
   const read = async () => {
     if (await isAboutPlugin(options)) return readLocalHarness(pluginFolder(), process.env).harness;
     const { engine, box } = await openBox(options);
-    return readyForBox((await requirePrevious(engine, box.name)).installed.harness);
+    return readyForBox((await requireInstalled(engine, box.name)).harness);
   };
   const { enabled, hash, invariants, consent, roles } = await read();
   const { json, words } = describeHarness(resolveHome(process.env), enabled ? hash : undefined);

@@ -3,7 +3,7 @@ import { commandFor, openBox, openRunningBox } from "../../box/cli/open-box.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson, sayTable } from "../../cli/output.ts";
 import { describeChanges } from "../../config/cli/changes.ts";
-import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { requireInstalled } from "../../config/cli/installed-files.ts";
 import { quoted } from "../../journal/describe.ts";
 import { usageFailure } from "../../lib/failure.ts";
 import { shortened, shortTime } from "../../lib/plain-text.ts";
@@ -43,7 +43,7 @@ function list(box: string, reports: Report[]): void {
 async function proposals(id: string | undefined, options: BoxOptions & { decline?: boolean }): Promise<void> {
   if (options.decline && id === undefined) throw usageFailure("--decline needs the proposal's number.");
   const { engine, box } = await (options.decline ? openRunningBox(options, ["warden"]) : openBox(options));
-  const { walls } = (await requirePrevious(engine, box.name)).installed;
+  const { walls } = await requireInstalled(engine, box.name);
   const report = (proposal: Proposal) => buildReport(proposal, assessProposal(proposal, walls));
   if (id === undefined) {
     const reports = (await readProposals(engine, box)).map(report);

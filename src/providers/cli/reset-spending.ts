@@ -5,7 +5,7 @@ import { GATE_ID, PATHS } from "../../box/paths.ts";
 import { makeMounts } from "../../box/volumes.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
-import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { requireInstalled } from "../../config/cli/installed-files.ts";
 import { DamagedRecord } from "../../lib/record.ts";
 import { setAsidePath } from "../../lib/state-file.ts";
 import { LEDGER_FILE, parseLedger } from "../spending.ts";
@@ -25,7 +25,7 @@ function isDamaged(ledger: string): boolean {
 /** A record that can be read is never reset, so this is no way around the daily cap. The gate needs no restart. */
 async function resetSpending(options: BoxOptions): Promise<void> {
   const { engine, box } = await openBox(options);
-  const { image } = (await requirePrevious(engine, box.name)).installed;
+  const { image } = await requireInstalled(engine, box.name);
   const mounts = makeMounts(box.name, { writable: ["ledger"] });
   const job = { image, box: box.name, user: `${GATE_ID}:${GATE_ID}`, mounts };
   const run = (script: string) => runScriptJob(engine, { ...job, script, args: [LEDGER, setAsidePath(LEDGER)] });

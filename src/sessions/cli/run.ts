@@ -12,7 +12,7 @@ import { PATHS } from "../../box/paths.ts";
 import { INTERRUPTED_EXIT_CODE } from "../../cli/interruption.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson } from "../../cli/output.ts";
-import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { requireInForce, requireInstalled } from "../../config/cli/installed-files.ts";
 import type { Engine } from "../../engine/client.ts";
 import { readLoopState } from "../../journal/cli/read-journal.ts";
 import { describeEntry } from "../../journal/describe.ts";
@@ -52,7 +52,7 @@ async function runOneSession(engine: Engine, box: string, task: string, options:
   if (outcome === "success") return;
   let next = NEXT[outcome];
   if (outcome === "needs-login") {
-    const [{ installed }, { logins }] = await Promise.all([requirePrevious(engine, box), wardenStatus(engine, box)]);
+    const [{ installed }, { logins }] = await Promise.all([requireInForce(engine, box), wardenStatus(engine, box)]);
     next = adviseAccess(logins, chooseProvider(installed, options), box);
   }
   if (outcome !== "interrupted") note(`Next: ${next ?? `See ${commandFor(box, "logs")}.`}`);
@@ -107,7 +107,7 @@ async function run(typed: string | undefined, options: Options): Promise<void> {
   const request = requestIn(options);
   // An older warden takes a model for one session, but would drop any other choice.
   if (request.agent ?? request.provider ?? (options.once ? undefined : request.model)) {
-    const { installed } = await requirePrevious(engine, box.name);
+    const installed = await requireInstalled(engine, box.name);
     await readyAgent(opened, installed, { ...request, agent: request.agent ?? installed.agent });
   }
   if (options.once) return runOneSession(engine, box.name, task, options);

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
 import { runSteps } from "../../box/cli/run-steps.ts";
-import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { requireInForce } from "../../config/cli/installed-files.ts";
 import { sampleInstalled } from "../../policy/sample-installed.ts";
 import { retryFailedSetup } from "./retry.ts";
 
@@ -12,7 +12,7 @@ vi.mock("../../journal/cli/read-journal.ts", () => ({ readAlerts: async () => [{
 vi.mock("../protocol.ts", async (original) => ({ ...(await original()), isSetupCause: () => true }));
 
 async function needsOfSteps(fields) {
-  vi.mocked(requirePrevious).mockResolvedValue({ installed: sampleInstalled({}, fields) });
+  vi.mocked(requireInForce).mockResolvedValue({ installed: sampleInstalled({}, fields) });
   await retryFailedSetup({ engine: { box() {} }, box: { name: "shop" } });
   return Object.fromEntries(vi.mocked(runSteps).mock.lastCall[0].map(({ id, needs }) => [id, needs]));
 }

@@ -2,7 +2,7 @@ import { runLongCommand } from "../../box/cli/box-lock.ts";
 import type { OpenBox } from "../../box/cli/open-box.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
 import { note } from "../../cli/output.ts";
-import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { requireInForce } from "../../config/cli/installed-files.ts";
 import { awaitDockerSteps } from "../../containers/control/steps.ts";
 import { composeStep, usesCompose } from "../../devcontainer/control/compose-step.ts";
 import { readAlerts } from "../../journal/cli/read-journal.ts";
@@ -15,7 +15,7 @@ export async function retryFailedSetup({ engine, home, box }: OpenBox): Promise<
   note("The project's set-up failed earlier, so it runs again.");
   const left = "The change is made, but the set-up is not finished.";
   await runLongCommand({ engine, home, box: box.name, activity: "applying", left }, async () => {
-    const { installed } = await requirePrevious(engine, box.name);
+    const { installed } = await requireInForce(engine, box.name);
     // A secret that changes the box's certificates restarts the sidecar.
     const steps = awaitDockerSteps(engine, installed, []);
     const ids = () => steps.map(({ id }) => id);

@@ -5,7 +5,7 @@ import { surroundings } from "../../box/control/launch.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { say, sayJson } from "../../cli/output.ts";
 import { boxFolder, readBoxFiles, saveIfMissing } from "../../config/box-files.ts";
-import { installedFiles, requirePrevious } from "../../config/cli/installed-files.ts";
+import { installedFiles, requireInForce } from "../../config/cli/installed-files.ts";
 import { COMMANDS_STEP, hasCommands } from "../control/commands-step.ts";
 import { launchAndSetUp } from "./launch-and-set-up.ts";
 
@@ -15,7 +15,7 @@ async function setup(options: BoxOptions): Promise<void> {
   const host = { engine, home, facts: await engine.facts(), mayInstall: false };
   const left = "The set-up is not finished.";
   const { steps, project } = await runLongCommand({ engine, home, box: name, activity: "applying", left }, async () => {
-    const previous = await requirePrevious(engine, name);
+    const previous = await requireInForce(engine, name);
     const settings = readBoxFiles(boxFolder(home, name)).settings ?? installedFiles(home, previous).settings;
     saveIfMissing(settings);
     // The owner may just have corrected them. All other edits wait for `apply`.

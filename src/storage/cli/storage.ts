@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { askRecoveryLocked, requireInstalled } from "../../backups/cli/ask-recovery.ts";
+import { askRecoveryLocked } from "../../backups/cli/ask-recovery.ts";
 import { snapshotSchema } from "../../backups/snapshot.ts";
 import { withBoxLock } from "../../box/cli/box-lock.ts";
 import { commandFor, openBox } from "../../box/cli/open-box.ts";
@@ -7,6 +7,7 @@ import { callWarden } from "../../box/control/warden-client.ts";
 import { agrees } from "../../cli/ask.ts";
 import type { BoxOptions } from "../../cli/options.ts";
 import { note, say, sayJson, sayTable } from "../../cli/output.ts";
+import { requireInstalled } from "../../config/cli/installed-files.ts";
 import { isKilled, refuseWhileKilled } from "../../kill/control/permit.ts";
 import { errorMessage, Failure, usageFailure } from "../../lib/failure.ts";
 import { formatSize } from "../../lib/size.ts";
@@ -20,7 +21,7 @@ type Opened = Awaited<ReturnType<typeof openInstalled>>;
 
 async function openInstalled(options: BoxOptions) {
   const opened = await openBox(options);
-  return { ...opened, installed: await requireInstalled(opened) };
+  return { ...opened, installed: await requireInstalled(opened.engine, opened.box.name) };
 }
 
 /** A running warden does it, so that its watch knows. Otherwise it is done from here. */

@@ -5,7 +5,7 @@ import { parseEntry } from "../../agents/entry.ts";
 import type { AgentRequest } from "../../agents/settings.ts";
 import { requestIn } from "../../agents/settings.ts";
 import type { OpenBox } from "../../box/cli/open-box.ts";
-import { requirePrevious } from "../../config/cli/installed-files.ts";
+import { requireInstalled } from "../../config/cli/installed-files.ts";
 import { withAgentEdit } from "../edit.ts";
 import {
   ADD_AGENT_TASKS,
@@ -20,7 +20,7 @@ import { readTask } from "./read-tasks.ts";
 const isAnyGiven = (...values: unknown[]) => values.some((value) => value !== undefined);
 
 async function readyAll(opened: OpenBox, authors: AgentRequest[], critic: string | null | undefined): Promise<void> {
-  const { installed } = await requirePrevious(opened.engine, opened.box.name);
+  const installed = await requireInstalled(opened.engine, opened.box.name);
   for (const request of [...authors, ...(critic ? [parseEntry(critic)] : [])])
     await readyAgent(opened, installed, requestIn(request));
 }
