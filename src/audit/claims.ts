@@ -57,6 +57,6 @@ export function describeEvidence(item: Evidence): string {
   if (item.type === "quote")
     return `${inline(item.file)}, lines ${item.firstLine} to ${item.lastLine}:\n\n${fenced(item.quote)}`;
   if (item.type === "command")
-    return `This ends with ${item.exitCode}:\n\n${fenced(`$ ${item.command}\n${item.output}`)}`;
+    return `This command exits with ${item.exitCode}:\n\n${fenced(`$ ${item.command}\n${item.output}`)}`;
   return `Nothing in the ${item.over} of ${inline(item.paths.join(", ") || "any file")} matches:\n\n${fenced(item.pattern)}`;
 }

@@ -7,5 +7,5 @@ export const MESSAGE_NAMES: Record<TaskMessage["type"], string> = {
   answer: "Your answer",
   comment: "Your comment",
   critique: "The critic's objection",
-  check: "Sent back to the agent",
+  check: "A failed check",
 };

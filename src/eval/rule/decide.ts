@@ -85,7 +85,10 @@ export function checkConditions(measured: Measured) {
     },
     interval: {
       holds: lower !== null && lower > thresholds.minEffect,
-      text: `Cohen's d is ${figure(d)}, with a ${percent(thresholds.confidence)} interval of ${figure(lower)} to ${figure(upper)}; it must lie above ${thresholds.minEffect}.`,
+      text:
+        lower === null
+          ? `There are too few questions to give Cohen's d an interval; it must lie above ${thresholds.minEffect}.`
+          : `Cohen's d is ${figure(d)}, with a ${percent(thresholds.confidence)} interval of ${figure(lower)} to ${figure(upper)}; it must lie above ${thresholds.minEffect}.`,
     },
     adversarial: {
       holds: adversarial.regressions === 0,
