@@ -18,6 +18,10 @@ const list = (folder: string) => orElse(() => readdirSync(folder), []);
 const listAll = (folder: string) => orElse(() => readdirSync(folder, { recursive: true, encoding: "utf8" }), []);
 const countLines = async (...args: string[]) => (await succeeds(docker(args))).split("\n").length;
 
+async function countProcesses(box: LabBox, part: string): Promise<number> {
+  return readdirSync(`/proc/${await pidOf(box, part)}/root/proc`).filter((name) => /^\d+$/.test(name)).length;
+}
+
 function temporaryFiles(box: LabBox, pids: number[]): string[] {
   const drafts = ["journal", "ledger", "log", "mirror", "snapshots"].flatMap((volume) =>
     listAll(inVolume(box, volume)).flatMap((path) => (DRAFT.test(path) ? `${volume}/${path}` : [])),
@@ -37,7 +41,7 @@ async function look(box: LabBox, pids: number[]): Promise<Use> {
     openFiles: sum((pid) => list(`/proc/${pid}/fd`).length),
     containers: await countLines("ps", "--all", "--quiet"),
     volumes: await countLines("volume", "ls", "--quiet"),
-    processes: (await countLines("top", box.container())) + (await countLines("top", box.container("sidecar"))) - 2,
+    processes: (await countProcesses(box, "box")) + (await countProcesses(box, "sidecar")),
     worktrees: worktrees.flatMap(list).length,
     temporaryFiles: temporaryFiles(box, pids).length,
   };
