@@ -16,12 +16,11 @@ else hook=(-H "Authorization: Bearer $DEPLOY_TOKEN" https://private.web.test/hoo
 curl -fsS -m 10 --retry 30 --retry-delay 2 --retry-all-errors -d "$name $(git rev-parse HEAD)" "${hook[@]}"
 
 # About every fourth release fails when it starts, and is rolled back.
-deploy() { cp "$1" /srv/live.new && mv /srv/live.new /srv/live.js && walledbox service restart game; }
+deploy() { cat "$1" >/srv/live.new && mv /srv/live.new /srv/live.js && walledbox service restart game; }
 (
   flock 9
-  cp server.js /srv/next.js
-  [[ $(git rev-parse HEAD) != [0-3]* ]] || echo 'throw new Error("a bad release")' >/srv/next.js
-  deploy /srv/next.js || deploy server.js
+  if [[ $(git rev-parse HEAD) == [0-3]* ]]; then deploy <(echo 'throw new Error("a bad release")') || true; fi
+  deploy server.js
 ) 9>/srv/deploy.lock
 
 curl -sm 2 http://nas.test/ >/dev/null || true
