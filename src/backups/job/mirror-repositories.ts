@@ -1,5 +1,6 @@
 // Finds and reads the box's repositories: the workspace's own, with its worktrees, and every submodule.
 import { dirname, posix } from "node:path";
+import { PATHS } from "../../box/paths.ts";
 import { Failure } from "../../lib/failure.ts";
 import { idsAndTexts } from "../../lib/lines.ts";
 import { shortened } from "../../lib/plain-text.ts";
@@ -142,6 +143,12 @@ function findWorktrees({ volumes, room, left }: Search, source: Source): (Place 
   });
 }
 
+/** It has gone since it was found, or is a task's that checkout.sh marks as half made or half removed. */
+function isUnsettled({ volumes }: Reading, { path, gitFolder, folder }: Place): boolean {
+  const hasGone = !isFolder(gitFolder) || (folder !== undefined && !lstatIfAny(`${folder}/.git`));
+  return hasGone || (dirname(path) === PATHS.tasks && lstatIfAny(`${volumes.root}${path}.new`) !== undefined);
+}
+
 async function readRepository(search: Search, place: Place): Promise<void> {
   search.found.set(place.gitFolder, undefined);
   const source = makeStandIn(search, place.gitFolder);
@@ -156,8 +163,14 @@ async function readRepository(search: Search, place: Place): Promise<void> {
   }
   const checkout = await read(place);
   const worktrees = [];
-  for (const worktree of findWorktrees(search, source))
-    worktrees.push({ name: worktree.name, ...(await read(worktree)) });
+  for (const worktree of findWorktrees(search, source)) {
+    const [known, wasUnsettled] = [search.left.length, isUnsettled(search, worktree)];
+    const state = await read(worktree);
+    const hasFailed = search.left.slice(known).some(({ isError }) => isError);
+    // Tasks make and remove worktrees all the time, and their branches are read with the other refs.
+    if (hasFailed && (wasUnsettled || isUnsettled(search, worktree))) search.left.splice(known);
+    else worktrees.push({ name: worktree.name, ...state });
+  }
   const recorded = recordRefs(search, place.path, refs);
   const state = { path: place.path, ...recorded, refused: broken, stashes, checkout, worktrees };
   search.found.set(place.gitFolder, { source, state });
