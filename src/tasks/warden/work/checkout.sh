@@ -13,7 +13,12 @@ locked() { (flock 9 && "$@" 9<&-) 9<"$common"; }
 # Git's own folder for this worktree. `worktree prune` would touch the others too.
 registrations() { grep -lsxF "$folder/.git" "$common"/worktrees/*/gitdir | sed 's|/gitdir$||' || true; }
 
-unregister() { registrations | xargs -rd '\n' rm -rf; }
+unregister() {
+  local named=$common/worktrees/${folder##*/}
+  registrations | xargs -rd '\n' rm -rf
+  # A crash while git's folder is made or removed can leave it without the file that says whose it is.
+  [ -s "$named/gitdir" ] || rm -rf "$named"
+}
 
 remove() {
   mkdir -p "${folder%/*}"

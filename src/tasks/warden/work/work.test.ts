@@ -197,6 +197,15 @@ describe("a worktree", () => {
     expect(box.inTask("git status --short; cat ../t1.kept-*/draft")).toBe("precious");
   });
 
+  test("whose removal was cut short leaves nothing in git's folder after the next", async () => {
+    const box = makeBox();
+    const task = await box.start();
+    await box.start({}, "t11");
+    box.inWorkspace("touch ~/tasks/t1.new; rm -rf ~/tasks/t1 .git/worktrees/t1/gitdir");
+    await removeWorktree(box.scope, task);
+    expect(box.inWorkspace("ls .git/worktrees")).toBe("t11");
+  });
+
   test("of a sparse, partial clone is sparse too, and saves a file outside the patterns", async () => {
     const box = makeBox(`${BEGIN} ${cloneWith("--filter=blob:none --sparse")}
       git remote set-url origin file://$HOME/repo; git sparse-checkout set api`);
