@@ -14,6 +14,15 @@ export let page: Page;
 let browser: Browser;
 let mishaps: string[];
 
+/** Each part is missing if the set-up failed before it. */
+export async function closeAll(chromium?: Browser, server?: typeof dashboard, served?: LabBox): Promise<void> {
+  await chromium?.close();
+  server?.child.kill();
+  await hosts.model.reset();
+  await walledbox(["release"]);
+  await served?.destroy();
+}
+
 /** The model's output costs $10 for a million tokens. */
 export function usePage(name: string, dailyCapUsd: number): void {
   beforeAll(async () => {
@@ -33,13 +42,7 @@ export function usePage(name: string, dailyCapUsd: number): void {
     await page.context().close();
     expect(mishaps).toEqual([]);
   });
-  afterAll(async () => {
-    await browser?.close();
-    dashboard?.child.kill();
-    await hosts.model.reset();
-    await walledbox(["release"]);
-    await box?.destroy();
-  });
+  afterAll(() => closeAll(browser, dashboard, box));
 }
 
 export async function open(path = "/", viewport = DESKTOP): Promise<void> {

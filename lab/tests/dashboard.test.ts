@@ -6,9 +6,10 @@ import { bash } from "../support/agent.ts";
 import { reported } from "../support/backups.ts";
 import { type LabBox, startBox } from "../support/box.ts";
 import { inspect, launchBrowser, openPage, startDashboard } from "../support/browser.ts";
+import { closeAll } from "../support/dashboard-page.ts";
 import { hosts } from "../support/hosts.ts";
 import { sampleRepository } from "../support/lab.ts";
-import { docker, succeeds, walledbox } from "../support/run.ts";
+import { docker, succeeds } from "../support/run.ts";
 
 const BEFORE = `export function toCsv(orders) {
   const rows = orders.map((order) => [order.id, order.customer, order.total]);
@@ -33,13 +34,7 @@ beforeAll(async () => {
     launchBrowser(),
   ]);
 });
-afterAll(async () => {
-  await browser?.close();
-  dashboard?.child.kill();
-  await hosts.model.reset();
-  await walledbox(["release"]);
-  await box?.destroy();
-});
+afterAll(() => closeAll(browser, dashboard, box));
 
 test("it answers only its own host, origin and secret", async () => {
   const { url } = dashboard;
