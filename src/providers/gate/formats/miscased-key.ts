@@ -13,11 +13,19 @@ const JUDGED_IN_ANY_CASE = new RegExp(`^(${JUDGED_KEYS.trim().split(/\s+/).join(
 const LOWER_CASE = /^[a-z0-9_]*$/;
 
 /** The keys that lead to objects whose keys the API defines. A tool's schema and its arguments are not among them. */
-const NESTING_KEYS = `
-  content environment fallbacks file image_url output prompt_cache_breakpoint prompt_cache_options source
-  stream_options tools`
-  .trim()
-  .split(/\s+/);
+const NESTING_KEYS = [
+  "content",
+  "environment",
+  "fallbacks",
+  "file",
+  "image_url",
+  "output",
+  "prompt_cache_breakpoint",
+  "prompt_cache_options",
+  "source",
+  "stream_options",
+  "tools",
+];
 
 /** Servers written in Go, such as Ollama, read `Model` as `model`, so they would obey a key that the gate ignored. */
 export function findMiscasedKey(request: Record<string, unknown>): string | undefined {
