@@ -115,6 +115,13 @@ test("they come back by themselves when the box is restarted", async () => {
   await waitFor("the service", async () => (await ask("db:7000")) === "db mint", 180_000);
 });
 
+test("an env file that the box lacks is a warning that says how to bring one", async () => {
+  await sh("mv shared.env shared.away");
+  const { code, stderr } = await box.cli(["start"]);
+  await sh("mv shared.away shared.env");
+  expect([code, stderr]).toEqual([0, expect.stringMatching(/shared\.env.*`walledbox start --env-file PATH/s)]);
+});
+
 test("with no Compose files left in box.toml, they are stopped and their names go", async () => {
   await succeeds(box.cli(["config", "set", "project.compose_files", "[]"]));
   expect(

@@ -4,14 +4,18 @@
 import { cpSync, existsSync, lstatSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { toLatin1 } from "../lib/latin1.ts";
+import type { Config } from "./config.ts";
 import type { Copy, Original } from "./copy.ts";
 import { git, joinRecords, pathIn, splitRecords } from "./git.ts";
+
+/** The filters that the owner has a command for. Git LFS is not among them, since the box has it. */
+export const listFilters = (config: Config) =>
+  config.flatMap(([key]) => /^filter\.(?!lfs\.)(.+)\.(?:clean|smudge|process)$/s.exec(key)?.[1] ?? []);
 
 /** Writes the stored form of each filtered file among `names` into the copy's folder. */
 export async function writeFilteredFiles(original: Original, copy: Copy, names: string[], options: string[]) {
   const { checkout, config } = original;
-  // The box has Git LFS.
-  const filters = config.flatMap(([key]) => /^filter\.(?!lfs\.)(.+)\.(?:clean|smudge|process)$/s.exec(key)?.[1] ?? []);
+  const filters = listFilters(config);
   if (filters.length === 0) return { files: [], filters };
   const check = [...options, "check-attr", "-z", "--stdin", "filter"];
   const answers = splitRecords(await copy.git(check, joinRecords(names), { GIT_WORK_TREE: checkout }));

@@ -4,7 +4,7 @@ import { parse as parseEnv } from "dotenv";
 import { parseDocument } from "yaml";
 import * as z from "zod";
 import { errorMessage, Failure } from "../lib/failure.ts";
-import { readShared } from "./checkout.ts";
+import { readCopiedFile } from "./checkout.ts";
 import { fillCompose } from "./variables.ts";
 
 const OPENS_A_WALL = ["privileged", "cap_add", "security_opt", "devices", "pid", "ipc", "sysctls", "ports"];
@@ -73,7 +73,7 @@ function checked<T>(schema: z.ZodType<T>, value: unknown, where: string): T {
 }
 
 async function readServices(checkout: string, path: string) {
-  const document = parseDocument(await readShared(checkout, path, "the Compose file"), { merge: true });
+  const document = parseDocument(await readCopiedFile(checkout, path, "the Compose file"), { merge: true });
   const [error] = document.errors;
   if (error) throw new Failure(`${path}:${error.linePos?.[0].line} is not YAML (${error.code})`);
   return new Map(Object.entries(checked(fileSchema, document.toJS() ?? {}, path).services ?? {}));
@@ -114,7 +114,7 @@ export async function readComposeService(checkout: string, paths: string[], name
     ].map((key) => `${key} of the service ${name} would open a wall`),
   );
   const values = new Map(
-    Object.entries(parseEnv(await readShared(checkout, join(folder, ".env"), "").catch(() => ""))),
+    Object.entries(parseEnv(await readCopiedFile(checkout, join(folder, ".env"), "").catch(() => ""))),
   );
   const fill = (what: string, text: string | undefined) => {
     const filled = text && fillCompose(text, values);
@@ -133,7 +133,7 @@ export async function readComposeService(checkout: string, paths: string[], name
   const fromFiles: Record<string, string> = {};
   for (const layer of layers) {
     for (const { path, required } of layer.env_file) {
-      const text = await readShared(
+      const text = await readCopiedFile(
         checkout,
         resolve(layer.folder, fill("env_file", path) ?? path),
         "the env file",

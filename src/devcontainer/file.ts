@@ -59,7 +59,10 @@ export type DevcontainerFile = z.output<typeof fileSchema>;
 export type Variables = NonNullable<DevcontainerFile["containerEnv"]>;
 
 export const refusal = (where: string, cause: string) =>
-  usageFailure(plainLine(`${where}: ${cause}.`), "Correct it, or add --no-devcontainer. Nothing was changed.");
+  usageFailure(
+    plainLine(`${where}: ${cause}.`),
+    "Correct it. To make a box without it, add --no-devcontainer to `start`. Nothing was changed.",
+  );
 
 function whyLeftOut(key: string): string {
   if (NAMES_A_USER.includes(key)) return `${key} has no effect, since the agent is root`;

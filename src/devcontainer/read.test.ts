@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { makeHome, sh } from "../checkout/test-rig.ts";
 import { projectSchema } from "../config/project-settings.ts";
+import { findFile } from "./find.ts";
 import { readDevcontainer } from "./read.ts";
 
 /** `%{` stands for the `${` of these files. `script` runs in the checkout, which is called shop. */
@@ -42,6 +43,25 @@ test.each([
   ['{"service": "--help"}', "service must be the name"],
   ["[]", "the file"],
 ])("a wrong file is refused with its cause: %#", (text, cause) => expect(read(text)).rejects.toThrow(cause));
+
+test("remoteEnv builds on containerEnv, or unsets it, and what it cannot add to stays", async () => {
+  const { project, ignored } = await read({
+    containerEnv: { A: "a", B: "b", C: "c" },
+    remoteEnv: { A: "%{containerEnv:A}:more", B: "%{containerEnv:OF_THE_IMAGE}", C: null, D: "%{containerEnv:C:x}" },
+  });
+  expect(project.env).toEqual({ A: "a:more", B: "b", D: "c" });
+  expect(ignored).toBe("the variable B uses a variable that is not passed on");
+});
+
+test("a file in a subfolder is used if it is the only one, and a file that is not read is named", () => {
+  const home = makeHome("mkdir -p .devcontainer/api .devcontainer/web; touch .devcontainer/api/devcontainer.json");
+  expect(findFile(home)).toEqual({ path: `${home}/.devcontainer/api/devcontainer.json`, unread: [] });
+  sh(home, "touch .devcontainer/web/devcontainer.json; ln -s .devcontainer/web/devcontainer.json .devcontainer.json");
+  const unread = [/\.devcontainer\.json, .* not a regular file/, /api.* several/, /web.* several/];
+  expect(findFile(home)).toEqual({ unread: unread.map((text) => expect.stringMatching(text)) });
+  sh(home, "touch .devcontainer/devcontainer.json");
+  expect(findFile(home).path).toBe(`${home}/.devcontainer/devcontainer.json`);
+});
 
 test("an image with features", async () => {
   const { recipe, ports, ignored } = await read({
@@ -262,6 +282,16 @@ services:
     );
     expect(project.env).toEqual({});
     expect(ignored).toMatch(new RegExp(`^the env file \\S+ ${cause}; .*--env-file.*\nthe variable B [^\n]*$`));
+  });
+
+  test("a file that a git filter may have decrypted reaches neither the variables nor the build", async () => {
+    const { project, ignored } = await withService(
+      "    env_file: [../secret.env]\n    build: { context: .., dockerfile: .devcontainer/Dockerfile }",
+      { ...DOCKERFILE, "secret.env": "A=made-up", ".gitattributes": "secret.env filter=git-crypt" },
+      "git config filter.git-crypt.smudge cat",
+    );
+    expect(project.env).toEqual({});
+    expect(ignored).toMatch(/secret.env is one that a git filter may have decrypted.*\nsecret.env in the build/);
   });
 
   test("an env file of a submodule is read only if the submodule does not ignore it", async () => {

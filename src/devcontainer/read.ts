@@ -1,20 +1,19 @@
 // Turns a checkout's devcontainer.json into what a box can use of it.
-import { lstatSync } from "node:fs";
-import { basename, dirname, join, posix, resolve } from "node:path";
+import { basename, dirname, posix, resolve } from "node:path";
 import { PATHS } from "../box/paths.ts";
 import { type Project, projectSchema } from "../config/project-settings.ts";
 import { readOwnerText } from "../config/toml-file.ts";
 import { errorMessage, Failure } from "../lib/failure.ts";
-import { shellWord } from "../lib/plain-text.ts";
-import { placeIn, requirePlace } from "./checkout.ts";
+import { shellWord, someNames } from "../lib/plain-text.ts";
+import { listFiles, placeIn, requirePlace } from "./checkout.ts";
 import { type ComposeService, readComposeService } from "./compose.ts";
 import { type DevcontainerFile, parseFile, refusal, type Variables } from "./file.ts";
+import { findFile } from "./find.ts";
 import { forwardedPort } from "./ports.ts";
 import type { Recipe } from "./recipe.ts";
-import { fillDevcontainer, hasOwnersVariable } from "./variables.ts";
+import { fillContainerEnv, fillDevcontainer, hasOwnersVariable } from "./variables.ts";
 import { type Mount, placeWorkspace, type Workspace } from "./workspace-folder.ts";
 
-const PLACES = [".devcontainer/devcontainer.json", ".devcontainer.json"];
 const ON_CREATE = ["onCreateCommand", "updateContentCommand", "postCreateCommand"] as const;
 const RESERVED = /^(PATH|HOME|SHELL|NODE_EXTRA_CA_CERTS|REQUESTS_CA_BUNDLE|GH_CONFIG_DIR|(WALLEDBOX|ANTHROPIC)_.*)$/;
 
@@ -151,6 +150,14 @@ function readRecipe(reading: Reading, compose: Compose | undefined): Recipe | un
   return undefined;
 }
 
+async function noteFiltered({ checkout, ignored }: Reading, recipe: Recipe | undefined): Promise<void> {
+  if (!recipe || ("image" in recipe.base && Object.keys(recipe.features).length === 0)) return;
+  const files = await listFiles(checkout, [".devcontainer", ...("image" in recipe.base ? [] : [recipe.base.context])]);
+  const filtered = files.flatMap(({ path, isFiltered }) => (isFiltered ? path : []));
+  if (filtered.length > 0)
+    ignored.push(`${someNames(filtered)} in the build, because a git filter may have decrypted what is on disk`);
+}
+
 function readEnv(reading: Reading, compose: Compose | undefined): Record<string, string> {
   const { file, ignored } = reading;
   const isAllowed = ([name, value]: [string, unknown]) => {
@@ -159,8 +166,12 @@ function readEnv(reading: Reading, compose: Compose | undefined): Record<string,
     return canBeSet;
   };
   const allowed = <T>(table: Record<string, T> = {}) => Object.fromEntries(Object.entries(table).filter(isAllowed));
-  const own = allowed({ ...file.containerEnv, ...file.remoteEnv });
-  return { ...allowed(compose?.env), ...fillTable(reading, (name) => `the variable ${name}`, own) };
+  const what = (name: string) => `the variable ${name}`;
+  const container = { ...allowed(compose?.env), ...fillTable(reading, what, allowed(file.containerEnv)) };
+  const fill: Reading["fill"] = (what, text) => reading.fill(what, text && fillContainerEnv(text, container));
+  const unset = (name: string) => file.remoteEnv?.[name] === null;
+  const kept = Object.entries(container).filter(([name]) => !unset(name));
+  return { ...Object.fromEntries(kept), ...fillTable({ ...reading, fill }, what, allowed(file.remoteEnv)) };
 }
 
 function readCommands({ file, fill }: Reading, key: (typeof ON_CREATE)[number] | "postStartCommand", folder: string) {
@@ -186,9 +197,7 @@ function readPorts({ file, ignored }: Reading, compose: Compose | undefined): nu
 
 /** From the owner's own checkout. It is never read from a box, since an image is built outside the walls. */
 export async function readDevcontainer(checkout: string): Promise<Devcontainer | undefined> {
-  const path = PLACES.map((place) => join(checkout, place)).find((each) =>
-    lstatSync(each, { throwIfNoEntry: false })?.isFile(),
-  );
+  const { path } = findFile(checkout);
   if (path === undefined) return undefined;
   const start = withFolder({ checkout, path, ...parseFile(path, readOwnerText(path) ?? "") }, PATHS.workspace);
   const compose = await readCompose(start);
@@ -205,5 +214,6 @@ export async function readDevcontainer(checkout: string): Promise<Devcontainer |
     ...(compose?.others[0] && { compose_files: compose.files, compose_service: service, run_services: runServices }),
   };
   const [recipe, ports] = [readRecipe(reading, compose), readPorts(reading, compose)];
+  await noteFiltered(reading, recipe);
   return { checkout, path, project, recipe, ports, ignored: [...new Set(reading.ignored)] };
 }

@@ -39,6 +39,12 @@ test("runServices, and all that they or the box's service need, are run", () => 
   expect(() => plan(services, { run: ["typo"] })).toThrow('no service named "typo"');
 });
 
+test("a service that runs the image of the box's service builds it", () => {
+  const build = { context: "/workspace" };
+  const { services } = plan({ app: { image: "shop", build }, worker: { image: "shop" }, db: { image: "pg" } }).compose;
+  expect([services.worker.build, services.db.build]).toEqual([build, undefined]);
+});
+
 test("each declared port is on the box's loopback, and the project's own mappings stay", () => {
   const { ports, clashes, compose } = plan(
     { app: {}, db: { ports: [port(5433, 5432)] }, cache: { ports: [port(6379, 6379)] }, api: { expose: [9000] } },

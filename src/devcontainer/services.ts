@@ -65,6 +65,9 @@ export function selectServices(compose: Compose, { own = "", run }: Choice): Com
   }
   const others = (names?: string[]) => names?.filter((name) => name.split(":")[0] !== own);
   const chosen = Object.fromEntries([...all].filter(([name]) => name !== own && wanted.has(name)));
+  // A worker often runs the image that another service builds, and that service may not be among those that run.
+  const buildOf = (image?: string) =>
+    [...all.values()].find((each) => image && each.image === image && each.build)?.build;
   const services = mapValues(chosen, (service, name) => {
     // The box's own network is shared by publishing ports on it.
     const network_mode = [`service:${own}`, "host"].includes(service.network_mode ?? "")
@@ -74,6 +77,7 @@ export function selectServices(compose: Compose, { own = "", run }: Choice): Com
     return {
       ...service,
       image: service.image ?? `${COMPOSE_PROJECT}-${name.toLowerCase()}`,
+      build: service.build ?? buildOf(service.image),
       profiles: undefined,
       depends_on: Object.fromEntries(Object.entries(service.depends_on ?? {}).filter(([needed]) => needed !== own)),
       links: others(service.links),
@@ -89,21 +93,21 @@ export function selectServices(compose: Compose, { own = "", run }: Choice): Com
 
 /** `exposed` has the ports that each service's image declares. `clashes` are the ports that the box cannot reach. */
 export function publishPorts(selected: Compose, exposed: Map<string, string[]>, own: Service | undefined) {
-  const services = structuredClone(selected.services);
+  const services = new Map(Object.entries(structuredClone(selected.services)));
   const declared = ({ expose = [], ports = [] }: Service) => [
     ...expose.map((port) => portKey(port)),
     ...ports.map(({ target, protocol }) => portKey(target, protocol)),
   ];
   // Each port of the box leads to one port of one service, or is kept for the box's own programs.
   const taken = new Map(declared(own ?? {}).map((port) => [port, ""]));
-  for (const [name, { ports = [] }] of Object.entries(services))
+  for (const [name, { ports = [] }] of services)
     for (const { published = "", target, protocol } of ports)
       taken.set(portKey(published, protocol), `${name} ${portKey(target, protocol)}`);
 
   const clashes: string[] = [];
   for (const [name, service] of Object.entries(selected.services)) {
     const holderName = sharesNetworkOf(service) ?? name;
-    const holder = services[holderName];
+    const holder = services.get(holderName);
     if (!holder || holder.network_mode === "none") continue;
     for (const port of new Set([...declared(service), ...(exposed.get(name) ?? [])])) {
       const [, number, protocol] = /^(\d{1,5})\/(tcp|udp)$/.exec(port) ?? [];
@@ -117,7 +121,7 @@ export function publishPorts(selected: Compose, exposed: Map<string, string[]>, 
       holder.ports = [...(holder.ports ?? []), published];
     }
   }
-  return { compose: { ...selected, services }, clashes };
+  return { compose: { ...selected, services: Object.fromEntries(services) }, clashes };
 }
 
 /** Every name by which the project may call these services. */

@@ -21,6 +21,12 @@ export function fillDevcontainer(text: string, { name, folder }: Places): string
   return hasOwnersVariable(filled) ? undefined : filled;
 }
 
+/** Fills in the variables that the project itself sets. Those of the image are not known here, and stay as they are. */
+export const fillContainerEnv = (text: string, values: Record<string, string>) =>
+  text.replace(/\$\{containerEnv:(\w+)(?::[^{}]*)?\}/g, (whole, name: string) =>
+    Object.hasOwn(values, name) ? `${values[name]}` : whole,
+  );
+
 // A fallback may hold one more level of ${…}.
 const COMPOSE_FORM = /\$(?:\$|([A-Za-z_]\w*)|\{([A-Za-z_]\w*)(?:(:?)([-+?])((?:[^{}]|\{[^{}]*\})*))?\})/g;
 

@@ -11,6 +11,7 @@ import { Failure } from "../../lib/failure.ts";
 import { shellWord } from "../../lib/plain-text.ts";
 import { isTrusted } from "../../policy/profile.ts";
 import type { Walls } from "../../policy/schema.ts";
+import { findFile } from "../find.ts";
 import { withPublished } from "../ports.ts";
 import { readDevcontainer } from "../read.ts";
 import { describeRecipe } from "../recipe.ts";
@@ -40,7 +41,7 @@ export async function adoptDevcontainer(
   { checkout, packages, yes }: { checkout: string; packages: string[]; yes?: boolean },
 ): Promise<Project | undefined> {
   const found = await readDevcontainer(checkout);
-  if (!found) return undefined;
+  if (!found) return void noteIgnored(findFile(checkout).unread);
   const { project, recipe } = found;
   const retry = commandFor(box.name, "rebuild --devcontainer");
   const isAgreed = recipe && (await agrees(consentQuestion(recipe), yes));

@@ -7,7 +7,7 @@ import { saveFile } from "../../config/box-files.ts";
 import { type Settings, settingsSchema } from "../../config/settings.ts";
 import { listPackages } from "../../config/stacks.ts";
 import { setInToml } from "../../config/toml-edit.ts";
-import { parseToml, type TomlFile } from "../../config/toml-file.ts";
+import { parseToml, readOwnerText, type TomlFile } from "../../config/toml-file.ts";
 import { Failure } from "../../lib/failure.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { readDevcontainer } from "../read.ts";
@@ -34,7 +34,9 @@ export async function rebuildImage(host: Host, { source, installed, settings }: 
   );
   const { walls, extraCa } = installed;
   const image = await makeImage(host, found, found.recipe, { walls, extraCa, packages: listPackages(settings.value) });
-  const file = parseToml(settings.path, setInToml(settings.text, ["project", "image"], image), settingsSchema);
+  // The owner may have edited the file during the build.
+  const text = readOwnerText(settings.path) ?? settings.text;
+  const file = parseToml(settings.path, setInToml(text, ["project", "image"], image), settingsSchema);
   saveFile(file);
   return file.value;
 }

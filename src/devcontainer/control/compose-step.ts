@@ -22,6 +22,7 @@ import script from "./compose.sh?raw";
 /** It is on a volume, as the box's services are, so both outlast a rebuild. */
 const FOLDER = "/var/lib/walledbox/compose";
 const ARGUMENTS = [FOLDER, COMPOSE_PROJECT];
+const LACKS_ENV_FILE = /env file .* not found/;
 
 export const usesCompose = (project: Project | undefined) => Boolean(project?.compose_files?.length);
 
@@ -73,7 +74,9 @@ export function composeStep(engine: Engine, { name, project, walls }: Installed,
     const isWanted = usesCompose(project);
     const outcome = await (isWanted && hasContainers(walls) ? start(context) : stop(context)).catch((error) => {
       if (context.signal.aborted || !(error instanceof Failure) || error instanceof StepWarning) throw error;
-      const next = advise("Correct the Compose files in the box, or the walls, and run", "start");
+      const next = LACKS_ENV_FILE.test(error.output ?? "")
+        ? advise("A file that git ignores is not copied into it. To bring an env file, run", "start --env-file PATH")
+        : advise("Correct the Compose files in the box, or the walls, and run", "start");
       throw new StepWarning(error.message, { output: error.output, next });
     });
     if (!isWanted || hasContainers(walls)) return outcome;

@@ -10,7 +10,7 @@ import { shortHash } from "../../lib/short-hash.ts";
 import type { Installed } from "../../policy/installed.ts";
 import { adviseOn, describeFailed, type FailedCommand, SETUP_ENDED } from "../protocol.ts";
 import script from "./commands.sh?raw";
-import { followCommand } from "./progress.ts";
+import { followCommand, MAY_BE_A_SERVER } from "./progress.ts";
 
 export const COMMANDS_STEP = "commands";
 export const CREATED_MARKS = "/var/lib/walledbox/created";
@@ -39,11 +39,11 @@ export function commandsStep(engine: Engine, { name, project }: Installed, needs
 
   async function findFailed(context: StepContext) {
     const commands = [
-      ...project.on_create.map((line) => ({ line, marks: CREATED_MARKS })),
-      ...project.on_start.map((line) => ({ line, marks: STARTED_MARKS })),
+      ...project.on_create.map((line) => ({ line, marks: CREATED_MARKS, hint: undefined })),
+      ...project.on_start.map((line) => ({ line, marks: STARTED_MARKS, hint: MAY_BE_A_SERVER })),
     ];
-    for (const { line, marks } of commands) {
-      const progress = followCommand(line, context.onOutput);
+    for (const { line, marks, hint } of commands) {
+      const progress = followCommand(line, context.onOutput, hint);
       const args = [`${marks}/${shortHash(line)}`, logPath(line), PATHS.workspace, line];
       const ran = await call({ ...context, onOutput: progress.onOutput }, "run_once", ...args).finally(progress.stop);
       if (ran.exitCode !== 0)
