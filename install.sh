@@ -21,7 +21,13 @@
     command -v npm >/dev/null || fail "it needs Node 20.19 or later, with npm. Install that, then run this again."
 
   if [ -e "$program/.git" ]; then
-    git -C "$program" pull --quiet --ff-only --no-rebase </dev/null || fail "$program cannot be moved forward. It is as it was."
+    origin=$(git -C "$program" remote get-url origin)
+    [ ! -d "$source" ] || source=$(cd "$source" && pwd)
+    [ -z "$source" ] || [ "$source" -ef "$program" ] || git -C "$program" remote set-url origin -- "$source"
+    git -C "$program" pull --quiet --ff-only --no-rebase </dev/null || {
+      git -C "$program" remote set-url origin -- "$origin"
+      fail "$program cannot be moved forward. It is as it was."
+    }
   else
     [ -n "$source" ] || fail "it is not in a clone of walledbox. Run it there, or set WALLEDBOX_SOURCE to the address of walledbox's git repository."
     [ ! -e "$program" ] || fail "$program is in the way."

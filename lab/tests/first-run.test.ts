@@ -32,6 +32,8 @@ test("install.sh and then the first run queue a task, and the menu accepts it an
   const install = `cat ${source}/install.sh | bash -s -- ${source}`;
   await succeeds(user(install));
   const startUp = readFileSync(join(home, ".bashrc"), "utf8");
+  // The clone that it came from has moved.
+  await succeeds(user("git -C ~/.local/share/walledbox/program remote set-url origin /moved"));
   await succeeds(user(install));
   expect(readFileSync(join(home, ".bashrc"), "utf8")).toBe(startUp);
 
