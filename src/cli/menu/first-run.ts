@@ -8,6 +8,7 @@ import { resolveSource, type Source } from "../../box/source.ts";
 import { readOwnIdentity } from "../../identity/own-identity.ts";
 import { tryParseJson } from "../../lib/lines.ts";
 import { mainScript } from "../../lib/package-files.ts";
+import { shellWord } from "../../lib/plain-text.ts";
 import { runProgram } from "../../lib/program.ts";
 import { storedLoginsSchema } from "../../login/protocol.ts";
 import { githubRepository } from "../../policy/repository.ts";
@@ -58,9 +59,9 @@ async function askForAgent() {
   return AGENTS[(await choose("Which agent?", names)) as AgentId];
 }
 
-const OTHER_PROVIDER = `Log in to it, and then create the box:
+const adviceOnOtherProvider = (start: string[]) => `Log in to it, and then create the box:
   walledbox login model --provider NAME
-  walledbox start --repo . --provider NAME
+  walledbox ${start.map(shellWord).join(" ")} --provider NAME
 NAME is bedrock, foundry, openai, or a name of your own for a gateway or a local server. Add --help to either command for its options.`;
 
 /** In a process of its own, which keeps its steps off the screen. If it fails, a new login will say why. */
@@ -105,8 +106,9 @@ export async function firstRun(typedName: string | undefined, boxes: Named[]): P
   const box = ["--box", checkedBoxName(typedName ?? (await askForFreeName(source, boxes)))];
 
   const agent = await askForAgent();
+  const start = ["start", ...box, "--repo", pathOrAddress(source), "--agent", agent.id];
   const login = await askForLogin(agent);
-  if (login === "other") return say(OTHER_PROVIDER);
+  if (login === "other") return say(adviceOnOtherProvider(start));
   const provider = agent.defaultProvider === DEFAULT_PROVIDER ? [] : ["--provider", agent.defaultProvider];
   const logIn = ["login", "model", ...(login === "subscription" ? ["--subscription"] : provider)];
   if (!login.startsWith("stored") && !(await insist("The login", logIn))) return;
@@ -121,19 +123,9 @@ export async function firstRun(typedName: string | undefined, boxes: Named[]): P
     login.endsWith("subscription") ? "off" : "50",
     (typed) => (capIn(typed) === undefined ? 'Type a number, or "off".' : undefined),
   );
-  const start = [
-    "start",
-    ...box,
-    "--repo",
-    pathOrAddress(source),
-    "--agent",
-    agent.id,
-    "--daily-cap",
-    cap,
-    ...(await askForIdentity(source)),
-  ];
+  const choices = ["--daily-cap", cap, ...(await askForIdentity(source))];
   // `start` offers the kill switch for the desktop.
-  if (!(await insist("Making the box", start))) return;
+  if (!(await insist("Making the box", [...start, ...choices]))) return;
   const offer = "Should GitHub alert you if the box stops reporting? This writes a workflow for you to commit.";
   if (hasGithub && (await wants(offer))) await runSelf(["heartbeat", "install", ...box]);
   const work = await askForFirstWork(agent.name, box);
