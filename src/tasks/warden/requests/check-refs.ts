@@ -24,7 +24,7 @@ export function askBoxBriefly<T>(warden: Warden, ask: (scope: CommandScope) => P
 const inspectCommand = (folder: string, { branch = "", base = "" }: Refs) => bash(inspectRefs, folder, branch, base);
 
 /** Throws if the script's output rules the names out, and otherwise gives the warnings. */
-function judgeRefs({ branch, base, after }: Refs, output: string): string[] {
+export function judgeRefs({ branch, base, after }: Refs, output: string): string[] {
   const lines = output.split("\n");
   if (lines.includes("no-base"))
     throw usageFailure(
