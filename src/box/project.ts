@@ -1,11 +1,11 @@
 // Whether a checkout on the owner's machine and a box hold the same project. The box itself is not asked.
 import { isAbsolute } from "node:path";
-import { askIfAny } from "../checkout/git.ts";
+import { tryGitOutput } from "../checkout/git.ts";
 import { githubRepository, webRemote } from "../policy/repository.ts";
 import { gitRemoteName } from "./names.ts";
 
 const lines = async (folder: string, ...args: string[]) =>
-  ((await askIfAny(folder, ...args)) ?? "").split("\n").filter(Boolean);
+  ((await tryGitOutput(folder, ...args)) ?? "").split("\n").filter(Boolean);
 
 /** One spelling for the several addresses of a repository. */
 function plainAddress(address: string): string {

@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { ask, findCheckoutRoot } from "../checkout/git.ts";
+import { findCheckoutRoot, gitOutput } from "../checkout/git.ts";
 import { resolveOrigin, resolveRemote } from "../checkout/remote.ts";
 import { Failure, usageFailure } from "../lib/failure.ts";
 import { webRemote } from "../policy/repository.ts";
@@ -37,6 +37,6 @@ export async function resolveSource(text: string): Promise<Source> {
     const next = "Run `git init` there, or give --repo a checkout.";
     throw new Failure(`${path} is not a git checkout that can be read.`, { output: error.output, next, exitCode: 2 });
   });
-  const folder = (await ask(path, "rev-parse", "--show-prefix")).replace(/\/$/, "");
+  const folder = (await gitOutput(path, "rev-parse", "--show-prefix")).replace(/\/$/, "");
   return { kind: "folder", location: checkout, url: await resolveOrigin(checkout), name: basename(checkout), folder };
 }

@@ -2,14 +2,14 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Copy, Original } from "./copy.ts";
-import { ask } from "./git.ts";
+import { gitOutput } from "./git.ts";
 import { resolveRemote } from "./remote.ts";
 
 /** Keys as git lists them, in the order in which they apply. */
 export type Config = [key: string, value: string][];
 
 export async function readConfig(checkout: string): Promise<Config> {
-  const records = (await ask(checkout, "config", "--list", "-z")).split("\0").slice(0, -1);
+  const records = (await gitOutput(checkout, "config", "--list", "-z")).split("\0").slice(0, -1);
   return records.map((record) => {
     const [key = "", ...lines] = record.split("\n");
     return [key, lines.length === 0 ? "true" : lines.join("\n")];

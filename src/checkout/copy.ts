@@ -4,7 +4,7 @@ import { mkdirSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { type OutputOptions, programOutput, runProgram } from "../lib/program.ts";
 import { type Config, readConfig } from "./config.ts";
-import { ask, joinRecords } from "./git.ts";
+import { gitOutput, joinRecords } from "./git.ts";
 
 /** One repository of the owner's. */
 export type Original = {
@@ -18,8 +18,8 @@ export type Original = {
 
 export async function readOriginal(checkout: string): Promise<Original> {
   const [gitFolder, common, config] = await Promise.all([
-    ask(checkout, "rev-parse", "--absolute-git-dir"),
-    ask(checkout, "rev-parse", "--git-common-dir"),
+    gitOutput(checkout, "rev-parse", "--absolute-git-dir"),
+    gitOutput(checkout, "rev-parse", "--git-common-dir"),
     readConfig(checkout),
   ]);
   return { checkout, gitFolder, commonFolder: resolve(checkout, common), config };
@@ -51,7 +51,8 @@ export function openCopy(folder: string, signal?: AbortSignal, lenders: string[]
     folder,
     gitFolder,
     git: run,
-    stream: (args: string[], input: OutputOptions["input"]) => programOutput("git", args, { cwd: folder, env, input }),
+    stream: (args: string[], input: OutputOptions["input"]) =>
+      programOutput("git", args, { cwd: folder, env, input, signal }),
     /** The full ids of those of `names` that are objects here. */
     async findObjects(names: string[]): Promise<string[]> {
       const found = await run(["cat-file", "--batch-check=%(objectname)"], joinRecords(names, "\n"));
@@ -64,7 +65,7 @@ export type Copy = ReturnType<typeof openCopy>;
 
 export async function initCopy({ checkout }: Original, folder: string): Promise<void> {
   mkdirSync(join(folder, ".git", "info"), { recursive: true });
-  const format = await ask(checkout, "rev-parse", "--show-object-format");
+  const format = await gitOutput(checkout, "rev-parse", "--show-object-format");
   await runProgram("git", ["init", "--quiet", "--template=", `--object-format=${format}`, folder], {
     env: environment(),
   });

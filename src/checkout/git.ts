@@ -23,19 +23,19 @@ export function git(folder: string, args: string[], { input, env, signal }: Opti
   });
 }
 
-/** Asks something that runs no hook, so that git answers with exactly the owner's settings. */
-export async function ask(folder: string, ...args: string[]): Promise<string> {
+/** For a command that runs no hook, so that git answers with exactly the owner's settings. */
+export async function gitOutput(folder: string, ...args: string[]): Promise<string> {
   return (await runProgram("git", ["-C", folder, ...args], { env: ownerEnvironment() })).toString().replace(/\n$/, "");
 }
 
 /** For a question that git may decline, such as the branch of a detached head. */
-export function askIfAny(folder: string, ...args: string[]): Promise<string | undefined> {
-  return ask(folder, ...args).catch(() => undefined);
+export function tryGitOutput(folder: string, ...args: string[]): Promise<string | undefined> {
+  return gitOutput(folder, ...args).catch(() => undefined);
 }
 
 /** The top of the checkout that holds `folder`. Throws with git's own words if there is none. */
 export async function findCheckoutRoot(folder: string): Promise<string> {
-  return realpathSync(await ask(folder, "rev-parse", "--show-toplevel"));
+  return realpathSync(await gitOutput(folder, "rev-parse", "--show-toplevel"));
 }
 
 /** The records of an output made with `-z`. */

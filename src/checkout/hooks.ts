@@ -3,7 +3,7 @@ import { join, relative, resolve } from "node:path";
 import { toLatin1 } from "../lib/latin1.ts";
 import { realPath } from "../lib/real-path.ts";
 import type { Original } from "./copy.ts";
-import { ask } from "./git.ts";
+import { gitOutput } from "./git.ts";
 
 const HOOK = /^((pre|post)-[a-z-]+|(applypatch|commit|prepare-commit)-msg|reference-transaction)$/;
 /** Husky generates its hooks and these files in a folder that ignores itself. */
@@ -19,7 +19,7 @@ type Hooks = {
 };
 
 export async function findHooks({ checkout }: Original): Promise<Hooks> {
-  const folder = realPath(resolve(checkout, await ask(checkout, "rev-parse", "--git-path", "hooks")));
+  const folder = realPath(resolve(checkout, await gitOutput(checkout, "rev-parse", "--git-path", "hooks")));
   const names = existsSync(folder) && statSync(folder).isDirectory() ? readdirSync(folder) : [];
   const path = relative(realpathSync(checkout), folder) || ".";
   if (!path.split("/").some((part) => part === ".." || part === ".git")) {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Copy, Original } from "./copy.ts";
-import { askIfAny, joinRecords } from "./git.ts";
+import { joinRecords, tryGitOutput } from "./git.ts";
 import type { FileList } from "./pack.ts";
 
 /** A pointer has a version, a SHA-256 and a size, and Git LFS reads none that is over 1 KiB. */
@@ -9,7 +9,7 @@ const POINTER_BYTES = { least: 100, most: 1024 };
 
 /** The Git LFS objects that the copy points to and the owner has. The store may also hold other repositories'. */
 export async function listLfsObjects({ checkout, commonFolder }: Original, copy: Copy): Promise<FileList> {
-  const storage = await askIfAny(checkout, "config", "--type=path", "--get", "lfs.storage");
+  const storage = await tryGitOutput(checkout, "config", "--type=path", "--get", "lfs.storage");
   const store = resolve(commonFolder, storage ?? "lfs", "objects");
   if (!existsSync(store)) return new Map();
   const all = await copy.git(["cat-file", "--batch-all-objects", "--unordered", "--batch-check"]);

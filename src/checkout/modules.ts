@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { askIfAny } from "./git.ts";
+import { tryGitOutput } from "./git.ts";
 
 function listModules(gitFolder: string, under: string): string[] {
   const folder = join(gitFolder, under);
@@ -19,7 +19,7 @@ export async function listUnusedModules(gitFolder: string): Promise<{ path: stri
   const unused = [];
   for (const path of listModules(gitFolder, "modules")) {
     const folder = join(gitFolder, path);
-    const workTree = await askIfAny("/", "config", `--file=${join(folder, "config")}`, "--get", "core.worktree");
+    const workTree = await tryGitOutput("/", "config", `--file=${join(folder, "config")}`, "--get", "core.worktree");
     if (workTree && existsSync(resolve(folder, workTree, ".git"))) continue;
     unused.push({ path, canOpen: !workTree || existsSync(resolve(folder, workTree)) });
   }

@@ -2,7 +2,7 @@
 import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Copy, Original } from "./copy.ts";
-import { askIfAny } from "./git.ts";
+import { tryGitOutput } from "./git.ts";
 
 const FILES =
   /^(MERGE_(HEAD|MSG|MODE)|SQUASH_MSG|BISECT_(START|LOG|NAMES|TERMS|ANCESTORS_OK|FIRST_PARENT)|rebase-(merge|apply)|sequencer)$/;
@@ -26,7 +26,7 @@ export async function copyOperation({ checkout, gitFolder }: Original, copy: Cop
   for (const name of files) cpSync(join(gitFolder, name), join(copy.gitFolder, name), { recursive: true, filter });
 
   async function copyRef(name: string): Promise<void> {
-    const id = await askIfAny(checkout, "rev-parse", "--quiet", "--verify", name);
+    const id = await tryGitOutput(checkout, "rev-parse", "--quiet", "--verify", name);
     if (id) writeFileSync(join(copy.gitFolder, name), `${id}\n`);
   }
   const copied = () =>

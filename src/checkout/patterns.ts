@@ -3,14 +3,14 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Copy, Original } from "./copy.ts";
-import { askIfAny } from "./git.ts";
+import { tryGitOutput } from "./git.ts";
 
 /** Not part of info/attributes, which overrides the project's own attributes where the global file yields to them. */
 export const GLOBAL_ATTRIBUTES = "info/global-attributes";
 
 async function findGlobalFile(checkout: string, key: string, usualName: string): Promise<string> {
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", usualName);
-  const path = (await askIfAny(checkout, "config", "--type=path", "--get", key)) ?? usual;
+  const path = (await tryGitOutput(checkout, "config", "--type=path", "--get", key)) ?? usual;
   return path && resolve(checkout, path);
 }
 

@@ -1,9 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../lib/failure.ts";
+import { fromLatin1 } from "../lib/latin1.ts";
 import { idsAndTexts } from "../lib/lines.ts";
 import type { Copy, Original } from "./copy.ts";
-import { ask, askIfAny, git, joinRecords } from "./git.ts";
+import { git, gitOutput, joinRecords, tryGitOutput } from "./git.ts";
 
 /**
  * `git filter-branch` keeps in refs/original the history that it was run to be rid of, and `git diff` caches the plain
@@ -15,13 +16,22 @@ const PER_WORKTREE = /^refs\/(bisect|rewritten|worktree)\//;
 
 /** Entries of a reflog, newest first. */
 async function readReflog(checkout: string, ref: string, ...options: string[]) {
-  const log = await askIfAny(checkout, "log", "-g", "--no-show-signature", "--format=%H %gs", ...options, ref, "--");
+  const log = await tryGitOutput(
+    checkout,
+    "log",
+    "-g",
+    "--no-show-signature",
+    "--format=%H %gs",
+    ...options,
+    ref,
+    "--",
+  );
   return idsAndTexts(log ?? "").map(([id, message]) => ({ id, message }));
 }
 
 /** A stash keeps untracked files in its third parent. Where git cannot tell whether they are ignored, they count as such. */
 async function holdsIgnoredFiles(checkout: string, stash: string): Promise<boolean> {
-  const untracked = await askIfAny(checkout, "rev-parse", "--quiet", "--verify", `${stash}^3`);
+  const untracked = await tryGitOutput(checkout, "rev-parse", "--quiet", "--verify", `${stash}^3`);
   if (!untracked) return false;
   const input = await git(checkout, ["ls-tree", "-r", "-z", "--name-only", untracked]);
   return git(checkout, ["check-ignore", "-z", "--stdin"], { input }).then(
@@ -55,15 +65,15 @@ export async function copyRefs({ checkout }: Original, copy: Copy): Promise<stri
   const shared = direct.filter(({ name }) => !PER_WORKTREE.test(name)).map(({ name, id }) => `${id} ${name}`);
   writeFileSync(join(copy.gitFolder, "packed-refs"), joinRecords(shared, "\n"));
   for (const { name, target } of refs.filter(({ target }) => target)) {
-    await copy.git(["symbolic-ref", ...[name, target].map((text) => Buffer.from(text, "latin1").toString())]);
+    await copy.git(["symbolic-ref", ...[name, target].map(fromLatin1)]);
   }
 
-  const branch = await askIfAny(checkout, "symbolic-ref", "--quiet", "HEAD");
+  const branch = await tryGitOutput(checkout, "symbolic-ref", "--quiet", "HEAD");
   if (branch) {
     await copy.git(["symbolic-ref", "HEAD", branch]);
     return warnings;
   }
-  const head = await ask(checkout, "rev-parse", "--verify", "HEAD");
+  const head = await gitOutput(checkout, "rev-parse", "--verify", "HEAD");
   for (const entry of await readReflog(checkout, "HEAD", "-1", "--grep-reflog=^checkout: moving from"))
     await log("HEAD", entry);
   await copy.git(["update-ref", "--no-deref", "HEAD", head]);

@@ -3,7 +3,7 @@ import { isIP } from "node:net";
 import { shellWord } from "../lib/plain-text.ts";
 import { runProgram } from "../lib/program.ts";
 import { githubRepository, webRemote } from "../policy/repository.ts";
-import { askIfAny } from "./git.ts";
+import { tryGitOutput } from "./git.ts";
 
 const SSH_ANSWER_WITHIN_MS = 10_000;
 /** Public hosts, and the second names under which they serve ssh on port 443. */
@@ -23,7 +23,8 @@ function webHost(written: string, dialled: string): string | undefined {
 /** `ssh -G` prints the settings for a host, and does not connect. */
 async function dialledHost(folder: string, host: string): Promise<string> {
   const { GIT_SSH_COMMAND, GIT_SSH = "ssh" } = process.env;
-  const ssh = GIT_SSH_COMMAND ?? (await askIfAny(folder, "config", "--get", "core.sshCommand")) ?? shellWord(GIT_SSH);
+  const ssh =
+    GIT_SSH_COMMAND ?? (await tryGitOutput(folder, "config", "--get", "core.sshCommand")) ?? shellWord(GIT_SSH);
   const options = { cwd: folder, signal: AbortSignal.timeout(SSH_ANSWER_WITHIN_MS) };
   const settings = await runProgram("sh", ["-c", `${ssh} -G -- "$1"`, "ssh", host], options).catch(() => "");
   return /^hostname (\S+)$/m.exec(settings.toString())?.[1] ?? host;
@@ -35,7 +36,7 @@ export async function resolveRemote(folder: string, written: string): Promise<st
   // A rule may send GitHub's addresses to a cache or through ssh, and the repository is still GitHub's.
   const expanded = githubRepository(written)
     ? written
-    : await askIfAny(folder, "ls-remote", "--get-url", "--", written);
+    : await tryGitOutput(folder, "ls-remote", "--get-url", "--", written);
   // TRANSPORT::ADDRESS needs a helper program, and the address may hold a credential in any form.
   if (expanded === undefined || /^[\w+.-]+::/.test(expanded)) return undefined;
   const web = webRemote(expanded);
@@ -51,6 +52,6 @@ export async function resolveRemote(folder: string, written: string): Promise<st
 
 export async function resolveOrigin(checkout: string): Promise<string | undefined> {
   // Git fetches from the first of several addresses.
-  const [written] = (await askIfAny(checkout, "config", "--get-all", "remote.origin.url"))?.split("\n") ?? [];
+  const [written] = (await tryGitOutput(checkout, "config", "--get-all", "remote.origin.url"))?.split("\n") ?? [];
   return written ? resolveRemote(checkout, written) : undefined;
 }

@@ -1,6 +1,7 @@
 // Makes the copy that a box gets of the owner's checkout, and never writes to the checkout.
 import { existsSync, realpathSync, renameSync, rmdirSync } from "node:fs";
 import { join, posix } from "node:path";
+import { fromLatin1 } from "../lib/latin1.ts";
 import { type Config, fileOptions, lastValue, remoteNames, writeConfig } from "./config.ts";
 import { initCopy, openCopy, readOriginal } from "./copy.ts";
 import { writeFilteredFiles } from "./filters.ts";
@@ -98,7 +99,7 @@ export async function stageCheckout({ checkout, scratch, destination }: Places, 
   ];
 
   for (const name of workTree.folders) {
-    const folder = Buffer.from(name, "latin1").toString();
+    const folder = fromLatin1(name);
     const places = {
       checkout: join(checkout, folder),
       scratch: join(scratch, folder),

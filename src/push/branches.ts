@@ -1,4 +1,4 @@
-import { ask, askIfAny } from "../checkout/git.ts";
+import { gitOutput, tryGitOutput } from "../checkout/git.ts";
 import { usageFailure } from "../lib/failure.ts";
 import { idsAndTexts } from "../lib/lines.ts";
 import { quotedLine } from "../lib/plain-text.ts";
@@ -7,9 +7,9 @@ import { type Branch, MAX_BRANCHES } from "./protocol.ts";
 /** The local branches with these names, or else the current one. */
 export async function chooseBranches(checkout: string, typed: string[]): Promise<Branch[]> {
   if (typed.length > MAX_BRANCHES) throw usageFailure(`At most ${MAX_BRANCHES} branches can be pushed at once.`);
-  const listed = await ask(checkout, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads/");
+  const listed = await gitOutput(checkout, "for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads/");
   const tips = new Map(idsAndTexts(listed).map(([commit, name]) => [name, commit]));
-  const current = (await askIfAny(checkout, "symbolic-ref", "--quiet", "HEAD"))?.replace(/^refs\/heads\//, "");
+  const current = (await tryGitOutput(checkout, "symbolic-ref", "--quiet", "HEAD"))?.replace(/^refs\/heads\//, "");
 
   const names = (typed.length > 0 ? typed : ["HEAD"]).map((name) => {
     if (name !== "HEAD") return tips.has(name) ? name : name.replace(/^refs\/heads\//, "");
@@ -29,6 +29,6 @@ export async function chooseBranches(checkout: string, typed: string[]): Promise
 
 /** How many files have changes that no commit holds. New files count, and ignored ones do not. */
 export async function countUncommitted(checkout: string): Promise<number> {
-  const status = await askIfAny(checkout, "status", "--porcelain", "--untracked-files=normal", "--no-renames");
+  const status = await tryGitOutput(checkout, "status", "--porcelain", "--untracked-files=normal", "--no-renames");
   return status ? status.split("\n").length : 0;
 }

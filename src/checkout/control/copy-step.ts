@@ -23,8 +23,8 @@ const UNCOMMITTED =
 
 /** Asked of the copy, since git in the owner's checkout could run their filters, or fetch. */
 async function hasUncommittedChanges(engine: Engine, box: string): Promise<boolean> {
-  const command = ["git", "-C", PATHS.workspace, "diff-index", "--quiet", "HEAD", "--"];
-  return (await engine.box(box).exec({ command, env: BOX_ENVIRONMENT })).exitCode === 1;
+  const command = ["git", "-C", PATHS.workspace, "--no-optional-locks", "status", "--porcelain", "--no-renames"];
+  return (await engine.box(box).exec({ command, env: BOX_ENVIRONMENT })).stdout !== "";
 }
 
 type Fill = (how: "empty" | "unpack" | "clone", options?: { input?: Input; next?: string }) => Promise<void>;

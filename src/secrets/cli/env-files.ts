@@ -4,7 +4,7 @@ import { basename, dirname, join, relative, resolve } from "node:path";
 import { commandFor } from "../../box/cli/open-box.ts";
 import { PATHS } from "../../box/paths.ts";
 import type { Step } from "../../box/step-graph.ts";
-import { askIfAny } from "../../checkout/git.ts";
+import { tryGitOutput } from "../../checkout/git.ts";
 import { agrees } from "../../cli/ask.ts";
 import { note } from "../../cli/output.ts";
 import type { Engine } from "../../engine/client.ts";
@@ -44,7 +44,7 @@ export async function readNamedEnvFile(path: string | undefined): Promise<EnvFil
 async function ignoredPath(checkout: string, path: string): Promise<string | undefined> {
   if (!existsSync(checkout) || !statSync(path, { throwIfNoEntry: false })?.isFile()) return undefined;
   const inside = relative(checkout, join(realpathSync(dirname(resolve(path))), basename(path)));
-  return (await askIfAny(checkout, "check-ignore", "--", `./${inside}`)) ? inside : undefined;
+  return (await tryGitOutput(checkout, "check-ignore", "--", `./${inside}`)) ? inside : undefined;
 }
 
 /** `--yes` does not answer this, so that no script starts handing over secrets unasked. */

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { lstatSync, readFileSync, readlinkSync, realpathSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { askIfAny, findCheckoutRoot, git } from "../../checkout/git.ts";
+import { findCheckoutRoot, git, tryGitOutput } from "../../checkout/git.ts";
 import { orElse } from "../../lib/or-else.ts";
 import { counted } from "../../lib/plain-text.ts";
 import type { Changes, DiffRequest, FileChange } from "../changes.ts";
@@ -24,7 +24,7 @@ export async function readCheckouts(here: string, source: string, ref?: string):
   const read = async (folder: string) => ({
     folder,
     commits: await listCommits(folder),
-    resolved: ref && (await askIfAny(folder, "rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`)),
+    resolved: ref && (await tryGitOutput(folder, "rev-parse", "--verify", "--end-of-options", `${ref}^{commit}`)),
   });
   return Promise.all([...new Set(roots.filter((root) => root !== undefined))].map(read));
 }

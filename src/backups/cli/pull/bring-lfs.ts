@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { posix, resolve } from "node:path";
-import { ask, askIfAny } from "../../../checkout/git.ts";
+import { gitOutput, tryGitOutput } from "../../../checkout/git.ts";
 import { splitLines } from "../../../lib/lines.ts";
 import { readContent, tarEntries } from "../../../lib/tar-entries.ts";
 import { findPointers, lfsObjectName, MAX_POINTER_BYTES, storeLfsObject } from "../../lfs.ts";
@@ -46,8 +46,8 @@ export async function bringLfsObjects(brought: Brought, send: SendLfs, progress:
   const pointedTo = await listPointedTo(brought);
   if (pointedTo.length === 0) return { count: 0, left: [] };
   const { folder } = brought;
-  const storage = await askIfAny(folder, "config", "--type=path", "--get", "lfs.storage");
-  const store = resolve(folder, await ask(folder, "rev-parse", "--git-common-dir"), storage ?? "lfs");
+  const storage = await tryGitOutput(folder, "config", "--type=path", "--get", "lfs.storage");
+  const store = resolve(folder, await gitOutput(folder, "rev-parse", "--git-common-dir"), storage ?? "lfs");
   const missing = new Set(pointedTo.filter((id) => !existsSync(`${store}/${lfsObjectName(id)}`)));
   const wanted = missing.size;
   if (wanted > 0) progress("Copying Git LFS objects");

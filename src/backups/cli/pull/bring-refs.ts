@@ -1,6 +1,6 @@
 // Fetches one repository's work from the mirror, and names it in one of the owner's repositories.
 
-import { askIfAny, git } from "../../../checkout/git.ts";
+import { git, tryGitOutput } from "../../../checkout/git.ts";
 import { errorMessage, Failure } from "../../../lib/failure.ts";
 import { joinLines, splitLines } from "../../../lib/lines.ts";
 import type { RepositoryState } from "../../box-state.ts";
@@ -113,7 +113,7 @@ export async function bringRefs(
     const tip = before.get(name);
     if (tip) current.set(name, tip);
   }
-  if ((await askIfAny(folder, "config", "--type=bool", "core.ignorecase")) === "true")
+  if ((await tryGitOutput(folder, "config", "--type=bool", "core.ignorecase")) === "true")
     current = tellCasesApart(current);
   current = withWritableNames(current);
 

@@ -1,4 +1,4 @@
-import { askIfAny } from "../../../checkout/git.ts";
+import { tryGitOutput } from "../../../checkout/git.ts";
 import { errorMessage, Failure, usageFailure } from "../../../lib/failure.ts";
 import { splitLines } from "../../../lib/lines.ts";
 import { shellWord } from "../../../lib/plain-text.ts";
@@ -33,7 +33,7 @@ export async function makeLocalBranch(
     );
   }
   const from = (boxRef ?? (ref in state.refs ? ref : state.checkout.branch))?.replace("refs/heads/", "") ?? "HEAD";
-  const earlier = await askIfAny(checkout, "show-ref", "--verify", "--hash", ref);
+  const earlier = await tryGitOutput(checkout, "show-ref", "--verify", "--hash", ref);
   if (earlier === commit) return { name, commit, from, change: "none" };
   if (earlier && !(await isAncestor(checkout, earlier, commit))) {
     throw refusal("was not moved, because it has commits that the box's does not", "Give --branch another name.");

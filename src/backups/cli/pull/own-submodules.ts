@@ -1,13 +1,13 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ask, findCheckoutRoot } from "../../../checkout/git.ts";
+import { findCheckoutRoot, gitOutput } from "../../../checkout/git.ts";
 import { listUnusedModules } from "../../../checkout/modules.ts";
 import { askGit } from "./owner-git.ts";
 
 /** The repositories of the owner's submodules, by path. They come from the checkout, never from the box's word. */
 export async function listOwnSubmodules(checkout: string): Promise<Map<string, string>> {
   const found = new Map<string, string>();
-  const gitFolder = await ask(checkout, "rev-parse", "--absolute-git-dir");
+  const gitFolder = await gitOutput(checkout, "rev-parse", "--absolute-git-dir");
   for (const { path, canOpen } of await listUnusedModules(gitFolder))
     if (canOpen) found.set(path.slice("modules/".length), join(gitFolder, path));
   const entries = await askGit(checkout, ["ls-files", "-z", "--stage"]);
