@@ -1,10 +1,10 @@
 // What a long command says when Ctrl-C or the engine's end cuts it short. docs/recovery.md has the same in a table.
 
 import { Interrupted, wasInterrupted } from "../../cli/interruption.ts";
-import { connectEngine, type Engine } from "../../engine/client.ts";
+import type { Engine } from "../../engine/client.ts";
 import { errorCode, errorMessage, Failure } from "../../lib/failure.ts";
-import { succeeds } from "../../lib/or-else.ts";
 import { shellWord } from "../../lib/plain-text.ts";
+import { hasEngineStopped } from "../control/engine-stopped.ts";
 import { WardenGone } from "../control/warden-client.ts";
 
 /** Ctrl-C ended only the waiting. */
@@ -27,11 +27,6 @@ function commandLineFor(box: string, words: string[]): string {
   const end = words.includes("--") ? words.indexOf("--") : words.length;
   const all = isNamed ? words : words.toSpliced(end, 0, "--box", box);
   return `\`walledbox ${all.map(shellWord).join(" ")}\``;
-}
-
-/** An engine that is shutting down fails requests in many ways, but first of all it takes no new connection. */
-export async function hasEngineStopped(engine: Engine): Promise<boolean> {
-  return engine.hasBeenDown() || !(await succeeds(connectEngine(engine.endpoint)));
 }
 
 async function explain(error: unknown, aftermath: Aftermath): Promise<unknown> {

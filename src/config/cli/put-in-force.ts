@@ -1,7 +1,7 @@
-import { hasEngineStopped } from "../../box/cli/cut-short.ts";
 import { commandFor, type OpenBox } from "../../box/cli/open-box.ts";
 import { refuseMissingWalls } from "../../box/cli/open-host.ts";
 import { runSteps } from "../../box/cli/run-steps.ts";
+import { hasEngineStopped } from "../../box/control/engine-stopped.ts";
 import type { Host } from "../../box/control/host.ts";
 import { writeInstalled } from "../../box/control/installed.ts";
 import { installedFrom, type Launch, launchSteps, surroundings } from "../../box/control/launch.ts";

@@ -1,3 +1,4 @@
+import { failIfEngineStops } from "../../box/control/engine-stopped.ts";
 import type { Host } from "../../box/control/host.ts";
 import { imageSteps } from "../../box/control/image-steps.ts";
 import { addProgram, listPrograms } from "../../box/control/programs-volume.ts";
@@ -35,5 +36,7 @@ export function awaitDockerSteps(engine: Engine, { name, sidecarImage }: Install
     });
     return undefined;
   };
-  return sidecarImage ? [{ id: "docker", title: "Start Docker for the box", needs, run }] : [];
+  return sidecarImage
+    ? [{ id: "docker", title: "Start Docker for the box", needs, run: failIfEngineStops(engine, run) }]
+    : [];
 }

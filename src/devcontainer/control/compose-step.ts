@@ -1,3 +1,4 @@
+import { failIfEngineStops } from "../../box/control/engine-stopped.ts";
 import { BOX_ENVIRONMENT, inProjectEnvironment } from "../../box/environment.ts";
 import { PATHS } from "../../box/paths.ts";
 import { type Step, type StepContext, StepWarning } from "../../box/step-graph.ts";
@@ -85,5 +86,5 @@ export function composeStep(engine: Engine, { name, project, walls }: Installed,
       next: advise("To allow them, run", "config set containers.enabled true"),
     });
   };
-  return { id: "compose", title: "Start the Compose services", needs, run };
+  return { id: "compose", title: "Start the Compose services", needs, run: failIfEngineStops(engine, run) };
 }

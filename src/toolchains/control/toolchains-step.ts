@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { bash } from "../../box/command-output.ts";
 import { askBox } from "../../box/control/ask-box.ts";
+import { failIfEngineStops } from "../../box/control/engine-stopped.ts";
 import type { Host } from "../../box/control/host.ts";
 import { BOX_ENVIRONMENT, inProjectEnvironment } from "../../box/environment.ts";
 import { downloadEnvironment } from "../../box/outbound.ts";
@@ -94,5 +95,5 @@ export function toolchainsStep({ engine, home, facts }: Host, installed: Install
     if (problems.length > 0) throw new StepWarning(problems.join(" "), { output: outputs.slice(-4).join("\n"), next });
     return ordered.map(describe).join(", ") || "none needed";
   };
-  return { id: "toolchains", title: "Install the toolchains", needs, run };
+  return { id: "toolchains", title: "Install the toolchains", needs, run: failIfEngineStops(engine, run) };
 }
