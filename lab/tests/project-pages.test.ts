@@ -3,8 +3,10 @@ import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "smol-toml";
 import { expect, onTestFinished } from "vitest";
+import { fetchMise } from "../../src/toolchains/mise.ts";
 import { REGISTRY_HOST } from "../addresses.ts";
 import { REGISTRY_ACCOUNT } from "../hosts/registry/tokens.ts";
+import { DOWNLOADS } from "../setup/images.ts";
 import { engine } from "../support/backups.ts";
 import { boxNamed } from "../support/box.ts";
 import { importDebian12 } from "../support/debian-12.ts";
@@ -42,6 +44,8 @@ testPage("docs/setup.md", async (page) => {
 });
 
 testPage("docs/toolchains.md", async (page) => {
+  // The owner's shell is in the lab's closed network, where npm cannot fetch it.
+  await fetchMise(DOWNLOADS, (await engine.facts()).architecture, {});
   openShop(page, {}, { env: await serveToolchains() });
   await page.sh("walledbox start");
   await page.typeRest();

@@ -6,9 +6,10 @@ import type { Host } from "../../box/control/host.ts";
 import { BOX_ENVIRONMENT, inProjectEnvironment } from "../../box/environment.ts";
 import { downloadEnvironment } from "../../box/outbound.ts";
 import { PATHS } from "../../box/paths.ts";
+import { describeFailure } from "../../box/step-event.ts";
 import { type Step, type StepContext, StepWarning } from "../../box/step-graph.ts";
 import type { Input } from "../../engine/streams.ts";
-import { errorMessage, Failure } from "../../lib/failure.ts";
+import { Failure } from "../../lib/failure.ts";
 import { shellWord } from "../../lib/plain-text.ts";
 import { shortHash } from "../../lib/short-hash.ts";
 import type { Installed } from "../../policy/installed.ts";
@@ -89,7 +90,7 @@ export function toolchainsStep({ engine, home, facts }: Host, installed: Install
       } catch (error) {
         if (context.signal.aborted || !(error instanceof Failure)) throw error;
         problems.push(`${describe(toolchain)} could not be installed.`);
-        outputs.push(errorMessage(error));
+        outputs.push(describeFailure(error));
       }
     }
     if (problems.length > 0) throw new StepWarning(problems.join(" "), { output: outputs.slice(-4).join("\n"), next });
