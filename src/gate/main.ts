@@ -2,6 +2,7 @@ import { PATHS } from "../box/paths.ts";
 import { readInstalled } from "../config/read-installed.ts";
 import { followGitLogin } from "../forges/git-host/gate/follow-login.ts";
 import { serveHeartbeat } from "../heartbeat/gate/sender.ts";
+import { openMailQueue } from "../inbox/gate/mail-queue.ts";
 import { mailMethods } from "../inbox/gate/mail-server.ts";
 import { BareSocket } from "../lib/bare-socket.ts";
 import { errorMessage } from "../lib/failure.ts";
@@ -35,7 +36,8 @@ export async function main(): Promise<void> {
       cluster: installed.clusterHosts,
       proxyLogin: async () => credentials.proxyLogin(),
     };
-    const secrets = openSecrets(PATHS);
+    const mail = openMailQueue(PATHS);
+    const secrets = openSecrets(PATHS, mail.reportDamage);
     const gate = createContext({
       ...outbound,
       log,
@@ -53,7 +55,7 @@ export async function main(): Promise<void> {
       networkMethods(gate),
       networks,
       secrets,
-      mailMethods(logins.limits, PATHS, secrets.mask),
+      mailMethods(mail, logins.limits, secrets.mask),
     ]);
   } catch (error) {
     console.error(`The gate did not start, so nothing passes: ${errorMessage(error)}`);

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { readdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../../lib/failure.ts";
+import { orElse } from "../../lib/or-else.ts";
 import type { Damage } from "../../lib/record.ts";
 import { loadRecord, replaceRecord } from "../../lib/state-file.ts";
 import { announceNews } from "../../network/gate-news.ts";
@@ -19,7 +20,9 @@ import {
 } from "../mail.ts";
 import { MESSAGE_FLAG, sessionMessageFlag } from "../paths.ts";
 
-export type MailFolders = { ledger: string; boxSockets: string };
+type MailFolders = { ledger: string; boxSockets: string };
+
+export type MailQueue = ReturnType<typeof openMailQueue>;
 
 type Offered = ExchangeRequest["messages"];
 
@@ -119,6 +122,11 @@ export function openMailQueue(folders: MailFolders) {
       else if (last) add(taken.map(({ id }) => ({ type: "read", message: id })));
       offer();
       return taken.map(({ text }) => text);
+    },
+    /** Has the warden raise an alert. On a full disk, the notice lasts as long as the gate does. */
+    reportDamage(damage: Damage): void {
+      waiting = [...waiting, asMail({ type: "damaged", ...damage })];
+      orElse(() => keep(waiting), undefined);
     },
     setTaskSessions(sessions: TaskSessionNotice[]): void {
       tasks = sessions;

@@ -7,12 +7,14 @@ import { expect, onTestFinished, test } from "vitest";
 import { answerCalls } from "../../gate/rpc-server.ts";
 import { openSessionLimits } from "../../providers/gate/session-limits.ts";
 import { MESSAGE_FLAG } from "../paths.ts";
+import { openMailQueue } from "./mail-queue.ts";
 import { mailMethods } from "./mail-server.ts";
 
 async function startMail() {
   const folder = mkdtempSync(join(tmpdir(), "mail-"));
   function open() {
-    const { forBox, forWarden } = mailMethods(openSessionLimits(folder), { ledger: folder, boxSockets: folder });
+    const queue = openMailQueue({ ledger: folder, boxSockets: folder });
+    const { forBox, forWarden } = mailMethods(queue, openSessionLimits(folder));
     return { fromBox: answerCalls(forBox, "box"), fromWarden: answerCalls(forWarden, "warden") };
   }
   let mail = open();

@@ -10,7 +10,7 @@ import type { GatePart } from "../../gate/serve.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
 import { defineRecord } from "../../lib/record.ts";
 import { implement } from "../../lib/rpc.ts";
-import { loadRecord, replaceRecord } from "../../lib/state-file.ts";
+import { loadRecord, type ReportDamage, replaceRecord } from "../../lib/state-file.ts";
 import { writeAtomically } from "../../lib/write-atomically.ts";
 import { type Fingerprint, fingerprintsOf, mask } from "../mask.ts";
 import { CHANGE_SECRETS } from "../protocol.ts";
@@ -31,7 +31,7 @@ export const secretsRecord = defineRecord({
 
 type Folders = { ledger: string; boxSockets: string; wardenSockets: string };
 
-export function openSecrets(folders: Folders): BoundSecrets & GatePart {
+export function openSecrets(folders: Folders, report?: ReportDamage): BoundSecrets & GatePart {
   const path = join(folders.ledger, "secrets.json");
   const summaryPath = join(folders.wardenSockets, SUMMARY_FILE);
   const authority = openAuthority(folders.ledger);
@@ -71,7 +71,7 @@ export function openSecrets(folders: Folders): BoundSecrets & GatePart {
     }),
   );
 
-  const stored = loadRecord(secretsRecord, path);
+  const stored = loadRecord(secretsRecord, path, report);
   try {
     if (stored || existsSync(summaryPath)) use(stored?.secrets ?? []);
   } catch (error) {
