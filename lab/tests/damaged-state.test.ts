@@ -71,6 +71,9 @@ beforeAll(async () => {
   image = await inspect("warden", "{{.Image}}");
   expect(await session("first-session")).toEqual({ code: 0, reachedModel: true });
   await reported(box, "snapshot");
+  // The warden's own first measurement may not be done yet.
+  await reported(box, "storage");
+  await succeeds(box.cli(["secret", "set", "WORD", "--host", "web.test"], { input: "made-up-word" }));
   const later = Object.entries(LATER_RECORDS).map(
     ([name, fields]) => `echo '${JSON.stringify({ format: 1, ...fields })}' >whole/journal/${name}`,
   );
@@ -90,7 +93,7 @@ test.each(Object.entries(DAMAGE))(
     const files = (await onVolumes(list)).trim().split("\n");
     const records = files.filter(isRecord).map((name) => `/walledbox/${name}`);
     expect(records.map((path) => basename(path))).toEqual(
-      expect.arrayContaining(["loop.json", "storage.json", "recovery.json", "mail.json"]),
+      expect.arrayContaining(["loop.json", "storage.json", "recovery.json", "mail.json", "secrets.json"]),
     );
     const isStillUp = await restartAfter(`cd /walledbox; find . -name '*.damaged' -delete
     for file in ${files.join(" ")}; do mkdir -p "$(dirname "$file")"; cp -a "journal/whole/$file" "$file"; ${damage}; done
@@ -122,9 +125,12 @@ test("damaged spending fails closed until it is reset, and a damaged snapshot or
   onTestFinished(async () => void (await onVolumes(`rm -f ${login}`)));
   const isStillUp = await restartAfter(`: >${login}
     for file in ${PATHS.ledger}/spend.jsonl ${PATHS.snapshots}/catalog/*.json; do ${DAMAGE["filled with NULs"]}; done`);
-  await eventually("the alert", async () => (await alerts()).includes("walledbox reset-spending"));
-  expect(await alerts()).toMatch(/proxy login is damaged.*walledbox login proxy/);
-  expect(await alerts()).toMatch(/record of a snapshot .*catalog.* is damaged/);
+  for (const alert of [
+    /walledbox reset-spending/,
+    /proxy login is damaged.*walledbox login proxy/,
+    /record of a snapshot .*catalog.* is damaged/,
+  ])
+    await eventually(`the alert ${alert}`, async () => alert.test(await alerts()));
   expect(await session("while-damaged")).toEqual({ code: 1, reachedModel: false });
   expect(await box.cli(["doctor"])).toMatchObject({
     code: 1,
