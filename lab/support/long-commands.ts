@@ -29,7 +29,8 @@ export async function startSharedBox(box: LabBox): Promise<void> {
 async function expectHealthy(box: LabBox): Promise<void> {
   await settles(box);
   const { alerts, snapshots } = await reported(box, "status");
-  expect([alerts, snapshots.unfinishedRestore, await isPaused(box)]).toEqual([[], false, false]);
+  expect(alerts, JSON.stringify(alerts)).toEqual([]);
+  expect([snapshots.unfinishedRestore, await isPaused(box)]).toEqual([false, false]);
   const names = (await engine.box(box.name).containers()).flatMap((container) => container.names);
   expect(names.filter((name) => /box-next|errand/.test(name))).toEqual([]);
   await sh(box, "curl -fsSo /dev/null https://web.test/");

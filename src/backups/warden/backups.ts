@@ -1,6 +1,7 @@
 // Each kind of backup, with its record and its alert.
 
 import { existsSync, rmSync } from "node:fs";
+import { hasEngineStopped } from "../../box/control/engine-stopped.ts";
 import { serializeFailure } from "../../box/step-event.ts";
 import { errorMessage, Failure } from "../../lib/failure.ts";
 import { orElse } from "../../lib/or-else.ts";
@@ -37,6 +38,8 @@ async function attempted<T>(context: RecoveryContext, kind: keyof typeof FAILED,
     context.alerts.clear(cause);
     return result;
   } catch (error) {
+    // The warden ends with its engine, and the work is still due when both are back.
+    if (await hasEngineStopped(context.engine)) throw error;
     const failure = { ...serializeFailure(error), cause: shortened(errorMessage(error), 500) };
     context.remember({ [kind]: { at: new Date().toISOString(), failure } });
     const { text, next } = FAILED[kind];

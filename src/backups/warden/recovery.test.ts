@@ -28,6 +28,7 @@ vi.mock("../../box/paths.ts", async (original) => {
   };
 });
 vi.mock("../../box/warden/shutdown.ts", () => ({ shutDownBox: ({ engine }) => engine.box("shop").stop() }));
+vi.mock("../../box/control/engine-stopped.ts", () => ({ hasEngineStopped: async () => world.hasStopped }));
 
 const installed = sampleInstalled();
 const BOX = "walledbox-shop.box";
@@ -324,6 +325,16 @@ test("an undo pauses the box from its save to its end, and no failure or dead wa
   });
   await cleanUpAfterCrash(startWarden(), []);
   expect(find(BOX).isPaused).toBe(false);
+});
+
+test("a snapshot that ends with the engine raises no alert, and does not put off the next one", async () => {
+  const before = context.state().snapshot;
+  world.before = () => {
+    world.hasStopped = true;
+    throw new Error("connect ECONNREFUSED");
+  };
+  await expect(takeSnapshot(context)).rejects.toThrow("ECONNREFUSED");
+  expect([context.alerts.causes(), context.state().snapshot]).toEqual([[], before]);
 });
 
 test("an undo that fails again names the way back to before the first try", async () => {

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import pLimit from "p-limit";
 import { CHANGES } from "../../box/activity.ts";
+import { hasEngineStopped } from "../../box/control/engine-stopped.ts";
 import { LABELS, ONE_SHOT_ROLE } from "../../box/names.ts";
 import { PATHS } from "../../box/paths.ts";
 import { pickBoxImage } from "../../box/spec.ts";
@@ -98,6 +99,7 @@ export async function startRecovery({ supervisor, ...warden }: Warden, tasks: Qu
       if (await findReasonToReplace(await newContext())) await change(CHANGES.replace, replaceContainer);
       warden.alerts.clear(OUTDATED_ALERT);
     } catch (error) {
+      if (await hasEngineStopped(warden.engine)) return;
       const text = `The box needs a new container, and it could not be made: ${errorMessage(error)}`;
       warden.alerts.raise({ cause: OUTDATED_ALERT, text, next: "Try again with `walledbox start`." });
     }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { hasEngineStopped } from "../../box/control/engine-stopped.ts";
 import { PATHS } from "../../box/paths.ts";
 import { errorMessage } from "../../lib/failure.ts";
 import { shellWord, shortened } from "../../lib/plain-text.ts";
@@ -51,6 +52,8 @@ export function startDailyCheck(warden: Warden): void {
     let problems = await findProblems(warden, box);
     // The supervisor may have begun meanwhile.
     if (problems.length > 0) problems = await findProblems(warden, box);
+    // That says nothing about the walls, and the check is still due when the engine is back.
+    if (problems.length > 0 && (await hasEngineStopped(warden.engine))) return;
     if (problems.length === 0) {
       alerts.clear(CAUSE);
       journal.record({ type: "note", topic: "canary", text: "The daily check of the walls passed." });

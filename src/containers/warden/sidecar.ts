@@ -1,5 +1,6 @@
 import { askBox } from "../../box/control/ask-box.ts";
 import { verifyCaps } from "../../box/control/caps.ts";
+import { hasEngineStopped } from "../../box/control/engine-stopped.ts";
 import { startHelper } from "../../box/control/start-helper.ts";
 import { BOX_ENVIRONMENT } from "../../box/environment.ts";
 import { LABELS, SIDECAR_ROLE } from "../../box/names.ts";
@@ -80,7 +81,7 @@ export function keepSidecar({ engine, installed, supervisor, journal, alerts, se
         output: error instanceof Failure ? error.output : undefined,
         next: NEXT,
       });
-      raise(failure.message);
+      if (!(await hasEngineStopped(engine))) raise(failure.message);
     }
   });
 
