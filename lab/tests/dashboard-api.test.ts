@@ -24,9 +24,11 @@ const becomes = (box, workState) =>
     PATIENCE_MS,
   ).catch((error) => Promise.reject(new Error(`${error.message}\n${JSON.stringify(heard.overview)}`)));
 async function bothSay(box, workState) {
-  const summary = await becomes(box, workState);
+  await becomes(box, workState);
   const status = await reported(box, "status");
-  expect([status.workState, status.state]).toEqual([workState, summary.state]);
+  expect(status.workState).toBe(workState);
+  // The dashboard may have looked while only some of the containers had stopped.
+  await waitFor(`the dashboard to show ${box.name} as ${status.state}`, () => shown(box).state === status.state);
   return status;
 }
 
