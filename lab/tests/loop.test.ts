@@ -101,7 +101,18 @@ test("memory runs out, and the next session is told", async () => {
 
 test("the budget fills, and only a session to free space runs until there is room", async () => {
   await hosts.model.play({ match: "# Free space in this box", steps: [bash("rm /srv/large"), { text: "Freed." }] });
-  const sessions = await survive("space", "fallocate -l 450M /srv/large");
+  // The warden rests between measurements, so the session lasts until one has seen the file.
+  const [sessions] = await Promise.all([
+    survive(
+      "space",
+      "fallocate -l 450M /srv/large; touch /root/filled; until [ -e /root/measured ]; do sleep 0.1; done",
+    ),
+    (async () => {
+      await sh("until [ -e /root/filled ]; do sleep 0.1; done");
+      expect((await reported(box, "storage")).level).toBe("repair-only");
+      await sh("touch /root/measured");
+    })(),
+  ]);
   expect(sessions.map(({ kind }) => kind)).toEqual(["work", "free-space", "work"]);
   expect((await requestsWith("# Free space in this box"))[0]).toContain("/srv/large");
 });
