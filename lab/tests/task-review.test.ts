@@ -72,7 +72,8 @@ test("logs -f tells two sessions apart, and follows one task across its sessions
     () => /\[t2\] +\| right-4/.test(all.output.stdout) && all.output.stdout.includes("Write left"),
   );
   expect(all.output.stdout.match(/\[t1\] +\| left-2/g)).toHaveLength(1);
-  expect((await reported(box, "sessions")).sessions.map(({ taskId }) => taskId)).toEqual(["t1", "t2", "t1"]);
+  // Of two tasks that start side by side, either may be first.
+  expect((await reported(box, "sessions")).sessions.map(({ taskId }) => taskId).sort()).toEqual(["t1", "t1", "t2"]);
 });
 
 test("diff, pull and undo take one task, and leave the one that is running alone", async () => {
